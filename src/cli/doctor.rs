@@ -1,0 +1,125 @@
+//! `keyward doctor`: tries each thing that keyward depends on, and says what to do about those that fail.
+
+use std::fs::{self, File};
+use std::os::unix::fs::OpenOptionsExt;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use super::print;
+use crate::client::agent::Connection;
+use crate::client::control;
+use crate::config::Config;
+use crate::geometry::Size;
+use crate::paths::{self, Home};
+use crate::protocol::control::VERSION;
+use crate::protocol::{Code, Request, params};
+use crate::sys::{self, Chunk, Pty};
+use crate::term::{self, Term};
+use crate::text::{self, Utf8Stream};
+use crate::{server, workspace};
+
+const PROMPT_WAIT: Duration = Duration::from_secs(8);
+
+type Finding = Result<String, String>;
+
+/// Gives the exit status.
+pub fn examine() -> u8 {
+    let mut failed = false;
+    let mut report = |what: &str, finding: Finding| {
+        failed |= finding.is_err();
+        let (verdict, detail) = finding.map_or_else(|detail| ("FAIL", detail), |detail| ("ok", detail));
+        print(&text::visible(&format!("{verdict:<5}{what}: {detail}")));
+    };
+    report("version", Ok(format!("keyward {VERSION}")));
+    let file = paths::config_file();
+    let config = Config::load(&file, workspace::command::Command::check_binding);
+    report(
+        "config",
+        config
+            .clone()
+            .map(|_| format!("{}{}", file.display(), if file.exists() { "" } else { " (absent; using the defaults)" })),
+    );
+    report(
+        "runtime folder",
+        paths::runtime_folder().map(|folder| folder.display().to_string()).map_err(|error| error.to_string()),
+    );
+    for home in Home::all().unwrap_or_default().iter().filter(|home| home.control_socket().exists()) {
+        report(&format!("workspace {}", home.name), sockets(home));
+    }
+    report("audit log", audit_log());
+    report("prompt marks", marks(config.map(|config| config.shell).unwrap_or_default()));
+    failed.into()
+}
+
+fn sockets(home: &Home) -> Finding {
+    let status = match control::status(home) {
+        Err(error) if error.is(Code::WorkspaceNotFound) => {
+            return Ok("not running; its stale sockets do no harm".into());
+        }
+        status => status.map_err(|error| error.to_string())?,
+    };
+    let hello = params::Hello { name: "doctor".into(), require_read: false };
+    let greeted =
+        Connection::open(Some(&home.name), hello.clone()).and_then(|mut agent| agent.call(&Request::Hello(hello)));
+    greeted.map_err(|error| error.to_string())?;
+    if status.version != VERSION {
+        return Err(format!(
+            "its server is keyward {}; end it when its work is done, and start it again",
+            status.version
+        ));
+    }
+    Ok(format!("both sockets answer (keyward {}, pid {})", status.version, status.pid))
+}
+
+fn audit_log() -> Finding {
+    let path = paths::audit_file();
+    let open = || File::options().append(true).create(true).mode(0o600).custom_flags(libc::O_NONBLOCK).open(&path);
+    let opened = paths::create_private(&paths::state_folder()).and_then(|()| open());
+    opened.map(|_| path.display().to_string()).map_err(|error| {
+        format!(
+            "{} cannot be written: {error}. Agents' input is refused until it can; XDG_STATE_HOME moves it",
+            path.display()
+        )
+    })
+}
+
+/// Starts the person's shell as a pane would, and waits for its first marked prompt.
+fn marks(mut shell: Vec<String>) -> Finding {
+    if shell.is_empty() {
+        shell.push(sys::login_shell());
+    }
+    let home = Home::named(&format!("doctor-{}", std::process::id())).and_then(|home| home.create().map(|()| home));
+    let folder = home.map_err(|error| error.to_string())?.folder;
+    let mut command = Command::new(&shell[0]);
+    command.args(&shell[1..]).env("TERM", term::TERM);
+    let tried = server::add_marks(&mut command, &folder)
+        .and_then(|has_scripts| Ok((has_scripts, Pty::spawn(command, Size::new(80, 24))?)));
+    let finding = match tried {
+        Err(error) => Err(format!("cannot start {}: {error}. Set SHELL, or `shell` in the config file", shell[0])),
+        Ok((false, _)) => {
+            Ok(format!("none for {}, so agents get no exit codes; a bare bash, zsh or fish has them", shell[0]))
+        }
+        Ok((true, pty)) if shows_marks(&pty) => Ok(format!("{} sends them", shell[0])),
+        Ok(_) => {
+            Err(format!("{} sent none; check whether its startup files wait for input or exec another shell", shell[0]))
+        }
+    };
+    let _ = fs::remove_dir_all(folder);
+    finding
+}
+
+fn shows_marks(pty: &Pty) -> bool {
+    let (mut term, mut stream, began) = (Term::new(Size::new(80, 24), 0), Utf8Stream::default(), Instant::now());
+    term.marks.expect_shell(pty.child);
+    while began.elapsed() < PROMPT_WAIT {
+        match pty.read(&mut [0; 4096]) {
+            Chunk::Output(bytes) => term.feed(&stream.decode(bytes)),
+            _ => std::thread::sleep(Duration::from_millis(5)),
+        }
+        pty.write(&term.take_replies());
+        if term.marks.are_own() && term.marks.waiting().is_some() {
+            return true;
+        }
+    }
+    false
+}

@@ -1,0 +1,191 @@
+//! The command line. It is the one module that starts both servers and clients.
+
+mod agent;
+mod doctor;
+mod log;
+mod workspaces;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::client;
+use crate::protocol::{self, AgentName, Code, Error, Request, Result};
+
+const AFTER_HELP: &str = "\
+In a window, Ctrl-b ? lists the keys and Ctrl-b a opens the agents panel.
+
+An agent's usual calls:
+  keyward list
+  keyward run 2 'cargo test'
+  keyward write 2 'y'            prints a readId
+  keyward enter 2 --read READ
+
+Exit status: 0 done, 1 error, 2 usage, 3 not sent or timed out, 4 the command of `run` failed.";
+
+/// A terminal multiplexer that AI agents can read and type into, with a guarded Enter.
+/// With no command, it attaches to the latest detached workspace, or starts one.
+#[derive(Parser)]
+#[command(name = "keyward", version, after_help = AFTER_HELP)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Args)]
+struct Options {
+    /// The workspace; tmux's -s and -t work too
+    #[arg(short, long, short_aliases = ['s', 't'], value_name = "NAME", global = true, display_order = 900)]
+    workspace: Option<String>,
+    /// The agent's name [default: $KEYWARD_AGENT, or cli]
+    #[arg(long = "as", value_name = "NAME", global = true, display_order = 901)]
+    name: Option<String>,
+    /// Print the protocol's result, or {"error": …}
+    #[arg(long, global = true, display_order = 902)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Start a workspace
+    #[command(alias = "new-session")]
+    New {
+        /// Do not attach to it
+        #[arg(short)]
+        detached: bool,
+        /// A program and its arguments, instead of your shell
+        #[arg(value_name = "CMD", trailing_var_arg = true)]
+        command: Vec<String>,
+    },
+    /// Show a workspace in this terminal
+    #[command(aliases = ["a", "attach-session"])]
+    Attach {
+        #[arg(value_name = "NAME")]
+        target: Option<String>,
+    },
+    /// List the workspaces
+    #[command(alias = "list-sessions")]
+    Ls,
+    /// End a workspace and all that runs in it
+    #[command(alias = "kill-session")]
+    Kill {
+        #[arg(value_name = "NAME")]
+        target: Option<String>,
+    },
+    #[command(flatten)]
+    Agent(Request),
+    /// Serve MCP on standard input and output
+    Mcp,
+    /// Print a short skill that teaches an agent these commands
+    Skill,
+    /// Print the audit log
+    Log {
+        /// Go on printing records as they come
+        #[arg(short, long)]
+        follow: bool,
+    },
+    /// Check the sockets, config, versions and prompt marks
+    Doctor,
+    /// Print the protocol as JSON Schema
+    Schema,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { command, options } = Arguments::parse();
+    let json = options.json;
+    ExitCode::from(run(command, options).unwrap_or_else(|error| {
+        if json {
+            print(&serde_json::json!({"error": error}).to_string());
+        } else {
+            note(&format!(
+                "keyward: {} ({})\n{}",
+                error.message,
+                protocol::wire_name(&error.data.code),
+                error.data.resolution
+            ));
+        }
+        1
+    }))
+}
+
+/// Gives the exit status.
+fn run(command: Option<Command>, options: Options) -> Result<u8> {
+    let workspace = options.workspace.clone();
+    match command {
+        None => workspaces::resume(workspace)?,
+        Some(Command::New { detached, command }) => workspaces::new(workspace, command, detached)?,
+        Some(Command::Attach { target }) => workspaces::attach(target.or(workspace))?,
+        Some(Command::Ls) => workspaces::list(options.json)?,
+        Some(Command::Kill { target }) => match target.or(workspace) {
+            Some(name) => client::control::kill(&crate::paths::Home::named(&name)?)?,
+            None => Arguments::command()
+                .error(clap::error::ErrorKind::MissingRequiredArgument, "name the workspace to kill")
+                .exit(),
+        },
+        Some(Command::Agent(request)) => return agent::call(request, options),
+        Some(Command::Mcp) => {
+            options
+                .name
+                .as_deref()
+                .map(str::parse::<AgentName>)
+                .transpose()
+                .map_err(|why| Error::new(Code::InvalidRequest, why))?;
+            client::mcp::serve(workspace, options.name)?;
+        }
+        Some(Command::Skill) => _ = print(include_str!("../../assets/SKILL.md").trim_end()),
+        Some(Command::Log { follow }) => log::show(&options, follow)?,
+        Some(Command::Doctor) => return Ok(doctor::examine()),
+        Some(Command::Schema) => _ = print(&format!("{:#}", protocol::schema())),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "keyward", &mut script);
+            let _ = io::stdout().write_all(&script);
+        }
+        Some(Command::Man) => _ = write_man_page(&mut io::stdout().lock()),
+    }
+    Ok(0)
+}
+
+/// One page, with each command's synopsis and options in a section of its own.
+fn write_man_page(out: &mut impl Write) -> io::Result<()> {
+    let mut all = Arguments::command().disable_help_subcommand(true);
+    all.build();
+    let page = clap_mangen::Man::new(all.clone());
+    page.render_title(out)?;
+    page.render_name_section(out)?;
+    page.render_synopsis_section(out)?;
+    page.render_description_section(out)?;
+    page.render_options_section(out)?;
+    writeln!(out, ".SH COMMANDS")?;
+    for command in all.get_subcommands() {
+        let own = command.clone().mut_args(|argument| {
+            let is_shared = argument.is_global_set() || argument.get_id() == "help";
+            argument.hide(is_shared)
+        });
+        let (page, mut text) = (clap_mangen::Man::new(own), Vec::new());
+        page.render_synopsis_section(&mut text)?;
+        page.render_description_section(&mut text)?;
+        page.render_options_section(&mut text)?;
+        writeln!(out, ".SS {}", command.get_name())?;
+        for line in String::from_utf8_lossy(&text).lines() {
+            writeln!(out, "{}", if line.starts_with(".SH") { ".PP" } else { line })?;
+        }
+    }
+    page.render_extra_section(out)
+}
+
+/// Prints a line, and says whether anyone is still reading.
+fn print(text: &str) -> bool {
+    io::stdout().write_all(format!("{text}\n").as_bytes()).is_ok()
+}
+
+fn note(text: &str) {
+    let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
+}

@@ -1,0 +1,150 @@
+//! Results in words, for the command line and for models.
+
+use crate::protocol::results::{Ended, Life, List, Outcome, Read, Session, Waited};
+use crate::protocol::{InputState, Reply, wire_name};
+use crate::text;
+
+/// How a call went, which is also the command's exit status.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Status {
+    #[default]
+    Done = 0,
+    NotSentOrTimedOut = 3,
+    CommandFailed = 4,
+}
+
+#[derive(Default)]
+pub struct Description {
+    pub status: Status,
+    /// keyward's own sentences.
+    pub notes: Vec<String>,
+    /// Text from programs, each piece with what it is. The first is the one that was asked for.
+    pub texts: Vec<(&'static str, String)>,
+}
+
+pub fn describe(reply: &Reply) -> Description {
+    let mut described = Description::default();
+    match reply {
+        Reply::List(list) => described.list(list),
+        Reply::Read(read) => described.read(read),
+        Reply::Wait(wait) => {
+            described.waited(&wait.waited);
+            described.read(&wait.read);
+        }
+        Reply::Write(outcome) => described.input(outcome, "The text went in, with no Enter added."),
+        Reply::Enter(outcome) => {
+            described.input(outcome, "Enter went in. That does not mean that a command has ended.")
+        }
+        Reply::Key(outcome) => described.input(outcome, "The key went in."),
+        Reply::Signal(outcome) => {
+            described.input(outcome, "The signal was delivered. Wait to see whether the job ends.")
+        }
+        Reply::Resize(outcome) => described.input(outcome, "Resized."),
+        Reply::Close(outcome) => described.input(outcome, "Closed."),
+        Reply::Run(outcome) => {
+            described.input(outcome, "");
+            if outcome.waited.as_ref().is_some_and(|waited| waited.exit_code.is_some_and(|code| code != 0)) {
+                described.status = Status::CommandFailed;
+            }
+        }
+        Reply::Start(session) => {
+            described.notes.push(format!("Started terminal {}, which you own: {}.", session.id, state(session)));
+        }
+        Reply::Ask(answer) if answer.granted => described.notes.push("Granted.".into()),
+        Reply::Ask(_) => {
+            described.status = Status::NotSentOrTimedOut;
+            described
+                .notes
+                .push("Not granted yet. The request stays in the person's agents panel; ask them about it.".into());
+        }
+        Reply::Hello(_) | Reply::Cancel(_) | Reply::Subscribe(_) | Reply::Unsubscribe(_) => {}
+    }
+    described
+}
+
+fn state(session: &Session) -> String {
+    let activity = match session.state {
+        Life::Exited => "exited".to_owned(),
+        Life::Running if session.at_prompt => "at a shell prompt".to_owned(),
+        Life::Running => format!("input {}", wire_name(&session.input)),
+    };
+    let owner = session
+        .owner
+        .as_ref()
+        .map(|owner| format!("{} {owner}", if session.taken_over { "taken over from" } else { "owned by" }));
+    let hold = session.hold.as_ref().map(|hold| format!("{} pending from {}", hold.kind, hold.agent));
+    let flags = [(session.focused, "focused"), (session.is_self, "your own process runs here")];
+    let flags = flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1.to_owned());
+    [activity].into_iter().chain(owner).chain(hold).chain(flags).collect::<Vec<_>>().join(", ")
+}
+
+impl Description {
+    fn list(&mut self, list: &List) {
+        let grants: Vec<String> = list.grants.iter().map(ToString::to_string).collect();
+        self.notes.push(format!("You are {}, with {}.", list.agent, grants.join(", ")));
+        let row = |session: &Session| {
+            let program = session.foreground.as_deref().unwrap_or(&session.shell);
+            let title = if session.title == program { String::new() } else { format!("  \"{}\"", session.title) };
+            let (id, size) = (session.id, format!("{}x{}", session.columns, session.rows));
+            text::visible(&format!("{id:<3} {program:<10} {size:<7} {}  ({}){title}", session.cwd, state(session)))
+        };
+        self.texts.push(("terminals", list.sessions.iter().map(row).collect::<Vec<_>>().join("\n")));
+    }
+
+    fn input(&mut self, outcome: &Outcome, sent: &str) {
+        match (outcome.reason, outcome.bytes) {
+            (None, _) => self.notes.extend((!sent.is_empty()).then(|| sent.to_owned())),
+            (Some(reason), typed) => {
+                let ((why, next), reason) = (reason.explain(), wire_name(&reason));
+                self.status = Status::NotSentOrTimedOut;
+                self.notes.push(match typed {
+                    Some(1..) => {
+                        format!("Enter was not sent and nothing ran ({reason}): {why}. Your text was typed. {next}")
+                    }
+                    _ => format!("Nothing was sent ({reason}): {why}. {next}"),
+                });
+            }
+        }
+        outcome.waited.iter().for_each(|waited| self.waited(waited));
+        outcome.read.iter().for_each(|read| self.read(read));
+    }
+
+    fn waited(&mut self, waited: &Waited) {
+        let meaning = match waited.ended {
+            Ended::Pattern => "the pattern matched",
+            Ended::Quiet => "the terminal fell quiet",
+            Ended::Prompt => "the shell is at its prompt",
+            Ended::Input => "the job seems to be waiting for input; answer it with this readId",
+            Ended::Exited => "the terminal's program has exited",
+            Ended::Timeout => "time ran out and the job goes on; wait again, or signal it",
+            Ended::Cancelled => "the wait was cancelled and the job goes on",
+        };
+        if matches!(waited.ended, Ended::Timeout | Ended::Cancelled) {
+            self.status = Status::NotSentOrTimedOut;
+        }
+        let code = waited.exit_code.map(|code| format!(" Exit code {code}.")).unwrap_or_default();
+        let cut = if waited.truncated { " The start of the output was cut; read with `lines` for more." } else { "" };
+        self.notes.push(format!("Ended ({}): {meaning}.{code}{cut}", wire_name(&waited.ended)));
+        self.texts.push(("output", waited.output.clone()));
+    }
+
+    fn read(&mut self, read: &Read) {
+        if read.read_id.is_empty() {
+            return;
+        }
+        let facts = [
+            Some(format!("readId: {}", read.read_id)),
+            Some(format!("input: {}", wire_name(&read.input))),
+            read.foreground.as_ref().map(|name| format!("foreground: {name:?}")),
+            read.draft.as_ref().map(|author| format!("draft: {author}")),
+            read.ghost.as_ref().map(|ghost| format!("ghost: {ghost:?}")),
+            read.alternate_screen.then(|| "alternate screen".to_owned()),
+            read.truncated.then(|| "truncated".to_owned()),
+        ];
+        self.notes.push(facts.into_iter().flatten().collect::<Vec<_>>().join("  "));
+        if read.input == InputState::Secret {
+            self.notes.push("It is asking for a secret, which only the person can type.".into());
+        }
+        self.texts.push(("screen", read.text.clone()));
+    }
+}

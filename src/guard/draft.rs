@@ -1,0 +1,190 @@
+//! Whose unsent text is on a terminal's line, and how much of the kernel's line buffer it fills.
+
+use std::time::{Duration, Instant};
+
+use super::Stamp;
+use crate::keys::{Code as KeyCode, Key, Mods};
+use crate::protocol::{AgentId, Code, Error, Result};
+
+/// What the kernel keeps of one line in canonical mode.
+const KERNEL_LINE: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
+/// A shell that has read a key and shown nothing for this long will show nothing.
+const ECHO_TIME: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Author {
+    Person,
+    Agent(AgentId),
+}
+
+/// What an input does to the line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stroke<'a> {
+    Text(&'a str),
+    /// It may put unknown text there, as a paste, completion or history recall does.
+    Recall,
+    Enter,
+    Interrupt,
+    Other,
+}
+
+impl Stroke<'_> {
+    pub fn of_key(key: Key) -> Self {
+        match (key.code, key.control()) {
+            (KeyCode::Enter, _) if key.mods.is_empty() => Self::Enter,
+            (_, Some('j' | 'm')) => Self::Enter,
+            (_, Some('c')) => Self::Interrupt,
+            (_, Some('i' | 'n' | 'p' | 'r' | 't' | 'v' | 'y' | '_')) => Self::Recall,
+            (KeyCode::Char(_), _) if !key.mods.contains(Mods::CTRL) => Self::Recall,
+            (KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::Tab | KeyCode::Enter, _) => Self::Recall,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// The line that the cursor is on, as the screen shows it.
+pub struct LineState {
+    pub stamp: Stamp,
+    pub text: String,
+    /// At a marked shell prompt, whether nothing stands after the prompt.
+    pub prompt_is_empty: Option<bool>,
+    /// Grows with each marked prompt and command.
+    pub marks: u64,
+    /// The program has read all input so far.
+    pub input_read: bool,
+    pub now: Instant,
+}
+
+struct Unsent {
+    author: Author,
+    /// Known while all of it is one agent's text.
+    text: Option<String>,
+    line_before: String,
+    job: i32,
+    /// The output counter and the time at the latest input.
+    touched: (u64, Instant),
+    /// The marks counter at an Enter or Ctrl-C, after which the shell may still ask for more lines.
+    finished: Option<u64>,
+}
+
+#[derive(Default)]
+pub struct Draft {
+    unsent: Option<Unsent>,
+    kernel_bytes: usize,
+}
+
+impl Draft {
+    pub fn author(&self) -> Option<&Author> {
+        self.unsent.as_ref().map(|unsent| &unsent.author)
+    }
+
+    /// The agent whose text, and nothing else, is on the line.
+    pub fn agent_text(&self) -> Option<(&AgentId, &str)> {
+        match self.unsent.as_ref()? {
+            Unsent { author: Author::Agent(agent), text: Some(text), .. } => Some((agent, text)),
+            _ => None,
+        }
+    }
+
+    /// Notes an input. `line` is from before its echo.
+    pub fn typed(&mut self, author: Author, stroke: Stroke<'_>, line: LineState) {
+        self.review(&line);
+        let touched = (line.stamp.outputs, line.now);
+        let added = if let Stroke::Text(text) = stroke { Some(text) } else { None };
+        match (&mut self.unsent, stroke) {
+            (None, Stroke::Enter | Stroke::Interrupt | Stroke::Other) => {}
+            (None, _) => {
+                let (text, job) = (added.map(str::to_owned), line.stamp.job);
+                self.unsent = Some(Unsent { author, text, line_before: line.text, job, touched, finished: None });
+            }
+            (Some(_), Stroke::Enter | Stroke::Interrupt) if line.prompt_is_empty.is_none() => self.unsent = None,
+            (Some(unsent), _) => {
+                let known = unsent.text.take().filter(|text| unsent.author == author && text.len() < KERNEL_LINE * 16);
+                unsent.text = known.zip(added).map(|(known, added)| known + added);
+                unsent.touched = touched;
+                if matches!(stroke, Stroke::Enter | Stroke::Interrupt) {
+                    unsent.finished = Some(line.marks);
+                } else if stroke != Stroke::Other {
+                    unsent.finished = None;
+                    if unsent.author != Author::Person {
+                        unsent.author = author;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Clears the draft if `line` shows that it is gone.
+    pub fn review(&mut self, line: &LineState) {
+        self.unsent.take_if(|unsent| {
+            let echoed = line.input_read && line.stamp.outputs != unsent.touched.0;
+            unsent.finished.is_some_and(|marks| marks != line.marks)
+                || match line.prompt_is_empty {
+                    Some(empty) => empty && (echoed || line.input_read && line.now >= unsent.touched.1 + ECHO_TIME),
+                    None => line.stamp.job != unsent.job || echoed && line.text == unsent.line_before,
+                }
+        });
+        if !line.stamp.canonical {
+            self.kernel_bytes = 0;
+        }
+    }
+
+    /// Follows bytes into the kernel's line buffer, erring towards too many.
+    pub fn count(&mut self, bytes: &[u8]) {
+        for byte in bytes {
+            self.kernel_bytes = match byte {
+                // Enter, and the default interrupt, end-of-file, kill, suspend and quit characters.
+                b'\r' | b'\n' | 0x03 | 0x04 | 0x15 | 0x1a | 0x1c => 0,
+                0x7f => self.kernel_bytes.saturating_sub(1),
+                _ => (self.kernel_bytes + 1).min(KERNEL_LINE),
+            };
+        }
+    }
+
+    /// Refuses text that the kernel would echo whole and then cut.
+    pub fn check_fit(&self, bytes: usize, stamp: &Stamp) -> Result<()> {
+        if !stamp.canonical || self.kernel_bytes + bytes <= KERNEL_LINE {
+            return Ok(());
+        }
+        let used = self.kernel_bytes;
+        let message =
+            format!("the kernel keeps {KERNEL_LINE} bytes of this line; it has {used} and this is {bytes} more");
+        Err(Error::new(Code::TerminalLineTooLong, message))
+    }
+
+    pub fn kernel_bytes(&self) -> usize {
+        self.kernel_bytes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn line(text: &str, outputs: u64, prompt_is_empty: Option<bool>) -> LineState {
+        let stamp = Stamp { outputs, ..Stamp::default() };
+        LineState { stamp, text: text.into(), prompt_is_empty, marks: 0, input_read: true, now: Instant::now() }
+    }
+
+    #[test]
+    fn the_persons_mark_wins_and_lasts_until_the_line_is_as_before() {
+        let mut draft = Draft::default();
+        draft.typed(Author::Person, Stroke::Recall, line(">", 0, None));
+        draft.review(&line(">", 0, None));
+        draft.typed(Author::Agent("a@1".parse().unwrap()), Stroke::Text("b"), line(">a", 1, None));
+        assert_eq!((draft.author(), draft.agent_text()), (Some(&Author::Person), None));
+        draft.review(&line(">", 2, None));
+        assert_eq!(draft.author(), None);
+    }
+
+    #[test]
+    fn at_a_marked_prompt_enter_clears_it_only_once_the_command_starts() {
+        let mut draft = Draft::default();
+        draft.typed(Author::Person, Stroke::Recall, line("$", 0, Some(true)));
+        draft.typed(Author::Person, Stroke::Enter, line("$ echo '", 1, Some(false)));
+        draft.review(&line(">", 2, Some(false)));
+        assert_eq!(draft.author(), Some(&Author::Person));
+        draft.review(&LineState { marks: 1, ..line("", 3, None) });
+        assert_eq!(draft.author(), None);
+    }
+}

@@ -1,0 +1,170 @@
+//! What the person has allowed each agent.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::str::FromStr;
+
+use crate::protocol::{AgentId, AgentName, Grant, Origin, TerminalId};
+
+/// One agent or, with no origin, every agent of one name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Grantee {
+    name: AgentName,
+    origin: Option<Origin>,
+}
+
+impl Grantee {
+    pub fn includes(&self, agent: &AgentId) -> bool {
+        self.name == agent.name && self.origin.is_none_or(|origin| origin == agent.origin)
+    }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        self.name == other.name && self.origin.zip(other.origin).is_none_or(|(a, b)| a == b)
+    }
+}
+
+impl From<AgentId> for Grantee {
+    fn from(agent: AgentId) -> Self {
+        Self { name: agent.name, origin: Some(agent.origin) }
+    }
+}
+
+impl FromStr for Grantee {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.split_once('@') {
+            Some((name, "*")) => Ok(Self { name: name.parse()?, origin: None }),
+            Some(_) => text.parse::<AgentId>().map(Self::from),
+            None => Err(format!("add where it runs: {text}@1, {text}@outside, or {text}@* for anywhere")),
+        }
+    }
+}
+
+impl fmt::Display for Grantee {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.origin {
+            Some(origin) => write!(f, "{}@{origin}", self.name),
+            None => write!(f, "{}@*", self.name),
+        }
+    }
+}
+
+/// The terminals that a grant covers. Empty means the whole workspace.
+type Scope = BTreeSet<TerminalId>;
+
+/// The scope of each of `read`, `write` and `execute` that is granted.
+type Granted = [Option<Scope>; 3];
+
+const ALL: [Grant; 3] = [Grant::Read, Grant::Write, Grant::Execute];
+
+/// Proof that an agent may drive a terminal unguarded.
+#[derive(Clone, Copy)]
+pub struct Ownership(());
+
+#[derive(Default)]
+pub struct Grants {
+    granted: BTreeMap<Grantee, Granted>,
+    pub read_by_default: bool,
+    /// Those from whom the person took `read`, which the default does not give back.
+    barred: BTreeSet<Grantee>,
+}
+
+impl Grants {
+    /// Says whether it changed the terminals of a `write` that was already granted.
+    pub fn grant(&mut self, to: Grantee, grant: Grant, terminals: &[TerminalId]) -> bool {
+        let scope: Scope = terminals.iter().copied().collect();
+        let old = self.granted.entry(to).or_default()[grant as usize].replace(scope.clone());
+        grant == Grant::Write && old.is_some_and(|old| old != scope)
+    }
+
+    /// Takes one grant, or all, from every entry that would give it to `from`. Taking `read` takes
+    /// `write`, which includes it. Gives the entries that lost something, and whether it was more than `read`.
+    pub fn revoke(&mut self, from: &Grantee, grant: Option<Grant>) -> Vec<(Grantee, bool)> {
+        let taken = match grant {
+            None => &ALL[..],
+            Some(Grant::Read) => &ALL[..2],
+            Some(Grant::Write) => &ALL[1..2],
+            Some(Grant::Execute) => &ALL[2..],
+        };
+        let mut losers = self.take(taken, |grantee| grantee.overlaps(from));
+        if taken.contains(&Grant::Read) && self.barred.insert(from.clone()) && self.read_by_default {
+            losers.push((from.clone(), false));
+        }
+        losers
+    }
+
+    /// Takes every `write` and `execute`.
+    pub fn stop_all(&mut self) -> Vec<(Grantee, bool)> {
+        self.take(&ALL[1..], |_| true)
+    }
+
+    fn take(&mut self, grants: &[Grant], from: impl Fn(&Grantee) -> bool) -> Vec<(Grantee, bool)> {
+        let mut losers = Vec::new();
+        for (grantee, granted) in self.granted.iter_mut().filter(|(grantee, _)| from(grantee)) {
+            let lost: Vec<&Grant> = grants.iter().filter(|&&grant| granted[grant as usize].take().is_some()).collect();
+            if !lost.is_empty() {
+                losers.push((grantee.clone(), lost != [&Grant::Read]));
+            }
+        }
+        self.granted.retain(|_, granted| granted.iter().any(Option::is_some));
+        losers
+    }
+
+    /// Whether `agent` has `grant` for `terminal` or, given none, for any terminal.
+    pub fn allows(&self, agent: &AgentId, grant: Grant, terminal: Option<TerminalId>) -> bool {
+        let covers = |scope: &Scope| scope.is_empty() || terminal.is_none_or(|id| scope.contains(&id));
+        let mut entries = self.granted.iter().filter(|(grantee, _)| grantee.includes(agent));
+        entries.any(|(_, granted)| granted[grant as usize].as_ref().is_some_and(covers))
+            || grant == Grant::Read
+                && (self.allows(agent, Grant::Write, terminal)
+                    || self.read_by_default && !self.barred.iter().any(|barred| barred.includes(agent)))
+    }
+
+    /// `driver` is the terminal's owner, unless the person has taken it over.
+    pub fn ownership(&self, agent: &AgentId, driver: Option<&AgentId>) -> Option<Ownership> {
+        (driver == Some(agent) && self.allows(agent, Grant::Execute, None)).then_some(Ownership(()))
+    }
+
+    pub fn of(&self, agent: &AgentId) -> Vec<Grant> {
+        ALL.into_iter().filter(|&grant| self.allows(agent, grant, None)).collect()
+    }
+
+    /// Each grantee with its grants in words, such as `read, write 2 3`.
+    pub fn describe(&self) -> impl Iterator<Item = (&Grantee, String)> {
+        let words =
+            |grant: &Grant, scope: &Scope| scope.iter().fold(grant.to_string(), |text, id| format!("{text} {id}"));
+        self.granted.iter().map(move |(grantee, granted)| {
+            let each = ALL.iter().zip(granted).filter_map(|(grant, scope)| Some(words(grant, scope.as_ref()?)));
+            (grantee, each.collect::<Vec<_>>().join(", "))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn agent(name: &str) -> AgentId {
+        name.parse().unwrap()
+    }
+
+    #[test]
+    fn a_grant_covers_its_origin_and_its_terminals_only() {
+        let mut grants = Grants::default();
+        assert!(!grants.grant("a@1".parse().unwrap(), Grant::Write, &[TerminalId(2)]));
+        assert_eq!(grants.of(&agent("a@1")), [Grant::Read, Grant::Write]);
+        assert_eq!(grants.of(&agent("a@outside")), []);
+        assert!(!grants.allows(&agent("a@1"), Grant::Read, Some(TerminalId(3))));
+        assert!(grants.grant("a@1".parse().unwrap(), Grant::Write, &[]));
+    }
+
+    #[test]
+    fn revoking_leaves_no_wider_grant_or_default_in_force() {
+        let mut grants = Grants { read_by_default: true, ..Grants::default() };
+        grants.grant("a@*".parse().unwrap(), Grant::Write, &[]);
+        assert!(grants.revoke(&"a@1".parse().unwrap(), None)[0].1);
+        assert_eq!(grants.of(&agent("a@1")), []);
+        assert_eq!(grants.of(&agent("b@1")), [Grant::Read]);
+    }
+}

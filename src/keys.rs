@@ -1,0 +1,311 @@
+//! Keys and mouse events as plain values, and the names that keys go by.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::geometry::Point;
+use crate::text;
+
+bitflags::bitflags! {
+    /// The bits of xterm's and kitty's modifier parameter, less one.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Mods: u8 {
+        const SHIFT = 1;
+        const ALT = 2;
+        const CTRL = 4;
+        const SUPER = 8;
+        const HYPER = 16;
+        const META = 32;
+        const LOCKS = 64 | 128;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Code {
+    Char(char),
+    Enter,
+    Tab,
+    Backspace,
+    Escape,
+    Up,
+    Down,
+    Right,
+    Left,
+    Home,
+    End,
+    Insert,
+    Delete,
+    PageUp,
+    PageDown,
+    /// F1 to F20.
+    F(u8),
+    /// A keypad, media or modifier key, by its number in the kitty keyboard protocol.
+    Other(u32),
+}
+
+/// Keys sent as `CSI letter` or `SS3 letter`.
+pub const LETTER_KEYS: [(u8, Code); 11] = [
+    (b'A', Code::Up),
+    (b'B', Code::Down),
+    (b'C', Code::Right),
+    (b'D', Code::Left),
+    (b'E', Code::Other(57427)),
+    (b'H', Code::Home),
+    (b'F', Code::End),
+    (b'P', Code::F(1)),
+    (b'Q', Code::F(2)),
+    (b'R', Code::F(3)),
+    (b'S', Code::F(4)),
+];
+
+/// Keys sent as `CSI number ~`, apart from function keys.
+pub const TILDE_KEYS: [(u32, Code); 8] = [
+    (1, Code::Home),
+    (2, Code::Insert),
+    (3, Code::Delete),
+    (4, Code::End),
+    (5, Code::PageUp),
+    (6, Code::PageDown),
+    (7, Code::Home),
+    (8, Code::End),
+];
+
+/// The numbers of F1 to F20 in `CSI number ~`.
+pub const FUNCTION_NUMBERS: [u32; 20] =
+    [11, 12, 13, 14, 15, 17, 18, 19, 20, 21, 23, 24, 25, 26, 28, 29, 31, 32, 33, 34];
+
+/// Keys that are one control character.
+pub const CONTROL_KEYS: [(u8, Code); 4] =
+    [(b'\r', Code::Enter), (b'\t', Code::Tab), (0x7f, Code::Backspace), (0x1b, Code::Escape)];
+
+/// The kitty number of keypad 0. The other keypad keys follow it.
+pub const KEYPAD: u32 = 57399;
+/// The keypad's `SS3` letters in application mode, in the order of their kitty numbers.
+pub const KEYPAD_LETTERS: &[u8] = b"pqrstuvwxynojmkMXl";
+
+const NAMES: [(&str, Code); 22] = [
+    ("enter", Code::Enter),
+    ("tab", Code::Tab),
+    ("backspace", Code::Backspace),
+    ("escape", Code::Escape),
+    ("space", Code::Char(' ')),
+    ("up", Code::Up),
+    ("down", Code::Down),
+    ("right", Code::Right),
+    ("left", Code::Left),
+    ("home", Code::Home),
+    ("end", Code::End),
+    ("insert", Code::Insert),
+    ("delete", Code::Delete),
+    ("pageup", Code::PageUp),
+    ("pagedown", Code::PageDown),
+    ("return", Code::Enter),
+    ("esc", Code::Escape),
+    ("del", Code::Delete),
+    ("page-up", Code::PageUp),
+    ("page-down", Code::PageDown),
+    ("pgup", Code::PageUp),
+    ("pgdn", Code::PageDown),
+];
+
+const MOD_NAMES: [(&str, Mods); 9] = [
+    ("ctrl", Mods::CTRL),
+    ("alt", Mods::ALT),
+    ("shift", Mods::SHIFT),
+    ("super", Mods::SUPER),
+    ("control", Mods::CTRL),
+    ("meta", Mods::ALT),
+    ("c", Mods::CTRL),
+    ("m", Mods::ALT),
+    ("s", Mods::SHIFT),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub code: Code,
+    pub mods: Mods,
+}
+
+impl Key {
+    pub const fn plain(code: Code) -> Self {
+        Self { code, mods: Mods::empty() }
+    }
+
+    pub const fn ctrl(c: char) -> Self {
+        Self { code: Code::Char(c), mods: Mods::CTRL }
+    }
+
+    /// The character that the key types, if it is one.
+    pub fn printable(self) -> Option<char> {
+        match self.code {
+            Code::Char(c) if self.mods.is_empty() => Some(c),
+            _ => None,
+        }
+    }
+
+    /// The letter of a Ctrl-letter key.
+    pub fn control(self) -> Option<char> {
+        match self.code {
+            Code::Char(c) if self.mods == Mods::CTRL => Some(c),
+            _ => None,
+        }
+    }
+}
+
+impl FromStr for Key {
+    type Err = String;
+
+    /// Reads names such as `y`, `escape`, `Ctrl+A`, `alt-left` and tmux's `C-b`.
+    fn from_str(name: &str) -> Result<Self, String> {
+        let (mut rest, mut mods) = (name, Mods::empty());
+        while let Some((word, after)) = rest.split_once(['-', '+'])
+            && let Some((_, bit)) = MOD_NAMES.iter().find(|(n, _)| n.eq_ignore_ascii_case(word))
+        {
+            (rest, mods) = (after, mods | *bit);
+        }
+        let lower = rest.to_ascii_lowercase();
+        let function = lower.strip_prefix('f').and_then(|number| number.parse().ok());
+        let code = match (rest.parse::<char>(), function) {
+            (Ok(c), _) if !text::is_forbidden(c) && mods.contains(Mods::CTRL) => Code::Char(c.to_ascii_lowercase()),
+            (Ok(c), _) if !text::is_forbidden(c) => Code::Char(c),
+            (_, Some(number @ 1..=20)) => Code::F(number),
+            _ => NAMES.iter().find(|(n, _)| *n == lower).map(|named| named.1).ok_or_else(|| {
+                let names = NAMES.iter().map(|(n, _)| *n).chain(["ctrl-a", "ctrl-b", "ctrl-c"]);
+                let hint = text::suggestion(text::head(&lower, 40), names);
+                format!("`{}` is not a key{hint}", text::visible(text::head(name, 40)))
+            })?,
+        };
+        Ok(KeyEvent::from(Self { code, mods }).meaning())
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (name, _) in MOD_NAMES[..4].iter().filter(|(_, bit)| self.mods.contains(*bit)) {
+            write!(f, "{name}-")?;
+        }
+        match (NAMES.iter().find(|(_, code)| *code == self.code), self.code) {
+            (Some((name, _)), _) => f.write_str(name),
+            (_, Code::Char(c)) => write!(f, "{c}"),
+            (_, Code::F(number)) => write!(f, "f{number}"),
+            (_, other) => write!(f, "{other:?}"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stroke {
+    Press = 1,
+    Repeat = 2,
+    Release = 3,
+}
+
+/// A key with all that a window may say about it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KeyEvent {
+    pub key: Key,
+    pub stroke: Stroke,
+    pub shifted: Option<char>,
+    /// The key at this place on a US keyboard.
+    pub base: Option<char>,
+    pub text: String,
+}
+
+impl From<Key> for KeyEvent {
+    fn from(key: Key) -> Self {
+        Self { key, stroke: Stroke::Press, shifted: None, base: None, text: String::new() }
+    }
+}
+
+impl KeyEvent {
+    /// The key as bindings and older programs know it: Shift is folded into the
+    /// character, locks are dropped, and keypad keys become what they stand for.
+    pub fn meaning(&self) -> Key {
+        use Code::{Char, Delete, Down, End, Home, Insert, Left, PageDown, PageUp, Right, Up};
+        let mods = self.key.mods - Mods::LOCKS;
+        let code = match self.key.code {
+            Char(c) if mods.contains(Mods::CTRL) => Char(self.base.filter(|_| !c.is_ascii()).unwrap_or(c)),
+            Char(c) if mods.contains(Mods::SHIFT) && c != ' ' => {
+                let upper = self.shifted.or(self.text.chars().next()).or(c.to_uppercase().next());
+                return Key { code: Char(upper.unwrap_or(c)), mods: mods - Mods::SHIFT };
+            }
+            Code::Other(number) => match number.wrapping_sub(KEYPAD) as usize {
+                15 => Code::Enter,
+                index @ 0..18 => Char(b"0123456789./*-+ =,"[index].into()),
+                index @ 18..28 => [Left, Right, Up, Down, PageUp, PageDown, Home, End, Insert, Delete][index - 18],
+                _ => self.key.code,
+            },
+            code => code,
+        };
+        Key { code, mods }
+    }
+
+    /// Whether this is a key going up, or Shift, Ctrl or the like on its own.
+    pub fn types_nothing(&self) -> bool {
+        self.stroke == Stroke::Release || matches!(self.key.code, Code::Other(57358..=57360 | 57441..=57454))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mouse {
+    /// xterm's button number with its modifier (4, 8, 16), motion (32) and wheel (64) bits.
+    pub code: u8,
+    pub released: bool,
+    pub at: Point,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gesture {
+    Press,
+    Release,
+    Drag,
+    Move,
+    WheelUp,
+    WheelDown,
+    WheelSideways,
+}
+
+impl Mouse {
+    pub fn gesture(self) -> Gesture {
+        match self.code & !0b11100 {
+            64 => Gesture::WheelUp,
+            65 => Gesture::WheelDown,
+            66 | 67 => Gesture::WheelSideways,
+            35 => Gesture::Move,
+            code if code & 32 != 0 => Gesture::Drag,
+            _ if self.released => Gesture::Release,
+            _ => Gesture::Press,
+        }
+    }
+
+    pub fn is_left(self) -> bool {
+        self.code & 0b1100_0011 == 0
+    }
+
+    pub fn has_shift(self) -> bool {
+        self.code & 4 != 0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn key_names_ignore_case_and_take_tmux_spelling() {
+        for name in ["ctrl-a", "Ctrl-A", "CTRL+a", "C-a", "control-a"] {
+            assert_eq!(name.parse(), Ok(Key::ctrl('a')), "{name}");
+        }
+        for name in ["-", "+", "S", "alt--", "shift-tab", "f12", "ctrl-left", "space", "é"] {
+            assert_eq!(name.parse::<Key>().unwrap().to_string(), name);
+        }
+    }
+
+    #[test]
+    fn a_wrong_name_gets_the_nearest() {
+        assert!("escpe".parse::<Key>().unwrap_err().contains("`escape`"));
+        for name in ["", "\r", "ctrl-", "f21", "yes", "\u{202e}"] {
+            assert!(name.parse::<Key>().is_err(), "{name:?}");
+        }
+    }
+}

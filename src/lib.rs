@@ -1,0 +1,22 @@
+//! keyward: a terminal multiplexer that AI agents can read and type into, with a guarded Enter.
+//!
+//! The modules are public for keyward's own tests, benchmarks and fuzz targets. The stable
+//! interfaces are the command line, the socket protocol and MCP; see `docs/architecture.md`.
+
+#![deny(unsafe_code)]
+
+pub mod cli;
+pub mod client;
+pub mod config;
+pub mod geometry;
+pub mod guard;
+pub mod keys;
+pub mod paths;
+pub mod protocol;
+pub mod server;
+#[allow(unsafe_code)]
+pub mod sys;
+pub mod term;
+pub mod text;
+pub mod ui;
+pub mod workspace;

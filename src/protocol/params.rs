@@ -1,0 +1,192 @@
+//! The params of each method. The same fields are a command's arguments and a tool's input.
+
+use std::time::Duration;
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Code, Error, Grant, Result};
+
+macro_rules! params {
+    ($($item:item)*) => {$(
+        #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema, Args)]
+        #[serde(rename_all = "camelCase", deny_unknown_fields)]
+        $item
+    )*};
+}
+
+params! {
+    pub struct Nothing {}
+
+    pub struct Hello {
+        /// 1 to 32 of a-z 0-9 . _ -
+        pub name: String,
+        /// Refuse this connection's guarded `terminal.write` unless it names a read
+        #[serde(default)]
+        pub require_read: bool,
+    }
+
+    pub struct Ask {
+        /// read: see terminals. write: also type into them. execute: start terminals of your own
+        pub grant: Grant,
+        /// Why you need it, for the person to read
+        #[arg(long)]
+        pub reason: Option<String>,
+        /// How long to wait for the person (30 s)
+        #[arg(long = "timeout", value_name = "SECONDS", value_parser = seconds)]
+        pub timeout_ms: Option<u64>,
+    }
+
+    pub struct Cancel {
+        /// The id of a request in flight on this connection
+        #[arg(skip)]
+        pub id: serde_json::Value,
+    }
+
+    pub struct Terminal {
+        /// The terminal's id
+        #[arg(value_name = "ID")]
+        pub session_id: String,
+    }
+
+    pub struct Subscribe {
+        /// The terminal's id; without it, every readable terminal, now and later
+        #[arg(value_name = "ID")]
+        pub session_id: Option<String>,
+    }
+
+    pub struct Read {
+        /// The terminal's id
+        #[arg(value_name = "ID")]
+        pub session_id: String,
+        /// The last N lines, with history, instead of the screen
+        #[arg(long, value_name = "N", conflicts_with = "since")]
+        pub lines: Option<usize>,
+        /// All from the cursor of the read with this readId, instead of the screen
+        #[arg(long, value_name = "READ")]
+        pub since: Option<String>,
+        /// Keep only this much of the end (32768; at most 1048576)
+        #[arg(long, value_name = "N")]
+        pub max_bytes: Option<usize>,
+    }
+
+    pub struct Wait {
+        /// The terminal's id
+        #[arg(value_name = "ID")]
+        pub session_id: String,
+        /// Look only at what came after this readId (by default, after your last Enter or read)
+        #[arg(long, value_name = "READ")]
+        pub since: Option<String>,
+        /// Stop when the output matches this regular expression; ^ and $ match at each line
+        #[arg(long, value_name = "RE", allow_hyphen_values = true)]
+        pub pattern: Option<String>,
+        /// Stop after this many milliseconds without output
+        #[arg(long = "quiet", value_name = "MS")]
+        pub quiet_ms: Option<u64>,
+        /// Give up after this long (30 s)
+        #[arg(long = "timeout", value_name = "SECONDS", value_parser = seconds)]
+        pub timeout_ms: Option<u64>,
+    }
+
+    pub struct Write {
+        /// The terminal's id
+        #[arg(value_name = "ID")]
+        pub session_id: String,
+        /// One line of plain text; in a terminal that you own, any text. On the command line, - is standard input
+        #[arg(value_name = "TEXT", allow_hyphen_values = true)]
+        pub data: String,
+        /// Send only if the terminal is still as this read showed it
+        #[arg(long = "read", value_name = "READ")]
+        pub read_id: Option<String>,
+    }
+
+    pub struct Enter {
+        /// The terminal's id
+        #[arg(value_name = "ID")]
+        pub session_id: String,
+        /// Your latest read of the terminal. Needed unless you own it
+        #[arg(long = "read", value_name = "READ")]
+        pub read_id: Option<String>,
+    }
+
+    pub struct Key {
+        /// The terminal's id
+        #[arg(value_name = "ID")]
+        pub session_id: String,
+        /// One key, such as y, escape, up, tab, ctrl-u or ctrl-c
+        pub key: String,
+        /// Your latest read of the terminal. Needed unless you own it
+        #[arg(long = "read", value_name = "READ")]
+        pub read_id: Option<String>,
+    }
+
+    pub struct Run {
+        /// The terminal's id
+        #[arg(value_name = "ID")]
+        pub session_id: String,
+        /// One line of plain text, without a line ending
+        #[arg(value_name = "TEXT", allow_hyphen_values = true)]
+        pub data: String,
+        /// Your latest read of the terminal. Needed unless it is at a shell prompt or you own it
+        #[arg(long = "read", value_name = "READ")]
+        pub read_id: Option<String>,
+        /// Stop waiting this long after the Enter (30 s); the command goes on
+        #[arg(long = "timeout", value_name = "SECONDS", value_parser = seconds)]
+        pub timeout_ms: Option<u64>,
+    }
+
+    pub struct Signal {
+        /// The terminal's id
+        #[arg(value_name = "ID")]
+        pub session_id: String,
+        /// interrupt (SIGINT, the default) or terminate (SIGTERM)
+        #[arg(value_parser = ["interrupt", "terminate"])]
+        #[schemars(with = "Option<super::Signal>")]
+        pub signal: Option<String>,
+        /// Send only if the job is still the one that this read showed
+        #[arg(long = "read", value_name = "READ")]
+        pub read_id: Option<String>,
+    }
+
+    pub struct Start {
+        /// The shell to start (by default, the person's)
+        #[arg(long, conflicts_with = "command")]
+        pub shell: Option<String>,
+        /// A program and its arguments, instead of a shell. No shell interprets them
+        #[arg(last = true, value_name = "CMD")]
+        pub command: Option<Vec<String>>,
+        /// The folder to start in
+        #[arg(long, value_name = "DIR")]
+        pub cwd: Option<String>,
+        /// 20 to 500 (120)
+        #[arg(long)]
+        pub columns: Option<u32>,
+        /// 5 to 200 (32)
+        #[arg(long)]
+        pub rows: Option<u32>,
+    }
+
+    pub struct Resize {
+        /// The id of a terminal that you own
+        #[arg(value_name = "ID")]
+        pub session_id: String,
+        /// 20 to 500
+        pub columns: u32,
+        /// 5 to 200
+        pub rows: u32,
+    }
+}
+
+fn seconds(text: &str) -> std::result::Result<u64, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds: f64| Duration::try_from_secs_f64(seconds).ok());
+    duration.map(|duration| duration.as_millis() as u64).ok_or("give a number of seconds, such as 90 or 0.5")
+}
+
+/// A `timeoutMs` or `quietMs`: 30 seconds if left out, and at most a day.
+pub fn duration(milliseconds: Option<u64>) -> Result<Duration> {
+    match milliseconds.unwrap_or(30_000) {
+        milliseconds @ ..=86_400_000 => Ok(Duration::from_millis(milliseconds)),
+        _ => Err(Error::new(Code::InvalidRequest, "a time may be at most 86400000 ms, a day")),
+    }
+}

@@ -1,0 +1,164 @@
+//! What each method answers, and the notifications.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{AgentId, Grant, HoldKind, InputState, Reason, Signal, TerminalId};
+
+macro_rules! results {
+    ($($item:item)*) => {$(
+        #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+        #[serde(rename_all = "camelCase")]
+        $item
+    )*};
+}
+
+results! {
+    pub struct Nothing {}
+
+    pub struct Hello {
+        pub agent: AgentId,
+        pub workspace: String,
+        pub protocol: u32,
+        pub grants: Vec<Grant>,
+    }
+
+    pub struct Granted {
+        pub granted: bool,
+    }
+
+    pub struct List {
+        pub agent: AgentId,
+        pub grants: Vec<Grant>,
+        pub sessions: Vec<Session>,
+    }
+
+    pub struct Session {
+        pub id: TerminalId,
+        pub title: String,
+        /// The program that the terminal was started with.
+        pub shell: String,
+        pub cwd: String,
+        pub columns: u16,
+        pub rows: u16,
+        /// RFC 3339, in UTC.
+        pub created_at: String,
+        pub state: Life,
+        pub foreground: Option<String>,
+        pub input: InputState,
+        pub at_prompt: bool,
+        pub owner: Option<AgentId>,
+        /// The person has typed into this owned terminal, so it is guarded for its owner too.
+        pub taken_over: bool,
+        /// The caller runs in this terminal, and cannot send it input.
+        #[serde(rename = "self")]
+        pub is_self: bool,
+        pub visible: bool,
+        pub focused: bool,
+        pub hold: Option<Hold>,
+    }
+
+    #[derive(Copy, PartialEq, Eq)]
+    pub enum Life {
+        Running,
+        Exited,
+    }
+
+    pub struct Hold {
+        pub agent: AgentId,
+        pub kind: HoldKind,
+        pub remaining_ms: u64,
+    }
+
+    #[derive(Default)]
+    pub struct Read {
+        pub read_id: String,
+        pub text: String,
+        pub cursor: Cursor,
+        pub columns: u16,
+        pub rows: u16,
+        pub input: InputState,
+        /// Whose unsent text is on the line: `person` or an agent.
+        pub draft: Option<String>,
+        pub foreground: Option<String>,
+        pub alternate_screen: bool,
+        /// A suggestion after the cursor. It is in `text` too, and it is not input.
+        pub ghost: Option<String>,
+        pub truncated: bool,
+    }
+
+    #[derive(Default)]
+    pub struct Cursor {
+        pub row: u16,
+        pub column: u16,
+    }
+
+    /// What became of an input.
+    pub struct Outcome {
+        pub session_id: TerminalId,
+        /// The bytes reached the PTY or the signal was delivered. It says nothing of a command's fate.
+        pub accepted: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub reason: Option<Reason>,
+        /// How much text was typed.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub bytes: Option<usize>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub delivery: Option<Delivery>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub signal: Option<Signal>,
+        #[serde(flatten)]
+        pub waited: Option<Waited>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub read: Option<Read>,
+    }
+
+    #[derive(Copy, PartialEq, Eq)]
+    pub enum Delivery {
+        Paste,
+        Keys,
+    }
+
+    pub struct Wait {
+        #[serde(flatten)]
+        pub waited: Waited,
+        pub read: Read,
+    }
+
+    pub struct Waited {
+        pub ended: Ended,
+        /// Known only from a shell's marks, or when the terminal's own program exits.
+        pub exit_code: Option<i32>,
+        pub output: String,
+        pub truncated: bool,
+    }
+
+    #[derive(Copy, PartialEq, Eq)]
+    pub enum Ended {
+        Pattern,
+        Quiet,
+        Prompt,
+        Input,
+        Exited,
+        Timeout,
+        Cancelled,
+    }
+
+    #[serde(tag = "method", content = "params", rename_all_fields = "camelCase")]
+    pub enum Notification<'a> {
+        #[serde(rename = "terminal.output")]
+        Output { session_id: TerminalId, stream: &'a str, data: std::borrow::Cow<'a, str> },
+        #[serde(rename = "terminal.exit")]
+        Exit { session_id: TerminalId, exit_code: Option<i32>, signal: Option<String> },
+        #[serde(rename = "terminal.error")]
+        Error { session_id: TerminalId, code: &'a str, bytes: usize },
+    }
+}
+
+impl Outcome {
+    /// Accepted, unless there is a `reason`.
+    pub fn new(session_id: TerminalId, reason: Option<Reason>) -> Self {
+        let accepted = reason.is_none();
+        Self { session_id, accepted, reason, bytes: None, delivery: None, signal: None, waited: None, read: None }
+    }
+}

@@ -1,0 +1,237 @@
+//! Carries out the person's commands.
+
+use std::time::Instant;
+
+use super::Server;
+use super::panes::Placement;
+use super::terminal::launch::Launch;
+use crate::config::Config;
+use crate::guard::Grantee;
+use crate::protocol::audit::Event;
+use crate::protocol::{Grant, Reason, TerminalId};
+use crate::ui::{Purpose, Source};
+use crate::workspace::command::{self, Closing, Command};
+use crate::{paths, text};
+
+type Done = Result<(), String>;
+
+const SURE: Closing = Closing { force: true };
+
+impl Server {
+    pub(super) fn run_command(&mut self, command: Command, source: Source, window: u64) {
+        self.ui.dirty = true;
+        if let Some(focus) = self.workspace.focus()
+            && let Err(mistake) = self.carry_out(command, source, window, focus)
+        {
+            self.complain(mistake);
+        }
+    }
+
+    fn carry_out(&mut self, command: Command, source: Source, window: u64, focus: TerminalId) -> Done {
+        let shares = command == Command::Private && self.terminals.at(focus).private;
+        if source != Source::Typed && (command.needs_typing() || shares) {
+            return Err("that must be typed: no paste or configured key gives an agent more".into());
+        }
+        match command {
+            Command::NewTab(launch) => self.open_pane(launch, Placement::Tab)?,
+            Command::Split { side, launch } => self.open_pane(launch, Placement::Split(side))?,
+            Command::Tab { which } => self.go_to(self.workspace.find_tab(which).map(|tab| tab.focus()), "no such tab"),
+            Command::Focus { which } => self.go_to(self.workspace.find_pane(which), "no such pane"),
+            Command::GoToHold => {
+                let oldest = self.arbiter.holds().min_by_key(|hold| hold.since).map(|hold| hold.terminal);
+                self.go_to(oldest, "nothing is pending");
+            }
+            Command::Pick => self.ui.show_picker(Some(focus)),
+            Command::Numbers => self.ui.show_numbers(),
+            Command::Resize { direction, cells } => self.workspace.resize(direction, cells.unwrap_or(1)),
+            Command::Zoom => self.workspace.toggle_zoom(),
+            Command::Swap { with } => self.workspace.swap(with),
+            Command::BreakPane => self.workspace.break_pane(),
+            Command::Layout { preset } => self.workspace.apply_preset(preset),
+            Command::RenameTab { name } if name.is_empty() => {
+                let old = self.workspace.current().and_then(|tab| tab.name.clone());
+                self.ui.prompt(Purpose::TabName, &old.unwrap_or_default());
+            }
+            Command::RenamePane { name } if name.is_empty() => {
+                self.ui.prompt(Purpose::PaneName, self.terminals.at(focus).name.as_deref().unwrap_or_default());
+            }
+            Command::RenameTab { name } => self.workspace.rename_tab(chosen_name(&name)),
+            Command::RenamePane { name } => self.terminals.at(focus).name = chosen_name(&name),
+            Command::ClosePane(how) => {
+                self.close_panes(vec![focus], how, &format!("close pane {focus}"), Command::ClosePane(SURE))
+            }
+            Command::CloseTab(how) => {
+                let ids = self.workspace.current().map(|tab| tab.layout.ids()).unwrap_or_default();
+                self.close_panes(ids, how, "close this tab", Command::CloseTab(SURE));
+            }
+            Command::Quit(how) => self.close_panes(
+                self.terminals.keys().copied().collect(),
+                how,
+                "end the workspace",
+                Command::Quit(SURE),
+            ),
+            Command::CopyMode { page_up } => {
+                if let Some(copy) = self.ui.copy_mode(focus, &self.workspace, &mut self.terminals)
+                    && page_up
+                {
+                    copy.page_up();
+                }
+            }
+            Command::CopyOutput => {
+                let term = &mut self.terminals.at(focus).term;
+                let range = term.marks.finished().and_then(|command| command.output.zip(command.end));
+                let (from, to) = range.ok_or("no command has finished here; this needs bash, zsh or fish")?;
+                let output = term.document().copy(from, to);
+                self.copy(output);
+            }
+            Command::Paste if self.clipboard.is_empty() => self.tell("nothing has been copied"),
+            Command::Paste => {
+                self.ui.leave_copy_mode(focus);
+                self.paste(focus, self.clipboard.replace('\n', "\r").as_bytes());
+            }
+            Command::Prompt => self.ui.prompt(Purpose::Command, ""),
+            Command::Help => self.ui.show_help(),
+            Command::SendPrefix => self.send_key(focus, self.config.prefix),
+            Command::Detach => self.detach(window, format!("detached from {}", self.home.name)),
+            Command::Reload => self.reload()?,
+            Command::Agents => {
+                self.ui.agents = self.agents().into_iter().map(|agent| agent.name).collect();
+                self.ui.show_agents();
+            }
+            Command::Grant { agent, grant, terminals } => self.grant(agent, grant, terminals)?,
+            Command::Revoke { agent, grant } => {
+                let losers = self.grants.revoke(&agent, grant);
+                self.notices
+                    .seen
+                    .iter_mut()
+                    .filter(|seen| agent.includes(&seen.agent))
+                    .for_each(|seen| seen.wish = None);
+                self.revoked(losers, &[grant]);
+            }
+            Command::Stop => {
+                let losers = self.grants.stop_all();
+                self.revoked(losers, &[Some(Grant::Write), Some(Grant::Execute)]);
+            }
+            Command::Hold { seconds } => {
+                self.hold_seconds = seconds;
+                self.tell(format!("input is now held for {seconds}s"));
+            }
+            Command::SendNow => match self.arbiter.hurry(focus, Instant::now()) {
+                Some(ticket) => self.wake_call(ticket),
+                None if self.arbiter.hold_on(focus).is_some() => self.tell("it must show for a second first"),
+                None => self.tell("nothing is pending in this pane"),
+            },
+            Command::DropHolds => self.drop_guarded(Reason::Cancelled),
+            Command::Private => self.toggle_private(focus),
+            Command::HandBack => {
+                let owner = self.terminals.at(focus).owner.as_mut().ok_or("no agent owns this terminal")?;
+                owner.taken_over = false;
+                let message = format!("handed back to {}", owner.agent);
+                self.tell(message);
+            }
+        }
+        Ok(())
+    }
+
+    fn go_to(&mut self, id: Option<TerminalId>, otherwise: &str) {
+        if !id.is_some_and(|id| self.workspace.go_to(id)) {
+            self.tell(otherwise);
+        }
+    }
+
+    fn open_pane(&mut self, launch: command::Launch, placement: Placement) -> Done {
+        let folder = self.current_folder();
+        let id = self
+            .open_terminal(Launch { command: launch.command, folder }, placement)
+            .map_err(|error| error.to_string())?;
+        if !launch.background {
+            self.workspace.go_to(id);
+        }
+        Ok(())
+    }
+
+    fn close_panes(&mut self, ids: Vec<TerminalId>, how: Closing, question: &str, command: Command) {
+        if how.force {
+            return ids.into_iter().for_each(|id| self.close_terminal(id));
+        }
+        let busy = ids.iter().filter_map(|id| self.terminals.get(id)).filter(|terminal| !terminal.at_prompt());
+        let jobs: Vec<String> = busy.filter_map(|terminal| terminal.foreground()).collect();
+        let running = if jobs.is_empty() { String::new() } else { format!(" and kill {}", jobs.join(", ")) };
+        self.ui.confirm(format!("{question}{running}?"), command);
+    }
+
+    fn reload(&mut self) -> Done {
+        let config = Config::load(&paths::config_file(), Command::check_binding)?;
+        self.ui.configure(&config);
+        self.grants.read_by_default = config.read_by_default;
+        // A longer hold that the person typed is not the config file's to shorten.
+        if config.hold_seconds != self.config.hold_seconds
+            && (self.hold_seconds == self.config.hold_seconds || config.hold_seconds > self.hold_seconds)
+        {
+            self.hold_seconds = config.hold_seconds;
+        }
+        self.terminals.values_mut().for_each(|terminal| terminal.term.set_history_lines(config.history_lines));
+        self.config = config;
+        self.wake_calls();
+        self.tell("config reloaded");
+        Ok(())
+    }
+
+    fn grant(&mut self, agent: Grantee, grant: Grant, terminals: Vec<TerminalId>) -> Done {
+        if let Some(id) = terminals.iter().find(|id| self.terminals.get(id).is_none_or(|terminal| !terminal.is_open()))
+        {
+            return Err(format!("there is no terminal {id}"));
+        }
+        if grant == Grant::Execute && !terminals.is_empty() {
+            return Err("execute covers the terminals that the agent starts, so it takes no ids".into());
+        }
+        if self.grants.grant(agent.clone(), grant, &terminals) {
+            self.cut_off(&agent);
+        }
+        for seen in self.notices.seen.iter_mut().filter(|seen| agent.includes(&seen.agent)) {
+            seen.wish.take_if(|(wished, _)| self.grants.allows(&seen.agent, *wished, None));
+        }
+        self.wake_calls();
+        let scope: String = terminals.iter().map(|id| format!(" {id}")).collect();
+        self.tell(format!("granted {agent} {grant}{scope}"));
+        self.log_aside(Event::Grant { agent: agent.to_string(), grant, terminals });
+        Ok(())
+    }
+
+    fn revoked(&mut self, losers: Vec<(Grantee, bool)>, grants: &[Option<Grant>]) {
+        for (grantee, lost_input) in &losers {
+            if *lost_input {
+                self.cut_off(grantee);
+            }
+            grants.iter().for_each(|&grant| self.log_aside(Event::Revoke { agent: grantee.to_string(), grant }));
+        }
+        self.wake_calls();
+        let names: Vec<String> = losers.iter().map(|(grantee, _)| grantee.to_string()).collect();
+        self.tell(if names.is_empty() {
+            "there was nothing to revoke".to_owned()
+        } else {
+            format!("revoked {}", names.join(", "))
+        });
+    }
+
+    fn toggle_private(&mut self, id: TerminalId) {
+        let terminal = self.terminals.at(id);
+        if terminal.private {
+            // What is printed but not yet read was printed while private too.
+            (0..64).find(|_| self.read_output(id));
+            let terminal = self.terminals.at(id);
+            terminal.term.hide_from_agents();
+            terminal.private = false;
+            return self.tell(format!("terminal {id} is shared again; what it showed stays hidden"));
+        }
+        terminal.private = true;
+        terminal.wake.notify_one();
+        terminal.reads = Default::default();
+        self.drop_calls(Reason::Cancelled, |call| call.terminal() == Some(id));
+        self.tell(format!("terminal {id} is private"));
+    }
+}
+
+fn chosen_name(words: &[String]) -> Option<String> {
+    Some(text::label(words.join(" ").trim())).filter(|name| !name.is_empty())
+}

@@ -1,0 +1,159 @@
+//! The server's start and end.
+
+use std::cell::RefCell;
+use std::io::{PipeWriter, Write};
+use std::path::PathBuf;
+use std::rc::{Rc, Weak};
+use std::time::{Duration, Instant};
+
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::spawn_local;
+
+use super::panes::Placement;
+use super::sockets::{Claim, Listeners};
+use super::terminal::launch::Launch;
+use super::{Server, Shared, audit, diagnostics, frames};
+use crate::config::Config;
+use crate::geometry::Size;
+use crate::guard::Grants;
+use crate::paths::Home;
+use crate::protocol::control::SESSION_VARIABLES;
+use crate::protocol::{Code, Error, Result, rpc};
+use crate::sys;
+use crate::ui::Ui;
+use crate::workspace::Workspace;
+
+/// How long an ending server waits for its last answers to be taken.
+const FAREWELL: Duration = Duration::from_secs(2);
+
+/// What a new workspace is to be.
+pub struct Plan {
+    pub home: Home,
+    pub config: Config,
+    pub folder: PathBuf,
+    /// Empty for the person's shell.
+    pub command: Vec<String>,
+    pub size: Size,
+}
+
+/// Serves until the workspace ends. How the start went is written to `report` as a `Result<()>`.
+pub fn run(plan: Plan, mut report: PipeWriter) {
+    diagnostics::install(&plan.home.name);
+    let mut tell = move |outcome: Result<()>| {
+        let mut line = Vec::new();
+        rpc::write_line(&mut line, &outcome);
+        let _ = report.write_all(&line);
+    };
+    match tokio::runtime::Builder::new_current_thread().enable_all().build_local(Default::default()) {
+        Ok(runtime) => runtime.block_on(serve(plan, tell)),
+        Err(error) => tell(Err(cannot_start(&error))),
+    }
+}
+
+fn cannot_start(cause: &std::io::Error) -> Error {
+    Error::new(Code::WorkspaceUnreachable, format!("the server cannot start: {cause}"))
+}
+
+async fn serve(plan: Plan, tell: impl FnOnce(Result<()>)) {
+    let start = || -> Result<_> {
+        let listen = |kind: SignalKind| signal(kind).map_err(|error| cannot_start(&error));
+        let signals = (listen(SignalKind::child())?, listen(SignalKind::terminate())?, listen(SignalKind::hangup())?);
+        // A file that reaches its size limit must give an error, not end the workspace.
+        drop(listen(SignalKind::from_raw(libc::SIGXFSZ))?);
+        let mut claim = Claim::take(&plan.home)?;
+        let listeners = claim.listen()?;
+        Ok((signals, claim, listeners, begin(plan)?))
+    };
+    let ((mut children, mut terminate, mut hangup), mut claim, listeners, shared): (_, Claim, Listeners, Shared) =
+        match start() {
+            Ok(started) => started,
+            Err(error) => return tell(Err(error)),
+        };
+    tell(Ok(()));
+    let _ = std::env::set_current_dir("/");
+    spawn_local(frames::keep_time(shared.clone()));
+    let ending = shared.look(|server| server.ending.clone());
+    let reaping = async {
+        while children.recv().await.is_some() {
+            while let Some((pid, exit)) = sys::reap() {
+                shared.with(|server| server.child_exited(pid, exit));
+            }
+        }
+    };
+    tokio::select! {
+        () = claim.serve(listeners, &shared) => {}
+        () = reaping => {}
+        () = ending.notified() => {}
+        _ = terminate.recv() => {}
+        _ = hangup.recv() => {}
+    }
+    drop(claim);
+    shared.with(Server::end);
+    let deadline = Instant::now() + FAREWELL;
+    // Each window's and connection's task holds the server until it has said its last.
+    while Rc::strong_count(&shared.0) > 1 && Instant::now() < deadline {
+        tokio::time::sleep(Duration::from_millis(1)).await;
+    }
+    tracing::info!("ended");
+}
+
+fn begin(plan: Plan) -> Result<Shared> {
+    let Plan { home, config, folder, command, size } = plan;
+    let mut grants = Grants::default();
+    grants.read_by_default = config.read_by_default;
+    let now = jiff::Timestamp::now();
+    let server = |me: &Weak<RefCell<Server>>| Server {
+        me: me.clone(),
+        audit: audit::Audit::new(&home.name),
+        home,
+        folder: folder.clone(),
+        session: Vec::new(),
+        palette: Default::default(),
+        started: sys::Process::find(std::process::id() as sys::Pid).map_or(0, |process| process.started),
+        last_used: now.as_millisecond(),
+        workspace: Workspace::new(size),
+        terminals: Default::default(),
+        windows: Vec::new(),
+        ui: Ui::new(&config),
+        frames: Default::default(),
+        notices: Default::default(),
+        clipboard: String::new(),
+        last_key: None,
+        grants,
+        arbiter: Default::default(),
+        hold_seconds: config.hold_seconds,
+        holds_begun: 0,
+        config,
+        connections: Default::default(),
+        calls: Default::default(),
+        serial: 0,
+        salt: now.subsec_microsecond() as u16,
+        alarm: Default::default(),
+        ending: Default::default(),
+        has_ended: false,
+    };
+    let shared = Shared(Rc::new_cyclic(|me| RefCell::new(server(me))));
+    shared.with(|server| {
+        server.adopt_session(SESSION_VARIABLES.iter().map(std::env::var_os).collect());
+        server.open_terminal(Launch { command, folder }, Placement::Tab)
+    })?;
+    Ok(shared)
+}
+
+impl Server {
+    /// Hangs up on every terminal, and lets go of every window and agent. No child gets a byte.
+    pub(super) fn end(&mut self) {
+        if std::mem::replace(&mut self.has_ended, true) {
+            return;
+        }
+        for id in self.terminals.values().map(|terminal| terminal.id).collect::<Vec<_>>() {
+            self.close_terminal(id);
+        }
+        while let Some(window) = self.windows.first() {
+            self.detach(window.id, format!("workspace {} ended", self.home.name));
+        }
+        self.connections.values_mut().for_each(|connection| connection.close());
+        self.ending.notify_one();
+        self.alarm.notify_one();
+    }
+}

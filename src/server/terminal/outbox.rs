@@ -1,0 +1,74 @@
+//! Input on its way to a PTY. Each piece goes in whole and in order, however slowly the program reads.
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use crate::sys::Pty;
+use crate::term::encode::{PASTE_END, PASTE_START};
+
+/// A program that has taken nothing for this long is not reading.
+const STALL: Duration = Duration::from_millis(200);
+/// About what the kernel's input buffer holds. Behind a full one it does not even see Ctrl-C.
+const KERNEL_BUFFER: usize = 4000;
+/// The most that one turn of the loop writes.
+const SLICE: usize = 64 << 10;
+
+/// Becomes true when the last byte of a piece has reached the PTY.
+pub type Receipt = Rc<Cell<bool>>;
+
+#[derive(Default)]
+pub struct Outbox {
+    pieces: VecDeque<(Vec<u8>, Receipt)>,
+    /// How much of the first piece is written.
+    written: usize,
+    backlog: usize,
+    last_progress: Option<Instant>,
+}
+
+impl Outbox {
+    pub fn backlog(&self) -> usize {
+        self.backlog
+    }
+
+    pub(super) fn push(&mut self, bytes: Vec<u8>) -> Receipt {
+        self.backlog += bytes.len();
+        self.pieces.push_back_mut((bytes, Receipt::default())).1.clone()
+    }
+
+    /// Writes a slice of what waits. Says whether the kernel is full.
+    pub fn flush(&mut self, pty: &Pty) -> bool {
+        let goal = self.backlog.saturating_sub(SLICE);
+        while let Some((bytes, receipt)) = self.pieces.front() {
+            let count = pty.write(&bytes[self.written..bytes.len().min(self.written + SLICE)]);
+            (self.written, self.backlog) = (self.written + count, self.backlog - count);
+            if self.written == bytes.len() {
+                receipt.set(true);
+                self.pieces.pop_front();
+                self.written = 0;
+            } else if count == 0 {
+                return true;
+            }
+            self.last_progress = Some(Instant::now());
+            if self.backlog <= goal && self.backlog > 0 {
+                break;
+            }
+        }
+        false
+    }
+
+    /// Makes way for Ctrl-C, if input that it would discard anyway stands before it.
+    pub(super) fn clear_for_interrupt(&mut self, pty: &Pty) {
+        let is_clogged = self.backlog > 0 || pty.unread() >= KERNEL_BUFFER;
+        if !is_clogged || !pty.line_mode().signals && self.last_progress.is_some_and(|time| time.elapsed() < STALL) {
+            return;
+        }
+        let in_paste = self.written > 0 && self.pieces.front().is_some_and(|(bytes, _)| bytes.starts_with(PASTE_START));
+        *self = Self::default();
+        pty.discard_input();
+        if in_paste {
+            self.push(PASTE_END.to_vec());
+        }
+    }
+}

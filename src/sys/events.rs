@@ -1,0 +1,21 @@
+//! Registers this module's descriptors with the event loop.
+
+use std::io;
+use std::os::fd::AsRawFd;
+
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+
+pub const BOTH_WAYS: Interest = Interest::READABLE.add(Interest::WRITABLE);
+
+/// A type that owns one descriptor, and keeps that same one until it is dropped.
+pub trait Source: AsRawFd {}
+
+impl Source for super::Pty {}
+impl Source for super::Tty {}
+impl Source for super::FolderWatch {}
+
+pub fn register<T: Source>(source: T, interest: Interest) -> io::Result<AsyncFd<T>> {
+    // SAFETY: that is what `Source` means, and no other module can name the trait.
+    Ok(unsafe { AsyncFd::register_with_interest(source, interest) }?)
+}

@@ -1,0 +1,123 @@
+//! Linux: processes from `/proc`, peers from `SO_PEERCRED`, and inotify.
+
+mod waiting;
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rustix::fs::inotify;
+use rustix::time::{ClockId, clock_gettime};
+pub use waiting::job_waits;
+
+use super::{Pid, Process};
+
+/// Reads a `/proc` file in one call, without the sizing calls that `fs::read` makes.
+fn read_small(path: String) -> io::Result<String> {
+    let mut buffer = [0; 1024];
+    let length = File::open(path)?.read(&mut buffer)?;
+    Ok(String::from_utf8_lossy(&buffer[..length]).into_owned())
+}
+
+pub(super) fn process(pid: Pid) -> Option<Process> {
+    let stat = read_small(format!("/proc/{pid}/stat")).ok()?;
+    let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
+    let fields: Vec<&str> = rest.split(' ').take(20).collect();
+    let pid_at = |index: usize| fields.get(index)?.parse().ok();
+    let started = fields.get(19)?.parse().ok()?;
+    Some(Process { pid, parent: pid_at(1)?, group: pid_at(2)?, session: pid_at(3)?, name: name.to_owned(), started })
+}
+
+fn numbered(folder: String) -> io::Result<impl Iterator<Item = Pid>> {
+    Ok(fs::read_dir(folder)?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()))
+}
+
+/// The processes of `group`, which is in the session that `leader` leads.
+pub fn job_members(leader: Pid, group: Pid) -> Vec<Pid> {
+    let id_of = |ask: unsafe extern "C" fn(Pid) -> Pid, pid: Pid| {
+        // SAFETY: getsid and getpgid take any number and touch no memory.
+        unsafe { ask(pid) }
+    };
+    let children = |pid: Pid, thread: Pid| -> io::Result<Vec<Pid>> {
+        let mut list = String::with_capacity(256);
+        File::open(format!("/proc/{pid}/task/{thread}/children"))?.read_to_string(&mut list)?;
+        Ok(list.split(' ').filter_map(|child| child.parse().ok()).collect())
+    };
+    // The server adopts orphans, so the whole session lies below it.
+    let server = std::process::id() as Pid;
+    let mut found = match children(server, server) {
+        Ok(tops) => tops.into_iter().filter(|&pid| id_of(libc::getsid, pid) == leader).collect::<Vec<_>>(),
+        Err(_) => {
+            return numbered("/proc".into())
+                .into_iter()
+                .flatten()
+                .filter(|&pid| id_of(libc::getpgid, pid) == group)
+                .collect();
+        }
+    };
+    let mut next = 0;
+    while let Some(&pid) = found.get(next) {
+        let threads = numbered(format!("/proc/{pid}/task")).into_iter().flatten();
+        found.extend(threads.flat_map(|thread| children(pid, thread).unwrap_or_default()));
+        next += 1;
+    }
+    found.retain(|&pid| id_of(libc::getpgid, pid) == group);
+    found
+}
+
+pub fn folder_of(pid: Pid) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/cwd")).ok().filter(|folder| folder.is_dir())
+}
+
+/// A variable as it was when the process started.
+pub fn environment_variable(pid: Pid, name: &str) -> Option<String> {
+    let all = fs::read(format!("/proc/{pid}/environ")).ok()?;
+    String::from_utf8_lossy(&all)
+        .split('\0')
+        .find_map(|pair| Some(pair.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+}
+
+pub(super) fn peer(socket: BorrowedFd<'_>) -> io::Result<(u32, Pid)> {
+    let mut credentials = libc::ucred { pid: 0, uid: u32::MAX, gid: 0 };
+    let mut length = size_of::<libc::ucred>() as libc::socklen_t;
+    let target = (&raw mut credentials).cast();
+    // SAFETY: the kernel writes at most `length` bytes. rustix's wrapper cannot hold a pid of 0.
+    match unsafe { libc::getsockopt(socket.as_raw_fd(), libc::SOL_SOCKET, libc::SO_PEERCRED, target, &mut length) } {
+        0 => Ok((credentials.uid, credentials.pid)),
+        _ => Err(io::Error::last_os_error()),
+    }
+}
+
+/// Keeps a process that forks away inside the server's tree, where its origin can be found.
+pub(super) fn adopt_orphans() {
+    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+}
+
+/// How long the machine has been suspended since it booted, which `Instant` does not count.
+pub fn time_asleep() -> Duration {
+    let read = |clock: ClockId| Duration::try_from(clock_gettime(clock)).unwrap_or_default();
+    let awake = read(ClockId::Monotonic);
+    read(ClockId::Boottime).saturating_sub(awake)
+}
+
+/// Becomes readable when something in a folder, or the folder, is removed or renamed.
+pub struct FolderWatch(OwnedFd);
+
+impl FolderWatch {
+    pub fn new(folder: &Path) -> io::Result<Self> {
+        use inotify::{CreateFlags, WatchFlags};
+        let watch = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?;
+        let changes = WatchFlags::DELETE | WatchFlags::MOVED_FROM | WatchFlags::DELETE_SELF | WatchFlags::MOVE_SELF;
+        inotify::add_watch(&watch, folder, changes)?;
+        inotify::add_watch(&watch, folder.parent().unwrap_or(folder), WatchFlags::MOVE_SELF)?;
+        Ok(Self(watch))
+    }
+}
+
+impl AsRawFd for FolderWatch {
+    fn as_raw_fd(&self) -> i32 {
+        self.0.as_raw_fd()
+    }
+}

@@ -1,0 +1,19 @@
+//! All that differs between systems, and all `unsafe` code: PTYs, ttys, processes and peers.
+
+mod daemon;
+mod events;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod os;
+mod process;
+mod pty;
+mod socket;
+mod tty;
+
+pub use daemon::{Forked, fork_daemon};
+pub use events::{BOTH_WAYS, register};
+pub use os::{FolderWatch, environment_variable, folder_of, job_members, job_waits, time_asleep};
+pub use process::{Exit, Pid, Process, ancestry, login_shell, reap, signal_job};
+pub use pty::{Chunk, LineMode, Pty};
+pub use socket::{has_hung_up, peer, receive_with_descriptor, send_with_descriptor};
+pub use tty::{ENTER, LEAVE, Tty};

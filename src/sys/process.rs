@@ -1,0 +1,75 @@
+//! Processes: who their parents are, how they ended, and signals to them.
+
+use std::ffi::CStr;
+use std::io;
+
+use rustix::process::WaitOptions;
+
+use crate::protocol::Signal;
+
+pub type Pid = i32;
+
+#[derive(Clone, Debug)]
+pub struct Process {
+    pub pid: Pid,
+    pub parent: Pid,
+    pub group: Pid,
+    pub session: Pid,
+    pub name: String,
+    /// When it started, in a unit of the system's own.
+    pub started: u64,
+}
+
+impl Process {
+    pub fn find(pid: Pid) -> Option<Self> {
+        super::os::process(pid)
+    }
+}
+
+/// A process, its parent, and so on upwards.
+pub fn ancestry(pid: Pid) -> impl Iterator<Item = Process> {
+    let mut next = pid;
+    std::iter::from_fn(move || Process::find(next).inspect(|process| next = process.parent)).take(4096)
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Exit {
+    pub code: Option<i32>,
+    pub signal: Option<String>,
+}
+
+/// Collects one child that has ended, if there is one.
+pub fn reap() -> Option<(Pid, Exit)> {
+    let (pid, status) = rustix::process::wait(WaitOptions::NOHANG).ok()??;
+    Some((pid.as_raw_pid(), Exit { code: status.exit_status(), signal: status.terminating_signal().map(signal_name) }))
+}
+
+fn signal_name(number: i32) -> String {
+    macro_rules! named {
+        ($($name:ident)*) => { match number { $(libc::$name => stringify!($name).to_owned(),)* _ => format!("SIG{number}") } };
+    }
+    named!(SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV SIGUSR2 SIGPIPE SIGALRM
+        SIGTERM SIGXCPU SIGXFSZ SIGVTALRM SIGPROF SIGSYS)
+}
+
+pub fn signal_job(group: Pid, signal: Signal) -> io::Result<()> {
+    let group =
+        rustix::process::Pid::from_raw(group.max(0)).filter(|group| !group.is_init()).ok_or(rustix::io::Errno::SRCH)?;
+    let signal = match signal {
+        Signal::Interrupt => rustix::process::Signal::INT,
+        Signal::Terminate => rustix::process::Signal::TERM,
+    };
+    Ok(rustix::process::kill_process_group(group, signal)?)
+}
+
+/// `$SHELL`, or else the shell in the user's account.
+pub fn login_shell() -> String {
+    let from_account = || {
+        // SAFETY: only the main thread reads accounts, and the entry is copied before the next look-up.
+        let shell =
+            unsafe { libc::getpwuid(libc::getuid()).as_ref()?.pw_shell.as_ref().map(|name| CStr::from_ptr(name))? };
+        Some(shell.to_string_lossy().into_owned())
+    };
+    let named = |shell: &String| !shell.is_empty();
+    std::env::var("SHELL").ok().filter(named).or_else(from_account).filter(named).unwrap_or_else(|| "/bin/sh".into())
+}

@@ -1,0 +1,189 @@
+//! Lines that have left the screen, kept as logical lines so that any width can show them.
+//! Lines are numbered from the terminal's start, and a clone shares all their storage.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use super::line::{Line, Span};
+use super::style::{Flags, Style, take};
+
+const BLOCK_LINES: u64 = 256;
+/// A longer line is stored in pieces that each count as a line, which bounds memory.
+const PIECE_BYTES: usize = 4096;
+
+/// A place in the text that scrolling and resizing do not move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: u64,
+    /// Columns from the start of the logical line.
+    pub column: usize,
+}
+
+impl Position {
+    pub const END: Self = Self { line: u64::MAX, column: 0 };
+
+    pub fn start_of(line: u64) -> Self {
+        Self { line, column: 0 }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    text_start: u32,
+    spans_start: u32,
+    /// No line break follows it.
+    continued: bool,
+    has_unreadable: bool,
+}
+
+#[derive(Clone, Default)]
+struct Block {
+    text: String,
+    /// For each style change, its offset in the line and the packed style.
+    spans: Vec<u8>,
+    entries: Vec<Entry>,
+}
+
+/// How much of a logical line has come so far.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Extent {
+    pub bytes: usize,
+    pub columns: usize,
+}
+
+impl Extent {
+    /// The extent after one more row, or `None` if that row ends the line or its piece.
+    #[inline]
+    pub fn after(self, row: &Line, wrapped: bool) -> Option<Self> {
+        let bytes = self.bytes + row.text().len();
+        (wrapped && bytes < PIECE_BYTES).then(|| Self { bytes, columns: self.columns + row.width() })
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct History {
+    full: VecDeque<Rc<Block>>,
+    newest: Block,
+    /// The number of the first line in the oldest block.
+    base: u64,
+    first: u64,
+    /// The last line, while it goes on in the screen's first row, and its last style.
+    open: Option<(Extent, Style)>,
+}
+
+impl History {
+    pub fn first(&self) -> u64 {
+        self.first
+    }
+
+    /// One past the last line.
+    pub fn end(&self) -> u64 {
+        self.base + self.full.len() as u64 * BLOCK_LINES + self.newest.entries.len() as u64
+    }
+
+    /// The line that the next row will belong to, and how much of it is here already.
+    pub(super) fn next(&self) -> (u64, Extent) {
+        (self.end() - u64::from(self.open.is_some()), self.open.map(|open| open.0).unwrap_or_default())
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, row: &Line, wrapped: bool) {
+        let (extent, mut style) = self.open.unwrap_or_else(|| {
+            self.begin_line();
+            (Extent::default(), Style::PLAIN)
+        });
+        let block = &mut self.newest;
+        let entry = block.entries.last_mut().expect("a line has begun");
+        entry.continued = wrapped;
+        block.text.push_str(row.text());
+        if style != Style::PLAIN || !row.spans().is_empty() {
+            let opening = Span { at: 0, style: row.style_at(0) };
+            let changes = row.spans().iter().skip_while(|span| span.at == 0);
+            for span in (opening.style != style && row.width() > 0).then_some(&opening).into_iter().chain(changes) {
+                style = span.style;
+                entry.has_unreadable |= style.flags.intersects(Flags::UNREADABLE);
+                block.spans.extend(((extent.bytes + span.at as usize) as u16).to_le_bytes());
+                style.pack(&mut block.spans);
+            }
+        }
+        self.open = extent.after(row, wrapped).map(|extent| (extent, style));
+    }
+
+    #[inline]
+    fn begin_line(&mut self) {
+        if self.newest.entries.len() as u64 == BLOCK_LINES {
+            // The clone is exactly as large as its contents, and the buffers stay for the next block.
+            self.full.push_back(Rc::new(self.newest.clone()));
+            self.newest.text.clear();
+            self.newest.spans.clear();
+            self.newest.entries.clear();
+        }
+        let block = &mut self.newest;
+        let (text_start, spans_start) = (block.text.len() as u32, block.spans.len() as u32);
+        block.entries.push(Entry { text_start, spans_start, continued: false, has_unreadable: false });
+    }
+
+    /// Ends the last line, whose continuation is gone from the screen.
+    pub(super) fn close(&mut self) {
+        self.open = None;
+        if let Some(entry) = self.newest.entries.last_mut() {
+            entry.continued = false;
+        }
+    }
+
+    /// Takes back the last line, and says whether it is continued.
+    pub(super) fn pop(&mut self) -> Option<(Line, bool)> {
+        let number = self.end().checked_sub(1).filter(|&number| number >= self.first)?;
+        let line = self.line(number);
+        if self.newest.entries.is_empty() {
+            self.newest = Rc::unwrap_or_clone(self.full.pop_back()?);
+        }
+        let entry = self.newest.entries.pop()?;
+        self.newest.text.truncate(entry.text_start as usize);
+        self.newest.spans.truncate(entry.spans_start as usize);
+        self.open = None;
+        Some((line, entry.continued))
+    }
+
+    /// Forgets all but the last `lines` whole lines.
+    pub(super) fn keep(&mut self, lines: usize) {
+        self.first = self.first.max(self.next().0.saturating_sub(lines as u64));
+        while self.base + BLOCK_LINES <= self.first && self.full.pop_front().is_some() {
+            self.base += BLOCK_LINES;
+        }
+    }
+
+    fn find(&self, number: u64) -> (&Entry, &str, &[u8]) {
+        let offset = number - self.base;
+        let block = self.full.get((offset / BLOCK_LINES) as usize).map_or(&self.newest, |block| block);
+        let index = (offset % BLOCK_LINES) as usize;
+        let (entry, next) = (&block.entries[index], block.entries.get(index + 1));
+        let text_end = next.map_or(block.text.len(), |next| next.text_start as usize);
+        let spans_end = next.map_or(block.spans.len(), |next| next.spans_start as usize);
+        (entry, &block.text[entry.text_start as usize..text_end], &block.spans[entry.spans_start as usize..spans_end])
+    }
+
+    /// The text of a line in `first()..end()`.
+    pub fn text(&self, number: u64) -> &str {
+        self.find(number).1
+    }
+
+    pub fn line(&self, number: u64) -> Line {
+        let (_, text, mut packed) = self.find(number);
+        let mut spans = Vec::new();
+        while !packed.is_empty() {
+            let at = u16::from_le_bytes(take(&mut packed)).into();
+            spans.push(Span { at, style: Style::unpack(&mut packed) });
+        }
+        Line::from_parts(text, spans)
+    }
+
+    /// Whether the next line is a further piece of this one.
+    pub fn is_continued(&self, number: u64) -> bool {
+        self.find(number).0.continued
+    }
+
+    pub(super) fn has_unreadable(&self, number: u64) -> bool {
+        self.find(number).0.has_unreadable
+    }
+}

@@ -1,0 +1,276 @@
+//! A line of styled text. Screen rows, history and the rows drawn in a window all take this form.
+
+use std::ops::Range;
+
+use super::style::Style;
+use super::width;
+
+const SPACES: &str = "                                                                ";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Span {
+    pub at: u32,
+    pub style: Style,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Line {
+    /// Whole cells, with no control characters. It is ASCII exactly when its length is `width`.
+    text: String,
+    /// Where the style changes, in order. Before the first span it is plain.
+    spans: Vec<Span>,
+    width: usize,
+}
+
+impl Clone for Line {
+    fn clone(&self) -> Self {
+        Self { text: self.text.clone(), spans: self.spans.clone(), width: self.width }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.text.clone_from(&source.text);
+        self.spans.clone_from(&source.spans);
+        self.width = source.width;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cell<'a> {
+    pub text: &'a str,
+    pub width: usize,
+    pub style: Style,
+}
+
+impl Line {
+    pub(super) fn from_parts(text: &str, spans: Vec<Span>) -> Self {
+        Self { text: text.to_owned(), spans, width: width::of_cells(text) }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub(super) fn spans(&self) -> &[Span] {
+        &self.spans
+    }
+
+    pub fn clear(&mut self) {
+        self.text.clear();
+        self.spans.clear();
+        self.width = 0;
+    }
+
+    /// Appends whole cells that are `width` columns wide.
+    #[inline]
+    pub(super) fn push_cells(&mut self, text: &str, width: usize, style: Style) {
+        if !text.is_empty() && *self.spans.last().map_or(&Style::PLAIN, |span| &span.style) != style {
+            self.spans.push(Span { at: self.text.len() as u32, style });
+        }
+        self.text.push_str(text);
+        self.width += width;
+    }
+
+    /// Appends any text, leaving out what no cell can hold.
+    pub fn push(&mut self, mut text: &str, style: Style) {
+        while let Some(c) = text.chars().next() {
+            let mut used = c.len_utf8();
+            if width::of_char(c).is_some_and(|width| width > 0) {
+                let (bytes, columns) = width::first_cell(text);
+                self.push_cells(&text[..bytes], columns, style);
+                used = bytes;
+            }
+            text = &text[used..];
+        }
+    }
+
+    /// Appends spaces until the line is `width` wide.
+    #[inline]
+    pub fn pad(&mut self, width: usize, style: Style) {
+        while self.width < width {
+            let count = (width - self.width).min(SPACES.len());
+            self.push_cells(&SPACES[..count], count, style);
+        }
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        self.append_bytes(other, 0..other.text.len(), other.width);
+    }
+
+    /// Appends those of `columns` that `other` has. Half a wide character becomes a space.
+    pub fn append_columns(&mut self, other: &Self, columns: Range<usize>) {
+        let (mut from, mut left) = other.locate(columns.start);
+        let (to, right) = other.locate(columns.end);
+        let target = self.width + columns.end.min(other.width).saturating_sub(columns.start);
+        if left < columns.start && from < to {
+            (from, left) = other.locate(columns.start + 1);
+            self.pad(self.width + 1, other.style_at(from - 1));
+        }
+        if from < to {
+            self.append_bytes(other, from..to, right - left);
+        }
+        self.pad(target, other.style_at(to));
+    }
+
+    fn append_bytes(&mut self, other: &Self, bytes: Range<usize>, width: usize) {
+        for (text, style) in other.runs_in(bytes) {
+            self.push_cells(text, 0, style);
+        }
+        self.width += width;
+    }
+
+    /// The byte and column at which the cell over `column` starts, or those of the line's end.
+    pub fn locate(&self, column: usize) -> (usize, usize) {
+        if column >= self.width {
+            (self.text.len(), self.width)
+        } else if self.text.len() == self.width {
+            (column, column)
+        } else {
+            width::fitting(&self.text, column)
+        }
+    }
+
+    /// The column of the cell that holds `byte`.
+    pub fn column_of(&self, byte: usize) -> usize {
+        width::of_cells(&self.text[..byte])
+    }
+
+    pub fn style_at(&self, byte: usize) -> Style {
+        let after = self.spans.partition_point(|span| span.at as usize <= byte);
+        after.checked_sub(1).map_or(Style::PLAIN, |index| self.spans[index].style)
+    }
+
+    /// Cuts the line at a place that `locate` gave.
+    pub(super) fn truncate(&mut self, (byte, column): (usize, usize)) {
+        self.text.truncate(byte);
+        self.width = column;
+        while self.spans.pop_if(|span| span.at as usize >= byte).is_some() {}
+    }
+
+    /// Cuts plain spaces from the end.
+    pub fn trim(&mut self) {
+        let plain_from = match self.spans.last() {
+            Some(span) if span.style != Style::PLAIN => return,
+            span => span.map_or(0, |span| span.at as usize),
+        };
+        let spaces = self.text.as_bytes()[plain_from..].iter().rev().take_while(|&&b| b == b' ').count();
+        self.truncate((self.text.len() - spaces, self.width - spaces));
+    }
+
+    /// The pieces of one style, from left to right.
+    pub fn runs(&self) -> impl Iterator<Item = (&str, Style)> {
+        self.runs_in(0..self.text.len())
+    }
+
+    pub fn runs_in(&self, bytes: Range<usize>) -> impl Iterator<Item = (&str, Style)> {
+        let mut next = self.spans.partition_point(|span| span.at as usize <= bytes.start);
+        let mut from = bytes.start;
+        std::iter::from_fn(move || {
+            if from >= bytes.end {
+                return None;
+            }
+            let style = next.checked_sub(1).map_or(Style::PLAIN, |index| self.spans[index].style);
+            let to = self.spans.get(next).map_or(bytes.end, |span| bytes.end.min(span.at as usize));
+            let text = &self.text[from..to];
+            (from, next) = (to, next + 1);
+            Some((text, style))
+        })
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
+        self.runs().flat_map(|(mut rest, style)| {
+            std::iter::from_fn(move || {
+                let (bytes, width) = width::first_cell(rest);
+                let text;
+                (text, rest) = rest.split_at(bytes);
+                (bytes > 0).then_some(Cell { text, width, style })
+            })
+        })
+    }
+
+    /// Changes the style of every cell that `columns` touches.
+    pub fn restyle(&mut self, columns: Range<usize>, change: impl Fn(Style) -> Style) {
+        let from = self.locate(columns.start).0;
+        let (mut to, right) = self.locate(columns.end);
+        if right < columns.end {
+            to = self.locate(columns.end.saturating_add(1)).0;
+        }
+        let old = std::mem::take(self);
+        self.append_bytes(&old, 0..from, old.width);
+        for (text, style) in old.runs_in(from..to) {
+            self.push_cells(text, 0, change(style));
+        }
+        self.append_bytes(&old, to.max(from)..old.text.len(), 0);
+    }
+
+    /// The line as rows of at most `columns`, which is two or more. An empty line is one row.
+    pub fn wrap(&self, columns: usize) -> Vec<Self> {
+        let (mut rows, mut from) = (Vec::new(), 0);
+        while from < self.text.len() || rows.is_empty() {
+            let (bytes, width) = width::fitting(&self.text[from..], columns);
+            let mut row = Self::default();
+            row.append_bytes(self, from..from + bytes, width);
+            rows.push(row);
+            from += bytes.max(1);
+        }
+        rows
+    }
+
+    /// The bytes that differ from `old`, as whole cells.
+    pub fn difference(&self, old: &Self) -> Range<usize> {
+        let (new_text, old_text) = (self.text.as_bytes(), old.text.as_bytes());
+        let same_text = new_text.iter().zip(old_text).take_while(|(a, b)| a == b).count();
+        let same_spans = self.spans.iter().zip(&old.spans).take_while(|(a, b)| a == b).count();
+        let change = |line: &Self| line.spans.get(same_spans).map_or(usize::MAX, |s| s.at as usize);
+        let mut start = same_text.min(change(self)).min(change(old));
+        let mut end = new_text.len();
+        // Cutting only between two ASCII characters keeps every grapheme whole.
+        let is_cut = |text: &[u8], at: usize| text[at - 1].is_ascii() && text.get(at).is_none_or(u8::is_ascii);
+        while start > 0 && !(is_cut(new_text, start) && is_cut(old_text, start)) {
+            start -= 1;
+        }
+        if self.width == old.width && new_text.len() == old_text.len() && self.spans == old.spans {
+            let same = new_text.iter().rev().zip(old_text.iter().rev()).take_while(|(a, b)| a == b);
+            let cut = (end - same.count()).max(start);
+            if new_text[start..cut].is_ascii() && old_text[start..cut].is_ascii() && cut > 0 && is_cut(new_text, cut) {
+                end = cut;
+            }
+        }
+        start..end
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn line(text: &str) -> Line {
+        let mut line = Line::default();
+        line.push(text, Style::PLAIN);
+        line
+    }
+
+    #[test]
+    fn half_a_wide_character_becomes_a_space() {
+        for (columns, expected) in [(0..2, "a "), (2..5, " 文"), (2..4, "  "), (2..3, " "), (5..9, "b")] {
+            let mut cut = Line::default();
+            cut.append_columns(&line("a中文b"), columns);
+            assert_eq!(cut, line(expected));
+        }
+    }
+
+    #[test]
+    fn marks_stay_with_their_cell() {
+        let rows = line("ae\u{301}❤\u{fe0f}x").wrap(3);
+        assert_eq!(rows, [line("ae\u{301}"), line("❤\u{fe0f}x")]);
+    }
+
+    #[test]
+    fn a_difference_is_whole_cells() {
+        assert_eq!(line("$ ls │ x").difference(&line("$ l  │ x")), 3..4);
+        assert_eq!(line("abe\u{301}").difference(&line("abe")), 2..5);
+    }
+}

@@ -1,0 +1,130 @@
+//! Where a shell's prompts, commands and their output lie, from its OSC 133 marks.
+
+use std::collections::VecDeque;
+
+use super::history::Position;
+
+const KEPT: usize = 2000;
+
+#[derive(Clone, Copy)]
+pub(super) enum Mark {
+    Prompt,
+    Input,
+    Output,
+    Finished(Option<i32>),
+}
+
+/// One prompt, and the command that was run from it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Prompt {
+    /// Counts prompts from 1. A redrawn prompt keeps its number.
+    pub serial: u64,
+    pub start: Position,
+    /// Where typed text begins.
+    pub input: Option<Position>,
+    pub output: Option<Position>,
+    pub end: Option<Position>,
+    pub exit_code: Option<i32>,
+}
+
+#[derive(Default)]
+pub struct Marks {
+    prompts: VecDeque<Prompt>,
+    /// The `aid=` option that keyward's own scripts send in this terminal.
+    own_option: String,
+    /// Once those scripts are heard, other marks (a theme's, a nested shell's, a file's) are ignored.
+    own_only: bool,
+    /// Grows with every prompt and every command.
+    changes: u64,
+}
+
+impl Marks {
+    /// Names the process whose marks outrank all others.
+    pub fn expect_shell(&mut self, pid: i32) {
+        self.own_option = format!("aid={pid}");
+    }
+
+    /// Whether the marks come from the terminal's own shell, through keyward's scripts.
+    pub fn are_own(&self) -> bool {
+        self.own_only
+    }
+
+    pub(super) fn parse(&mut self, command: &str) -> Option<Mark> {
+        let own = !self.own_option.is_empty() && command.split(';').any(|part| part == self.own_option);
+        if own && !self.own_only {
+            self.own_only = true;
+            self.prompts.clear();
+        }
+        let mut parts = command.split(';');
+        let mark = match parts.next()? {
+            "A" if !command.contains("k=s") && !command.contains("k=c") => Mark::Prompt,
+            "B" => Mark::Input,
+            "C" => Mark::Output,
+            "D" => Mark::Finished(parts.next().and_then(|code| code.parse().ok())),
+            _ => return None,
+        };
+        (own || !self.own_only).then_some(mark)
+    }
+
+    pub(super) fn record(&mut self, mark: Mark, at: Position) {
+        match (mark, self.prompts.back_mut()) {
+            (Mark::Prompt, Some(last)) if last.output.is_none() && last.end.is_none() => last.start = at,
+            (Mark::Prompt, last) => {
+                let serial = last.map_or(1, |last| {
+                    last.end.get_or_insert(at);
+                    last.serial + 1
+                });
+                if self.prompts.len() == KEPT {
+                    self.prompts.pop_front();
+                }
+                self.prompts.push_back(Prompt { serial, start: at, ..Prompt::default() });
+                self.changes += 1;
+            }
+            (Mark::Input, Some(last)) if last.output.is_none() => last.input = Some(at),
+            (Mark::Output, Some(last)) if last.output.is_none() => {
+                (last.output, last.end) = (Some(at), None);
+                self.changes += 1;
+            }
+            (Mark::Finished(code), Some(last)) => {
+                last.end.get_or_insert(at);
+                last.exit_code = code.filter(|_| last.output.is_some()).or(last.exit_code);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn changes(&self) -> u64 {
+        self.changes
+    }
+
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = &Prompt> {
+        self.prompts.iter()
+    }
+
+    pub fn get(&self, serial: u64) -> Option<&Prompt> {
+        self.prompts.get(serial.checked_sub(self.prompts.front()?.serial)? as usize)
+    }
+
+    pub fn last(&self) -> Option<&Prompt> {
+        self.prompts.back()
+    }
+
+    /// The prompt that the shell is waiting at.
+    pub fn waiting(&self) -> Option<&Prompt> {
+        self.last()
+            .filter(|last| last.output.is_none() && last.end.is_none() && (last.input.is_some() || !self.own_only))
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.last().is_some_and(|last| last.output.is_some() && last.end.is_none())
+    }
+
+    /// The last command that has ended.
+    pub fn finished(&self) -> Option<&Prompt> {
+        self.all().rfind(|prompt| prompt.output.is_some() && prompt.end.is_some())
+    }
+
+    pub(super) fn forget_results(&mut self) {
+        self.prompts.iter_mut().for_each(|prompt| prompt.exit_code = None);
+    }
+}

@@ -1,0 +1,222 @@
+//! The terminal emulator: output goes in, and a screen, history and replies come out.
+//! It does no I/O and reads no clock.
+
+pub mod encode;
+mod grid;
+mod history;
+mod line;
+mod links;
+mod marks;
+mod modes;
+mod osc;
+mod palette;
+mod print;
+mod read;
+mod reflow;
+mod replies;
+mod rows;
+mod scan;
+mod screen;
+pub mod sgr;
+mod style;
+#[cfg(test)]
+mod tests;
+mod translate;
+mod update;
+mod width;
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+pub use grid::push_decimal;
+pub use history::{History, Position};
+pub use line::{Cell, Line};
+pub use marks::{Marks, Prompt};
+pub use modes::{Mode, Modes};
+pub use palette::Palette;
+pub use read::{CursorLine, Excerpt};
+pub use style::{Color, Flags, Style};
+pub use width::of_cells as columns_of;
+
+use crate::geometry::{Point, Size};
+use screen::Screen;
+
+/// The terminfo entry whose claims the emulator keeps.
+pub const TERM: &str = "xterm-256color";
+const MAX_EVENTS: usize = 16;
+
+/// Something for the person, rather than for the screen.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    Bell,
+    Notification(String),
+    /// Text for the clipboard, in base64.
+    Copy(String),
+    Retitled,
+    CommandFinished,
+    /// The emulator panicked, and the screen was reset.
+    Failed,
+}
+
+pub struct Term {
+    screen: Screen,
+    /// Absent only while it is scanning.
+    scanner: Option<Box<scan::Scanner>>,
+    pub marks: Marks,
+    pub palette: Palette,
+    links: links::Links,
+    history_lines: usize,
+    /// No agent reads a line before this one.
+    readable_from: u64,
+    title: String,
+    titles: Vec<String>,
+    folder: Option<String>,
+    update: Option<update::Update>,
+    updates: u64,
+    spare_rows: Vec<(Line, bool)>,
+    replies: Vec<u8>,
+    events: Vec<Event>,
+}
+
+impl Term {
+    pub fn new(size: Size, history_lines: usize) -> Self {
+        Self {
+            screen: Screen::new(size.drawable(), History::default()),
+            scanner: None,
+            marks: Marks::default(),
+            palette: Palette::default(),
+            links: links::Links::default(),
+            history_lines,
+            readable_from: 0,
+            title: String::new(),
+            titles: Vec::new(),
+            folder: None,
+            update: None,
+            updates: 0,
+            spare_rows: Vec::new(),
+            replies: Vec::new(),
+            events: Vec::new(),
+        }
+    }
+
+    pub fn feed(&mut self, output: &str) {
+        self.contain(|term| {
+            let mut scanner = term.scanner.take().unwrap_or_default();
+            term.screen.displaced = None;
+            scanner.scan(term, output);
+            term.scanner = Some(scanner);
+            term.screen.history.keep(term.history_lines);
+        });
+    }
+
+    pub fn resize(&mut self, size: Size) {
+        if size.drawable() != self.size() {
+            self.end_update();
+            self.contain(|term| term.screen.resize(size.drawable()));
+        }
+    }
+
+    /// Runs `work`. Should it panic, this screen is reset and nothing else is harmed.
+    fn contain(&mut self, work: impl FnOnce(&mut Self)) {
+        if catch_unwind(AssertUnwindSafe(|| work(self))).is_err() {
+            let modes = self.screen.modes.clone();
+            self.screen = Screen::new(self.size(), std::mem::take(&mut self.screen.history));
+            self.screen.modes = modes;
+            self.update = None;
+            self.emit(Event::Failed);
+        }
+    }
+
+    /// Keeps the newest event of each kind, and a few notifications.
+    fn emit(&mut self, event: Event) {
+        let kind = std::mem::discriminant(&event);
+        if !matches!(event, Event::Notification(_)) || self.events.len() >= MAX_EVENTS {
+            self.events.retain(|old| std::mem::discriminant(old) != kind);
+        }
+        self.events.push(event);
+    }
+
+    pub fn take_events(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.events)
+    }
+
+    pub fn take_replies(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.replies)
+    }
+
+    /// The rows that changed since the last call.
+    pub fn take_damage(&mut self) -> Range<usize> {
+        std::mem::take(&mut self.screen.damage)
+    }
+
+    pub fn set_history_lines(&mut self, lines: usize) {
+        self.history_lines = lines;
+        self.screen.history.keep(lines);
+    }
+
+    pub fn size(&self) -> Size {
+        self.screen.size
+    }
+
+    /// A row as it should be seen now.
+    pub fn row(&mut self, row: usize) -> &Line {
+        match &self.update {
+            Some(update) => &update.rows[row].0,
+            None => self.screen.page.rows.line(row),
+        }
+    }
+
+    pub fn is_wrapped(&self, row: usize) -> bool {
+        self.update.as_ref().map_or_else(|| self.screen.page.rows.is_wrapped(row), |update| update.rows[row].1)
+    }
+
+    pub fn cursor(&self) -> Point {
+        let live = Point { row: self.screen.cursor.row as u16, column: self.screen.cursor.column as u16 };
+        self.update.as_ref().map_or(live, |update| update.cursor)
+    }
+
+    pub fn is_cursor_visible(&self) -> bool {
+        self.update.as_ref().map_or(self.modes().has(Mode::SHOW_CURSOR), |update| update.cursor_visible)
+    }
+
+    /// The cursor's place in the primary screen's text.
+    pub fn position(&mut self) -> Position {
+        let Screen { history, page, primary, cursor, .. } = &mut self.screen;
+        match primary {
+            Some((page, cursor)) => reflow::position(history, &mut page.rows, *cursor),
+            None => reflow::position(history, &mut page.rows, *cursor),
+        }
+    }
+
+    /// The place in `document()` of a point on the screen.
+    pub fn position_of(&mut self, point: Point) -> Position {
+        let cursor = screen::Cursor { row: point.row.into(), column: point.column.into(), ..Default::default() };
+        let cursor = cursor.within(self.size());
+        if !self.is_alternate() {
+            return reflow::position(&self.screen.history, &mut self.screen.page.rows, cursor);
+        }
+        let at = reflow::position(&History::default(), &mut self.screen.page.rows, cursor);
+        Position { line: at.line + self.screen.history.end(), ..at }
+    }
+
+    pub fn modes(&self) -> &Modes {
+        &self.screen.modes
+    }
+
+    pub fn is_alternate(&self) -> bool {
+        self.screen.primary.is_some()
+    }
+
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// The folder that the program reported with OSC 7.
+    pub fn folder(&self) -> Option<&str> {
+        self.folder.as_deref()
+    }
+
+    pub fn link(&self, number: u32) -> Option<&str> {
+        self.links.uri(number)
+    }
+}

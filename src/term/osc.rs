@@ -1,0 +1,87 @@
+//! Operating system commands: titles, folders, links, colours, copies, notifications and marks.
+
+use super::marks::Mark;
+use super::modes::Mode;
+use super::palette::Palette;
+use super::{Event, Term};
+use crate::text;
+
+impl Term {
+    pub(super) fn osc(&mut self, command: &str, terminator: &str) {
+        let (number, rest) = command.split_once(';').unwrap_or((command, ""));
+        match number {
+            "0" | "2" => self.set_title(text::label(rest)),
+            "4" => {
+                let mut parts = rest.split(';');
+                while let (Some(index), Some(value)) = (parts.next(), parts.next()) {
+                    if let (Ok(index), "?") = (index.parse::<u8>(), value) {
+                        self.answer_color(&format!("4;{index}"), index.into(), terminator);
+                    }
+                }
+            }
+            "7" if rest.len() < 8192 => self.set_folder(rest),
+            "8" => self.screen.cursor.pen.link = self.links.intern(rest),
+            // `9;4;…` and the like are progress reports, not messages.
+            "9" if rest.split(';').next().is_some_and(|first| first.parse::<u8>().is_err()) => {
+                self.emit(Event::Notification(text::label(rest)));
+            }
+            "10" | "11" | "12" => {
+                let names = ["10", "11", "12"].into_iter().skip_while(|name| *name != number);
+                for (name, _) in names.zip(rest.split(';')).filter(|(_, value)| *value == "?") {
+                    let index = if name == "11" { Palette::BACKGROUND } else { Palette::FOREGROUND };
+                    self.answer_color(name, index, terminator);
+                }
+            }
+            "52" => {
+                let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
+                if let Some((_, data)) = rest.split_once(';').filter(|(_, data)| data.bytes().all(is_base64)) {
+                    self.emit(Event::Copy(data.to_owned()));
+                }
+            }
+            "133" => self.mark(rest),
+            "777" => {
+                if let Some(message) = rest.strip_prefix("notify;") {
+                    self.emit(Event::Notification(text::label(&message.replacen(';', ": ", 1))));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn set_title(&mut self, title: String) {
+        if title != self.title {
+            self.title = title;
+            self.emit(Event::Retitled);
+        }
+    }
+
+    fn set_folder(&mut self, url: &str) {
+        let path = url.split_once("://").and_then(|(_, rest)| Some(&rest[rest.find('/')?..]));
+        self.folder = path.map(|path| percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned());
+        self.emit(Event::Retitled);
+    }
+
+    fn mark(&mut self, command: &str) {
+        let Some(mark) = self.marks.parse(command) else { return };
+        if self.marks.is_running() && matches!(mark, Mark::Finished(_) | Mark::Prompt) {
+            self.clean_up_after_command();
+            self.emit(Event::CommandFinished);
+        }
+        let at = self.position();
+        self.marks.record(mark, at);
+    }
+
+    /// Undoes what a killed program left on. The shell sets its own modes after this.
+    fn clean_up_after_command(&mut self) {
+        self.end_update();
+        let screen = &mut self.screen;
+        if screen.primary.is_some() {
+            screen.leave_alternate(true);
+            screen.soft_reset();
+            screen.modes.cursor_shape = 0;
+        }
+        screen.modes.set -= Mode::MOUSE | Mode::MOUSE_ENCODING | Mode::FOCUS;
+        screen.modes.modify_other_keys = 0;
+        screen.modes.pop_kitty(usize::MAX);
+    }
+}

@@ -1,0 +1,61 @@
+//! The window's colours and cell size where it has told them, and xterm's where it has not.
+
+const BASIC: [u32; 16] = [
+    0x000000, 0xcd0000, 0x00cd00, 0xcdcd00, 0x0000ee, 0xcd00cd, 0x00cdcd, 0xe5e5e5, //
+    0x7f7f7f, 0xff0000, 0x00ff00, 0xffff00, 0x5c5cff, 0xff00ff, 0x00ffff, 0xffffff,
+];
+const CUBE: [u8; 6] = [0, 95, 135, 175, 215, 255];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Palette {
+    known: Vec<(usize, [u16; 3])>,
+    pub cell_size: Option<(u16, u16)>,
+}
+
+impl Palette {
+    /// The indexes after the 256 colours.
+    pub const FOREGROUND: usize = 256;
+    pub const BACKGROUND: usize = 257;
+
+    pub fn set(&mut self, index: usize, color: [u16; 3]) {
+        self.known.retain(|(known, _)| *known != index);
+        self.known.push((index, color));
+    }
+
+    pub(super) fn color(&self, index: usize) -> [u16; 3] {
+        let standard = match index {
+            Self::FOREGROUND => 7,
+            Self::BACKGROUND => 0,
+            _ => index as u8,
+        };
+        let known = self.known.iter().find(|(known, _)| *known == index);
+        known.map_or_else(|| rgb(standard).map(|byte| u16::from(byte) * 0x101), |known| known.1)
+    }
+
+    pub(super) fn cell_pixels(&self) -> (usize, usize) {
+        let (width, height) = self.cell_size.unwrap_or((8, 16));
+        (width.into(), height.into())
+    }
+}
+
+pub(super) fn rgb(index: u8) -> [u8; 3] {
+    match usize::from(index) {
+        index @ ..16 => [16, 8, 0].map(|shift| (BASIC[index] >> shift) as u8),
+        index @ ..232 => [36, 6, 1].map(|step| CUBE[(index - 16) / step % 6]),
+        _ => [8 + 10 * (index - 232); 3],
+    }
+}
+
+/// The nearest of the 240 colours that every 256-colour window shares.
+pub(super) fn nearest_of_256(color: [u8; 3]) -> u8 {
+    let [r, g, b] = color.map(|value| if value < 48 { 0 } else { (value.max(75) - 35) / 40 });
+    let mean = color.iter().map(|&value| u16::from(value)).sum::<u16>() / 3;
+    let grey = 232 + (mean.saturating_sub(3) / 10).min(23) as u8;
+    nearest(color, [16 + 36 * r + 6 * g + b, grey])
+}
+
+pub(super) fn nearest(color: [u8; 3], indexes: impl IntoIterator<Item = u8>) -> u8 {
+    let distance =
+        |&index: &u8| -> u32 { rgb(index).iter().zip(color).map(|(a, b)| u32::from(a.abs_diff(b)).pow(2)).sum() };
+    indexes.into_iter().min_by_key(distance).unwrap_or(0)
+}

@@ -1,0 +1,214 @@
+//! The front pass: splits output into text, controls and sequences. Runs of text and
+//! simple CSI sequences are recognised here, and vte parses all else.
+
+use super::Term;
+
+const MAX_PARAMS: usize = 32;
+/// The longest OSC or DCS string. It holds an OSC 52 copy of three megabytes.
+const MAX_SEQUENCE: usize = 4 << 20;
+const ESC: u8 = 0x1b;
+
+/// The numbers of a CSI sequence. There is always at least one.
+#[derive(Default)]
+pub(super) struct Params {
+    values: [u16; MAX_PARAMS],
+    len: usize,
+    /// Bit `n` is set if value `n` follows a colon.
+    after_colon: u64,
+}
+
+impl Params {
+    pub fn get(&self, index: usize) -> u16 {
+        self.all().get(index).copied().unwrap_or(0)
+    }
+
+    /// A count or coordinate, for which 0 means 1.
+    pub fn count(&self, index: usize) -> usize {
+        self.get(index).max(1).into()
+    }
+
+    pub fn all(&self) -> &[u16] {
+        &self.values[..self.len]
+    }
+
+    /// Each parameter with its sub-parameters.
+    #[inline]
+    pub fn groups(&self) -> impl Iterator<Item = &[u16]> {
+        let mut start = 0;
+        std::iter::from_fn(move || {
+            let end = start + 1 + (self.after_colon >> (start + 1)).trailing_ones() as usize;
+            let group = self.all().get(start..end)?;
+            start = end;
+            Some(group)
+        })
+    }
+
+    /// Reads a whole `ESC [ digits;digits letter` at the start of `bytes`, and gives its length.
+    #[inline]
+    fn read_simple(&mut self, bytes: &[u8]) -> Option<usize> {
+        if bytes.get(1) != Some(&b'[') {
+            return None;
+        }
+        (self.len, self.after_colon) = (0, 0);
+        let mut value = 0u32;
+        for (at, &byte) in bytes.iter().enumerate().skip(2) {
+            if byte.is_ascii_digit() {
+                value = (value * 10 + u32::from(byte - b'0')).min(u16::MAX.into());
+                continue;
+            }
+            *self.values.get_mut(self.len)? = std::mem::take(&mut value) as u16;
+            self.len += 1;
+            if byte != b';' {
+                return (0x40..0x7f).contains(&byte).then_some(at + 1);
+            }
+        }
+        None
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Scanner {
+    vte: vte::Parser,
+    params: Params,
+    /// The bytes of the sequence that vte is in. With none, vte is known to be in its ground state.
+    sequence_bytes: usize,
+    /// The DCS query being received: its intermediate byte and data.
+    query: Option<(u8, Vec<u8>)>,
+}
+
+impl Scanner {
+    pub fn scan(&mut self, term: &mut Term, text: &str) {
+        let bytes = text.as_bytes();
+        let mut at = 0;
+        while let Some(&byte) = bytes.get(at) {
+            at += match byte {
+                _ if self.sequence_bytes > 0 => self.step(term, &text[at..]),
+                ESC => match self.params.read_simple(&bytes[at..]) {
+                    Some(length) => {
+                        term.csi(&self.params, &[], bytes[at + length - 1]);
+                        length
+                    }
+                    None => self.step(term, &text[at..]),
+                },
+                ..0x20 | 0x7f => {
+                    term.control(byte);
+                    1
+                }
+                _ => {
+                    let length = text_length(&bytes[at..]);
+                    term.screen.print(&text[at..at + length]);
+                    length
+                }
+            };
+        }
+    }
+
+    /// Gives vte one character, so that the end of its sequence is seen exactly.
+    fn step(&mut self, term: &mut Term, text: &str) -> usize {
+        let character = &text.as_bytes()[..text.ceil_char_boundary(1)];
+        let too_long = self.sequence_bytes > MAX_SEQUENCE;
+        if too_long && !matches!(character, [0x07 | 0x18 | 0x1a | ESC]) {
+            return character.len();
+        }
+        let mut sink = Sink { term, query: &mut self.query, too_long, ended: false, string_ended: false };
+        self.vte.advance(&mut sink, character);
+        if sink.string_ended && self.sequence_bytes > 4096 {
+            // A new parser frees the long string's buffer.
+            self.vte = vte::Parser::new();
+            if !sink.ended {
+                self.vte.advance(&mut sink, &[ESC]);
+            }
+        }
+        self.sequence_bytes = match character {
+            [ESC] => 1,
+            _ if sink.ended => 0,
+            _ => self.sequence_bytes + character.len(),
+        };
+        character.len()
+    }
+}
+
+/// The number of bytes before the first C0 control or DEL, found eight at a time.
+#[inline]
+fn text_length(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    let (words, rest) = bytes.as_chunks::<8>();
+    for (index, word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(*word);
+        let below_space = word.wrapping_sub(ONES * 0x20);
+        let delete = (word ^ (ONES * 0x7f)).wrapping_sub(ONES);
+        let found = (below_space | delete) & !word & (ONES * 0x80);
+        if found != 0 {
+            return index * 8 + found.trailing_zeros() as usize / 8;
+        }
+    }
+    words.len() * 8 + rest.iter().take_while(|byte| !byte.is_ascii_control()).count()
+}
+
+struct Sink<'a> {
+    term: &'a mut Term,
+    query: &'a mut Option<(u8, Vec<u8>)>,
+    too_long: bool,
+    /// vte is back in its ground state.
+    ended: bool,
+    string_ended: bool,
+}
+
+impl vte::Perform for Sink<'_> {
+    fn print(&mut self, c: char) {
+        self.ended = true;
+        if !c.is_control() {
+            self.term.screen.print(c.encode_utf8(&mut [0; 4]));
+        }
+    }
+
+    fn execute(&mut self, byte: u8) {
+        self.ended = matches!(byte, 0x18 | 0x1a);
+        self.term.control(byte);
+    }
+
+    fn esc_dispatch(&mut self, intermediates: &[u8], _: bool, action: u8) {
+        self.ended = true;
+        self.term.escape(intermediates, action);
+    }
+
+    fn csi_dispatch(&mut self, groups: &vte::Params, intermediates: &[u8], overflowed: bool, action: char) {
+        self.ended = true;
+        let mut params = Params::default();
+        for (index, &value) in groups.iter().flat_map(|group| group.iter().enumerate()).take(MAX_PARAMS) {
+            params.after_colon |= u64::from(index > 0) << params.len;
+            params.values[params.len] = value;
+            params.len += 1;
+        }
+        if !overflowed {
+            self.term.csi(&params, intermediates, action as u8);
+        }
+    }
+
+    fn osc_dispatch(&mut self, parts: &[&[u8]], bell_terminated: bool) {
+        (self.ended, self.string_ended) = (bell_terminated, true);
+        if !self.too_long {
+            let command = String::from_utf8_lossy(&parts.join(&b';')).into_owned();
+            self.term.osc(&command, if bell_terminated { "\x07" } else { "\x1b\\" });
+        }
+    }
+
+    fn hook(&mut self, _: &vte::Params, intermediates: &[u8], _: bool, action: char) {
+        *self.query = match (intermediates, action) {
+            (&[kind @ (b'$' | b'+')], 'q') => Some((kind, Vec::new())),
+            _ => None,
+        };
+    }
+
+    fn put(&mut self, byte: u8) {
+        if let Some((_, data)) = self.query.as_mut().filter(|(_, data)| data.len() < 1024) {
+            data.push(byte);
+        }
+    }
+
+    fn unhook(&mut self) {
+        if let Some((kind, data)) = self.query.take() {
+            self.term.answer_dcs(kind, &String::from_utf8_lossy(&data));
+        }
+    }
+}

@@ -1,0 +1,340 @@
+//! The screen's state, and what moves its cursor, scrolls it and erases it.
+
+use std::ops::Range;
+
+use super::history::{History, Position};
+use super::modes::{Mode, Modes};
+use super::rows::Rows;
+use super::style::Style;
+use crate::geometry::Size;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cursor {
+    pub row: usize,
+    pub column: usize,
+    /// The last column was written, and the next character goes to the next row.
+    pub wrap_pending: bool,
+    pub pen: Style,
+    /// The final bytes that designated G0 and G1, and which of the two is in use.
+    pub charsets: [u8; 2],
+    pub shifted_out: bool,
+}
+
+/// The primary or the alternate screen.
+pub(super) struct Page {
+    pub rows: Rows,
+    /// What DECSC saved: the cursor and origin mode.
+    pub saved: (Cursor, bool),
+}
+
+impl Page {
+    pub fn new(size: Size) -> Self {
+        Self { rows: Rows::new(size), saved: Default::default() }
+    }
+}
+
+pub(super) struct Screen {
+    pub size: Size,
+    pub page: Page,
+    /// The primary page and its cursor, while the alternate one shows.
+    pub primary: Option<(Page, Cursor)>,
+    pub cursor: Cursor,
+    pub region: Range<usize>,
+    pub tab_stops: Vec<bool>,
+    pub modes: Modes,
+    pub history: History,
+    /// Lines before this one were cleared away, and a taller screen does not bring them back.
+    pub cleared_to: u64,
+    /// Where the cursor belongs, if a resize left no room for it and nothing was printed since.
+    pub displaced: Option<Position>,
+    pub last_char: Option<char>,
+    /// The rows that changed since they were last drawn.
+    pub damage: Range<usize>,
+}
+
+impl Screen {
+    pub fn new(size: Size, mut history: History) -> Self {
+        history.close();
+        Self {
+            size,
+            page: Page::new(size),
+            primary: None,
+            cursor: Cursor::default(),
+            region: 0..size.rows.into(),
+            tab_stops: (0..size.columns).map(|column| column % 8 == 0).collect(),
+            modes: Modes::default(),
+            cleared_to: history.end(),
+            history,
+            displaced: None,
+            last_char: None,
+            damage: 0..size.rows.into(),
+        }
+    }
+
+    pub fn columns(&self) -> usize {
+        self.size.columns.into()
+    }
+
+    pub fn height(&self) -> usize {
+        self.size.rows.into()
+    }
+
+    #[inline]
+    pub fn touch(&mut self, rows: Range<usize>) {
+        if self.damage.is_empty() {
+            self.damage = rows;
+        } else {
+            self.damage = self.damage.start.min(rows.start)..self.damage.end.max(rows.end);
+        }
+    }
+
+    /// The rows that cursor addressing counts in.
+    pub fn addressed(&self) -> Range<usize> {
+        if self.modes.has(Mode::ORIGIN) { self.region.clone() } else { 0..self.height() }
+    }
+
+    pub fn go(&mut self, row: usize, column: usize) {
+        let rows = self.addressed();
+        self.cursor.row = (rows.start + row).min(rows.end - 1);
+        self.go_column(column);
+    }
+
+    #[inline]
+    pub fn go_column(&mut self, column: usize) {
+        self.cursor.column = column.min(self.columns() - 1);
+        self.cursor.wrap_pending = false;
+    }
+
+    pub fn up(&mut self, count: usize) {
+        let limit = if self.cursor.row >= self.region.start { self.region.start } else { 0 };
+        self.cursor.row = self.cursor.row.saturating_sub(count).max(limit);
+        self.cursor.wrap_pending = false;
+    }
+
+    pub fn down(&mut self, count: usize) {
+        let limit = if self.cursor.row < self.region.end { self.region.end } else { self.height() };
+        self.cursor.row = (self.cursor.row + count).min(limit - 1);
+        self.cursor.wrap_pending = false;
+    }
+
+    pub fn backspace(&mut self) {
+        let Cursor { row, column, .. } = self.cursor;
+        if column == 0 && row > 0 && self.modes.has(Mode::REVERSE_WRAP) && self.page.rows.is_wrapped(row - 1) {
+            self.cursor.row -= 1;
+            return self.go_column(usize::MAX);
+        }
+        self.go_column(column.saturating_sub(1));
+    }
+
+    pub fn tab(&mut self, count: usize) {
+        let mut stops = (self.cursor.column + 1..self.columns()).filter(|&column| self.tab_stops[column]);
+        self.cursor.column = stops.nth(count - 1).unwrap_or(self.columns() - 1);
+    }
+
+    pub fn tab_back(&mut self, count: usize) {
+        let stop = (0..self.cursor.column).rev().filter(|&column| self.tab_stops[column]).nth(count - 1);
+        self.go_column(stop.unwrap_or(0));
+    }
+
+    #[inline]
+    pub fn index(&mut self) {
+        if self.cursor.row + 1 == self.region.end {
+            self.scroll_up(1);
+        } else if self.cursor.row + 1 < self.height() {
+            self.cursor.row += 1;
+        }
+    }
+
+    pub fn reverse_index(&mut self) {
+        if self.cursor.row == self.region.start {
+            self.insert_rows(self.region.start, 1);
+        } else {
+            self.cursor.row = self.cursor.row.saturating_sub(1);
+        }
+    }
+
+    /// Rows that leave the top of the primary screen go to history.
+    #[inline]
+    pub fn scroll_up(&mut self, count: usize) {
+        if self.region.start > 0 || self.primary.is_some() {
+            return self.delete_rows(self.region.start, count);
+        }
+        for _ in 0..count.min(self.region.end) {
+            self.page.rows.save(0, &mut self.history);
+            self.page.rows.scroll_up(self.region.clone());
+            self.paint_background(self.region.end - 1);
+        }
+        self.touch(self.region.clone());
+    }
+
+    pub fn delete_rows(&mut self, from: usize, count: usize) {
+        for _ in 0..self.prepare_shift(from, count) {
+            self.page.rows.scroll_up(from..self.region.end);
+            self.paint_background(self.region.end - 1);
+        }
+    }
+
+    pub fn insert_rows(&mut self, from: usize, count: usize) {
+        for _ in 0..self.prepare_shift(from, count) {
+            self.page.rows.scroll_down(from..self.region.end);
+            self.paint_background(from);
+            self.page.rows.set_wrapped(self.region.end - 1, false);
+        }
+    }
+
+    /// Parts row `from` from the one above it, and says how many rows can really move.
+    fn prepare_shift(&mut self, from: usize, count: usize) -> usize {
+        if !self.region.contains(&from) {
+            return 0;
+        }
+        match from.checked_sub(1) {
+            Some(above) => self.page.rows.set_wrapped(above, false),
+            None if self.primary.is_none() => self.history.close(),
+            None => {}
+        }
+        self.touch(from..self.region.end);
+        count.min(self.region.end - from)
+    }
+
+    #[inline]
+    fn paint_background(&mut self, row: usize) {
+        if self.cursor.pen.bg != Style::PLAIN.bg {
+            self.erase(row, 0..self.columns());
+        }
+    }
+
+    pub fn erase(&mut self, row: usize, columns: Range<usize>) {
+        let columns = columns.start..columns.end.min(self.columns());
+        self.page.rows.fill(row, columns, self.cursor.pen.blank());
+        self.touch(row..row + 1);
+    }
+
+    pub fn erase_rows(&mut self, rows: Range<usize>) {
+        for row in rows {
+            self.erase(row, 0..self.columns());
+        }
+    }
+
+    pub fn erase_in_line(&mut self, part: u16) {
+        let Cursor { row, column, wrap_pending, .. } = self.cursor;
+        match part {
+            0 if !wrap_pending => self.erase(row, column..self.columns()),
+            1 => self.erase(row, 0..column + 1),
+            2 => self.erase(row, 0..self.columns()),
+            _ => {}
+        }
+    }
+
+    pub fn erase_in_display(&mut self, part: u16) {
+        let Cursor { row, column, .. } = self.cursor;
+        match part {
+            0 => {
+                self.erase(row, column..self.columns());
+                self.erase_rows(row + 1..self.height());
+            }
+            1 => {
+                self.erase_rows(0..row);
+                self.erase_in_line(1);
+            }
+            2 => self.clear(),
+            3 if self.primary.is_none() => {
+                self.history.close();
+                self.history.keep(0);
+            }
+            _ => {}
+        }
+    }
+
+    /// Clears the screen. What the primary one showed goes to history.
+    pub fn clear(&mut self) {
+        if self.primary.is_none() {
+            for row in 0..self.page.rows.used() {
+                self.page.rows.save(row, &mut self.history);
+            }
+            self.history.close();
+            self.cleared_to = self.history.end();
+        }
+        self.erase_rows(0..self.height());
+    }
+
+    pub fn insert_cells(&mut self, count: usize) {
+        let Cursor { row, column, .. } = self.cursor;
+        let count = count.min(self.columns() - column);
+        self.page.rows.insert(row, column, count);
+        self.erase(row, column..column + count);
+    }
+
+    pub fn delete_cells(&mut self, count: usize) {
+        let Cursor { row, column, .. } = self.cursor;
+        let count = count.min(self.columns() - column);
+        self.page.rows.delete(row, column, count);
+        self.erase(row, self.columns() - count..self.columns());
+    }
+
+    pub fn set_region(&mut self, rows: Range<usize>) {
+        let rows = rows.start..rows.end.min(self.height());
+        if rows.len() > 1 || rows == (0..self.height()) {
+            self.region = rows;
+            self.go(0, 0);
+        }
+    }
+
+    pub fn save_cursor(&mut self) {
+        self.page.saved = (self.cursor, self.modes.has(Mode::ORIGIN));
+    }
+
+    pub fn restore_cursor(&mut self) {
+        let (cursor, origin) = self.page.saved;
+        self.modes.switch(Mode::ORIGIN, origin);
+        self.cursor = cursor.within(self.size);
+    }
+
+    pub fn enter_alternate(&mut self) {
+        if self.primary.is_none() {
+            let mut page = Page::new(self.size);
+            page.rows.grid_only = self.page.rows.grid_only;
+            self.primary = Some((std::mem::replace(&mut self.page, page), self.cursor));
+            self.modes.switch_screen(true);
+            self.clear();
+        }
+    }
+
+    pub fn leave_alternate(&mut self, restore_cursor: bool) {
+        if let Some((page, cursor)) = self.primary.take() {
+            self.page = page;
+            if restore_cursor {
+                self.cursor = cursor;
+            }
+            self.modes.switch_screen(false);
+            self.touch(0..self.height());
+        }
+    }
+
+    /// DECSTR.
+    pub fn soft_reset(&mut self) {
+        self.modes.set -= Mode::INSERT | Mode::ORIGIN | Mode::APP_CURSOR | Mode::APP_KEYPAD;
+        self.modes.set |= Mode::AUTOWRAP | Mode::SHOW_CURSOR;
+        self.region = 0..self.height();
+        self.cursor = Cursor { row: self.cursor.row, column: self.cursor.column, ..Cursor::default() };
+        self.page.saved = Default::default();
+    }
+
+    /// RIS. History stays, as it does in xterm.
+    pub fn reset(&mut self) {
+        self.leave_alternate(true);
+        self.clear();
+        *self = Self::new(self.size, std::mem::take(&mut self.history));
+    }
+}
+
+impl Cursor {
+    pub fn within(self, size: Size) -> Self {
+        let last_column = usize::from(size.columns) - 1;
+        Self {
+            row: self.row.min(usize::from(size.rows) - 1),
+            column: self.column.min(last_column),
+            wrap_pending: self.wrap_pending && self.column == last_column,
+            ..self
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! What each control, escape and CSI sequence does.
+
+use super::modes::Mode;
+use super::scan::Params;
+use super::{Event, Term};
+
+impl Term {
+    #[inline]
+    pub(super) fn control(&mut self, byte: u8) {
+        let screen = &mut self.screen;
+        match byte {
+            b'\r' => screen.go_column(0),
+            b'\n' | 0x0b | 0x0c => {
+                screen.index();
+                if screen.modes.has(Mode::NEWLINE) {
+                    screen.go_column(0);
+                }
+            }
+            0x07 => self.emit(Event::Bell),
+            0x08 => screen.backspace(),
+            b'\t' => screen.tab(1),
+            0x0e | 0x0f => screen.cursor.shifted_out = byte == 0x0e,
+            _ => {}
+        }
+    }
+
+    pub(super) fn escape(&mut self, intermediates: &[u8], action: u8) {
+        let screen = &mut self.screen;
+        match (intermediates, action) {
+            ([], b'7') => screen.save_cursor(),
+            ([], b'8') => screen.restore_cursor(),
+            ([], b'=' | b'>') => screen.modes.switch(Mode::APP_KEYPAD, action == b'='),
+            ([], b'D') => screen.index(),
+            ([], b'E') => {
+                screen.index();
+                screen.go_column(0);
+            }
+            ([], b'H') => screen.tab_stops[screen.cursor.column] = true,
+            ([], b'M') => screen.reverse_index(),
+            ([], b'Z') => self.answer_csi(&Params::default(), &[], b'c'),
+            ([], b'c') => {
+                screen.reset();
+                self.end_update();
+            }
+            (b"#", b'8') => screen.fill_with_e(),
+            (b"(", _) => screen.cursor.charsets[0] = action,
+            (b")", _) => screen.cursor.charsets[1] = action,
+            _ => {}
+        }
+    }
+
+    #[inline]
+    pub(super) fn csi(&mut self, params: &Params, intermediates: &[u8], action: u8) {
+        match (intermediates, action) {
+            ([], b'm') => self.screen.cursor.pen.apply(params),
+            _ => self.other_csi(params, intermediates, action),
+        }
+    }
+
+    fn other_csi(&mut self, params: &Params, intermediates: &[u8], action: u8) {
+        let screen = &mut self.screen;
+        let (count, row, column) = (params.count(0), screen.cursor.row, screen.cursor.column);
+        match (intermediates, action) {
+            ([], b'@') => screen.insert_cells(count),
+            ([], b'A') => screen.up(count),
+            ([], b'B' | b'e') => screen.down(count),
+            ([], b'C' | b'a') => screen.go_column(column + count),
+            ([], b'D') => screen.go_column(column.saturating_sub(count)),
+            ([], b'E') => {
+                screen.down(count);
+                screen.go_column(0);
+            }
+            ([], b'F') => {
+                screen.up(count);
+                screen.go_column(0);
+            }
+            ([], b'G' | b'`') => screen.go_column(count - 1),
+            ([], b'H' | b'f') => screen.go(count - 1, params.count(1) - 1),
+            ([], b'I') => screen.tab(count),
+            ([], b'J') => screen.erase_in_display(params.get(0)),
+            ([], b'K') => screen.erase_in_line(params.get(0)),
+            ([], b'L') => screen.insert_rows(row, count),
+            ([], b'M') => screen.delete_rows(row, count),
+            ([], b'P') => screen.delete_cells(count),
+            ([], b'S') => screen.scroll_up(count),
+            ([], b'T') => screen.insert_rows(screen.region.start, count),
+            ([], b'X') => screen.erase(row, column..column + count),
+            ([], b'Z') => screen.tab_back(count),
+            ([], b'b') => screen.repeat(count),
+            ([], b'd') => screen.go(count - 1, column),
+            ([], b'g') if params.get(0) == 0 => screen.tab_stops[column] = false,
+            ([], b'g') if params.get(0) == 3 => screen.tab_stops.fill(false),
+            ([] | b"?", b'h' | b'l') => {
+                for &number in params.all() {
+                    self.switch(!intermediates.is_empty(), number, action == b'h');
+                }
+            }
+            ([], b'r') => {
+                let bottom = if params.get(1) == 0 { screen.height() } else { params.count(1) };
+                screen.set_region(count - 1..bottom);
+            }
+            ([], b's') => screen.save_cursor(),
+            ([], b'u') => screen.restore_cursor(),
+            ([], b't') if params.get(0) == 22 && self.titles.len() < 16 => self.titles.push(self.title.clone()),
+            ([], b't') if params.get(0) == 23 => {
+                if let Some(title) = self.titles.pop() {
+                    self.set_title(title);
+                }
+            }
+            (b" ", b'q') if params.get(0) <= 6 => screen.modes.cursor_shape = params.get(0) as u8,
+            (b"!", b'p') => screen.soft_reset(),
+            (b">", b'm') if matches!(params.get(0), 0 | 4) => {
+                screen.modes.modify_other_keys = params.get(1).min(2) as u8
+            }
+            (b">", b'n') if params.get(0) == 4 => screen.modes.modify_other_keys = 0,
+            (b">", b'u') => screen.modes.push_kitty(params.get(0)),
+            (b"<", b'u') => screen.modes.pop_kitty(count),
+            (b"=", b'u') => screen.modes.change_kitty(params.get(0), params.count(1)),
+            _ => self.answer_csi(params, intermediates, action),
+        }
+    }
+
+    fn switch(&mut self, private: bool, number: u16, on: bool) {
+        let screen = &mut self.screen;
+        if let Some(mode) = Mode::numbered(private, number) {
+            screen.modes.switch(mode, on);
+        }
+        match (private, number, on) {
+            // The width is the pane's, but programs rely on DECCOLM's other effects.
+            (true, 3, _) => {
+                screen.set_region(0..screen.height());
+                screen.erase_rows(0..screen.height());
+            }
+            (true, 5, _) => screen.touch(0..screen.height()),
+            (true, 6, _) => screen.go(0, 0),
+            (true, 47 | 1047, true) => screen.enter_alternate(),
+            (true, 1048, true) => screen.save_cursor(),
+            (true, 1048, false) => screen.restore_cursor(),
+            (true, 1049, true) if screen.primary.is_none() => {
+                screen.save_cursor();
+                screen.enter_alternate();
+            }
+            (true, 47 | 1047 | 1049, false) => screen.leave_alternate(number == 1049),
+            (true, 2026, true) => self.begin_update(),
+            (true, 2026, false) => self.end_update(),
+            _ => {}
+        }
+    }
+}

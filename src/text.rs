@@ -1,0 +1,147 @@
+//! Text from programs and agents, made safe to show and cut only between graphemes.
+
+use std::borrow::Cow;
+
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
+/// Whether `c` can act on a terminal, break a line or reorder what the person sees.
+pub fn is_forbidden(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` with each forbidden character spelled out, as in `\u{1b}`.
+pub fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_forbidden(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// A name or title from outside: no forbidden characters, and at most 256 bytes.
+pub fn label(text: &str) -> String {
+    let clean: String = text.chars().filter(|&c| !is_forbidden(c)).take(300).collect();
+    head(&clean, 256).to_owned()
+}
+
+/// The whole graphemes at the start of `text` that fit in `bytes`.
+pub fn head(text: &str, bytes: usize) -> &str {
+    let ends = text.grapheme_indices(true).map(|(at, grapheme)| at + grapheme.len());
+    &text[..ends.take_while(|&end| end <= bytes).last().unwrap_or(0)]
+}
+
+/// The whole graphemes at the end of `text` that fit in `bytes`.
+pub fn tail(text: &str, bytes: usize) -> &str {
+    let starts = text.grapheme_indices(true).rev().map(|(at, _)| at);
+    &text[starts.take_while(|&at| text.len() - at <= bytes).last().unwrap_or(text.len())..]
+}
+
+/// The columns that `text` needs in a window that draws it by grapheme or by code point.
+pub fn columns(text: &str) -> usize {
+    let by_code_point =
+        |grapheme: &str| -> usize { grapheme.chars().filter_map(unicode_width::UnicodeWidthChar::width).sum() };
+    text.graphemes(true).map(|grapheme| grapheme.width().max(by_code_point(grapheme))).sum()
+}
+
+/// `text` in at most `room` columns, ending in `…` if it had to be cut.
+pub fn fit(text: &str, room: usize) -> String {
+    let mut rows = wrap(text, room);
+    match (rows.next(), rows.next()) {
+        (_, _) if room == 0 => String::new(),
+        (Some(whole), None) if columns(whole) <= room => whole.to_owned(),
+        (None, _) => String::new(),
+        _ => {
+            let start = wrap(text, room - 1).next().filter(|start| columns(start) < room);
+            format!("{}…", start.unwrap_or_default())
+        }
+    }
+}
+
+/// `text` in pieces of at most `room` columns. Every piece holds at least one grapheme.
+pub fn wrap(mut text: &str, room: usize) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let mut used = 0;
+        let overflow = text.grapheme_indices(true).find(|&(at, grapheme)| {
+            used += columns(grapheme);
+            at > 0 && used > room
+        });
+        let piece;
+        (piece, text) = text.split_at(overflow.map_or(text.len(), |(at, _)| at));
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
+/// "; did you mean …?" with the nearest of `names` to `wrong`.
+pub fn suggestion<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
+    let likeness = |name: &&str| (strsim::jaro_winkler(wrong, name) * 1000.0) as u32;
+    let nearest = names.into_iter().max_by_key(likeness);
+    nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+}
+
+/// How many bytes at the end of `bytes` begin a character without finishing it.
+pub fn unfinished(bytes: &[u8]) -> usize {
+    let is_unfinished = |&count: &usize| {
+        str::from_utf8(&bytes[bytes.len() - count..])
+            .is_err_and(|error| error.valid_up_to() == 0 && error.error_len().is_none())
+    };
+    (1..=bytes.len().min(3)).find(is_unfinished).unwrap_or(0)
+}
+
+/// Turns chunks of bytes into text that is never cut inside a character.
+#[derive(Default)]
+pub struct Utf8Stream {
+    carried: Vec<u8>,
+}
+
+impl Utf8Stream {
+    pub fn decode<'a>(&mut self, chunk: &'a [u8]) -> Cow<'a, str> {
+        if self.carried.is_empty() {
+            let (whole, rest) = chunk.split_at(chunk.len() - unfinished(chunk));
+            self.carried.extend(rest);
+            return String::from_utf8_lossy(whole);
+        }
+        let mut joined = std::mem::take(&mut self.carried);
+        joined.extend(chunk);
+        self.decode(&joined).into_owned().into()
+    }
+
+    /// What remains when the stream ends.
+    pub fn finish(&mut self) -> String {
+        String::from_utf8_lossy(&std::mem::take(&mut self.carried)).into_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stream_cut_anywhere_decodes_the_same() {
+        let bytes = b"a\xe4\xb8\xad\xff\xf0\x9f\x98\x80\xe4\xb8z";
+        for cut in 0..=bytes.len() {
+            let mut stream = Utf8Stream::default();
+            let text = format!("{}{}", stream.decode(&bytes[..cut]), stream.decode(&bytes[cut..]));
+            assert_eq!(text, String::from_utf8_lossy(bytes));
+        }
+    }
+
+    #[test]
+    fn cuts_fall_between_graphemes() {
+        assert_eq!(fit("ae\u{301}中文", 4), "ae\u{301}…");
+        assert_eq!(fit("abcd", 4), "abcd");
+        assert_eq!(fit("中", 1), "…");
+        assert_eq!(tail("ae\u{301}b", 3), "b");
+        assert_eq!(head("ae\u{301}b", 3), "a");
+    }
+
+    #[test]
+    fn escapes_and_overrides_stay_text() {
+        assert_eq!(visible("a\x1b[2J\u{202e}"), "a\\u{1b}[2J\\u{202e}");
+        assert_eq!(label("a\x1b\u{9b}b\n"), "ab");
+    }
+}

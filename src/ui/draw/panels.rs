@@ -1,0 +1,181 @@
+//! The panels: agents, the tab and pane picker, and help.
+
+use ratatui::style::Style;
+use ratatui::text::{Line as Text, Span};
+use ratatui::widgets::{Block, BorderType, Padding, Paragraph};
+
+use super::{Canvas, theme};
+use crate::geometry::Area;
+use crate::guard::Grantee;
+use crate::protocol::TerminalId;
+use crate::text;
+use crate::ui::{Mode, Ui, copy, short_name};
+use crate::workspace::command;
+
+const MAX_WIDTH: usize = 110;
+
+struct Panel {
+    title: &'static str,
+    footer: &'static str,
+    /// The columns inside the border.
+    width: usize,
+    rows: Vec<(Text<'static>, Option<TerminalId>)>,
+    /// A row that must stay in view.
+    selected: Option<usize>,
+}
+
+impl Panel {
+    /// Adds `text` whole, on as many rows as it takes.
+    fn add(&mut self, indent: usize, text: &str, style: Style) {
+        let row = |piece: &str| {
+            (Text::from(vec![Span::raw(" ".repeat(indent)), Span::styled(piece.to_owned(), style)]), None)
+        };
+        self.rows.extend(text::wrap(text, self.width.saturating_sub(indent)).map(row));
+    }
+
+    fn heading(&mut self, text: &str, style: Style) {
+        if !self.rows.is_empty() {
+            self.rows.push(Default::default());
+        }
+        self.add(0, text, style);
+    }
+
+    fn choice(&mut self, text: &str, selected: bool, style: Style, target: Option<TerminalId>) {
+        if selected {
+            self.selected = Some(self.rows.len());
+        }
+        let text = text::fit(&format!("{} {text}", if selected { '›' } else { ' ' }), self.width);
+        let padding = " ".repeat(self.width.saturating_sub(text::columns(&text)));
+        self.rows.push((Text::styled(text + &padding, if selected { style } else { Style::new() }), target));
+    }
+}
+
+impl Ui {
+    /// Draws the open panel, and says whether there is one.
+    pub(super) fn panel(&mut self, canvas: &mut Canvas<'_>) -> bool {
+        let width = canvas.columns().min(MAX_WIDTH);
+        let empty = |title: &'static str, footer: &'static str| Panel {
+            title,
+            footer,
+            width: width.saturating_sub(4),
+            rows: Vec::new(),
+            selected: None,
+        };
+        let panel = match &self.mode {
+            Mode::Agents(selected) => {
+                canvas.agents(empty(" Agents ", " ↑↓ choose  PgDn more  q close "), selected.as_ref())
+            }
+            Mode::Picker(selected) => canvas.picker(empty(" Tabs and panes ", " ↑↓ choose  ⏎ go  q close "), *selected),
+            Mode::Help => self.help(empty(" Keys and commands ", " ↑↓ PgDn scroll  q close "), canvas),
+            _ => return false,
+        };
+        let available = usize::from(canvas.scene.size.rows) - 1;
+        let height = (panel.rows.len() + 2).min(available.saturating_sub(usize::from(available > 8)));
+        let inside = height.saturating_sub(2);
+        self.scroll = self.scroll.min(panel.rows.len().saturating_sub(inside));
+        let first = match panel.selected {
+            Some(selected) if self.scroll == 0 => (selected + 1).saturating_sub(inside),
+            _ => self.scroll,
+        };
+        let left = (canvas.columns() - width) / 2;
+        let area = Area {
+            left: left as u16,
+            top: (available - height).div_ceil(2) as u16,
+            width: width as u16,
+            height: height as u16,
+        };
+        let (rows, targets): (Vec<Text<'_>>, Vec<Option<TerminalId>>) =
+            panel.rows.into_iter().skip(first).take(inside).unzip();
+        let target = |(id, top): (Option<TerminalId>, u16)| Some((Area { top, height: 1, ..area }, id?));
+        canvas.scene.targets.extend(targets.into_iter().zip(area.top + 1..).filter_map(target));
+        let block = Block::bordered().border_type(BorderType::Rounded).border_style(canvas.theme.accent);
+        let block = block.padding(Padding::horizontal(1)).title(Span::styled(panel.title, canvas.theme.strong));
+        canvas.scene.overlays.push(theme::render(area, Paragraph::new(rows).block(block.title_bottom(panel.footer))));
+        true
+    }
+
+    fn help(&self, mut panel: Panel, canvas: &Canvas<'_>) -> Panel {
+        let (theme, commands) = (canvas.theme, command::describe());
+        let entry =
+            |panel: &mut Panel, keys: &str, about: &str| panel.add(1, &format!("{keys:<20} {about}"), Style::new());
+        panel.heading(&format!("After the prefix, {}", short_name(self.prefix)), theme.strong);
+        for binding in &self.bindings {
+            let about = commands
+                .iter()
+                .find(|command| command.name == binding.command)
+                .map(|command| format!(": {}", command.about));
+            entry(&mut panel, &binding.key.to_string(), &format!("{}{}", binding.command, about.unwrap_or_default()));
+        }
+        panel.heading("In copy mode", theme.strong);
+        for (keys, about, _) in copy::KEYS {
+            entry(&mut panel, keys, about);
+        }
+        panel.heading("At the : prompt", theme.strong);
+        for command in &commands {
+            panel.add(1, &command.usage, Style::new());
+            panel.add(5, &command.about, theme.quiet);
+        }
+        panel
+    }
+}
+
+impl Canvas<'_> {
+    fn agents(&self, mut panel: Panel, selected: Option<&Grantee>) -> Panel {
+        let (view, theme) = (self.view, self.theme);
+        if view.agents.is_empty() {
+            panel.add(0, "No agent has called yet. `keyward mcp` connects one.", Style::new());
+        }
+        let name_width = view.agents.iter().map(|agent| agent.name.to_string().len()).max().unwrap_or(0);
+        for agent in &view.agents {
+            let grants = if agent.grants.is_empty() { "no grants" } else { &agent.grants };
+            let state = if agent.connections > 0 { "connected" } else { "not connected" };
+            panel.choice(
+                &format!("{:<name_width$}  {grants}  ·  {state}", agent.name.to_string()),
+                Some(&agent.name) == selected,
+                theme.selected,
+                None,
+            );
+            panel.add(4, agent.request.as_deref().unwrap_or_default(), Style::new().bold());
+        }
+        if !view.agents.is_empty() {
+            panel.heading("r read  w write  t write this pane only  e execute  x revoke", theme.accent);
+        }
+        for hold in &view.holds {
+            panel.heading(
+                &format!("{} {} → {}  {} ", hold.marker(), hold.agent, hold.terminal, hold.seconds()),
+                theme.marker,
+            );
+            panel.add(2, &hold.subject, Style::new().bold());
+        }
+        if !view.recent.is_empty() {
+            panel.heading("Recent input", theme.strong);
+        }
+        for entry in &view.recent {
+            panel.add(2, entry, Style::new());
+        }
+        panel
+    }
+
+    fn picker(&self, mut panel: Panel, selected: Option<TerminalId>) -> Panel {
+        for tab in self.view.workspace.tabs() {
+            panel.add(0, &format!("Tab {} {}", tab.number, tab.name.as_deref().unwrap_or_default()), self.theme.strong);
+            for (id, terminal) in
+                tab.layout.ids().into_iter().filter_map(|id| Some((id, self.view.terminals.get(&id)?)))
+            {
+                let hold = self.view.hold_on(id).map(|hold| hold.marker());
+                let attention = terminal.attention.map(|attention| attention.symbol().to_owned());
+                let rest = [terminal.program.clone(), terminal.detail.clone()]
+                    .into_iter()
+                    .chain(terminal.badges.iter().cloned());
+                let words: Vec<String> = hold.into_iter().chain(attention).chain(rest).collect();
+                panel.choice(
+                    &format!("{id:>3}  {}", words.join("  ")),
+                    Some(id) == selected,
+                    self.theme.selected,
+                    Some(id),
+                );
+            }
+        }
+        panel
+    }
+}

@@ -1,0 +1,111 @@
+//! The chrome's few styles, and the way from a ratatui widget to rows of a scene.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::{Color, Modifier, Style};
+use ratatui::text::Span;
+use ratatui::widgets::Widget;
+use unicode_width::UnicodeWidthStr;
+
+use crate::config::Config;
+use crate::geometry::Area;
+use crate::term::{self, Flags, Line};
+use crate::ui::scene::{Content, Tile};
+
+/// Colours come from the person's own palette, and none carries meaning alone.
+#[derive(Clone, Copy)]
+pub struct Theme {
+    pub quiet: Style,
+    pub accent: Style,
+    pub strong: Style,
+    pub selected: Style,
+    /// The warning colour is for holds and agents' text only.
+    pub warning: Style,
+    pub marker: Style,
+    pub agent_text: Style,
+}
+
+impl Theme {
+    pub fn new(config: &Config, no_color: bool) -> Self {
+        let colored = |color: Color| if no_color { Style::new() } else { Style::new().fg(color) };
+        let (accent, warning) = (colored(config.accent), colored(config.warning));
+        // Yellow text is faint on a light theme, and so would be the background's colour on yellow.
+        let marker = if no_color {
+            Style::new().reversed().bold()
+        } else {
+            Style::new().fg(Color::Indexed(16)).bg(config.warning)
+        };
+        Self {
+            quiet: Style::new().dim(),
+            accent,
+            strong: accent.bold(),
+            selected: accent.reversed(),
+            warning,
+            marker,
+            agent_text: Style::new().bold().underlined(),
+        }
+    }
+}
+
+pub fn width(spans: &[Span<'_>]) -> usize {
+    spans.iter().map(Span::width).sum()
+}
+
+fn color(color: Option<Color>) -> term::Color {
+    use Color::{Black, Blue, Cyan, DarkGray, Gray, Green, Magenta, Red, White, Yellow};
+    use Color::{LightBlue, LightCyan, LightGreen, LightMagenta, LightRed, LightYellow};
+    const BASIC: [Color; 16] = [
+        Black,
+        Red,
+        Green,
+        Yellow,
+        Blue,
+        Magenta,
+        Cyan,
+        Gray, //
+        DarkGray,
+        LightRed,
+        LightGreen,
+        LightYellow,
+        LightBlue,
+        LightMagenta,
+        LightCyan,
+        White,
+    ];
+    match color {
+        Some(Color::Rgb(r, g, b)) => term::Color::Rgb(r, g, b),
+        Some(Color::Indexed(index)) => term::Color::Indexed(index),
+        named => BASIC
+            .iter()
+            .position(|&basic| Some(basic) == named)
+            .map_or(term::Color::Default, |index| term::Color::Indexed(index as u8)),
+    }
+}
+
+pub fn convert(style: Style) -> term::Style {
+    let mut converted = term::Style { fg: color(style.fg), bg: color(style.bg), ..term::Style::PLAIN };
+    for (modifier, flag) in
+        [(Modifier::BOLD, Flags::BOLD), (Modifier::DIM, Flags::DIM), (Modifier::REVERSED, Flags::INVERSE)]
+    {
+        converted.flags.set(flag, style.add_modifier.contains(modifier));
+    }
+    converted.set_underline(style.add_modifier.contains(Modifier::UNDERLINED).into());
+    converted
+}
+
+pub fn render(area: Area, widget: impl Widget) -> Tile {
+    let mut buffer = Buffer::empty(Rect::new(0, 0, area.width, area.height));
+    widget.render(buffer.area, &mut buffer);
+    let row = |cells: &[ratatui::buffer::Cell]| {
+        let mut line = Line::default();
+        while let Some(cell) = cells.get(line.width()) {
+            // ratatui gives a cluster fewer columns than keyward does, so only its start has room.
+            let (symbol, style) = (cell.symbol(), convert(cell.style()));
+            let (end, width) = (line.width() + symbol.width().max(1), term::columns_of(symbol));
+            line.push(if line.width() + width > end { &symbol[..symbol.ceil_char_boundary(1)] } else { symbol }, style);
+            line.pad(end, style);
+        }
+        line
+    };
+    Tile { area, content: Content::Rows(buffer.content.chunks(area.width.max(1).into()).map(row).collect()) }
+}

@@ -1,0 +1,182 @@
+//! What keys and pastes do in each mode.
+
+use std::time::{Duration, Instant};
+
+use super::copy::Outcome;
+use super::editor::{accepts, cancels};
+use super::prompt::{Prompt, Purpose};
+use super::{Action, Mode, Source, Ui};
+use crate::guard::Grantee;
+use crate::keys::{Code, Key, KeyEvent};
+use crate::protocol::{Grant, TerminalId};
+use crate::workspace::Workspace;
+use crate::workspace::command::{Command, PaneChoice};
+
+const REPEAT_TIME: Duration = Duration::from_millis(500);
+const HISTORY_LINES: usize = 200;
+const PAGE: usize = 10;
+
+impl Ui {
+    pub fn key(&mut self, event: KeyEvent, workspace: &Workspace, now: Instant) -> Option<Action> {
+        let key = event.meaning();
+        if event.types_nothing() {
+            return self.keyboard_target(workspace).filter(|_| key != self.prefix).map(|id| Action::Key(id, event));
+        }
+        let mode = std::mem::take(&mut self.mode);
+        self.dirty |= !matches!(mode, Mode::Terminal);
+        match mode {
+            Mode::Prefix => self.run_binding(key, now),
+            Mode::Prompt(prompt) if key != self.prefix || key.printable().is_some() => self.prompt_key(prompt, key),
+            _ if key == self.prefix => {
+                self.open(Mode::Prefix);
+                None
+            }
+            Mode::Repeat(until) if now < until && self.is_resize(key) => self.run_binding(key, now),
+            Mode::Terminal | Mode::Repeat(_) => self.terminal_key(workspace.focus()?, event),
+            Mode::Confirm(_, command) => {
+                matches!(key.printable(), Some('y' | 'Y')).then_some(Action::Run(command, Source::Typed))
+            }
+            Mode::Numbers(digits) => self.number_key(digits, key, workspace),
+            _ if cancels(key) || key.printable() == Some('q') => None,
+            Mode::Picker(selected) if accepts(key) => selected.map(go_to),
+            Mode::Picker(selected) => {
+                let all: Vec<TerminalId> = workspace.tabs().iter().flat_map(|tab| tab.layout.ids()).collect();
+                self.mode = Mode::Picker(moved(&all, selected, key));
+                None
+            }
+            Mode::Agents(selected) => self.agents_key(selected, key, workspace),
+            mode => {
+                self.scroll = self.scroll.saturating_add_signed(rows_for(key));
+                self.mode = mode;
+                None
+            }
+        }
+    }
+
+    /// A paste never acts as keys: it goes to a terminal or into a text field, or nowhere.
+    pub fn paste(&mut self, bytes: Vec<u8>, workspace: &Workspace) -> Option<Action> {
+        let focus = workspace.focus()?;
+        match (&mut self.mode, self.copies.get_mut(&focus).filter(|copy| copy.query.is_some())) {
+            (Mode::Prompt(prompt), _) => {
+                prompt.editor.insert(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']));
+                prompt.pasted = true;
+            }
+            (Mode::Terminal, Some(copy)) => copy.edit_query(|editor| editor.insert(&String::from_utf8_lossy(&bytes))),
+            (Mode::Terminal | Mode::Repeat(_) | Mode::Prefix, _) => {
+                self.close();
+                self.leave_copy_mode(focus);
+                return Some(Action::Paste(focus, bytes));
+            }
+            _ => return Some(Action::Mistake("the paste went nowhere; close this first with Esc".into())),
+        }
+        self.dirty = true;
+        None
+    }
+
+    fn is_resize(&self, key: Key) -> bool {
+        self.bindings.iter().any(|binding| binding.key == key && binding.command.starts_with("resize"))
+    }
+
+    fn run_binding(&mut self, key: Key, now: Instant) -> Option<Action> {
+        if self.is_resize(key) {
+            self.mode = Mode::Repeat(now + REPEAT_TIME);
+        }
+        let binding = self.bindings.iter().find(|binding| binding.key == key)?;
+        Some(run(&binding.command, if binding.configured { Source::Other } else { Source::Typed }))
+    }
+
+    fn terminal_key(&mut self, id: TerminalId, event: KeyEvent) -> Option<Action> {
+        let Some(copy) = self.copies.get_mut(&id) else { return Some(Action::Key(id, event)) };
+        self.dirty = true;
+        let outcome = copy.key(event.meaning());
+        let copied = (outcome == Outcome::CopyAndLeave).then(|| copy.selected_text()).flatten();
+        if outcome != Outcome::Stay {
+            self.leave_copy_mode(id);
+        }
+        copied.map(Action::Copy)
+    }
+
+    fn prompt_key(&mut self, mut prompt: Prompt, key: Key) -> Option<Action> {
+        if !accepts(key) {
+            if !cancels(key) {
+                prompt.key(key, &self.history, &self.agents);
+                self.mode = Mode::Prompt(prompt);
+            }
+            return None;
+        }
+        let line = prompt.editor.text();
+        Some(match prompt.purpose {
+            Purpose::TabName => Action::Run(Command::RenameTab { name: vec![line] }, Source::Other),
+            Purpose::PaneName => Action::Run(Command::RenamePane { name: vec![line] }, Source::Other),
+            Purpose::Command if line.trim().is_empty() => return None,
+            Purpose::Command => {
+                self.history.retain(|(earlier, _)| *earlier != line);
+                self.history.drain(..self.history.len().saturating_sub(HISTORY_LINES));
+                self.history.push((line.clone(), prompt.pasted));
+                run(&line, if prompt.pasted { Source::Other } else { Source::Typed })
+            }
+        })
+    }
+
+    fn number_key(&mut self, mut digits: String, key: Key, workspace: &Workspace) -> Option<Action> {
+        if !accepts(key) {
+            digits.push(key.printable().filter(char::is_ascii_digit)?);
+            let is_start = |id: String| id.starts_with(&digits) && id != digits;
+            if workspace.visible().panes.iter().any(|(id, _)| is_start(id.to_string())) {
+                self.mode = Mode::Numbers(digits);
+                return None;
+            }
+        }
+        digits.parse().ok().map(go_to)
+    }
+
+    fn agents_key(&mut self, selected: Option<Grantee>, key: Key, workspace: &Workspace) -> Option<Action> {
+        match key.code {
+            Code::PageUp | Code::PageDown => {
+                self.scroll = self.scroll.saturating_add_signed(rows_for(key));
+                self.mode = Mode::Agents(selected.clone());
+            }
+            _ => self.open(Mode::Agents(moved(&self.agents, selected.clone(), key))),
+        }
+        let agent = selected?;
+        let (grant, terminals) = match key.printable()? {
+            'r' => (Grant::Read, Vec::new()),
+            'w' => (Grant::Write, Vec::new()),
+            't' => (Grant::Write, vec![workspace.focus()?]),
+            'e' => (Grant::Execute, Vec::new()),
+            'x' => return Some(Action::Run(Command::Revoke { agent, grant: None }, Source::Typed)),
+            _ => return None,
+        };
+        Some(Action::Run(Command::Grant { agent, grant, terminals }, Source::Typed))
+    }
+}
+
+fn run(line: &str, source: Source) -> Action {
+    Command::read(line).map_or_else(Action::Mistake, |command| Action::Run(command, source))
+}
+
+pub(super) fn go_to(id: TerminalId) -> Action {
+    Action::Run(Command::Focus { which: PaneChoice::Id(id) }, Source::Other)
+}
+
+/// How far down a list a key moves.
+fn rows_for(key: Key) -> isize {
+    match (key.code, key.control()) {
+        (Code::Up, _) | (_, Some('p')) | (Code::Char('k'), None) => -1,
+        (Code::Down | Code::Tab, _) | (_, Some('n')) | (Code::Char('j'), None) => 1,
+        (Code::PageUp, _) => -(PAGE as isize),
+        (Code::PageDown | Code::Char(' '), _) => PAGE as isize,
+        (Code::Home | Code::Char('g'), _) => isize::MIN,
+        (Code::End | Code::Char('G'), _) => isize::MAX,
+        _ => 0,
+    }
+}
+
+/// The selection in `all` after `key`.
+fn moved<T: Clone + PartialEq>(all: &[T], selected: Option<T>, key: Key) -> Option<T> {
+    match (all.iter().position(|item| Some(item) == selected.as_ref()), rows_for(key)) {
+        (_, 0) => selected,
+        (None, _) => all.first().cloned(),
+        (Some(index), rows) => all.get(index.saturating_add_signed(rows).min(all.len() - 1)).cloned(),
+    }
+}

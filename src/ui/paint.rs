@@ -1,0 +1,221 @@
+//! Brings a window from what it shows to what a scene says, in as few bytes as is cheap to find.
+
+use std::io::Write;
+use std::ops::Range;
+
+use crossterm::QueueableCommand;
+use crossterm::cursor::{Hide, Show};
+use crossterm::terminal::{BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate, SetTitle};
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::Terms;
+use super::scene::{Content, Cursor, Scene, hidden_rows};
+use crate::geometry::{Point, Size};
+use crate::protocol::control::Depth;
+use crate::term::{Line, Style, columns_of, push_decimal, sgr};
+
+/// The input modes that the window should be in, for the sake of the programs that it shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Wanted {
+    pub mouse: bool,
+    pub motion: bool,
+    pub keypad: bool,
+    pub kitty: u8,
+}
+
+pub struct Painter {
+    depth: Depth,
+    size: Size,
+    shown: Vec<Line>,
+    row: Line,
+    pen: Style,
+    /// Where the window's cursor is, if that is certain.
+    at: Option<Point>,
+    cursor_visible: bool,
+    cursor_shape: u8,
+    modes: Option<Wanted>,
+    title: String,
+}
+
+impl Painter {
+    pub fn new(depth: Depth) -> Self {
+        Self {
+            depth,
+            size: Size::default(),
+            shown: Vec::new(),
+            row: Line::default(),
+            pen: Style::PLAIN,
+            at: None,
+            cursor_visible: true,
+            cursor_shape: 0,
+            modes: None,
+            title: String::new(),
+        }
+    }
+
+    /// Makes the next frame start from a cleared window.
+    pub fn forget(&mut self) {
+        self.size = Size::default();
+    }
+
+    /// Appends what draws `rows` of the scene and places the cursor.
+    pub fn paint(&mut self, scene: &Scene, rows: Range<usize>, terms: &mut dyn Terms, out: &mut Vec<u8>) {
+        let height = usize::from(scene.size.rows);
+        let rows = if self.size == scene.size { rows.start..rows.end.min(height) } else { 0..height };
+        let mut begun = false;
+        let mut begin = |painter: &mut Self, out: &mut Vec<u8>| {
+            if rows.len() > 1 && !std::mem::replace(&mut begun, true) {
+                let _ = out.queue(BeginSynchronizedUpdate);
+                painter.show_cursor(false, out);
+            }
+        };
+        if self.size != scene.size {
+            begin(self, out);
+            self.set_pen(Style::PLAIN, None, out);
+            let _ = out.queue(Clear(ClearType::All));
+            (self.size, self.shown, self.at) = (scene.size, vec![Line::default(); height], None);
+        }
+        let mut line = std::mem::take(&mut self.row);
+        for row in rows.clone() {
+            scene.compose(row as u16, terms, &mut line);
+            if line != self.shown[row] {
+                begin(self, out);
+                self.paint_row(row, &line, scene, terms, out);
+                std::mem::swap(&mut line, &mut self.shown[row]);
+            }
+        }
+        self.row = line;
+        self.place_cursor(scene, terms, out);
+        if self.title != scene.title {
+            self.title.clone_from(&scene.title);
+            let _ = out.queue(SetTitle(&self.title));
+        }
+        if begun {
+            let _ = out.queue(EndSynchronizedUpdate);
+        }
+    }
+
+    fn paint_row(&mut self, row: usize, line: &Line, scene: &Scene, terms: &mut dyn Terms, out: &mut Vec<u8>) {
+        let (changed, old_width) = (line.difference(&self.shown[row]), self.shown[row].width());
+        let mut column = line.column_of(changed.start);
+        self.go(Point { row: row as u16, column: column as u16 }, out);
+        for (text, style) in line.runs_in(changed) {
+            let uri =
+                (style.link != 0 && style.link != self.pen.link).then(|| link(scene, terms, style.link)).flatten();
+            self.set_pen(style, uri.as_deref(), out);
+            if text.chars().all(is_certain) {
+                out.extend(text.as_bytes());
+                column += columns_of(text);
+            } else {
+                column = write_pinned(text, column, self.size.columns.into(), out);
+            }
+        }
+        self.set_pen(Style::PLAIN, None, out);
+        if line.width() < old_width {
+            let _ = out.queue(Clear(ClearType::UntilNewLine));
+        }
+        self.at = (column < usize::from(self.size.columns)).then_some(Point { row: row as u16, column: column as u16 });
+    }
+
+    fn set_pen(&mut self, style: Style, uri: Option<&str>, out: &mut Vec<u8>) {
+        match uri {
+            _ if style.link == self.pen.link => {}
+            Some(uri) => _ = write!(out, "\x1b]8;id=keyward{};{uri}\x1b\\", style.link),
+            None => out.extend(b"\x1b]8;;\x1b\\"),
+        }
+        if style != (Style { link: style.link, ..self.pen }) {
+            sgr::write(out, style, self.depth);
+        }
+        self.pen = style;
+    }
+
+    fn go(&mut self, to: Point, out: &mut Vec<u8>) {
+        if self.at.replace(to) != Some(to) {
+            out.extend(b"\x1b[");
+            push_decimal(out, usize::from(to.row) + 1);
+            out.push(b';');
+            push_decimal(out, usize::from(to.column) + 1);
+            out.push(b'H');
+        }
+    }
+
+    fn show_cursor(&mut self, visible: bool, out: &mut Vec<u8>) {
+        if std::mem::replace(&mut self.cursor_visible, visible) != visible {
+            let _ = if visible { out.queue(Show) } else { out.queue(Hide) };
+        }
+    }
+
+    fn place_cursor(&mut self, scene: &Scene, terms: &mut dyn Terms, out: &mut Vec<u8>) {
+        let cursor = match scene.cursor {
+            Cursor::Hidden => None,
+            Cursor::At(point) => Some((point, true, 0)),
+            Cursor::Of(id, area) => terms.term(id).map(|term| {
+                let Point { row, column } = term.cursor();
+                let point =
+                    Point { row: area.top + row - hidden_rows(term, area).min(row), column: area.left + column };
+                (point, term.is_cursor_visible() && area.contains(point), term.modes().cursor_shape)
+            }),
+        };
+        let cursor = cursor.filter(|(point, ..)| point.row < self.size.rows && point.column < self.size.columns);
+        if let Some((point, _, shape)) = cursor {
+            self.go(point, out);
+            if std::mem::replace(&mut self.cursor_shape, shape) != shape {
+                let _ = write!(out, "\x1b[{shape} q");
+            }
+        }
+        self.show_cursor(cursor.is_some_and(|cursor| cursor.1), out);
+    }
+
+    pub fn set_modes(&mut self, wanted: Wanted, out: &mut Vec<u8>) {
+        let old = self.modes.replace(wanted);
+        if old.is_none_or(|old| (old.mouse, old.motion) != (wanted.mouse, wanted.motion)) {
+            out.extend(match (wanted.mouse, wanted.motion) {
+                (_, true) => &b"\x1b[?1000h\x1b[?1002h\x1b[?1003h\x1b[?1006h"[..],
+                (true, _) => b"\x1b[?1003l\x1b[?1000h\x1b[?1002h\x1b[?1006h",
+                _ => b"\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l",
+            });
+        }
+        if old.unwrap_or_default().keypad != wanted.keypad {
+            out.extend(if wanted.keypad { b"\x1b=" } else { b"\x1b>" });
+        }
+        if old.unwrap_or_default().kitty != wanted.kitty {
+            // Whole-key reports must name the shifted key, or `%` and `:` could not be bound.
+            let _ = write!(out, "\x1b[={}u", wanted.kitty | if wanted.kitty & 8 == 0 { 1 } else { 5 });
+        }
+    }
+}
+
+fn link(scene: &Scene, terms: &mut dyn Terms, number: u32) -> Option<String> {
+    let live =
+        scene.tiles.iter().filter_map(|tile| if let Content::Terminal(id, _) = tile.content { Some(id) } else { None });
+    live.chain(scene.targets.iter().map(|target| target.1))
+        .find_map(|id| Some(terms.term(id)?.link(number)?.to_owned()))
+}
+
+/// Whether every window gives this character the width that keyward does.
+fn is_certain(c: char) -> bool {
+    matches!(c, ' '..='\u{ac}' | '\u{ae}'..='\u{2ff}' | '\u{391}'..='\u{482}' | '\u{2010}'..='\u{2027}' | '\u{2500}'..='\u{25fc}'
+        | '\u{3041}'..='\u{3096}' | '\u{30a0}'..='\u{30ff}' | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}')
+}
+
+/// Writes text, and after each grapheme that windows measure differently moves the cursor to where
+/// keyward has it. Gives the column reached.
+fn write_pinned(text: &str, mut column: usize, columns: usize, out: &mut Vec<u8>) -> usize {
+    let sequence = |out: &mut Vec<u8>, number: usize, action: u8| {
+        out.extend(b"\x1b[");
+        push_decimal(out, number);
+        out.push(action);
+    };
+    for grapheme in text.graphemes(true) {
+        let (width, certain) = (columns_of(grapheme), grapheme.chars().all(is_certain));
+        if !certain && width > 1 {
+            sequence(out, width, b'X');
+        }
+        out.extend(grapheme.as_bytes());
+        column += width;
+        if !certain && column < columns {
+            sequence(out, column + 1, b'G');
+        }
+    }
+    column
+}

@@ -1,0 +1,101 @@
+//! All that the window shows besides terminals' own rows. The server fills it in, and drawing only reads it.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::config::Config;
+use crate::guard::Grantee;
+use crate::protocol::{AgentId, HoldKind, TerminalId};
+use crate::workspace::Workspace;
+
+pub struct View<'a> {
+    pub name: &'a str,
+    pub workspace: &'a Workspace,
+    pub config: &'a Config,
+    pub terminals: BTreeMap<TerminalId, Terminal>,
+    /// Oldest first.
+    pub holds: Vec<Hold>,
+    pub hold_seconds: u64,
+    pub windows: usize,
+    pub notice: Option<&'a Notice>,
+    /// Those that ask for something come first.
+    pub agents: Vec<Agent>,
+    /// What agents did lately, newest first.
+    pub recent: Vec<&'a str>,
+}
+
+impl View<'_> {
+    pub fn hold_on(&self, id: TerminalId) -> Option<&Hold> {
+        self.holds.iter().find(|hold| hold.terminal == id)
+    }
+}
+
+#[derive(Default)]
+pub struct Terminal {
+    /// The person's name for it, or else the foreground program's.
+    pub program: String,
+    /// The program's own title, and the folder.
+    pub detail: String,
+    /// Who owns it, whether it is private, and the like.
+    pub badges: Vec<String>,
+    pub owner: Option<AgentId>,
+    pub attention: Option<Attention>,
+    /// What an agent just did here.
+    pub flash: Option<String>,
+    /// How many columns before the cursor hold an agent's unsent text.
+    pub agent_columns: usize,
+}
+
+/// Why a hidden terminal wants a look, the least pressing first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Attention {
+    Finished,
+    Rang,
+}
+
+impl Attention {
+    pub fn symbol(self) -> &'static str {
+        if self == Self::Finished { "✓" } else { "!" }
+    }
+}
+
+pub struct Hold {
+    pub terminal: TerminalId,
+    pub agent: AgentId,
+    pub kind: HoldKind,
+    /// The line, the key or the job that it concerns.
+    pub subject: String,
+    pub left: Duration,
+    pub length: Duration,
+}
+
+impl Hold {
+    pub fn marker(&self) -> String {
+        format!("[{} pending]", self.kind)
+    }
+
+    pub fn seconds(&self) -> String {
+        format!("{}s", self.left.as_millis().div_ceil(1000))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    /// An agent or a program caused it. It never hides the other kinds, or the tabs.
+    Outside,
+    Answer,
+    /// It is shown whole, and stays until the next key.
+    Mistake,
+}
+
+pub struct Notice {
+    pub text: String,
+    pub tone: Tone,
+}
+
+pub struct Agent {
+    pub name: Grantee,
+    pub connections: usize,
+    pub grants: String,
+    pub request: Option<String>,
+}

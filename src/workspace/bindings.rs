@@ -1,0 +1,86 @@
+//! The keys after the prefix, and the commands that they run.
+
+use crate::config::Config;
+use crate::keys::{Code, Key};
+
+const BUILT_IN: [(&str, &str); 45] = [
+    ("c", "new-tab"),
+    ("%", "split right"),
+    ("\"", "split down"),
+    ("n", "tab next"),
+    ("p", "tab previous"),
+    ("l", "tab last"),
+    ("w", "pick"),
+    (",", "rename-tab"),
+    ("&", "close-tab"),
+    ("o", "focus next"),
+    (";", "focus last"),
+    ("left", "focus left"),
+    ("right", "focus right"),
+    ("up", "focus up"),
+    ("down", "focus down"),
+    ("ctrl-left", "resize left"),
+    ("ctrl-right", "resize right"),
+    ("ctrl-up", "resize up"),
+    ("ctrl-down", "resize down"),
+    ("alt-left", "resize left 5"),
+    ("alt-right", "resize right 5"),
+    ("alt-up", "resize up 5"),
+    ("alt-down", "resize down 5"),
+    ("q", "numbers"),
+    ("z", "zoom"),
+    ("{", "swap previous"),
+    ("}", "swap next"),
+    ("!", "break-pane"),
+    ("space", "layout"),
+    ("x", "close-pane"),
+    ("[", "copy-mode"),
+    ("pageup", "copy-mode -u"),
+    ("]", "paste"),
+    ("y", "copy-output"),
+    (":", "prompt"),
+    ("?", "help"),
+    ("d", "detach"),
+    ("R", "reload"),
+    ("a", "agents"),
+    ("g", "go-to-hold"),
+    ("enter", "send-now"),
+    ("backspace", "drop-holds"),
+    ("S", "stop"),
+    ("P", "private"),
+    ("s", "pick"),
+];
+
+#[derive(Clone, Debug)]
+pub struct Binding {
+    pub key: Key,
+    pub command: String,
+    /// It comes from the config file, so it does not count as the person's typing.
+    pub configured: bool,
+}
+
+/// The built-in keys with the config file's over them.
+pub fn bindings(config: &Config) -> Vec<Binding> {
+    let named = BUILT_IN.iter().filter_map(|(name, command)| Some((name.parse().ok()?, (*command).to_owned())));
+    let digits =
+        ('1'..='9').chain(['0']).zip(1..).map(|(digit, tab)| (Key::plain(Code::Char(digit)), format!("tab {tab}")));
+    let built_in =
+        named.chain(digits).filter(|(key, _)| *key != config.prefix).chain([(config.prefix, "send-prefix".into())]);
+    let kept = built_in.filter(|(key, _)| config.keys.iter().all(|(bound, _)| bound != key));
+    let configured = config.keys.iter().filter(|(_, command)| !command.is_empty()).cloned();
+    let binding = |configured: bool| move |(key, command): (Key, String)| Binding { key, command, configured };
+    kept.map(binding(false)).chain(configured.map(binding(true))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::workspace::command::Command;
+
+    #[test]
+    fn every_built_in_key_runs_a_command() {
+        let all = bindings(&Config::default());
+        assert_eq!(all.len(), BUILT_IN.len() + 11);
+        assert!(all.iter().all(|binding| Command::read(&binding.command).is_ok()));
+    }
+}
