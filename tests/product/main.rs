@@ -1,0 +1,21 @@
+//! The real binary, on real PTYs, with real programs. There is a file for each area.
+
+mod access;
+mod audit;
+mod command_line;
+mod config;
+mod copying;
+mod docs;
+mod faults;
+mod harness;
+mod holds;
+mod input_states;
+mod lifecycle;
+mod limits;
+mod mcp;
+mod owned;
+mod panes;
+mod running;
+mod soak;
+mod supervision;
+mod terminal;
