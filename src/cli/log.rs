@@ -20,12 +20,13 @@ pub fn show(options: &Options, follow: bool) -> Result<()> {
         .rev()
         .try_for_each(|generation| print_file(&paths::rotated(&path, generation), options, false));
     let shown = older.and_then(|()| {
-        print_file(&path, options, follow)?;
-        while follow {
-            std::thread::sleep(POLL);
+        loop {
             print_file(&path, options, follow)?;
+            if !follow {
+                break Ok(());
+            }
+            std::thread::sleep(POLL);
         }
-        Ok(())
     });
     match shown {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {

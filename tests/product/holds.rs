@@ -23,6 +23,7 @@ fn the_main_job_from_the_command_line() {
     let enter = sandbox
         .command(&["enter", "1", "--read", written["read"]["readId"].as_str().unwrap()])
         .stdout(std::process::Stdio::null())
+        .stderr(std::process::Stdio::null())
         .spawn();
     assert_eq!(window.wait_for("[Enter pending]").1, 0);
     window.wait_for("42");

@@ -149,8 +149,13 @@ async fn confirm(call: &Call, id: TerminalId, input: &Input, sent: &Sent) -> Res
         )
         .into());
     }
-    // Once a line is in, not even a cancellation may leave it lying in wait.
-    while sent.unproven && *input == Input::Enter {
+    if sent.unproven && *input == Input::Enter { take_back_if_unread(call, id, sent).await } else { Ok(()) }
+}
+
+/// Once a line is in, not even a cancellation may leave it lying in wait.
+async fn take_back_if_unread(call: &Call, id: TerminalId, sent: &Sent) -> Result<(), Stop> {
+    let began = Instant::now();
+    loop {
         let fate = call.with_terminal(id, |terminal| {
             let untouched = (terminal.counts.person_inputs, terminal.counts.agent_inputs)
                 == (sent.counts.person_inputs, sent.counts.agent_inputs);
@@ -164,11 +169,10 @@ async fn confirm(call: &Call, id: TerminalId, input: &Input, sent: &Sent) -> Res
                 call.shared.with(|server| server.flash(id, "nothing read the line: it was taken back".to_owned()));
                 return Err(Reason::NotReading.into());
             }
-            Some(false) => break,
+            Some(false) => return Ok(()),
             None => tokio::time::sleep(POLL).await,
         }
     }
-    Ok(())
 }
 
 impl Server {

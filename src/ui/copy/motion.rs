@@ -118,7 +118,7 @@ impl CopyMode {
         self.cursor = starts.find(|start| *start < self.cursor).unwrap_or(self.cursor);
     }
 
-    pub(super) fn to_prompt(&mut self, backwards: bool) {
+    pub(super) fn jump_to_prompt(&mut self, backwards: bool) {
         let mut prompts = self.prompts.iter().copied();
         let line = self.cursor.line;
         let found =

@@ -9,13 +9,13 @@ use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
-pub use agent::{Agent, Answer};
+pub use agent::Agent;
 pub use probe::Probe;
 pub use serde_json::{Value, json};
 pub use window::Window;
 
 pub const KEYWARD: &str = env!("CARGO_BIN_EXE_keyward");
-pub const PATIENCE: Duration = Duration::from_secs(40);
+pub const PATIENCE: Duration = Duration::from_secs(12);
 
 /// Waits for `check` to give something. On a timeout it fails with what `check` last said.
 #[track_caller]
@@ -109,6 +109,13 @@ impl Sandbox {
 
     pub fn server_pid(&self) -> i64 {
         self.workspaces()[0]["pid"].as_i64().unwrap()
+    }
+
+    pub fn server_kilobytes(&self) -> u64 {
+        text(&self.program("ps", &["-o", "rss=", "-p", &self.server_pid().to_string()]).output().unwrap().stdout)
+            .trim()
+            .parse()
+            .unwrap()
     }
 
     pub fn window(&self, arguments: &[&str]) -> Window {

@@ -1,0 +1,109 @@
+//! keyward as an agent meets it: on the socket, over MCP, and while other panes flood.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use keyward::geometry::Size;
+use keyward::sys::{Chunk, Pty};
+use rustix::event::{PollFd, PollFlags, poll};
+
+use crate::compare::{emitter, flooder};
+use crate::harness::{Agent, Probe, Sandbox, json};
+use crate::sessions::{Panes, Session};
+use crate::{children, loads, median, quantile, time};
+
+/// One exchange of lines, without the cost of parsing the answer.
+fn exchange(to: &mut impl Write, from: &mut impl BufRead, request: &str) {
+    let mut answer = String::new();
+    to.write_all(request.as_bytes()).and_then(|()| from.read_line(&mut answer)).unwrap();
+    assert!(answer.contains("\"result\""), "{answer}");
+}
+
+fn request(method: &str, params: crate::harness::Value) -> String {
+    format!("{}\n", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
+}
+
+pub fn read_time(agent: &mut Agent, params: crate::harness::Value, count: usize) -> f64 {
+    let (mut socket, line) = (agent.reader.get_ref().try_clone().unwrap(), request("terminal.read", params));
+    median(count, || exchange(&mut socket, &mut agent.reader, &line))
+}
+
+pub fn calls() {
+    let sandbox = Sandbox::new();
+    let screenful = emitter(&sandbox, loads::lines(loads::log_line, 100).as_bytes(), "now");
+    let (mut session, mut agent) = Session::for_agents(sandbox, &Panes::one(screenful));
+    let mut mcp =
+        session.sandbox.command(&["mcp", "--as", "a0"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut to, mut from) = (mcp.stdin.take().unwrap(), BufReader::new(mcp.stdout.take().unwrap()));
+    let load = loads::generate(loads::log_line, 100_000_000);
+    session.sandbox.write("big", &load);
+    let bare_shell = Pty::spawn(session.sandbox.program("bash", &[]), Size::new(120, 32)).unwrap();
+    session.during(move || {
+        let read = read_time(&mut agent, json!({"sessionId": "1"}), 2000);
+        println!("screen read on an open socket: {:.0} µs", read * 1000.0);
+        let greeting = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}});
+        exchange(&mut to, &mut from, &request("initialize", greeting));
+        let call = request("tools/call", json!({"name": "read_terminal", "arguments": {"sessionId": "1"}}));
+        println!("MCP adds: {:.2} ms", median(1000, || exchange(&mut to, &mut from, &call)) - read);
+
+        let shell = agent.start(json!({"shell": "bash"}));
+        let (run, own) = (median(300, || agent.run(&shell, "true").accepted()), shells_own_time(&bare_shell));
+        println!("run 'true' in an owned terminal: {run:.2} ms, of which bash takes {own:.2} ms");
+
+        agent.call("terminal.subscribe", json!({})).ok();
+        let receiving = time(|| {
+            agent.start(json!({"command": ["cat", "big"]}));
+            (&mut agent.reader).split(b'\n').find(|line| line.as_ref().unwrap().starts_with(br#"{"jsonrpc":"2.0","method":"terminal.exit"#))
+        });
+        println!("a subscriber receives: {:.0} MB/s", load.len() as f64 / 1e3 / receiving);
+    });
+    mcp.wait().unwrap();
+}
+
+fn shells_own_time(pty: &Pty) -> f64 {
+    let prompt = || {
+        while !matches!(pty.read(&mut [0; 4097]), Chunk::Output(bytes) if bytes.ends_with(b"$ ")) {
+            poll(&mut [PollFd::new(pty, PollFlags::IN)], None).unwrap();
+        }
+    };
+    prompt();
+    median(300, || {
+        pty.write(b"true\r");
+        prompt();
+    })
+}
+
+pub fn under_flood() {
+    let sandbox = Sandbox::new();
+    let (listener, probe) = Probe::prepare(&sandbox, "probe");
+    let programs = vec![probe, flooder(&sandbox), flooder(&sandbox), flooder(&sandbox), children::command(&["echo"])];
+    let (mut session, mut agent) =
+        Session::for_agents(sandbox, &Panes { programs, side_by_side: true, history_lines: 10_000 });
+    let (began, frames) = (Instant::now(), session.frames);
+    let lateness = session.during(move || {
+        let mut probe = Probe::accept(&listener);
+        probe.order("raw");
+        let hold = |_| {
+            let read = agent.read_id("1");
+            let mut request = 0;
+            let taken = time(|| {
+                request = agent.send("terminal.enter", json!({"sessionId": "1", "readId": read}));
+                probe.receives("\r")
+            });
+            probe.print(".");
+            agent.answer(request).accepted();
+            taken - crate::milliseconds(Duration::from_secs(1))
+        };
+        (0..20).map(hold).collect::<Vec<f64>>()
+    });
+    println!(
+        "Enter after its deadline, beside three floods: median {:.1} ms, worst of 20 {:.1} ms",
+        quantile(lateness.clone(), 0.5),
+        quantile(lateness, 1.0)
+    );
+    println!(
+        "frames drawn meanwhile: {:.0} a second",
+        (session.frames - frames) as f64 / began.elapsed().as_secs_f64()
+    );
+}

@@ -1,0 +1,90 @@
+//! The programs that run inside the panes. They are this binary again, with `child` and a role.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::os::fd::AsFd;
+use std::process::Command;
+use std::time::Instant;
+
+use keyward::geometry::Size;
+use keyward::sys::{Chunk, Pty};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::termios::{self, LocalModes, OptionalActions};
+
+pub const READY: &str = "READY";
+
+pub fn command(words: &[&str]) -> Vec<String> {
+    let this = std::env::current_exe().unwrap().display().to_string();
+    [&this, "child"].iter().chain(words).map(|&word| word.to_owned()).collect()
+}
+
+/// The terminal, with keys unbuffered and unechoed. Output is processed as it is for any program.
+pub fn terminal() -> File {
+    let tty = File::from(std::io::stdin().as_fd().try_clone_to_owned().unwrap());
+    let mut modes = termios::tcgetattr(&tty).unwrap();
+    modes.local_modes -= LocalModes::ICANON | LocalModes::ECHO;
+    termios::tcsetattr(&tty, OptionalActions::Now, &modes).unwrap();
+    tty
+}
+
+fn wait_for(tty: &mut File, wanted: u8) {
+    let mut byte = [0];
+    while byte != [wanted] {
+        tty.read_exact(&mut byte).unwrap_or_else(|_| std::process::exit(0));
+    }
+}
+
+pub fn run(words: &[&str]) {
+    let mut tty = terminal();
+    match *words {
+        // Prints a file, at once or at the key `g`, and saves the seconds until a cursor query after it is answered.
+        ["emit", file, result, start] => {
+            let load = fs::read(file).unwrap();
+            if start == "key" {
+                tty.write_all(READY.as_bytes()).unwrap();
+                wait_for(&mut tty, b'g');
+            }
+            let began = Instant::now();
+            load.chunks(128 << 10).chain([&b"\x1b[6n"[..]]).for_each(|chunk| tty.write_all(chunk).unwrap());
+            wait_for(&mut tty, b'R');
+            writeln!(
+                File::options().append(true).create(true).open(result).unwrap(),
+                "{}",
+                began.elapsed().as_secs_f64()
+            )
+            .unwrap();
+            wait_for(&mut tty, 0);
+        }
+        ["flood", file] => {
+            let load = fs::read(file).unwrap();
+            while tty.write_all(&load).is_ok() {}
+        }
+        ["echo"] => {
+            let mut key = [0];
+            tty.write_all(READY.as_bytes()).unwrap();
+            while tty.read_exact(&mut key).and_then(|()| tty.write_all(&[8, key[0]])).is_ok() {}
+        }
+        ["race", socket] => crate::race::racer(tty, socket),
+        ["relay", program, ref arguments @ ..] => {
+            let mut inner = Command::new(program);
+            inner.args(arguments);
+            relay(tty, &Pty::spawn(inner, Size::new(200, 50)).unwrap());
+        }
+        _ => panic!("no such role"),
+    }
+}
+
+/// The least that any multiplexer must do: copy bytes each way.
+fn relay(mut tty: File, pty: &Pty) {
+    let mut buffer = [0; 4097];
+    loop {
+        let mut both = [PollFd::new(&tty, PollFlags::IN), PollFd::new(pty, PollFlags::IN)];
+        poll(&mut both, None).unwrap();
+        if !both[0].revents().is_empty() {
+            let Ok(count @ 1..) = tty.read(&mut buffer) else { return };
+            pty.write(&buffer[..count]);
+        } else if let Chunk::Output(bytes) = pty.read(&mut buffer) {
+            tty.write_all(bytes).unwrap();
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! The measures that every contender takes. Rounds alternate between contenders, since the machine drifts.
+
+use std::time::Duration;
+
+use crate::children::{self, READY};
+use crate::harness::Sandbox;
+use crate::loads::{self, Random};
+use crate::sessions::{Contender, Panes, Session};
+use crate::{median, milliseconds, quantile, time};
+
+const LOAD_BYTES: usize = 20_000_000;
+
+/// Prints one row: each contender's median over the rounds.
+fn row(title: &str, floor: Option<Contender>, rounds: usize, mut measure: impl FnMut(Contender) -> f64) {
+    let contenders: Vec<Contender> = Contender::installed().into_iter().chain(floor).collect();
+    let results: Vec<Vec<f64>> =
+        (0..rounds).map(|_| contenders.iter().map(|&contender| measure(contender)).collect()).collect();
+    let cell = |(index, contender): (usize, &Contender)| {
+        let value = quantile(results.iter().map(|round| round[index]).collect(), 0.5);
+        format!("  {} {value:.*}", contender.name(), if value < 10.0 { 3 } else { 1 })
+    };
+    println!("{title:<42}{}", contenders.iter().enumerate().map(cell).collect::<String>());
+}
+
+pub fn emitter(sandbox: &Sandbox, load: &[u8], start: &str) -> Vec<String> {
+    sandbox.write("load", load);
+    children::command(&[
+        "emit",
+        sandbox.path("load").to_str().unwrap(),
+        sandbox.path("result").to_str().unwrap(),
+        start,
+    ])
+}
+
+pub fn flooder(sandbox: &Sandbox) -> Vec<String> {
+    sandbox.write("flood", loads::generate(loads::log_line, 1 << 20));
+    children::command(&["flood", sandbox.path("flood").to_str().unwrap()])
+}
+
+fn ready(contender: Contender, sandbox: Sandbox, panes: &Panes) -> Session {
+    let mut session = Session::start(contender, sandbox, panes);
+    if panes.programs.len() == 1 {
+        session.wait_for(READY);
+    }
+    session.drain(Duration::from_millis(if contender == Contender::Zellij { 1500 } else { 200 }));
+    session
+}
+
+pub fn megabytes_per_second(contender: Contender, load: &[u8]) -> f64 {
+    let sandbox = Sandbox::new();
+    let panes = Panes::one(emitter(&sandbox, load, "key"));
+    let mut session = ready(contender, sandbox, &panes);
+    session.pty.write(b"g");
+    load.len() as f64 / 1e6 / session.emitted(1)
+}
+
+fn throughput(name: &str, load: &[u8], rounds: usize) {
+    row(&format!("{name}, MB/s"), Some(Contender::Sink), rounds, |contender| megabytes_per_second(contender, load));
+}
+
+pub fn bulk() {
+    for (name, piece) in loads::TUNED {
+        throughput(name, &loads::generate(piece, LOAD_BYTES), 5);
+    }
+}
+
+pub fn untuned() {
+    for (name, load) in loads::untuned(LOAD_BYTES / 2) {
+        throughput(name, &load, 3);
+    }
+}
+
+fn echo_times(contender: Contender, flooded: bool, keys: usize) -> Vec<f64> {
+    let (sandbox, mut random) = (Sandbox::new(), Random(3));
+    let programs = [children::command(&["echo"])].into_iter().chain(flooded.then(|| flooder(&sandbox))).collect();
+    let mut session = ready(contender, sandbox, &Panes { programs, side_by_side: true, history_lines: 10_000 });
+    let press = |number: usize| {
+        let key = b"{}"[number % 2];
+        session.drain(Duration::from_micros(8000 + random.below(4000) as u64));
+        time(|| {
+            session.pty.write(&[key]);
+            session.drain_until(|bytes| bytes.contains(&key));
+        })
+    };
+    (0..keys).map(press).collect()
+}
+
+pub fn echo() {
+    row("key echo, median ms", Some(Contender::Relay), 5, |contender| quantile(echo_times(contender, false, 100), 0.5));
+    row("key echo beside a flooding pane, p99 ms", None, 3, |contender| {
+        quantile(echo_times(contender, true, 300), 0.99)
+    });
+}
+
+pub fn commands() {
+    let echo = || Panes::one(children::command(&["echo"]));
+    row("screen read from the command line, ms", Some(Contender::Sink), 5, |contender| {
+        let sandbox = Sandbox::new();
+        let panes = Panes::one(emitter(&sandbox, loads::lines(loads::log_line, 100).as_bytes(), "now"));
+        let mut session = Session::start(contender, sandbox, &panes);
+        session.emitted(1);
+        let mut command = session.client(match contender {
+            Contender::Keyward => &["read", "1"],
+            Contender::Zellij => &["action", "dump-screen", "/dev/null"],
+            _ => &["capture-pane", "-p"],
+        });
+        session.during(move || median(60, || assert!(command.status().unwrap().success())))
+    });
+    row("start to first output, ms", Some(Contender::Relay), 15, |contender| {
+        let mut session = Session::start(contender, Sandbox::new(), &echo());
+        session.wait_for(READY);
+        milliseconds(session.launched.elapsed())
+    });
+}
+
+pub fn filled(contender: Contender, count: usize, lines: usize) -> Session {
+    let sandbox = Sandbox::new();
+    let programs = vec![emitter(&sandbox, loads::lines(loads::colored_line, lines).as_bytes(), "now"); count];
+    let mut session =
+        Session::start(contender, sandbox, &Panes { programs, side_by_side: false, history_lines: lines.max(10_000) });
+    session.emitted(count);
+    session.drain(Duration::from_millis(500));
+    session
+}
+
+pub fn memory() {
+    row("20 panes of 10,000 coloured lines, MB", None, 1, |contender| filled(contender, 20, 10_000).megabytes());
+    row("idle CPU, ms per second", None, 1, |contender| {
+        let mut session = filled(contender, 2, 100);
+        let before = session.cpu_milliseconds();
+        session.drain(Duration::from_secs(16));
+        (session.cpu_milliseconds() - before) / 16.0
+    });
+}

@@ -1,0 +1,62 @@
+//! Times keyward beside tmux, zellij and rmux, whichever are installed, and beside the floors.
+//! `cargo bench` runs everything; `cargo bench -- bulk echo` runs the sections named.
+
+mod agents;
+mod children;
+mod compare;
+#[allow(dead_code, unused_imports)]
+#[path = "../../tests/product/harness/mod.rs"]
+mod harness;
+mod loads;
+mod race;
+mod scale;
+mod sessions;
+
+use std::time::{Duration, Instant};
+
+const SECTIONS: [(&str, fn()); 10] = [
+    ("bulk", compare::bulk),
+    ("untuned", compare::untuned),
+    ("echo", compare::echo),
+    ("commands", compare::commands),
+    ("memory", compare::memory),
+    ("agents", agents::calls),
+    ("flood", agents::under_flood),
+    ("window", scale::window),
+    ("scale", scale::tenfold),
+    ("race", race::race),
+];
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    if let ["child", words @ ..] = &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        return children::run(words);
+    }
+    for (name, section) in
+        SECTIONS.iter().filter(|(name, _)| arguments.is_empty() || arguments.iter().any(|wanted| wanted == name))
+    {
+        println!("\n## {name}");
+        section();
+    }
+}
+
+/// The value that this share of the samples is at or below.
+fn quantile(mut samples: Vec<f64>, share: f64) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples.get(((samples.len() as f64 - 1.0) * share).round() as usize).copied().unwrap_or(f64::NAN)
+}
+
+fn milliseconds(duration: Duration) -> f64 {
+    duration.as_secs_f64() * 1000.0
+}
+
+fn time<T>(work: impl FnOnce() -> T) -> f64 {
+    let began = Instant::now();
+    std::hint::black_box(work());
+    milliseconds(began.elapsed())
+}
+
+/// The median time of `count` runs, in milliseconds.
+fn median<T>(count: usize, mut work: impl FnMut() -> T) -> f64 {
+    quantile((0..count).map(|_| time(&mut work)).collect(), 0.5)
+}

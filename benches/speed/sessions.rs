@@ -1,0 +1,265 @@
+//! Starts each contender on a 200×50 PTY, and drains the other end as a terminal would.
+
+use std::fs;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use keyward::geometry::Size;
+use keyward::sys::{Chunk, Pty};
+use memchr::memmem;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Signal, WaitOptions, waitpid};
+
+use crate::children;
+use crate::harness::{self, Agent, KEYWARD, Sandbox};
+
+const GIVE_UP: Duration = Duration::from_secs(120);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Contender {
+    Keyward,
+    Tmux,
+    Zellij,
+    Rmux,
+    /// The program straight on the PTY.
+    Sink,
+    Relay,
+}
+
+use Contender::{Keyward, Relay, Rmux, Sink, Tmux, Zellij};
+
+impl Contender {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    /// keyward and the installed peers. `KEYWARD_BENCH_PEERS` narrows those.
+    pub fn installed() -> Vec<Self> {
+        let wanted =
+            |peer: &Self| std::env::var("KEYWARD_BENCH_PEERS").ok().is_none_or(|names| names.contains(&peer.name()));
+        let runs = |peer: &Self| Command::new(peer.name()).arg("-V").output().is_ok();
+        [Keyward].into_iter().chain([Tmux, Zellij, Rmux].into_iter().filter(wanted).filter(runs)).collect()
+    }
+}
+
+/// The first program has the focus. The others are beside it, or each in a tab.
+pub struct Panes {
+    pub programs: Vec<Vec<String>>,
+    pub side_by_side: bool,
+    pub history_lines: usize,
+}
+
+impl Panes {
+    pub fn one(program: Vec<String>) -> Self {
+        Self { programs: vec![program], side_by_side: false, history_lines: 10_000 }
+    }
+}
+
+pub struct Session {
+    contender: Contender,
+    pub pty: Pty,
+    pub sandbox: Sandbox,
+    pub launched: Instant,
+    /// How many frames keyward has drawn.
+    pub frames: usize,
+}
+
+fn contenders_command(contender: Contender, sandbox: &Sandbox, arguments: &[&str]) -> Command {
+    let mut command = match contender {
+        Keyward => sandbox.program(KEYWARD, &[]),
+        Tmux | Rmux => sandbox.program(&contender.name(), &["-S", "socket", "-f", "mux.conf"]),
+        Zellij => sandbox.program("zellij", &["--config", "config.kdl", "--session", "w"]),
+        Sink | Relay => sandbox.program("/bin/true", &[]),
+    };
+    command.args(arguments).env("TMPDIR", sandbox.path("")).env("ZELLIJ_SOCKET_DIR", sandbox.path("z"));
+    command
+}
+
+impl Session {
+    pub fn start(contender: Contender, sandbox: Sandbox, panes: &Panes) -> Self {
+        let Panes { programs, side_by_side, history_lines } = panes;
+        sandbox.config(&format!("history_lines = {history_lines}\n[agents]\ndefault = \"read\"\n"));
+        sandbox.write("mux.conf", format!("set -g history-limit {history_lines}\n"));
+        let options = "show_startup_tips false\nshow_release_notes false\nsession_serialization false";
+        sandbox.write("config.kdl", format!("{options}\nscroll_buffer_size {history_lines}\n"));
+        let pane = |program: &Vec<String>| {
+            format!(
+                "pane command={:?} {{ args {}; }}\n",
+                program[0],
+                program[1..].iter().map(|word| format!("{word:?} ")).collect::<String>()
+            )
+        };
+        let layout: String = programs
+            .iter()
+            .map(|program| if *side_by_side { pane(program) } else { format!("tab {{\n{}}}\n", pane(program)) })
+            .collect();
+        sandbox.write(
+            "layout.kdl",
+            if *side_by_side {
+                format!("layout {{\npane split_direction=\"vertical\" {{\n{layout}}}\n}}\n")
+            } else {
+                format!("layout {{\n{layout}}}\n")
+            },
+        );
+        let program =
+            |words: &[String]| sandbox.program(&words[0], &words[1..].iter().map(String::as_str).collect::<Vec<_>>());
+        let mut command = match contender {
+            Keyward => contenders_command(contender, &sandbox, &["new", "-w", "w", "--"]),
+            Tmux | Rmux => contenders_command(contender, &sandbox, &["new-session"]),
+            Zellij => contenders_command(contender, &sandbox, &["--new-session-with-layout", "layout.kdl"]),
+            Sink => program(&programs[0]),
+            Relay => program(&children::command(&["relay"])),
+        };
+        if !matches!(contender, Zellij | Sink) {
+            command.args(&programs[0]);
+        }
+        let launched = Instant::now();
+        let mut session =
+            Self { contender, pty: Pty::spawn(command, Size::new(200, 50)).unwrap(), sandbox, launched, frames: 0 };
+        if programs.len() > 1 {
+            session.drain(Duration::from_millis(300));
+        }
+        for program in &programs[1..] {
+            match (contender, side_by_side) {
+                (Keyward, true) => session.command(&format!("split right -d -- {}", shell_words::join(program))),
+                (Keyward, false) => session.command(&format!("new-tab -d -- {}", shell_words::join(program))),
+                (Tmux | Rmux, true) => _ = session.client(&["split-window", "-d", "-h"]).args(program).status(),
+                (Tmux | Rmux, false) => _ = session.client(&["new-window", "-d"]).args(program).status(),
+                _ => {}
+            }
+            session.drain(Duration::from_millis(5));
+        }
+        session
+    }
+
+    /// keyward with one program, a hold of one second, and agents `a0` to `a9` that may do anything.
+    pub fn for_agents(sandbox: Sandbox, panes: &Panes) -> (Self, Agent) {
+        let mut session = Self::start(Keyward, sandbox, panes);
+        session.drain(Duration::from_millis(200));
+        for number in 0..10 {
+            session.command(&format!("grant a{number}@* write"));
+            session.command(&format!("grant a{number}@* execute"));
+        }
+        session.command("hold 1");
+        session.drain(Duration::from_millis(200));
+        let agent = session.sandbox.agent("a0");
+        (session, agent)
+    }
+
+    pub fn command(&self, line: &str) {
+        self.pty.write(format!("\x02:{line}\r").as_bytes());
+    }
+
+    pub fn client(&self, arguments: &[&str]) -> Command {
+        let mut command = contenders_command(self.contender, &self.sandbox, arguments);
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+        command
+    }
+
+    /// Reads and answers queries until `done`, which sees each chunk and, now and then, an empty one.
+    pub fn drain_until(&mut self, mut done: impl FnMut(&[u8]) -> bool) {
+        let (mut buffer, began) = ([0; 4097], Instant::now());
+        loop {
+            let bytes = match self.pty.read(&mut buffer) {
+                Chunk::Output(bytes) => bytes,
+                _ if poll(
+                    &mut [PollFd::new(&self.pty, PollFlags::IN)],
+                    Some(&Timespec { tv_sec: 0, tv_nsec: 5_000_000 }),
+                ) == Ok(0) =>
+                {
+                    &[]
+                }
+                _ => continue,
+            };
+            if bytes.ends_with(b"\x1b[6n") || bytes.len() < 4 && bytes.ends_with(b"n") {
+                self.pty.write(b"\x1b[1;1R");
+            }
+            if self.contender != Sink {
+                memmem::find_iter(bytes, b"\x1b[c").for_each(|_| _ = self.pty.write(b"\x1b[?62;22c"));
+                self.frames += memmem::find_iter(bytes, b"\x1b[?2026l").count();
+            }
+            if done(bytes) {
+                return;
+            }
+            assert!(!bytes.is_empty() || began.elapsed() < GIVE_UP, "{:?} is stuck", self.contender);
+        }
+    }
+
+    pub fn drain(&mut self, duration: Duration) {
+        let began = Instant::now();
+        self.drain_until(|_| began.elapsed() >= duration);
+    }
+
+    pub fn wait_for(&mut self, text: &str) {
+        self.drain_until(|bytes| memmem::find(bytes, text.as_bytes()).is_some());
+    }
+
+    /// Keeps the window drained while `work` runs.
+    pub fn during<T: Send>(&mut self, work: impl FnOnce() -> T + Send) -> T {
+        std::thread::scope(|scope| {
+            let worker = scope.spawn(work);
+            self.drain_until(|_| worker.is_finished());
+            worker.join().unwrap()
+        })
+    }
+
+    /// Waits for `count` of the `emit` children to finish, and gives the longest of their times.
+    pub fn emitted(&mut self, count: usize) -> f64 {
+        let (path, mut last_look, mut seconds) = (self.sandbox.path("result"), Instant::now(), Vec::new());
+        self.drain_until(|_| {
+            if last_look.elapsed() > Duration::from_millis(50) {
+                last_look = Instant::now();
+                seconds = fs::read_to_string(&path)
+                    .unwrap_or_default()
+                    .lines()
+                    .filter_map(|line| line.parse().ok())
+                    .collect();
+            }
+            seconds.len() >= count
+        });
+        crate::quantile(seconds, 1.0)
+    }
+
+    /// The processes that this session started, found by the home folder that only they have.
+    fn processes(&self) -> Vec<i64> {
+        let home = format!("HOME={}\0", self.sandbox.path("").display().to_string().trim_end_matches('/'));
+        let pids =
+            fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        pids.filter(|pid| {
+            memmem::find(&fs::read(format!("/proc/{pid}/environ")).unwrap_or_default(), home.as_bytes()).is_some()
+        })
+        .collect()
+    }
+
+    /// Sums something over the multiplexer's own processes, servers and clients alike.
+    fn total(&self, measure: impl Fn(i64) -> Option<f64>) -> f64 {
+        let is_own = |pid: &i64| {
+            fs::read_to_string(format!("/proc/{pid}/comm")).is_ok_and(|name| name.contains(&self.contender.name()))
+        };
+        self.processes().into_iter().filter(is_own).filter_map(measure).sum()
+    }
+
+    pub fn megabytes(&self) -> f64 {
+        self.total(|pid| {
+            let rollup = fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).ok()?;
+            Some(rollup.split("Pss:").nth(1)?.split_whitespace().next()?.parse::<f64>().ok()? / 1024.0)
+        })
+    }
+
+    pub fn cpu_milliseconds(&self) -> f64 {
+        let of_thread = |thread: fs::DirEntry| {
+            fs::read_to_string(thread.path().join("schedstat")).ok()?.split(' ').next()?.parse::<f64>().ok()
+        };
+        self.total(|pid| {
+            Some(fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten().filter_map(of_thread).sum::<f64>() / 1e6)
+        })
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.processes().into_iter().for_each(|pid| harness::kill(pid, Signal::KILL));
+        harness::kill(self.pty.child.into(), Signal::KILL);
+        let _ = waitpid(Pid::from_raw(self.pty.child), WaitOptions::empty());
+    }
+}
