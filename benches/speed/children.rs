@@ -53,7 +53,7 @@ pub fn run(words: &[&str]) {
                 began.elapsed().as_secs_f64()
             )
             .unwrap();
-            wait_for(&mut tty, 0);
+            wait_for(&mut tty, b'q');
         }
         ["flood", file] => {
             let load = fs::read(file).unwrap();

@@ -104,7 +104,7 @@ pub fn commands() {
             Contender::Zellij => &["action", "dump-screen", "/dev/null"],
             _ => &["capture-pane", "-p"],
         });
-        session.during(move || median(60, || assert!(command.status().unwrap().success())))
+        session.during(move || median(60, || assert!(command.status().unwrap().success(), "{command:?}")))
     });
     row("start to first output, ms", Some(Contender::Relay), 15, |contender| {
         let mut session = Session::start(contender, Sandbox::new(), &echo());

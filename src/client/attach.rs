@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::paths::Home;
 use crate::protocol::control::{Answer, Attach, Depth, Purpose, RESIZED, SESSION_VARIABLES};
@@ -18,6 +18,9 @@ use crate::sys::{self, Tty};
 
 /// How long the server gets to let go of the tty after this process is told to end.
 const LEAVE_TIME: Duration = Duration::from_secs(1);
+
+const SIGNALS: [SignalKind; 4] =
+    [SignalKind::window_change(), SignalKind::hangup(), SignalKind::terminate(), SignalKind::interrupt()];
 
 /// The tty on standard input.
 pub fn own_tty() -> Result<Tty> {
@@ -53,9 +56,14 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
     let failed = |error: io::Error| Error::unreachable(&home.control_socket(), &error);
     let no_color = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let request = Attach { depth: depth(), no_color, session: SESSION_VARIABLES.iter().map(env::var_os).collect() };
-    let (socket, _) = super::control::open(home, Purpose::Attach(request), Some(tty.as_fd()))?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
-    match serde_json::from_slice(&runtime.block_on(stay(socket)).map_err(failed)?) {
+    let answer = runtime.block_on(async {
+        // The handlers come first, so that no resize falls between them and the server's own look.
+        let signals = SIGNALS.map(signal);
+        let (socket, _) = super::control::open(home, Purpose::Attach(request), Some(tty.as_fd()))?;
+        stay(socket, signals).await.map_err(failed)
+    });
+    match serde_json::from_slice(&answer?) {
         Ok(Answer::Closed(reason)) => Ok(reason),
         Ok(Answer::Refused(error)) => Err(error),
         _ => {
@@ -68,18 +76,15 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
 }
 
 /// Waits for the server's one answer.
-async fn stay(socket: UnixStream) -> io::Result<Vec<u8>> {
+async fn stay(socket: UnixStream, signals: [io::Result<Signal>; 4]) -> io::Result<Vec<u8>> {
     socket.set_nonblocking(true)?;
     let (mut reader, mut writer) = tokio::net::UnixStream::from_std(socket)?.into_split();
-    let [resize, hangup, terminate, interrupt] =
-        [SignalKind::window_change(), SignalKind::hangup(), SignalKind::terminate(), SignalKind::interrupt()]
-            .map(signal);
+    let [resize, hangup, terminate, interrupt] = signals;
     let (mut resize, mut hangup, mut terminate, mut interrupt) = (resize?, hangup?, terminate?, interrupt?);
     let pass_on_signals = async {
-        // The first report covers a resize from before the handler was in place.
-        while writer.write_all(&[RESIZED]).await.is_ok() {
+        loop {
             tokio::select! {
-                _ = resize.recv() => {}
+                _ = resize.recv() => drop(writer.write_all(&[RESIZED]).await),
                 _ = hangup.recv() => break,
                 _ = terminate.recv() => break,
                 _ = interrupt.recv() => break,

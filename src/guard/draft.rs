@@ -114,6 +114,13 @@ impl Draft {
         }
     }
 
+    /// Notes one more key of the person's draft, if it is that, with no need to look at the screen.
+    pub fn extend_persons(&mut self, job: i32, outputs: u64, now: Instant) -> bool {
+        let is_open =
+            |unsent: &&mut Unsent| unsent.author == Author::Person && unsent.job == job && unsent.finished.is_none();
+        self.unsent.as_mut().filter(is_open).map(|unsent| unsent.touched = (outputs, now)).is_some()
+    }
+
     /// Clears the draft if `line` shows that it is gone.
     pub fn review(&mut self, line: &LineState) {
         self.unsent.take_if(|unsent| {

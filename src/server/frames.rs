@@ -112,6 +112,7 @@ impl Server {
         let is_simple = |window: &super::window::Window| !window.scene_is_stale && window.is_ready();
         if !is_echo || !self.windows.iter().all(is_simple) {
             self.frames.due = true;
+            self.frames.urgent |= is_echo;
             return;
         }
         self.contain(|server| {

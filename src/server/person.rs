@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::Server;
-use super::terminal::Outgoing;
+use super::terminal::{ECHO_WRITES, Outgoing};
 use crate::guard::{Disturbance, Stroke};
 use crate::keys::{Gesture, Key};
 use crate::protocol::{Reason, TerminalId};
@@ -15,8 +15,6 @@ use crate::ui::{Action, Input, Terms};
 
 /// The most of the person's input that waits for a program that does not read.
 const MAX_BACKLOG: usize = 256 << 20;
-/// Line editors answer a key in up to this many writes.
-const ECHO_WRITES: u8 = 3;
 
 /// Input for one terminal that arrived together, and goes in as one write.
 struct Typing {

@@ -27,19 +27,27 @@ impl Position {
     }
 }
 
+/// Where a line starts in its block. The top bit of each offset is a flag.
 #[derive(Clone, Copy)]
 struct Entry {
-    text_start: u32,
-    spans_start: u32,
-    /// No line break follows it.
-    continued: bool,
-    has_unreadable: bool,
+    /// Flagged if no line break follows the line.
+    text: u32,
+    /// Flagged if some of the line is concealed or private.
+    spans: u32,
+}
+
+const FLAG: u32 = 1 << 31;
+
+impl Entry {
+    fn starts(self) -> (usize, usize) {
+        ((self.text & !FLAG) as usize, (self.spans & !FLAG) as usize)
+    }
 }
 
 #[derive(Clone, Default)]
 struct Block {
     text: String,
-    /// For each style change, its offset in the line and the packed style.
+    /// For each style change, its distance from the one before and the packed style.
     spans: Vec<u8>,
     entries: Vec<Entry>,
 }
@@ -67,8 +75,8 @@ pub struct History {
     /// The number of the first line in the oldest block.
     base: u64,
     first: u64,
-    /// The last line, while it goes on in the screen's first row, and its last style.
-    open: Option<(Extent, Style)>,
+    /// The last line, while it goes on in the screen's first row, and its last change of style.
+    open: Option<(Extent, Span)>,
 }
 
 impl History {
@@ -88,25 +96,32 @@ impl History {
 
     #[inline]
     pub(super) fn push(&mut self, row: &Line, wrapped: bool) {
-        let (extent, mut style) = self.open.unwrap_or_else(|| {
+        let (extent, mut last) = self.open.unwrap_or_else(|| {
             self.begin_line();
-            (Extent::default(), Style::PLAIN)
+            (Extent::default(), Span { at: 0, style: Style::PLAIN })
         });
         let block = &mut self.newest;
         let entry = block.entries.last_mut().expect("a line has begun");
-        entry.continued = wrapped;
+        entry.text = entry.text & !FLAG | if wrapped { FLAG } else { 0 };
         block.text.push_str(row.text());
-        if style != Style::PLAIN || !row.spans().is_empty() {
-            let opening = Span { at: 0, style: row.style_at(0) };
-            let changes = row.spans().iter().skip_while(|span| span.at == 0);
-            for span in (opening.style != style && row.width() > 0).then_some(&opening).into_iter().chain(changes) {
-                style = span.style;
-                entry.has_unreadable |= style.flags.intersects(Flags::UNREADABLE);
-                block.spans.extend(((extent.bytes + span.at as usize) as u16).to_le_bytes());
-                style.pack(&mut block.spans);
+        let starts_plain = row.spans().first().is_none_or(|span| span.at > 0) && row.width() > 0;
+        let reset = (starts_plain && last.style != Style::PLAIN).then_some(Span { at: 0, style: Style::PLAIN });
+        for &Span { at, style } in reset.iter().chain(row.spans()) {
+            if at == 0 && style == last.style {
+                continue;
             }
+            if style.flags.intersects(Flags::UNREADABLE) {
+                entry.spans |= FLAG;
+            }
+            let at = at + extent.bytes as u32;
+            match at - last.at {
+                near @ ..255 => block.spans.push(near as u8),
+                far => block.spans.extend([255, far as u8, (far >> 8) as u8]),
+            }
+            style.pack(&mut block.spans);
+            last = Span { at, style };
         }
-        self.open = extent.after(row, wrapped).map(|extent| (extent, style));
+        self.open = extent.after(row, wrapped).map(|extent| (extent, last));
     }
 
     #[inline]
@@ -119,15 +134,14 @@ impl History {
             self.newest.entries.clear();
         }
         let block = &mut self.newest;
-        let (text_start, spans_start) = (block.text.len() as u32, block.spans.len() as u32);
-        block.entries.push(Entry { text_start, spans_start, continued: false, has_unreadable: false });
+        block.entries.push(Entry { text: block.text.len() as u32, spans: block.spans.len() as u32 });
     }
 
     /// Ends the last line, whose continuation is gone from the screen.
     pub(super) fn close(&mut self) {
         self.open = None;
         if let Some(entry) = self.newest.entries.last_mut() {
-            entry.continued = false;
+            entry.text &= !FLAG;
         }
     }
 
@@ -139,10 +153,10 @@ impl History {
             self.newest = Rc::unwrap_or_clone(self.full.pop_back()?);
         }
         let entry = self.newest.entries.pop()?;
-        self.newest.text.truncate(entry.text_start as usize);
-        self.newest.spans.truncate(entry.spans_start as usize);
+        self.newest.text.truncate(entry.starts().0);
+        self.newest.spans.truncate(entry.starts().1);
         self.open = None;
-        Some((line, entry.continued))
+        Some((line, entry.text & FLAG != 0))
     }
 
     /// Forgets all but the last `lines` whole lines.
@@ -158,9 +172,8 @@ impl History {
         let block = self.full.get((offset / BLOCK_LINES) as usize).map_or(&self.newest, |block| block);
         let index = (offset % BLOCK_LINES) as usize;
         let (entry, next) = (&block.entries[index], block.entries.get(index + 1));
-        let text_end = next.map_or(block.text.len(), |next| next.text_start as usize);
-        let spans_end = next.map_or(block.spans.len(), |next| next.spans_start as usize);
-        (entry, &block.text[entry.text_start as usize..text_end], &block.spans[entry.spans_start as usize..spans_end])
+        let (start, end) = (entry.starts(), next.map_or((block.text.len(), block.spans.len()), |next| next.starts()));
+        (entry, &block.text[start.0..end.0], &block.spans[start.1..end.1])
     }
 
     /// The text of a line in `first()..end()`.
@@ -170,9 +183,12 @@ impl History {
 
     pub fn line(&self, number: u64) -> Line {
         let (_, text, mut packed) = self.find(number);
-        let mut spans = Vec::new();
+        let (mut spans, mut at) = (Vec::new(), 0);
         while !packed.is_empty() {
-            let at = u16::from_le_bytes(take(&mut packed)).into();
+            at += match take(&mut packed) {
+                [255] => u32::from(u16::from_le_bytes(take(&mut packed))),
+                [near] => u32::from(near),
+            };
             spans.push(Span { at, style: Style::unpack(&mut packed) });
         }
         Line::from_parts(text, spans)
@@ -180,10 +196,10 @@ impl History {
 
     /// Whether the next line is a further piece of this one.
     pub fn is_continued(&self, number: u64) -> bool {
-        self.find(number).0.continued
+        self.find(number).0.text & FLAG != 0
     }
 
     pub(super) fn has_unreadable(&self, number: u64) -> bool {
-        self.find(number).0.has_unreadable
+        self.find(number).0.spans & FLAG != 0
     }
 }

@@ -117,6 +117,12 @@ impl Style {
 
     /// Appends the style in one to sixteen bytes: a byte that says what follows, then only that.
     pub(super) fn pack(self, out: &mut Vec<u8>) {
+        // Most styles are a basic colour alone, which fits in that byte.
+        if let Self { fg: Color::Indexed(index @ ..64), .. } = self
+            && self == (Self { fg: self.fg, ..Self::PLAIN })
+        {
+            return out.push(index << 2 | 2);
+        }
         let tag = out.len();
         out.push(0);
         for (shift, color) in [(0, self.fg), (2, self.bg), (4, self.underline_color)] {
@@ -144,6 +150,9 @@ impl Style {
 
     pub(super) fn unpack(bytes: &mut &[u8]) -> Self {
         let [tag] = take(bytes);
+        if tag & 3 == 2 {
+            return Self { fg: Color::Indexed(tag >> 2), ..Self::PLAIN };
+        }
         let [fg, bg, underline_color] = [0, 2, 4].map(|shift| match (tag >> shift) & 3 {
             0 => Color::Default,
             1 => Color::Indexed(take::<1>(bytes)[0]),

@@ -42,7 +42,7 @@ impl Server {
     /// Reads what the person has typed and the server has not yet seen.
     pub(super) fn drain_windows(&mut self, id: TerminalId) {
         for window in self.windows.iter().map(|window| window.id).collect::<Vec<_>>() {
-            (0..WINDOW_READS).find(|_| self.read_window(window));
+            (0..WINDOW_READS).find(|_| self.read_window(window) == 0);
         }
         if self.ui.keyboard_target(&self.workspace) == Some(id)
             && self.windows.iter().any(|window| window.decoder.may_be_typing())

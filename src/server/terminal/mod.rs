@@ -26,6 +26,9 @@ use crate::text::Utf8Stream;
 use crate::ui::Terms;
 use crate::ui::view::Attention;
 
+/// Line editors answer a key in up to this many writes.
+pub const ECHO_WRITES: u8 = 3;
+
 pub struct Owner {
     pub agent: AgentId,
     pub size: Size,
@@ -74,7 +77,7 @@ pub struct Terminal {
     pub flash: Option<(String, Instant)>,
     /// What the program was last told of focus.
     pub has_focus: bool,
-    /// How many more pieces of output count as the echo of the person's key.
+    /// How many more pieces of output the person is waiting for: the first prompt, or the echo of a key.
     pub echoes_due: u8,
 }
 
@@ -110,7 +113,7 @@ impl Terminal {
             attention: None,
             flash: None,
             has_focus: false,
-            echoes_due: 0,
+            echoes_due: ECHO_WRITES,
         }
     }
 

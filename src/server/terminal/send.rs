@@ -1,10 +1,12 @@
 //! The one way into a PTY. Every byte passes `Terminal::send`, which knows where it came from.
 
+use std::time::Instant;
+
 use super::{Receipt, Terminal};
 use crate::guard::{Author, Input, Released, Stroke};
 use crate::keys::Key;
 use crate::protocol::AgentId;
-use crate::sys;
+use crate::sys::{self, Pty};
 use crate::term::encode;
 
 /// A program that asks without reading gets no more answers past this backlog.
@@ -100,6 +102,11 @@ impl Terminal {
 
     /// `unechoed` is text that came with an Enter and is not on the screen yet.
     fn note(&mut self, author: Author, stroke: Stroke<'_>, unechoed: &str) {
+        self.last_activity = Instant::now();
+        let job = self.pty().map_or(0, Pty::job);
+        if stroke == Stroke::Recall && self.draft.extend_persons(job, self.counts.outputs, self.last_activity) {
+            return;
+        }
         let line = self.line_state(self.stamp(), false);
         if stroke == Stroke::Enter {
             let moment = self.enter_moment(line.stamp, unechoed);
@@ -111,7 +118,6 @@ impl Terminal {
             }
             self.enters.push_back(moment);
         }
-        self.last_activity = line.now;
         self.draft.typed(author, stroke, line);
     }
 }

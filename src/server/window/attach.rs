@@ -20,6 +20,8 @@ use crate::ui::Painter;
 /// How long a leaving window gets to take the bytes that restore it.
 const LEAVE_TIME: Duration = Duration::from_millis(500);
 
+const SHORT_READ: usize = 256;
+
 /// Serves a window until it detaches, restores its tty, and says why it left.
 pub async fn serve(
     shared: &Shared,
@@ -39,27 +41,28 @@ pub async fn serve(
         };
         let (must_write, deadline) = shared.look(window).unwrap_or_default();
         tokio::select! {
-            biased;
-            reason = &mut reason => break reason.unwrap_or_default(),
-            Ok(mut ready) = tty.readable() => {
-                if shared.with(|server| server.read_window(id)) {
-                    ready.clear_ready();
-                } else {
-                    tokio::task::yield_now().await;
-                }
-            }
-            Ok(mut ready) = tty.writable(), if must_write => {
-                if shared.with(|server| server.catch_window_up(id)) {
-                    ready.clear_ready();
-                }
-            }
-            message = control.read(&mut resizes) => shared.with(|server| match message {
-                Ok(1..) => server.measure_window(id),
-                _ => server.detach(id, format!("detached from {}", server.home.name)),
-            }),
-            () = sleep_until(deadline) => shared.with(|server| server.expire_input(id)),
-            () = wake.notified() => {}
-        }
+                   biased;
+                   reason = &mut reason => break reason.unwrap_or_default(),
+                   Ok(mut ready) = tty.readable() => {
+                       // A short read emptied the tty, and whatever comes next makes it ready again.
+        if shared.with(|server| server.read_window(id)) < SHORT_READ {
+                           ready.clear_ready();
+                       } else {
+                           tokio::task::yield_now().await;
+                       }
+                   }
+                   Ok(mut ready) = tty.writable(), if must_write => {
+                       if shared.with(|server| server.catch_window_up(id)) {
+                           ready.clear_ready();
+                       }
+                   }
+                   message = control.read(&mut resizes) => shared.with(|server| match message {
+                       Ok(1..) => server.measure_window(id),
+                       _ => server.detach(id, format!("detached from {}", server.home.name)),
+                   }),
+                   () = sleep_until(deadline) => shared.with(|server| server.expire_input(id)),
+                   () = wake.notified() => {}
+               }
     };
     let mut rest = sys::LEAVE;
     let leave = async {
@@ -145,12 +148,12 @@ impl Server {
         full
     }
 
-    /// Reads some of what the person typed. Says whether there was nothing more.
-    pub(in crate::server) fn read_window(&mut self, id: u64) -> bool {
-        let Some(window) = self.window(id) else { return true };
+    /// Reads some of what the person typed. Says how many bytes that was.
+    pub(in crate::server) fn read_window(&mut self, id: u64) -> usize {
+        let Some(window) = self.window(id) else { return 0 };
         let mut buffer = [0; 4096];
         match window.tty.get_ref().read(&mut buffer) {
-            Err(error) if error.kind() == ErrorKind::WouldBlock => return true,
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {}
             Ok(count @ 1..) => {
                 let mut inputs = Vec::new();
                 window.decoder.feed(&buffer[..count], std::time::Instant::now(), &mut inputs);
@@ -158,10 +161,11 @@ impl Server {
                     window.wake.notify_one();
                 }
                 self.take_inputs(id, inputs);
+                return count;
             }
             _ => self.detach(id, "the terminal hung up".into()),
         }
-        false
+        0
     }
 
     fn expire_input(&mut self, id: u64) {
