@@ -76,6 +76,18 @@ pub fn wrap(mut text: &str, room: usize) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Like `wrap`, but it breaks after a space where it can.
+pub fn wrap_words(mut text: &str, room: usize) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let most = wrap(text, room).next()?;
+        let at_space = most.grapheme_indices(true).rfind(|&(at, grapheme)| grapheme == " " && at > most.len() / 2);
+        let piece;
+        (piece, text) =
+            text.split_at(at_space.filter(|_| most.len() < text.len()).map_or(most.len(), |(at, _)| at + 1));
+        Some(piece)
+    })
+}
+
 /// "; did you mean …?" with the nearest of `names` to `wrong`.
 pub fn suggestion<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
     let likeness = |name: &&str| (strsim::jaro_winkler(wrong, name) * 1000.0) as u32;

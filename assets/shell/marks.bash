@@ -24,6 +24,9 @@ __keyward_prompt() {
     builtin export -n PS1 PS0
 }
 
+# In vi's command mode readline asks for pastes but would take one as keystrokes.
+builtin bind -m vi-command '"\e[200~": bracketed-paste-begin' 2>/dev/null
+
 if (( BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501 )); then
     # Hooks that know nothing of arrays read and write element 0, so the person's stays there.
     PROMPT_COMMAND[0]="__keyward_finished"$'\n'"${PROMPT_COMMAND[0]-}"

@@ -9,7 +9,7 @@ function __keyward_finished --on-event fish_postexec
     printf '\e]133;D;%s;aid=%s\a' $status $fish_pid
 end
 
-function __keyward_prompt --on-event fish_prompt --on-event fish_cancel
+function __keyward_prompt --on-event fish_prompt --on-event fish_posterror
     printf '\e]133;D;aid=%s\a\e]133;A;aid=%s\a' $fish_pid $fish_pid
     printf '\e]7;file://%s%s\a' $hostname (string escape --style=url -- $PWD)
     # Wrap the prompt, and again whenever a theme replaces it.

@@ -48,8 +48,8 @@ pub struct LineState {
     pub text: String,
     /// At a marked shell prompt, whether nothing stands after the prompt.
     pub prompt_is_empty: Option<bool>,
-    /// Grows with each marked prompt and command.
-    pub marks: u64,
+    /// How many marked prompts there have been, and how many commands.
+    pub marks: (u64, u64),
     /// The program has read all input so far.
     pub input_read: bool,
     pub now: Instant,
@@ -63,8 +63,10 @@ struct Unsent {
     job: i32,
     /// The output counter and the time at the latest input.
     touched: (u64, Instant),
-    /// The marks counter at an Enter or Ctrl-C, after which the shell may still ask for more lines.
-    finished: Option<u64>,
+    /// The marks counted at an Enter or Ctrl-C, after which the shell may still ask for more lines.
+    finished: Option<(u64, u64)>,
+    /// The last input was Enter.
+    entered: bool,
 }
 
 #[derive(Default)]
@@ -86,6 +88,13 @@ impl Draft {
         }
     }
 
+    /// Whether the agent has entered all of its draft, and the shell is asking for a further line.
+    pub fn awaits_more_from(&self, agent: &AgentId) -> bool {
+        self.unsent
+            .as_ref()
+            .is_some_and(|unsent| unsent.entered && unsent.finished.is_some() && unsent.author == Author::Agent(agent.clone()))
+    }
+
     /// Notes an input. `line` is from before its echo.
     pub fn typed(&mut self, author: Author, stroke: Stroke<'_>, line: LineState) {
         self.review(&line);
@@ -95,13 +104,13 @@ impl Draft {
             (None, Stroke::Enter | Stroke::Interrupt | Stroke::Other) => {}
             (None, _) => {
                 let (text, job) = (added.map(str::to_owned), line.stamp.job);
-                self.unsent = Some(Unsent { author, text, line_before: line.text, job, touched, finished: None });
+                self.unsent = Some(Unsent { author, text, line_before: line.text, job, touched, finished: None, entered: false });
             }
             (Some(_), Stroke::Enter | Stroke::Interrupt) if line.prompt_is_empty.is_none() => self.unsent = None,
             (Some(unsent), _) => {
                 let known = unsent.text.take().filter(|text| unsent.author == author && text.len() < KERNEL_LINE * 16);
                 unsent.text = known.zip(added).map(|(known, added)| known + added);
-                unsent.touched = touched;
+                (unsent.touched, unsent.entered) = (touched, stroke == Stroke::Enter);
                 if matches!(stroke, Stroke::Enter | Stroke::Interrupt) {
                     unsent.finished = Some(line.marks);
                 } else if stroke != Stroke::Other {
@@ -124,19 +133,29 @@ impl Draft {
     /// Clears the draft if `line` shows that it is gone.
     pub fn review(&mut self, line: &LineState) {
         self.unsent.take_if(|unsent| {
+            // Text typed ahead is still in the kernel's buffer, for whichever job reads next.
+            if self.kernel_bytes > 0 {
+                unsent.job = line.stamp.job;
+            }
+            if let Some((_, commands)) = unsent.finished.take_if(|marks| *marks != line.marks) {
+                // fish gives a line that it rejects back for editing.
+                let is_rejected = unsent.entered && commands == line.marks.1 && line.prompt_is_empty == Some(false);
+                return !is_rejected || unsent.author == Author::Person;
+            }
             let echoed = line.input_read && line.stamp.outputs != unsent.touched.0;
-            unsent.finished.is_some_and(|marks| marks != line.marks)
-                || match line.prompt_is_empty {
-                    Some(empty) => empty && (echoed || line.input_read && line.now >= unsent.touched.1 + ECHO_TIME),
-                    None => line.stamp.job != unsent.job || echoed && line.text == unsent.line_before,
+            match line.prompt_is_empty {
+                Some(empty) => empty && (echoed || line.input_read && line.now >= unsent.touched.1 + ECHO_TIME),
+                None => {
+                    line.stamp.job != unsent.job || echoed && line.text == unsent.line_before && self.kernel_bytes == 0
                 }
+            }
         });
         if !line.stamp.canonical {
             self.kernel_bytes = 0;
         }
     }
 
-    /// Follows bytes into the kernel's line buffer, erring towards too many.
+    /// Follows bytes written in canonical mode into the kernel's line buffer, erring towards too many.
     pub fn count(&mut self, bytes: &[u8]) {
         for byte in bytes {
             self.kernel_bytes = match byte {
@@ -158,10 +177,6 @@ impl Draft {
             format!("the kernel keeps {KERNEL_LINE} bytes of this line; it has {used} and this is {bytes} more");
         Err(Error::new(Code::TerminalLineTooLong, message))
     }
-
-    pub fn kernel_bytes(&self) -> usize {
-        self.kernel_bytes
-    }
 }
 
 #[cfg(test)]
@@ -170,7 +185,7 @@ mod tests {
 
     fn line(text: &str, outputs: u64, prompt_is_empty: Option<bool>) -> LineState {
         let stamp = Stamp { outputs, ..Stamp::default() };
-        LineState { stamp, text: text.into(), prompt_is_empty, marks: 0, input_read: true, now: Instant::now() }
+        LineState { stamp, text: text.into(), prompt_is_empty, marks: (0, 0), input_read: true, now: Instant::now() }
     }
 
     #[test]
@@ -191,7 +206,7 @@ mod tests {
         draft.typed(Author::Person, Stroke::Enter, line("$ echo '", 1, Some(false)));
         draft.review(&line(">", 2, Some(false)));
         assert_eq!(draft.author(), Some(&Author::Person));
-        draft.review(&LineState { marks: 1, ..line("", 3, None) });
+        draft.review(&LineState { marks: (0, 1), ..line("", 3, None) });
         assert_eq!(draft.author(), None);
     }
 }

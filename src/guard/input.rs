@@ -75,6 +75,12 @@ impl Input {
         matches!(self, Self::Signal(_)) || *self == Self::Key(Key::ctrl('c'))
     }
 
+    /// Whether this hands the line to the program, as Enter does.
+    pub fn submits(&self) -> bool {
+        matches!(self, Self::Key(key) if key.code == KeyCode::Enter || matches!(key.control(), Some('j' | 'd' | 'o')))
+            || *self == Self::Enter
+    }
+
     pub fn kind(&self) -> HoldKind {
         match self {
             Self::Text(_) | Self::Raw(_) => HoldKind::Text,

@@ -38,6 +38,10 @@ impl<T: Clone> Reads<T> {
         self.readers.push_back_mut(reader.unwrap_or_else(fresh))
     }
 
+    pub fn knows(&self, agent: &AgentId) -> bool {
+        self.readers.iter().any(|reader| reader.agent == *agent)
+    }
+
     pub fn record(&mut self, agent: &AgentId, id: String, moment: T) {
         let reads = &mut self.reader(agent).reads;
         if reads.len() == KEPT {

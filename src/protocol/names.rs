@@ -227,7 +227,7 @@ impl Reason {
             }
             Self::LineNotEmpty => (
                 "the line already has text on it",
-                "If `draft` is you, clear it with the key ctrl-u. Otherwise leave it, and use another terminal or ask the person.",
+                "If `draft` is you, clear it with the key ctrl-u, or ctrl-c if it spans lines. Otherwise leave it, and use another terminal or ask the person.",
             ),
         }
     }

@@ -189,7 +189,7 @@ impl Server {
             self.cut_off(&agent);
         }
         for seen in self.notices.seen.iter_mut().filter(|seen| agent.includes(&seen.agent)) {
-            seen.wish.take_if(|(wished, _)| self.grants.allows(&seen.agent, *wished, None));
+            seen.wish.take_if(|wish| self.grants.allows(&seen.agent, wish.grant, wish.terminal));
         }
         self.wake_calls();
         let scope: String = terminals.iter().map(|id| format!(" {id}")).collect();

@@ -24,7 +24,7 @@ const CLOSING_TIME: Duration = Duration::from_secs(5);
 const REST: u32 = 8;
 
 pub struct Connection {
-    pub socket: Rc<UnixStream>,
+    socket: Rc<UnixStream>,
     pub lineage: Lineage,
     /// Known after `hello`.
     pub agent: Option<AgentId>,
@@ -42,6 +42,11 @@ pub struct Connection {
 impl Connection {
     pub fn backlog(&self) -> usize {
         self.out.len() - self.sent
+    }
+
+    /// Whether the client is still there, and a `cancel` from it would be read.
+    pub fn is_listened_to(&self) -> bool {
+        self.owed.0 < MAX_OWED && !sys::has_hung_up(&*self.socket)
     }
 
     /// Queues a message, which the connection's own task sends.
@@ -239,7 +244,7 @@ impl Server {
     }
 
     /// An agent that disconnects loses its holds.
-    pub(super) fn hang_up(&mut self, id: u64) {
+    fn hang_up(&mut self, id: u64) {
         self.drop_calls(Reason::Cancelled, |call| call.connection == id);
         self.connections.get_mut(&id).into_iter().for_each(Connection::close);
         self.resume_owned();

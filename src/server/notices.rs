@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use super::Server;
-use crate::protocol::{AgentId, Grant};
+use crate::protocol::{AgentId, Grant, TerminalId};
 use crate::text;
 use crate::ui::view::{Notice, Tone};
 
@@ -17,8 +17,17 @@ const MAX_RECENT: usize = 30;
 
 pub struct Seen {
     pub agent: AgentId,
-    /// The grant that it lacks, and its request in words.
-    pub wish: Option<(Grant, String)>,
+    pub wish: Option<Wish>,
+}
+
+/// A grant that an agent lacks.
+pub struct Wish {
+    pub grant: Grant,
+    pub terminal: Option<TerminalId>,
+    /// What to say after the agent's name.
+    pub words: String,
+    /// It asked, rather than being refused, so the status bar goes on saying so.
+    pub is_request: bool,
 }
 
 #[derive(Default)]
@@ -125,10 +134,9 @@ impl Server {
         }
     }
 
-    /// Shows that `agent` lacks `grant`. `words` go after its name.
-    pub(super) fn note_wish(&mut self, agent: &AgentId, grant: Grant, words: String) {
-        self.mention(format!("{agent} {words} ({} to grant)", self.ui.keys_for("agents")));
-        self.notices.see(agent).wish = Some((grant, words));
+    pub(super) fn note_wish(&mut self, agent: &AgentId, wish: Wish) {
+        self.mention(format!("{agent} {} ({} to grant)", wish.words, self.ui.keys_for("agents")));
+        self.notices.see(agent).wish = Some(wish);
         self.ui.dirty |= self.ui.shows_agents();
     }
 }

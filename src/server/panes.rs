@@ -78,6 +78,10 @@ impl Server {
         (0..LAST_SLICES).find(|_| self.read_output(id));
         let rest = self.terminals.at(id).stream.finish();
         self.publish(id, &rest);
+        let terminal = &self.terminals[&id];
+        if let Some(code @ 1..) = exit.code.filter(|_| !terminal.has_scripts && terminal.owner.is_none()) {
+            self.mention(format!("terminal {id} ({}) exited with {code}", super::notices::disarm(&terminal.shell)));
+        }
         self.finish(id, exit);
     }
 

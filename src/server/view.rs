@@ -29,6 +29,11 @@ impl Server {
             left: hold.deadline.saturating_duration_since(now),
             length: hold.deadline - hold.since,
         };
+        let request = self
+            .notices
+            .seen
+            .iter()
+            .find_map(|seen| Some((&seen.agent, seen.wish.as_ref().filter(|wish| wish.is_request)?.grant)));
         let view = View {
             name: &self.home.name,
             workspace: &self.workspace,
@@ -38,6 +43,7 @@ impl Server {
             hold_seconds: self.hold_seconds,
             windows: self.windows.len(),
             notice: self.notices.shown(),
+            request,
             agents,
             recent: self.notices.recent.iter().map(String::as_str).collect(),
         };
@@ -63,7 +69,7 @@ impl Server {
             request,
         };
         let seen = self.notices.seen.iter().map(|seen| {
-            entry(seen.agent.clone().into(), grants_of(&seen.agent), seen.wish.as_ref().map(|wish| wish.1.clone()))
+            entry(seen.agent.clone().into(), grants_of(&seen.agent), seen.wish.as_ref().map(|wish| wish.words.clone()))
         });
         let mut agents: Vec<view::Agent> = seen.collect();
         for (grantee, words) in self.grants.describe() {
@@ -110,6 +116,7 @@ impl Terminal {
     pub fn subject(&mut self, input: &Input) -> String {
         let subject = match (input, self.draft.agent_text()) {
             (Input::Text(_) | Input::Raw(_), _) => input.text().unwrap_or_default().to_owned(),
+            (Input::Key(key), _) if input.submits() => return format!("{key} after {}", self.subject(&Input::Enter)),
             (Input::Key(key), _) => key.to_string(),
             (Input::Signal(_), _) => disarm(&self.program),
             (Input::Enter, Some((_, typed))) if self.term.marks.waiting().is_some() => typed.to_owned(),

@@ -22,9 +22,17 @@ pub struct Prompt {
     pub start: Position,
     /// Where typed text begins.
     pub input: Option<Position>,
+    /// Enter was pressed here, and no Ctrl-C since.
+    pub entered: bool,
     pub output: Option<Position>,
     pub end: Option<Position>,
     pub exit_code: Option<i32>,
+}
+
+impl Prompt {
+    fn is_open(&self) -> bool {
+        self.output.is_none() && self.end.is_none()
+    }
 }
 
 #[derive(Default)]
@@ -34,8 +42,8 @@ pub struct Marks {
     own_option: String,
     /// Once those scripts are heard, other marks (a theme's, a nested shell's, a file's) are ignored.
     own_only: bool,
-    /// Grows with every prompt and every command.
-    changes: u64,
+    commands: u64,
+    last_status: Option<i32>,
 }
 
 impl Marks {
@@ -67,8 +75,10 @@ impl Marks {
     }
 
     pub(super) fn record(&mut self, mark: Mark, at: Position) {
+        // A prompt lower down after an Enter is a new one, though the shell ran nothing and called no hook.
+        let has_moved_on = |last: &Prompt| last.entered && last.input.is_some_and(|input| at.line > input.line);
         match (mark, self.prompts.back_mut()) {
-            (Mark::Prompt, Some(last)) if last.output.is_none() && last.end.is_none() => last.start = at,
+            (Mark::Prompt, Some(last)) if last.is_open() && !has_moved_on(last) => last.start = at,
             (Mark::Prompt, last) => {
                 let serial = last.map_or(1, |last| {
                     last.end.get_or_insert(at);
@@ -78,23 +88,34 @@ impl Marks {
                     self.prompts.pop_front();
                 }
                 self.prompts.push_back(Prompt { serial, start: at, ..Prompt::default() });
-                self.changes += 1;
             }
             (Mark::Input, Some(last)) if last.output.is_none() => last.input = Some(at),
             (Mark::Output, Some(last)) if last.output.is_none() => {
                 (last.output, last.end) = (Some(at), None);
-                self.changes += 1;
+                self.commands += 1;
             }
-            (Mark::Finished(code), Some(last)) => {
-                last.end.get_or_insert(at);
-                last.exit_code = code.filter(|_| last.output.is_some()).or(last.exit_code);
+            (Mark::Finished(code), last) => {
+                // With no command the status is the old one, unless a syntax error has changed it.
+                let is_new = code.is_some() && std::mem::replace(&mut self.last_status, code) != code;
+                if let Some(last) = last {
+                    last.end.get_or_insert(at);
+                    last.exit_code =
+                        code.filter(|_| last.output.is_some() || last.entered && is_new).or(last.exit_code);
+                }
             }
             _ => {}
         }
     }
 
-    pub fn changes(&self) -> u64 {
-        self.changes
+    pub fn set_entered(&mut self, entered: bool) {
+        if let Some(last) = self.prompts.back_mut().filter(|last| last.is_open()) {
+            last.entered = entered;
+        }
+    }
+
+    /// How many prompts there have been, and how many commands.
+    pub fn counts(&self) -> (u64, u64) {
+        (self.last().map_or(0, |last| last.serial), self.commands)
     }
 
     pub fn all(&self) -> impl DoubleEndedIterator<Item = &Prompt> {
@@ -111,8 +132,7 @@ impl Marks {
 
     /// The prompt that the shell is waiting at.
     pub fn waiting(&self) -> Option<&Prompt> {
-        self.last()
-            .filter(|last| last.output.is_none() && last.end.is_none() && (last.input.is_some() || !self.own_only))
+        self.last().filter(|last| last.is_open() && (last.input.is_some() || !self.own_only))
     }
 
     pub fn is_running(&self) -> bool {

@@ -25,6 +25,14 @@ impl Excerpt {
         }
         Self { text: text::tail(&text, max_bytes).to_owned(), truncated: true }
     }
+
+    /// This and then `next`, on a new line.
+    pub fn followed_by(self, next: Self, max_bytes: usize) -> Self {
+        if next.truncated || self.text.is_empty() {
+            return Self { truncated: self.truncated || next.truncated, ..next };
+        }
+        Self::new(format!("{}\n{}", self.text, next.text), max_bytes, self.truncated)
+    }
 }
 
 /// The logical line that the cursor is on.
@@ -131,14 +139,20 @@ impl Term {
         document.excerpt(Position::start_of(first), Position::END, max_bytes, true)
     }
 
-    /// Whether `typed` stands right before the cursor. Line editors break and indent
-    /// long lines in their own ways, so blanks do not count.
+    /// Whether `typed` stands right before the cursor. Line editors break and indent long lines in their own
+    /// ways, so blanks do not count; they scroll the longest, so only half a screenful must match.
     pub fn has_before_cursor(&mut self, typed: &str) -> bool {
         let mut cursor = self.position_of(self.cursor());
         cursor.column += usize::from(self.screen.cursor.wrap_pending);
         let shown = self.read_between(Position::default(), cursor, typed.len() * 4 + 256).text;
-        let mut shown = shown.chars().rev().filter(|c| !c.is_whitespace());
-        typed.chars().rev().filter(|c| !c.is_whitespace()).all(|c| shown.next() == Some(c))
+        let ends_with = |typed: &str| {
+            let mut shown = shown.chars().rev().filter(|c| !c.is_whitespace());
+            let tail = typed.chars().rev().take((self.screen.columns() * self.screen.height() / 2).max(256));
+            tail.filter(|c| !c.is_whitespace()).all(|c| shown.next() == Some(c))
+        };
+        let as_zsh_shows =
+            |c: char| if width::of_char(c) == Some(0) { format!("<{:04x}>", u32::from(c)) } else { c.into() };
+        ends_with(typed) || ends_with(&typed.chars().map(as_zsh_shows).collect::<String>())
     }
 
     pub fn cursor_line(&mut self) -> CursorLine {

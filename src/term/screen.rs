@@ -228,6 +228,7 @@ impl Screen {
     pub fn erase_in_display(&mut self, part: u16) {
         let Cursor { row, column, .. } = self.cursor;
         match part {
+            0 if (row, column) == (0, 0) => self.clear(),
             0 => {
                 self.erase(row, column..self.columns());
                 self.erase_rows(row + 1..self.height());

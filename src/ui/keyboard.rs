@@ -81,7 +81,10 @@ impl Ui {
         if self.is_resize(key) {
             self.mode = Mode::Repeat(now + REPEAT_TIME);
         }
-        let binding = self.bindings.iter().find(|binding| binding.key == key)?;
+        let Some(binding) = self.bindings.iter().find(|binding| binding.key == key) else {
+            return (!cancels(key))
+                .then(|| Action::Mistake(format!("{key} is not bound; {} lists the keys", self.keys_for("help"))));
+        };
         Some(run(&binding.command, if binding.configured { Source::Other } else { Source::Typed }))
     }
 

@@ -62,8 +62,7 @@ pub struct Binding {
 /// The built-in keys with the config file's over them.
 pub fn bindings(config: &Config) -> Vec<Binding> {
     let named = BUILT_IN.iter().filter_map(|(name, command)| Some((name.parse().ok()?, (*command).to_owned())));
-    let digits =
-        ('1'..='9').chain(['0']).zip(1..).map(|(digit, tab)| (Key::plain(Code::Char(digit)), format!("tab {tab}")));
+    let digits = ('0'..='9').zip(0..).map(|(digit, tab)| (Key::plain(Code::Char(digit)), format!("tab {tab}")));
     let built_in =
         named.chain(digits).filter(|(key, _)| *key != config.prefix).chain([(config.prefix, "send-prefix".into())]);
     let kept = built_in.filter(|(key, _)| config.keys.iter().all(|(bound, _)| bound != key));

@@ -12,14 +12,17 @@ use crate::text;
 #[command(name = ":", no_binary_name = true, disable_help_flag = true, disable_help_subcommand = true)]
 pub enum Command {
     /// Open a tab
+    #[command(alias = "new-window")]
     NewTab(Launch),
     /// Split the pane
+    #[command(alias = "split-window")]
     Split {
         side: Axis,
         #[command(flatten)]
         launch: Launch,
     },
     /// Go to a tab
+    #[command(alias = "select-window")]
     Tab {
         #[arg(value_name = "next|previous|last|NUMBER", value_parser = TabChoice::parse)]
         which: TabChoice,
@@ -42,16 +45,21 @@ pub enum Command {
     /// Move the pane to a tab of its own
     BreakPane,
     /// Arrange the panes, by default in the next preset
+    #[command(alias = "select-layout")]
     Layout { preset: Option<Preset> },
     /// Name the tab; an empty name makes it follow its program again
+    #[command(alias = "rename-window")]
     RenameTab { name: Vec<String> },
     /// Name the pane; an empty name makes it follow its program again
     RenamePane { name: Vec<String> },
     /// Close the pane
+    #[command(alias = "kill-pane")]
     ClosePane(Closing),
     /// Close the tab
+    #[command(alias = "kill-window")]
     CloseTab(Closing),
     /// End the workspace
+    #[command(alias = "kill-session")]
     Quit(Closing),
     /// Scroll, search and copy history
     CopyMode {
@@ -72,6 +80,7 @@ pub enum Command {
     /// Leave the workspace running
     Detach,
     /// Read the config file again
+    #[command(alias = "source-file")]
     Reload,
     /// Open the agents panel
     Agents,
@@ -205,7 +214,8 @@ impl Command {
         let words = shell_words::split(line).map_err(|error| format!("{error} in the command"))?;
         Self::try_parse_from(&words).map_err(|error| {
             let (all, name) = (describe(), words.first().map_or("", String::as_str));
-            let Some(known) = all.iter().find(|command| command.name == name) else {
+            let real_name = Self::command().find_subcommand(name).map(|command| command.get_name().to_owned());
+            let Some(known) = all.iter().find(|command| Some(&command.name) == real_name.as_ref()) else {
                 return format!("there is no command `{name}`{}", text::suggestion(name, all.iter().map(|c| &*c.name)));
             };
             let word = error.get(ContextKind::InvalidValue).or(error.get(ContextKind::InvalidArg));

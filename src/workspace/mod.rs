@@ -145,6 +145,8 @@ impl Workspace {
         match choice {
             TabChoice::Step(step) => self.tabs.get(step.from(self.index()?, self.tabs.len())),
             TabChoice::Last => numbered(*self.recency.iter().nth_back(1)?),
+            // Tabs count from 1, but a tmux user's first tab is 0.
+            TabChoice::Number(0) => self.tabs.first(),
             TabChoice::Number(number) => numbered(number),
         }
     }

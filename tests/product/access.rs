@@ -78,6 +78,8 @@ fn a_grant_can_cover_listed_terminals() {
     agent.write("1", "x").fails("PERMISSION_DENIED");
     agent.call("terminal.start", json!({})).fails("PERMISSION_DENIED");
     agent.write("2", "x").accepted();
+    agent.write("1", "x").fails("PERMISSION_DENIED");
+    assert_eq!(agent.call("agent.request", json!({"grant": "write", "timeoutMs": 0})).ok()["granted"], false);
 }
 
 #[test]
@@ -102,4 +104,12 @@ fn a_private_terminal_does_not_exist_and_its_past_stays_hidden() {
     let seen = format!("{history}{waited}{:?}{}", stage.agent.sessions(), stage.agent.notification());
     assert!(!seen.contains("secret"), "{seen}");
     stage.window.wait_for("secret100");
+}
+
+#[test]
+fn a_terminal_that_has_gone_is_not_there_for_a_later_agent() {
+    let stage = Stage::shell("bash");
+    stage.window.command("new-tab -- sh -c 'echo token; exit 9'");
+    stage.window.wait_for("exited with 9");
+    stage.sandbox.agent("a").call("terminal.read", json!({"sessionId": "2"})).fails("TERMINAL_SESSION_NOT_FOUND");
 }

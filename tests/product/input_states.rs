@@ -168,6 +168,8 @@ fn an_enter_that_an_uninspectable_job_leaves_unread_is_taken_back() {
     stage.agent.write("1", "yes").accepted();
     stage.agent.enter("1").dropped("not_reading");
     stage.window.wait_for("taken back");
+    let read = stage.agent.write("1", "yes").accepted()["read"]["readId"].clone();
+    stage.agent.call("terminal.key", json!({"sessionId": "1", "readId": read, "key": "ctrl-j"})).dropped("not_reading");
     stage.agent.call("terminal.signal", json!({"sessionId": "1", "signal": "terminate"})).accepted();
     stage.agent.read_when("1", |read| read["foreground"] == "head");
     stage.window.send("no\r");
@@ -191,4 +193,23 @@ fn a_signal_stops_a_noisy_loop_but_not_the_next_command() {
     stage.window.wait_for("[Interrupt pending]");
     stage.sandbox.write("done", "");
     stage.agent.answer(request).dropped("changed");
+}
+
+#[test]
+fn text_is_a_paste_in_bashs_vi_command_mode_too() {
+    let mut stage = Stage::shell("bash");
+    stage.agent.run("1", "set -o vi").accepted();
+    let read = stage.agent.read_id("1");
+    stage.agent.call("terminal.key", json!({"sessionId": "1", "readId": read, "key": "escape"})).accepted();
+    assert_eq!(stage.agent.write("1", "#x").accepted()["read"]["text"], "$ set -o vi\n$ #x");
+}
+
+#[test]
+fn ctrl_c_as_a_key_neither_cuts_a_paste_nor_leaves_it_open() {
+    let (mut stage, mut probe) = Stage::probe("raw paste deaf", 1);
+    stage.agent.write("1", &"x".repeat(4096)).accepted();
+    stage.window.send("\x03");
+    stage.agent.read_when("1", |read| read["draft"].is_null());
+    probe.order("listen");
+    probe.receives(&format!("\x1b[200~{}\x1b[201~\x03", "x".repeat(4096)));
 }

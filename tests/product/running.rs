@@ -161,3 +161,57 @@ fn a_wait_says_what_ended_it() {
     let result = stage.agent.call("terminal.wait", json!({"sessionId": id})).ok();
     assert!(result["ended"] == "exited" && result["exitCode"] == 7 && result["truncated"] == true);
 }
+
+#[test]
+fn text_typed_ahead_stays_the_persons() {
+    for shell in ["bash", "dash"] {
+        let mut stage = Stage::running(Sandbox::new(), &[shell], 1);
+        stage.agent.call("terminal.wait", json!({"sessionId": "1"})).ok();
+        stage.person_runs("until [ -e go ]; do sleep 0.02; done", "busy");
+        stage.window.send("touch mine ");
+        stage.window.wait_for("touch mine");
+        stage.sandbox.write("go", "");
+        stage.agent.read_when("1", |read| read["input"] != "busy" && read["foreground"] == shell);
+        assert_eq!(stage.agent.write("1", "ls").accepted()["read"]["draft"], "person");
+        let read = stage.agent.read_id("1");
+        stage
+            .agent
+            .call("terminal.run", json!({"sessionId": "1", "data": "ls", "readId": read}))
+            .dropped("line_not_empty");
+    }
+}
+
+#[test]
+fn lines_that_a_shell_rejects_or_wants_more_of_are_no_dead_end() {
+    let mut stage = Stage::shell("bash");
+    for (shell, wrong, complaint) in [
+        ("bash", "echo \"a!zzz\"", "event not found"),
+        ("bash", "echo )", "syntax error"),
+        ("fish", "echo )", "Unexpected"),
+    ] {
+        let id = stage.agent.start(json!({"shell": shell}));
+        let result = stage.agent.run(&id, wrong).accepted();
+        assert!(result["ended"] == "prompt" && result["output"].as_str().unwrap().contains(complaint), "{result}");
+        assert_eq!(result["exitCode"], json!((complaint == "syntax error").then_some(2)));
+        assert_eq!(result["read"]["draft"], json!((shell == "fish").then_some("a@outside")));
+        stage.agent.call("terminal.wait", json!({"sessionId": id, "quietMs": 500})).ok();
+stage.agent.call("terminal.key", json!({"sessionId": id, "key": "ctrl-c"})).accepted();
+        assert_eq!(stage.agent.call("terminal.wait", json!({"sessionId": id})).ok()["ended"], "prompt");
+        assert_eq!(stage.agent.run(&id, "echo a &&").accepted()["ended"], "input");
+        assert_eq!(stage.agent.run(&id, "echo b").accepted()["output"], "a\nb");
+    }
+}
+
+#[test]
+fn output_is_found_after_a_clear_and_has_no_prompt_in_it() {
+    let mut stage = Stage::shell("bash");
+    let id = stage.agent.start(json!({"shell": "zsh"}));
+    stage.agent.run(&id, "seq 9").accepted();
+    assert_eq!(stage.agent.run(&id, "printf '\\e[1;1H\\e[0J'; echo ❤\u{fe0f}").accepted()["output"], "❤\u{fe0f}");
+    stage.agent.run("1", "echo one").accepted();
+    stage.person_runs("echo two", "paste");
+    assert_eq!(
+        stage.agent.call("terminal.wait", json!({"sessionId": "1", "pattern": "^t.{2}$"})).ok()["output"],
+        "one\ntwo"
+    );
+}

@@ -17,7 +17,7 @@ fn vim_and_its_text_survive_a_split_a_detach_and_a_new_size() {
     stage.window.wait_restored();
     let window = Window::open(stage.sandbox.command(&[]), 70, 20);
     window.wait_until(|rows| rows[1].starts_with("héllo 中文") && rows[17].starts_with('~') && rows[17].contains('│'));
-    window.send("A!\x03:wq\r");
+    window.send("A!\x0f:wq\r");
     until("the file is saved", || stage.sandbox.read("f") == "héllo 中文!\n");
 }
 

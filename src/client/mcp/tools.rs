@@ -53,6 +53,10 @@ pub fn method_of(tool: &str) -> Option<&'static Method> {
 pub fn request(method: &Method, mut arguments: JsonObject) -> Result<(Option<String>, Request)> {
     let workspace = serde_json::from_value(arguments.remove("workspace").unwrap_or_default());
     let workspace = workspace.map_err(|_| Error::new(Code::InvalidRequest, "`workspace` must be a string"))?;
+    // Models often pass an id as the number that it looks like.
+    if let Some(id) = arguments.get_mut("sessionId").filter(|id| id.is_u64()) {
+        *id = id.to_string().into();
+    }
     let request = Request::parse(method.name, &Value::Object(arguments).to_string());
     Ok((workspace, request.map_err(|error| error.resolve("Correct the arguments to fit the tool's schema."))?))
 }
@@ -87,6 +91,7 @@ fn success(reply: &Reply) -> (CallToolResult, String) {
     if waited.is_some_and(|waited| waited.ended == Ended::Prompt && waited.exit_code.is_some()) {
         described.texts.truncate(1);
     }
+    described.texts.dedup_by(|screen, output| screen.1 == output.1);
     let mut text = described.notes.join("\n");
     let mut structured = serde_json::to_value(reply).unwrap_or_default();
     // Some hosts give the model the structured content alone.

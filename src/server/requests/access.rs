@@ -6,7 +6,7 @@ use crate::guard::Ownership;
 use crate::protocol::{self, AgentId, Code, Error, Grant, Result, TerminalId, params, results};
 use crate::server::Server;
 use crate::server::call::Call;
-use crate::server::notices::disarm;
+use crate::server::notices::{Wish, disarm};
 use crate::server::terminal::Terminal;
 use crate::text;
 
@@ -31,10 +31,15 @@ pub fn hello(call: &Call) -> results::Hello {
 
 pub async fn ask(call: &Call, params: params::Ask) -> Result<results::Granted> {
     let (deadline, grant) = (Instant::now() + params::duration(params.timeout_ms)?, params.grant);
-    let granted = || call.shared.look(|server| server.grants.allows(&call.agent, grant, None));
+    // After a refusal, the request is for the terminal that was refused.
+    let refused = call
+        .shared
+        .with(|server| server.notices.see(&call.agent).wish.as_ref().filter(|wish| wish.grant == grant)?.terminal);
+    let granted = || call.shared.look(|server| server.grants.allows(&call.agent, grant, refused));
     if !granted() {
         let reason = params.reason.map(|reason| format!(": {}", disarm(&reason))).unwrap_or_default();
-        call.shared.with(|server| server.note_wish(&call.agent, grant, format!("asks for {grant}{reason}")));
+        let wish = Wish { grant, terminal: refused, words: format!("asks for {grant}{reason}"), is_request: true };
+        call.shared.with(|server| server.note_wish(&call.agent, wish));
     }
     while !granted() && Instant::now() < deadline && call.pause(Some(deadline)).await.is_ok() {}
     Ok(results::Granted { granted: granted() })
@@ -42,14 +47,14 @@ pub async fn ask(call: &Call, params: params::Ask) -> Result<results::Granted> {
 
 impl Server {
     pub(in crate::server) fn may_read(&self, agent: &AgentId, terminal: &Terminal) -> bool {
-        !terminal.private
+        !terminal.is_hidden_from(agent)
             && (self.grants.allows(agent, Grant::Read, Some(terminal.id))
                 || terminal.is_owned_by(agent) && self.grants.allows(agent, Grant::Execute, None))
     }
 
     /// Refuses for want of `grant`, and shows the person.
     pub(super) fn deny(&mut self, agent: &AgentId, grant: Grant, terminal: Option<TerminalId>) -> Error {
-        self.note_wish(agent, grant, format!("was refused {grant}"));
+        self.note_wish(agent, Wish { grant, terminal, words: format!("was refused {grant}"), is_request: false });
         let place = terminal.map(|id| format!(" for terminal {id}")).unwrap_or_default();
         let panel = self.ui.keys_for("agents");
         Error::new(Code::PermissionDenied, format!("{agent} has no {grant} grant{place}")).resolve(format!(
@@ -80,7 +85,7 @@ impl Server {
 
     pub(super) fn require_read(&mut self, call: &Call, id: TerminalId) -> Result<()> {
         match &self.terminals[&id] {
-            terminal if terminal.private => Err(not_found(&id.to_string())),
+            terminal if terminal.is_hidden_from(&call.agent) => Err(not_found(&id.to_string())),
             terminal if self.may_read(&call.agent, terminal) => Ok(()),
             _ => Err(self.deny(&call.agent, Grant::Read, Some(id))),
         }

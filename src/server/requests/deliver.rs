@@ -70,7 +70,10 @@ pub async fn deliver(call: &Call, errand: Errand) -> Result<Sent, Stop> {
     let (kind, data) = call.with_terminal(id, |terminal| match input {
         Input::Text(_) | Input::Raw(_) => ("text", input.text().map(str::to_owned)),
         Input::Enter => ("enter", terminal.draft.agent_text().map(|(_, text)| text.to_owned())),
-        Input::Key(key) => ("key", Some(key.to_string())),
+        Input::Key(key) => match terminal.draft.agent_text().filter(|_| input.submits()) {
+            Some((_, text)) => ("key", Some(format!("{key} after {text}"))),
+            None => ("key", Some(key.to_string())),
+        },
         Input::Signal(signal) => ("signal", Some(wire_name(signal))),
     });
     let outcome = attempt(call, &errand, &mut Some((kind, data.clone()))).await;
@@ -149,20 +152,19 @@ async fn confirm(call: &Call, id: TerminalId, input: &Input, sent: &Sent) -> Res
         )
         .into());
     }
-    if sent.unproven && *input == Input::Enter { take_back_if_unread(call, id, sent).await } else { Ok(()) }
+    if sent.unproven && input.submits() { take_back_if_unread(call, id).await } else { Ok(()) }
 }
 
 /// Once a line is in, not even a cancellation may leave it lying in wait.
-async fn take_back_if_unread(call: &Call, id: TerminalId, sent: &Sent) -> Result<(), Stop> {
-    let began = Instant::now();
+async fn take_back_if_unread(call: &Call, id: TerminalId) -> Result<(), Stop> {
+    let (began, mut most) = (Instant::now(), 1);
     loop {
-        let fate = call.with_terminal(id, |terminal| {
-            let untouched = (terminal.counts.person_inputs, terminal.counts.agent_inputs)
-                == (sent.counts.person_inputs, sent.counts.agent_inputs);
-            match terminal.pty().filter(|pty| untouched && pty.line_mode().canonical && pty.unread() > 0) {
-                Some(pty) => (began.elapsed() >= TAKE_BACK_AFTER).then(|| pty.take_back()),
-                None => Some(false),
+        let fate = call.with_terminal(id, |terminal| match terminal.pty().map(|pty| (pty, pty.unread())) {
+            Some((pty, unread)) if unread >= most && pty.line_mode().canonical => {
+                most = unread;
+                (began.elapsed() >= TAKE_BACK_AFTER).then(|| pty.take_back())
             }
+            _ => Some(false),
         });
         match fate {
             Some(true) => {
@@ -221,7 +223,7 @@ impl Server {
                 return Ok(Step::Wait(Some(now + POLL)));
             }
             Route::Refused(reason) => return Err(reason.into()),
-            _ if needs_empty_line && terminal.author().is_some() => return Err(Reason::LineNotEmpty.into()),
+            _ if needs_empty_line && !terminal.is_clear_for(&call.agent) => return Err(Reason::LineNotEmpty.into()),
             _ if matches!(input, Input::Text(_)) => {
                 terminal.draft.check_fit(terminal.encode(input).len(), &terminal.stamp())?
             }

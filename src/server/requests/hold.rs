@@ -61,10 +61,8 @@ impl Server {
     ) -> Result<Option<Sent>, Stop> {
         let id = holding.id;
         let stops_a_job = self.arbiter.hold_on(id).is_some_and(|hold| hold.input.stops_a_job());
-        if is_due
-            && self.connections.get(&call.connection).is_none_or(|connection| sys::has_hung_up(&*connection.socket))
-        {
-            self.hang_up(call.connection);
+        if is_due && self.connections.get(&call.connection).is_none_or(|connection| !connection.is_listened_to()) {
+            return Err(Reason::Cancelled.into());
         }
         let slept = sys::time_asleep().saturating_sub(holding.asleep) > Duration::from_secs(1);
         let mut seen = self.terminals.at(id).snapshot();
@@ -74,6 +72,7 @@ impl Server {
                 self.fit_terminals();
             }
         }
+        seen.stamp = self.terminals.at(id).stamp();
         let shown = !slept && self.windows.iter().any(|window| window.sight.has_shown(holding.number, now));
         // The last look. Anything that it finds drops the call, and from its end to the write there is no system call.
         if !stops_a_job {

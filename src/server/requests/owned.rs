@@ -36,7 +36,10 @@ async fn logged<T>(
 ) -> Result<T> {
     call.shared.with(&allowed)?;
     log_input(call, call.terminal(), kind, data).await?;
-    let done = call.shared.with(|server| allowed(server).and_then(|()| act(server)));
+    let wanted = call
+        .check()
+        .map_err(|_| Error::new(Code::InvalidRequest, "the request was cancelled").resolve("Nothing was done."));
+    let done = call.shared.with(|server| allowed(server).and(wanted).and_then(|()| act(server)));
     log_outcome(call, call.terminal(), kind, done.as_ref().err().cloned().map(Stop::Failed).as_ref()).await;
     done
 }

@@ -114,10 +114,12 @@ impl Server {
         }
         let is_typed = terminal.draft.agent_text() == Some((&call.agent, line.as_str()));
         // Background output may have moved the cursor away from a marked prompt; elsewhere only the screen can vouch.
-        match terminal.author() {
-            Some(_) if !is_typed => Err(Reason::LineNotEmpty.into()),
-            Some(_) if !at_prompt && !terminal.term.has_before_cursor(line.as_str()) => Err(Reason::NotEchoed.into()),
-            _ => Ok((seen.stamp, is_typed)),
+        if !is_typed && !terminal.is_clear_for(&call.agent) {
+            Err(Reason::LineNotEmpty.into())
+        } else if is_typed && !at_prompt && !terminal.term.has_before_cursor(line.as_str()) {
+            Err(Reason::NotEchoed.into())
+        } else {
+            Ok((seen.stamp, is_typed))
         }
     }
 }

@@ -1,5 +1,6 @@
 //! `terminal.wait`: what a terminal printed after some moment, and why the waiting ended.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use regex::{Regex, RegexBuilder};
@@ -10,7 +11,7 @@ use crate::protocol::results::{Ended, Wait, Waited};
 use crate::protocol::{DEFAULT_READ_BYTES, Error, Result, TerminalId, params};
 use crate::server::call::Call;
 use crate::server::terminal::{Moment, Terminal};
-use crate::term::{Excerpt, Position};
+use crate::term::{Excerpt, Position, Prompt};
 
 const INPUT_QUIET: Duration = Duration::from_millis(500);
 /// How often a quiet job is looked at again, since it can start reading without printing.
@@ -20,17 +21,18 @@ const SETTLE_LIMIT: Duration = Duration::from_millis(150);
 /// Lines this far above the screen are searched again, for a pattern that spans lines.
 const OVERLAP: u64 = 100;
 const MAX_PATTERN_BYTES: usize = 4096;
+const CHEAP_PATTERN_BYTES: usize = 128;
 
 #[derive(Default)]
 pub struct Goal {
-    pattern: Option<Regex>,
+    pattern: Option<Arc<Regex>>,
     quiet: Option<Duration>,
 }
 
 pub async fn wait(call: &Call, params: params::Wait) -> Result<Wait> {
     let id = call.shared.with(|server| server.admit_reader(call, &params.session_id))?;
     let quiet = params.quiet_ms.map(|quiet| params::duration(Some(quiet))).transpose()?;
-    let goal = Goal { pattern: params.pattern.as_deref().map(compile).transpose()?, quiet };
+    let goal = Goal { pattern: params.pattern.as_deref().map(compile).transpose()?.map(Arc::new), quiet };
     let since = read::named_read(call, id, params.since.as_deref())?;
     let since = since.or_else(|| call.with_terminal(id, |terminal| terminal.reads.default_since(&call.agent)));
     let result = watch(call, id, since.unwrap_or_default(), goal, params::duration(params.timeout_ms)?).await;
@@ -54,6 +56,9 @@ pub async fn watch(call: &Call, id: TerminalId, since: Moment, goal: Goal, timeo
     let mut watcher = Watcher { since, goal, began, searched: (None, 0) };
     let may_read = || call.shared.look(|server| server.may_read(&call.agent, &server.terminals[&id]));
     let ended = loop {
+        if watcher.matches(call, id, began + timeout).await && may_read() {
+            break Ended::Pattern;
+        }
         let look_again = match call.with_terminal(id, |terminal| watcher.look(terminal)) {
             _ if !may_read() => break Ended::Cancelled,
             Ok(ended) => break ended,
@@ -89,12 +94,8 @@ struct Watcher {
 
 impl Watcher {
     /// Why to stop, or when to look again if nothing is printed.
-    fn look(&mut self, terminal: &mut Terminal) -> std::result::Result<Ended, Option<Instant>> {
-        self.skip_echo(terminal);
+    fn look(&self, terminal: &mut Terminal) -> std::result::Result<Ended, Option<Instant>> {
         let now = Instant::now();
-        if self.matches(terminal) {
-            return Ok(Ended::Pattern);
-        }
         match (&self.goal.pattern, self.goal.quiet) {
             _ if terminal.exit.is_some() => Ok(Ended::Exited),
             (_, Some(quiet)) => match terminal.last_activity.max(self.began) + quiet {
@@ -156,22 +157,63 @@ impl Watcher {
         excerpt
     }
 
-    fn matches(&mut self, terminal: &mut Terminal) -> bool {
-        let (Some(pattern), outputs) = (&self.goal.pattern, Some(terminal.counts.outputs)) else { return false };
-        if self.searched.0 == outputs {
-            return false;
+    /// The text that has yet to be searched, with the blanks before the cursor, and its length without them.
+    fn unsearched(&mut self, terminal: &mut Terminal) -> Option<(String, usize)> {
+        self.skip_echo(terminal);
+        let outputs = Some(terminal.counts.outputs);
+        if self.goal.pattern.is_none() || self.searched.0 == outputs {
+            return None;
         }
         let mut text = self.text(terminal, self.searched.1, Position::END, usize::MAX).text;
-        // Reads cut trailing blanks, which a pattern for a prompt may include.
-        let before = terminal.term.cursor_line().before;
-        let matched = pattern.is_match(&text)
-            || !text.is_empty() && {
-                text.push_str(if before.is_empty() { "\n" } else { &before[before.trim_end().len()..] });
-                pattern.is_match(&text[text.floor_char_boundary(text.len().saturating_sub(MAX_PATTERN_BYTES))..])
-            };
+        let (length, before) = (text.len(), terminal.term.cursor_line().before);
+        if length > 0 {
+            text.push_str(if before.is_empty() { "\n" } else { &before[before.trim_end().len()..] });
+        }
         let top = terminal.term.position_of(Default::default()).line;
         self.searched = (outputs.filter(|_| terminal.term.open_update().is_none()), top.saturating_sub(OVERLAP));
-        matched
+        Some((text, length))
+    }
+
+    /// Searches all new text. Output that comes meanwhile is searched too, so none is left when it says no.
+    async fn matches(&mut self, call: &Call, id: TerminalId, deadline: Instant) -> bool {
+        while let Some(((text, length), pattern)) =
+            call.with_terminal(id, |terminal| self.unsearched(terminal)).zip(self.goal.pattern.clone())
+        {
+            // Counted repetition and long patterns can take microseconds for each byte, which the loop cannot spare.
+            let is_cheap = pattern.as_str().len() <= CHEAP_PATTERN_BYTES && !pattern.as_str().contains('{');
+            let search = move || {
+                let tail = text.floor_char_boundary(length.saturating_sub(MAX_PATTERN_BYTES));
+                pattern.is_match(&text[..length]) || pattern.is_match_at(&text, tail)
+            };
+            let found = if is_cheap { search() } else { tokio::task::spawn_blocking(search).await.unwrap_or(false) };
+            if found || is_cheap || call.check().is_err() || Instant::now() >= deadline {
+                return found;
+            }
+        }
+        false
+    }
+
+    /// What was printed, less each marked prompt and the command typed at it.
+    fn output(&self, terminal: &mut Terminal) -> Excerpt {
+        let (cursor, is_drafting) = (terminal.term.position(), terminal.author().is_some());
+        let marks = &terminal.term.marks;
+        let gap = |prompt: &Prompt| {
+            let from = marks.get(prompt.serial - 1).and_then(|command| command.end).unwrap_or(prompt.start);
+            // What a background job prints at an idle prompt is output too.
+            let resumes = prompt.input.filter(|input| cursor > *input && !is_drafting && !prompt.entered);
+            (from, prompt.output.or(prompt.end).or(resumes).unwrap_or(Position::END))
+        };
+        let later = marks.all().filter(|prompt| prompt.serial > self.since.prompt && !terminal.term.is_alternate());
+        let gaps: Vec<(Position, Position)> = later.map(gap).collect();
+        let end_of = |index: usize| gaps.get(index).map_or(Position::END, |gap| gap.0);
+        let mut output = self.text(terminal, 0, end_of(0), DEFAULT_READ_BYTES);
+        for (index, (_, start)) in gaps.iter().enumerate() {
+            output = output.followed_by(
+                terminal.term.read_between(*start, end_of(index + 1), DEFAULT_READ_BYTES),
+                DEFAULT_READ_BYTES,
+            );
+        }
+        output
     }
 
     fn result(&self, terminal: &mut Terminal, ended: Ended) -> (Excerpt, Option<i32>) {
@@ -179,15 +221,7 @@ impl Watcher {
         let previous = marks.waiting().and_then(|prompt| marks.get(prompt.serial - 1)).copied();
         let finished = previous.filter(|command| command.serial >= self.since.prompt);
         let exit_code = terminal.exit.as_ref().map_or(finished.and_then(|command| command.exit_code), |exit| exit.code);
-        let first_prompt =
-            marks.waiting().filter(|prompt| prompt.serial > self.since.prompt).map(|prompt| prompt.start);
-        let end = finished.and_then(|command| command.end).or(first_prompt);
-        // What a background job prints after the prompt is output too.
-        let cursor = terminal.term.position();
-        let end = end.filter(|_| {
-            terminal.term.marks.waiting().and_then(|prompt| prompt.input).is_none_or(|input| cursor.line <= input.line)
-        });
-        let mut output = self.text(terminal, 0, end.unwrap_or(Position::END), DEFAULT_READ_BYTES);
+        let mut output = self.output(terminal);
         // A REPL's prompt has no marks, but it is the one that the command was typed at.
         if let Some(enter) = self.since.enter.as_ref().filter(|enter| ended == Ended::Input && !enter.prompt.is_empty())
         {

@@ -72,7 +72,13 @@ impl Server {
         let pty = Pty::spawn(command, size.drawable()).and_then(|pty| sys::register(pty, sys::BOTH_WAYS)).map_err(
             |error| {
                 let program = text::visible(text::head(&words[0], 200));
-                Error::new(Code::TerminalStartFailed, format!("cannot start `{program}`: {error}"))
+                let failed = Error::new(Code::TerminalStartFailed, format!("cannot start `{program}`: {error}"));
+                match error.kind() {
+                    io::ErrorKind::NotFound => {
+                        failed.resolve("Check the program's name. No shell reads the command; for that, use sh -c '…'.")
+                    }
+                    _ => failed,
+                }
             },
         )?;
         let mut term = Term::new(size, self.config.history_lines);

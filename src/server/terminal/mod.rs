@@ -134,6 +134,11 @@ impl Terminal {
         self.owner.as_ref().is_some_and(|owner| owner.agent == *agent)
     }
 
+    /// Once its pane is gone the person cannot make it private, so it is left only to those who read it before.
+    pub fn is_hidden_from(&self, agent: &AgentId) -> bool {
+        self.private || self.exit.is_some() && self.owner.is_none() && !self.reads.knows(agent)
+    }
+
     /// Whether it has a pane. One that nobody owns loses it when its child exits.
     pub fn is_open(&self) -> bool {
         !self.closed && (self.exit.is_none() || self.owner.is_some())

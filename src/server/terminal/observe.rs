@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::Terminal;
 use crate::guard::{self, Author, LineState, Snapshot, Stamp, Waiting};
+use crate::protocol::AgentId;
 use crate::sys::{self, Process};
 use crate::term::{Mode, Position, Prompt, columns_of};
 use crate::text;
@@ -82,9 +83,7 @@ impl Terminal {
 
     /// Whether a marked shell waits for a command, with none entered yet.
     pub fn at_prompt(&self) -> bool {
-        let is_entered =
-            |prompt: &Prompt| self.enters.back().is_some_and(|enter| enter.at_prompt && enter.prompt == prompt.serial);
-        self.pty().and_then(|pty| self.shown_prompt(pty.job())).is_some_and(|prompt| !is_entered(&prompt))
+        self.pty().and_then(|pty| self.shown_prompt(pty.job())).is_some_and(|prompt| !prompt.entered)
     }
 
     pub(super) fn line_state(&mut self, stamp: Stamp, input_read: bool) -> LineState {
@@ -92,7 +91,7 @@ impl Terminal {
         let nothing_after = line.after.is_empty() || line.after.starts_with(RIGHT_PROMPT_GAP);
         let input = self.shown_prompt(stamp.job).and_then(|prompt| prompt.input);
         let prompt_is_empty = input.map(|input| nothing_after && self.term.position() == input);
-        let (text, marks) = (line.before + &line.after, self.term.marks.changes());
+        let (text, marks) = (line.before + &line.after, self.term.marks.counts());
         LineState { stamp, text, prompt_is_empty, marks, input_read, now: Instant::now() }
     }
 
@@ -103,6 +102,11 @@ impl Terminal {
             let has_text = cursor.line == input.line && cursor > input && self.at_prompt();
             (has_text && !self.term.read_between(input, cursor, 16).text.is_empty()).then_some(Author::Person)
         })
+    }
+
+    /// Whether `agent` may type a new line: nothing is there, or the shell asks it to go on.
+    pub fn is_clear_for(&mut self, agent: &AgentId) -> bool {
+        self.author().is_none() || self.draft.awaits_more_from(agent)
     }
 
     pub fn moment(&mut self, stamp: Stamp) -> Moment {

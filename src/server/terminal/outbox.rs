@@ -9,7 +9,7 @@ use crate::sys::Pty;
 use crate::term::encode::{PASTE_END, PASTE_START};
 
 /// A program that has taken nothing for this long is not reading.
-const STALL: Duration = Duration::from_millis(200);
+const STALL: Duration = Duration::from_secs(1);
 /// About what the kernel's input buffer holds. Behind a full one it does not even see Ctrl-C.
 const KERNEL_BUFFER: usize = 4000;
 /// The most that one turn of the loop writes.
@@ -58,15 +58,16 @@ impl Outbox {
         false
     }
 
-    /// Makes way for Ctrl-C, if input that it would discard anyway stands before it.
+    /// Makes way for Ctrl-C. Where it is a signal, the kernel would discard earlier input anyway.
+    /// Where it is only a key, the rest of a paste is given up only if the program has stopped reading.
     pub(super) fn clear_for_interrupt(&mut self, pty: &Pty) {
-        let is_clogged = self.backlog > 0 || pty.unread() >= KERNEL_BUFFER;
-        if !is_clogged || !pty.line_mode().signals && self.last_progress.is_some_and(|time| time.elapsed() < STALL) {
+        if pty.line_mode().signals && (self.backlog > 0 || pty.unread() >= KERNEL_BUFFER) {
+            pty.discard_input();
+        } else if self.backlog == 0 || self.last_progress.is_some_and(|time| time.elapsed() < STALL) {
             return;
         }
         let in_paste = self.written > 0 && self.pieces.front().is_some_and(|(bytes, _)| bytes.starts_with(PASTE_START));
         *self = Self::default();
-        pty.discard_input();
         if in_paste {
             self.push(PASTE_END.to_vec());
         }

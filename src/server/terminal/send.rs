@@ -61,7 +61,9 @@ impl Terminal {
                 self.counts.agent_inputs += 1;
             }
         }
-        self.draft.count(&bytes);
+        if pty.line_mode().canonical {
+            self.draft.count(&bytes);
+        }
         receipt
     }
 
@@ -78,6 +80,10 @@ impl Terminal {
     }
 
     fn note_agent(&mut self, agent: &AgentId, input: &Input) {
+        // Text that was already at the prompt must not come to pass for the agent's.
+        if self.draft.author().is_none() && self.author().is_some() {
+            self.note(Author::Person, Stroke::Recall, "");
+        }
         let author = || Author::Agent(agent.clone());
         match input {
             Input::Text(line) => self.note(author(), Stroke::Text(line.as_str()), ""),
@@ -117,6 +123,9 @@ impl Terminal {
                 self.enters.pop_front();
             }
             self.enters.push_back(moment);
+        }
+        if matches!(stroke, Stroke::Enter | Stroke::Interrupt) {
+            self.term.marks.set_entered(stroke == Stroke::Enter);
         }
         self.draft.typed(author, stroke, line);
     }

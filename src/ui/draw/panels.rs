@@ -30,7 +30,7 @@ impl Panel {
         let row = |piece: &str| {
             (Text::from(vec![Span::raw(" ".repeat(indent)), Span::styled(piece.to_owned(), style)]), None)
         };
-        self.rows.extend(text::wrap(text, self.width.saturating_sub(indent)).map(row));
+        self.rows.extend(text::wrap_words(text, self.width.saturating_sub(indent)).map(row));
     }
 
     fn heading(&mut self, text: &str, style: Style) {
@@ -96,8 +96,13 @@ impl Ui {
 
     fn help(&self, mut panel: Panel, canvas: &Canvas<'_>) -> Panel {
         let (theme, commands) = (canvas.theme, command::describe());
-        let entry =
-            |panel: &mut Panel, keys: &str, about: &str| panel.add(1, &format!("{keys:<20} {about}"), Style::new());
+        let entry = |panel: &mut Panel, keys: &str, about: &str| {
+            let indent = (panel.width / 4).min(21);
+            let mut pieces = text::wrap_words(about, panel.width.saturating_sub(indent + 2));
+            let first = if keys.len() < indent { pieces.next() } else { None };
+            panel.add(1, &format!("{keys:<indent$}{}", first.unwrap_or_default()), Style::new());
+            pieces.for_each(|piece| panel.add(indent + 1, piece, Style::new()));
+        };
         panel.heading(&format!("After the prefix, {}", short_name(self.prefix)), theme.strong);
         for binding in &self.bindings {
             let about = commands

@@ -52,7 +52,7 @@ impl Ui {
             [(mistake.unwrap_or_default(), Style::new().reversed()), (&candidates, canvas.theme.accent)]
         {
             let wrapped: Vec<Spans> =
-                text::wrap(text, columns).map(|piece| vec![Span::styled(piece.to_owned(), style)]).collect();
+                text::wrap_words(text, columns).map(|piece| vec![Span::styled(piece.to_owned(), style)]).collect();
             rows.extend(wrapped.into_iter().take(6).rev());
         }
         for (index, spans) in rows.into_iter().enumerate() {
@@ -99,8 +99,8 @@ impl Ui {
 
     fn bar(&self, canvas: &mut Canvas<'_>, marked: &[TerminalId]) -> Spans {
         let (view, theme, columns) = (canvas.view, canvas.theme, canvas.columns());
-        let request = view.agents.first().and_then(|agent| Some((&agent.name, agent.request.as_ref()?)));
-        let request = request.map(|(agent, request)| format!("{}: {agent} {request}", self.keys_for("agents")));
+        let request =
+            view.request.map(|(agent, grant)| format!("{agent} asks for {grant} ({})", self.keys_for("agents")));
         let message = view.notice.map(|notice| notice.text.clone()).or(request);
         let holds: usize = view.holds.iter().map(|hold| theme::width(&canvas.hold(hold, marked, usize::MAX))).sum();
         let wanted =

@@ -120,7 +120,7 @@ impl Sandbox {
 
     pub fn window(&self, arguments: &[&str]) -> Window {
         let window = Window::open(self.command(arguments), 100, 30);
-        window.wait_for(" help");
+        window.wait_for("━");
         window
     }
 
