@@ -1,7 +1,5 @@
 //! Text from programs and agents, made safe to show and cut only between graphemes.
 
-use std::borrow::Cow;
-
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
@@ -95,36 +93,29 @@ pub fn suggestion<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> 
     nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }
 
-/// How many bytes at the end of `bytes` begin a character without finishing it.
-pub fn unfinished(bytes: &[u8]) -> usize {
-    let is_unfinished = |&count: &usize| {
-        str::from_utf8(&bytes[bytes.len() - count..])
-            .is_err_and(|error| error.valid_up_to() == 0 && error.error_len().is_none())
-    };
-    (1..=bytes.len().min(3)).find(is_unfinished).unwrap_or(0)
-}
-
 /// Turns chunks of bytes into text that is never cut inside a character.
-#[derive(Default)]
-pub struct Utf8Stream {
-    carried: Vec<u8>,
+pub struct Utf8Stream(encoding_rs::Decoder);
+
+impl Default for Utf8Stream {
+    fn default() -> Self {
+        Self(encoding_rs::UTF_8.new_decoder_without_bom_handling())
+    }
 }
 
 impl Utf8Stream {
-    pub fn decode<'a>(&mut self, chunk: &'a [u8]) -> Cow<'a, str> {
-        if self.carried.is_empty() {
-            let (whole, rest) = chunk.split_at(chunk.len() - unfinished(chunk));
-            self.carried.extend(rest);
-            return String::from_utf8_lossy(whole);
-        }
-        let mut joined = std::mem::take(&mut self.carried);
-        joined.extend(chunk);
-        self.decode(&joined).into_owned().into()
+    pub fn decode(&mut self, chunk: &[u8]) -> String {
+        self.convert(chunk, false)
     }
 
     /// What remains when the stream ends.
     pub fn finish(&mut self) -> String {
-        String::from_utf8_lossy(&std::mem::take(&mut self.carried)).into_owned()
+        std::mem::take(self).convert(&[], true)
+    }
+
+    fn convert(&mut self, chunk: &[u8], last: bool) -> String {
+        let mut text = String::with_capacity(self.0.max_utf8_buffer_length(chunk.len()).unwrap_or_default());
+        let _ = self.0.decode_to_string(chunk, &mut text, last);
+        text
     }
 }
 

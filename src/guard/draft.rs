@@ -90,9 +90,9 @@ impl Draft {
 
     /// Whether the agent has entered all of its draft, and the shell is asking for a further line.
     pub fn awaits_more_from(&self, agent: &AgentId) -> bool {
-        self.unsent
-            .as_ref()
-            .is_some_and(|unsent| unsent.entered && unsent.finished.is_some() && unsent.author == Author::Agent(agent.clone()))
+        self.unsent.as_ref().is_some_and(|unsent| {
+            unsent.entered && unsent.finished.is_some() && unsent.author == Author::Agent(agent.clone())
+        })
     }
 
     /// Notes an input. `line` is from before its echo.
@@ -104,7 +104,8 @@ impl Draft {
             (None, Stroke::Enter | Stroke::Interrupt | Stroke::Other) => {}
             (None, _) => {
                 let (text, job) = (added.map(str::to_owned), line.stamp.job);
-                self.unsent = Some(Unsent { author, text, line_before: line.text, job, touched, finished: None, entered: false });
+                self.unsent =
+                    Some(Unsent { author, text, line_before: line.text, job, touched, finished: None, entered: false });
             }
             (Some(_), Stroke::Enter | Stroke::Interrupt) if line.prompt_is_empty.is_none() => self.unsent = None,
             (Some(unsent), _) => {

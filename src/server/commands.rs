@@ -218,7 +218,7 @@ impl Server {
         let terminal = self.terminals.at(id);
         if terminal.private {
             // What is printed but not yet read was printed while private too.
-            (0..64).find(|_| self.read_output(id));
+            self.drain_output(id);
             let terminal = self.terminals.at(id);
             terminal.term.hide_from_agents();
             terminal.private = false;

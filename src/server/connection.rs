@@ -204,8 +204,7 @@ async fn handle(shared: &Shared, connection: u64, line: Result<&[u8]>) {
 }
 
 async fn give_way(shared: &Shared, began: Instant, has_more: bool) {
-    let (spent, is_typing) =
-        (began.elapsed(), shared.look(|server| server.last_key.is_some_and(|key| key.elapsed().as_secs() < 1)));
+    let (spent, is_typing) = (began.elapsed(), shared.look(|server| server.typed_within(super::person::TYPING)));
     if is_typing && spent > Duration::from_micros(200) {
         tokio::time::sleep((spent * REST).min(Duration::from_millis(50))).await;
     } else if has_more {

@@ -7,7 +7,8 @@ use tokio::io::unix::AsyncFd;
 use tokio::sync::Notify;
 
 use super::notices::disarm;
-use super::terminal::Outgoing;
+use super::person::TYPING;
+use super::terminal::{ECHO_WRITES, Outgoing};
 use super::{Server, Shared};
 use crate::guard::Disturbance;
 use crate::protocol::TerminalId;
@@ -17,7 +18,11 @@ use crate::ui::view::Attention;
 
 /// One turn of the loop reads about this much from one PTY, or for this long.
 const SLICE_BYTES: usize = 16 << 10;
-const SLICE_TIME: Duration = Duration::from_micros(150);
+const SLICE_TIME: Duration = Duration::from_micros(300);
+/// More than the kernel buffers, so that a background flood cannot make draining endless.
+const DRAIN_BYTES: usize = 256 << 10;
+/// How long a flooding terminal stands aside for the echo of a key in another.
+const ECHO_TIME: Duration = Duration::from_millis(1);
 const UPDATE_TIMEOUT: Duration = Duration::from_secs(1);
 /// How soon after output the foreground program and folder are looked up again.
 const TITLE_DELAY: Duration = Duration::from_millis(150);
@@ -40,7 +45,9 @@ pub(super) async fn follow(shared: Shared, id: TerminalId, pty: Rc<AsyncFd<Pty>>
             }
             () = wake.notified() => true,
         };
-        if !is_done {
+        if !is_done && shared.look(|server| server.awaits_echo_elsewhere(id)) {
+            tokio::time::sleep(ECHO_TIME).await;
+        } else if !is_done {
             tokio::task::yield_now().await;
         }
     }
@@ -54,8 +61,22 @@ impl Server {
         full
     }
 
-    /// Reads one slice. Says whether the last thing that it did was to find the PTY empty.
+    fn awaits_echo_elsewhere(&self, id: TerminalId) -> bool {
+        let is_silent = |focus: TerminalId| focus != id && self.terminals[&focus].echoes_due == ECHO_WRITES;
+        self.typed_within(ECHO_TIME) && self.workspace.focus().is_some_and(is_silent)
+    }
+
+    /// Reads one slice, a shorter one while the person types. Says whether it ended by finding the PTY empty.
     pub(super) fn read_output(&mut self, id: TerminalId) -> bool {
+        self.read_up_to(id, SLICE_BYTES, if self.typed_within(TYPING) { Duration::ZERO } else { SLICE_TIME })
+    }
+
+    /// Reads all that the program has written so far.
+    pub(super) fn drain_output(&mut self, id: TerminalId) {
+        self.read_up_to(id, DRAIN_BYTES, Duration::MAX);
+    }
+
+    fn read_up_to(&mut self, id: TerminalId, most_bytes: usize, most_time: Duration) -> bool {
         let Some(pty) = self.terminals.get(&id).and_then(|terminal| terminal.pty.clone()) else { return true };
         let (mut buffer, mut total, mut began) = ([0; 4097], 0, None);
         loop {
@@ -67,7 +88,7 @@ impl Server {
                     let now = Instant::now();
                     self.take_output(id, bytes, now);
                     total += bytes.len();
-                    if total >= SLICE_BYTES || now >= *began.get_or_insert(now) + SLICE_TIME {
+                    if total >= most_bytes || now - *began.get_or_insert(now) >= most_time {
                         return false;
                     }
                 }

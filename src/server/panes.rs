@@ -15,8 +15,6 @@ use crate::workspace::Axis;
 /// How many terminals stay readable after their panes have gone, and with how much history.
 const KEPT_EXITED: usize = 8;
 const KEPT_LINES: usize = 1000;
-/// Bounds the last reading of a PTY that a background process still writes to.
-const LAST_SLICES: usize = 32;
 
 pub enum Placement {
     Tab,
@@ -75,7 +73,7 @@ impl Server {
         };
         // What a dying program prints is not why a hold fails.
         self.drop_inputs(id, Reason::Exited);
-        (0..LAST_SLICES).find(|_| self.read_output(id));
+        self.drain_output(id);
         let rest = self.terminals.at(id).stream.finish();
         self.publish(id, &rest);
         let terminal = &self.terminals[&id];

@@ -1,6 +1,6 @@
 //! What the person's keys, pastes and mouse do to terminals.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -16,6 +16,9 @@ use crate::ui::{Action, Input, Terms};
 /// The most of the person's input that waits for a program that does not read.
 const MAX_BACKLOG: usize = 256 << 20;
 
+/// For this long after a key, all else makes way for the next one.
+pub const TYPING: Duration = Duration::from_secs(1);
+
 /// Input for one terminal that arrived together, and goes in as one write.
 struct Typing {
     terminal: TerminalId,
@@ -25,6 +28,10 @@ struct Typing {
 }
 
 impl Server {
+    pub(super) fn typed_within(&self, time: Duration) -> bool {
+        self.last_key.is_some_and(|key| key.elapsed() < time)
+    }
+
     pub(super) fn take_inputs(&mut self, window: u64, inputs: Vec<Input>) {
         self.contain(|server| {
             let (mut typing, now) = (None, Instant::now());

@@ -10,7 +10,12 @@ const VS16: char = '\u{fe0f}';
 /// `None` for a control character.
 #[inline]
 pub fn of_char(c: char) -> Option<usize> {
-    c.width().map(|width| width.min(2))
+    match c {
+        ' '..='~' => Some(1),
+        // The commonest wide characters skip the table.
+        '\u{3041}'..='\u{3096}' | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}' => Some(2),
+        _ => c.width().map(|width| width.min(2)),
+    }
 }
 
 /// The first cell of `text`, in bytes and columns. `text` starts with a character that has width.

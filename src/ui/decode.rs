@@ -190,10 +190,9 @@ fn frame(bytes: &[u8]) -> Option<(usize, Option<Input>)> {
 
 /// The first character, or the number of bytes that are not one.
 fn character(bytes: &[u8]) -> Option<Result<char, usize>> {
-    let chunk = bytes[..bytes.len().min(4)].utf8_chunks().next()?;
-    match chunk.valid().chars().next() {
-        Some(c) => Some(Ok(c)),
-        None => (crate::text::unfinished(bytes) != bytes.len()).then_some(Err(chunk.invalid().len())),
+    match str::from_utf8(&bytes[..bytes.len().min(4)]) {
+        Err(error) if error.valid_up_to() == 0 => error.error_len().map(Err),
+        _ => bytes[..bytes.len().min(4)].utf8_chunks().next()?.valid().chars().next().map(Ok),
     }
 }
 

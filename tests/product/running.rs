@@ -195,7 +195,7 @@ fn lines_that_a_shell_rejects_or_wants_more_of_are_no_dead_end() {
         assert_eq!(result["exitCode"], json!((complaint == "syntax error").then_some(2)));
         assert_eq!(result["read"]["draft"], json!((shell == "fish").then_some("a@outside")));
         stage.agent.call("terminal.wait", json!({"sessionId": id, "quietMs": 500})).ok();
-stage.agent.call("terminal.key", json!({"sessionId": id, "key": "ctrl-c"})).accepted();
+        stage.agent.call("terminal.key", json!({"sessionId": id, "key": "ctrl-c"})).accepted();
         assert_eq!(stage.agent.call("terminal.wait", json!({"sessionId": id})).ok()["ended"], "prompt");
         assert_eq!(stage.agent.run(&id, "echo a &&").accepted()["ended"], "input");
         assert_eq!(stage.agent.run(&id, "echo b").accepted()["output"], "a\nb");
