@@ -112,7 +112,19 @@ impl Config {
 
     pub fn parse(source: &str, check: CommandCheck) -> Result<Self, String> {
         let mut config = Self::default();
-        let table = DeTable::parse(source).map_err(|error| (error.span().unwrap_or(0..0), error.message().to_owned()));
+        let table = DeTable::parse(source).map_err(|error| {
+            // Quoting shows up a stray CR or no-break space.
+            let span = error.span().unwrap_or(0..0);
+            let start = source.get(..span.start).and_then(|before| before.rfind('\n')).map_or(0, |at| at + 1);
+            (
+                span,
+                format!(
+                    "{} in {:?}",
+                    error.message(),
+                    text::head(source[start..].lines().next().unwrap_or_default(), 100)
+                ),
+            )
+        });
         table.and_then(|table| config.read("", table.get_ref(), check, &mut Vec::new())).map_err(
             |(span, message)| {
                 let line =

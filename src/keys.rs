@@ -1,9 +1,8 @@
-//! Keys and mouse events as plain values, and the names that keys go by.
+//! Keys as plain values, and the names and sequences that they go by.
 
 use std::fmt;
 use std::str::FromStr;
 
-use crate::geometry::Point;
 use crate::text;
 
 bitflags::bitflags! {
@@ -243,47 +242,6 @@ impl KeyEvent {
     /// Whether this is a key going up, or Shift, Ctrl or the like on its own.
     pub fn types_nothing(&self) -> bool {
         self.stroke == Stroke::Release || matches!(self.key.code, Code::Other(57358..=57360 | 57441..=57454))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Mouse {
-    /// xterm's button number with its modifier (4, 8, 16), motion (32) and wheel (64) bits.
-    pub code: u8,
-    pub released: bool,
-    pub at: Point,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gesture {
-    Press,
-    Release,
-    Drag,
-    Move,
-    WheelUp,
-    WheelDown,
-    WheelSideways,
-}
-
-impl Mouse {
-    pub fn gesture(self) -> Gesture {
-        match self.code & !0b11100 {
-            64 => Gesture::WheelUp,
-            65 => Gesture::WheelDown,
-            66 | 67 => Gesture::WheelSideways,
-            35 => Gesture::Move,
-            code if code & 32 != 0 => Gesture::Drag,
-            _ if self.released => Gesture::Release,
-            _ => Gesture::Press,
-        }
-    }
-
-    pub fn is_left(self) -> bool {
-        self.code & 0b1100_0011 == 0
-    }
-
-    pub fn has_shift(self) -> bool {
-        self.code & 4 != 0
     }
 }
 

@@ -11,6 +11,7 @@ pub mod config;
 pub mod geometry;
 pub mod guard;
 pub mod keys;
+pub mod mouse;
 pub mod paths;
 pub mod protocol;
 pub mod server;

@@ -72,7 +72,8 @@ struct Unsent {
 #[derive(Default)]
 pub struct Draft {
     unsent: Option<Unsent>,
-    kernel_bytes: usize,
+    /// The unfinished line that the kernel holds in canonical mode.
+    kernel_line: Vec<u8>,
 }
 
 impl Draft {
@@ -135,7 +136,7 @@ impl Draft {
     pub fn review(&mut self, line: &LineState) {
         self.unsent.take_if(|unsent| {
             // Text typed ahead is still in the kernel's buffer, for whichever job reads next.
-            if self.kernel_bytes > 0 {
+            if !self.kernel_line.is_empty() {
                 unsent.job = line.stamp.job;
             }
             if let Some((_, commands)) = unsent.finished.take_if(|marks| *marks != line.marks) {
@@ -147,33 +148,43 @@ impl Draft {
             match line.prompt_is_empty {
                 Some(empty) => empty && (echoed || line.input_read && line.now >= unsent.touched.1 + ECHO_TIME),
                 None => {
-                    line.stamp.job != unsent.job || echoed && line.text == unsent.line_before && self.kernel_bytes == 0
+                    line.stamp.job != unsent.job
+                        || echoed && line.text == unsent.line_before && self.kernel_line.is_empty()
                 }
             }
         });
         if !line.stamp.canonical {
-            self.kernel_bytes = 0;
+            self.kernel_line.clear();
         }
     }
 
-    /// Follows bytes written in canonical mode into the kernel's line buffer, erring towards too many.
+    /// Follows bytes written in canonical mode into the kernel's line, given the usual editing characters.
     pub fn count(&mut self, bytes: &[u8]) {
-        for byte in bytes {
-            self.kernel_bytes = match byte {
-                // Enter, and the default interrupt, end-of-file, kill, suspend and quit characters.
-                b'\r' | b'\n' | 0x03 | 0x04 | 0x15 | 0x1a | 0x1c => 0,
-                0x7f => self.kernel_bytes.saturating_sub(1),
-                _ => (self.kernel_bytes + 1).min(KERNEL_LINE),
-            };
+        let line = &mut self.kernel_line;
+        let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+        for &byte in bytes {
+            match byte {
+                // Enter, and the interrupt, end-of-file, kill, suspend and quit characters.
+                b'\r' | b'\n' | 0x03 | 0x04 | 0x15 | 0x1a | 0x1c => line.clear(),
+                0x7f => line.truncate(line.iter().rposition(|byte| byte & 0xc0 != 0x80).unwrap_or(0)),
+                0x17 => {
+                    let word_end = line.iter().rposition(in_word).unwrap_or(0);
+                    line.truncate(line[..word_end].iter().rposition(|byte| !in_word(byte)).map_or(0, |at| at + 1));
+                }
+                // Ctrl-Q and Ctrl-S start and stop output.
+                0x11 | 0x13 => {}
+                _ if line.len() < KERNEL_LINE => line.push(byte),
+                _ => {}
+            }
         }
     }
 
     /// Refuses text that the kernel would echo whole and then cut.
     pub fn check_fit(&self, bytes: usize, stamp: &Stamp) -> Result<()> {
-        if !stamp.canonical || self.kernel_bytes + bytes <= KERNEL_LINE {
+        if !stamp.canonical || self.kernel_line.len() + bytes <= KERNEL_LINE {
             return Ok(());
         }
-        let used = self.kernel_bytes;
+        let used = self.kernel_line.len();
         let message =
             format!("the kernel keeps {KERNEL_LINE} bytes of this line; it has {used} and this is {bytes} more");
         Err(Error::new(Code::TerminalLineTooLong, message))
@@ -198,6 +209,13 @@ mod tests {
         assert_eq!((draft.author(), draft.agent_text()), (Some(&Author::Person), None));
         draft.review(&line(">", 2, None));
         assert_eq!(draft.author(), None);
+    }
+
+    #[test]
+    fn the_kernels_line_is_followed_through_editing() {
+        let mut draft = Draft::default();
+        draft.count("old\x15rm -f é\x7fa b.c \x17".as_bytes());
+        assert_eq!(draft.kernel_line, b"rm -f a b.");
     }
 
     #[test]

@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use super::modes::{Mode, Modes};
 use crate::keys::{
-    CONTROL_KEYS, Code, FUNCTION_NUMBERS, Gesture, KEYPAD, KEYPAD_LETTERS, Key, KeyEvent, LETTER_KEYS, Mods, Mouse,
-    Stroke, TILDE_KEYS,
+    CONTROL_KEYS, Code, FUNCTION_NUMBERS, KEYPAD, KEYPAD_LETTERS, Key, KeyEvent, LETTER_KEYS, Mods, Stroke, TILDE_KEYS,
 };
+use crate::mouse::{Gesture, Mouse};
 
 pub const PASTE_START: &[u8] = b"\x1b[200~";
 pub const PASTE_END: &[u8] = b"\x1b[201~";

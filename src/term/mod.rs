@@ -2,10 +2,12 @@
 //! It does no I/O and reads no clock.
 
 pub mod encode;
+mod erase;
 mod grid;
 mod history;
 mod line;
 mod links;
+mod margins;
 mod marks;
 mod modes;
 mod osc;
@@ -25,6 +27,7 @@ mod translate;
 mod update;
 mod width;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -64,6 +67,8 @@ pub struct Term {
     scanner: Option<Box<scan::Scanner>>,
     pub marks: Marks,
     pub palette: Palette,
+    /// The colours that the program has redefined with OSC 4.
+    recolored: BTreeMap<usize, [u16; 3]>,
     links: links::Links,
     history_lines: usize,
     /// No agent reads a line before this one.
@@ -85,6 +90,7 @@ impl Term {
             scanner: None,
             marks: Marks::default(),
             palette: Palette::default(),
+            recolored: BTreeMap::new(),
             links: links::Links::default(),
             history_lines,
             readable_from: 0,

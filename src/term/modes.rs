@@ -24,6 +24,7 @@ bitflags::bitflags! {
         const MOUSE_SGR = 1 << 17;
         const MOUSE_URXVT = 1 << 18;
         const MOUSE_ENCODING = 0b111 << 16;
+        const MARGINS = 1 << 19;
     }
 }
 
@@ -41,6 +42,7 @@ impl Mode {
             (true, 25) => Self::SHOW_CURSOR,
             (true, 45) => Self::REVERSE_WRAP,
             (true, 66) => Self::APP_KEYPAD,
+            (true, 69) => Self::MARGINS,
             (true, 1000) => Self::MOUSE_CLICK,
             (true, 1002) => Self::MOUSE_DRAG,
             (true, 1003) => Self::MOUSE_MOTION,

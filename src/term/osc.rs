@@ -3,7 +3,7 @@
 use super::marks::Mark;
 use super::modes::Mode;
 use super::palette::Palette;
-use super::{Event, Term};
+use super::{Color, Event, Term};
 use crate::text;
 
 impl Term {
@@ -14,11 +14,18 @@ impl Term {
             "4" => {
                 let mut parts = rest.split(';');
                 while let (Some(index), Some(value)) = (parts.next(), parts.next()) {
-                    if let (Ok(index), "?") = (index.parse::<u8>(), value) {
-                        self.answer_color(&format!("4;{index}"), index.into(), terminator);
+                    match (index.parse::<u8>(), Palette::parse(value)) {
+                        (Ok(index), _) if value == "?" => {
+                            self.answer_color(&format!("4;{index}"), index.into(), terminator)
+                        }
+                        (Ok(index), Some(color)) => drop(self.recolored.insert(index.into(), color)),
+                        _ => {}
                     }
                 }
             }
+            "104" => self
+                .recolored
+                .retain(|index, _| !rest.is_empty() && rest.split(';').all(|named| named.parse() != Ok(*index))),
             "7" if rest.len() < 8192 => self.set_folder(rest),
             "8" => self.screen.cursor.pen.link = self.links.intern(rest),
             // `9;4;…` and the like are progress reports, not messages.
@@ -45,6 +52,20 @@ impl Term {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// A redefined colour is this terminal's alone, so text gets it as a true colour when it is printed.
+    #[inline]
+    pub(super) fn recolor_pen(&mut self) {
+        let pen = &mut self.screen.cursor.pen;
+        for color in [&mut pen.fg, &mut pen.bg] {
+            if let Color::Indexed(index) = *color
+                && let Some(own) = self.recolored.get(&index.into())
+            {
+                let [r, g, b] = own.map(|channel| (channel >> 8) as u8);
+                *color = Color::Rgb(r, g, b);
+            }
         }
     }
 

@@ -17,6 +17,16 @@ impl Palette {
     pub const FOREGROUND: usize = 256;
     pub const BACKGROUND: usize = 257;
 
+    /// Reads `rgb:R/G/B`, with one to four hexadecimal digits to a channel.
+    pub fn parse(text: &str) -> Option<[u16; 3]> {
+        let scale = |hex: &str| {
+            let most = (1..=4).contains(&hex.len()).then(|| (1 << (4 * hex.len())) - 1)?;
+            Some((u32::from_str_radix(hex, 16).ok()? * 0xffff / most) as u16)
+        };
+        let mut channels = text.strip_prefix("rgb")?.split_once(':')?.1.split('/').map(scale);
+        Some([channels.next()??, channels.next()??, channels.next()??])
+    }
+
     pub fn set(&mut self, index: usize, color: [u16; 3]) {
         self.known.retain(|(known, _)| *known != index);
         self.known.push((index, color));

@@ -43,18 +43,20 @@ impl Screen {
     fn place(&mut self, mut text: &str, style: Style) {
         while !text.is_empty() {
             let Cursor { row, column, wrap_pending, .. } = self.cursor;
-            let room = if wrap_pending { 0 } else { self.columns() - column };
-            let (bytes, width) = width::fitting(text, room);
+            let room = if wrap_pending { 0 } else { self.right_edge(column) - column };
+            // What an insertion pushes off the row must not depend on where the output was cut.
+            let inserts = self.modes.has(Mode::INSERT);
+            let (bytes, width) = width::fitting(if inserts { &text[..text.ceil_char_boundary(1)] } else { text }, room);
             if bytes == 0 {
                 text = &text[self.make_room(text)..];
                 continue;
             }
-            if self.modes.has(Mode::INSERT) {
-                self.page.rows.insert(row, column, width);
+            if inserts {
+                self.sparing_the_margin(|screen| screen.page.rows.insert(row, column, width));
             }
             self.page.rows.put(row, column, &text[..bytes], width, style);
             self.touch(row..row + 1);
-            self.go_column(column + width);
+            self.go_column(column + width - usize::from(width == room));
             self.cursor.wrap_pending = width == room;
             text = &text[bytes..];
         }
@@ -81,6 +83,11 @@ impl Screen {
 
     fn wrap(&mut self) {
         let Cursor { row, column, wrap_pending, .. } = self.cursor;
+        if self.margins.is_some() {
+            self.erase(row, column + usize::from(wrap_pending)..self.right_edge(column));
+            self.index();
+            return self.carriage_return();
+        }
         // A wide character leaves the last column, which must not become a space in the line.
         let width = column + usize::from(wrap_pending);
         if self.page.rows.line(row).width() != width {
@@ -113,12 +120,15 @@ impl Screen {
         self.touch(row..row + 1);
         if new_width == old_width.max(1) {
             self.page.rows.put(row, start, &cell, new_width, style);
-        } else if start + new_width <= self.columns() || self.modes.has(Mode::AUTOWRAP) {
-            if self.modes.has(Mode::INSERT) {
-                self.page.rows.delete(row, start, 1);
-            }
+        } else if start + new_width <= self.right_edge(start) || self.modes.has(Mode::AUTOWRAP) {
+            let modes = self.modes.set;
             self.go_column(start);
+            if modes.contains(Mode::INSERT) && start + new_width <= self.right_edge(start) {
+                self.insert_cells(1);
+            }
+            self.modes.set -= Mode::INSERT;
             self.place(&cell, style);
+            self.modes.set = modes;
         }
     }
 }

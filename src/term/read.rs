@@ -209,6 +209,7 @@ impl Term {
         self.screen.cleared_to = self.readable_from;
         (self.title, self.titles, self.folder) = (String::new(), Vec::new(), None);
         self.marks.forget_results();
+        self.screen.last_char = None;
         let height = self.screen.height();
         let primary = self.screen.primary.as_mut().map(|(page, _)| page);
         for page in std::iter::once(&mut self.screen.page).chain(primary) {

@@ -22,7 +22,7 @@ impl Screen {
         let old_columns = self.tab_stops.len();
         self.tab_stops.extend((old_columns..size.columns.into()).map(|column| column % 8 == 0));
         self.size = size;
-        self.region = 0..self.height();
+        (self.region, self.margins) = (0..self.height(), None);
         self.damage = 0..self.height();
     }
 

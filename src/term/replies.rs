@@ -25,7 +25,8 @@ impl Term {
     pub(super) fn answer_csi(&mut self, params: &Params, intermediates: &[u8], action: u8) {
         let screen = &self.screen;
         let row = screen.cursor.row.saturating_sub(screen.addressed().start) + 1;
-        let (column, rows, columns) = (screen.cursor.column + 1, screen.height(), screen.columns());
+        let (column, rows, columns) =
+            (screen.cursor.column.saturating_sub(screen.origin_column()) + 1, screen.height(), screen.columns());
         let (cell_width, cell_height) = self.palette.cell_pixels();
         let reply = match (intermediates, action, params.get(0)) {
             ([], b'c', 0) => "?62;22;52c".to_owned(),
@@ -76,7 +77,7 @@ impl Term {
 
     /// OSC 4, 10, 11 and 12. `name` is what the reply starts with.
     pub(super) fn answer_color(&mut self, name: &str, index: usize, terminator: &str) {
-        let [r, g, b] = self.palette.color(index);
+        let [r, g, b] = self.recolored.get(&index).copied().unwrap_or_else(|| self.palette.color(index));
         self.reply(&format!("\x1b]{name};rgb:{r:04x}/{g:04x}/{b:04x}{terminator}"));
     }
 

@@ -1,4 +1,4 @@
-//! The screen's state, and what moves its cursor, scrolls it and erases it.
+//! The screen's state, and what moves its cursor and scrolls it.
 
 use std::ops::Range;
 
@@ -40,6 +40,8 @@ pub(super) struct Screen {
     pub primary: Option<(Page, Cursor)>,
     pub cursor: Cursor,
     pub region: Range<usize>,
+    /// `None` when they are the screen's own edges.
+    pub margins: Option<Range<usize>>,
     pub tab_stops: Vec<bool>,
     pub modes: Modes,
     pub history: History,
@@ -61,6 +63,7 @@ impl Screen {
             primary: None,
             cursor: Cursor::default(),
             region: 0..size.rows.into(),
+            margins: None,
             tab_stops: (0..size.columns).map(|column| column % 8 == 0).collect(),
             modes: Modes::default(),
             cleared_to: history.end(),
@@ -96,7 +99,7 @@ impl Screen {
     pub fn go(&mut self, row: usize, column: usize) {
         let rows = self.addressed();
         self.cursor.row = (rows.start + row).min(rows.end - 1);
-        self.go_column(column);
+        self.go_column(self.origin_column() + column);
     }
 
     #[inline]
@@ -156,7 +159,7 @@ impl Screen {
     /// Rows that leave the top of the primary screen go to history.
     #[inline]
     pub fn scroll_up(&mut self, count: usize) {
-        if self.region.start > 0 || self.primary.is_some() {
+        if self.region.start > 0 || self.primary.is_some() || self.margins.is_some() {
             return self.delete_rows(self.region.start, count);
         }
         for _ in 0..count.min(self.region.end) {
@@ -168,23 +171,27 @@ impl Screen {
     }
 
     pub fn delete_rows(&mut self, from: usize, count: usize) {
-        for _ in 0..self.prepare_shift(from, count) {
+        for _ in 0..self.prepare_shift(from, -(count as isize)) {
             self.page.rows.scroll_up(from..self.region.end);
             self.paint_background(self.region.end - 1);
         }
     }
 
     pub fn insert_rows(&mut self, from: usize, count: usize) {
-        for _ in 0..self.prepare_shift(from, count) {
+        for _ in 0..self.prepare_shift(from, count as isize) {
             self.page.rows.scroll_down(from..self.region.end);
             self.paint_background(from);
             self.page.rows.set_wrapped(self.region.end - 1, false);
         }
     }
 
-    /// Parts row `from` from the one above it, and says how many rows can really move.
-    fn prepare_shift(&mut self, from: usize, count: usize) -> usize {
+    /// Parts row `from` from the one above it, and says how many whole rows are left to move down, or up.
+    fn prepare_shift(&mut self, from: usize, count: isize) -> usize {
         if !self.region.contains(&from) {
+            return 0;
+        }
+        if let Some(margins) = self.margins.clone() {
+            self.shift_between(&margins, from, count);
             return 0;
         }
         match from.checked_sub(1) {
@@ -193,7 +200,7 @@ impl Screen {
             None => {}
         }
         self.touch(from..self.region.end);
-        count.min(self.region.end - from)
+        count.unsigned_abs().min(self.region.end - from)
     }
 
     #[inline]
@@ -201,75 +208,6 @@ impl Screen {
         if self.cursor.pen.bg != Style::PLAIN.bg {
             self.erase(row, 0..self.columns());
         }
-    }
-
-    pub fn erase(&mut self, row: usize, columns: Range<usize>) {
-        let columns = columns.start..columns.end.min(self.columns());
-        self.page.rows.fill(row, columns, self.cursor.pen.blank());
-        self.touch(row..row + 1);
-    }
-
-    pub fn erase_rows(&mut self, rows: Range<usize>) {
-        for row in rows {
-            self.erase(row, 0..self.columns());
-        }
-    }
-
-    pub fn erase_in_line(&mut self, part: u16) {
-        let Cursor { row, column, wrap_pending, .. } = self.cursor;
-        match part {
-            0 if !wrap_pending => self.erase(row, column..self.columns()),
-            1 => self.erase(row, 0..column + 1),
-            2 => self.erase(row, 0..self.columns()),
-            _ => {}
-        }
-    }
-
-    pub fn erase_in_display(&mut self, part: u16) {
-        let Cursor { row, column, .. } = self.cursor;
-        match part {
-            0 if (row, column) == (0, 0) => self.clear(),
-            0 => {
-                self.erase(row, column..self.columns());
-                self.erase_rows(row + 1..self.height());
-            }
-            1 => {
-                self.erase_rows(0..row);
-                self.erase_in_line(1);
-            }
-            2 => self.clear(),
-            3 if self.primary.is_none() => {
-                self.history.close();
-                self.history.keep(0);
-            }
-            _ => {}
-        }
-    }
-
-    /// Clears the screen. What the primary one showed goes to history.
-    pub fn clear(&mut self) {
-        if self.primary.is_none() {
-            for row in 0..self.page.rows.used() {
-                self.page.rows.save(row, &mut self.history);
-            }
-            self.history.close();
-            self.cleared_to = self.history.end();
-        }
-        self.erase_rows(0..self.height());
-    }
-
-    pub fn insert_cells(&mut self, count: usize) {
-        let Cursor { row, column, .. } = self.cursor;
-        let count = count.min(self.columns() - column);
-        self.page.rows.insert(row, column, count);
-        self.erase(row, column..column + count);
-    }
-
-    pub fn delete_cells(&mut self, count: usize) {
-        let Cursor { row, column, .. } = self.cursor;
-        let count = count.min(self.columns() - column);
-        self.page.rows.delete(row, column, count);
-        self.erase(row, self.columns() - count..self.columns());
     }
 
     pub fn set_region(&mut self, rows: Range<usize>) {
@@ -313,7 +251,8 @@ impl Screen {
 
     /// DECSTR.
     pub fn soft_reset(&mut self) {
-        self.modes.set -= Mode::INSERT | Mode::ORIGIN | Mode::APP_CURSOR | Mode::APP_KEYPAD;
+        self.modes.set -= Mode::INSERT | Mode::ORIGIN | Mode::APP_CURSOR | Mode::APP_KEYPAD | Mode::MARGINS;
+        self.margins = None;
         self.modes.set |= Mode::AUTOWRAP | Mode::SHOW_CURSOR;
         self.region = 0..self.height();
         self.cursor = Cursor { row: self.cursor.row, column: self.cursor.column, ..Cursor::default() };

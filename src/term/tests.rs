@@ -2,7 +2,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::keys::{Code, Key, KeyEvent, Mods, Mouse, Stroke};
+use crate::keys::{Code, Key, KeyEvent, Mods, Stroke};
+use crate::mouse::Mouse;
 
 fn term(columns: u16, rows: u16, output: &str) -> Term {
     let mut term = Term::new(Size::new(columns, rows), 1000);
@@ -27,6 +28,25 @@ fn a_region_at_the_top_feeds_history_and_a_lower_one_does_not() {
     let numbers: String = (1..=100).map(|n| format!("{n}\r\n")).collect();
     assert_eq!(all(&mut term(20, 10, &format!("\x1b[1;5r{numbers}"))).lines().count(), 100);
     assert_eq!(all(&mut term(20, 10, &format!("\x1b[2;5r\x1b[2H{numbers}"))), "\n98\n99\n100");
+}
+
+#[test]
+fn margins_confine_scrolling_editing_and_wrapping() {
+    let after = |edits: &str| screen(&mut term(6, 3, &format!("aabbcc\r\nddeeff\r\ngghhii\x1b[?69h\x1b[3;4s{edits}")));
+    assert_eq!(after("\x1b[1;3H\x1b[M"), "aaeecc\nddhhff\ngg  ii");
+    assert_eq!(after("\x1b[T"), "aa  cc\nddbbff\nggeeii");
+    assert_eq!(after("\x1b[1;3H\x1b[P\x1b[2;3H\x1b[@"), "aab cc\ndd eff\ngghhii");
+    assert_eq!(after("\x1b[?6h123\r4"), "aa12cc\ndd4eff\ngghhii");
+    assert_eq!(after("\x1b[?69l\x1b[M"), "ddeeff\ngghhii");
+}
+
+#[test]
+fn a_redefined_colour_lasts_until_it_is_reset() {
+    let mut term = term(9, 1, "\x1b]4;1;rgb:10/20/30\x07\x1b[31ma\x1b]104\x07\x1b[31mb");
+    assert_eq!(
+        term.row(0).cells().map(|cell| cell.style.fg).collect::<Vec<_>>(),
+        [Color::Rgb(16, 32, 48), Color::Indexed(1)]
+    );
 }
 
 #[test]
@@ -198,7 +218,7 @@ fn piece() -> impl Strategy<Value = String> {
         2 => "\x1b\\[(|0|1|7|31|42|4:3|38;5;99)m",
         4 => "\x1b\\[[0-9]?(;[0-9])?[@A-MPSTXZbdr]",
         1 => "\x1b\\[(4|\\?6|\\?7|\\?1049)[hl]",
-        1 => "\x1b[78DEM]",
+        1 => "\x1b[78DEM]|\x1b\\[\\?69(l|h\x1b\\[[1-5];[4-9]s)",
     ]
 }
 

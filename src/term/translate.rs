@@ -9,7 +9,7 @@ impl Term {
     pub(super) fn control(&mut self, byte: u8) {
         let screen = &mut self.screen;
         match byte {
-            b'\r' => screen.go_column(0),
+            b'\r' => screen.carriage_return(),
             b'\n' | 0x0b | 0x0c => {
                 screen.index();
                 if screen.modes.has(Mode::NEWLINE) {
@@ -40,6 +40,7 @@ impl Term {
             ([], b'Z') => self.answer_csi(&Params::default(), &[], b'c'),
             ([], b'c') => {
                 screen.reset();
+                self.recolored.clear();
                 self.end_update();
             }
             (b"#", b'8') => screen.fill_with_e(),
@@ -52,7 +53,10 @@ impl Term {
     #[inline]
     pub(super) fn csi(&mut self, params: &Params, intermediates: &[u8], action: u8) {
         match (intermediates, action) {
-            ([], b'm') => self.screen.cursor.pen.apply(params),
+            ([], b'm') => {
+                self.screen.cursor.pen.apply(params);
+                self.recolor_pen();
+            }
             _ => self.other_csi(params, intermediates, action),
         }
     }
@@ -87,7 +91,7 @@ impl Term {
             ([], b'X') => screen.erase(row, column..column + count),
             ([], b'Z') => screen.tab_back(count),
             ([], b'b') => screen.repeat(count),
-            ([], b'd') => screen.go(count - 1, column),
+            ([], b'd') => screen.go(count - 1, column.saturating_sub(screen.origin_column())),
             ([], b'g') if params.get(0) == 0 => screen.tab_stops[column] = false,
             ([], b'g') if params.get(0) == 3 => screen.tab_stops.fill(false),
             ([] | b"?", b'h' | b'l') => {
@@ -98,6 +102,9 @@ impl Term {
             ([], b'r') => {
                 let bottom = if params.get(1) == 0 { screen.height() } else { params.count(1) };
                 screen.set_region(count - 1..bottom);
+            }
+            ([], b's') if screen.modes.has(Mode::MARGINS) => {
+                screen.set_margins(count - 1..usize::from(params.get(1).wrapping_sub(1)) + 1)
             }
             ([], b's') => screen.save_cursor(),
             ([], b'u') => screen.restore_cursor(),
@@ -132,6 +139,7 @@ impl Term {
                 screen.erase_rows(0..screen.height());
             }
             (true, 5, _) => screen.touch(0..screen.height()),
+            (true, 69, false) => screen.margins = None,
             (true, 6, _) => screen.go(0, 0),
             (true, 47 | 1047, true) => screen.enter_alternate(),
             (true, 1048, true) => screen.save_cursor(),

@@ -4,23 +4,20 @@ use std::time::{Duration, Instant};
 
 use super::access::Target;
 use super::hold::{self, Holding};
+use super::record::{log_input, log_outcome};
 use crate::guard::{Arbiter, Disturbance, Input, PATIENCE, Released, Route, Snapshot, Stamp, Turn, Waiting};
-use crate::protocol::audit::Event;
 use crate::protocol::results::Delivery;
-use crate::protocol::{Code, Error, HoldKind, Reason, TerminalId, wire_name};
+use crate::protocol::{Code, Error, Reason, TerminalId, wire_name};
 use crate::server::Server;
 use crate::server::call::Call;
 use crate::server::terminal::{Outgoing, Receipt};
 use crate::term::Mode;
-use crate::text;
 
 /// How often a waiting text looks at whether the program has read what came before it.
 const POLL: Duration = Duration::from_millis(2);
 /// A program that has just printed its question needs a moment to start reading.
 const GRACE: Duration = Duration::from_millis(40);
 const TAKE_BACK_AFTER: Duration = Duration::from_millis(200);
-const FLASH: Duration = Duration::from_secs(3);
-const LOG_PATIENCE: Duration = Duration::from_millis(100);
 
 pub enum Stop {
     NotSent(Reason),
@@ -83,29 +80,6 @@ pub async fn deliver(call: &Call, errand: Errand) -> Result<Sent, Stop> {
     });
     log_outcome(call, Some(id), kind, outcome.as_ref().err()).await;
     outcome
-}
-
-pub async fn log_input(
-    call: &Call,
-    session_id: Option<TerminalId>,
-    kind: &str,
-    data: Option<String>,
-) -> Result<(), Error> {
-    let event =
-        Event::Input { request: call.ticket.0, agent: call.agent.to_string(), session_id, kind: kind.to_owned(), data };
-    call.shared.with(|server| server.log(event)).await
-}
-
-/// Waiting a moment for the disk keeps a fast agent from getting ahead of the log.
-pub async fn log_outcome(call: &Call, session_id: Option<TerminalId>, kind: &str, stop: Option<&Stop>) {
-    let (reason, error) = match stop {
-        Some(Stop::NotSent(reason)) => (Some(*reason), None),
-        Some(Stop::Failed(error)) => (None, Some(error.data.code)),
-        None => (None, None),
-    };
-    let (request, agent, kind) = (call.ticket.0, call.agent.to_string(), kind.to_owned());
-    let event = Event::Outcome { request, agent, session_id, kind, accepted: stop.is_none(), reason, error };
-    let _ = tokio::time::timeout(LOG_PATIENCE, call.shared.with(|server| server.log(event))).await;
 }
 
 /// `record` is what has yet to be logged.
@@ -262,41 +236,5 @@ impl Server {
         self.leave_queue(call);
         self.disturb(id, Disturbance::AgentInput(call.ticket));
         sent
-    }
-
-    fn flash(&mut self, id: TerminalId, text: String) {
-        let until = Instant::now() + FLASH;
-        self.terminals.at(id).flash = Some((text, until));
-        self.ui.dirty |= self.workspace.is_visible(id);
-        self.wake_by(Some(until));
-    }
-
-    fn show_outcome(
-        &mut self,
-        call: &Call,
-        id: TerminalId,
-        kind: HoldKind,
-        data: Option<&str>,
-        outcome: &Result<Sent, Stop>,
-        owned: bool,
-    ) {
-        // Refused text may be a password that the agent meant for a prompt.
-        let data = data.filter(|_| kind != HoldKind::Text || outcome.is_ok());
-        let data = data.map(|data| format!(": {}", text::head(data, 4096))).unwrap_or_default();
-        let words = match outcome {
-            Ok(_) if kind == HoldKind::Text => "typed".to_owned(),
-            Ok(_) => format!("✓ {kind} sent"),
-            Err(Stop::NotSent(reason)) => format!("✗ {kind} dropped ({})", wire_name(reason).replace('_', " ")),
-            Err(Stop::Failed(error)) => {
-                format!("✗ {kind} refused ({})", wire_name(&error.data.code).to_lowercase().replace('_', " "))
-            }
-        };
-        self.remember(&format!("{} → {id}  {words}{data}", call.agent));
-        if !owned {
-            self.mention(format!("{} → {id}  {words}{}", call.agent, crate::server::notices::disarm(&data)));
-            if self.terminals[&id].flash.as_ref().is_none_or(|flash| !flash.0.ends_with("taken back")) {
-                self.flash(id, if words == "typed" { format!("{} typed", call.agent) } else { words });
-            }
-        }
     }
 }

@@ -6,8 +6,10 @@ mod hold;
 mod input;
 mod owned;
 mod read;
+mod record;
 mod run;
 mod wait;
+mod watcher;
 
 use std::rc::Rc;
 

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::{Access, access};
 
-use super::deliver::{Stop, log_input, log_outcome};
+use super::deliver::Stop;
+use super::record::{log_input, log_outcome};
 use crate::geometry::Size;
 use crate::protocol::results::{Outcome, Session};
 use crate::protocol::{Code, Error, Grant, MAX_OWNED, Result, TerminalId, params};

@@ -3,14 +3,17 @@
 use std::time::Instant;
 
 use super::access::Target;
-use super::deliver::{Errand, Sent, Stop, deliver, log_outcome};
+use super::deliver::{Errand, Sent, Stop, deliver};
 use super::input::{SETTLE_LIMIT, conclude, settle};
+use super::record::log_outcome;
+use super::watcher::Goal;
 use super::{read, wait};
 use crate::guard::{Arbiter, Input, Line, Route, Stamp};
 use crate::protocol::results::Outcome;
 use crate::protocol::{Code, Error, InputState, Reason, Result, params};
 use crate::server::Server;
 use crate::server::call::Call;
+use crate::server::terminal::Terminal;
 
 pub async fn run(call: &Call, params: params::Run) -> Result<Outcome> {
     let timeout = params::duration(params.timeout_ms)?;
@@ -28,7 +31,7 @@ pub async fn run(call: &Call, params: params::Run) -> Result<Outcome> {
     let mut outcome = Outcome { bytes: Some(bytes), ..conclude(call, id, entered, false).await? };
     if outcome.accepted {
         let since = call.with_terminal(id, |terminal| terminal.reads.default_since(&call.agent)).unwrap_or_default();
-        let result = wait::watch(call, id, since, wait::Goal::default(), timeout).await;
+        let result = wait::watch(call, id, since, Goal::default(), timeout).await;
         (outcome.waited, outcome.read) = (Some(result.waited), Some(result.read));
     }
     Ok(outcome)
@@ -59,7 +62,7 @@ async fn prepare(
         deliver(call, Errand { target, input, read: (!owned).then_some(before), needs_empty_line: true }).await?;
         *bytes = text.len();
         let deadline = Instant::now() + SETTLE_LIMIT;
-        let is_echoed = |terminal: &mut crate::server::terminal::Terminal| {
+        let is_echoed = |terminal: &mut Terminal| {
             (terminal.term.position(), terminal.term.cursor()) != cursor && terminal.term.has_before_cursor(text)
         };
         let mut echoed = call.until(id, deadline, is_echoed).await?;

@@ -1,0 +1,78 @@
+//! Erasing, and inserting and deleting within a row. Blanks take the pen's background.
+
+use std::ops::Range;
+
+use super::screen::{Cursor, Screen};
+
+impl Screen {
+    pub fn erase(&mut self, row: usize, columns: Range<usize>) {
+        let columns = columns.start..columns.end.min(self.columns());
+        if !columns.is_empty() {
+            self.page.rows.fill(row, columns, self.cursor.pen.blank());
+            self.touch(row..row + 1);
+        }
+    }
+
+    pub fn erase_rows(&mut self, rows: Range<usize>) {
+        for row in rows {
+            self.erase(row, 0..self.columns());
+        }
+    }
+
+    pub fn erase_in_line(&mut self, part: u16) {
+        let Cursor { row, column, wrap_pending, .. } = self.cursor;
+        match part {
+            0 if !wrap_pending => self.erase(row, column..self.columns()),
+            1 => self.erase(row, 0..column + 1),
+            2 => self.erase(row, 0..self.columns()),
+            _ => {}
+        }
+    }
+
+    pub fn erase_in_display(&mut self, part: u16) {
+        let Cursor { row, column, .. } = self.cursor;
+        match part {
+            0 if (row, column) == (0, 0) => self.clear(),
+            0 => {
+                self.erase(row, column..self.columns());
+                self.erase_rows(row + 1..self.height());
+            }
+            1 => {
+                self.erase_rows(0..row);
+                self.erase_in_line(1);
+            }
+            2 => self.clear(),
+            3 if self.primary.is_none() => {
+                self.history.close();
+                self.history.keep(0);
+            }
+            _ => {}
+        }
+    }
+
+    /// Clears the screen. What the primary one showed goes to history.
+    pub fn clear(&mut self) {
+        if self.primary.is_none() {
+            for row in 0..self.page.rows.used() {
+                self.page.rows.save(row, &mut self.history);
+            }
+            self.history.close();
+            self.cleared_to = self.history.end();
+        }
+        self.erase_rows(0..self.height());
+    }
+
+    pub fn insert_cells(&mut self, count: usize) {
+        let Cursor { row, column, .. } = self.cursor;
+        let count = count.min(self.right_edge(self.cursor.column) - column);
+        self.sparing_the_margin(|screen| screen.page.rows.insert(row, column, count));
+        self.erase(row, column..column + count);
+    }
+
+    pub fn delete_cells(&mut self, count: usize) {
+        let (Cursor { row, column, .. }, right) = (self.cursor, self.right_edge(self.cursor.column));
+        let count = count.min(right - column);
+        self.sparing_the_margin(|screen| screen.page.rows.delete(row, column, count));
+        self.erase(row, right - count..right);
+    }
+}

@@ -1,0 +1,189 @@
+//! Turns the bytes from a window into keys, mouse events, pastes and replies, however they are cut.
+
+mod sequence;
+
+use std::time::{Duration, Instant};
+
+use sequence::{frame, key, plain, with_alt};
+
+use crate::keys::{Code, Key, KeyEvent};
+use crate::mouse::Mouse;
+use crate::term::encode::PASTE_END;
+
+const ESC: u8 = 0x1b;
+/// How long an Esc waits to be the start of something.
+const ESCAPE_TIME: Duration = Duration::from_millis(10);
+/// How long `ESC [` waits before it is Alt-[, and how late a report's tail may follow its Esc.
+const OPENING_TIME: Duration = Duration::from_millis(400);
+/// How long a begun sequence waits for its end.
+const SEQUENCE_TIME: Duration = Duration::from_secs(1);
+/// A longer paste is passed on in parts of this size.
+const MAX_PASTE: usize = 64 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Input {
+    Key(KeyEvent),
+    Mouse(Mouse),
+    Focus(bool),
+    PasteBegan,
+    Paste(Vec<u8>),
+    /// Something typed that is no key keyward knows.
+    Bytes(Vec<u8>),
+    /// The answer to `CSI c`.
+    Attributes,
+    Color(usize, [u16; 3]),
+}
+
+#[derive(Default)]
+pub struct Decoder {
+    pending: Vec<u8>,
+    pasting: bool,
+    last_byte: Option<Instant>,
+    /// The last input was an Esc that may have been the start of a mouse report.
+    after_escape: bool,
+}
+
+impl Decoder {
+    pub fn feed(&mut self, bytes: &[u8], now: Instant, out: &mut Vec<Input>) {
+        let pause = self.last_byte.replace(now).map_or(Duration::MAX, |last| now - last);
+        if std::mem::take(&mut self.after_escape) && pause < OPENING_TIME && bytes.starts_with(b"[<") {
+            self.pending.push(ESC);
+        }
+        // Ctrl-C is the way out of a paste whose end was lost.
+        if self.pasting && pause > SEQUENCE_TIME && matches!(bytes, b"\x03" | b"\x1b[99;5u" | b"\x1b[27;5;99~") {
+            self.pending.extend(PASTE_END);
+            self.decode(0, out);
+        }
+        let searched = if self.pasting { self.pending.len().saturating_sub(PASTE_END.len()) } else { 0 };
+        self.pending.extend(bytes);
+        self.decode(searched, out);
+    }
+
+    /// Whether some input has begun and not ended.
+    pub fn is_midway(&self) -> bool {
+        self.pasting || !self.pending.is_empty()
+    }
+
+    /// Whether what has begun could be a key, a paste or a click, rather than a reply or pointer motion.
+    pub fn may_be_typing(&self) -> bool {
+        let harmless = [&b"\x1b[?"[..], b"\x1b[<35;", b"\x1b]1", b"\x1b]4"];
+        self.is_midway() && (self.pasting || !harmless.iter().any(|start| self.pending.starts_with(start)))
+    }
+
+    /// When `expire` is due.
+    pub fn deadline(&self) -> Option<Instant> {
+        let patience = match self.pending[..] {
+            _ if self.pasting => return None,
+            [] => return None,
+            [ESC] | [ESC, ESC | b'O' | b']'] => ESCAPE_TIME,
+            [ESC, b'['] => OPENING_TIME,
+            _ => SEQUENCE_TIME,
+        };
+        Some(self.last_byte? + patience)
+    }
+
+    /// Stops waiting for the rest of what has begun.
+    pub fn expire(&mut self, out: &mut Vec<Input>) {
+        let escape = || key(Key::plain(Code::Escape));
+        self.after_escape = self.pending == [ESC];
+        match std::mem::take(&mut self.pending)[..] {
+            [ESC] => out.push(escape()),
+            [ESC, byte] if byte.is_ascii() => out.push(with_alt(plain(byte.into()))),
+            [ESC, b']', ref rest @ ..] => {
+                out.push(with_alt(plain(']')));
+                self.pending.extend(rest);
+                self.decode(0, out);
+            }
+            [] | [ESC, b'[', ..] => {}
+            ref bytes => out.push(Input::Bytes(bytes.to_vec())),
+        }
+    }
+
+    fn decode(&mut self, mut searched: usize, out: &mut Vec<Input>) {
+        let mut used = 0;
+        loop {
+            let rest = &self.pending[used..];
+            if self.pasting {
+                let end = memchr::memmem::find(&rest[searched..], PASTE_END).map(|at| searched + at);
+                let Some(length) = end.or((rest.len() > MAX_PASTE).then(|| rest.len() - PASTE_END.len())) else {
+                    break;
+                };
+                out.push(Input::Paste(rest[..length].to_vec()));
+                used += length + end.map_or(0, |_| PASTE_END.len());
+                (self.pasting, searched) = (end.is_none(), 0);
+            } else {
+                let Some((length, input)) = frame(rest) else { break };
+                self.pasting = input == Some(Input::PasteBegan);
+                out.extend(input);
+                used += length;
+            }
+        }
+        self.pending.drain(..used);
+        if self.pending.is_empty() {
+            self.pending.shrink_to(4096);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::Point;
+    use crate::term::Palette;
+
+    fn named(name: &str) -> Input {
+        key(name.parse().unwrap())
+    }
+
+    /// Feeds each part, and lets the given milliseconds pass after it.
+    fn decode(parts: &[(&[u8], u64)]) -> Vec<Input> {
+        let (mut decoder, mut now, mut out) = (Decoder::default(), Instant::now(), Vec::new());
+        for (bytes, pause) in parts {
+            decoder.feed(bytes, now, &mut out);
+            now += Duration::from_millis(*pause);
+            if decoder.deadline().is_some_and(|deadline| deadline <= now) {
+                decoder.expire(&mut out);
+            }
+        }
+        out
+    }
+
+    const CLICK: Input = Input::Mouse(Mouse { code: 0, released: false, at: Point { row: 4, column: 9 } });
+
+    #[test]
+    fn input_cut_anywhere_means_the_same() {
+        let bytes = "a\x02é\x1bx\x1b[1;5A\x1bOP\x1b[13;2u\x1b[27;5;98~\x1b[<0;10;5M\x1b[>1;2c\x1b[?62c\x1b[I\
+                     \x1b]11;rgb:ff/80/0\x1b\\\x1b[200~p\x02\x1b[A\x1b[201~\x1b[15~";
+        let keys = ["a", "ctrl-b", "é", "alt-x", "ctrl-up", "f1", "shift-enter", "ctrl-b"].map(named);
+        let background = Input::Color(Palette::BACKGROUND, [0xffff, 0x8080, 0]);
+        let paste = Input::Paste(b"p\x02\x1b[A".to_vec());
+        let rest = [CLICK, Input::Attributes, Input::Focus(true), background, Input::PasteBegan, paste, named("f5")];
+        for cut in 0..bytes.len() {
+            let (first, second) = bytes.as_bytes().split_at(cut);
+            assert_eq!(decode(&[(first, 1), (second, 1)]), [&keys[..], &rest].concat(), "cut at {cut}");
+        }
+    }
+
+    #[test]
+    fn a_slow_mouse_report_leaves_no_stray_text() {
+        let report = b"\x1b[<0;10;5M";
+        for cut in 2..report.len() {
+            assert_eq!(decode(&[(&report[..cut], 200), (&report[cut..], 0)]), [CLICK]);
+        }
+        assert_eq!(decode(&[(&report[..1], 200), (&report[1..], 0)]), [named("escape"), CLICK]);
+    }
+
+    #[test]
+    fn escape_and_alt_bracket_are_keys() {
+        assert_eq!(decode(&[(b"\x1b", 11)]), [named("escape")]);
+        assert_eq!(decode(&[(b"\x1b\x1b[<0;10;5M", 0)]), [named("escape"), CLICK]);
+        assert_eq!(decode(&[(b"\x1b]", 11), (b"1", 0)]), [named("alt-]"), named("1")]);
+        assert_eq!(decode(&[(b"\x1b]ab", 0)]), [named("alt-]"), named("a"), named("b")]);
+    }
+
+    #[test]
+    fn a_stalled_paste_stays_a_paste_until_ctrl_c() {
+        let inputs = decode(&[(b"\x1b[200~a", 5000), (b"\x02:", 5000), (b"\x03", 0)]);
+        assert_eq!(inputs, [Input::PasteBegan, Input::Paste(b"a\x02:".to_vec()), named("ctrl-c")]);
+    }
+}
