@@ -2,13 +2,14 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use keyward::geometry::Size;
 use keyward::sys::{Chunk, Pty};
 use rustix::event::{PollFd, PollFlags, poll};
 
-use crate::compare::{emitter, flooder};
+use crate::compare::{emitter, flooder, press_keys};
 use crate::harness::{Agent, Probe, Sandbox, json};
 use crate::sessions::{Panes, Session};
 use crate::{children, loads, median, quantile, time};
@@ -106,4 +107,27 @@ pub fn under_flood() {
         "frames drawn meanwhile: {:.0} a second",
         (session.frames - frames) as f64 / began.elapsed().as_secs_f64()
     );
+}
+
+/// Typing, while an agent reads a megabyte of history in a tight loop.
+pub fn beside_a_pest() {
+    let sandbox = Sandbox::new();
+    let history = emitter(&sandbox, loads::lines(loads::log_line, 10_000).as_bytes(), "now");
+    let panes =
+        Panes { programs: vec![children::command(&["echo"]), history], side_by_side: false, history_lines: 10_000 };
+    let (mut session, mut agent) = Session::for_agents(sandbox, &panes);
+    let (alone, done) = (press_keys(&mut session, 300), AtomicBool::new(false));
+    let pestered = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !done.load(Ordering::Relaxed) {
+                read_time(&mut agent, json!({"sessionId": "2", "lines": 10_000, "maxBytes": 1 << 20}), 1);
+            }
+        });
+        let times = press_keys(&mut session, 300);
+        done.store(true, Ordering::Relaxed);
+        times
+    });
+    for (when, times) in [("alone", alone), ("beside an agent in a tight loop", pestered)] {
+        println!("key echo {when}: median {:.2} ms, p99 {:.2} ms", quantile(times.clone(), 0.5), quantile(times, 0.99));
+    }
 }

@@ -71,9 +71,14 @@ pub fn untuned() {
 }
 
 fn echo_times(contender: Contender, flooded: bool, keys: usize) -> Vec<f64> {
-    let (sandbox, mut random) = (Sandbox::new(), Random(3));
+    let sandbox = Sandbox::new();
     let programs = [children::command(&["echo"])].into_iter().chain(flooded.then(|| flooder(&sandbox))).collect();
-    let mut session = ready(contender, sandbox, &Panes { programs, side_by_side: true, history_lines: 10_000 });
+    press_keys(&mut ready(contender, sandbox, &Panes { programs, side_by_side: true, history_lines: 10_000 }), keys)
+}
+
+/// The time from each key to its echo.
+pub fn press_keys(session: &mut Session, keys: usize) -> Vec<f64> {
+    let mut random = Random(3);
     let press = |number: usize| {
         let key = b"{}"[number % 2];
         session.drain(Duration::from_micros(8000 + random.below(4000) as u64));

@@ -14,7 +14,7 @@ mod sessions;
 
 use std::time::{Duration, Instant};
 
-const SECTIONS: [(&str, fn()); 10] = [
+const SECTIONS: [(&str, fn()); 11] = [
     ("bulk", compare::bulk),
     ("untuned", compare::untuned),
     ("echo", compare::echo),
@@ -22,6 +22,7 @@ const SECTIONS: [(&str, fn()); 10] = [
     ("memory", compare::memory),
     ("agents", agents::calls),
     ("flood", agents::under_flood),
+    ("pest", agents::beside_a_pest),
     ("window", scale::window),
     ("scale", scale::tenfold),
     ("race", race::race),

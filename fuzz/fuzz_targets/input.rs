@@ -68,7 +68,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             hold_seconds: 5,
             windows: 1,
             notice: None,
-            request: None,
+            standing: None,
             agents,
             recent,
         };

@@ -62,9 +62,11 @@ impl Server {
             let written = async { tokio::time::timeout(DISK_PATIENCE, submitted?).await?.map_err(io::Error::other)? };
             match written.await {
                 Ok(None) => {}
-                Ok(Some(agent)) => {
-                    shared.with(|server| server.warn(format!("the audit log was rotated; {agent} wrote the most")))
-                }
+                Ok(Some(agent)) => shared.with(|server| {
+                    let message = format!("the audit log was rotated; {agent} wrote the most");
+                    server.notices.standing = Some(message.clone());
+                    server.warn(message);
+                }),
                 Err(error) => {
                     let message = format!("the audit log cannot be written: {error}");
                     shared.with(|server| server.warn(message.clone()));

@@ -93,6 +93,9 @@ impl Server {
             Command::Detach => self.detach(window, format!("detached from {}", self.home.name)),
             Command::Reload => self.reload()?,
             Command::Agents => {
+                if let Some(standing) = self.notices.standing.take() {
+                    self.remember(&standing);
+                }
                 self.ui.agents = self.agents().into_iter().map(|agent| agent.name).collect();
                 self.ui.show_agents();
             }

@@ -35,6 +35,8 @@ pub struct Notices {
     shown: Option<(Notice, Instant)>,
     /// The latest from outside, while it waits for its turn.
     next: Option<String>,
+    /// A notice that no others can push away. It stays until the panel is opened.
+    pub standing: Option<String>,
     /// Agents that have called, the latest first.
     pub seen: VecDeque<Seen>,
     /// What agents did, the latest first.

@@ -29,11 +29,10 @@ impl Server {
             left: hold.deadline.saturating_duration_since(now),
             length: hold.deadline - hold.since,
         };
-        let request = self
-            .notices
-            .seen
-            .iter()
-            .find_map(|seen| Some((&seen.agent, seen.wish.as_ref().filter(|wish| wish.is_request)?.grant)));
+        let request = self.notices.seen.iter().find_map(|seen| {
+            let wish = seen.wish.as_ref().filter(|wish| wish.is_request)?;
+            Some(format!("{} asks for {}", seen.agent, wish.grant))
+        });
         let view = View {
             name: &self.home.name,
             workspace: &self.workspace,
@@ -43,7 +42,7 @@ impl Server {
             hold_seconds: self.hold_seconds,
             windows: self.windows.len(),
             notice: self.notices.shown(),
-            request,
+            standing: self.notices.standing.clone().or(request),
             agents,
             recent: self.notices.recent.iter().map(String::as_str).collect(),
         };

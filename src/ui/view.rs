@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::config::Config;
 use crate::guard::Grantee;
-use crate::protocol::{AgentId, Grant, HoldKind, TerminalId};
+use crate::protocol::{AgentId, HoldKind, TerminalId};
 use crate::workspace::Workspace;
 
 pub struct View<'a> {
@@ -18,8 +18,8 @@ pub struct View<'a> {
     pub hold_seconds: u64,
     pub windows: usize,
     pub notice: Option<&'a Notice>,
-    /// The latest request for a grant that still stands.
-    pub request: Option<(&'a AgentId, Grant)>,
+    /// What waits for the person in the agents panel.
+    pub standing: Option<String>,
     /// Those that ask for something come first.
     pub agents: Vec<Agent>,
     /// What agents did lately, newest first.

@@ -99,3 +99,20 @@ fn with_no_usable_state_folder_the_workspace_still_runs() {
     window.send("echo al''ive\r");
     window.wait_for("alive");
 }
+
+#[test]
+fn out_of_ptys_the_person_is_told_and_the_workspace_goes_on() {
+    let sandbox = Sandbox::new();
+    let two_ptys =
+        "mount -t devpts -o newinstance,max=2,ptmxmode=666 devpts /dev/pts && mount --bind /dev/pts/ptmx /dev/ptmx";
+    let confined = |script: &str| sandbox.program("unshare", &["-rm", "sh", "-c", &format!("{two_ptys} && {script}")]);
+    if !confined("true").status().is_ok_and(|status| status.success()) {
+        return eprintln!("skipped: this system allows no user namespaces");
+    }
+    let window = Window::open(confined("exec $KEYWARD new -w w cat"), 100, 30);
+    window.wait_for(" help");
+    window.send("\x02c\x02c");
+    window.wait_for("has a PTY and descriptors to spare");
+    window.send("\x021alive\r");
+    window.wait_for("alive");
+}

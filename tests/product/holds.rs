@@ -207,7 +207,7 @@ fn looking_scrolling_and_other_panes_do_not_drop_it_but_a_click_does() {
     let request = stage.hold_enter();
     stage.window.send("\x1b[<35;5;5M\x1b[O\x1b[I\x02[kq\x02oelsewhere\x02o\x1b[O");
     stage.window.wait_for("elsewhere");
-    stage.window.wait_until(|rows| (10..59).any(|seconds| rows[29].contains(&format!(" {seconds}s "))));
+    stage.window.wait_until(|rows| (10..59).any(|seconds| rows[29].contains(&format!(" {seconds}s"))));
     stage.window.prefix("\r");
     stage.agent.answer(request).accepted();
     probe.receives("\r\x1b[O");

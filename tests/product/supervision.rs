@@ -37,7 +37,7 @@ fn the_panel_has_the_whole_line_and_the_keys_go_to_a_hold_and_send_it() {
     stage.window.send("q\x02:");
     stage
         .window
-        .wait_until(|rows| rows[28] == ":" && (10..59).any(|seconds| rows[29].contains(&format!(" {seconds}s "))));
+        .wait_until(|rows| rows[28] == ":" && (10..59).any(|seconds| rows[29].contains(&format!(" {seconds}s"))));
     stage.window.send("\x03\x02g\x02\r");
     assert_eq!(stage.agent.answer(request).accepted()["exitCode"], 0);
     assert_eq!(stage.window.wait_for("✓ Enter sent").1, 0);

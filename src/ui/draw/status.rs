@@ -99,9 +99,8 @@ impl Ui {
 
     fn bar(&self, canvas: &mut Canvas<'_>, marked: &[TerminalId]) -> Spans {
         let (view, theme, columns) = (canvas.view, canvas.theme, canvas.columns());
-        let request =
-            view.request.map(|(agent, grant)| format!("{agent} asks for {grant} ({})", self.keys_for("agents")));
-        let message = view.notice.map(|notice| notice.text.clone()).or(request);
+        let standing = view.standing.as_ref().map(|standing| format!("{standing} ({})", self.keys_for("agents")));
+        let message = view.notice.map(|notice| notice.text.clone()).or(standing);
         let holds: usize = view.holds.iter().map(|hold| theme::width(&canvas.hold(hold, marked, usize::MAX))).sum();
         let wanted =
             if holds > 0 { holds } else { message.as_ref().map_or(0, |message| message.len().min(columns * 2 / 3)) };
