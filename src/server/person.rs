@@ -89,9 +89,11 @@ impl Server {
         let modes =
             |id: TerminalId| self.terminals.get(&id).map(|terminal| terminal.term.modes().clone()).unwrap_or_default();
         let (id, bytes, stroke) = match action {
-            Action::Key(id, event) if event.types_nothing() => return self.report(id, encode::key(&event, &modes(id))),
+            Action::Key(id, event) if event.types_nothing() => {
+                return self.report(id, encode::key(&event, &modes(id)), typing);
+            }
             Action::Mouse(id, event) if event.gesture() == Gesture::Move => {
-                return self.report(id, encode::mouse(event, &modes(id)));
+                return self.report(id, encode::mouse(event, &modes(id)), typing);
             }
             Action::Key(id, event) => (id, encode::key(&event, &modes(id)), Stroke::of_key(event.meaning())),
             Action::Mouse(id, event) => (id, encode::mouse(event, &modes(id)), Stroke::Other),
@@ -117,18 +119,20 @@ impl Server {
         let typing =
             typing.get_or_insert_with(|| Typing { terminal: id, bytes: Vec::new(), strokes: Vec::new(), interrupts });
         typing.bytes.extend(bytes);
-        // Only the first and last few strokes of a burst can matter to the line.
         if typing.strokes.last() != Some(&stroke) {
-            typing.strokes.drain(
-                typing.strokes.len().min(2)..typing.strokes.len().saturating_sub(4).max(typing.strokes.len().min(2)),
-            );
+            // Only the first and last few strokes of a burst can matter to the line.
+            if typing.strokes.len() > 6 {
+                typing.strokes.remove(2);
+            }
             typing.strokes.push(stroke);
         }
     }
 
     pub(super) fn send_key(&mut self, id: TerminalId, key: Key) {
         let mut typing = None;
-        self.act(0, Action::Key(id, key.into()), &mut typing);
+        if let Some(action) = self.ui.terminal_key(id, key.into()) {
+            self.act(0, action, &mut typing);
+        }
         self.send_typing(typing);
     }
 
@@ -166,7 +170,8 @@ impl Server {
     }
 
     /// Passes on what the person did without meaning to type, unless it would make a held terminal redraw.
-    fn report(&mut self, id: TerminalId, bytes: Vec<u8>) {
+    fn report(&mut self, id: TerminalId, bytes: Vec<u8>, earlier: &mut Option<Typing>) {
+        self.send_typing(earlier.take());
         if let Some(terminal) =
             self.terminals.get_mut(&id).filter(|_| self.arbiter.tickets().all(|(_, held)| held != id))
         {

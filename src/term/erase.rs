@@ -14,6 +14,9 @@ impl Screen {
     }
 
     pub fn erase_rows(&mut self, rows: Range<usize>) {
+        if rows.end == self.height() {
+            self.page.below.clear();
+        }
         for row in rows {
             self.erase(row, 0..self.columns());
         }

@@ -108,17 +108,25 @@ impl Term {
     pub fn feed(&mut self, output: &str) {
         self.contain(|term| {
             let mut scanner = term.scanner.take().unwrap_or_default();
-            term.screen.displaced = None;
+
             scanner.scan(term, output);
             term.scanner = Some(scanner);
-            term.screen.history.keep(term.history_lines);
+            term.screen.history.keep(term.history_lines + term.screen.spilled);
         });
     }
 
     pub fn resize(&mut self, size: Size) {
         if size.drawable() != self.size() {
             self.end_update();
-            self.contain(|term| term.screen.resize(size.drawable()));
+            self.contain(|term| {
+                if term.marks.are_own()
+                    && term.marks.waiting().is_some_and(|prompt| !prompt.entered)
+                    && size.columns > term.size().columns
+                {
+                    term.screen.unwrap_cursor_line();
+                }
+                term.screen.resize(size.drawable());
+            });
         }
     }
 

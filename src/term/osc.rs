@@ -88,6 +88,10 @@ impl Term {
             self.clean_up_after_command();
             self.emit(Event::CommandFinished);
         }
+        // A status past 128 means that a signal ended the program, which had no chance to tidy up.
+        if matches!(mark, Mark::Finished(Some(129..))) && self.marks.last().is_some_and(|last| last.output.is_some()) {
+            self.screen.soft_reset();
+        }
         let at = self.position();
         self.marks.record(mark, at);
     }

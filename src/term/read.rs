@@ -213,6 +213,7 @@ impl Term {
         let height = self.screen.height();
         let primary = self.screen.primary.as_mut().map(|(page, _)| page);
         for page in std::iter::once(&mut self.screen.page).chain(primary) {
+            page.below.clear();
             for row in 0..height {
                 let mut line = std::mem::take(page.rows.line(row));
                 line.restyle(0..line.width(), |mut style| {

@@ -1,24 +1,27 @@
 //! Resizing. The primary screen passes through history and is wrapped afresh;
 //! the alternate screen is cropped, and its program repaints it.
 
+use std::collections::VecDeque;
+
 use super::history::{History, Position};
 use super::line::Line;
 use super::rows::Rows;
-use super::screen::{Cursor, Screen};
+use super::screen::{Cursor, Page, Screen};
 use crate::geometry::Size;
+
+const MAX_SPILLED: u64 = 1000;
 
 impl Screen {
     pub fn resize(&mut self, size: Size) {
-        if let Some((mut page, mut cursor)) = self.primary.take() {
-            self.reflow(&mut page.rows, &mut cursor, size);
-            self.primary = Some((page, cursor));
+        let before = self.history.next().0;
+        if let Some((page, cursor)) = self.primary.take() {
+            self.primary = Some(self.reflow(page, cursor, size));
             self.crop(size);
         } else {
-            let (mut rows, mut cursor) =
-                (std::mem::replace(&mut self.page.rows, Rows::new(Size::new(2, 1))), self.cursor);
-            self.reflow(&mut rows, &mut cursor, size);
-            (self.page.rows, self.cursor) = (rows, cursor);
+            let page = std::mem::replace(&mut self.page, Page::new(Size::new(2, 1)));
+            (self.page, self.cursor) = self.reflow(page, self.cursor, size);
         }
+        self.spilled = (self.spilled as u64 + self.history.next().0).saturating_sub(before).min(MAX_SPILLED) as usize;
         let old_columns = self.tab_stops.len();
         self.tab_stops.extend((old_columns..size.columns.into()).map(|column| column % 8 == 0));
         self.size = size;
@@ -38,45 +41,78 @@ impl Screen {
         self.cursor = self.cursor.within(size);
     }
 
-    fn reflow(&mut self, rows: &mut Rows, cursor: &mut Cursor, size: Size) {
-        let at = self.displaced.take().unwrap_or_else(|| position(&self.history, rows, *cursor));
-        for row in 0..rows.used().max(cursor.row + 1) {
-            rows.save(row, &mut self.history);
-        }
+    /// A shell redraws its command line by going up as many rows as that had. Were they
+    /// joined first, it would go up too far and erase the output above.
+    pub fn unwrap_cursor_line(&mut self) {
+        let rows = &mut self.page.rows;
+        let top = (0..self.cursor.row).rfind(|&row| !rows.is_wrapped(row)).map_or(0, |row| row + 1);
+        (top..self.cursor.row).for_each(|row| rows.set_wrapped(row, false));
+    }
+
+    fn reflow(&mut self, mut old: Page, cursor: Cursor, size: Size) -> (Page, Cursor) {
         let (columns, height) = (usize::from(size.columns), usize::from(size.rows));
-        // Bottom first: each row, whether it is wrapped, and where it starts.
-        let mut taken: Vec<(Line, bool, Position)> = Vec::new();
-        while taken.len() < height
-            && self.history.end() > self.cleared_to
+        let saved = old.saved.map(|(saved, _)| saved.within(self.size));
+        let mut places = [cursor, saved.unwrap_or(cursor)].map(|cursor| position(&self.history, &mut old.rows, cursor));
+        for row in 0..if old.below.is_empty() { old.rows.used().max(cursor.row + 1) } else { self.height() } {
+            old.rows.save(row, &mut self.history);
+        }
+        old.below.iter().for_each(|(line, wrapped)| self.history.push(line, *wrapped));
+        let lines = self.take_lines(&mut places, size);
+        let mut rows: Vec<(Line, bool)> = Vec::new();
+        let mut found = [(0, 0); 2];
+        for (number, mut line) in lines {
+            if number == places[0].line {
+                line.pad(places[0].column, Default::default());
+            }
+            let mut start = Position::start_of(number);
+            for piece in line.wrap(columns) {
+                for (place, found) in places.iter().zip(&mut found).filter(|(place, _)| start <= **place) {
+                    *found = (rows.len(), if place.line == number { place.column - start.column } else { 0 });
+                }
+                start.column += piece.width();
+                rows.push((piece, start.column < line.width()));
+            }
+        }
+        let top = rows.len().saturating_sub(height).min(found[0].0);
+        let mut page = Page::new(size);
+        for (index, (line, wrapped)) in rows.into_iter().enumerate() {
+            match index.checked_sub(top) {
+                None => self.history.push(&line, wrapped),
+                Some(row) if row < height => page.rows.set(row, line, wrapped),
+                Some(_) => page.below.push((line, wrapped)),
+            }
+        }
+        let moved = |cursor: Cursor, (row, column): (usize, usize)| {
+            Cursor {
+                row: row.saturating_sub(top),
+                column: column.min(columns - 1),
+                wrap_pending: column == columns,
+                ..cursor
+            }
+            .within(size)
+        };
+        page.saved = old.saved.map(|(saved, origin)| (moved(saved, found[1]), origin));
+        (page, moved(cursor, found[0]))
+    }
+
+    /// Takes from history, with their numbers, the lines from the cursor's on and enough more to fill the screen.
+    /// Pieces of one line are joined, and `places` follow.
+    fn take_lines(&mut self, places: &mut [Position; 2], size: Size) -> VecDeque<(u64, Line)> {
+        let (mut lines, mut rows) = (VecDeque::<(u64, Line)>::new(), 0);
+        while self.history.end() > if rows < usize::from(size.rows) { self.cleared_to } else { places[0].line }
             && let Some((mut line, continued)) = self.history.pop()
         {
-            let mut start = Position::start_of(self.history.end());
-            if start.line == at.line {
-                line.pad(at.column, Default::default());
-            }
-            let pieces = line.wrap(columns);
-            let (count, bottom) = (pieces.len(), taken.len());
-            for (index, piece) in pieces.into_iter().enumerate() {
-                let width = piece.width();
-                if count - index > height - bottom {
-                    self.history.push(&piece, true);
-                } else {
-                    taken.insert(bottom, (piece, continued || index + 1 < count, start));
+            let (number, width) = (self.history.end(), line.width());
+            rows += (width / usize::from(size.columns)).max(usize::from(!continued));
+            if let Some((next, rest)) = lines.pop_front_if(|_| continued) {
+                line.append(&rest);
+                for place in places.iter_mut().filter(|place| place.line == next) {
+                    *place = Position { line: number, column: width + place.column };
                 }
-                start.column += width;
             }
+            lines.push_front((number, line));
         }
-        *rows = Rows::new(size);
-        (cursor.row, cursor.column, cursor.wrap_pending) = (0, 0, false);
-        self.displaced = Some(at);
-        for (row, (line, wrapped, start)) in taken.into_iter().rev().enumerate() {
-            if start.line == at.line && start <= at {
-                let column = at.column - start.column;
-                (cursor.row, cursor.column, cursor.wrap_pending) = (row, column.min(columns - 1), column >= columns);
-                self.displaced = None;
-            }
-            rows.set(row, line, wrapped);
-        }
+        lines
     }
 }
 

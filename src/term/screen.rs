@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::history::{History, Position};
+use super::history::History;
+use super::line::Line;
 use super::modes::{Mode, Modes};
 use super::rows::Rows;
 use super::style::Style;
@@ -24,12 +25,15 @@ pub(super) struct Cursor {
 pub(super) struct Page {
     pub rows: Rows,
     /// What DECSC saved: the cursor and origin mode.
-    pub saved: (Cursor, bool),
+    pub saved: Option<(Cursor, bool)>,
+    /// Rows below the cursor that a shrinking left no room for, each with whether it is wrapped.
+    /// They come back with the room, unless scrolling or erasing has passed over them.
+    pub below: Vec<(Line, bool)>,
 }
 
 impl Page {
     pub fn new(size: Size) -> Self {
-        Self { rows: Rows::new(size), saved: Default::default() }
+        Self { rows: Rows::new(size), saved: None, below: Vec::new() }
     }
 }
 
@@ -47,8 +51,8 @@ pub(super) struct Screen {
     pub history: History,
     /// Lines before this one were cleared away, and a taller screen does not bring them back.
     pub cleared_to: u64,
-    /// Where the cursor belongs, if a resize left no room for it and nothing was printed since.
-    pub displaced: Option<Position>,
+    /// How many lines shrinking has pushed into history. They do not count against its limit.
+    pub spilled: usize,
     pub last_char: Option<char>,
     /// The rows that changed since they were last drawn.
     pub damage: Range<usize>,
@@ -68,7 +72,7 @@ impl Screen {
             modes: Modes::default(),
             cleared_to: history.end(),
             history,
-            displaced: None,
+            spilled: 0,
             last_char: None,
             damage: 0..size.rows.into(),
         }
@@ -162,6 +166,7 @@ impl Screen {
         if self.region.start > 0 || self.primary.is_some() || self.margins.is_some() {
             return self.delete_rows(self.region.start, count);
         }
+        self.page.below.clear();
         for _ in 0..count.min(self.region.end) {
             self.page.rows.save(0, &mut self.history);
             self.page.rows.scroll_up(self.region.clone());
@@ -219,11 +224,11 @@ impl Screen {
     }
 
     pub fn save_cursor(&mut self) {
-        self.page.saved = (self.cursor, self.modes.has(Mode::ORIGIN));
+        self.page.saved = Some((self.cursor, self.modes.has(Mode::ORIGIN)));
     }
 
     pub fn restore_cursor(&mut self) {
-        let (cursor, origin) = self.page.saved;
+        let (cursor, origin) = self.page.saved.unwrap_or_default();
         self.modes.switch(Mode::ORIGIN, origin);
         self.cursor = cursor.within(self.size);
     }
@@ -256,7 +261,7 @@ impl Screen {
         self.modes.set |= Mode::AUTOWRAP | Mode::SHOW_CURSOR;
         self.region = 0..self.height();
         self.cursor = Cursor { row: self.cursor.row, column: self.cursor.column, ..Cursor::default() };
-        self.page.saved = Default::default();
+        self.page.saved = None;
     }
 
     /// RIS. History stays, as it does in xterm.

@@ -147,6 +147,28 @@ fn one_endless_line_keeps_only_its_end() {
 }
 
 #[test]
+fn a_resize_keeps_both_cursors_on_their_text_and_the_rows_below() {
+    let mut term = Term::new(Size::new(10, 5), 0);
+    term.feed("1\r\n2\r\n3\r\n4\r\n5\x1b7\x1b[2;2H");
+    term.resize(Size::new(10, 2));
+    term.feed("x");
+    assert_eq!(screen(&mut term), "2x\n3");
+    term.resize(Size::new(10, 5));
+    assert_eq!(screen(&mut term), "1\n2x\n3\n4\n5");
+    term.feed("\x1b[4;2H\x1b7\x1b[5H");
+    term.resize(Size::new(10, 3));
+    term.feed("\x1b8y");
+    assert_eq!(screen(&mut term), "3\n4y\n5");
+}
+
+#[test]
+fn a_line_stored_in_pieces_is_wrapped_as_one() {
+    let mut term = term(100, 60, &"x".repeat(5000));
+    term.resize(Size::new(90, 60));
+    assert_eq!(term.cursor(), Point { row: 55, column: 50 });
+}
+
+#[test]
 fn a_panic_resets_only_the_screen() {
     let mut term = term(20, 2, "kept\r\n\nlost\x1b[?2004h");
     term.contain(|_| panic!("on purpose"));

@@ -36,7 +36,12 @@ impl Ui {
             Mode::Confirm(_, command) => {
                 matches!(key.printable(), Some('y' | 'Y')).then_some(Action::Run(command, Source::Typed))
             }
-            Mode::Numbers(digits) => self.number_key(digits, key, workspace),
+            Mode::Numbers(digits)
+                if accepts(key) && !digits.is_empty() || key.printable().is_some_and(|c| c.is_ascii_digit()) =>
+            {
+                self.number_key(digits, key, workspace)
+            }
+            Mode::Numbers(_) if !cancels(key) => self.terminal_key(workspace.focus()?, event),
             _ if cancels(key) || key.printable() == Some('q') => None,
             Mode::Picker(selected) if accepts(key) => selected.map(go_to),
             Mode::Picker(selected) => {
@@ -88,7 +93,8 @@ impl Ui {
         Some(run(&binding.command, if binding.configured { Source::Other } else { Source::Typed }))
     }
 
-    fn terminal_key(&mut self, id: TerminalId, event: KeyEvent) -> Option<Action> {
+    /// A key for the terminal, or for its copy mode.
+    pub fn terminal_key(&mut self, id: TerminalId, event: KeyEvent) -> Option<Action> {
         let Some(copy) = self.copies.get_mut(&id) else { return Some(Action::Key(id, event)) };
         self.dirty = true;
         let outcome = copy.key(event.meaning());
@@ -123,7 +129,7 @@ impl Ui {
 
     fn number_key(&mut self, mut digits: String, key: Key, workspace: &Workspace) -> Option<Action> {
         if !accepts(key) {
-            digits.push(key.printable().filter(char::is_ascii_digit)?);
+            digits.extend(key.printable());
             let is_start = |id: String| id.starts_with(&digits) && id != digits;
             if workspace.visible().panes.iter().any(|(id, _)| is_start(id.to_string())) {
                 self.mode = Mode::Numbers(digits);

@@ -179,8 +179,8 @@ impl Painter {
             out.extend(if wanted.keypad { b"\x1b=" } else { b"\x1b>" });
         }
         if old.unwrap_or_default().kitty != wanted.kitty {
-            // Whole-key reports must name the shifted key, or `%` and `:` could not be bound.
-            let _ = write!(out, "\x1b[={}u", wanted.kitty | if wanted.kitty & 8 == 0 { 1 } else { 5 });
+            // Without the shifted and base keys, Alt-> and Ctrl-C on another layout could not be passed on.
+            let _ = write!(out, "\x1b[={}u", wanted.kitty | 5);
         }
     }
 }

@@ -188,8 +188,16 @@ impl Layout {
         }
     }
 
+    /// Moves one divider. Those inside its split stay where they are, room allowing.
     pub fn move_divider(&mut self, area: Area, divider: &Divider, to: Point) {
+        let before = self.arrange(area).dividers;
         self.move_along(area, &divider.path, to);
+        let is_inside = |inner: &&Divider| {
+            inner.axis == divider.axis && inner.path.len() > divider.path.len() && inner.path.starts_with(&divider.path)
+        };
+        for inner in before.iter().filter(is_inside) {
+            self.move_along(area, &inner.path, Point { row: inner.line.top, column: inner.line.left });
+        }
     }
 
     fn move_along(&mut self, area: Area, path: &[usize], to: Point) {

@@ -136,3 +136,15 @@ fn a_terminal_ends_with_its_child_whatever_that_leaves_behind() {
     stage.window.wait_for("[workspace w ended]");
     until("its folder is gone", || !stage.sandbox.path("run/w").exists());
 }
+
+#[test]
+fn another_window_coming_and_going_does_not_close_the_prompt() {
+    let (stage, mut probe) = Stage::probe("raw", 1);
+    stage.window.prefix(":rename-tab ");
+    stage.window.wait_for(":rename-tab");
+    drop(stage.sandbox.window(&["attach"]));
+    until("it has left", || stage.sandbox.workspaces()[0]["windows"] == 1);
+    stage.window.send("reboot\r");
+    stage.window.wait_for("1:reboot");
+    probe.received_only("", &stage.window);
+}

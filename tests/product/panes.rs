@@ -59,6 +59,13 @@ fn the_mouse_focuses_drags_borders_and_clicks_tabs() {
 }
 
 #[test]
+fn moving_one_border_leaves_the_others() {
+    let mut stage = Stage::shell("bash");
+    stage.window.send("\x02%\x02%\x02q1\x02:resize left 20\r");
+    expect(&mut stage, "1:30x28* 2:44x28 3:24x28");
+}
+
+#[test]
 fn titles_follow_the_program_and_new_panes_open_in_its_folder() {
     let mut stage = Stage::shell("bash");
     stage.sandbox.write("shop/f", "");

@@ -40,6 +40,8 @@ fn each_program_gets_keys_and_the_mouse_as_it_asked() {
         ("", "\x1b", "\x1b"),
         ("\x1b[>4;2m", "\x1b[13;2u", "\x1b[27;2;13~"),
         ("\x1b[>4m\x1b[>1u", "\x1b[13;2u\x1b[13;2:3u\x1b[98;5u\x1b[98;5u", "\x1b[13;2u\x1b[98;5u"),
+        ("\x1b[=3u", "\x1b[97u\x1b[97;1:3u", "a\x1b[97;1:3u"),
+        ("\x1b[=0u", "\x1b[46:62;4u\x1b[1089::99;5u", "\x1b>\x03"),
         ("\x1b[<u\x1b[?1h", "\x1b[A", "\x1bOA"),
         ("\x1b[?1049h", "\x1b[<65;3;3M", "\x1bOB\x1bOB\x1bOB"),
         ("\x1b[?1000h", "\x1b[<0;3;3M\x1b[<32;4;3M\x1b[<0;4;3m", "\x1b[M #\"\x1b[M#$\""),
@@ -154,4 +156,17 @@ fn reads_take_lines_since_and_a_limit() {
     let cut = read(json!({"lines": 100, "maxBytes": 6})).ok();
     assert_eq!((&cut["text"], &cut["truncated"]), (&json!("100\n\n$"), &json!(true)));
     read(json!({"lines": 1, "since": since})).fails("INVALID_REQUEST");
+}
+
+#[test]
+fn widening_under_a_wrapped_command_line_keeps_the_output_above() {
+    let mut stage = Stage::shell("bash");
+    stage.window.resize(40, 30);
+    stage.agent.read_when("1", |read| read["columns"] == 40);
+    stage.agent.call("terminal.wait", json!({"sessionId": "1", "quietMs": 200})).ok();
+    stage.agent.run("1", "seq 3").accepted();
+    let line = "x".repeat(135);
+    stage.agent.write("1", &line).accepted();
+    stage.window.resize(160, 30);
+    stage.window.wait_until(|rows| rows[1..7] == ["$ seq 3", "1", "2", "3", &format!("$ {line}"), ""]);
 }

@@ -115,7 +115,6 @@ impl Server {
         self.windows.push(window);
         self.adopt_session(attach.session);
         self.measure_window(id);
-        self.ui.close();
         // Titles are not kept up while nobody is looking. A child that has printed nothing may not have started yet.
         for terminal in self.terminals.values_mut().filter(|terminal| terminal.counts.outputs > 0) {
             terminal.look_up_job();
@@ -180,13 +179,16 @@ impl Server {
         let _ = window.farewell.send(reason);
         self.log_aside(Event::Detach { pid: window.pid });
         self.last_used = jiff::Timestamp::now().as_millisecond();
-        self.ui.close();
+        self.ui.dirty = true;
         match self.windows.last() {
             Some(other) if self.windows.iter().all(|window| window.size != self.workspace.size) => {
                 self.workspace.size = other.size
             }
             Some(_) => {}
-            None => self.drop_guarded(Reason::Detached),
+            None => {
+                self.ui.close();
+                self.drop_guarded(Reason::Detached);
+            }
         }
     }
 }

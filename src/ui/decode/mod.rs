@@ -49,6 +49,10 @@ impl Decoder {
         if std::mem::take(&mut self.after_escape) && pause < OPENING_TIME && bytes.starts_with(b"[<") {
             self.pending.push(ESC);
         }
+        let goes_on = bytes.first().is_none_or(|byte| b"<M?".contains(byte) || byte.is_ascii_digit());
+        if self.pending == b"\x1b[" && !self.pasting && pause > 5 * ESCAPE_TIME && !goes_on {
+            self.expire(out);
+        }
         // Ctrl-C is the way out of a paste whose end was lost.
         if self.pasting && pause > SEQUENCE_TIME && matches!(bytes, b"\x03" | b"\x1b[99;5u" | b"\x1b[27;5;99~") {
             self.pending.extend(PASTE_END);
@@ -178,6 +182,7 @@ mod tests {
         assert_eq!(decode(&[(b"\x1b", 11)]), [named("escape")]);
         assert_eq!(decode(&[(b"\x1b\x1b[<0;10;5M", 0)]), [named("escape"), CLICK]);
         assert_eq!(decode(&[(b"\x1b]", 11), (b"1", 0)]), [named("alt-]"), named("1")]);
+        assert_eq!(decode(&[(b"\x1b[", 100), (b"y", 0)]), [named("alt-["), named("y")]);
         assert_eq!(decode(&[(b"\x1b]ab", 0)]), [named("alt-]"), named("a"), named("b")]);
     }
 

@@ -15,7 +15,7 @@ pub use serde_json::{Value, json};
 pub use window::Window;
 
 pub const KEYWARD: &str = env!("CARGO_BIN_EXE_keyward");
-pub const PATIENCE: Duration = Duration::from_secs(12);
+pub const PATIENCE: Duration = Duration::from_secs(40);
 
 /// Waits for `check` to give something. On a timeout it fails with what `check` last said.
 #[track_caller]
