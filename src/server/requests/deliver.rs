@@ -169,8 +169,10 @@ impl Server {
         if ownership.is_none() {
             self.drain_windows(id);
         }
-        if !input.stops_a_job() {
+        if ownership.is_some() {
             self.catch_up(id);
+        } else if !input.stops_a_job() {
+            self.read_output(id);
         }
         call.check()?;
         let still_owns = self.ownership(call, id);
