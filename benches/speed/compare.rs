@@ -131,7 +131,7 @@ pub fn filled(contender: Contender, count: usize, lines: usize) -> Session {
 pub fn memory() {
     row("20 panes of 10,000 coloured lines, MB", None, 1, |contender| filled(contender, 20, 10_000).megabytes());
     row("idle CPU, ms per second", None, 1, |contender| {
-        let mut session = filled(contender, 2, 100);
+        let mut session = filled(contender, 1, 100);
         let before = session.cpu_milliseconds();
         session.drain(Duration::from_secs(16));
         (session.cpu_milliseconds() - before) / 16.0

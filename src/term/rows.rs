@@ -194,6 +194,11 @@ impl Rows {
         let (end, columns) = (start + self.overwrite.width(), usize::from(self.size.columns));
         let row = &mut self.rows[index];
         let in_grid = row.home == Home::Grid;
+        // A row that is written again from its start, as a progress bar is, keeps its old tail.
+        if start == 0 && !in_grid && !erase_rest && !self.grid_only && row.line.locate(end).1 == end {
+            self.overwrite.append_columns(&row.line, end..columns);
+        }
+        let end = start + self.overwrite.width();
         let covers_rest = erase_rest || end >= if in_grid { columns } else { row.line.width() };
         let cut = (covers_rest && !self.grid_only && (start == 0 || !in_grid)).then(|| row.line.locate(start));
         match cut.filter(|&(_, column)| column == start.min(row.line.width())) {
