@@ -10,14 +10,9 @@ use crate::term::Mode;
 use crate::ui::{Ui, Wanted};
 
 const FRAME: Duration = Duration::from_millis(8);
-/// Past this much output between two frames nobody is reading it, and drawing less often leaves more time to take it in.
-const FLOOD_BYTES: usize = 32 << 10;
-const FLOOD_FRAME: Duration = Duration::from_millis(14);
 
 #[derive(Default)]
 pub struct Frames {
-    /// How much has been printed since the last frame.
-    pub output_bytes: usize,
     /// Some window is behind.
     pub due: bool,
     /// The person is waiting for this frame, so it does not wait for its turn.
@@ -91,11 +86,10 @@ impl Server {
             return;
         }
         let now = Instant::now();
-        let interval = if self.frames.output_bytes > FLOOD_BYTES { FLOOD_FRAME } else { FRAME };
-        match self.frames.last.map(|last| last + interval).filter(|&next| now < next && !urgent) {
+        match self.frames.last.map(|last| last + FRAME).filter(|&next| now < next && !urgent) {
             Some(next) => self.wake_by(Some(next)),
             None => {
-                (self.frames.due, self.frames.last, self.frames.output_bytes) = (false, Some(now), 0);
+                (self.frames.due, self.frames.last) = (false, Some(now));
                 self.contain(Self::draw_frame);
             }
         }

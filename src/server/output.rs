@@ -17,8 +17,8 @@ use crate::term::Event;
 use crate::ui::view::Attention;
 
 /// One turn of the loop reads about this much from one PTY, or for this long.
-const SLICE_BYTES: usize = 64 << 10;
-const SLICE_TIME: Duration = Duration::from_micros(500);
+const SLICE_BYTES: usize = 16 << 10;
+const SLICE_TIME: Duration = Duration::from_micros(300);
 /// More than the kernel buffers, so that a background flood cannot make draining endless.
 const DRAIN_BYTES: usize = 256 << 10;
 /// How long a flooding terminal stands aside for the echo of a key in another.
@@ -108,7 +108,6 @@ impl Server {
         }
         let is_echo = terminal.echoes_due > 0;
         terminal.echoes_due = terminal.echoes_due.saturating_sub(1);
-        self.frames.output_bytes += bytes.len();
         self.draw_output(id, is_echo);
 
         let terminal = self.terminals.at(id);

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::line::{Line, Span};
 use super::style::{Flags, Style, take};
 
-const BLOCK_LINES: u64 = 256;
+const BLOCK_LINES: u64 = 128;
 /// A longer line is stored in pieces that each count as a line, which bounds memory.
 const PIECE_BYTES: usize = 4096;
 
