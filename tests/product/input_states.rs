@@ -179,14 +179,13 @@ fn an_enter_that_an_uninspectable_job_leaves_unread_is_taken_back() {
 #[test]
 fn a_signal_stops_a_noisy_loop_but_not_the_next_command() {
     let mut stage = Stage::shell("bash");
-    stage.window.send("while true; do echo noise; sleep 0.05; done\r");
+    stage.window.send("while true; do sh -c 'while echo noise; do sleep 0.05; done'; done\r");
     stage.window.wait_until(|rows| rows.iter().any(|row| row == "noise"));
     let read = stage.agent.read_id("1");
     stage.agent.call("terminal.signal", json!({"sessionId": "1", "signal": "kill"})).fails("TERMINAL_SIGNAL_INVALID");
     stage.agent.call("terminal.signal", json!({"sessionId": "1", "readId": read})).accepted();
     stage.window.command("hold 60");
-    stage.window.send("\x03");
-    stage.agent.read_when("1", |read| read["input"] == "paste");
+    assert_eq!(stage.agent.call("terminal.wait", json!({"sessionId": "1"})).ok()["ended"], "prompt");
     stage.person_runs("until [ -e done ]; do sleep 0.05; done", "busy");
     stage.agent.read_when("1", |read| read["foreground"] == "sleep");
     let request = stage.agent.send("terminal.signal", json!({"sessionId": "1"}));

@@ -38,7 +38,7 @@ fn a_huge_paste_into_a_deaf_program_stalls_nothing_and_ctrl_c_gets_through() {
     stage.window.send("\x02%echo li''ve\r");
     stage.window.wait_for("live");
     stage.window.send("\x02o\x03");
-    stage.agent.read_when("1", |read| read["input"] == "paste");
+    assert_eq!(stage.agent.call("terminal.wait", json!({"sessionId": "1"})).ok()["ended"], "prompt");
     assert_eq!(stage.agent.run("1", "ls ran").accepted()["exitCode"], 2);
 }
 

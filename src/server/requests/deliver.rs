@@ -116,6 +116,10 @@ async fn attempt(call: &Call, errand: &Errand, record: &mut Option<(&str, Option
 async fn confirm(call: &Call, id: TerminalId, input: &Input, sent: &Sent) -> Result<(), Stop> {
     let began = Instant::now();
     if matches!(input, Input::Signal(_)) && !sent.receipt.get() {
+        if call.with_terminal(id, |terminal| terminal.stamp().job != sent.counts.job || terminal.foreground().is_none())
+        {
+            return Err(Reason::Changed.into());
+        }
         let error = Error::new(Code::PermissionDenied, "the system would not deliver the signal to the foreground job");
         return Err(error.resolve("It may belong to another user, as under sudo. Send the key ctrl-c instead.").into());
     }

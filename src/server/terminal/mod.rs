@@ -50,7 +50,7 @@ pub struct Terminal {
     /// Wakes the requests that wait on this terminal.
     pub changed: Rc<Notify>,
 
-    /// Only the counters in it are kept up; `stamp()` fills in the rest.
+    /// Only the counters and the job last signalled are kept up; `stamp()` fills in the rest.
     pub counts: Stamp,
     pub stopped: bool,
     pub last_activity: Instant,

@@ -40,7 +40,8 @@ impl Terminal {
             && let Input::Signal(signal) = released.input()
         {
             self.counts.agent_inputs += 1;
-            return Receipt::new(sys::signal_job(pty.job(), *signal).is_ok().into());
+            self.counts.job = pty.job();
+            return Receipt::new(sys::signal_job(self.counts.job, *signal).is_ok().into());
         }
         if interrupts {
             self.outbox.clear_for_interrupt(pty);
