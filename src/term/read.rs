@@ -158,7 +158,7 @@ impl Term {
     pub fn cursor_line(&mut self) -> CursorLine {
         let (cursor, height) = (self.screen.cursor, self.screen.height());
         let rows = &mut self.screen.page.rows;
-        let top = (0..cursor.row).rfind(|&row| !rows.is_wrapped(row)).map_or(0, |row| row + 1);
+        let top = rows.line_top(cursor.row);
         let bottom = (cursor.row..height).find(|&row| !rows.is_wrapped(row)).unwrap_or(height - 1);
         let history = &self.screen.history;
         let mut line = Line::default();

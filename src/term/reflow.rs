@@ -45,7 +45,7 @@ impl Screen {
     /// joined first, it would go up too far and erase the output above.
     pub fn unwrap_cursor_line(&mut self) {
         let rows = &mut self.page.rows;
-        let top = (0..self.cursor.row).rfind(|&row| !rows.is_wrapped(row)).map_or(0, |row| row + 1);
+        let top = rows.line_top(self.cursor.row);
         (top..self.cursor.row).for_each(|row| rows.set_wrapped(row, false));
     }
 

@@ -92,6 +92,11 @@ impl Rows {
         self.rows[row].wrapped
     }
 
+    /// The first row of the logical line that `row` is in.
+    pub fn line_top(&self, row: usize) -> usize {
+        (0..row).rfind(|&above| !self.is_wrapped(above)).map_or(0, |above| above + 1)
+    }
+
     pub fn set_wrapped(&mut self, row: usize, wrapped: bool) {
         self.rows[row].wrapped = wrapped;
     }
