@@ -50,7 +50,10 @@ type Setter = fn(&mut Config, &DeValue<'_>) -> Result<(), String>;
 pub const OPTIONS: [(&str, Setter); 8] = [
     ("prefix", |config, value| {
         config.prefix = string(value)?.parse()?;
-        let is_needed = matches!(config.prefix.code, Code::Enter | Code::Backspace | Code::Char('a'..='z' | ' '));
+        let is_needed = matches!(
+            config.prefix.code,
+            Code::Enter | Code::Backspace | Code::Char('a'..='z' | ' ')
+        );
         if is_needed && config.prefix.mods.is_empty() {
             return Err("needs a key that typing can spare, such as \"ctrl-a\"".into());
         }
@@ -60,40 +63,73 @@ pub const OPTIONS: [(&str, Setter); 8] = [
         config.shell = shell_words::split(string(value)?).map_err(|error| error.to_string())?;
         Ok(())
     }),
-    ("history_lines", |config, value| number(value, 0..=10_000_000).map(|lines| config.history_lines = lines as usize)),
+    ("history_lines", |config, value| {
+        number(value, 0..=10_000_000).map(|lines| config.history_lines = lines as usize)
+    }),
     ("mouse", |config, value| {
-        config.mouse = value.as_bool().ok_or("must be true or false, without quotes")?;
+        config.mouse = value
+            .as_bool()
+            .ok_or("must be true or false, without quotes")?;
         Ok(())
     }),
     ("agents.default", |config, value| {
         config.read_by_default = match string(value)?.trim().to_ascii_lowercase().as_str() {
             "none" => false,
             "read" => true,
-            _ => return Err("must be \"none\" or \"read\"; only keys that you type grant more".into()),
+            _ => {
+                return Err(
+                    "must be \"none\" or \"read\"; only keys that you type grant more".into(),
+                );
+            }
         };
         Ok(())
     }),
-    ("agents.hold_seconds", |config, value| number(value, USUAL_HOLD_SECONDS..=60).map(|n| config.hold_seconds = n)),
-    ("colors.accent", |config, value| color(value).map(|color| config.accent = color)),
-    ("colors.warning", |config, value| color(value).map(|color| config.warning = color)),
+    ("agents.hold_seconds", |config, value| {
+        number(value, USUAL_HOLD_SECONDS..=60).map(|n| config.hold_seconds = n)
+    }),
+    ("colors.accent", |config, value| {
+        color(value).map(|color| config.accent = color)
+    }),
+    ("colors.warning", |config, value| {
+        color(value).map(|color| config.warning = color)
+    }),
 ];
 
 const TABLES: [&str; 3] = ["agents", "colors", "keys"];
 
 fn string<'a>(value: &'a DeValue<'_>) -> Result<&'a str, String> {
-    value.as_str().ok_or_else(|| "must be text in quotes".into())
+    value
+        .as_str()
+        .ok_or_else(|| "must be text in quotes".into())
 }
 
 fn number(value: &DeValue<'_>, range: RangeInclusive<u64>) -> Result<u64, String> {
-    let number = value.as_integer().and_then(|number| u64::from_str_radix(number.as_str(), number.radix()).ok());
-    let rule = || format!("must be a whole number from {} to {}, without quotes", range.start(), range.end());
-    number.filter(|number| range.contains(number)).ok_or_else(rule)
+    let number = value
+        .as_integer()
+        .and_then(|number| u64::from_str_radix(number.as_str(), number.radix()).ok());
+    let rule = || {
+        format!(
+            "must be a whole number from {} to {}, without quotes",
+            range.start(),
+            range.end()
+        )
+    };
+    number
+        .filter(|number| range.contains(number))
+        .ok_or_else(rule)
 }
 
 fn color(value: &DeValue<'_>) -> Result<Color, String> {
-    let name = value.as_integer().map_or_else(|| string(value), |number| Ok(number.as_str()))?;
+    let name = value
+        .as_integer()
+        .map_or_else(|| string(value), |number| Ok(number.as_str()))?;
     name.parse().map_err(|_| {
-        let hint = text::suggestion(name, ["black", "red", "green", "yellow", "blue", "magenta", "cyan", "white"]);
+        let hint = text::suggestion(
+            name,
+            [
+                "black", "red", "green", "yellow", "blue", "magenta", "cyan", "white",
+            ],
+        );
         format!("must be a colour's name, 0 to 255, or \"#rrggbb\"{hint}")
     })
 }
@@ -104,9 +140,13 @@ impl Config {
     /// Reads `file`, which need not exist. An error names the file and the line.
     pub fn load(file: &Path, check: CommandCheck) -> Result<Self, String> {
         match std::fs::read_to_string(file) {
-            Ok(source) => Self::parse(&source, check).map_err(|mistake| format!("{mistake} ({})", file.display())),
+            Ok(source) => Self::parse(&source, check)
+                .map_err(|mistake| format!("{mistake} ({})", file.display())),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
-            Err(error) => Err(format!("cannot read {} as UTF-8 text: {error}", file.display())),
+            Err(error) => Err(format!(
+                "cannot read {} as UTF-8 text: {error}",
+                file.display()
+            )),
         }
     }
 
@@ -115,7 +155,10 @@ impl Config {
         let table = DeTable::parse(source).map_err(|error| {
             // Quoting shows up a stray CR or no-break space.
             let span = error.span().unwrap_or(0..0);
-            let start = source.get(..span.start).and_then(|before| before.rfind('\n')).map_or(0, |at| at + 1);
+            let start = source
+                .get(..span.start)
+                .and_then(|before| before.rfind('\n'))
+                .map_or(0, |at| at + 1);
             (
                 span,
                 format!(
@@ -125,13 +168,15 @@ impl Config {
                 ),
             )
         });
-        table.and_then(|table| config.read("", table.get_ref(), check, &mut Vec::new())).map_err(
-            |(span, message)| {
-                let line =
-                    source.as_bytes()[..span.start.min(source.len())].iter().filter(|&&byte| byte == b'\n').count();
+        table
+            .and_then(|table| config.read("", table.get_ref(), check, &mut Vec::new()))
+            .map_err(|(span, message)| {
+                let line = source.as_bytes()[..span.start.min(source.len())]
+                    .iter()
+                    .filter(|&&byte| byte == b'\n')
+                    .count();
                 text::visible(&format!("config line {}: {message}", line + 1))
-            },
-        )?;
+            })?;
         Ok(config)
     }
 
@@ -143,20 +188,42 @@ impl Config {
         seen: &mut Vec<String>,
     ) -> Result<(), Mistake> {
         for (key, value) in table {
-            let name =
-                format!("{path}{}", key.get_ref().to_ascii_lowercase().replace('-', "_").replace("colours", "colors"));
+            let name = format!(
+                "{path}{}",
+                key.get_ref()
+                    .to_ascii_lowercase()
+                    .replace('-', "_")
+                    .replace("colours", "colors")
+            );
             let mistake = |message: String| (key.span(), message);
-            match (value.get_ref(), OPTIONS.iter().find(|option| option.0 == name)) {
-                (value, _) if path == "keys." => self.bind(key.get_ref(), value, check).map_err(mistake)?,
-                (_, Some(_)) if seen.contains(&name) => return Err(mistake(format!("`{name}` is set twice"))),
-                (value, Some((_, set))) => set(self, value).map_err(|why| mistake(format!("`{name}`: {why}")))?,
+            match (
+                value.get_ref(),
+                OPTIONS.iter().find(|option| option.0 == name),
+            ) {
+                (value, _) if path == "keys." => {
+                    self.bind(key.get_ref(), value, check).map_err(mistake)?
+                }
+                (_, Some(_)) if seen.contains(&name) => {
+                    return Err(mistake(format!("`{name}` is set twice")));
+                }
+                (value, Some((_, set))) => {
+                    set(self, value).map_err(|why| mistake(format!("`{name}`: {why}")))?
+                }
                 (DeValue::Table(inner), None) if TABLES.contains(&name.as_str()) => {
                     self.read(&format!("{name}."), inner, check, seen)?;
                 }
                 (DeValue::Table(_), None) => {
-                    return Err(mistake(format!("there is no table `{name}`{}", text::suggestion(&name, TABLES))));
+                    return Err(mistake(format!(
+                        "there is no table `{name}`{}",
+                        text::suggestion(&name, TABLES)
+                    )));
                 }
-                (_, None) => return Err(mistake(format!("there is no option `{name}`{}", nearest_option(&name)))),
+                (_, None) => {
+                    return Err(mistake(format!(
+                        "there is no option `{name}`{}",
+                        nearest_option(&name)
+                    )));
+                }
             }
             seen.push(name);
         }
@@ -164,7 +231,12 @@ impl Config {
     }
 
     fn bind(&mut self, name: &str, value: &DeValue<'_>, check: CommandCheck) -> Result<(), String> {
-        let (key, command) = (name.parse()?, string(value).map_err(|why| format!("the command {why}"))?.trim());
+        let (key, command) = (
+            name.parse()?,
+            string(value)
+                .map_err(|why| format!("the command {why}"))?
+                .trim(),
+        );
         if self.keys.iter().any(|(bound, _)| *bound == key) {
             return Err(format!("`{key}` is bound twice"));
         }
@@ -178,8 +250,12 @@ impl Config {
 
 fn nearest_option(name: &str) -> String {
     let last = |name: &str| name.rsplit('.').next().unwrap_or_default().to_owned();
-    let likeness = |option: &&str| (strsim::jaro_winkler(&last(name), &last(option)) * 1000.0) as u32;
-    text::suggestion(name, OPTIONS.iter().map(|option| option.0).max_by_key(likeness))
+    let likeness =
+        |option: &&str| (strsim::jaro_winkler(&last(name), &last(option)) * 1000.0) as u32;
+    text::suggestion(
+        name,
+        OPTIONS.iter().map(|option| option.0).max_by_key(likeness),
+    )
 }
 
 #[cfg(test)]
@@ -195,7 +271,10 @@ mod tests {
         let config =
             parse("\u{feff}Prefix = \"Ctrl-A\"\r\n[Agents]\r\nHold_Seconds = 9\r\n[keys]\r\nV = \"zoom\"\r\n").unwrap();
         assert_eq!((config.prefix, config.hold_seconds), (Key::ctrl('a'), 9));
-        assert_eq!(config.keys, [(Key::plain(Code::Char('V')), "zoom".to_owned())]);
+        assert_eq!(
+            config.keys,
+            [(Key::plain(Code::Char('V')), "zoom".to_owned())]
+        );
     }
 
     #[test]
@@ -207,7 +286,10 @@ mod tests {
             ),
             ("hold_seconds = 9", "did you mean `agents.hold_seconds`?"),
             ("[agent]\n", "did you mean `agents`?"),
-            ("[agents]\nhold_seconds = 4", "line 2: `agents.hold_seconds`: must be a whole number from 5 to 60"),
+            (
+                "[agents]\nhold_seconds = 4",
+                "line 2: `agents.hold_seconds`: must be a whole number from 5 to 60",
+            ),
             ("[agents]\ndefault = \"write\"", "only keys that you type"),
             ("mouse = true\nMouse = false", "set twice"),
             ("\n\nprefix = ctrl-a", "line 3"),

@@ -56,14 +56,24 @@ impl Area {
 
     /// What a pane's area leaves for its terminal: all but the title row.
     pub fn body(self) -> Self {
-        Self { top: self.top + 1, height: self.height.saturating_sub(1), ..self }
+        Self {
+            top: self.top + 1,
+            height: self.height.saturating_sub(1),
+            ..self
+        }
     }
 
     /// The nearest point inside the area, counted from its corner.
     pub fn local(self, point: Point) -> Point {
         Point {
-            row: point.row.saturating_sub(self.top).min(self.height.saturating_sub(1)),
-            column: point.column.saturating_sub(self.left).min(self.width.saturating_sub(1)),
+            row: point
+                .row
+                .saturating_sub(self.top)
+                .min(self.height.saturating_sub(1)),
+            column: point
+                .column
+                .saturating_sub(self.left)
+                .min(self.width.saturating_sub(1)),
         }
     }
 }

@@ -70,12 +70,17 @@ pub const TILDE_KEYS: [(u32, Code); 8] = [
 ];
 
 /// The numbers of F1 to F20 in `CSI number ~`.
-pub const FUNCTION_NUMBERS: [u32; 20] =
-    [11, 12, 13, 14, 15, 17, 18, 19, 20, 21, 23, 24, 25, 26, 28, 29, 31, 32, 33, 34];
+pub const FUNCTION_NUMBERS: [u32; 20] = [
+    11, 12, 13, 14, 15, 17, 18, 19, 20, 21, 23, 24, 25, 26, 28, 29, 31, 32, 33, 34,
+];
 
 /// Keys that are one control character.
-pub const CONTROL_KEYS: [(u8, Code); 4] =
-    [(b'\r', Code::Enter), (b'\t', Code::Tab), (0x7f, Code::Backspace), (0x1b, Code::Escape)];
+pub const CONTROL_KEYS: [(u8, Code); 4] = [
+    (b'\r', Code::Enter),
+    (b'\t', Code::Tab),
+    (0x7f, Code::Backspace),
+    (0x1b, Code::Escape),
+];
 
 /// The kitty number of keypad 0. The other keypad keys follow it.
 pub const KEYPAD: u32 = 57399;
@@ -127,11 +132,17 @@ pub struct Key {
 
 impl Key {
     pub const fn plain(code: Code) -> Self {
-        Self { code, mods: Mods::empty() }
+        Self {
+            code,
+            mods: Mods::empty(),
+        }
     }
 
     pub const fn ctrl(c: char) -> Self {
-        Self { code: Code::Char(c), mods: Mods::CTRL }
+        Self {
+            code: Code::Char(c),
+            mods: Mods::CTRL,
+        }
     }
 
     /// The character that the key types, if it is one.
@@ -163,16 +174,30 @@ impl FromStr for Key {
             (rest, mods) = (after, mods | *bit);
         }
         let lower = rest.to_ascii_lowercase();
-        let function = lower.strip_prefix('f').and_then(|number| number.parse().ok());
+        let function = lower
+            .strip_prefix('f')
+            .and_then(|number| number.parse().ok());
         let code = match (rest.parse::<char>(), function) {
-            (Ok(c), _) if !text::is_forbidden(c) && mods.contains(Mods::CTRL) => Code::Char(c.to_ascii_lowercase()),
+            (Ok(c), _) if !text::is_forbidden(c) && mods.contains(Mods::CTRL) => {
+                Code::Char(c.to_ascii_lowercase())
+            }
             (Ok(c), _) if !text::is_forbidden(c) => Code::Char(c),
             (_, Some(number @ 1..=20)) => Code::F(number),
-            _ => NAMES.iter().find(|(n, _)| *n == lower).map(|named| named.1).ok_or_else(|| {
-                let names = NAMES.iter().map(|(n, _)| *n).chain(["ctrl-a", "ctrl-b", "ctrl-c"]);
-                let hint = text::suggestion(text::head(&lower, 40), names);
-                format!("`{}` is not a key{hint}", text::visible(text::head(name, 40)))
-            })?,
+            _ => NAMES
+                .iter()
+                .find(|(n, _)| *n == lower)
+                .map(|named| named.1)
+                .ok_or_else(|| {
+                    let names = NAMES
+                        .iter()
+                        .map(|(n, _)| *n)
+                        .chain(["ctrl-a", "ctrl-b", "ctrl-c"]);
+                    let hint = text::suggestion(text::head(&lower, 40), names);
+                    format!(
+                        "`{}` is not a key{hint}",
+                        text::visible(text::head(name, 40))
+                    )
+                })?,
         };
         Ok(KeyEvent::from(Self { code, mods }).meaning())
     }
@@ -180,7 +205,10 @@ impl FromStr for Key {
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (name, _) in MOD_NAMES[..4].iter().filter(|(_, bit)| self.mods.contains(*bit)) {
+        for (name, _) in MOD_NAMES[..4]
+            .iter()
+            .filter(|(_, bit)| self.mods.contains(*bit))
+        {
             write!(f, "{name}-")?;
         }
         match (NAMES.iter().find(|(_, code)| *code == self.code), self.code) {
@@ -212,7 +240,13 @@ pub struct KeyEvent {
 
 impl From<Key> for KeyEvent {
     fn from(key: Key) -> Self {
-        Self { key, stroke: Stroke::Press, shifted: None, base: None, text: String::new() }
+        Self {
+            key,
+            stroke: Stroke::Press,
+            shifted: None,
+            base: None,
+            text: String::new(),
+        }
     }
 }
 
@@ -223,15 +257,25 @@ impl KeyEvent {
         use Code::{Char, Delete, Down, End, Home, Insert, Left, PageDown, PageUp, Right, Up};
         let mods = self.key.mods - Mods::LOCKS;
         let code = match self.key.code {
-            Char(c) if mods.contains(Mods::CTRL) => Char(self.base.filter(|_| !c.is_ascii()).unwrap_or(c)),
+            Char(c) if mods.contains(Mods::CTRL) => {
+                Char(self.base.filter(|_| !c.is_ascii()).unwrap_or(c))
+            }
             Char(c) if mods.contains(Mods::SHIFT) && c != ' ' => {
-                let upper = self.shifted.or(self.text.chars().next()).or(c.to_uppercase().next());
-                return Key { code: Char(upper.unwrap_or(c)), mods: mods - Mods::SHIFT };
+                let upper = self
+                    .shifted
+                    .or(self.text.chars().next())
+                    .or(c.to_uppercase().next());
+                return Key {
+                    code: Char(upper.unwrap_or(c)),
+                    mods: mods - Mods::SHIFT,
+                };
             }
             Code::Other(number) => match number.wrapping_sub(KEYPAD) as usize {
                 15 => Code::Enter,
                 index @ 0..18 => Char(b"0123456789./*-+ =,"[index].into()),
-                index @ 18..28 => [Left, Right, Up, Down, PageUp, PageDown, Home, End, Insert, Delete][index - 18],
+                index @ 18..28 => [
+                    Left, Right, Up, Down, PageUp, PageDown, Home, End, Insert, Delete,
+                ][index - 18],
                 _ => self.key.code,
             },
             code => code,
@@ -241,7 +285,8 @@ impl KeyEvent {
 
     /// Whether this is a key going up, or Shift, Ctrl or the like on its own.
     pub fn types_nothing(&self) -> bool {
-        self.stroke == Stroke::Release || matches!(self.key.code, Code::Other(57358..=57360 | 57441..=57454))
+        self.stroke == Stroke::Release
+            || matches!(self.key.code, Code::Other(57358..=57360 | 57441..=57454))
     }
 }
 
@@ -254,7 +299,17 @@ mod tests {
         for name in ["ctrl-a", "Ctrl-A", "CTRL+a", "C-a", "control-a"] {
             assert_eq!(name.parse(), Ok(Key::ctrl('a')), "{name}");
         }
-        for name in ["-", "+", "S", "alt--", "shift-tab", "f12", "ctrl-left", "space", "é"] {
+        for name in [
+            "-",
+            "+",
+            "S",
+            "alt--",
+            "shift-tab",
+            "f12",
+            "ctrl-left",
+            "space",
+            "é",
+        ] {
             assert_eq!(name.parse::<Key>().unwrap().to_string(), name);
         }
     }

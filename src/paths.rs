@@ -14,12 +14,15 @@ const MAX_SOCKET_PATH: usize = if cfg!(target_os = "linux") { 107 } else { 103 }
 const MAX_NAME: usize = 48;
 
 fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
 }
 
 fn xdg(name: &str, in_home: &str) -> PathBuf {
     let base = variable(name).filter(|path| path.is_absolute());
-    base.unwrap_or_else(|| env::home_dir().unwrap_or_default().join(in_home)).join("keyward")
+    base.unwrap_or_else(|| env::home_dir().unwrap_or_default().join(in_home))
+        .join("keyward")
 }
 
 pub fn config_file() -> PathBuf {
@@ -43,7 +46,11 @@ pub const AUDIT_GENERATIONS: usize = 4;
 
 /// The file that was current `generation` rotations ago.
 pub fn rotated(file: &Path, generation: usize) -> PathBuf {
-    if generation == 0 { file.to_owned() } else { file.with_added_extension(generation.to_string()) }
+    if generation == 0 {
+        file.to_owned()
+    } else {
+        file.with_added_extension(generation.to_string())
+    }
 }
 
 pub fn create_private(folder: &Path) -> std::io::Result<()> {
@@ -53,9 +60,13 @@ pub fn create_private(folder: &Path) -> std::io::Result<()> {
 /// The folder that holds every workspace's folder. If it exists, it is this user's alone.
 pub fn runtime_folder() -> Result<PathBuf> {
     let uid = rustix::process::geteuid().as_raw();
-    let folder = variable("KEYWARD_RUNTIME_DIR").unwrap_or_else(|| format!("/tmp/keyward-{uid}").into());
+    let folder =
+        variable("KEYWARD_RUNTIME_DIR").unwrap_or_else(|| format!("/tmp/keyward-{uid}").into());
     // Collecting drops a trailing slash, through which a link would be followed.
-    let folder: PathBuf = std::path::absolute(&folder).unwrap_or(folder).components().collect();
+    let folder: PathBuf = std::path::absolute(&folder)
+        .unwrap_or(folder)
+        .components()
+        .collect();
     check_private(&folder)?;
     Ok(folder)
 }
@@ -66,12 +77,18 @@ fn check_private(folder: &Path) -> Result<()> {
         Err(error) => return Err(Error::unreachable(folder, &error)),
         Ok(found) if found.is_symlink() => "is a symbolic link",
         Ok(found) if !found.is_dir() => "is not a folder",
-        Ok(found) if found.uid() != rustix::process::geteuid().as_raw() => "is owned by another user",
+        Ok(found) if found.uid() != rustix::process::geteuid().as_raw() => {
+            "is owned by another user"
+        }
         Ok(found) if found.mode() & 0o022 != 0 => "can be written by other users",
         Ok(_) => return Ok(()),
     };
-    let error = Error::new(Code::WorkspaceUnreachable, format!("the runtime folder {} {fault}", folder.display()));
-    Err(error.resolve("Remove it, or set KEYWARD_RUNTIME_DIR to a folder of your own with mode 0700."))
+    let error = Error::new(
+        Code::WorkspaceUnreachable,
+        format!("the runtime folder {} {fault}", folder.display()),
+    );
+    Err(error
+        .resolve("Remove it, or set KEYWARD_RUNTIME_DIR to a folder of your own with mode 0700."))
 }
 
 /// One workspace's folder of sockets.
@@ -83,18 +100,34 @@ pub struct Home {
 
 impl Home {
     pub fn named(name: &str) -> Result<Self> {
-        if name.is_empty() || name.len() > MAX_NAME || name.starts_with(['.', '-']) || !name.chars().all(fits_name) {
-            let message = format!("`{}` cannot name a workspace", text::visible(text::head(name, 80)));
-            let rule =
-                format!("Use 1 to {MAX_NAME} letters, digits, `.`, `_` or `-`, and start with neither `.` nor `-`.");
+        if name.is_empty()
+            || name.len() > MAX_NAME
+            || name.starts_with(['.', '-'])
+            || !name.chars().all(fits_name)
+        {
+            let message = format!(
+                "`{}` cannot name a workspace",
+                text::visible(text::head(name, 80))
+            );
+            let rule = format!(
+                "Use 1 to {MAX_NAME} letters, digits, `.`, `_` or `-`, and start with neither `.` nor `-`."
+            );
             return Err(Error::new(Code::InvalidRequest, message).resolve(rule));
         }
-        let home = Self { name: name.to_owned(), folder: runtime_folder()?.join(name) };
+        let home = Self {
+            name: name.to_owned(),
+            folder: runtime_folder()?.join(name),
+        };
         if home.control_socket().as_os_str().len() > MAX_SOCKET_PATH {
             let path = home.control_socket();
-            let message = format!("the socket path {} is too long (over {MAX_SOCKET_PATH} bytes)", path.display());
+            let message = format!(
+                "the socket path {} is too long (over {MAX_SOCKET_PATH} bytes)",
+                path.display()
+            );
             let error = Error::new(Code::WorkspaceUnreachable, message);
-            return Err(error.resolve("Use a shorter workspace name or a shorter KEYWARD_RUNTIME_DIR."));
+            return Err(
+                error.resolve("Use a shorter workspace name or a shorter KEYWARD_RUNTIME_DIR.")
+            );
         }
         Ok(home)
     }
@@ -106,8 +139,12 @@ impl Home {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries.map_err(|error| Error::unreachable(&runtime, &error))?,
         };
-        let home =
-            |entry: fs::DirEntry| Some(Self { name: entry.file_name().into_string().ok()?, folder: entry.path() });
+        let home = |entry: fs::DirEntry| {
+            Some(Self {
+                name: entry.file_name().into_string().ok()?,
+                folder: entry.path(),
+            })
+        };
         let mut homes: Vec<Self> = entries.flatten().filter_map(home).collect();
         homes.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(homes)
@@ -139,8 +176,13 @@ fn fits_name(c: char) -> bool {
 
 /// A workspace name made from a folder's.
 pub fn name_after(folder: &Path) -> String {
-    let name: String =
-        folder.file_name().unwrap_or_default().to_string_lossy().chars().filter(|&c| fits_name(c)).collect();
+    let name: String = folder
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .chars()
+        .filter(|&c| fits_name(c))
+        .collect();
     Some(text::head(name.trim_start_matches(['.', '-']), 16))
         .filter(|name| !name.is_empty())
         .unwrap_or("main")

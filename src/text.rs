@@ -23,27 +23,42 @@ pub fn visible(text: &str) -> String {
 
 /// A name or title from outside: no forbidden characters, and at most 256 bytes.
 pub fn label(text: &str) -> String {
-    let clean: String = text.chars().filter(|&c| !is_forbidden(c)).take(300).collect();
+    let clean: String = text
+        .chars()
+        .filter(|&c| !is_forbidden(c))
+        .take(300)
+        .collect();
     head(&clean, 256).to_owned()
 }
 
 /// The whole graphemes at the start of `text` that fit in `bytes`.
 pub fn head(text: &str, bytes: usize) -> &str {
-    let ends = text.grapheme_indices(true).map(|(at, grapheme)| at + grapheme.len());
+    let ends = text
+        .grapheme_indices(true)
+        .map(|(at, grapheme)| at + grapheme.len());
     &text[..ends.take_while(|&end| end <= bytes).last().unwrap_or(0)]
 }
 
 /// The whole graphemes at the end of `text` that fit in `bytes`.
 pub fn tail(text: &str, bytes: usize) -> &str {
     let starts = text.grapheme_indices(true).rev().map(|(at, _)| at);
-    &text[starts.take_while(|&at| text.len() - at <= bytes).last().unwrap_or(text.len())..]
+    &text[starts
+        .take_while(|&at| text.len() - at <= bytes)
+        .last()
+        .unwrap_or(text.len())..]
 }
 
 /// The columns that `text` needs in a window that draws it by grapheme or by code point.
 pub fn columns(text: &str) -> usize {
-    let by_code_point =
-        |grapheme: &str| -> usize { grapheme.chars().filter_map(unicode_width::UnicodeWidthChar::width).sum() };
-    text.graphemes(true).map(|grapheme| grapheme.width().max(by_code_point(grapheme))).sum()
+    let by_code_point = |grapheme: &str| -> usize {
+        grapheme
+            .chars()
+            .filter_map(unicode_width::UnicodeWidthChar::width)
+            .sum()
+    };
+    text.graphemes(true)
+        .map(|grapheme| grapheme.width().max(by_code_point(grapheme)))
+        .sum()
 }
 
 /// `text` in at most `room` columns, ending in `…` if it had to be cut.
@@ -54,7 +69,9 @@ pub fn fit(text: &str, room: usize) -> String {
         (Some(whole), None) if columns(whole) <= room => whole.to_owned(),
         (None, _) => String::new(),
         _ => {
-            let start = wrap(text, room - 1).next().filter(|start| columns(start) < room);
+            let start = wrap(text, room - 1)
+                .next()
+                .filter(|start| columns(start) < room);
             format!("{}…", start.unwrap_or_default())
         }
     }
@@ -78,10 +95,15 @@ pub fn wrap(mut text: &str, room: usize) -> impl Iterator<Item = &str> {
 pub fn wrap_words(mut text: &str, room: usize) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let most = wrap(text, room).next()?;
-        let at_space = most.grapheme_indices(true).rfind(|&(at, grapheme)| grapheme == " " && at > most.len() / 2);
+        let at_space = most
+            .grapheme_indices(true)
+            .rfind(|&(at, grapheme)| grapheme == " " && at > most.len() / 2);
         let piece;
-        (piece, text) =
-            text.split_at(at_space.filter(|_| most.len() < text.len()).map_or(most.len(), |(at, _)| at + 1));
+        (piece, text) = text.split_at(
+            at_space
+                .filter(|_| most.len() < text.len())
+                .map_or(most.len(), |(at, _)| at + 1),
+        );
         Some(piece)
     })
 }
@@ -90,7 +112,9 @@ pub fn wrap_words(mut text: &str, room: usize) -> impl Iterator<Item = &str> {
 pub fn suggestion<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
     let likeness = |name: &&str| (strsim::jaro_winkler(wrong, name) * 1000.0) as u32;
     let nearest = names.into_iter().max_by_key(likeness);
-    nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+    nearest
+        .map(|name| format!("; did you mean `{name}`?"))
+        .unwrap_or_default()
 }
 
 /// Turns chunks of bytes into text that is never cut inside a character.
@@ -113,7 +137,11 @@ impl Utf8Stream {
     }
 
     fn convert(&mut self, chunk: &[u8], last: bool) -> String {
-        let mut text = String::with_capacity(self.0.max_utf8_buffer_length(chunk.len()).unwrap_or_default());
+        let mut text = String::with_capacity(
+            self.0
+                .max_utf8_buffer_length(chunk.len())
+                .unwrap_or_default(),
+        );
         let _ = self.0.decode_to_string(chunk, &mut text, last);
         text
     }
@@ -128,7 +156,11 @@ mod tests {
         let bytes = b"a\xe4\xb8\xad\xff\xf0\x9f\x98\x80\xe4\xb8z";
         for cut in 0..=bytes.len() {
             let mut stream = Utf8Stream::default();
-            let text = format!("{}{}", stream.decode(&bytes[..cut]), stream.decode(&bytes[cut..]));
+            let text = format!(
+                "{}{}",
+                stream.decode(&bytes[..cut]),
+                stream.decode(&bytes[cut..])
+            );
             assert_eq!(text, String::from_utf8_lossy(bytes));
         }
     }

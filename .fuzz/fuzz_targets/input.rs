@@ -25,13 +25,20 @@ impl Terms for One {
 }
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let [columns, rows, flags, ref bytes @ ..] = *data else { return };
-    let (size, config, now) =
-        (Size::new((columns % 50).into(), (rows % 12).into()).drawable(), Config::default(), Instant::now());
-    let (mut workspace, mut ui, mut scene) = (Workspace::new(size), Ui::new(&config), Scene::default());
+    let [columns, rows, flags, ref bytes @ ..] = *data else {
+        return;
+    };
+    let (size, config, now) = (
+        Size::new((columns % 50).into(), (rows % 12).into()).drawable(),
+        Config::default(),
+        Instant::now(),
+    );
+    let (mut workspace, mut ui, mut scene) =
+        (Workspace::new(size), Ui::new(&config), Scene::default());
     workspace.add_tab(ID);
     let mut terms = One(Term::new(workspace.area().body().size(), 30));
-    let text = "a e\u{301} 中文 👩\u{200d}💻 \x1b[31m❤\u{fe0f}\x1b[m/x.y\r\n\x1b]133;A\x07\n".repeat(5);
+    let text =
+        "a e\u{301} 中文 👩\u{200d}💻 \x1b[31m❤\u{fe0f}\x1b[m/x.y\r\n\x1b]133;A\x07\n".repeat(5);
     terms.0.feed(&format!("\x1b[>{}u{text}", flags % 32));
     let (mut decoder, mut painter) = (Decoder::default(), Painter::new(Depth::Basic));
     for piece in bytes.split(|&byte| byte == 0xff) {

@@ -9,12 +9,15 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let (mut term, mut stream) = (Term::new(Size::new(20, 6), 30), Utf8Stream::default());
     for piece in data.split(|&byte| byte == 0xff) {
         match *piece {
-            [0, columns, rows, ..] => term.resize(Size::new((columns % 40).into(), (rows % 12).into())),
+            [0, columns, rows, ..] => {
+                term.resize(Size::new((columns % 40).into(), (rows % 12).into()))
+            }
             [1, ..] => term.hide_from_agents(),
             _ => term.feed(&stream.decode(piece)),
         }
         assert!(!term.take_events().contains(&Event::Failed));
-        let text = term.read_last(50, 300).text + &term.read_screen(300).text + &term.cursor_line().before;
+        let text =
+            term.read_last(50, 300).text + &term.read_screen(300).text + &term.cursor_line().before;
         assert!(!text.contains(|c: char| c.is_control() && c != '\n'));
         let size = term.size();
         assert!((0..size.rows).all(|row| term.row(row.into()).width() <= size.columns.into()));

@@ -26,6 +26,8 @@ libfuzzer_sys::fuzz_target!(|line: &[u8]| {
         assert!(!error.message.contains(char::is_control));
         let mut answer = Vec::new();
         rpc::write_response(&mut answer, &id, &Err(error));
-        assert!(answer.len() < 8192 && serde_json::from_slice::<serde_json::Value>(&answer).is_ok());
+        assert!(
+            answer.len() < 8192 && serde_json::from_slice::<serde_json::Value>(&answer).is_ok()
+        );
     }
 });

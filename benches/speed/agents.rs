@@ -17,26 +17,46 @@ use crate::{children, loads, median, quantile, time};
 /// One exchange of lines, without the cost of parsing the answer.
 fn exchange(to: &mut impl Write, from: &mut impl BufRead, request: &str) {
     let mut answer = String::new();
-    to.write_all(request.as_bytes()).and_then(|()| from.read_line(&mut answer)).unwrap();
+    to.write_all(request.as_bytes())
+        .and_then(|()| from.read_line(&mut answer))
+        .unwrap();
     assert!(answer.contains("\"result\""), "{answer}");
 }
 
 fn request(method: &str, params: crate::harness::Value) -> String {
-    format!("{}\n", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
+    format!(
+        "{}\n",
+        json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+    )
 }
 
 pub fn read_time(agent: &mut Agent, params: crate::harness::Value, count: usize) -> f64 {
-    let (mut socket, line) = (agent.reader.get_ref().try_clone().unwrap(), request("terminal.read", params));
+    let (mut socket, line) = (
+        agent.reader.get_ref().try_clone().unwrap(),
+        request("terminal.read", params),
+    );
     median(count, || exchange(&mut socket, &mut agent.reader, &line))
 }
 
 pub fn calls() {
     let sandbox = Sandbox::new();
-    let screenful = emitter(&sandbox, loads::lines(loads::log_line, 100).as_bytes(), "now");
+    let screenful = emitter(
+        &sandbox,
+        loads::lines(loads::log_line, 100).as_bytes(),
+        "now",
+    );
     let (mut session, mut agent) = Session::for_agents(sandbox, &Panes::one(screenful));
-    let mut mcp =
-        session.sandbox.command(&["mcp", "--as", "a0"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut to, mut from) = (mcp.stdin.take().unwrap(), BufReader::new(mcp.stdout.take().unwrap()));
+    let mut mcp = session
+        .sandbox
+        .command(&["mcp", "--as", "a0"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut to, mut from) = (
+        mcp.stdin.take().unwrap(),
+        BufReader::new(mcp.stdout.take().unwrap()),
+    );
     let load = loads::generate(loads::log_line, 100_000_000);
     session.sandbox.write("big", &load);
     let bare_shell = Pty::spawn(session.sandbox.program("bash", &[]), Size::new(120, 32)).unwrap();
@@ -78,9 +98,21 @@ fn shells_own_time(pty: &Pty) -> f64 {
 pub fn under_flood() {
     let sandbox = Sandbox::new();
     let (listener, probe) = Probe::prepare(&sandbox, "probe");
-    let programs = vec![probe, flooder(&sandbox), flooder(&sandbox), flooder(&sandbox), children::command(&["echo"])];
-    let (mut session, mut agent) =
-        Session::for_agents(sandbox, &Panes { programs, side_by_side: true, history_lines: 10_000 });
+    let programs = vec![
+        probe,
+        flooder(&sandbox),
+        flooder(&sandbox),
+        flooder(&sandbox),
+        children::command(&["echo"]),
+    ];
+    let (mut session, mut agent) = Session::for_agents(
+        sandbox,
+        &Panes {
+            programs,
+            side_by_side: true,
+            history_lines: 10_000,
+        },
+    );
     let (began, frames) = (Instant::now(), session.frames);
     let lateness = session.during(move || {
         let mut probe = Probe::accept(&listener);
@@ -112,22 +144,40 @@ pub fn under_flood() {
 /// Typing, while an agent reads a megabyte of history in a tight loop.
 pub fn beside_a_pest() {
     let sandbox = Sandbox::new();
-    let history = emitter(&sandbox, loads::lines(loads::log_line, 10_000).as_bytes(), "now");
-    let panes =
-        Panes { programs: vec![children::command(&["echo"]), history], side_by_side: false, history_lines: 10_000 };
+    let history = emitter(
+        &sandbox,
+        loads::lines(loads::log_line, 10_000).as_bytes(),
+        "now",
+    );
+    let panes = Panes {
+        programs: vec![children::command(&["echo"]), history],
+        side_by_side: false,
+        history_lines: 10_000,
+    };
     let (mut session, mut agent) = Session::for_agents(sandbox, &panes);
     let (alone, done) = (press_keys(&mut session, 300), AtomicBool::new(false));
     let pestered = std::thread::scope(|scope| {
         scope.spawn(|| {
             while !done.load(Ordering::Relaxed) {
-                read_time(&mut agent, json!({"sessionId": "2", "lines": 10_000, "maxBytes": 1 << 20}), 1);
+                read_time(
+                    &mut agent,
+                    json!({"sessionId": "2", "lines": 10_000, "maxBytes": 1 << 20}),
+                    1,
+                );
             }
         });
         let times = press_keys(&mut session, 300);
         done.store(true, Ordering::Relaxed);
         times
     });
-    for (when, times) in [("alone", alone), ("beside an agent in a tight loop", pestered)] {
-        println!("key echo {when}: median {:.2} ms, p99 {:.2} ms", quantile(times.clone(), 0.5), quantile(times, 0.99));
+    for (when, times) in [
+        ("alone", alone),
+        ("beside an agent in a tight loop", pestered),
+    ] {
+        println!(
+            "key echo {when}: median {:.2} ms, p99 {:.2} ms",
+            quantile(times.clone(), 0.5),
+            quantile(times, 0.99)
+        );
     }
 }

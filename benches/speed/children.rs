@@ -15,7 +15,11 @@ pub const READY: &str = "READY";
 
 pub fn command(words: &[&str]) -> Vec<String> {
     let this = std::env::current_exe().unwrap().display().to_string();
-    [&this, "child"].iter().chain(words).map(|&word| word.to_owned()).collect()
+    [&this, "child"]
+        .iter()
+        .chain(words)
+        .map(|&word| word.to_owned())
+        .collect()
 }
 
 /// The terminal, with keys unbuffered and unechoed. Output is processed as it is for any program.
@@ -30,7 +34,8 @@ pub fn terminal() -> File {
 fn wait_for(tty: &mut File, wanted: u8) {
     let mut byte = [0];
     while byte != [wanted] {
-        tty.read_exact(&mut byte).unwrap_or_else(|_| std::process::exit(0));
+        tty.read_exact(&mut byte)
+            .unwrap_or_else(|_| std::process::exit(0));
     }
 }
 
@@ -45,10 +50,16 @@ pub fn run(words: &[&str]) {
                 wait_for(&mut tty, b'g');
             }
             let began = Instant::now();
-            load.chunks(128 << 10).chain([&b"\x1b[6n"[..]]).for_each(|chunk| tty.write_all(chunk).unwrap());
+            load.chunks(128 << 10)
+                .chain([&b"\x1b[6n"[..]])
+                .for_each(|chunk| tty.write_all(chunk).unwrap());
             wait_for(&mut tty, b'R');
             writeln!(
-                File::options().append(true).create(true).open(result).unwrap(),
+                File::options()
+                    .append(true)
+                    .create(true)
+                    .open(result)
+                    .unwrap(),
                 "{}",
                 began.elapsed().as_secs_f64()
             )
@@ -62,7 +73,11 @@ pub fn run(words: &[&str]) {
         ["echo"] => {
             let mut key = [0];
             tty.write_all(READY.as_bytes()).unwrap();
-            while tty.read_exact(&mut key).and_then(|()| tty.write_all(&[8, key[0]])).is_ok() {}
+            while tty
+                .read_exact(&mut key)
+                .and_then(|()| tty.write_all(&[8, key[0]]))
+                .is_ok()
+            {}
         }
         ["race", socket] => crate::race::racer(tty, socket),
         ["relay", program, ref arguments @ ..] => {
@@ -78,10 +93,15 @@ pub fn run(words: &[&str]) {
 fn relay(mut tty: File, pty: &Pty) {
     let mut buffer = [0; 4097];
     loop {
-        let mut both = [PollFd::new(&tty, PollFlags::IN), PollFd::new(pty, PollFlags::IN)];
+        let mut both = [
+            PollFd::new(&tty, PollFlags::IN),
+            PollFd::new(pty, PollFlags::IN),
+        ];
         poll(&mut both, None).unwrap();
         if !both[0].revents().is_empty() {
-            let Ok(count @ 1..) = tty.read(&mut buffer) else { return };
+            let Ok(count @ 1..) = tty.read(&mut buffer) else {
+                return;
+            };
             pty.write(&buffer[..count]);
         } else if let Chunk::Output(bytes) = pty.read(&mut buffer) {
             tty.write_all(bytes).unwrap();

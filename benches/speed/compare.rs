@@ -11,15 +11,33 @@ use crate::{median, milliseconds, quantile, time};
 const LOAD_BYTES: usize = 20_000_000;
 
 /// Prints one row: each contender's median over the rounds.
-fn row(title: &str, floor: Option<Contender>, rounds: usize, mut measure: impl FnMut(Contender) -> f64) {
+fn row(
+    title: &str,
+    floor: Option<Contender>,
+    rounds: usize,
+    mut measure: impl FnMut(Contender) -> f64,
+) {
     let contenders: Vec<Contender> = Contender::installed().into_iter().chain(floor).collect();
-    let results: Vec<Vec<f64>> =
-        (0..rounds).map(|_| contenders.iter().map(|&contender| measure(contender)).collect()).collect();
+    let results: Vec<Vec<f64>> = (0..rounds)
+        .map(|_| {
+            contenders
+                .iter()
+                .map(|&contender| measure(contender))
+                .collect()
+        })
+        .collect();
     let cell = |(index, contender): (usize, &Contender)| {
         let value = quantile(results.iter().map(|round| round[index]).collect(), 0.5);
-        format!("  {} {value:.*}", contender.name(), if value < 10.0 { 3 } else { 1 })
+        format!(
+            "  {} {value:.*}",
+            contender.name(),
+            if value < 10.0 { 3 } else { 1 }
+        )
     };
-    println!("{title:<42}{}", contenders.iter().enumerate().map(cell).collect::<String>());
+    println!(
+        "{title:<42}{}",
+        contenders.iter().enumerate().map(cell).collect::<String>()
+    );
 }
 
 pub fn emitter(sandbox: &Sandbox, load: &[u8], start: &str) -> Vec<String> {
@@ -42,7 +60,11 @@ fn ready(contender: Contender, sandbox: Sandbox, panes: &Panes) -> Session {
     if panes.programs.len() == 1 {
         session.wait_for(READY);
     }
-    session.drain(Duration::from_millis(if contender == Contender::Zellij { 1500 } else { 200 }));
+    session.drain(Duration::from_millis(if contender == Contender::Zellij {
+        1500
+    } else {
+        200
+    }));
     session
 }
 
@@ -55,7 +77,12 @@ pub fn megabytes_per_second(contender: Contender, load: &[u8]) -> f64 {
 }
 
 fn throughput(name: &str, load: &[u8], rounds: usize) {
-    row(&format!("{name}, MB/s"), Some(Contender::Sink), rounds, |contender| megabytes_per_second(contender, load));
+    row(
+        &format!("{name}, MB/s"),
+        Some(Contender::Sink),
+        rounds,
+        |contender| megabytes_per_second(contender, load),
+    );
 }
 
 pub fn bulk() {
@@ -72,8 +99,22 @@ pub fn untuned() {
 
 fn echo_times(contender: Contender, flooded: bool, keys: usize) -> Vec<f64> {
     let sandbox = Sandbox::new();
-    let programs = [children::command(&["echo"])].into_iter().chain(flooded.then(|| flooder(&sandbox))).collect();
-    press_keys(&mut ready(contender, sandbox, &Panes { programs, side_by_side: true, history_lines: 10_000 }), keys)
+    let programs = [children::command(&["echo"])]
+        .into_iter()
+        .chain(flooded.then(|| flooder(&sandbox)))
+        .collect();
+    press_keys(
+        &mut ready(
+            contender,
+            sandbox,
+            &Panes {
+                programs,
+                side_by_side: true,
+                history_lines: 10_000,
+            },
+        ),
+        keys,
+    )
 }
 
 /// The time from each key to its echo.
@@ -91,45 +132,90 @@ pub fn press_keys(session: &mut Session, keys: usize) -> Vec<f64> {
 }
 
 pub fn echo() {
-    row("key echo, median ms", Some(Contender::Relay), 5, |contender| quantile(echo_times(contender, false, 100), 0.5));
-    row("key echo beside a flooding pane, p99 ms", None, 3, |contender| {
-        quantile(echo_times(contender, true, 300), 0.99)
-    });
+    row(
+        "key echo, median ms",
+        Some(Contender::Relay),
+        5,
+        |contender| quantile(echo_times(contender, false, 100), 0.5),
+    );
+    row(
+        "key echo beside a flooding pane, p99 ms",
+        None,
+        3,
+        |contender| quantile(echo_times(contender, true, 300), 0.99),
+    );
 }
 
 pub fn commands() {
     let echo = || Panes::one(children::command(&["echo"]));
-    row("screen read from the command line, ms", Some(Contender::Sink), 5, |contender| {
-        let sandbox = Sandbox::new();
-        let panes = Panes::one(emitter(&sandbox, loads::lines(loads::log_line, 100).as_bytes(), "now"));
-        let mut session = Session::start(contender, sandbox, &panes);
-        session.emitted(1);
-        let mut command = session.client(match contender {
-            Contender::Keyward => &["read", "1"],
-            Contender::Zellij => &["action", "dump-screen", "/dev/null"],
-            _ => &["capture-pane", "-p"],
-        });
-        session.during(move || median(60, || assert!(command.status().unwrap().success(), "{command:?}")))
-    });
-    row("start to first output, ms", Some(Contender::Relay), 15, |contender| {
-        let mut session = Session::start(contender, Sandbox::new(), &echo());
-        session.wait_for(READY);
-        milliseconds(session.launched.elapsed())
-    });
+    row(
+        "screen read from the command line, ms",
+        Some(Contender::Sink),
+        5,
+        |contender| {
+            let sandbox = Sandbox::new();
+            let panes = Panes::one(emitter(
+                &sandbox,
+                loads::lines(loads::log_line, 100).as_bytes(),
+                "now",
+            ));
+            let mut session = Session::start(contender, sandbox, &panes);
+            session.emitted(1);
+            let mut command = session.client(match contender {
+                Contender::Keyward => &["read", "1"],
+                Contender::Zellij => &["action", "dump-screen", "/dev/null"],
+                _ => &["capture-pane", "-p"],
+            });
+            session.during(move || {
+                median(60, || {
+                    assert!(command.status().unwrap().success(), "{command:?}")
+                })
+            })
+        },
+    );
+    row(
+        "start to first output, ms",
+        Some(Contender::Relay),
+        15,
+        |contender| {
+            let mut session = Session::start(contender, Sandbox::new(), &echo());
+            session.wait_for(READY);
+            milliseconds(session.launched.elapsed())
+        },
+    );
 }
 
 pub fn filled(contender: Contender, count: usize, lines: usize) -> Session {
     let sandbox = Sandbox::new();
-    let programs = vec![emitter(&sandbox, loads::lines(loads::colored_line, lines).as_bytes(), "now"); count];
-    let mut session =
-        Session::start(contender, sandbox, &Panes { programs, side_by_side: false, history_lines: lines.max(10_000) });
+    let programs = vec![
+        emitter(
+            &sandbox,
+            loads::lines(loads::colored_line, lines).as_bytes(),
+            "now"
+        );
+        count
+    ];
+    let mut session = Session::start(
+        contender,
+        sandbox,
+        &Panes {
+            programs,
+            side_by_side: false,
+            history_lines: lines.max(10_000),
+        },
+    );
     session.emitted(count);
     session.drain(Duration::from_millis(500));
     session
 }
 
 pub fn memory() {
-    row("20 panes of 10,000 coloured lines, MB", None, 1, |contender| filled(contender, 20, 10_000).megabytes());
+    row(
+        "20 panes of 10,000 coloured lines, MB",
+        None,
+        1,
+        |contender| filled(contender, 20, 10_000).megabytes(),
+    );
     row("idle CPU, ms per second", None, 1, |contender| {
         let mut session = filled(contender, 1, 100);
         let before = session.cpu_milliseconds();

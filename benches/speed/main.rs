@@ -29,12 +29,16 @@ const SECTIONS: [(&str, fn()); 11] = [
 ];
 
 fn main() {
-    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let arguments: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|argument| argument != "--bench")
+        .collect();
     if let ["child", words @ ..] = &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         return children::run(words);
     }
-    for (name, section) in
-        SECTIONS.iter().filter(|(name, _)| arguments.is_empty() || arguments.iter().any(|wanted| wanted == name))
+    for (name, section) in SECTIONS
+        .iter()
+        .filter(|(name, _)| arguments.is_empty() || arguments.iter().any(|wanted| wanted == name))
     {
         println!("\n## {name}");
         section();
@@ -44,7 +48,10 @@ fn main() {
 /// The value that this share of the samples is at or below.
 fn quantile(mut samples: Vec<f64>, share: f64) -> f64 {
     samples.sort_by(f64::total_cmp);
-    samples.get(((samples.len() as f64 - 1.0) * share).round() as usize).copied().unwrap_or(f64::NAN)
+    samples
+        .get(((samples.len() as f64 - 1.0) * share).round() as usize)
+        .copied()
+        .unwrap_or(f64::NAN)
 }
 
 fn milliseconds(duration: Duration) -> f64 {

@@ -19,11 +19,20 @@ const TERMINALS: usize = 20;
 const ROUNDS: usize = 60;
 /// The dialog comes within this many microseconds, from one millisecond before the deadline.
 const SPREAD: usize = 4000;
-const FATES: [&str; 3] = ["dropped", "sent before the dialog's write had returned", "sent after it"];
+const FATES: [&str; 3] = [
+    "dropped",
+    "sent before the dialog's write had returned",
+    "sent after it",
+];
 
 fn has_input(tty: &File, milliseconds: i64) -> bool {
-    poll(&mut [PollFd::new(tty, PollFlags::IN)], Some(&Timespec { tv_sec: 0, tv_nsec: milliseconds * 1_000_000 }))
-        == Ok(1)
+    poll(
+        &mut [PollFd::new(tty, PollFlags::IN)],
+        Some(&Timespec {
+            tv_sec: 0,
+            tv_nsec: milliseconds * 1_000_000,
+        }),
+    ) == Ok(1)
 }
 
 /// In the pane: waits as long as it is told, prints, and reports an index into `FATES`.
@@ -32,7 +41,11 @@ pub fn racer(mut tty: File, socket: &str) {
     while link.read_exact(&mut delay).is_ok() {
         std::thread::sleep(Duration::from_micros(u64::from_le_bytes(delay)));
         tty.write_all(b"\rDelete? [Y/n]").unwrap();
-        let fate = if has_input(&tty, 0) { 1 } else { 2 * u8::from(has_input(&tty, 60)) };
+        let fate = if has_input(&tty, 0) {
+            1
+        } else {
+            2 * u8::from(has_input(&tty, 60))
+        };
         if fate > 0 {
             tty.read_exact(&mut [0]).unwrap();
         }
@@ -41,7 +54,11 @@ pub fn racer(mut tty: File, socket: &str) {
 }
 
 fn contest(index: usize, mut agent: Agent, listener: &UnixListener) -> Vec<u8> {
-    let (mut link, id, mut random) = (listener.accept().unwrap().0, (index + 1).to_string(), Random(index as u64));
+    let (mut link, id, mut random) = (
+        listener.accept().unwrap().0,
+        (index + 1).to_string(),
+        Random(index as u64),
+    );
     std::thread::sleep(Duration::from_millis(53 * index as u64));
     let round = |_| {
         let (read, mut fate) = (agent.read_id(&id), [0]);
@@ -49,7 +66,11 @@ fn contest(index: usize, mut agent: Agent, listener: &UnixListener) -> Vec<u8> {
         link.write_all(&(999_000 + random.below(SPREAD) as u64).to_le_bytes())
             .and_then(|()| link.read_exact(&mut fate))
             .unwrap();
-        assert_eq!(agent.answer(request).ok()["accepted"], fate != [0], "the answer must tell the truth");
+        assert_eq!(
+            agent.answer(request).ok()["accepted"],
+            fate != [0],
+            "the answer must tell the truth"
+        );
         fate[0]
     };
     (0..ROUNDS).map(round).collect()
@@ -57,25 +78,50 @@ fn contest(index: usize, mut agent: Agent, listener: &UnixListener) -> Vec<u8> {
 
 pub fn race() {
     let sandbox = Sandbox::new();
-    let paths: Vec<String> =
-        (0..TERMINALS).map(|index| sandbox.path(&index.to_string()).display().to_string()).collect();
-    let listeners: Vec<UnixListener> = paths.iter().map(|path| UnixListener::bind(path).unwrap()).collect();
-    let programs = paths.iter().map(|path| children::command(&["race", path])).collect();
-    let (mut session, _) = Session::for_agents(sandbox, &Panes { programs, side_by_side: false, history_lines: 100 });
-    let agents: Vec<Agent> = (0..TERMINALS).map(|index| session.sandbox.agent(&format!("a{}", index % 10))).collect();
+    let paths: Vec<String> = (0..TERMINALS)
+        .map(|index| sandbox.path(&index.to_string()).display().to_string())
+        .collect();
+    let listeners: Vec<UnixListener> = paths
+        .iter()
+        .map(|path| UnixListener::bind(path).unwrap())
+        .collect();
+    let programs = paths
+        .iter()
+        .map(|path| children::command(&["race", path]))
+        .collect();
+    let (mut session, _) = Session::for_agents(
+        sandbox,
+        &Panes {
+            programs,
+            side_by_side: false,
+            history_lines: 100,
+        },
+    );
+    let agents: Vec<Agent> = (0..TERMINALS)
+        .map(|index| session.sandbox.agent(&format!("a{}", index % 10)))
+        .collect();
     let fates = session.during(|| {
         std::thread::scope(|scope| {
             let pairs = agents.into_iter().zip(&listeners).enumerate();
-            let contests: Vec<_> =
-                pairs.map(|(index, (agent, listener))| scope.spawn(move || contest(index, agent, listener))).collect();
-            contests.into_iter().flat_map(|contest| contest.join().unwrap()).collect::<Vec<u8>>()
+            let contests: Vec<_> = pairs
+                .map(|(index, (agent, listener))| {
+                    scope.spawn(move || contest(index, agent, listener))
+                })
+                .collect();
+            contests
+                .into_iter()
+                .flat_map(|contest| contest.join().unwrap())
+                .collect::<Vec<u8>>()
         })
     });
     for (fate, words) in FATES.iter().enumerate() {
         println!(
             "of {} Enters, {words}: {}",
             fates.len(),
-            fates.iter().filter(|&&found| usize::from(found) == fate).count()
+            fates
+                .iter()
+                .filter(|&&found| usize::from(found) == fate)
+                .count()
         );
     }
     gap();
@@ -90,7 +136,13 @@ fn gap() {
         std::thread::sleep(Duration::from_millis(2));
         while !matches!(pty.read(&mut [0; 4097]), keyward::sys::Chunk::Drained) {}
         let mut buffer = [0; 4097];
-        1000.0 * time(|| (matches!(pty.read(&mut buffer), keyward::sys::Chunk::Drained), pty.write(b"\r")))
+        1000.0
+            * time(|| {
+                (
+                    matches!(pty.read(&mut buffer), keyward::sys::Chunk::Drained),
+                    pty.write(b"\r"),
+                )
+            })
     };
     let gaps: Vec<f64> = (0..1000).map(once).collect();
     println!(

@@ -27,14 +27,24 @@ pub fn window() {
     let mut session = filled(Keyward, 1, 100_000);
     session.pty.write(b"\x02[?");
     for pattern in ["no such text", r"\d+ (retry|pool)+ x"] {
-        let keys: Vec<f64> =
-            pattern.bytes().map(|key| to_frame(&mut session, |session| _ = session.pty.write(&[key]))).collect();
-        println!("search over 100,000 lines for /{pattern}/: slowest key {:.1} ms", quantile(keys, 1.0));
+        let keys: Vec<f64> = pattern
+            .bytes()
+            .map(|key| to_frame(&mut session, |session| _ = session.pty.write(&[key])))
+            .collect();
+        println!(
+            "search over 100,000 lines for /{pattern}/: slowest key {:.1} ms",
+            quantile(keys, 1.0)
+        );
         session.pty.write(b"\x15");
     }
     let mut session = filled(Keyward, 20, 10_000);
-    let resize =
-        |step: u16| to_frame(&mut session, |session| session.pty.resize(Size::new(60 + step * 37 % 140, 50), (0, 0)));
+    let resize = |step: u16| {
+        to_frame(&mut session, |session| {
+            session
+                .pty
+                .resize(Size::new(60 + step * 37 % 140, 50), (0, 0))
+        })
+    };
     let resizes: Vec<f64> = (0..30).map(resize).collect();
     println!(
         "resize with 20 full panes: median {:.1} ms, worst of 30 {:.1} ms",
@@ -46,11 +56,19 @@ pub fn window() {
 pub fn tenfold() {
     for (terminals, lines) in [(20, 1000), (200, 1000), (1, 10_000), (1, 100_000)] {
         let mut session = filled(Keyward, terminals, lines);
-        let (megabytes, cpu, mut agent) = (session.megabytes(), session.cpu_milliseconds(), session.sandbox.agent("a"));
+        let (megabytes, cpu, mut agent) = (
+            session.megabytes(),
+            session.cpu_milliseconds(),
+            session.sandbox.agent("a"),
+        );
         let (list, history) = session.during(move || {
             (
                 median(20, || agent.sessions()),
-                read_time(&mut agent, json!({"sessionId": "1", "lines": lines / 10, "maxBytes": 1 << 20}), 20),
+                read_time(
+                    &mut agent,
+                    json!({"sessionId": "1", "lines": lines / 10, "maxBytes": 1 << 20}),
+                    20,
+                ),
             )
         });
         println!(
@@ -59,10 +77,14 @@ pub fn tenfold() {
     }
     for count in [10, 100] {
         let mut session = filled(Keyward, 1, 100);
-        let mut agents: Vec<Agent> = (0..count).map(|number| session.sandbox.agent(&format!("a{number}"))).collect();
+        let mut agents: Vec<Agent> = (0..count)
+            .map(|number| session.sandbox.agent(&format!("a{number}")))
+            .collect();
         let round = session.during(move || {
             median(50, || {
-                agents.iter_mut().for_each(|agent| _ = agent.send("terminal.read", json!({"sessionId": "1"})));
+                agents
+                    .iter_mut()
+                    .for_each(|agent| _ = agent.send("terminal.read", json!({"sessionId": "1"})));
                 agents.iter_mut().for_each(|agent| _ = agent.receive());
             })
         });

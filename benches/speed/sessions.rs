@@ -35,10 +35,16 @@ impl Contender {
 
     /// keyward and the installed peers. `KEYWARD_BENCH_PEERS` narrows those.
     pub fn installed() -> Vec<Self> {
-        let wanted =
-            |peer: &Self| std::env::var("KEYWARD_BENCH_PEERS").ok().is_none_or(|names| names.contains(&peer.name()));
+        let wanted = |peer: &Self| {
+            std::env::var("KEYWARD_BENCH_PEERS")
+                .ok()
+                .is_none_or(|names| names.contains(&peer.name()))
+        };
         let runs = |peer: &Self| Command::new(peer.name()).arg("-V").output().is_ok();
-        [Keyward].into_iter().chain([Tmux, Zellij, Rmux].into_iter().filter(wanted).filter(runs)).collect()
+        [Keyward]
+            .into_iter()
+            .chain([Tmux, Zellij, Rmux].into_iter().filter(wanted).filter(runs))
+            .collect()
     }
 }
 
@@ -51,7 +57,11 @@ pub struct Panes {
 
 impl Panes {
     pub fn one(program: Vec<String>) -> Self {
-        Self { programs: vec![program], side_by_side: false, history_lines: 10_000 }
+        Self {
+            programs: vec![program],
+            side_by_side: false,
+            history_lines: 10_000,
+        }
     }
 }
 
@@ -71,27 +81,52 @@ fn contenders_command(contender: Contender, sandbox: &Sandbox, arguments: &[&str
         Zellij => sandbox.program("zellij", &["--config", "config.kdl", "--session", "w"]),
         Sink | Relay => sandbox.program("/bin/true", &[]),
     };
-    command.args(arguments).env("TMPDIR", sandbox.path("")).env("ZELLIJ_SOCKET_DIR", sandbox.path("z"));
+    command
+        .args(arguments)
+        .env("TMPDIR", sandbox.path(""))
+        .env("ZELLIJ_SOCKET_DIR", sandbox.path("z"));
     command
 }
 
 impl Session {
     pub fn start(contender: Contender, sandbox: Sandbox, panes: &Panes) -> Self {
-        let Panes { programs, side_by_side, history_lines } = panes;
-        sandbox.config(&format!("history_lines = {history_lines}\n[agents]\ndefault = \"read\"\n"));
-        sandbox.write("mux.conf", format!("set -g history-limit {history_lines}\n"));
-        let options = "show_startup_tips false\nshow_release_notes false\nsession_serialization false";
-        sandbox.write("config.kdl", format!("{options}\nscroll_buffer_size {history_lines}\n"));
+        let Panes {
+            programs,
+            side_by_side,
+            history_lines,
+        } = panes;
+        sandbox.config(&format!(
+            "history_lines = {history_lines}\n[agents]\ndefault = \"read\"\n"
+        ));
+        sandbox.write(
+            "mux.conf",
+            format!("set -g history-limit {history_lines}\n"),
+        );
+        let options =
+            "show_startup_tips false\nshow_release_notes false\nsession_serialization false";
+        sandbox.write(
+            "config.kdl",
+            format!("{options}\nscroll_buffer_size {history_lines}\n"),
+        );
         let pane = |program: &Vec<String>| {
             format!(
                 "pane command={:?} {{ args {}; }}\n",
                 program[0],
-                program[1..].iter().map(|word| format!("{word:?} ")).collect::<String>()
+                program[1..]
+                    .iter()
+                    .map(|word| format!("{word:?} "))
+                    .collect::<String>()
             )
         };
         let layout: String = programs
             .iter()
-            .map(|program| if *side_by_side { pane(program) } else { format!("tab {{\n{}}}\n", pane(program)) })
+            .map(|program| {
+                if *side_by_side {
+                    pane(program)
+                } else {
+                    format!("tab {{\n{}}}\n", pane(program))
+                }
+            })
             .collect();
         sandbox.write(
             "layout.kdl",
@@ -101,12 +136,20 @@ impl Session {
                 format!("layout {{\n{layout}}}\n")
             },
         );
-        let program =
-            |words: &[String]| sandbox.program(&words[0], &words[1..].iter().map(String::as_str).collect::<Vec<_>>());
+        let program = |words: &[String]| {
+            sandbox.program(
+                &words[0],
+                &words[1..].iter().map(String::as_str).collect::<Vec<_>>(),
+            )
+        };
         let mut command = match contender {
             Keyward => contenders_command(contender, &sandbox, &["new", "-w", "w", "--"]),
             Tmux | Rmux => contenders_command(contender, &sandbox, &["new-session"]),
-            Zellij => contenders_command(contender, &sandbox, &["--new-session-with-layout", "layout.kdl"]),
+            Zellij => contenders_command(
+                contender,
+                &sandbox,
+                &["--new-session-with-layout", "layout.kdl"],
+            ),
             Sink => program(&programs[0]),
             Relay => program(&children::command(&["relay"])),
         };
@@ -114,17 +157,33 @@ impl Session {
             command.args(&programs[0]);
         }
         let launched = Instant::now();
-        let mut session =
-            Self { contender, pty: Pty::spawn(command, Size::new(200, 50)).unwrap(), sandbox, launched, frames: 0 };
+        let mut session = Self {
+            contender,
+            pty: Pty::spawn(command, Size::new(200, 50)).unwrap(),
+            sandbox,
+            launched,
+            frames: 0,
+        };
         if programs.len() > 1 {
             session.drain(Duration::from_millis(300));
         }
         for program in &programs[1..] {
             match (contender, side_by_side) {
-                (Keyward, true) => session.command(&format!("split right -d -- {}", shell_words::join(program))),
-                (Keyward, false) => session.command(&format!("new-tab -d -- {}", shell_words::join(program))),
-                (Tmux | Rmux, true) => _ = session.client(&["split-window", "-d", "-h"]).args(program).status(),
-                (Tmux | Rmux, false) => _ = session.client(&["new-window", "-d"]).args(program).status(),
+                (Keyward, true) => {
+                    session.command(&format!("split right -d -- {}", shell_words::join(program)))
+                }
+                (Keyward, false) => {
+                    session.command(&format!("new-tab -d -- {}", shell_words::join(program)))
+                }
+                (Tmux | Rmux, true) => {
+                    _ = session
+                        .client(&["split-window", "-d", "-h"])
+                        .args(program)
+                        .status()
+                }
+                (Tmux | Rmux, false) => {
+                    _ = session.client(&["new-window", "-d"]).args(program).status()
+                }
                 _ => {}
             }
             session.drain(Duration::from_millis(5));
@@ -164,7 +223,10 @@ impl Session {
                 Chunk::Output(bytes) => bytes,
                 _ if poll(
                     &mut [PollFd::new(&self.pty, PollFlags::IN)],
-                    Some(&Timespec { tv_sec: 0, tv_nsec: 5_000_000 }),
+                    Some(&Timespec {
+                        tv_sec: 0,
+                        tv_nsec: 5_000_000,
+                    }),
                 ) == Ok(0) =>
                 {
                     &[]
@@ -175,13 +237,18 @@ impl Session {
                 self.pty.write(b"\x1b[1;1R");
             }
             if self.contender != Sink {
-                memmem::find_iter(bytes, b"\x1b[c").for_each(|_| _ = self.pty.write(b"\x1b[?62;22c"));
+                memmem::find_iter(bytes, b"\x1b[c")
+                    .for_each(|_| _ = self.pty.write(b"\x1b[?62;22c"));
                 self.frames += memmem::find_iter(bytes, b"\x1b[?2026l").count();
             }
             if done(bytes) {
                 return;
             }
-            assert!(!bytes.is_empty() || began.elapsed() < GIVE_UP, "{:?} is stuck", self.contender);
+            assert!(
+                !bytes.is_empty() || began.elapsed() < GIVE_UP,
+                "{:?} is stuck",
+                self.contender
+            );
         }
     }
 
@@ -205,7 +272,8 @@ impl Session {
 
     /// Waits for `count` of the `emit` children to finish, and gives the longest of their times.
     pub fn emitted(&mut self, count: usize) -> f64 {
-        let (path, mut last_look, mut seconds) = (self.sandbox.path("result"), Instant::now(), Vec::new());
+        let (path, mut last_look, mut seconds) =
+            (self.sandbox.path("result"), Instant::now(), Vec::new());
         self.drain_until(|_| {
             if last_look.elapsed() > Duration::from_millis(50) {
                 last_look = Instant::now();
@@ -222,11 +290,24 @@ impl Session {
 
     /// The processes that this session started, found by the home folder that only they have.
     fn processes(&self) -> Vec<i64> {
-        let home = format!("HOME={}\0", self.sandbox.path("").display().to_string().trim_end_matches('/'));
-        let pids =
-            fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        let home = format!(
+            "HOME={}\0",
+            self.sandbox
+                .path("")
+                .display()
+                .to_string()
+                .trim_end_matches('/')
+        );
+        let pids = fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
         pids.filter(|pid| {
-            memmem::find(&fs::read(format!("/proc/{pid}/environ")).unwrap_or_default(), home.as_bytes()).is_some()
+            memmem::find(
+                &fs::read(format!("/proc/{pid}/environ")).unwrap_or_default(),
+                home.as_bytes(),
+            )
+            .is_some()
         })
         .collect()
     }
@@ -234,31 +315,59 @@ impl Session {
     /// Sums something over the multiplexer's own processes, servers and clients alike.
     fn total(&self, measure: impl Fn(i64) -> Option<f64>) -> f64 {
         let is_own = |pid: &i64| {
-            fs::read_to_string(format!("/proc/{pid}/comm")).is_ok_and(|name| name.contains(&self.contender.name()))
+            fs::read_to_string(format!("/proc/{pid}/comm"))
+                .is_ok_and(|name| name.contains(&self.contender.name()))
         };
-        self.processes().into_iter().filter(is_own).filter_map(measure).sum()
+        self.processes()
+            .into_iter()
+            .filter(is_own)
+            .filter_map(measure)
+            .sum()
     }
 
     pub fn megabytes(&self) -> f64 {
         self.total(|pid| {
             let rollup = fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).ok()?;
-            Some(rollup.split("Pss:").nth(1)?.split_whitespace().next()?.parse::<f64>().ok()? / 1024.0)
+            Some(
+                rollup
+                    .split("Pss:")
+                    .nth(1)?
+                    .split_whitespace()
+                    .next()?
+                    .parse::<f64>()
+                    .ok()?
+                    / 1024.0,
+            )
         })
     }
 
     pub fn cpu_milliseconds(&self) -> f64 {
         let of_thread = |thread: fs::DirEntry| {
-            fs::read_to_string(thread.path().join("schedstat")).ok()?.split(' ').next()?.parse::<f64>().ok()
+            fs::read_to_string(thread.path().join("schedstat"))
+                .ok()?
+                .split(' ')
+                .next()?
+                .parse::<f64>()
+                .ok()
         };
         self.total(|pid| {
-            Some(fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten().filter_map(of_thread).sum::<f64>() / 1e6)
+            Some(
+                fs::read_dir(format!("/proc/{pid}/task"))
+                    .ok()?
+                    .flatten()
+                    .filter_map(of_thread)
+                    .sum::<f64>()
+                    / 1e6,
+            )
         })
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.processes().into_iter().for_each(|pid| harness::kill(pid, Signal::KILL));
+        self.processes()
+            .into_iter()
+            .for_each(|pid| harness::kill(pid, Signal::KILL));
         harness::kill(self.pty.child.into(), Signal::KILL);
         let _ = waitpid(Pid::from_raw(self.pty.child), WaitOptions::empty());
     }

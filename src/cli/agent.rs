@@ -12,15 +12,28 @@ pub fn call(mut request: Request, options: Options) -> Result<u8> {
     agent::locate_here(&mut request);
     match &mut request {
         Request::Write(write) if write.data == "-" => write.data = standard_input()?,
-        Request::Run(run) if run.data == "-" => run.data = standard_input()?.trim_end_matches(['\r', '\n']).to_owned(),
+        Request::Run(run) if run.data == "-" => {
+            run.data = standard_input()?.trim_end_matches(['\r', '\n']).to_owned()
+        }
         _ => {}
     }
-    let name = options.name.or_else(|| std::env::var("KEYWARD_AGENT").ok().filter(|name| !name.is_empty()));
-    let hello = params::Hello { name: name.unwrap_or_else(|| "cli".into()), require_read: false };
+    let name = options.name.or_else(|| {
+        std::env::var("KEYWARD_AGENT")
+            .ok()
+            .filter(|name| !name.is_empty())
+    });
+    let hello = params::Hello {
+        name: name.unwrap_or_else(|| "cli".into()),
+        require_read: false,
+    };
     let mut connection = Connection::open(options.workspace.as_deref(), hello)?;
     let reply = connection.call(&request)?;
     if let Request::Subscribe(subscribe) = request {
-        follow(&mut connection, subscribe.session_id.is_some(), options.json);
+        follow(
+            &mut connection,
+            subscribe.session_id.is_some(),
+            options.json,
+        );
         return Ok(0);
     }
     let described = describe(&reply);
@@ -40,22 +53,38 @@ pub fn call(mut request: Request, options: Options) -> Result<u8> {
 fn standard_input() -> Result<String> {
     let read = io::read_to_string(io::stdin().take(MAX_REQUEST_BYTES as u64 / 8));
     read.map_err(|error| {
-        Error::new(Code::TerminalDataInvalid, format!("standard input is too long or not UTF-8 text: {error}"))
+        Error::new(
+            Code::TerminalDataInvalid,
+            format!("standard input is too long or not UTF-8 text: {error}"),
+        )
     })
 }
 
 /// Prints notifications until the workspace ends or, if it is of `one` terminal, that exits.
 fn follow(connection: &mut Connection, one: bool, json: bool) {
     while let Some(line) = connection.next_line() {
-        let Ok(notification) = serde_json::from_str::<Notification<'_>>(&line) else { continue };
+        let Ok(notification) = serde_json::from_str::<Notification<'_>>(&line) else {
+            continue;
+        };
         let text = match &notification {
             _ if json => line.trim_end().to_owned(),
-            Notification::Output { session_id, data, .. } => format!("{session_id} output {data:?}"),
-            Notification::Error { session_id, bytes, .. } => format!("{session_id} lost {bytes} bytes"),
-            Notification::Exit { session_id, exit_code, signal } => {
+            Notification::Output {
+                session_id, data, ..
+            } => format!("{session_id} output {data:?}"),
+            Notification::Error {
+                session_id, bytes, ..
+            } => format!("{session_id} lost {bytes} bytes"),
+            Notification::Exit {
+                session_id,
+                exit_code,
+                signal,
+            } => {
                 format!(
                     "{session_id} exit {}",
-                    signal.clone().or(exit_code.map(|code| code.to_string())).unwrap_or_default()
+                    signal
+                        .clone()
+                        .or(exit_code.map(|code| code.to_string()))
+                        .unwrap_or_default()
                 )
             }
         };

@@ -27,7 +27,8 @@ pub fn examine() -> u8 {
     let mut failed = false;
     let mut report = |what: &str, finding: Finding| {
         failed |= finding.is_err();
-        let (verdict, detail) = finding.map_or_else(|detail| ("FAIL", detail), |detail| ("ok", detail));
+        let (verdict, detail) =
+            finding.map_or_else(|detail| ("FAIL", detail), |detail| ("ok", detail));
         print(&text::visible(&format!("{verdict:<5}{what}: {detail}")));
     };
     report("version", Ok(format!("keyward {VERSION}")));
@@ -35,19 +36,36 @@ pub fn examine() -> u8 {
     let config = Config::load(&file, workspace::command::Command::check_binding);
     report(
         "config",
-        config
-            .clone()
-            .map(|_| format!("{}{}", file.display(), if file.exists() { "" } else { " (absent; using the defaults)" })),
+        config.clone().map(|_| {
+            format!(
+                "{}{}",
+                file.display(),
+                if file.exists() {
+                    ""
+                } else {
+                    " (absent; using the defaults)"
+                }
+            )
+        }),
     );
     report(
         "runtime folder",
-        paths::runtime_folder().map(|folder| folder.display().to_string()).map_err(|error| error.to_string()),
+        paths::runtime_folder()
+            .map(|folder| folder.display().to_string())
+            .map_err(|error| error.to_string()),
     );
-    for home in Home::all().unwrap_or_default().iter().filter(|home| home.control_socket().exists()) {
+    for home in Home::all()
+        .unwrap_or_default()
+        .iter()
+        .filter(|home| home.control_socket().exists())
+    {
         report(&format!("workspace {}", home.name), sockets(home));
     }
     report("audit log", audit_log());
-    report("prompt marks", marks(config.map(|config| config.shell).unwrap_or_default()));
+    report(
+        "prompt marks",
+        marks(config.map(|config| config.shell).unwrap_or_default()),
+    );
     failed.into()
 }
 
@@ -58,9 +76,12 @@ fn sockets(home: &Home) -> Finding {
         }
         status => status.map_err(|error| error.to_string())?,
     };
-    let hello = params::Hello { name: "doctor".into(), require_read: false };
-    let greeted =
-        Connection::open(Some(&home.name), hello.clone()).and_then(|mut agent| agent.call(&Request::Hello(hello)));
+    let hello = params::Hello {
+        name: "doctor".into(),
+        require_read: false,
+    };
+    let greeted = Connection::open(Some(&home.name), hello.clone())
+        .and_then(|mut agent| agent.call(&Request::Hello(hello)));
     greeted.map_err(|error| error.to_string())?;
     if status.version != VERSION {
         return Err(format!(
@@ -68,12 +89,22 @@ fn sockets(home: &Home) -> Finding {
             status.version
         ));
     }
-    Ok(format!("both sockets answer (keyward {}, pid {})", status.version, status.pid))
+    Ok(format!(
+        "both sockets answer (keyward {}, pid {})",
+        status.version, status.pid
+    ))
 }
 
 fn audit_log() -> Finding {
     let path = paths::audit_file();
-    let open = || File::options().append(true).create(true).mode(0o600).custom_flags(libc::O_NONBLOCK).open(&path);
+    let open = || {
+        File::options()
+            .append(true)
+            .create(true)
+            .mode(0o600)
+            .custom_flags(libc::O_NONBLOCK)
+            .open(&path)
+    };
     let opened = paths::create_private(&paths::state_folder()).and_then(|()| open());
     opened.map(|_| path.display().to_string()).map_err(|error| {
         format!(
@@ -88,28 +119,38 @@ fn marks(mut shell: Vec<String>) -> Finding {
     if shell.is_empty() {
         shell.push(sys::login_shell());
     }
-    let home = Home::named(&format!("doctor-{}", std::process::id())).and_then(|home| home.create().map(|()| home));
+    let home = Home::named(&format!("doctor-{}", std::process::id()))
+        .and_then(|home| home.create().map(|()| home));
     let folder = home.map_err(|error| error.to_string())?.folder;
     let mut command = Command::new(&shell[0]);
     command.args(&shell[1..]).env("TERM", term::TERM);
     let tried = server::add_marks(&mut command, &folder)
         .and_then(|has_scripts| Ok((has_scripts, Pty::spawn(command, Size::new(80, 24))?)));
     let finding = match tried {
-        Err(error) => Err(format!("cannot start {}: {error}. Set SHELL, or `shell` in the config file", shell[0])),
-        Ok((false, _)) => {
-            Ok(format!("none for {}, so agents get no exit codes; a bare bash, zsh or fish has them", shell[0]))
-        }
+        Err(error) => Err(format!(
+            "cannot start {}: {error}. Set SHELL, or `shell` in the config file",
+            shell[0]
+        )),
+        Ok((false, _)) => Ok(format!(
+            "none for {}, so agents get no exit codes; a bare bash, zsh or fish has them",
+            shell[0]
+        )),
         Ok((true, pty)) if shows_marks(&pty) => Ok(format!("{} sends them", shell[0])),
-        Ok(_) => {
-            Err(format!("{} sent none; check whether its startup files wait for input or exec another shell", shell[0]))
-        }
+        Ok(_) => Err(format!(
+            "{} sent none; check whether its startup files wait for input or exec another shell",
+            shell[0]
+        )),
     };
     let _ = fs::remove_dir_all(folder);
     finding
 }
 
 fn shows_marks(pty: &Pty) -> bool {
-    let (mut term, mut stream, began) = (Term::new(Size::new(80, 24), 0), Utf8Stream::default(), Instant::now());
+    let (mut term, mut stream, began) = (
+        Term::new(Size::new(80, 24), 0),
+        Utf8Stream::default(),
+        Instant::now(),
+    );
     term.marks.expect_shell(pty.child);
     while began.elapsed() < PROMPT_WAIT {
         match pty.read(&mut [0; 4096]) {

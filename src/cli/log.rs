@@ -30,7 +30,10 @@ pub fn show(options: &Options, follow: bool) -> Result<()> {
     });
     match shown {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            let error = Error::new(Code::AuditFailed, format!("cannot read {}: {error}", path.display()));
+            let error = Error::new(
+                Code::AuditFailed,
+                format!("cannot read {}: {error}", path.display()),
+            );
             Err(error.resolve("Check the permissions of the file and its folder."))
         }
         _ => Ok(()),
@@ -60,47 +63,99 @@ fn print_file(path: &Path, options: &Options, mut follow: bool) -> io::Result<()
 fn print_record(line: &[u8], options: &Options) -> io::Result<()> {
     let raw = String::from_utf8_lossy(line.trim_ascii());
     let text = match serde_json::from_slice::<Record>(line) {
-        Ok(record) if options.workspace.as_ref().is_some_and(|name| *name != record.workspace) => return Ok(()),
-        Ok(_) if options.json => raw.into_owned(),
-        Ok(record) => {
-            text::visible(&format!("{} {} {}", local_time(&record.time), record.workspace, words(record.event)))
+        Ok(record)
+            if options
+                .workspace
+                .as_ref()
+                .is_some_and(|name| *name != record.workspace) =>
+        {
+            return Ok(());
         }
+        Ok(_) if options.json => raw.into_owned(),
+        Ok(record) => text::visible(&format!(
+            "{} {} {}",
+            local_time(&record.time),
+            record.workspace,
+            words(record.event)
+        )),
         Err(_) => {
-            note(&format!("keyward: a record that this version cannot read: {}", text::visible(&raw)));
+            note(&format!(
+                "keyward: a record that this version cannot read: {}",
+                text::visible(&raw)
+            ));
             return Ok(());
         }
     };
-    if print(&text) { Ok(()) } else { Err(ErrorKind::BrokenPipe.into()) }
+    if print(&text) {
+        Ok(())
+    } else {
+        Err(ErrorKind::BrokenPipe.into())
+    }
 }
 
 fn local_time(time: &str) -> String {
-    let local = time.parse::<jiff::Timestamp>().map(|time| time.to_zoned_datetime(jiff::tz::TimeZone::system()));
-    local.map_or_else(|_| time.to_owned(), |time| time.strftime("%Y-%m-%d %H:%M:%S").to_string())
+    let local = time
+        .parse::<jiff::Timestamp>()
+        .map(|time| time.to_zoned_datetime(jiff::tz::TimeZone::system()));
+    local.map_or_else(
+        |_| time.to_owned(),
+        |time| time.strftime("%Y-%m-%d %H:%M:%S").to_string(),
+    )
 }
 
 fn words(event: Event) -> String {
     let target = |id: Option<TerminalId>| id.map(|id| format!(" → {id}")).unwrap_or_default();
     match event {
-        Event::Input { agent, session_id, kind, data, .. } => {
-            format!("{agent}{} {kind}{}", target(session_id), data.map(|data| format!(": {data}")).unwrap_or_default())
+        Event::Input {
+            agent,
+            session_id,
+            kind,
+            data,
+            ..
+        } => {
+            format!(
+                "{agent}{} {kind}{}",
+                target(session_id),
+                data.map(|data| format!(": {data}")).unwrap_or_default()
+            )
         }
-        Event::Outcome { agent, session_id, kind, reason, error, .. } => {
+        Event::Outcome {
+            agent,
+            session_id,
+            kind,
+            reason,
+            error,
+            ..
+        } => {
             let why = reason.map(|reason| format!("not sent: {}", wire_name(&reason)));
             let why = why.or(error.map(|code| format!("failed: {}", wire_name(&code))));
-            format!("{agent}{} {kind} {}", target(session_id), why.as_deref().unwrap_or("accepted"))
+            format!(
+                "{agent}{} {kind} {}",
+                target(session_id),
+                why.as_deref().unwrap_or("accepted")
+            )
         }
-        Event::Grant { agent, grant, terminals } => {
-            terminals.iter().fold(format!("grant {agent} {grant}"), |text, id| format!("{text} {id}"))
-        }
+        Event::Grant {
+            agent,
+            grant,
+            terminals,
+        } => terminals
+            .iter()
+            .fold(format!("grant {agent} {grant}"), |text, id| {
+                format!("{text} {id}")
+            }),
         Event::Revoke { agent, grant } => {
-            format!("revoke {agent} {}", grant.map_or("all".to_owned(), |grant| grant.to_string()))
+            format!(
+                "revoke {agent} {}",
+                grant.map_or("all".to_owned(), |grant| grant.to_string())
+            )
         }
         Event::Attach { pid, tty } => format!("attach from {tty} (pid {pid})"),
         Event::Detach { pid } => format!("detach (pid {pid})"),
-        Event::Rotated { bytes_by_agent } => {
-            bytes_by_agent.iter().fold("the log was rotated".to_owned(), |text, (agent, bytes)| {
+        Event::Rotated { bytes_by_agent } => bytes_by_agent
+            .iter()
+            .fold("the log was rotated".to_owned(), |text, (agent, bytes)| {
                 format!("{text}; {agent} wrote {bytes} bytes")
-            })
-        }
+            }),
     }
 }

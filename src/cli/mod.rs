@@ -126,7 +126,10 @@ fn run(command: Option<Command>, options: Options) -> Result<u8> {
         Some(Command::Kill { target }) => match target.or(workspace) {
             Some(name) => client::control::kill(&crate::paths::Home::named(&name)?)?,
             None => Arguments::command()
-                .error(clap::error::ErrorKind::MissingRequiredArgument, "name the workspace to kill")
+                .error(
+                    clap::error::ErrorKind::MissingRequiredArgument,
+                    "name the workspace to kill",
+                )
                 .exit(),
         },
         Some(Command::Agent(request)) => return agent::call(request, options),
@@ -175,7 +178,11 @@ fn write_man_page(out: &mut impl Write) -> io::Result<()> {
         page.render_options_section(&mut text)?;
         writeln!(out, ".SS {}", command.get_name())?;
         for line in String::from_utf8_lossy(&text).lines() {
-            writeln!(out, "{}", if line.starts_with(".SH") { ".PP" } else { line })?;
+            writeln!(
+                out,
+                "{}",
+                if line.starts_with(".SH") { ".PP" } else { line }
+            )?;
         }
     }
     page.render_extra_section(out)
@@ -183,7 +190,9 @@ fn write_man_page(out: &mut impl Write) -> io::Result<()> {
 
 /// Prints a line, and says whether anyone is still reading.
 fn print(text: &str) -> bool {
-    io::stdout().write_all(format!("{text}\n").as_bytes()).is_ok()
+    io::stdout()
+        .write_all(format!("{text}\n").as_bytes())
+        .is_ok()
 }
 
 fn note(text: &str) {

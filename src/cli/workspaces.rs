@@ -21,7 +21,9 @@ pub fn resume(name: Option<String>) -> Result<()> {
     let tty = attach::own_tty()?;
     let found = match &name {
         Some(name) => Some(Home::named(name)?).filter(|home| control::status(home).is_ok()),
-        None => latest()?.filter(|(_, status)| status.windows == 0).map(|(home, _)| home),
+        None => latest()?
+            .filter(|(_, status)| status.windows == 0)
+            .map(|(home, _)| home),
     };
     match found {
         Some(home) => show(&home, tty),
@@ -39,7 +41,10 @@ pub fn new(name: Option<String>, command: Vec<String>, detached: bool) -> Result
 
 pub fn attach(name: Option<String>) -> Result<()> {
     let none = || Error::new(Code::WorkspaceNotFound, "no workspace is running");
-    let home = name.map_or_else(|| latest()?.map(|(home, _)| home).ok_or_else(none), |name| Home::named(&name));
+    let home = name.map_or_else(
+        || latest()?.map(|(home, _)| home).ok_or_else(none),
+        |name| Home::named(&name),
+    );
     let shown = home.and_then(|home| show(&home, attach::own_tty()?));
     shown.map_err(|error| match error.message.contains("running") {
         true => error.resolve("`keyward ls` lists the workspaces, and `keyward new` starts one."),
@@ -49,7 +54,9 @@ pub fn attach(name: Option<String>) -> Result<()> {
 
 /// The workspace that was used last, and a detached one before any other.
 fn latest() -> Result<Option<(Home, Status)>> {
-    let answering = control::survey()?.into_iter().filter_map(|(home, status)| Some((home, status.ok()?)));
+    let answering = control::survey()?
+        .into_iter()
+        .filter_map(|(home, status)| Some((home, status.ok()?)));
     Ok(answering.max_by_key(|(_, status)| (status.windows == 0, status.last_used)))
 }
 
@@ -77,7 +84,11 @@ fn start(name: Option<String>, command: Vec<String>, size: Size) -> Result<Home>
     let folder = working_folder();
     let (stem, mut number) = (paths::name_after(&folder), 1);
     loop {
-        let made = if number == 1 { stem.clone() } else { format!("{stem}-{number}") };
+        let made = if number == 1 {
+            stem.clone()
+        } else {
+            format!("{stem}-{number}")
+        };
         let home = Home::named(name.as_ref().unwrap_or(&made))?;
         match fork(Plan {
             home: home.clone(),
@@ -94,17 +105,26 @@ fn start(name: Option<String>, command: Vec<String>, size: Size) -> Result<Home>
 
 fn working_folder() -> PathBuf {
     let Ok(real) = std::env::current_dir() else {
-        note("keyward: the current folder no longer exists, so the workspace starts in your home folder");
-        return std::env::home_dir().filter(|home| home.is_dir()).unwrap_or_else(|| "/".into());
+        note(
+            "keyward: the current folder no longer exists, so the workspace starts in your home folder",
+        );
+        return std::env::home_dir()
+            .filter(|home| home.is_dir())
+            .unwrap_or_else(|| "/".into());
     };
     // The shell's spelling keeps the links that the person went through.
     let spelled = std::env::var_os("PWD").map(PathBuf::from);
-    spelled.filter(|path| path.is_absolute() && path.canonicalize().is_ok_and(|path| path == real)).unwrap_or(real)
+    spelled
+        .filter(|path| path.is_absolute() && path.canonicalize().is_ok_and(|path| path == real))
+        .unwrap_or(real)
 }
 
 fn fork(plan: Plan) -> Result<()> {
     let failed = |cause: &dyn std::fmt::Display| {
-        Error::new(Code::WorkspaceUnreachable, format!("the server cannot start: {cause}"))
+        Error::new(
+            Code::WorkspaceUnreachable,
+            format!("the server cannot start: {cause}"),
+        )
     };
     match sys::fork_daemon().map_err(|error| failed(&error))? {
         Forked::Server(report) => {
@@ -112,22 +132,39 @@ fn fork(plan: Plan) -> Result<()> {
             std::process::exit(0)
         }
         Forked::Parent(report) => {
-            let line = BufReader::new(report).lines().next().and_then(std::io::Result::ok).unwrap_or_default();
-            serde_json::from_str(&line).map_err(|_| failed(&"it ended at once; it may be out of descriptors"))?
+            let line = BufReader::new(report)
+                .lines()
+                .next()
+                .and_then(std::io::Result::ok)
+                .unwrap_or_default();
+            serde_json::from_str(&line)
+                .map_err(|_| failed(&"it ended at once; it may be out of descriptors"))?
         }
     }
 }
 
 pub fn list(json: bool) -> Result<()> {
-    let count = |number: usize, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
+    let count = |number: usize, noun: &str| {
+        format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    };
     let mut entries = Vec::new();
     for (home, status) in control::survey()? {
         let words = status.as_ref().map_or_else(ToString::to_string, |status| {
-            let state = if status.windows == 0 { "detached" } else { "attached" };
-            format!("{}, {}, {state}", count(status.tabs, "tab"), count(status.terminals, "terminal"))
+            let state = if status.windows == 0 {
+                "detached"
+            } else {
+                "attached"
+            };
+            format!(
+                "{}, {}, {state}",
+                count(status.tabs, "tab"),
+                count(status.terminals, "terminal")
+            )
         });
-        let mut entry =
-            status.map_or_else(|error| serde_json::json!({"error": error}), |status| serde_json::json!(status));
+        let mut entry = status.map_or_else(
+            |error| serde_json::json!({"error": error}),
+            |status| serde_json::json!(status),
+        );
         entry["name"] = home.name.as_str().into();
         entries.push(entry);
         if !json {

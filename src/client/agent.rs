@@ -5,7 +5,9 @@ use std::os::unix::net::UnixStream;
 use std::path::Path;
 
 use crate::paths::Home;
-use crate::protocol::{Code, Effect, Error, MAX_REQUEST_BYTES, Reply, Request, Result, params, rpc};
+use crate::protocol::{
+    Code, Effect, Error, MAX_REQUEST_BYTES, Reply, Request, Result, params, rpc,
+};
 use crate::sys;
 
 pub struct Connection {
@@ -23,20 +25,34 @@ fn find(workspace: Option<&str>) -> Result<UnixStream> {
     if let Some(path) = std::env::var_os("KEYWARD_SOCKET").filter(|path| !path.is_empty()) {
         return Ok(super::connect(Path::new(&path))?.0);
     }
-    let mut found =
-        super::running(Home::all()?.into_iter().map(|home| Ok((super::connect(&home.agent_socket())?, home.name))))?;
+    let mut found = super::running(
+        Home::all()?
+            .into_iter()
+            .map(|home| Ok((super::connect(&home.agent_socket())?, home.name))),
+    )?;
     let position = |pid: sys::Pid| found.iter().position(|((_, server), _)| *server == pid);
     let chosen = match found.len() {
-        0 => return Err(Error::new(Code::WorkspaceNotFound, "no workspace is running")),
+        0 => {
+            return Err(Error::new(
+                Code::WorkspaceNotFound,
+                "no workspace is running",
+            ));
+        }
         1 => Some(0),
-        _ => sys::ancestry(std::process::id() as sys::Pid).find_map(|process| position(process.pid)),
+        _ => {
+            sys::ancestry(std::process::id() as sys::Pid).find_map(|process| position(process.pid))
+        }
     };
-    chosen.map(|index| found.swap_remove(index).0.0).ok_or_else(|| {
-        let names: Vec<&str> = found.iter().map(|(_, name)| name.as_str()).collect();
-        let error =
-            Error::new(Code::WorkspaceNotFound, format!("several workspaces are running: {}", names.join(", ")));
-        error.resolve("Name one, with -w or a tool's `workspace`.")
-    })
+    chosen
+        .map(|index| found.swap_remove(index).0.0)
+        .ok_or_else(|| {
+            let names: Vec<&str> = found.iter().map(|(_, name)| name.as_str()).collect();
+            let error = Error::new(
+                Code::WorkspaceNotFound,
+                format!("several workspaces are running: {}", names.join(", ")),
+            );
+            error.resolve("Name one, with -w or a tool's `workspace`.")
+        })
 }
 
 /// Makes a new terminal start in this process's folder, or relative to it.
@@ -44,13 +60,21 @@ pub fn locate_here(request: &mut Request) {
     if let Request::Start(start) = request
         && let Ok(folder) = std::path::absolute(start.cwd.as_deref().unwrap_or("."))
     {
-        start.cwd = folder.into_os_string().into_string().ok().or(start.cwd.take());
+        start.cwd = folder
+            .into_os_string()
+            .into_string()
+            .ok()
+            .or(start.cwd.take());
     }
 }
 
 impl Connection {
     pub fn open(workspace: Option<&str>, hello: params::Hello) -> Result<Self> {
-        Ok(Self { reader: BufReader::new(find(workspace)?), hello: Some(Request::Hello(hello)), last_id: 0 })
+        Ok(Self {
+            reader: BufReader::new(find(workspace)?),
+            hello: Some(Request::Hello(hello)),
+            last_id: 0,
+        })
     }
 
     pub fn socket(&self) -> &UnixStream {
@@ -74,15 +98,28 @@ impl Connection {
         // If the server has refused the connection, its reason is waiting to be read.
         let _ = self.socket().write_all(&lines);
         let lost = || match request.effect() {
-            Effect::Acts => Error::new(Code::DeliveryUncertain, "the connection was lost before the answer came"),
-            _ => Error::new(Code::WorkspaceNotFound, "the workspace closed the connection"),
+            Effect::Acts => Error::new(
+                Code::DeliveryUncertain,
+                "the connection was lost before the answer came",
+            ),
+            _ => Error::new(
+                Code::WorkspaceNotFound,
+                "the workspace closed the connection",
+            ),
         };
         loop {
             let line = self.next_line().ok_or_else(lost)?;
             let response: rpc::Response<'_> = serde_json::from_str(&line).map_err(|_| lost())?;
-            match (response.error, response.result.filter(|_| response.id == Some(self.last_id))) {
+            match (
+                response.error,
+                response
+                    .result
+                    .filter(|_| response.id == Some(self.last_id)),
+            ) {
                 (Some(error), _) => return Err(error),
-                (None, Some(result)) => return request.parse_reply(result.get()).map_err(|_| lost()),
+                (None, Some(result)) => {
+                    return request.parse_reply(result.get()).map_err(|_| lost());
+                }
                 (None, None) => {}
             }
         }
@@ -91,6 +128,10 @@ impl Connection {
     /// The next message, or `None` when the connection has ended.
     pub fn next_line(&mut self) -> Option<String> {
         let mut line = String::new();
-        self.reader.read_line(&mut line).ok().filter(|_| line.ends_with('\n')).map(|_| line)
+        self.reader
+            .read_line(&mut line)
+            .ok()
+            .filter(|_| line.ends_with('\n'))
+            .map(|_| line)
     }
 }

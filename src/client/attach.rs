@@ -19,26 +19,44 @@ use crate::sys::{self, Tty};
 /// How long the server gets to let go of the tty after this process is told to end.
 const LEAVE_TIME: Duration = Duration::from_secs(1);
 
-const SIGNALS: [SignalKind; 4] =
-    [SignalKind::window_change(), SignalKind::hangup(), SignalKind::terminate(), SignalKind::interrupt()];
+const SIGNALS: [SignalKind; 4] = [
+    SignalKind::window_change(),
+    SignalKind::hangup(),
+    SignalKind::terminate(),
+    SignalKind::interrupt(),
+];
 
 /// The tty on standard input.
 pub fn own_tty() -> Result<Tty> {
     let open = || {
         // Opened afresh, it does not share its non-blocking flag with the shell. Under `su` only a copy can be had.
         let path = rustix::termios::ttyname(io::stdin(), Vec::new());
-        let fresh = path
-            .and_then(|path| rustix::fs::open(path, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty()));
+        let fresh = path.and_then(|path| {
+            rustix::fs::open(
+                path,
+                OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
+                Mode::empty(),
+            )
+        });
         Tty::new(fresh.or_else(|_| io::stdin().as_fd().try_clone_to_owned())?)
     };
-    io::stdin().is_terminal().then(open).and_then(io::Result::ok).ok_or_else(|| {
-        let error = Error::new(Code::InvalidRequest, "standard input is not a terminal");
-        error.resolve("Run keyward in one, or start a workspace without a window with `keyward new -d`.")
-    })
+    io::stdin()
+        .is_terminal()
+        .then(open)
+        .and_then(io::Result::ok)
+        .ok_or_else(|| {
+            let error = Error::new(Code::InvalidRequest, "standard input is not a terminal");
+            error.resolve(
+                "Run keyward in one, or start a workspace without a window with `keyward new -d`.",
+            )
+        })
 }
 
 fn depth() -> Depth {
-    let (term, colors) = (env::var("TERM").unwrap_or_default(), env::var("COLORTERM").unwrap_or_default());
+    let (term, colors) = (
+        env::var("TERM").unwrap_or_default(),
+        env::var("COLORTERM").unwrap_or_default(),
+    );
     let names_any = |names: &[&str]| names.iter().any(|name| term.contains(name));
     if ["truecolor", "24bit"].contains(&colors.as_str())
         || names_any(&["direct", "kitty", "alacritty", "ghostty", "wezterm", "foot"])
@@ -55,8 +73,15 @@ fn depth() -> Depth {
 pub fn attach(home: &Home, tty: Tty) -> Result<String> {
     let failed = |error: io::Error| Error::unreachable(&home.control_socket(), &error);
     let no_color = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    let request = Attach { depth: depth(), no_color, session: SESSION_VARIABLES.iter().map(env::var_os).collect() };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
+    let request = Attach {
+        depth: depth(),
+        no_color,
+        session: SESSION_VARIABLES.iter().map(env::var_os).collect(),
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(failed)?;
     let answer = runtime.block_on(async {
         // The handlers come first, so that no resize falls between them and the server's own look.
         let signals = SIGNALS.map(signal);
@@ -68,9 +93,14 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
         Ok(Answer::Refused(error)) => Err(error),
         _ => {
             let _ = tty.write(sys::LEAVE);
-            let error = Error::new(Code::WorkspaceNotFound, format!("lost the server of workspace {}", home.name));
-            Err(error
-                .resolve(format!("It was killed or it failed; see {}.", crate::paths::diagnostic_file().display())))
+            let error = Error::new(
+                Code::WorkspaceNotFound,
+                format!("lost the server of workspace {}", home.name),
+            );
+            Err(error.resolve(format!(
+                "It was killed or it failed; see {}.",
+                crate::paths::diagnostic_file().display()
+            )))
         }
     }
 }
@@ -80,7 +110,8 @@ async fn stay(socket: UnixStream, signals: [io::Result<Signal>; 4]) -> io::Resul
     socket.set_nonblocking(true)?;
     let (mut reader, mut writer) = tokio::net::UnixStream::from_std(socket)?.into_split();
     let [resize, hangup, terminate, interrupt] = signals;
-    let (mut resize, mut hangup, mut terminate, mut interrupt) = (resize?, hangup?, terminate?, interrupt?);
+    let (mut resize, mut hangup, mut terminate, mut interrupt) =
+        (resize?, hangup?, terminate?, interrupt?);
     let pass_on_signals = async {
         loop {
             tokio::select! {

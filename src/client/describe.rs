@@ -32,23 +32,33 @@ pub fn describe(reply: &Reply) -> Description {
             described.read(&wait.read);
         }
         Reply::Write(outcome) => described.input(outcome, "The text went in, with no Enter added."),
-        Reply::Enter(outcome) => {
-            described.input(outcome, "Enter went in. That does not mean that a command has ended.")
-        }
+        Reply::Enter(outcome) => described.input(
+            outcome,
+            "Enter went in. That does not mean that a command has ended.",
+        ),
         Reply::Key(outcome) => described.input(outcome, "The key went in."),
-        Reply::Signal(outcome) => {
-            described.input(outcome, "The signal was delivered. Wait to see whether the job ends.")
-        }
+        Reply::Signal(outcome) => described.input(
+            outcome,
+            "The signal was delivered. Wait to see whether the job ends.",
+        ),
         Reply::Resize(outcome) => described.input(outcome, "Resized."),
         Reply::Close(outcome) => described.input(outcome, "Closed."),
         Reply::Run(outcome) => {
             described.input(outcome, "");
-            if outcome.waited.as_ref().is_some_and(|waited| waited.exit_code.is_some_and(|code| code != 0)) {
+            if outcome
+                .waited
+                .as_ref()
+                .is_some_and(|waited| waited.exit_code.is_some_and(|code| code != 0))
+            {
                 described.status = Status::CommandFailed;
             }
         }
         Reply::Start(session) => {
-            described.notes.push(format!("Started terminal {}, which you own: {}.", session.id, state(session)));
+            described.notes.push(format!(
+                "Started terminal {}, which you own: {}.",
+                session.id,
+                state(session)
+            ));
         }
         Reply::Ask(answer) if answer.granted => described.notes.push("Granted.".into()),
         Reply::Ask(_) => {
@@ -68,32 +78,70 @@ fn state(session: &Session) -> String {
         Life::Running if session.at_prompt => "at a shell prompt".to_owned(),
         Life::Running => format!("input {}", wire_name(&session.input)),
     };
-    let owner = session
-        .owner
+    let owner = session.owner.as_ref().map(|owner| {
+        format!(
+            "{} {owner}",
+            if session.taken_over {
+                "taken over from"
+            } else {
+                "owned by"
+            }
+        )
+    });
+    let hold = session
+        .hold
         .as_ref()
-        .map(|owner| format!("{} {owner}", if session.taken_over { "taken over from" } else { "owned by" }));
-    let hold = session.hold.as_ref().map(|hold| format!("{} pending from {}", hold.kind, hold.agent));
-    let flags = [(session.focused, "focused"), (session.is_self, "your own process runs here")];
-    let flags = flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1.to_owned());
-    [activity].into_iter().chain(owner).chain(hold).chain(flags).collect::<Vec<_>>().join(", ")
+        .map(|hold| format!("{} pending from {}", hold.kind, hold.agent));
+    let flags = [
+        (session.focused, "focused"),
+        (session.is_self, "your own process runs here"),
+    ];
+    let flags = flags
+        .into_iter()
+        .filter(|flag| flag.0)
+        .map(|flag| flag.1.to_owned());
+    [activity]
+        .into_iter()
+        .chain(owner)
+        .chain(hold)
+        .chain(flags)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 impl Description {
     fn list(&mut self, list: &List) {
         let grants: Vec<String> = list.grants.iter().map(ToString::to_string).collect();
-        self.notes.push(format!("You are {}, with {}.", list.agent, grants.join(", ")));
+        self.notes.push(format!(
+            "You are {}, with {}.",
+            list.agent,
+            grants.join(", ")
+        ));
         let row = |session: &Session| {
             let program = session.foreground.as_deref().unwrap_or(&session.shell);
-            let title = if session.title == program { String::new() } else { format!("  \"{}\"", session.title) };
+            let title = if session.title == program {
+                String::new()
+            } else {
+                format!("  \"{}\"", session.title)
+            };
             let (id, size) = (session.id, format!("{}x{}", session.columns, session.rows));
-            text::visible(&format!("{id:<3} {program:<10} {size:<7} {}  ({}){title}", session.cwd, state(session)))
+            text::visible(&format!(
+                "{id:<3} {program:<10} {size:<7} {}  ({}){title}",
+                session.cwd,
+                state(session)
+            ))
         };
-        self.texts.push(("terminals", list.sessions.iter().map(row).collect::<Vec<_>>().join("\n")));
+        self.texts.push((
+            "terminals",
+            list.sessions.iter().map(row).collect::<Vec<_>>().join("\n"),
+        ));
     }
 
     fn input(&mut self, outcome: &Outcome, sent: &str) {
         match (outcome.reason, outcome.bytes) {
-            (None, _) => self.notes.extend((!sent.is_empty()).then(|| sent.to_owned())),
+            (None, _) => self
+                .notes
+                .extend((!sent.is_empty()).then(|| sent.to_owned())),
             (Some(reason), typed) => {
                 let ((why, next), reason) = (reason.explain(), wire_name(&reason));
                 self.status = Status::NotSentOrTimedOut;
@@ -122,9 +170,19 @@ impl Description {
         if matches!(waited.ended, Ended::Timeout | Ended::Cancelled) {
             self.status = Status::NotSentOrTimedOut;
         }
-        let code = waited.exit_code.map(|code| format!(" Exit code {code}.")).unwrap_or_default();
-        let cut = if waited.truncated { " The start of the output was cut; read with `lines` for more." } else { "" };
-        self.notes.push(format!("Ended ({}): {meaning}.{code}{cut}", wire_name(&waited.ended)));
+        let code = waited
+            .exit_code
+            .map(|code| format!(" Exit code {code}."))
+            .unwrap_or_default();
+        let cut = if waited.truncated {
+            " The start of the output was cut; read with `lines` for more."
+        } else {
+            ""
+        };
+        self.notes.push(format!(
+            "Ended ({}): {meaning}.{code}{cut}",
+            wire_name(&waited.ended)
+        ));
         self.texts.push(("output", waited.output.clone()));
     }
 
@@ -135,15 +193,19 @@ impl Description {
         let facts = [
             Some(format!("readId: {}", read.read_id)),
             Some(format!("input: {}", wire_name(&read.input))),
-            read.foreground.as_ref().map(|name| format!("foreground: {name:?}")),
+            read.foreground
+                .as_ref()
+                .map(|name| format!("foreground: {name:?}")),
             read.draft.as_ref().map(|author| format!("draft: {author}")),
             read.ghost.as_ref().map(|ghost| format!("ghost: {ghost:?}")),
             read.alternate_screen.then(|| "alternate screen".to_owned()),
             read.truncated.then(|| "truncated".to_owned()),
         ];
-        self.notes.push(facts.into_iter().flatten().collect::<Vec<_>>().join("  "));
+        self.notes
+            .push(facts.into_iter().flatten().collect::<Vec<_>>().join("  "));
         if read.input == InputState::Secret {
-            self.notes.push("It is asking for a secret, which only the person can type.".into());
+            self.notes
+                .push("It is asking for a secret, which only the person can type.".into());
         }
         self.texts.push(("screen", read.text.clone()));
     }

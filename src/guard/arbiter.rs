@@ -84,17 +84,32 @@ impl Arbiter {
     pub fn route(input: &Input, read: Option<&Stamp>, seen: &Snapshot) -> Result<Route> {
         let state = seen.input();
         if state == InputState::Secret && !input.stops_a_job() {
-            return Err(Error::new(Code::SecretPrompt, "the terminal is asking for a password or another secret"));
+            return Err(Error::new(
+                Code::SecretPrompt,
+                "the terminal is asking for a password or another secret",
+            ));
         }
         let is_text = matches!(input, Input::Text(_));
         Ok(match input {
-            Input::Raw(_) => return Err(Error::new(Code::PermissionDenied, "only a terminal's owner sends raw text")),
-            Input::Enter | Input::Key(_) if read.is_none() => {
-                return Err(Error::new(Code::ReadRequired, "Enter and keys must name a read"));
+            Input::Raw(_) => {
+                return Err(Error::new(
+                    Code::PermissionDenied,
+                    "only a terminal's owner sends raw text",
+                ));
             }
-            _ if read.is_some_and(|read| seen.stamp.objection(read, input).is_some()) => Route::Refused(Reason::Stale),
+            Input::Enter | Input::Key(_) if read.is_none() => {
+                return Err(Error::new(
+                    Code::ReadRequired,
+                    "Enter and keys must name a read",
+                ));
+            }
+            _ if read.is_some_and(|read| seen.stamp.objection(read, input).is_some()) => {
+                Route::Refused(Reason::Stale)
+            }
             _ if input.stops_a_job() => Route::Held,
-            _ if state == InputState::Busy || seen.unread && !is_text => Route::Refused(Reason::NotReading),
+            _ if state == InputState::Busy || seen.unread && !is_text => {
+                Route::Refused(Reason::NotReading)
+            }
             _ if is_text && state != InputState::Keys && !seen.person_draft && !seen.unread => {
                 Route::AtOnce(Released(input.clone()))
             }
@@ -105,28 +120,68 @@ impl Arbiter {
     /// Takes the terminal's place for this ticket, if it does not have it already.
     pub fn reserve(&mut self, ticket: Ticket, agent: &AgentId, terminal: TerminalId) -> Result<()> {
         if let Some(place) = self.places.iter().find(|place| place.terminal == terminal) {
-            let message = || format!("{} already has input pending in terminal {terminal}", place.agent);
-            return if place.ticket == ticket { Ok(()) } else { Err(Error::new(Code::HoldConflict, message())) };
+            let message = || {
+                format!(
+                    "{} already has input pending in terminal {terminal}",
+                    place.agent
+                )
+            };
+            return if place.ticket == ticket {
+                Ok(())
+            } else {
+                Err(Error::new(Code::HoldConflict, message()))
+            };
         }
-        if self.places.iter().filter(|place| place.agent == *agent).count() >= HOLDS_PER_AGENT {
-            return Err(Error::new(Code::HoldLimit, format!("an agent may have {HOLDS_PER_AGENT} holds at once")));
+        if self
+            .places
+            .iter()
+            .filter(|place| place.agent == *agent)
+            .count()
+            >= HOLDS_PER_AGENT
+        {
+            return Err(Error::new(
+                Code::HoldLimit,
+                format!("an agent may have {HOLDS_PER_AGENT} holds at once"),
+            ));
         }
-        self.places.push(Place { ticket, agent: agent.clone(), terminal, hold: None });
+        self.places.push(Place {
+            ticket,
+            agent: agent.clone(),
+            terminal,
+            hold: None,
+        });
         Ok(())
     }
 
     /// Starts the clock for an input routed as `Held` on `seen`, in the place that its ticket reserved.
-    pub fn hold(&mut self, ticket: Ticket, input: Input, seen: &Snapshot, now: Instant, length: Duration) {
+    pub fn hold(
+        &mut self,
+        ticket: Ticket,
+        input: Input,
+        seen: &Snapshot,
+        now: Instant,
+        length: Duration,
+    ) {
         if let Some(place) = self.places.iter_mut().find(|place| place.ticket == ticket) {
             let (agent, terminal) = (place.agent.clone(), place.terminal);
-            place.hold =
-                Some(Hold { ticket, agent, terminal, input, stamp: seen.stamp, since: now, deadline: now + length });
+            place.hold = Some(Hold {
+                ticket,
+                agent,
+                terminal,
+                input,
+                stamp: seen.stamp,
+                since: now,
+                deadline: now + length,
+            });
         }
     }
 
     /// The request that `cause` drops, and why. The caller must `withdraw` it.
     pub fn disturb(&self, terminal: TerminalId, cause: Disturbance) -> Option<(Ticket, Reason)> {
-        let place = self.places.iter().find(|place| place.terminal == terminal)?;
+        let place = self
+            .places
+            .iter()
+            .find(|place| place.terminal == terminal)?;
         let reason = match cause {
             Disturbance::Output if place.hold.as_ref()?.input.stops_a_job() => return None,
             Disturbance::AgentInput(ticket) if ticket == place.ticket => return None,
@@ -140,12 +195,20 @@ impl Arbiter {
 
     /// Frees the ticket's place. Nothing that it held can be released afterwards. Says whether it had one.
     pub fn withdraw(&mut self, ticket: Ticket) -> bool {
-        self.places.extract_if(.., |place| place.ticket == ticket).count() > 0
+        self.places
+            .extract_if(.., |place| place.ticket == ticket)
+            .count()
+            > 0
     }
 
     /// The person's wish to send a hold now. It brings the deadline forward and skips no check.
     pub fn hurry(&mut self, terminal: TerminalId, now: Instant) -> Option<Ticket> {
-        let hold = self.places.iter_mut().find(|place| place.terminal == terminal)?.hold.as_mut()?;
+        let hold = self
+            .places
+            .iter_mut()
+            .find(|place| place.terminal == terminal)?
+            .hold
+            .as_mut()?;
         (now >= hold.since + LEAST_SHOWN).then(|| {
             hold.deadline = hold.deadline.min(now);
             hold.ticket
@@ -184,6 +247,8 @@ impl Arbiter {
 
     /// The tickets that have a place, whether or not they hold anything yet.
     pub fn tickets(&self) -> impl Iterator<Item = (Ticket, TerminalId)> {
-        self.places.iter().map(|place| (place.ticket, place.terminal))
+        self.places
+            .iter()
+            .map(|place| (place.ticket, place.terminal))
     }
 }

@@ -7,7 +7,11 @@ use crate::keys::{Code as KeyCode, Key, Mods};
 use crate::protocol::{AgentId, Code, Error, Result};
 
 /// What the kernel keeps of one line in canonical mode.
-const KERNEL_LINE: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
+const KERNEL_LINE: usize = if cfg!(target_os = "linux") {
+    4095
+} else {
+    1023
+};
 /// A shell that has read a key and shown nothing for this long will show nothing.
 const ECHO_TIME: Duration = Duration::from_millis(500);
 
@@ -36,7 +40,9 @@ impl Stroke<'_> {
             (_, Some('c')) => Self::Interrupt,
             (_, Some('i' | 'n' | 'p' | 'r' | 't' | 'v' | 'y' | '_')) => Self::Recall,
             (KeyCode::Char(_), _) if !key.mods.contains(Mods::CTRL) => Self::Recall,
-            (KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::Tab | KeyCode::Enter, _) => Self::Recall,
+            (KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::Tab | KeyCode::Enter, _) => {
+                Self::Recall
+            }
             _ => Self::Other,
         }
     }
@@ -84,7 +90,11 @@ impl Draft {
     /// The agent whose text, and nothing else, is on the line.
     pub fn agent_text(&self) -> Option<(&AgentId, &str)> {
         match self.unsent.as_ref()? {
-            Unsent { author: Author::Agent(agent), text: Some(text), .. } => Some((agent, text)),
+            Unsent {
+                author: Author::Agent(agent),
+                text: Some(text),
+                ..
+            } => Some((agent, text)),
             _ => None,
         }
     }
@@ -92,7 +102,9 @@ impl Draft {
     /// Whether the agent has entered all of its draft, and the shell is asking for a further line.
     pub fn awaits_more_from(&self, agent: &AgentId) -> bool {
         self.unsent.as_ref().is_some_and(|unsent| {
-            unsent.entered && unsent.finished.is_some() && unsent.author == Author::Agent(agent.clone())
+            unsent.entered
+                && unsent.finished.is_some()
+                && unsent.author == Author::Agent(agent.clone())
         })
     }
 
@@ -100,17 +112,33 @@ impl Draft {
     pub fn typed(&mut self, author: Author, stroke: Stroke<'_>, line: LineState) {
         self.review(&line);
         let touched = (line.stamp.outputs, line.now);
-        let added = if let Stroke::Text(text) = stroke { Some(text) } else { None };
+        let added = if let Stroke::Text(text) = stroke {
+            Some(text)
+        } else {
+            None
+        };
         match (&mut self.unsent, stroke) {
             (None, Stroke::Enter | Stroke::Interrupt | Stroke::Other) => {}
             (None, _) => {
                 let (text, job) = (added.map(str::to_owned), line.stamp.job);
-                self.unsent =
-                    Some(Unsent { author, text, line_before: line.text, job, touched, finished: None, entered: false });
+                self.unsent = Some(Unsent {
+                    author,
+                    text,
+                    line_before: line.text,
+                    job,
+                    touched,
+                    finished: None,
+                    entered: false,
+                });
             }
-            (Some(_), Stroke::Enter | Stroke::Interrupt) if line.prompt_is_empty.is_none() => self.unsent = None,
+            (Some(_), Stroke::Enter | Stroke::Interrupt) if line.prompt_is_empty.is_none() => {
+                self.unsent = None
+            }
             (Some(unsent), _) => {
-                let known = unsent.text.take().filter(|text| unsent.author == author && text.len() < KERNEL_LINE * 16);
+                let known = unsent
+                    .text
+                    .take()
+                    .filter(|text| unsent.author == author && text.len() < KERNEL_LINE * 16);
                 unsent.text = known.zip(added).map(|(known, added)| known + added);
                 (unsent.touched, unsent.entered) = (touched, stroke == Stroke::Enter);
                 if matches!(stroke, Stroke::Enter | Stroke::Interrupt) {
@@ -127,9 +155,14 @@ impl Draft {
 
     /// Notes one more key of the person's draft, if it is that, with no need to look at the screen.
     pub fn extend_persons(&mut self, job: i32, outputs: u64, now: Instant) -> bool {
-        let is_open =
-            |unsent: &&mut Unsent| unsent.author == Author::Person && unsent.job == job && unsent.finished.is_none();
-        self.unsent.as_mut().filter(is_open).map(|unsent| unsent.touched = (outputs, now)).is_some()
+        let is_open = |unsent: &&mut Unsent| {
+            unsent.author == Author::Person && unsent.job == job && unsent.finished.is_none()
+        };
+        self.unsent
+            .as_mut()
+            .filter(is_open)
+            .map(|unsent| unsent.touched = (outputs, now))
+            .is_some()
     }
 
     /// Clears the draft if `line` shows that it is gone.
@@ -141,12 +174,16 @@ impl Draft {
             }
             if let Some((_, commands)) = unsent.finished.take_if(|marks| *marks != line.marks) {
                 // fish gives a line that it rejects back for editing.
-                let is_rejected = unsent.entered && commands == line.marks.1 && line.prompt_is_empty == Some(false);
+                let is_rejected = unsent.entered
+                    && commands == line.marks.1
+                    && line.prompt_is_empty == Some(false);
                 return !is_rejected || unsent.author == Author::Person;
             }
             let echoed = line.input_read && line.stamp.outputs != unsent.touched.0;
             match line.prompt_is_empty {
-                Some(empty) => empty && (echoed || line.input_read && line.now >= unsent.touched.1 + ECHO_TIME),
+                Some(empty) => {
+                    empty && (echoed || line.input_read && line.now >= unsent.touched.1 + ECHO_TIME)
+                }
                 None => {
                     line.stamp.job != unsent.job
                         || echoed && line.text == unsent.line_before && self.kernel_line.is_empty()
@@ -166,10 +203,19 @@ impl Draft {
             match byte {
                 // Enter, and the interrupt, end-of-file, kill, suspend and quit characters.
                 b'\r' | b'\n' | 0x03 | 0x04 | 0x15 | 0x1a | 0x1c => line.clear(),
-                0x7f => line.truncate(line.iter().rposition(|byte| byte & 0xc0 != 0x80).unwrap_or(0)),
+                0x7f => line.truncate(
+                    line.iter()
+                        .rposition(|byte| byte & 0xc0 != 0x80)
+                        .unwrap_or(0),
+                ),
                 0x17 => {
                     let word_end = line.iter().rposition(in_word).unwrap_or(0);
-                    line.truncate(line[..word_end].iter().rposition(|byte| !in_word(byte)).map_or(0, |at| at + 1));
+                    line.truncate(
+                        line[..word_end]
+                            .iter()
+                            .rposition(|byte| !in_word(byte))
+                            .map_or(0, |at| at + 1),
+                    );
                 }
                 // Ctrl-Q and Ctrl-S start and stop output.
                 0x11 | 0x13 => {}
@@ -185,8 +231,9 @@ impl Draft {
             return Ok(());
         }
         let used = self.kernel_line.len();
-        let message =
-            format!("the kernel keeps {KERNEL_LINE} bytes of this line; it has {used} and this is {bytes} more");
+        let message = format!(
+            "the kernel keeps {KERNEL_LINE} bytes of this line; it has {used} and this is {bytes} more"
+        );
         Err(Error::new(Code::TerminalLineTooLong, message))
     }
 }
@@ -196,8 +243,18 @@ mod tests {
     use super::*;
 
     fn line(text: &str, outputs: u64, prompt_is_empty: Option<bool>) -> LineState {
-        let stamp = Stamp { outputs, ..Stamp::default() };
-        LineState { stamp, text: text.into(), prompt_is_empty, marks: (0, 0), input_read: true, now: Instant::now() }
+        let stamp = Stamp {
+            outputs,
+            ..Stamp::default()
+        };
+        LineState {
+            stamp,
+            text: text.into(),
+            prompt_is_empty,
+            marks: (0, 0),
+            input_read: true,
+            now: Instant::now(),
+        }
     }
 
     #[test]
@@ -205,8 +262,15 @@ mod tests {
         let mut draft = Draft::default();
         draft.typed(Author::Person, Stroke::Recall, line(">", 0, None));
         draft.review(&line(">", 0, None));
-        draft.typed(Author::Agent("a@1".parse().unwrap()), Stroke::Text("b"), line(">a", 1, None));
-        assert_eq!((draft.author(), draft.agent_text()), (Some(&Author::Person), None));
+        draft.typed(
+            Author::Agent("a@1".parse().unwrap()),
+            Stroke::Text("b"),
+            line(">a", 1, None),
+        );
+        assert_eq!(
+            (draft.author(), draft.agent_text()),
+            (Some(&Author::Person), None)
+        );
         draft.review(&line(">", 2, None));
         assert_eq!(draft.author(), None);
     }
@@ -222,10 +286,17 @@ mod tests {
     fn at_a_marked_prompt_enter_clears_it_only_once_the_command_starts() {
         let mut draft = Draft::default();
         draft.typed(Author::Person, Stroke::Recall, line("$", 0, Some(true)));
-        draft.typed(Author::Person, Stroke::Enter, line("$ echo '", 1, Some(false)));
+        draft.typed(
+            Author::Person,
+            Stroke::Enter,
+            line("$ echo '", 1, Some(false)),
+        );
         draft.review(&line(">", 2, Some(false)));
         assert_eq!(draft.author(), Some(&Author::Person));
-        draft.review(&LineState { marks: (0, 1), ..line("", 3, None) });
+        draft.review(&LineState {
+            marks: (0, 1),
+            ..line("", 3, None)
+        });
         assert_eq!(draft.author(), None);
     }
 }

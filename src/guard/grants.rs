@@ -25,7 +25,10 @@ impl Grantee {
 
 impl From<AgentId> for Grantee {
     fn from(agent: AgentId) -> Self {
-        Self { name: agent.name, origin: Some(agent.origin) }
+        Self {
+            name: agent.name,
+            origin: Some(agent.origin),
+        }
     }
 }
 
@@ -34,9 +37,14 @@ impl FromStr for Grantee {
 
     fn from_str(text: &str) -> Result<Self, String> {
         match text.split_once('@') {
-            Some((name, "*")) => Ok(Self { name: name.parse()?, origin: None }),
+            Some((name, "*")) => Ok(Self {
+                name: name.parse()?,
+                origin: None,
+            }),
             Some(_) => text.parse::<AgentId>().map(Self::from),
-            None => Err(format!("add where it runs: {text}@1, {text}@outside, or {text}@* for anywhere")),
+            None => Err(format!(
+                "add where it runs: {text}@1, {text}@outside, or {text}@* for anywhere"
+            )),
         }
     }
 }
@@ -88,7 +96,8 @@ impl Grants {
             Some(Grant::Execute) => &ALL[2..],
         };
         let mut losers = self.take(taken, |grantee| grantee.overlaps(from));
-        if taken.contains(&Grant::Read) && self.barred.insert(from.clone()) && self.read_by_default {
+        if taken.contains(&Grant::Read) && self.barred.insert(from.clone()) && self.read_by_default
+        {
             losers.push((from.clone(), false));
         }
         losers
@@ -102,23 +111,32 @@ impl Grants {
     fn take(&mut self, grants: &[Grant], from: impl Fn(&Grantee) -> bool) -> Vec<(Grantee, bool)> {
         let mut losers = Vec::new();
         for (grantee, granted) in self.granted.iter_mut().filter(|(grantee, _)| from(grantee)) {
-            let lost: Vec<&Grant> = grants.iter().filter(|&&grant| granted[grant as usize].take().is_some()).collect();
+            let lost: Vec<&Grant> = grants
+                .iter()
+                .filter(|&&grant| granted[grant as usize].take().is_some())
+                .collect();
             if !lost.is_empty() {
                 losers.push((grantee.clone(), lost != [&Grant::Read]));
             }
         }
-        self.granted.retain(|_, granted| granted.iter().any(Option::is_some));
+        self.granted
+            .retain(|_, granted| granted.iter().any(Option::is_some));
         losers
     }
 
     /// Whether `agent` has `grant` for `terminal` or, given none, for any terminal.
     pub fn allows(&self, agent: &AgentId, grant: Grant, terminal: Option<TerminalId>) -> bool {
-        let covers = |scope: &Scope| scope.is_empty() || terminal.is_none_or(|id| scope.contains(&id));
-        let mut entries = self.granted.iter().filter(|(grantee, _)| grantee.includes(agent));
+        let covers =
+            |scope: &Scope| scope.is_empty() || terminal.is_none_or(|id| scope.contains(&id));
+        let mut entries = self
+            .granted
+            .iter()
+            .filter(|(grantee, _)| grantee.includes(agent));
         entries.any(|(_, granted)| granted[grant as usize].as_ref().is_some_and(covers))
             || grant == Grant::Read
                 && (self.allows(agent, Grant::Write, terminal)
-                    || self.read_by_default && !self.barred.iter().any(|barred| barred.includes(agent)))
+                    || self.read_by_default
+                        && !self.barred.iter().any(|barred| barred.includes(agent)))
     }
 
     /// `driver` is the terminal's owner, unless the person has taken it over.
@@ -127,15 +145,23 @@ impl Grants {
     }
 
     pub fn of(&self, agent: &AgentId) -> Vec<Grant> {
-        ALL.into_iter().filter(|&grant| self.allows(agent, grant, None)).collect()
+        ALL.into_iter()
+            .filter(|&grant| self.allows(agent, grant, None))
+            .collect()
     }
 
     /// Each grantee with its grants in words, such as `read, write 2 3`.
     pub fn describe(&self) -> impl Iterator<Item = (&Grantee, String)> {
-        let words =
-            |grant: &Grant, scope: &Scope| scope.iter().fold(grant.to_string(), |text, id| format!("{text} {id}"));
+        let words = |grant: &Grant, scope: &Scope| {
+            scope
+                .iter()
+                .fold(grant.to_string(), |text, id| format!("{text} {id}"))
+        };
         self.granted.iter().map(move |(grantee, granted)| {
-            let each = ALL.iter().zip(granted).filter_map(|(grant, scope)| Some(words(grant, scope.as_ref()?)));
+            let each = ALL
+                .iter()
+                .zip(granted)
+                .filter_map(|(grant, scope)| Some(words(grant, scope.as_ref()?)));
             (grantee, each.collect::<Vec<_>>().join(", "))
         })
     }
@@ -161,7 +187,10 @@ mod tests {
 
     #[test]
     fn revoking_leaves_no_wider_grant_or_default_in_force() {
-        let mut grants = Grants { read_by_default: true, ..Grants::default() };
+        let mut grants = Grants {
+            read_by_default: true,
+            ..Grants::default()
+        };
         grants.grant("a@*".parse().unwrap(), Grant::Write, &[]);
         assert!(grants.revoke(&"a@1".parse().unwrap(), None)[0].1);
         assert_eq!(grants.of(&agent("a@1")), []);

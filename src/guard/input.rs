@@ -14,7 +14,10 @@ pub struct Line(String);
 impl Line {
     pub fn parse(data: String) -> Result<Self> {
         check_length(&data, MAX_LINE_BYTES)?;
-        let Some((index, (byte, c))) = data.char_indices().enumerate().find(|(_, (_, c))| text::is_forbidden(*c))
+        let Some((index, (byte, c))) = data
+            .char_indices()
+            .enumerate()
+            .find(|(_, (_, c))| text::is_forbidden(*c))
         else {
             return Ok(Self(data));
         };
@@ -25,7 +28,11 @@ impl Line {
             c if c.is_control() => "a control character",
             _ => "a bidirectional control",
         };
-        let message = format!("character {} (byte offset {byte}) is U+{:04X}, {name}", index + 1, u32::from(c));
+        let message = format!(
+            "character {} (byte offset {byte}) is U+{:04X}, {name}",
+            index + 1,
+            u32::from(c)
+        );
         Err(Error::new(Code::TerminalDataInvalid, message))
     }
 
@@ -38,7 +45,10 @@ fn check_length(data: &str, limit: usize) -> Result<()> {
     if (1..=limit).contains(&data.len()) {
         return Ok(());
     }
-    let error = Error::new(Code::TerminalDataInvalid, format!("the text is {} bytes long", data.len()));
+    let error = Error::new(
+        Code::TerminalDataInvalid,
+        format!("the text is {} bytes long", data.len()),
+    );
     Err(error.resolve(format!("Send 1 to {limit} bytes.")))
 }
 
@@ -58,15 +68,26 @@ impl Input {
     }
 
     pub fn key(name: &str) -> Result<Self> {
-        let key = name.parse().map_err(|why: String| Error::new(Code::TerminalKeyInvalid, why))?;
-        Ok(if [Key::plain(KeyCode::Enter), Key::ctrl('m')].contains(&key) { Self::Enter } else { Self::Key(key) })
+        let key = name
+            .parse()
+            .map_err(|why: String| Error::new(Code::TerminalKeyInvalid, why))?;
+        Ok(
+            if [Key::plain(KeyCode::Enter), Key::ctrl('m')].contains(&key) {
+                Self::Enter
+            } else {
+                Self::Key(key)
+            },
+        )
     }
 
     pub fn signal(name: Option<&str>) -> Result<Signal> {
         match name {
             None | Some("interrupt") => Ok(Signal::Interrupt),
             Some("terminate") => Ok(Signal::Terminate),
-            Some(_) => Err(Error::new(Code::TerminalSignalInvalid, "there is no such signal")),
+            Some(_) => Err(Error::new(
+                Code::TerminalSignalInvalid,
+                "there is no such signal",
+            )),
         }
     }
 
@@ -105,15 +126,27 @@ mod tests {
 
     #[test]
     fn a_forbidden_character_is_named_with_its_position() {
-        for c in ['\0', '\t', '\n', '\r', '\x1b', '\x7f', '\u{85}', '\u{2028}', '\u{2029}', '\u{202e}', '\u{2066}'] {
+        for c in [
+            '\0', '\t', '\n', '\r', '\x1b', '\x7f', '\u{85}', '\u{2028}', '\u{2029}', '\u{202e}',
+            '\u{2066}',
+        ] {
             let message = Line::parse(format!("é {c}x")).unwrap_err().message;
-            assert!(message.contains(&format!("character 3 (byte offset 3) is U+{:04X}", u32::from(c))), "{message}");
+            assert!(
+                message.contains(&format!(
+                    "character 3 (byte offset 3) is U+{:04X}",
+                    u32::from(c)
+                )),
+                "{message}"
+            );
         }
     }
 
     #[test]
     fn a_line_is_1_to_4096_bytes() {
         assert!(Line::parse(String::new()).is_err() && Line::parse("é".repeat(2049)).is_err());
-        assert!(Line::parse("é".repeat(2048)).is_ok() && Line::parse("👩\u{200d}💻 שלום".into()).is_ok());
+        assert!(
+            Line::parse("é".repeat(2048)).is_ok()
+                && Line::parse("👩\u{200d}💻 שלום".into()).is_ok()
+        );
     }
 }

@@ -38,15 +38,29 @@ fn event() -> impl Strategy<Value = Event> {
 }
 
 fn quiet() -> Snapshot {
-    let stamp = Stamp { echo: true, paste: true, ..Stamp::default() };
-    Snapshot { stamp, waiting: Waiting::Yes, stopped: false, relayed: false, unread: false, person_draft: false }
+    let stamp = Stamp {
+        echo: true,
+        paste: true,
+        ..Stamp::default()
+    };
+    Snapshot {
+        stamp,
+        waiting: Waiting::Yes,
+        stopped: false,
+        relayed: false,
+        unread: false,
+        person_draft: false,
+    }
 }
 
 fn change(stamp: &mut Stamp, what: u8) -> Option<Disturbance> {
     let (counter, disturbance) = match what {
         0 | 1 => (&mut stamp.outputs, Disturbance::Output),
         2 | 3 => (&mut stamp.person_inputs, Disturbance::Typed),
-        4 => (&mut stamp.agent_inputs, Disturbance::AgentInput(Ticket(u64::MAX))),
+        4 => (
+            &mut stamp.agent_inputs,
+            Disturbance::AgentInput(Ticket(u64::MAX)),
+        ),
         5 => (&mut stamp.resizes, Disturbance::Resized),
         _ => {
             stamp.job += 1;
@@ -60,7 +74,8 @@ fn change(stamp: &mut Stamp, what: u8) -> Option<Disturbance> {
 
 /// Plays `events` and checks the promise. Gives the number of Enters sent.
 fn play(events: &[Event]) -> usize {
-    let (mut arbiter, mut seen, mut now, mut shown) = (Arbiter::default(), quiet(), Instant::now(), true);
+    let (mut arbiter, mut seen, mut now, mut shown) =
+        (Arbiter::default(), quiet(), Instant::now(), true);
     // The test's own record: how many changes there have been, and how many each read had seen.
     let (mut changes, mut reads, mut sent) = (0, vec![(seen.stamp, 0)], 0);
     let mut pending: BTreeMap<Ticket, (Instant, usize)> = BTreeMap::new();
@@ -69,24 +84,40 @@ fn play(events: &[Event]) -> usize {
         match *event {
             Event::Read => reads.push((seen.stamp, changes)),
             Event::Ask(age) => {
-                let (ticket, (stamp, changes_at_read)) =
-                    (Ticket(number as u64), reads[reads.len().saturating_sub(age + 1)]);
+                let (ticket, (stamp, changes_at_read)) = (
+                    Ticket(number as u64),
+                    reads[reads.len().saturating_sub(age + 1)],
+                );
                 match Arbiter::route(&Input::Enter, Some(&stamp), &seen).unwrap() {
                     Route::AtOnce(_) => panic!("an Enter skipped its hold"),
-                    Route::Held if arbiter.reserve(ticket, &"a@outside".parse().unwrap(), TERMINAL).is_ok() => {
+                    Route::Held
+                        if arbiter
+                            .reserve(ticket, &"a@outside".parse().unwrap(), TERMINAL)
+                            .is_ok() =>
+                    {
                         arbiter.hold(ticket, Input::Enter, &seen, now, HOLD);
                         pending.insert(ticket, (now, changes_at_read));
                     }
-                    Route::Held => assert!(!pending.is_empty(), "refused a hold on a free terminal"),
-                    Route::Refused(_) => assert!(changes_at_read != changes || seen.unread, "refused a fresh read"),
+                    Route::Held => {
+                        assert!(!pending.is_empty(), "refused a hold on a free terminal")
+                    }
+                    Route::Refused(_) => assert!(
+                        changes_at_read != changes || seen.unread,
+                        "refused a fresh read"
+                    ),
                 }
             }
             Event::Pass(milliseconds) => now += Duration::from_millis(milliseconds),
             Event::Change(what, told) => {
                 changes += 1;
                 let disturbance = change(&mut seen.stamp, what).filter(|_| told);
-                dropped = disturbance.and_then(|cause| arbiter.disturb(TERMINAL, cause)).map(|(ticket, _)| ticket);
-                assert_eq!(dropped.is_some(), disturbance.is_some() && !pending.is_empty());
+                dropped = disturbance
+                    .and_then(|cause| arbiter.disturb(TERMINAL, cause))
+                    .map(|(ticket, _)| ticket);
+                assert_eq!(
+                    dropped.is_some(),
+                    disturbance.is_some() && !pending.is_empty()
+                );
             }
             Event::Cancel => dropped = pending.keys().next().copied(),
             Event::Window(live) => shown = live,
@@ -100,10 +131,12 @@ fn play(events: &[Event]) -> usize {
         // Judging tickets that were answered long ago must release nothing.
         for ticket in (0..=number as u64).map(Ticket) {
             let verdict = arbiter.judge(ticket, now, &seen, shown);
-            let deserved = pending.get(&ticket).is_some_and(|&(asked, changes_at_read)| {
-                let on_time = (HOLD..=HOLD + Duration::from_secs(1)).contains(&(now - asked));
-                on_time && changes_at_read == changes && shown && !seen.unread
-            });
+            let deserved = pending
+                .get(&ticket)
+                .is_some_and(|&(asked, changes_at_read)| {
+                    let on_time = (HOLD..=HOLD + Duration::from_secs(1)).contains(&(now - asked));
+                    on_time && changes_at_read == changes && shown && !seen.unread
+                });
             assert_eq!(matches!(verdict, Verdict::Send(_)), deserved);
             if deserved {
                 (sent, changes) = (sent + 1, changes + 1);
@@ -121,18 +154,34 @@ fn play(events: &[Event]) -> usize {
 
 #[test]
 fn one_read_sends_one_enter() {
-    assert_eq!(play(&[Event::Ask(0), Event::Pass(5000), Event::Ask(0), Event::Pass(5000)]), 1);
+    assert_eq!(
+        play(&[
+            Event::Ask(0),
+            Event::Pass(5000),
+            Event::Ask(0),
+            Event::Pass(5000)
+        ]),
+        1
+    );
 }
 
 #[test]
 fn the_person_can_hurry_a_hold_only_after_a_second() {
     let (mut arbiter, start) = (Arbiter::default(), Instant::now());
-    arbiter.reserve(Ticket(1), &"a@1".parse().unwrap(), TERMINAL).unwrap();
+    arbiter
+        .reserve(Ticket(1), &"a@1".parse().unwrap(), TERMINAL)
+        .unwrap();
     arbiter.hold(Ticket(1), Input::Enter, &quiet(), start, HOLD);
-    assert_eq!(arbiter.hurry(TERMINAL, start + Duration::from_millis(999)), None);
+    assert_eq!(
+        arbiter.hurry(TERMINAL, start + Duration::from_millis(999)),
+        None
+    );
     let now = start + Duration::from_secs(1);
     assert_eq!(arbiter.hurry(TERMINAL, now), Some(Ticket(1)));
-    assert!(matches!(arbiter.judge(Ticket(1), now, &quiet(), true), Verdict::Send(_)));
+    assert!(matches!(
+        arbiter.judge(Ticket(1), now, &quiet(), true),
+        Verdict::Send(_)
+    ));
 }
 
 proptest! {

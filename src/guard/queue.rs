@@ -31,7 +31,10 @@ impl Queue {
     pub fn join(&mut self, ticket: Ticket, is_owner: bool) -> Result<()> {
         let limit = if is_owner { MAX_IN_FLIGHT } else { MAX_TEXTS };
         if self.waiting.len() >= limit {
-            let error = Error::new(Code::LimitExceeded, format!("{limit} texts are already waiting for this terminal"));
+            let error = Error::new(
+                Code::LimitExceeded,
+                format!("{limit} texts are already waiting for this terminal"),
+            );
             return Err(error.resolve("Wait for their answers before sending more."));
         }
         self.waiting.push_back(ticket);

@@ -23,18 +23,28 @@ pub struct Reads<T> {
 
 impl<T> Default for Reads<T> {
     fn default() -> Self {
-        Self { readers: VecDeque::new() }
+        Self {
+            readers: VecDeque::new(),
+        }
     }
 }
 
 impl<T: Clone> Reads<T> {
     fn reader(&mut self, agent: &AgentId) -> &mut Reader<T> {
-        let known = self.readers.iter().rposition(|reader| reader.agent == *agent);
+        let known = self
+            .readers
+            .iter()
+            .rposition(|reader| reader.agent == *agent);
         let reader = known.and_then(|index| self.readers.remove(index));
         if self.readers.len() == MAX_AGENTS {
             self.readers.pop_front();
         }
-        let fresh = || Reader { agent: agent.clone(), reads: VecDeque::new(), last_enter: None, last_read: None };
+        let fresh = || Reader {
+            agent: agent.clone(),
+            reads: VecDeque::new(),
+            last_enter: None,
+            last_read: None,
+        };
         self.readers.push_back_mut(reader.unwrap_or_else(fresh))
     }
 
@@ -51,9 +61,16 @@ impl<T: Clone> Reads<T> {
     }
 
     pub fn find(&mut self, agent: &AgentId, id: &str) -> Result<T> {
-        let found = self.reader(agent).reads.iter().rfind(|(known, _)| known == id);
-        let message = || format!("that readId is not among {agent}'s last {KEPT} reads of this terminal");
-        found.map(|(_, moment)| moment.clone()).ok_or_else(|| Error::new(Code::ReadUnknown, message()))
+        let found = self
+            .reader(agent)
+            .reads
+            .iter()
+            .rfind(|(known, _)| known == id);
+        let message =
+            || format!("that readId is not among {agent}'s last {KEPT} reads of this terminal");
+        found
+            .map(|(_, moment)| moment.clone())
+            .ok_or_else(|| Error::new(Code::ReadUnknown, message()))
     }
 
     pub fn note_enter(&mut self, agent: &AgentId, moment: T) {
@@ -66,6 +83,9 @@ impl<T: Clone> Reads<T> {
 
     pub fn default_since(&mut self, agent: &AgentId) -> Option<T> {
         let reader = self.reader(agent);
-        reader.last_enter.clone().or_else(|| reader.last_read.clone())
+        reader
+            .last_enter
+            .clone()
+            .or_else(|| reader.last_read.clone())
     }
 }

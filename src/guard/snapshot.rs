@@ -39,7 +39,8 @@ impl Stamp {
     }
 
     pub fn same_job_and_mode(&self, other: &Self) -> bool {
-        (self.job, self.canonical, self.echo, self.paste) == (other.job, other.canonical, other.echo, other.paste)
+        (self.job, self.canonical, self.echo, self.paste)
+            == (other.job, other.canonical, other.echo, other.paste)
     }
 }
 
@@ -67,7 +68,12 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn input(&self) -> InputState {
-        let Stamp { canonical, echo, paste, .. } = self.stamp;
+        let Stamp {
+            canonical,
+            echo,
+            paste,
+            ..
+        } = self.stamp;
         if canonical && !echo {
             InputState::Secret
         } else if self.stopped || canonical && self.waiting == Waiting::No {
@@ -87,6 +93,11 @@ pub fn is_relay(process: &str) -> bool {
     const RELAYS: &str = "tmux tmate rmux zellij screen keyward byobu dtach abduco dvtm shpool herdr ssh slogin \
         autossh mosh et telnet tsh docker podman nerdctl kubectl oc lxc incus machinectl nsenter adb script asciinema \
         socat sudo su doas run0 session";
-    let first_word = process.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-    RELAYS.split(' ').any(|relay| relay.eq_ignore_ascii_case(first_word))
+    let first_word = process
+        .split(|c: char| !c.is_ascii_alphabetic())
+        .next()
+        .unwrap_or_default();
+    RELAYS
+        .split(' ')
+        .any(|relay| relay.eq_ignore_ascii_case(first_word))
 }

@@ -19,7 +19,11 @@ pub struct Record {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(tag = "event", rename_all = "snake_case", rename_all_fields = "camelCase")]
+#[serde(
+    tag = "event",
+    rename_all = "snake_case",
+    rename_all_fields = "camelCase"
+)]
 pub enum Event {
     /// Written before any byte of it is sent. `kind` is `text`, `enter`, `key`, `signal`, `start`,
     /// `resize` or `close`; `request` ties it to its outcome.

@@ -70,18 +70,35 @@ pub struct Detail {
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        let data = Detail { code, resolution: code.resolution().to_owned() };
-        Self { code: if code == Code::InvalidRequest { -32602 } else { -32000 }, message: message.into(), data }
+        let data = Detail {
+            code,
+            resolution: code.resolution().to_owned(),
+        };
+        Self {
+            code: if code == Code::InvalidRequest {
+                -32602
+            } else {
+                -32000
+            },
+            message: message.into(),
+            data,
+        }
     }
 
     /// An invalid request with one of JSON-RPC's own numbers.
     pub fn malformed(number: i32, message: &str) -> Self {
         let message = crate::text::visible(crate::text::head(message, 400));
-        Self { code: number, ..Self::new(Code::InvalidRequest, message) }
+        Self {
+            code: number,
+            ..Self::new(Code::InvalidRequest, message)
+        }
     }
 
     pub fn unreachable(path: &Path, cause: &std::io::Error) -> Self {
-        let error = Self::new(Code::WorkspaceUnreachable, format!("cannot use {}: {cause}", path.display()));
+        let error = Self::new(
+            Code::WorkspaceUnreachable,
+            format!("cannot use {}: {cause}", path.display()),
+        );
         if cause.kind() != ErrorKind::PermissionDenied {
             return error;
         }

@@ -12,7 +12,9 @@ pub mod rpc;
 
 pub use error::{Code, Error, Result};
 pub use methods::{Effect, METHODS, Method, Reply, Request, Tool, schema};
-pub use names::{AgentId, AgentName, Grant, HoldKind, InputState, Origin, Reason, Signal, TerminalId};
+pub use names::{
+    AgentId, AgentName, Grant, HoldKind, InputState, Origin, Reason, Signal, TerminalId,
+};
 
 pub const VERSION: u32 = 1;
 
@@ -26,5 +28,8 @@ pub const MAX_READ_BYTES: usize = 1 << 20;
 
 /// A value's name on the wire, such as `agent_input`.
 pub fn wire_name(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).unwrap_or_default().trim_matches('"').to_owned()
+    serde_json::to_string(value)
+        .unwrap_or_default()
+        .trim_matches('"')
+        .to_owned()
 }

@@ -21,7 +21,9 @@ macro_rules! as_string {
 
         impl<'de> Deserialize<'de> for $type {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                Cow::<str>::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+                Cow::<str>::deserialize(deserializer)?
+                    .parse()
+                    .map_err(serde::de::Error::custom)
             }
         }
     };
@@ -43,7 +45,9 @@ impl FromStr for TerminalId {
 
     fn from_str(id: &str) -> Result<Self, String> {
         let number = id.parse().ok().filter(|_| !id.starts_with(['0', '+']));
-        number.map(Self).ok_or_else(|| "a terminal's id is the number in its title".into())
+        number
+            .map(Self)
+            .ok_or_else(|| "a terminal's id is the number in its title".into())
     }
 }
 
@@ -62,8 +66,16 @@ impl AgentName {
     /// The nearest valid name to what an MCP client calls itself.
     pub fn resembling(name: &str) -> String {
         let allowed = |c: char| if Self::allows(c) { c } else { '-' };
-        let name: String = name.to_lowercase().chars().map(allowed).take(Self::MAX).collect();
-        Some(name.trim_matches('-')).filter(|name| !name.is_empty()).unwrap_or("mcp").to_owned()
+        let name: String = name
+            .to_lowercase()
+            .chars()
+            .map(allowed)
+            .take(Self::MAX)
+            .collect();
+        Some(name.trim_matches('-'))
+            .filter(|name| !name.is_empty())
+            .unwrap_or("mcp")
+            .to_owned()
     }
 }
 
@@ -80,7 +92,10 @@ impl FromStr for AgentName {
         if (1..=Self::MAX).contains(&name.len()) && name.chars().all(Self::allows) {
             return Ok(Self(name.into()));
         }
-        Err(format!("`{}` cannot name an agent: use 1 to 32 of a-z 0-9 . _ -", text::visible(text::head(name, 40))))
+        Err(format!(
+            "`{}` cannot name an agent: use 1 to 32 of a-z 0-9 . _ -",
+            text::visible(text::head(name, 40))
+        ))
     }
 }
 
@@ -107,7 +122,10 @@ impl FromStr for Origin {
         if origin == "outside" {
             return Ok(Self::Outside);
         }
-        origin.parse().map(Self::Terminal).map_err(|_| "an origin is a terminal's number, `outside` or `*`".into())
+        origin
+            .parse()
+            .map(Self::Terminal)
+            .map_err(|_| "an origin is a terminal's number, `outside` or `*`".into())
     }
 }
 
@@ -130,11 +148,16 @@ impl FromStr for AgentId {
 
     fn from_str(agent: &str) -> Result<Self, String> {
         let (name, origin) = agent.split_once('@').ok_or("an agent is NAME@ORIGIN")?;
-        Ok(Self { name: name.parse()?, origin: origin.parse()? })
+        Ok(Self {
+            name: name.parse()?,
+            origin: origin.parse()?,
+        })
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Grant {
     Read,
@@ -205,26 +228,42 @@ pub enum Reason {
 impl Reason {
     /// What happened, and what an agent should do next.
     pub fn explain(self) -> (&'static str, &'static str) {
-        const LOOK: &str = "Look at the new read; if the input still makes sense, ask again with its readId.";
+        const LOOK: &str =
+            "Look at the new read; if the input still makes sense, ask again with its readId.";
         match self {
             Self::Stale => ("the terminal changed after the read", LOOK),
             Self::Output => ("the terminal printed something", LOOK),
-            Self::Typed => {
-                ("the person typed there", "They may be using it or stopping you. Look at the new read first.")
-            }
+            Self::Typed => (
+                "the person typed there",
+                "They may be using it or stopping you. Look at the new read first.",
+            ),
             Self::AgentInput => ("an agent's text reached the terminal", LOOK),
             Self::Changed => ("its size, job or input mode changed", LOOK),
-            Self::Detached => ("the last window detached", "Ask the person to attach, or use a terminal of your own."),
-            Self::Exited => ("the terminal ended", "List the terminals and choose another."),
-            Self::Cancelled => ("it was cancelled", "Unless you cancelled it, ask the person before trying again."),
+            Self::Detached => (
+                "the last window detached",
+                "Ask the person to attach, or use a terminal of your own.",
+            ),
+            Self::Exited => (
+                "the terminal ended",
+                "List the terminals and choose another.",
+            ),
+            Self::Cancelled => (
+                "it was cancelled",
+                "Unless you cancelled it, ask the person before trying again.",
+            ),
             Self::Revoked => ("the grant changed", "Ask the person before trying again."),
-            Self::NotReading => {
-                ("nothing is reading the terminal", "Wait for the job to end or to ask, or interrupt it.")
-            }
-            Self::NotShown => ("no window could show it", "Ask the person to look at their window, then ask again."),
-            Self::NotEchoed => {
-                ("the text did not appear at the cursor", "Look at the new read; ask for Enter only if it is right.")
-            }
+            Self::NotReading => (
+                "nothing is reading the terminal",
+                "Wait for the job to end or to ask, or interrupt it.",
+            ),
+            Self::NotShown => (
+                "no window could show it",
+                "Ask the person to look at their window, then ask again.",
+            ),
+            Self::NotEchoed => (
+                "the text did not appear at the cursor",
+                "Look at the new read; ask for Enter only if it is right.",
+            ),
             Self::LineNotEmpty => (
                 "the line already has text on it",
                 "If `draft` is you, clear it with the key ctrl-u, or ctrl-c if it spans lines. Otherwise leave it, and use another terminal or ask the person.",

@@ -179,14 +179,22 @@ params! {
 }
 
 fn seconds(text: &str) -> std::result::Result<u64, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds: f64| Duration::try_from_secs_f64(seconds).ok());
-    duration.map(|duration| duration.as_millis() as u64).ok_or("give a number of seconds, such as 90 or 0.5")
+    let duration = text
+        .parse()
+        .ok()
+        .and_then(|seconds: f64| Duration::try_from_secs_f64(seconds).ok());
+    duration
+        .map(|duration| duration.as_millis() as u64)
+        .ok_or("give a number of seconds, such as 90 or 0.5")
 }
 
 /// A `timeoutMs` or `quietMs`: 30 seconds if left out, and at most a day.
 pub fn duration(milliseconds: Option<u64>) -> Result<Duration> {
     match milliseconds.unwrap_or(30_000) {
         milliseconds @ ..=86_400_000 => Ok(Duration::from_millis(milliseconds)),
-        _ => Err(Error::new(Code::InvalidRequest, "a time may be at most 86400000 ms, a day")),
+        _ => Err(Error::new(
+            Code::InvalidRequest,
+            "a time may be at most 86400000 ms, a day",
+        )),
     }
 }

@@ -159,6 +159,15 @@ impl Outcome {
     /// Accepted, unless there is a `reason`.
     pub fn new(session_id: TerminalId, reason: Option<Reason>) -> Self {
         let accepted = reason.is_none();
-        Self { session_id, accepted, reason, bytes: None, delivery: None, signal: None, waited: None, read: None }
+        Self {
+            session_id,
+            accepted,
+            reason,
+            bytes: None,
+            delivery: None,
+            signal: None,
+            waited: None,
+            read: None,
+        }
     }
 }

@@ -21,23 +21,42 @@ struct Envelope<'a> {
 }
 
 /// Tells an `id` of null from none.
-fn present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Option<&'de RawValue>, D::Error> {
+fn present<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> std::result::Result<Option<&'de RawValue>, D::Error> {
     Deserialize::deserialize(deserializer).map(Some)
 }
 
 /// A request's id, or `None` if it wants no answer, and the request.
 pub fn parse_request(line: &[u8]) -> (Option<Value>, Result<Request>) {
-    let invalid = |id: Option<Value>, message: &str| (id.or(Some(Value::Null)), Err(Error::malformed(-32600, message)));
+    let invalid = |id: Option<Value>, message: &str| {
+        (
+            id.or(Some(Value::Null)),
+            Err(Error::malformed(-32600, message)),
+        )
+    };
     let envelope: Envelope<'_> = match serde_json::from_slice(line) {
         Ok(envelope) if line.trim_ascii_start().starts_with(b"{") => envelope,
         _ => {
             return match serde_json::from_slice::<&RawValue>(line) {
-                Ok(_) => invalid(None, "a request is one object with `jsonrpc`, `id`, `method` and `params`"),
-                Err(error) => (Some(Value::Null), Err(Error::malformed(-32700, &format!("this is not JSON: {error}")))),
+                Ok(_) => invalid(
+                    None,
+                    "a request is one object with `jsonrpc`, `id`, `method` and `params`",
+                ),
+                Err(error) => (
+                    Some(Value::Null),
+                    Err(Error::malformed(
+                        -32700,
+                        &format!("this is not JSON: {error}"),
+                    )),
+                ),
             };
         }
     };
-    let id = match envelope.id.map(|id| (id.get().len() <= MAX_ID_BYTES).then(|| serde_json::from_str(id.get()))) {
+    let id = match envelope
+        .id
+        .map(|id| (id.get().len() <= MAX_ID_BYTES).then(|| serde_json::from_str(id.get())))
+    {
         None => None,
         Some(Some(Ok(id @ (Value::Null | Value::Number(_) | Value::String(_))))) => Some(id),
         Some(_) => return invalid(None, "`id` must be a number or a short string"),
@@ -46,9 +65,13 @@ pub fn parse_request(line: &[u8]) -> (Option<Value>, Result<Request>) {
     match envelope.method {
         _ if envelope.jsonrpc.as_deref() != Some("2.0") => invalid(id, "`jsonrpc` must be \"2.0\""),
         None => invalid(id, "`method` is missing"),
-        Some(_) if !params.starts_with('{') => {
-            (id, Err(Error::malformed(-32602, "params must be named, in an object")))
-        }
+        Some(_) if !params.starts_with('{') => (
+            id,
+            Err(Error::malformed(
+                -32602,
+                "params must be named, in an object",
+            )),
+        ),
         Some(method) => (id, Request::parse(&method, params)),
     }
 }
@@ -64,7 +87,14 @@ struct Message<'a, T> {
 
 /// Appends a request or, with no id, a notification.
 pub fn write_message(out: &mut Vec<u8>, id: Option<&Value>, body: &impl Serialize) {
-    write_line(out, &Message { jsonrpc: "2.0", id, body });
+    write_line(
+        out,
+        &Message {
+            jsonrpc: "2.0",
+            id,
+            body,
+        },
+    );
 }
 
 pub fn write_response(out: &mut Vec<u8>, id: &Value, answer: &Result<Reply>) {
@@ -74,7 +104,11 @@ pub fn write_response(out: &mut Vec<u8>, id: &Value, answer: &Result<Reply>) {
         Result(&'a Reply),
         Error(&'a Error),
     }
-    write_message(out, Some(id), &answer.as_ref().map_or_else(Answer::Error, Answer::Result));
+    write_message(
+        out,
+        Some(id),
+        &answer.as_ref().map_or_else(Answer::Error, Answer::Result),
+    );
 }
 
 pub fn write_line(out: &mut Vec<u8>, value: &impl Serialize) {
@@ -97,20 +131,39 @@ mod tests {
 
     #[test]
     fn malformed_requests_get_json_rpcs_own_numbers() {
-        let deep = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"cancel","params":{{"id":{}"#, "[".repeat(100_000));
+        let deep = format!(
+            r#"{{"jsonrpc":"2.0","id":1,"method":"cancel","params":{{"id":{}"#,
+            "[".repeat(100_000)
+        );
         for (line, number) in [
             ("{", -32700),
             (&deep, -32700),
             ("[]", -32600),
             (r#"["2.0",1,"terminal.list",{}]"#, -32600),
             (r#"{"id":1,"method":"terminal.list"}"#, -32600),
-            (r#"{"jsonrpc":"2.0","id":[],"method":"terminal.list"}"#, -32600),
-            (r#"{"jsonrpc":"2.0","id":1,"method":"terminal.lits"}"#, -32601),
-            (r#"{"jsonrpc":"2.0","id":1,"method":"terminal.read","params":["1"]}"#, -32602),
-            (r#"{"jsonrpc":"2.0","id":1,"method":"terminal.enter","params":{"sessionId":"1","readID":"r"}}"#, -32602),
+            (
+                r#"{"jsonrpc":"2.0","id":[],"method":"terminal.list"}"#,
+                -32600,
+            ),
+            (
+                r#"{"jsonrpc":"2.0","id":1,"method":"terminal.lits"}"#,
+                -32601,
+            ),
+            (
+                r#"{"jsonrpc":"2.0","id":1,"method":"terminal.read","params":["1"]}"#,
+                -32602,
+            ),
+            (
+                r#"{"jsonrpc":"2.0","id":1,"method":"terminal.enter","params":{"sessionId":"1","readID":"r"}}"#,
+                -32602,
+            ),
         ] {
             let (id, request) = parse_request(line.as_bytes());
-            assert_eq!((id.is_some(), request.unwrap_err().code), (true, number), "{line:.80}");
+            assert_eq!(
+                (id.is_some(), request.unwrap_err().code),
+                (true, number),
+                "{line:.80}"
+            );
         }
     }
 }

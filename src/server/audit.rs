@@ -29,7 +29,10 @@ pub struct Audit {
 
 impl Audit {
     pub fn new(workspace: &str) -> Self {
-        Self { workspace: workspace.to_owned(), jobs: None }
+        Self {
+            workspace: workspace.to_owned(),
+            jobs: None,
+        }
     }
 
     fn submit(&mut self, event: Event) -> io::Result<oneshot::Receiver<Written>> {
@@ -37,19 +40,30 @@ impl Audit {
             Some(jobs) => jobs,
             none => {
                 let (jobs, mut receiver) = mpsc::channel::<Job>(BACKLOG);
-                let mut writer = Writer { path: paths::audit_file(), bytes_by_agent: BTreeMap::new() };
-                std::thread::Builder::new().name("audit".into()).spawn(move || {
-                    while let Some((record, done)) = receiver.blocking_recv() {
-                        let _ = done.send(writer.append(record));
-                    }
-                })?;
+                let mut writer = Writer {
+                    path: paths::audit_file(),
+                    bytes_by_agent: BTreeMap::new(),
+                };
+                std::thread::Builder::new()
+                    .name("audit".into())
+                    .spawn(move || {
+                        while let Some((record, done)) = receiver.blocking_recv() {
+                            let _ = done.send(writer.append(record));
+                        }
+                    })?;
                 none.insert(jobs)
             }
         };
         let time = format!("{:.3}", jiff::Timestamp::now());
         let (done, written) = oneshot::channel();
-        let record = Record { v: audit::VERSION, time, workspace: self.workspace.clone(), event };
-        jobs.try_send((record, done)).map_err(|_| io::Error::other("too many records are waiting for the disk"))?;
+        let record = Record {
+            v: audit::VERSION,
+            time,
+            workspace: self.workspace.clone(),
+            event,
+        };
+        jobs.try_send((record, done))
+            .map_err(|_| io::Error::other("too many records are waiting for the disk"))?;
         Ok(written)
     }
 }
@@ -59,7 +73,11 @@ impl Server {
     pub(super) fn log(&mut self, event: Event) -> impl Future<Output = Result<()>> + use<> {
         let (submitted, shared) = (self.audit.submit(event), self.shared());
         async move {
-            let written = async { tokio::time::timeout(DISK_PATIENCE, submitted?).await?.map_err(io::Error::other)? };
+            let written = async {
+                tokio::time::timeout(DISK_PATIENCE, submitted?)
+                    .await?
+                    .map_err(io::Error::other)?
+            };
             match written.await {
                 Ok(None) => {}
                 Ok(Some(agent)) => shared.with(|server| {
@@ -97,13 +115,25 @@ impl Writer {
         let (mut lines, mut heaviest) = (Vec::new(), None);
         if length >= ROTATE_BYTES {
             for generation in (1..AUDIT_GENERATIONS).rev() {
-                let _ = fs::rename(paths::rotated(&self.path, generation), paths::rotated(&self.path, generation + 1));
+                let _ = fs::rename(
+                    paths::rotated(&self.path, generation),
+                    paths::rotated(&self.path, generation + 1),
+                );
             }
             fs::rename(&self.path, paths::rotated(&self.path, 1))?;
             (file, length) = open_locked(&self.path)?;
             let bytes_by_agent = std::mem::take(&mut self.bytes_by_agent);
-            heaviest = bytes_by_agent.iter().max_by_key(|(_, bytes)| **bytes).map(|(agent, _)| agent.clone());
-            rpc::write_line(&mut lines, &Record { event: Event::Rotated { bytes_by_agent }, ..record.clone() });
+            heaviest = bytes_by_agent
+                .iter()
+                .max_by_key(|(_, bytes)| **bytes)
+                .map(|(agent, _)| agent.clone());
+            rpc::write_line(
+                &mut lines,
+                &Record {
+                    event: Event::Rotated { bytes_by_agent },
+                    ..record.clone()
+                },
+            );
         }
         let mut last = *b"\n";
         if length > 0 && file.read_at(&mut last, length - 1).is_ok() && last != *b"\n" {
@@ -111,7 +141,8 @@ impl Writer {
         }
         rpc::write_line(&mut lines, &record);
         // Half a record would spoil the next one too.
-        file.write_all(&lines).inspect_err(|_| drop(file.set_len(length)))?;
+        file.write_all(&lines)
+            .inspect_err(|_| drop(file.set_len(length)))?;
         if let Some(agent) = record.event.agent() {
             *self.bytes_by_agent.entry(agent.to_owned()).or_default() += lines.len() as u64;
         }

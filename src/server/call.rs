@@ -66,8 +66,14 @@ impl Call {
     }
 
     /// Like `pause`, but also ends when something happens in the terminal.
-    pub async fn next_change(&self, id: TerminalId, deadline: Option<Instant>) -> Result<(), Reason> {
-        let changed = self.shared.look(|server| server.terminals[&id].changed.clone());
+    pub async fn next_change(
+        &self,
+        id: TerminalId,
+        deadline: Option<Instant>,
+    ) -> Result<(), Reason> {
+        let changed = self
+            .shared
+            .look(|server| server.terminals[&id].changed.clone());
         tokio::select! {
             paused = self.pause(deadline) => paused,
             () = changed.notified() => self.check(),
@@ -82,7 +88,8 @@ impl Call {
         mut holds: impl FnMut(&mut Terminal) -> bool,
     ) -> Result<bool, Reason> {
         loop {
-            let (met, exited) = self.with_terminal(id, |terminal| (holds(terminal), terminal.exit.is_some()));
+            let (met, exited) =
+                self.with_terminal(id, |terminal| (holds(terminal), terminal.exit.is_some()));
             if met || exited || Instant::now() >= deadline {
                 return Ok(met);
             }
@@ -116,7 +123,13 @@ impl Server {
     }
 
     pub(super) fn drop_calls(&mut self, reason: Reason, which: impl Fn(&Call) -> bool) {
-        for ticket in self.calls.values().filter(|call| which(call)).map(|call| call.ticket).collect::<Vec<_>>() {
+        for ticket in self
+            .calls
+            .values()
+            .filter(|call| which(call))
+            .map(|call| call.ticket)
+            .collect::<Vec<_>>()
+        {
             self.drop_call(ticket, reason);
         }
     }
@@ -129,8 +142,15 @@ impl Server {
 
     /// Drops a terminal's hold, and its texts that have not begun.
     pub(super) fn drop_inputs(&mut self, id: TerminalId, reason: Reason) {
-        let held = self.arbiter.tickets().filter(|&(_, terminal)| terminal == id).map(|(ticket, _)| ticket);
-        for ticket in held.chain(self.terminals[&id].queue.tickets()).collect::<Vec<_>>() {
+        let held = self
+            .arbiter
+            .tickets()
+            .filter(|&(_, terminal)| terminal == id)
+            .map(|(ticket, _)| ticket);
+        for ticket in held
+            .chain(self.terminals[&id].queue.tickets())
+            .collect::<Vec<_>>()
+        {
             self.drop_call(ticket, reason);
         }
     }
@@ -138,12 +158,17 @@ impl Server {
     /// Drops every hold and every waiting text, but for those of owners in their own terminals.
     pub(super) fn drop_guarded(&mut self, reason: Reason) {
         let queued = self.terminals.values().flat_map(|terminal| {
-            terminal
-                .queue
-                .tickets()
-                .filter(|ticket| self.calls.get(ticket).map(|call| &call.agent) != terminal.driver())
+            terminal.queue.tickets().filter(|ticket| {
+                self.calls.get(ticket).map(|call| &call.agent) != terminal.driver()
+            })
         });
-        for ticket in self.arbiter.tickets().map(|(ticket, _)| ticket).chain(queued).collect::<Vec<_>>() {
+        for ticket in self
+            .arbiter
+            .tickets()
+            .map(|(ticket, _)| ticket)
+            .chain(queued)
+            .collect::<Vec<_>>()
+        {
             self.drop_call(ticket, reason);
         }
     }
@@ -151,15 +176,19 @@ impl Server {
     /// Answers an agent's requests with `revoked`, and then closes its connections.
     pub(super) fn cut_off(&mut self, grantee: &Grantee) {
         self.drop_calls(Reason::Revoked, |call| grantee.includes(&call.agent));
-        let theirs = self
-            .connections
-            .values_mut()
-            .filter(|connection| connection.agent.as_ref().is_some_and(|agent| grantee.includes(agent)));
+        let theirs = self.connections.values_mut().filter(|connection| {
+            connection
+                .agent
+                .as_ref()
+                .is_some_and(|agent| grantee.includes(agent))
+        });
         theirs.for_each(|connection| connection.close());
     }
 
     pub(super) fn wake_call(&self, ticket: Ticket) {
-        self.calls.get(&ticket).inspect(|call| call.wake.notify_one());
+        self.calls
+            .get(&ticket)
+            .inspect(|call| call.wake.notify_one());
     }
 
     /// Has every request look again at what it may do.

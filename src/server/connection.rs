@@ -84,7 +84,11 @@ impl Connection {
                 written => written.unwrap_or(self.backlog()),
             };
             (self.sent, full) = (self.sent + count, count == 0);
-            self.owed = if count >= self.owed.1 { (0, 0) } else { (self.owed.0, self.owed.1 - count) };
+            self.owed = if count >= self.owed.1 {
+                (0, 0)
+            } else {
+                (self.owed.0, self.owed.1 - count)
+            };
         }
         if self.sent >= self.backlog() {
             self.out.drain(..std::mem::take(&mut self.sent));
@@ -111,7 +115,12 @@ pub(super) async fn serve(shared: Shared, socket: UnixStream) {
         let (may_read, must_write, closing, in_flight) = shared.look(|server| {
             let connection = &server.connections[&id];
             let may_read = connection.closing.is_none() && connection.owed.0 < MAX_OWED;
-            (may_read, connection.backlog() > 0, connection.closing, connection.in_flight)
+            (
+                may_read,
+                connection.backlog() > 0,
+                connection.closing,
+                connection.in_flight,
+            )
         });
         if closing.is_some() && in_flight == 0 && !must_write {
             break;
@@ -145,7 +154,8 @@ pub(super) async fn serve(shared: Shared, socket: UnixStream) {
 
 /// Runs a request as far as it goes without waiting, which keeps texts in order, and leaves the rest to a task.
 async fn handle(shared: &Shared, connection: u64, line: Result<&[u8]>) {
-    let (id, request) = line.map_or_else(|error| (Some(Value::Null), Err(error)), rpc::parse_request);
+    let (id, request) =
+        line.map_or_else(|error| (Some(Value::Null), Err(error)), rpc::parse_request);
     let mut work = Box::pin(requests::answer(shared.clone(), connection, id, request));
     if poll_fn(|context| Poll::Ready(work.as_mut().poll(context).is_pending())).await {
         tokio::task::spawn_local(work);
@@ -153,7 +163,10 @@ async fn handle(shared: &Shared, connection: u64, line: Result<&[u8]>) {
 }
 
 async fn give_way(shared: &Shared, began: Instant, has_more: bool) {
-    let (spent, is_typing) = (began.elapsed(), shared.look(|server| server.typed_within(super::person::TYPING)));
+    let (spent, is_typing) = (
+        began.elapsed(),
+        shared.look(|server| server.typed_within(super::person::TYPING)),
+    );
     if is_typing && spent > Duration::from_micros(200) {
         tokio::time::sleep((spent * REST).min(Duration::from_millis(50))).await;
     } else if has_more {
@@ -163,16 +176,21 @@ async fn give_way(shared: &Shared, began: Instant, has_more: bool) {
 
 impl Server {
     fn connect(&mut self, socket: &Rc<UnixStream>, wake: &Rc<Notify>) -> Result<u64> {
-        let pid = sys::peer(&**socket).map_err(|error| Error::new(Code::PermissionDenied, error.to_string()))?;
+        let pid = sys::peer(&**socket)
+            .map_err(|error| Error::new(Code::PermissionDenied, error.to_string()))?;
         if self.connections.len() >= MAX_CONNECTIONS || self.has_ended {
             return Err(Error::new(
                 Code::LimitExceeded,
                 format!("a workspace takes at most {MAX_CONNECTIONS} connections"),
             ));
         }
-        let unknown = Error::new(Code::LimitExceeded, "the workspace cannot tell where this process runs");
-        let lineage =
-            self.lineage(pid).ok_or_else(|| unknown.resolve("Connect again; it may be out of descriptors."))?;
+        let unknown = Error::new(
+            Code::LimitExceeded,
+            "the workspace cannot tell where this process runs",
+        );
+        let lineage = self
+            .lineage(pid)
+            .ok_or_else(|| unknown.resolve("Connect again; it may be out of descriptors."))?;
         let connection = Connection {
             socket: socket.clone(),
             lineage,
@@ -194,7 +212,10 @@ impl Server {
     /// An agent that disconnects loses its holds.
     fn hang_up(&mut self, id: u64) {
         self.drop_calls(Reason::Cancelled, |call| call.connection == id);
-        self.connections.get_mut(&id).into_iter().for_each(Connection::close);
+        self.connections
+            .get_mut(&id)
+            .into_iter()
+            .for_each(Connection::close);
         self.resume_owned();
     }
 

@@ -27,7 +27,10 @@ pub fn refuse(socket: &UnixStream, error: Error) {
 
 pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
     let Ok(pid) = sys::peer(&socket) else { return };
-    let Ok(Some((line, descriptor))) = tokio::time::timeout(OPENING_TIME, receive(&socket)).await else { return };
+    let Ok(Some((line, descriptor))) = tokio::time::timeout(OPENING_TIME, receive(&socket)).await
+    else {
+        return;
+    };
     let outcome = match purpose(&line) {
         Ok(Purpose::Status) => Ok(Answer::Status(shared.look(Server::status))),
         Ok(Purpose::Kill) => {
@@ -35,9 +38,9 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
             // The caller waits for this socket to close, which it does when the process has gone.
             return std::mem::forget(socket);
         }
-        Ok(Purpose::Attach(request)) => {
-            attach(&shared, &mut socket, pid, request, descriptor).await.map(Answer::Closed)
-        }
+        Ok(Purpose::Attach(request)) => attach(&shared, &mut socket, pid, request, descriptor)
+            .await
+            .map(Answer::Closed),
         Err(error) => Err(error),
     };
     answer(&socket, &outcome.unwrap_or_else(Answer::Refused));
@@ -59,14 +62,20 @@ async fn receive(socket: &UnixStream) -> Option<(Vec<u8>, Option<OwnedFd>)> {
 
 fn purpose(line: &[u8]) -> Result<Purpose> {
     let opening = serde_json::from_slice::<Opening<&RawValue>>(line).ok();
-    let purpose = opening.as_ref().and_then(|opening| match serde_json::from_str(opening.purpose.get()).ok()? {
-        Purpose::Attach(_) if opening.format != control::FORMAT => None,
-        purpose => Some(purpose),
+    let purpose = opening.as_ref().and_then(|opening| {
+        match serde_json::from_str(opening.purpose.get()).ok()? {
+            Purpose::Attach(_) if opening.format != control::FORMAT => None,
+            purpose => Some(purpose),
+        }
     });
     purpose.ok_or_else(|| {
-        let theirs = opening.map_or("an unknown version".to_owned(), |opening| crate::text::label(&opening.version));
-        let message =
-            format!("this workspace runs keyward {}, and keyward {theirs} cannot attach to it", control::VERSION);
+        let theirs = opening.map_or("an unknown version".to_owned(), |opening| {
+            crate::text::label(&opening.version)
+        });
+        let message = format!(
+            "this workspace runs keyward {}, and keyward {theirs} cannot attach to it",
+            control::VERSION
+        );
         Error::new(Code::WorkspaceUnreachable, message).resolve(format!(
             "Attach with keyward {}, or end it with `keyward kill` when its work is done.",
             control::VERSION
@@ -81,15 +90,35 @@ async fn attach(
     request: Attach,
     descriptor: Option<OwnedFd>,
 ) -> Result<String> {
-    if shared.look(|server| server.lineage(pid)).is_none_or(|lineage| lineage.is_inside) {
-        let error = Error::new(Code::PermissionDenied, "a process inside a workspace cannot attach to it");
-        return Err(error.resolve("Attach from a terminal outside it, or start another workspace with `keyward new`."));
+    if shared
+        .look(|server| server.lineage(pid))
+        .is_none_or(|lineage| lineage.is_inside)
+    {
+        let error = Error::new(
+            Code::PermissionDenied,
+            "a process inside a workspace cannot attach to it",
+        );
+        return Err(error.resolve(
+            "Attach from a terminal outside it, or start another workspace with `keyward new`.",
+        ));
     }
     let failed = |error: std::io::Error| {
-        Error::new(Code::WorkspaceUnreachable, format!("the workspace cannot take this terminal: {error}"))
+        Error::new(
+            Code::WorkspaceUnreachable,
+            format!("the workspace cannot take this terminal: {error}"),
+        )
     };
-    let descriptor = descriptor.ok_or_else(|| std::io::Error::other("it has no descriptor to spare"));
-    window::serve(shared, socket, descriptor.and_then(Tty::new).map_err(failed)?, pid, request).await.map_err(failed)
+    let descriptor =
+        descriptor.ok_or_else(|| std::io::Error::other("it has no descriptor to spare"));
+    window::serve(
+        shared,
+        socket,
+        descriptor.and_then(Tty::new).map_err(failed)?,
+        pid,
+        request,
+    )
+    .await
+    .map_err(failed)
 }
 
 impl Server {
@@ -98,7 +127,11 @@ impl Server {
             version: control::VERSION.to_owned(),
             pid: std::process::id(),
             tabs: self.workspace.tabs().len(),
-            terminals: self.terminals.values().filter(|terminal| terminal.is_open()).count(),
+            terminals: self
+                .terminals
+                .values()
+                .filter(|terminal| terminal.is_open())
+                .count(),
             windows: self.windows.len(),
             last_used: self.last_used,
         }

@@ -11,9 +11,15 @@ const MAX_BYTES: u64 = 1 << 20;
 pub fn install(workspace: &str) {
     let workspace = workspace.to_owned();
     let writer = move || Entry(workspace.clone());
-    let _ = tracing_subscriber::fmt().with_writer(writer).with_target(false).log_internal_errors(false).try_init();
+    let _ = tracing_subscriber::fmt()
+        .with_writer(writer)
+        .with_target(false)
+        .log_internal_errors(false)
+        .try_init();
     // A panic's message can quote the text that it was working on.
-    std::panic::set_hook(Box::new(|panic| tracing::error!(at = panic.location().map(ToString::to_string), "panicked")));
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!(at = panic.location().map(ToString::to_string), "panicked")
+    }));
 }
 
 /// Appends one line, after the workspace's name.
@@ -26,9 +32,14 @@ impl Write for Entry {
         if fs::metadata(&path).is_ok_and(|file| file.len() > MAX_BYTES) {
             fs::rename(&path, paths::rotated(&path, 1))?;
         }
-        let mut file =
-            File::options().append(true).create(true).mode(0o600).custom_flags(libc::O_NONBLOCK).open(path)?;
-        file.write_all(&[self.0.as_bytes(), b" ", line].concat()).map(|()| line.len())
+        let mut file = File::options()
+            .append(true)
+            .create(true)
+            .mode(0o600)
+            .custom_flags(libc::O_NONBLOCK)
+            .open(path)?;
+        file.write_all(&[self.0.as_bytes(), b" ", line].concat())
+            .map(|()| line.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

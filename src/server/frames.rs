@@ -23,7 +23,9 @@ pub struct Frames {
 
 pub(super) async fn keep_time(shared: Shared) {
     let alarm = shared.look(|server| server.alarm.clone());
-    while let Some(deadline) = shared.look(|server| (!server.has_ended).then_some(server.frames.alarm_at)) {
+    while let Some(deadline) =
+        shared.look(|server| (!server.has_ended).then_some(server.frames.alarm_at))
+    {
         tokio::select! {
             () = sleep_until(deadline) => shared.with(Server::tick),
             () = alarm.notified() => {}
@@ -33,10 +35,14 @@ pub(super) async fn keep_time(shared: Shared) {
 
 impl Terminal {
     pub fn deadline(&self) -> Option<Instant> {
-        [self.look_again, self.update.map(|update| update.1), self.flash.as_ref().map(|flash| flash.1)]
-            .into_iter()
-            .flatten()
-            .min()
+        [
+            self.look_again,
+            self.update.map(|update| update.1),
+            self.flash.as_ref().map(|flash| flash.1),
+        ]
+        .into_iter()
+        .flatten()
+        .min()
     }
 }
 
@@ -53,7 +59,9 @@ impl Server {
         let now = Instant::now();
         self.frames.alarm_at = None;
         for terminal in self.terminals.values_mut() {
-            if terminal.look_again.take_if(|time| *time <= now).is_some() && !self.windows.is_empty() {
+            if terminal.look_again.take_if(|time| *time <= now).is_some()
+                && !self.windows.is_empty()
+            {
                 self.ui.dirty |= terminal.look_up_job();
             }
             if terminal.update.take_if(|update| update.1 <= now).is_some() {
@@ -63,11 +71,18 @@ impl Server {
             }
             self.ui.dirty |= terminal.flash.take_if(|flash| flash.1 <= now).is_some();
         }
-        if self.notices.deadline().is_some_and(|deadline| deadline <= now) {
+        if self
+            .notices
+            .deadline()
+            .is_some_and(|deadline| deadline <= now)
+        {
             self.notices.advance(now);
             self.ui.dirty = true;
         }
-        let deadlines = self.terminals.values().filter_map(|terminal| terminal.deadline());
+        let deadlines = self
+            .terminals
+            .values()
+            .filter_map(|terminal| terminal.deadline());
         self.wake_by(deadlines.chain(self.notices.deadline()).min());
     }
 
@@ -77,7 +92,9 @@ impl Server {
             self.fit_terminals();
             self.report_focus();
             self.ui.dirty = false;
-            self.windows.iter_mut().for_each(|window| window.scene_is_stale = true);
+            self.windows
+                .iter_mut()
+                .for_each(|window| window.scene_is_stale = true);
             self.frames.due = true;
             self.wake_by(self.notices.deadline());
         }
@@ -86,7 +103,12 @@ impl Server {
             return;
         }
         let now = Instant::now();
-        match self.frames.last.map(|last| last + FRAME).filter(|&next| now < next && !urgent) {
+        match self
+            .frames
+            .last
+            .map(|last| last + FRAME)
+            .filter(|&next| now < next && !urgent)
+        {
             Some(next) => self.wake_by(Some(next)),
             None => {
                 (self.frames.due, self.frames.last) = (false, Some(now));
@@ -99,7 +121,9 @@ impl Server {
     pub(super) fn contain(&mut self, work: impl FnOnce(&mut Self)) {
         if catch_unwind(AssertUnwindSafe(|| work(self))).is_err() {
             self.ui = Ui::new(&self.config);
-            self.windows.iter_mut().for_each(|window| window.painter.forget());
+            self.windows
+                .iter_mut()
+                .for_each(|window| window.painter.forget());
             self.warn("the window was reset after a fault in keyward".into());
         }
     }
@@ -109,16 +133,23 @@ impl Server {
         if self.windows.is_empty() || !self.workspace.is_visible(id) {
             return;
         }
-        let is_simple = |window: &super::window::Window| !window.scene_is_stale && window.is_ready();
+        let is_simple =
+            |window: &super::window::Window| !window.scene_is_stale && window.is_ready();
         if !is_echo || !self.windows.iter().all(is_simple) {
             self.frames.due = true;
             self.frames.urgent |= is_echo;
             return;
         }
         self.contain(|server| {
-            let (damage, wanted) = (server.terminals.at(id).term.take_damage(), server.wanted_modes());
+            let (damage, wanted) = (
+                server.terminals.at(id).term.take_damage(),
+                server.wanted_modes(),
+            );
             for window in &mut server.windows {
-                let rows = window.scene.rows_showing(id, &server.terminals.at(id).term, damage.clone());
+                let rows =
+                    window
+                        .scene
+                        .rows_showing(id, &server.terminals.at(id).term, damage.clone());
                 window.paint(rows, wanted, &mut server.terminals);
             }
         });
@@ -130,10 +161,18 @@ impl Server {
             let damage = terminal.term.take_damage();
             terminal.attention = None;
             for window in self.windows.iter_mut().filter(|_| !damage.is_empty()) {
-                window.damage(window.scene.rows_showing(id, &terminal.term, damage.clone()));
+                window.damage(
+                    window
+                        .scene
+                        .rows_showing(id, &terminal.term, damage.clone()),
+                );
             }
         }
-        if self.windows.iter().any(|window| window.scene_is_stale && window.is_ready()) {
+        if self
+            .windows
+            .iter()
+            .any(|window| window.scene_is_stale && window.is_ready())
+        {
             self.draw_scenes();
         }
         let wanted = self.wanted_modes();
@@ -144,10 +183,17 @@ impl Server {
     }
 
     fn wanted_modes(&self) -> Wanted {
-        let modes = |id: TerminalId| self.terminals.get(&id).map(|terminal| terminal.term.modes());
+        let modes = |id: TerminalId| {
+            self.terminals
+                .get(&id)
+                .map(|terminal| terminal.term.modes())
+        };
         let focused = self.workspace.focus().and_then(modes);
         let has = |mode: Mode| focused.is_some_and(|modes| modes.has(mode));
-        let mut shown = self.terminals.values().filter(|terminal| terminal.term.modes().has(Mode::MOUSE_MOTION));
+        let mut shown = self
+            .terminals
+            .values()
+            .filter(|terminal| terminal.term.modes().has(Mode::MOUSE_MOTION));
         Wanted {
             mouse: self.config.mouse || has(Mode::MOUSE),
             motion: shown.any(|terminal| self.workspace.is_visible(terminal.id)),

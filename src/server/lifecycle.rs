@@ -44,31 +44,45 @@ pub fn run(plan: Plan, mut report: PipeWriter) {
         rpc::write_line(&mut line, &outcome);
         let _ = report.write_all(&line);
     };
-    match tokio::runtime::Builder::new_current_thread().enable_all().build_local(Default::default()) {
+    match tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build_local(Default::default())
+    {
         Ok(runtime) => runtime.block_on(serve(plan, tell)),
         Err(error) => tell(Err(cannot_start(&error))),
     }
 }
 
 fn cannot_start(cause: &std::io::Error) -> Error {
-    Error::new(Code::WorkspaceUnreachable, format!("the server cannot start: {cause}"))
+    Error::new(
+        Code::WorkspaceUnreachable,
+        format!("the server cannot start: {cause}"),
+    )
 }
 
 async fn serve(plan: Plan, tell: impl FnOnce(Result<()>)) {
     let start = || -> Result<_> {
         let listen = |kind: SignalKind| signal(kind).map_err(|error| cannot_start(&error));
-        let signals = (listen(SignalKind::child())?, listen(SignalKind::terminate())?, listen(SignalKind::hangup())?);
+        let signals = (
+            listen(SignalKind::child())?,
+            listen(SignalKind::terminate())?,
+            listen(SignalKind::hangup())?,
+        );
         // A file that reaches its size limit must give an error, not end the workspace.
         drop(listen(SignalKind::from_raw(libc::SIGXFSZ))?);
         let mut claim = Claim::take(&plan.home)?;
         let listeners = claim.listen()?;
         Ok((signals, claim, listeners, begin(plan)?))
     };
-    let ((mut children, mut terminate, mut hangup), mut claim, listeners, shared): (_, Claim, Listeners, Shared) =
-        match start() {
-            Ok(started) => started,
-            Err(error) => return tell(Err(error)),
-        };
+    let ((mut children, mut terminate, mut hangup), mut claim, listeners, shared): (
+        _,
+        Claim,
+        Listeners,
+        Shared,
+    ) = match start() {
+        Ok(started) => started,
+        Err(error) => return tell(Err(error)),
+    };
     tell(Ok(()));
     let _ = std::env::set_current_dir("/");
     spawn_local(frames::keep_time(shared.clone()));
@@ -98,7 +112,13 @@ async fn serve(plan: Plan, tell: impl FnOnce(Result<()>)) {
 }
 
 fn begin(plan: Plan) -> Result<Shared> {
-    let Plan { home, config, folder, command, size } = plan;
+    let Plan {
+        home,
+        config,
+        folder,
+        command,
+        size,
+    } = plan;
     let mut grants = Grants::default();
     grants.read_by_default = config.read_by_default;
     let now = jiff::Timestamp::now();
@@ -109,7 +129,8 @@ fn begin(plan: Plan) -> Result<Shared> {
         folder: folder.clone(),
         session: Vec::new(),
         palette: Default::default(),
-        started: sys::Process::find(std::process::id() as sys::Pid).map_or(0, |process| process.started),
+        started: sys::Process::find(std::process::id() as sys::Pid)
+            .map_or(0, |process| process.started),
         last_used: now.as_millisecond(),
         workspace: Workspace::new(size),
         terminals: Default::default(),
@@ -146,13 +167,20 @@ impl Server {
         if std::mem::replace(&mut self.has_ended, true) {
             return;
         }
-        for id in self.terminals.values().map(|terminal| terminal.id).collect::<Vec<_>>() {
+        for id in self
+            .terminals
+            .values()
+            .map(|terminal| terminal.id)
+            .collect::<Vec<_>>()
+        {
             self.close_terminal(id);
         }
         while let Some(window) = self.windows.first() {
             self.detach(window.id, format!("workspace {} ended", self.home.name));
         }
-        self.connections.values_mut().for_each(|connection| connection.close());
+        self.connections
+            .values_mut()
+            .for_each(|connection| connection.close());
         self.ending.notify_one();
         self.alarm.notify_one();
     }

@@ -19,7 +19,8 @@ pub struct Lines {
 impl Lines {
     pub fn take(&mut self) -> Option<Result<&[u8]>> {
         loop {
-            let end = memchr::memchr(b'\n', &self.buffer[self.searched..]).map(|at| self.searched + at);
+            let end =
+                memchr::memchr(b'\n', &self.buffer[self.searched..]).map(|at| self.searched + at);
             let line = self.start..end.unwrap_or(self.buffer.len());
             self.searched = end.map_or(line.end, |end| end + 1);
             let too_long = !self.skipping && line.len() > MAX_REQUEST_BYTES;
@@ -47,9 +48,10 @@ impl Lines {
         self.searched -= std::mem::take(&mut self.start);
         self.buffer.shrink_to(self.buffer.len().max(4096) * 2);
         self.buffer.reserve(4096);
-        socket
-            .try_read_buf(&mut self.buffer)
-            .map_or_else(|error| error.kind() == ErrorKind::WouldBlock, |count| count > 0)
+        socket.try_read_buf(&mut self.buffer).map_or_else(
+            |error| error.kind() == ErrorKind::WouldBlock,
+            |count| count > 0,
+        )
     }
 
     pub fn has_more(&self) -> bool {

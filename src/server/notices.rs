@@ -60,13 +60,28 @@ impl Notices {
 
     /// Moves on to the next notice, or to none.
     pub fn advance(&mut self, now: Instant) {
-        self.shown = self.next.take().map(|text| (Notice { text, tone: Tone::Outside }, now));
+        self.shown = self.next.take().map(|text| {
+            (
+                Notice {
+                    text,
+                    tone: Tone::Outside,
+                },
+                now,
+            )
+        });
     }
 
     pub fn see(&mut self, agent: &AgentId) -> &mut Seen {
-        let known = self.seen.iter().position(|seen| seen.agent == *agent).and_then(|index| self.seen.remove(index));
+        let known = self
+            .seen
+            .iter()
+            .position(|seen| seen.agent == *agent)
+            .and_then(|index| self.seen.remove(index));
         self.seen.truncate(MAX_SEEN - 1);
-        self.seen.push_front_mut(known.unwrap_or_else(|| Seen { agent: agent.clone(), wish: None }))
+        self.seen.push_front_mut(known.unwrap_or_else(|| Seen {
+            agent: agent.clone(),
+            wish: None,
+        }))
     }
 }
 
@@ -81,12 +96,20 @@ pub fn disarm(text: &str) -> String {
     let text: String = text::label(text).chars().map(plain).collect();
     ["Enter", "Text", "Key", "Interrupt", "Terminate"]
         .iter()
-        .fold(text, |text, kind| text.replace(&format!("{kind} pending"), "…"))
+        .fold(text, |text, kind| {
+            text.replace(&format!("{kind} pending"), "…")
+        })
 }
 
 impl Server {
     fn show(&mut self, text: &str, tone: Tone) {
-        self.notices.shown = Some((Notice { text: text::visible(text), tone }, Instant::now()));
+        self.notices.shown = Some((
+            Notice {
+                text: text::visible(text),
+                tone,
+            },
+            Instant::now(),
+        ));
         self.ui.dirty = true;
     }
 
@@ -114,7 +137,12 @@ impl Server {
 
     /// Tells of a fault, and keeps it in the panel and the diagnostic log.
     pub(super) fn warn(&mut self, text: String) {
-        if self.notices.recent.front().is_none_or(|last| !last.ends_with(&text)) {
+        if self
+            .notices
+            .recent
+            .front()
+            .is_none_or(|last| !last.ends_with(&text))
+        {
             tracing::warn!("{text}");
             self.remember(&text);
         }
@@ -125,19 +153,29 @@ impl Server {
     pub(super) fn remember(&mut self, text: &str) {
         let time = jiff::ZonedDateTime::now().strftime("%H:%M:%S");
         self.notices.recent.truncate(MAX_RECENT - 1);
-        self.notices.recent.push_front(format!("{time} {}", text::visible(text)));
+        self.notices
+            .recent
+            .push_front(format!("{time} {}", text::visible(text)));
         self.ui.dirty |= self.ui.shows_agents();
     }
 
     pub(super) fn dismiss_mistake(&mut self) {
-        if self.notices.shown().is_some_and(|notice| notice.tone == Tone::Mistake) {
+        if self
+            .notices
+            .shown()
+            .is_some_and(|notice| notice.tone == Tone::Mistake)
+        {
             self.notices.advance(Instant::now());
             self.ui.dirty = true;
         }
     }
 
     pub(super) fn note_wish(&mut self, agent: &AgentId, wish: Wish) {
-        self.mention(format!("{agent} {} ({} to grant)", wish.words, self.ui.keys_for("agents")));
+        self.mention(format!(
+            "{agent} {} ({} to grant)",
+            wish.words,
+            self.ui.keys_for("agents")
+        ));
         self.notices.see(agent).wish = Some(wish);
         self.ui.dirty |= self.ui.shows_agents();
     }

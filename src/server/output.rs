@@ -27,13 +27,26 @@ const UPDATE_TIMEOUT: Duration = Duration::from_secs(1);
 /// How soon after output the foreground program and folder are looked up again.
 const TITLE_DELAY: Duration = Duration::from_millis(150);
 
-pub(super) async fn follow(shared: Shared, id: TerminalId, pty: Rc<AsyncFd<Pty>>, wake: Rc<Notify>) {
+pub(super) async fn follow(
+    shared: Shared,
+    id: TerminalId,
+    pty: Rc<AsyncFd<Pty>>,
+    wake: Rc<Notify>,
+) {
     loop {
         let state = shared.look(|server| {
-            let terminal = server.terminals.get(&id).filter(|terminal| terminal.pty.is_some())?;
-            Some((!server.owner_is_behind(terminal), terminal.outbox.backlog() > 0))
+            let terminal = server
+                .terminals
+                .get(&id)
+                .filter(|terminal| terminal.pty.is_some())?;
+            Some((
+                !server.owner_is_behind(terminal),
+                terminal.outbox.backlog() > 0,
+            ))
         });
-        let Some((may_read, must_write)) = state else { return };
+        let Some((may_read, must_write)) = state else {
+            return;
+        };
         let is_done = tokio::select! {
             Ok(mut ready) = pty.readable(), if may_read => {
                 let drained = shared.with(|server| server.read_output(id));
@@ -55,20 +68,34 @@ pub(super) async fn follow(shared: Shared, id: TerminalId, pty: Rc<AsyncFd<Pty>>
 
 impl Server {
     fn write_input(&mut self, id: TerminalId) -> bool {
-        let Some(terminal) = self.terminals.get_mut(&id) else { return true };
-        let full = terminal.pty.as_ref().is_none_or(|pty| terminal.outbox.flush(pty.get_ref()));
+        let Some(terminal) = self.terminals.get_mut(&id) else {
+            return true;
+        };
+        let full = terminal
+            .pty
+            .as_ref()
+            .is_none_or(|pty| terminal.outbox.flush(pty.get_ref()));
         terminal.changed.notify_waiters();
         full
     }
 
     fn awaits_echo_elsewhere(&self, id: TerminalId) -> bool {
-        let is_silent = |focus: TerminalId| focus != id && self.terminals[&focus].echoes_due == ECHO_WRITES;
+        let is_silent =
+            |focus: TerminalId| focus != id && self.terminals[&focus].echoes_due == ECHO_WRITES;
         self.typed_within(ECHO_TIME) && self.workspace.focus().is_some_and(is_silent)
     }
 
     /// Reads one slice, a shorter one while the person types. Says whether it ended by finding the PTY empty.
     pub(super) fn read_output(&mut self, id: TerminalId) -> bool {
-        self.read_up_to(id, SLICE_BYTES, if self.typed_within(TYPING) { Duration::ZERO } else { SLICE_TIME })
+        self.read_up_to(
+            id,
+            SLICE_BYTES,
+            if self.typed_within(TYPING) {
+                Duration::ZERO
+            } else {
+                SLICE_TIME
+            },
+        )
     }
 
     /// Reads all that the program has written so far.
@@ -77,7 +104,13 @@ impl Server {
     }
 
     fn read_up_to(&mut self, id: TerminalId, most_bytes: usize, most_time: Duration) -> bool {
-        let Some(pty) = self.terminals.get(&id).and_then(|terminal| terminal.pty.clone()) else { return true };
+        let Some(pty) = self
+            .terminals
+            .get(&id)
+            .and_then(|terminal| terminal.pty.clone())
+        else {
+            return true;
+        };
         let (mut buffer, mut total, mut began) = ([0; 4097], 0, None);
         loop {
             match pty.get_ref().read(&mut buffer) {
@@ -112,8 +145,12 @@ impl Server {
 
         let terminal = self.terminals.at(id);
         let open = terminal.term.open_update();
-        terminal.update =
-            open.map(|open| terminal.update.filter(|known| known.0 == open).unwrap_or((open, now + UPDATE_TIMEOUT)));
+        terminal.update = open.map(|open| {
+            terminal
+                .update
+                .filter(|known| known.0 == open)
+                .unwrap_or((open, now + UPDATE_TIMEOUT))
+        });
         terminal.look_again.get_or_insert(now + TITLE_DELAY);
         terminal.changed.notify_waiters();
         let (events, deadline) = (terminal.term.take_events(), terminal.deadline());
@@ -148,7 +185,9 @@ impl Server {
             }
             Event::Copy(base64) if may_copy => self.copy_encoded(&base64),
             Event::Retitled => self.ui.dirty |= !hidden,
-            Event::Failed => self.warn(format!("terminal {id}'s screen was reset after a fault in keyward")),
+            Event::Failed => self.warn(format!(
+                "terminal {id}'s screen was reset after a fault in keyward"
+            )),
             Event::Copy(_) | Event::CommandFinished => {}
         }
     }

@@ -24,17 +24,38 @@ pub enum Placement {
 
 impl Server {
     /// Starts a terminal and gives it a pane, without moving the focus.
-    pub(super) fn open_terminal(&mut self, launch: Launch, placement: Placement) -> Result<TerminalId> {
-        if self.has_ended || self.terminals.values().filter(|terminal| terminal.is_open()).count() >= MAX_TERMINALS {
-            let error = Error::new(Code::LimitExceeded, format!("a workspace has at most {MAX_TERMINALS} terminals"));
+    pub(super) fn open_terminal(
+        &mut self,
+        launch: Launch,
+        placement: Placement,
+    ) -> Result<TerminalId> {
+        if self.has_ended
+            || self
+                .terminals
+                .values()
+                .filter(|terminal| terminal.is_open())
+                .count()
+                >= MAX_TERMINALS
+        {
+            let error = Error::new(
+                Code::LimitExceeded,
+                format!("a workspace has at most {MAX_TERMINALS} terminals"),
+            );
             return Err(error.resolve("Close one first."));
         }
         let id = TerminalId(self.terminals.last_id + 1);
-        let no_room =
-            || Error::new(Code::LimitExceeded, "this pane is too small to split").resolve("Open a tab instead.");
+        let no_room = || {
+            Error::new(Code::LimitExceeded, "this pane is too small to split")
+                .resolve("Open a tab instead.")
+        };
         let size = match &placement {
             Placement::Tab => self.workspace.area().body().size(),
-            Placement::Split(axis) => self.workspace.room_for(*axis, id).ok_or_else(no_room)?.body().size(),
+            Placement::Split(axis) => self
+                .workspace
+                .room_for(*axis, id)
+                .ok_or_else(no_room)?
+                .body()
+                .size(),
             Placement::Owned(owner) => owner.size,
         };
         let mut terminal = Box::new(self.launch(id, launch, size)?);
@@ -47,7 +68,12 @@ impl Server {
             }
         }
         if let Some(pty) = terminal.pty.clone() {
-            tokio::task::spawn_local(super::output::follow(self.shared(), id, pty, terminal.wake.clone()));
+            tokio::task::spawn_local(super::output::follow(
+                self.shared(),
+                id,
+                pty,
+                terminal.wake.clone(),
+            ));
         }
         self.terminals.last_id = id.0;
         self.terminals.insert(id, terminal);
@@ -61,13 +87,22 @@ impl Server {
             self.terminals.at(id).look_up_job();
             self.terminals.at(id).folder.clone()
         });
-        let choices = focused.into_iter().chain([self.folder.clone()]).chain(std::env::home_dir());
-        choices.into_iter().find(|folder| folder.join(".").is_dir()).unwrap_or_else(|| "/".into())
+        let choices = focused
+            .into_iter()
+            .chain([self.folder.clone()])
+            .chain(std::env::home_dir());
+        choices
+            .into_iter()
+            .find(|folder| folder.join(".").is_dir())
+            .unwrap_or_else(|| "/".into())
     }
 
     pub(super) fn child_exited(&mut self, pid: Pid, exit: Exit) {
-        let Some(id) =
-            self.terminals.values().find(|terminal| terminal.child() == Some(pid)).map(|terminal| terminal.id)
+        let Some(id) = self
+            .terminals
+            .values()
+            .find(|terminal| terminal.child() == Some(pid))
+            .map(|terminal| terminal.id)
         else {
             return;
         };
@@ -77,8 +112,14 @@ impl Server {
         let rest = self.terminals.at(id).stream.finish();
         self.publish(id, &rest);
         let terminal = &self.terminals[&id];
-        if let Some(code @ 1..) = exit.code.filter(|_| !terminal.has_scripts && terminal.owner.is_none()) {
-            self.mention(format!("terminal {id} ({}) exited with {code}", super::notices::disarm(&terminal.shell)));
+        if let Some(code @ 1..) = exit
+            .code
+            .filter(|_| !terminal.has_scripts && terminal.owner.is_none())
+        {
+            self.mention(format!(
+                "terminal {id} ({}) exited with {code}",
+                super::notices::disarm(&terminal.shell)
+            ));
         }
         self.finish(id, exit);
     }
@@ -87,7 +128,13 @@ impl Server {
     pub(super) fn close_terminal(&mut self, id: TerminalId) {
         if let Some(terminal) = self.terminals.get_mut(&id) {
             terminal.closed = true;
-            self.finish(id, Exit { code: None, signal: Some("SIGHUP".into()) });
+            self.finish(
+                id,
+                Exit {
+                    code: None,
+                    signal: Some("SIGHUP".into()),
+                },
+            );
         }
     }
 
@@ -118,8 +165,17 @@ impl Server {
     /// Frees terminals that have no pane and no request.
     pub(super) fn forget_terminals(&mut self) {
         let (mut kept, mut gone) = (0, Vec::new());
-        for terminal in self.terminals.values_mut().rev().filter(|terminal| !terminal.is_open()) {
-            if self.calls.values().any(|call| call.terminal() == Some(terminal.id)) {
+        for terminal in self
+            .terminals
+            .values_mut()
+            .rev()
+            .filter(|terminal| !terminal.is_open())
+        {
+            if self
+                .calls
+                .values()
+                .any(|call| call.terminal() == Some(terminal.id))
+            {
                 continue;
             }
             kept += usize::from(!terminal.closed);
@@ -131,9 +187,20 @@ impl Server {
 
     /// Gives every terminal its pane's size, or the one that its owner asked for.
     pub(super) fn fit_terminals(&mut self) {
-        let panes: Vec<_> = self.workspace.tabs().iter().flat_map(|tab| self.workspace.arrange(tab).panes).collect();
+        let panes: Vec<_> = self
+            .workspace
+            .tabs()
+            .iter()
+            .flat_map(|tab| self.workspace.arrange(tab).panes)
+            .collect();
         for (id, area) in panes {
-            let asked = self.terminals.at(id).owner.as_ref().filter(|owner| !owner.taken_over).map(|owner| owner.size);
+            let asked = self
+                .terminals
+                .at(id)
+                .owner
+                .as_ref()
+                .filter(|owner| !owner.taken_over)
+                .map(|owner| owner.size);
             self.resize_terminal(id, asked.unwrap_or(area.body().size()).drawable());
         }
     }
@@ -142,7 +209,9 @@ impl Server {
         let terminal = self.terminals.at(id);
         if terminal.term.size() != size {
             terminal.term.resize(size);
-            terminal.pty().inspect(|pty| pty.resize(size, terminal.term.palette.cell_size.unwrap_or_default()));
+            terminal.pty().inspect(|pty| {
+                pty.resize(size, terminal.term.palette.cell_size.unwrap_or_default())
+            });
             terminal.counts.resizes += 1;
             self.disturb(id, Disturbance::Resized);
         }
@@ -150,13 +219,20 @@ impl Server {
 
     /// Tells programs of gaining or losing the focus, except during a hold, which their redrawing would drop.
     pub(super) fn report_focus(&mut self) {
-        let focus = self.workspace.focus().filter(|_| self.windows.iter().any(|window| window.has_focus));
+        let focus = self
+            .workspace
+            .focus()
+            .filter(|_| self.windows.iter().any(|window| window.has_focus));
         for terminal in self.terminals.values_mut() {
             let has_focus = focus == Some(terminal.id);
-            if terminal.has_focus != has_focus && !self.arbiter.tickets().any(|(_, held)| held == terminal.id) {
+            if terminal.has_focus != has_focus
+                && !self.arbiter.tickets().any(|(_, held)| held == terminal.id)
+            {
                 terminal.has_focus = has_focus;
                 if terminal.term.modes().has(Mode::FOCUS) {
-                    terminal.send(Outgoing::Report(if has_focus { b"\x1b[I" } else { b"\x1b[O" }.to_vec()));
+                    terminal.send(Outgoing::Report(
+                        if has_focus { b"\x1b[I" } else { b"\x1b[O" }.to_vec(),
+                    ));
                 }
             }
         }

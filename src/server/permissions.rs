@@ -6,24 +6,44 @@ use crate::protocol::audit::Event;
 use crate::protocol::{Grant, Reason, TerminalId};
 
 impl Server {
-    pub(super) fn grant(&mut self, agent: Grantee, grant: Grant, terminals: Vec<TerminalId>) -> Result<(), String> {
-        if let Some(id) = terminals.iter().find(|id| self.terminals.get(id).is_none_or(|terminal| !terminal.is_open()))
-        {
+    pub(super) fn grant(
+        &mut self,
+        agent: Grantee,
+        grant: Grant,
+        terminals: Vec<TerminalId>,
+    ) -> Result<(), String> {
+        if let Some(id) = terminals.iter().find(|id| {
+            self.terminals
+                .get(id)
+                .is_none_or(|terminal| !terminal.is_open())
+        }) {
             return Err(format!("there is no terminal {id}"));
         }
         if grant == Grant::Execute && !terminals.is_empty() {
-            return Err("execute covers the terminals that the agent starts, so it takes no ids".into());
+            return Err(
+                "execute covers the terminals that the agent starts, so it takes no ids".into(),
+            );
         }
         if self.grants.grant(agent.clone(), grant, &terminals) {
             self.cut_off(&agent);
         }
-        for seen in self.notices.seen.iter_mut().filter(|seen| agent.includes(&seen.agent)) {
-            seen.wish.take_if(|wish| self.grants.allows(&seen.agent, wish.grant, wish.terminal));
+        for seen in self
+            .notices
+            .seen
+            .iter_mut()
+            .filter(|seen| agent.includes(&seen.agent))
+        {
+            seen.wish
+                .take_if(|wish| self.grants.allows(&seen.agent, wish.grant, wish.terminal));
         }
         self.wake_calls();
         let scope: String = terminals.iter().map(|id| format!(" {id}")).collect();
         self.tell(format!("granted {agent} {grant}{scope}"));
-        self.log_aside(Event::Grant { agent: agent.to_string(), grant, terminals });
+        self.log_aside(Event::Grant {
+            agent: agent.to_string(),
+            grant,
+            terminals,
+        });
         Ok(())
     }
 
@@ -32,10 +52,18 @@ impl Server {
             if *lost_input {
                 self.cut_off(grantee);
             }
-            grants.iter().for_each(|&grant| self.log_aside(Event::Revoke { agent: grantee.to_string(), grant }));
+            grants.iter().for_each(|&grant| {
+                self.log_aside(Event::Revoke {
+                    agent: grantee.to_string(),
+                    grant,
+                })
+            });
         }
         self.wake_calls();
-        let names: Vec<String> = losers.iter().map(|(grantee, _)| grantee.to_string()).collect();
+        let names: Vec<String> = losers
+            .iter()
+            .map(|(grantee, _)| grantee.to_string())
+            .collect();
         self.tell(if names.is_empty() {
             "there was nothing to revoke".to_owned()
         } else {
@@ -51,7 +79,9 @@ impl Server {
             let terminal = self.terminals.at(id);
             terminal.term.hide_from_agents();
             terminal.private = false;
-            return self.tell(format!("terminal {id} is shared again; what it showed stays hidden"));
+            return self.tell(format!(
+                "terminal {id} is shared again; what it showed stays hidden"
+            ));
         }
         terminal.private = true;
         terminal.wake.notify_one();

@@ -47,7 +47,9 @@ impl Server {
     }
 
     fn interpret(&mut self, id: u64, input: Input, now: Instant) -> Vec<Action> {
-        let Some(index) = self.windows.iter().position(|window| window.id == id) else { return Vec::new() };
+        let Some(index) = self.windows.iter().position(|window| window.id == id) else {
+            return Vec::new();
+        };
         let is_use = match &input {
             Input::Key(event) => !event.types_nothing(),
             Input::Mouse(event) => event.gesture() != Gesture::Move,
@@ -57,14 +59,23 @@ impl Server {
         if is_use {
             self.last_key = Some(now);
             self.dismiss_mistake();
-            self.ui.dirty |=
-                std::mem::replace(&mut self.workspace.size, self.windows[index].size) != self.workspace.size;
+            self.ui.dirty |= std::mem::replace(&mut self.workspace.size, self.windows[index].size)
+                != self.workspace.size;
         }
-        let (window, target) = (&mut self.windows[index], self.ui.keyboard_target(&self.workspace));
+        let (window, target) = (
+            &mut self.windows[index],
+            self.ui.keyboard_target(&self.workspace),
+        );
         let action = match input {
             Input::Key(event) => self.ui.key(event, &self.workspace, now),
             Input::Mouse(event) => {
-                return self.ui.mouse(event, &window.scene, &self.workspace, &mut self.terminals, now);
+                return self.ui.mouse(
+                    event,
+                    &window.scene,
+                    &self.workspace,
+                    &mut self.terminals,
+                    now,
+                );
             }
             Input::Paste(bytes) => self.ui.paste(bytes, &self.workspace),
             Input::PasteBegan => target.map(Action::Touch),
@@ -86,8 +97,12 @@ impl Server {
     }
 
     fn act(&mut self, window: u64, action: Action, typing: &mut Option<Typing>) {
-        let modes =
-            |id: TerminalId| self.terminals.get(&id).map(|terminal| terminal.term.modes().clone()).unwrap_or_default();
+        let modes = |id: TerminalId| {
+            self.terminals
+                .get(&id)
+                .map(|terminal| terminal.term.modes().clone())
+                .unwrap_or_default()
+        };
         let (id, bytes, stroke) = match action {
             Action::Key(id, event) if event.types_nothing() => {
                 return self.report(id, encode::key(&event, &modes(id)), typing);
@@ -95,7 +110,11 @@ impl Server {
             Action::Mouse(id, event) if event.gesture() == Gesture::Move => {
                 return self.report(id, encode::mouse(event, &modes(id)), typing);
             }
-            Action::Key(id, event) => (id, encode::key(&event, &modes(id)), Stroke::of_key(event.meaning())),
+            Action::Key(id, event) => (
+                id,
+                encode::key(&event, &modes(id)),
+                Stroke::of_key(event.meaning()),
+            ),
             Action::Mouse(id, event) => (id, encode::mouse(event, &modes(id)), Stroke::Other),
             Action::Bytes(id, bytes) => (id, bytes, Stroke::Other),
             Action::Paste(id, bytes) => {
@@ -114,10 +133,16 @@ impl Server {
                 return self.run_command(command, source, window);
             }
         };
-        self.send_typing(typing.take_if(|typing| typing.terminal != id || stroke == Stroke::Interrupt));
+        self.send_typing(
+            typing.take_if(|typing| typing.terminal != id || stroke == Stroke::Interrupt),
+        );
         let interrupts = stroke == Stroke::Interrupt;
-        let typing =
-            typing.get_or_insert_with(|| Typing { terminal: id, bytes: Vec::new(), strokes: Vec::new(), interrupts });
+        let typing = typing.get_or_insert_with(|| Typing {
+            terminal: id,
+            bytes: Vec::new(),
+            strokes: Vec::new(),
+            interrupts,
+        });
         typing.bytes.extend(bytes);
         if typing.strokes.last() != Some(&stroke) {
             // Only the first and last few strokes of a burst can matter to the line.
@@ -137,22 +162,53 @@ impl Server {
     }
 
     pub(super) fn paste(&mut self, id: TerminalId, text: &[u8]) {
-        let Some(term) = self.terminals.term(id) else { return };
-        let ends_line = !term.modes().has(Mode::PASTE) && matches!(text.last(), Some(b'\r' | b'\n'));
-        let strokes = vec![if ends_line { Stroke::Enter } else { Stroke::Recall }];
+        let Some(term) = self.terminals.term(id) else {
+            return;
+        };
+        let ends_line =
+            !term.modes().has(Mode::PASTE) && matches!(text.last(), Some(b'\r' | b'\n'));
+        let strokes = vec![if ends_line {
+            Stroke::Enter
+        } else {
+            Stroke::Recall
+        }];
         let bytes = encode::paste(text, term.modes());
-        self.send_typing(Some(Typing { terminal: id, bytes, strokes, interrupts: false }));
+        self.send_typing(Some(Typing {
+            terminal: id,
+            bytes,
+            strokes,
+            interrupts: false,
+        }));
     }
 
     fn send_typing(&mut self, typing: Option<Typing>) {
-        let Some(Typing { terminal: id, bytes, strokes, interrupts }) = typing else { return };
-        let Some(terminal) = self.terminals.get_mut(&id) else { return };
+        let Some(Typing {
+            terminal: id,
+            bytes,
+            strokes,
+            interrupts,
+        }) = typing
+        else {
+            return;
+        };
+        let Some(terminal) = self.terminals.get_mut(&id) else {
+            return;
+        };
         if terminal.outbox.backlog() > MAX_BACKLOG && !interrupts {
-            return self.complain("that was not sent: the program has 256 MB unread. Ctrl-C discards it");
+            return self
+                .complain("that was not sent: the program has 256 MB unread. Ctrl-C discards it");
         }
-        terminal.send(Outgoing::Person { bytes, strokes: &strokes, interrupts });
+        terminal.send(Outgoing::Person {
+            bytes,
+            strokes: &strokes,
+            interrupts,
+        });
         terminal.echoes_due = ECHO_WRITES;
-        if let Some(owner) = terminal.owner.as_mut().filter(|owner| !owner.taken_over && terminal.exit.is_none()) {
+        if let Some(owner) = terminal
+            .owner
+            .as_mut()
+            .filter(|owner| !owner.taken_over && terminal.exit.is_none())
+        {
             owner.taken_over = true;
             let message = format!("you took over from {}; :hand-back returns it", owner.agent);
             terminal.wake.notify_one();
@@ -163,7 +219,9 @@ impl Server {
 
     /// The person's input drops the terminal's hold and every text that has not begun.
     pub(super) fn person_used(&mut self, id: TerminalId) {
-        let Some(terminal) = self.terminals.get_mut(&id) else { return };
+        let Some(terminal) = self.terminals.get_mut(&id) else {
+            return;
+        };
         terminal.counts.person_inputs += 1;
         self.disturb(id, Disturbance::Typed);
         self.drop_inputs(id, Reason::Typed);
@@ -172,8 +230,10 @@ impl Server {
     /// Passes on what the person did without meaning to type, unless it would make a held terminal redraw.
     fn report(&mut self, id: TerminalId, bytes: Vec<u8>, earlier: &mut Option<Typing>) {
         self.send_typing(earlier.take());
-        if let Some(terminal) =
-            self.terminals.get_mut(&id).filter(|_| self.arbiter.tickets().all(|(_, held)| held != id))
+        if let Some(terminal) = self
+            .terminals
+            .get_mut(&id)
+            .filter(|_| self.arbiter.tickets().all(|(_, held)| held != id))
         {
             terminal.send(Outgoing::Report(bytes));
         }
@@ -181,7 +241,9 @@ impl Server {
 
     pub(super) fn change_palette(&mut self, change: impl FnOnce(&mut Palette)) {
         change(&mut self.palette);
-        self.terminals.values_mut().for_each(|terminal| terminal.term.palette.clone_from(&self.palette));
+        self.terminals
+            .values_mut()
+            .for_each(|terminal| terminal.term.palette.clone_from(&self.palette));
     }
 
     pub(super) fn copy(&mut self, text: String) {

@@ -41,11 +41,19 @@ impl Claim {
         home.folder.hash(&mut hasher);
         let locks = paths::state_folder().join("locks");
         let path = locks.join(format!("{:x}", hasher.finish()));
-        let spare_lock = paths::create_private(&locks).and_then(|()| File::create(&path)).ok().map(|file| (file, path));
+        let spare_lock = paths::create_private(&locks)
+            .and_then(|()| File::create(&path))
+            .ok()
+            .map(|file| (file, path));
         if let Some((file, _)) = &spare_lock {
             lock(file, home)?;
         }
-        Ok(Self { home: home.clone(), folder_lock: None, spare_lock, sockets: [None; 2] })
+        Ok(Self {
+            home: home.clone(),
+            folder_lock: None,
+            spare_lock,
+            sockets: [None; 2],
+        })
     }
 
     fn paths(&self) -> [PathBuf; 2] {
@@ -60,14 +68,16 @@ impl Claim {
     pub fn listen(&mut self) -> Result<Listeners> {
         self.home.create()?;
         self.folder_lock = None;
-        let folder = File::open(&self.home.folder).map_err(|error| Error::unreachable(&self.home.folder, &error))?;
+        let folder = File::open(&self.home.folder)
+            .map_err(|error| Error::unreachable(&self.home.folder, &error))?;
         lock(&folder, &self.home)?;
         self.folder_lock = Some(folder);
         let [agents, windows] = self.paths().map(|path| {
             let _ = fs::remove_file(&path);
             let bound = UnixListener::bind(&path);
-            let private =
-                bound.and_then(|bound| fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).map(|()| bound));
+            let private = bound.and_then(|bound| {
+                fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).map(|()| bound)
+            });
             private.map_err(|error| Error::unreachable(&path, &error))
         });
         self.sockets = self.paths().map(|path| inode(&path));
@@ -101,7 +111,8 @@ impl Claim {
         // Serving the first window matters more than watching.
         tokio::time::sleep(CLEANER_TIME).await;
         loop {
-            let watch = FolderWatch::new(&self.home.folder).and_then(|watch| sys::register(watch, Interest::READABLE));
+            let watch = FolderWatch::new(&self.home.folder)
+                .and_then(|watch| sys::register(watch, Interest::READABLE));
             match &watch {
                 _ if !self.is_intact() => return,
                 Ok(watch) => drop(watch.readable().await),
@@ -125,14 +136,19 @@ impl Drop for Claim {
 
 fn lock(file: &File, home: &Home) -> Result<()> {
     match file.try_lock() {
-        Err(TryLockError::WouldBlock) => {
-            Err(Error::new(Code::WorkspaceExists, format!("workspace {} already exists", home.name)))
-        }
+        Err(TryLockError::WouldBlock) => Err(Error::new(
+            Code::WorkspaceExists,
+            format!("workspace {} already exists", home.name),
+        )),
         _ => Ok(()),
     }
 }
 
-async fn accept(listener: &UnixListener, refuse: fn(&UnixStream, Error), serve: impl Fn(UnixStream)) {
+async fn accept(
+    listener: &UnixListener,
+    refuse: fn(&UnixStream, Error),
+    serve: impl Fn(UnixStream),
+) {
     // With no descriptor left, giving this one up lets the caller be told so.
     let mut spare = File::open("/dev/null").ok();
     loop {
@@ -140,10 +156,17 @@ async fn accept(listener: &UnixListener, refuse: fn(&UnixStream, Error), serve: 
             Ok((socket, _)) => serve(socket),
             Err(error) => {
                 drop(spare.take());
-                if let Ok(Ok((socket, _))) = tokio::time::timeout(Duration::ZERO, listener.accept()).await {
-                    let refusal =
-                        Error::new(Code::LimitExceeded, format!("the workspace cannot take a connection: {error}"));
-                    refuse(&socket, refusal.resolve("Close some terminals or connections, and try again."));
+                if let Ok(Ok((socket, _))) =
+                    tokio::time::timeout(Duration::ZERO, listener.accept()).await
+                {
+                    let refusal = Error::new(
+                        Code::LimitExceeded,
+                        format!("the workspace cannot take a connection: {error}"),
+                    );
+                    refuse(
+                        &socket,
+                        refusal.resolve("Close some terminals or connections, and try again."),
+                    );
                 }
                 spare = File::open("/dev/null").ok();
                 tokio::time::sleep(Duration::from_millis(10)).await;

@@ -36,8 +36,11 @@ impl Subscription {
 }
 
 fn line(notification: &Notification<'_>) -> Vec<u8> {
-    let mut line =
-        Vec::with_capacity(if let Notification::Output { data, .. } = notification { data.len() * 2 + 128 } else { 0 });
+    let mut line = Vec::with_capacity(if let Notification::Output { data, .. } = notification {
+        data.len() * 2 + 128
+    } else {
+        0
+    });
     rpc::write_message(&mut line, None, notification);
     line
 }
@@ -45,7 +48,10 @@ fn line(notification: &Notification<'_>) -> Vec<u8> {
 impl Server {
     fn follows(&self, connection: &Connection, terminal: &Terminal) -> bool {
         connection.subscription.covers(terminal.id)
-            && connection.agent.as_ref().is_some_and(|agent| self.may_read(agent, terminal))
+            && connection
+                .agent
+                .as_ref()
+                .is_some_and(|agent| self.may_read(agent, terminal))
     }
 
     fn followers(&self, id: TerminalId) -> Vec<u64> {
@@ -59,16 +65,26 @@ impl Server {
 
     pub(super) fn publish(&mut self, session_id: TerminalId, text: &str) {
         let mut message = None;
-        for follower in if text.is_empty() { Vec::new() } else { self.followers(session_id) } {
-            let Some(connection) = self.connections.get_mut(&follower) else { continue };
+        for follower in if text.is_empty() {
+            Vec::new()
+        } else {
+            self.followers(session_id)
+        } {
+            let Some(connection) = self.connections.get_mut(&follower) else {
+                continue;
+            };
             let is_owner = self.terminals[&session_id].driver() == connection.agent.as_ref();
-            let is_behind =
-                connection.backlog() > MAX_BACKLOG || connection.subscription.lost.contains_key(&session_id);
+            let is_behind = connection.backlog() > MAX_BACKLOG
+                || connection.subscription.lost.contains_key(&session_id);
             if is_behind && !is_owner {
                 *connection.subscription.lost.entry(session_id).or_default() += text.len();
             } else {
                 connection.notify(message.get_or_insert_with(|| {
-                    line(&Notification::Output { session_id, stream: "stdout", data: text.into() })
+                    line(&Notification::Output {
+                        session_id,
+                        stream: "stdout",
+                        data: text.into(),
+                    })
                 }));
             }
         }
@@ -96,11 +112,17 @@ impl Server {
 
     /// Tells a subscriber what it lost, once it has caught up or if it `must` hear now.
     pub(super) fn report_losses(&mut self, follower: u64, must: bool) {
-        if let Some(connection) =
-            self.connections.get_mut(&follower).filter(|connection| must || connection.backlog() < MAX_BACKLOG / 2)
+        if let Some(connection) = self
+            .connections
+            .get_mut(&follower)
+            .filter(|connection| must || connection.backlog() < MAX_BACKLOG / 2)
         {
             for (session_id, bytes) in std::mem::take(&mut connection.subscription.lost) {
-                connection.notify(&line(&Notification::Error { session_id, code: "OUTPUT_LOST", bytes }));
+                connection.notify(&line(&Notification::Error {
+                    session_id,
+                    code: "OUTPUT_LOST",
+                    bytes,
+                }));
             }
         }
     }
@@ -110,7 +132,10 @@ impl Server {
             connection.backlog() > OWNER_BACKLOG && connection.agent.as_ref() == terminal.driver()
         };
         terminal.driver().is_some()
-            && self.connections.values().any(|connection| is_behind(connection) && self.follows(connection, terminal))
+            && self
+                .connections
+                .values()
+                .any(|connection| is_behind(connection) && self.follows(connection, terminal))
     }
 
     /// Has owned terminals look again at whether their owners keep up.

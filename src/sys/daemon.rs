@@ -34,16 +34,30 @@ pub fn fork_daemon() -> io::Result<Forked> {
     rustix::stdio::dup2_stderr(&null)?;
     let limit = *INHERITED_LIMIT.get_or_init(|| getrlimit(Resource::Nofile));
     let wanted = limit.maximum.map_or(4096, |maximum| maximum.min(4096));
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.current.map(|current| current.max(wanted)), ..limit });
+    let _ = setrlimit(
+        Resource::Nofile,
+        Rlimit {
+            current: limit.current.map(|current| current.max(wanted)),
+            ..limit
+        },
+    );
     super::os::adopt_orphans();
     Ok(Forked::Server(writer))
 }
 
 /// A pipe left open would keep whoever started keyward waiting for as long as the workspace lives.
 fn close_inherited(keep: RawFd) {
-    let Ok(entries) = std::fs::read_dir("/dev/fd") else { return };
-    let open: Vec<RawFd> = entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
-    for descriptor in open.into_iter().filter(|&descriptor| descriptor > 2 && descriptor != keep) {
+    let Ok(entries) = std::fs::read_dir("/dev/fd") else {
+        return;
+    };
+    let open: Vec<RawFd> = entries
+        .flatten()
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+        .collect();
+    for descriptor in open
+        .into_iter()
+        .filter(|&descriptor| descriptor > 2 && descriptor != keep)
+    {
         // SAFETY: nothing in this process owns these descriptors; they came from its parent.
         unsafe { libc::close(descriptor) };
     }

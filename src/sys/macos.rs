@@ -17,18 +17,25 @@ fn information<T>(pid: Pid, flavor: i32) -> Option<T> {
     let size = size_of::<T>() as i32;
     // SAFETY: the kernel writes at most `size` bytes, and any bytes make a valid `T`.
     unsafe {
-        (libc::proc_pidinfo(pid, flavor, 0, value.as_mut_ptr().cast(), size) == size).then(|| value.assume_init())
+        (libc::proc_pidinfo(pid, flavor, 0, value.as_mut_ptr().cast(), size) == size)
+            .then(|| value.assume_init())
     }
 }
 
 fn c_text(characters: &[libc::c_char]) -> Vec<u8> {
-    characters.iter().map(|&c| c as u8).take_while(|&byte| byte != 0).collect()
+    characters
+        .iter()
+        .map(|&c| c as u8)
+        .take_while(|&byte| byte != 0)
+        .collect()
 }
 
 pub(super) fn process(pid: Pid) -> Option<Process> {
     // Only the short form may be read for another user's process, such as sudo.
-    let short: libc::proc_bsdshortinfo = information(pid, libc::PROC_PIDT_SHORTBSDINFO).filter(|_| pid > 0)?;
-    let started = information::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO).map(|long| long.pbi_start_tvsec);
+    let short: libc::proc_bsdshortinfo =
+        information(pid, libc::PROC_PIDT_SHORTBSDINFO).filter(|_| pid > 0)?;
+    let started = information::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO)
+        .map(|long| long.pbi_start_tvsec);
     Some(Process {
         pid,
         parent: short.pbsi_ppid as Pid,
@@ -43,7 +50,13 @@ pub(super) fn process(pid: Pid) -> Option<Process> {
 pub fn job_members(_leader: Pid, group: Pid) -> Vec<Pid> {
     let mut pids: Vec<Pid> = vec![0; 1024];
     // SAFETY: the kernel writes at most the given number of bytes.
-    unsafe { libc::proc_listpgrppids(group, pids.as_mut_ptr().cast(), size_of_val(&pids[..]) as i32) };
+    unsafe {
+        libc::proc_listpgrppids(
+            group,
+            pids.as_mut_ptr().cast(),
+            size_of_val(&pids[..]) as i32,
+        )
+    };
     pids.retain(|&pid| pid > 0);
     pids
 }
@@ -65,23 +78,45 @@ pub fn environment_variable(pid: Pid, name: &str) -> Option<String> {
     let mut buffer = vec![0u8; 1 << 20];
     let mut length = buffer.len();
     // SAFETY: the kernel writes at most `length` bytes.
-    if unsafe { libc::sysctl(query.as_mut_ptr(), 3, buffer.as_mut_ptr().cast(), &mut length, null_mut(), 0) } != 0 {
+    if unsafe {
+        libc::sysctl(
+            query.as_mut_ptr(),
+            3,
+            buffer.as_mut_ptr().cast(),
+            &mut length,
+            null_mut(),
+            0,
+        )
+    } != 0
+    {
         return None;
     }
     let strings = buffer.get(4..length)?.split_inclusive(|&byte| byte == 0);
-    let mut pairs = strings.filter_map(|string| CStr::from_bytes_with_nul(string).ok()?.to_str().ok());
+    let mut pairs =
+        strings.filter_map(|string| CStr::from_bytes_with_nul(string).ok()?.to_str().ok());
     pairs.find_map(|pair| Some(pair.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
 }
 
 pub(super) fn peer(socket: BorrowedFd<'_>) -> io::Result<(u32, Pid)> {
-    let (socket, mut uid, mut gid, mut pid): (i32, u32, u32, Pid) = (socket.as_raw_fd(), u32::MAX, 0, 0);
+    let (socket, mut uid, mut gid, mut pid): (i32, u32, u32, Pid) =
+        (socket.as_raw_fd(), u32::MAX, 0, 0);
     let mut length = size_of::<Pid>() as libc::socklen_t;
     // SAFETY: each call writes only to the integers that it is given.
     let failed = unsafe {
         libc::getpeereid(socket, &mut uid, &mut gid) != 0
-            || libc::getsockopt(socket, libc::SOL_LOCAL, libc::LOCAL_PEERPID, (&raw mut pid).cast(), &mut length) != 0
+            || libc::getsockopt(
+                socket,
+                libc::SOL_LOCAL,
+                libc::LOCAL_PEERPID,
+                (&raw mut pid).cast(),
+                &mut length,
+            ) != 0
     };
-    if failed { Err(io::Error::last_os_error()) } else { Ok((uid, pid)) }
+    if failed {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok((uid, pid))
+    }
 }
 
 /// macOS gives every orphan to launchd, so there only its session tells where it came from.
@@ -90,7 +125,10 @@ pub(super) fn adopt_orphans() {}
 /// How long the machine has been suspended since it booted, which `Instant` does not count.
 pub fn time_asleep() -> Duration {
     let read = |clock: libc::clockid_t| {
-        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        let mut time = libc::timespec {
+            tv_sec: 0,
+            tv_nsec: 0,
+        };
         // SAFETY: the call writes one timespec.
         unsafe { libc::clock_gettime(clock, &mut time) };
         Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
@@ -125,7 +163,10 @@ impl FolderWatch {
         // SAFETY: the call reads one change and asks for no events.
         match unsafe { libc::kevent(queue.as_raw_fd(), &change, 1, null_mut(), 0, null()) } {
             -1 => Err(io::Error::last_os_error()),
-            _ => Ok(Self { queue, _folder: folder }),
+            _ => Ok(Self {
+                queue,
+                _folder: folder,
+            }),
         }
     }
 }

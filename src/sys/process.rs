@@ -29,7 +29,8 @@ impl Process {
 /// A process, its parent, and so on upwards.
 pub fn ancestry(pid: Pid) -> impl Iterator<Item = Process> {
     let mut next = pid;
-    std::iter::from_fn(move || Process::find(next).inspect(|process| next = process.parent)).take(4096)
+    std::iter::from_fn(move || Process::find(next).inspect(|process| next = process.parent))
+        .take(4096)
 }
 
 #[derive(Clone, Debug, Default)]
@@ -41,7 +42,13 @@ pub struct Exit {
 /// Collects one child that has ended, if there is one.
 pub fn reap() -> Option<(Pid, Exit)> {
     let (pid, status) = rustix::process::wait(WaitOptions::NOHANG).ok()??;
-    Some((pid.as_raw_pid(), Exit { code: status.exit_status(), signal: status.terminating_signal().map(signal_name) }))
+    Some((
+        pid.as_raw_pid(),
+        Exit {
+            code: status.exit_status(),
+            signal: status.terminating_signal().map(signal_name),
+        },
+    ))
 }
 
 fn signal_name(number: i32) -> String {
@@ -53,8 +60,9 @@ fn signal_name(number: i32) -> String {
 }
 
 pub fn signal_job(group: Pid, signal: Signal) -> io::Result<()> {
-    let group =
-        rustix::process::Pid::from_raw(group.max(0)).filter(|group| !group.is_init()).ok_or(rustix::io::Errno::SRCH)?;
+    let group = rustix::process::Pid::from_raw(group.max(0))
+        .filter(|group| !group.is_init())
+        .ok_or(rustix::io::Errno::SRCH)?;
     let signal = match signal {
         Signal::Interrupt => rustix::process::Signal::INT,
         Signal::Terminate => rustix::process::Signal::TERM,
@@ -66,10 +74,20 @@ pub fn signal_job(group: Pid, signal: Signal) -> io::Result<()> {
 pub fn login_shell() -> String {
     let from_account = || {
         // SAFETY: only the main thread reads accounts, and the entry is copied before the next look-up.
-        let shell =
-            unsafe { libc::getpwuid(libc::getuid()).as_ref()?.pw_shell.as_ref().map(|name| CStr::from_ptr(name))? };
+        let shell = unsafe {
+            libc::getpwuid(libc::getuid())
+                .as_ref()?
+                .pw_shell
+                .as_ref()
+                .map(|name| CStr::from_ptr(name))?
+        };
         Some(shell.to_string_lossy().into_owned())
     };
     let named = |shell: &String| !shell.is_empty();
-    std::env::var("SHELL").ok().filter(named).or_else(from_account).filter(named).unwrap_or_else(|| "/bin/sh".into())
+    std::env::var("SHELL")
+        .ok()
+        .filter(named)
+        .or_else(from_account)
+        .filter(named)
+        .unwrap_or_else(|| "/bin/sh".into())
 }

@@ -46,14 +46,28 @@ pub struct LineMode {
 impl Pty {
     /// Runs `command` as the leader of a new session on a new PTY.
     pub fn spawn(mut command: Command, size: Size) -> io::Result<Self> {
-        let size = portable_pty::PtySize { rows: size.rows, cols: size.columns, ..Default::default() };
-        let pair = portable_pty::native_pty_system().openpty(size).map_err(io::Error::other)?;
-        let (descriptor, path) = pair.master.as_raw_fd().zip(pair.master.tty_name()).ok_or(Errno::NOTTY)?;
+        let size = portable_pty::PtySize {
+            rows: size.rows,
+            cols: size.columns,
+            ..Default::default()
+        };
+        let pair = portable_pty::native_pty_system()
+            .openpty(size)
+            .map_err(io::Error::other)?;
+        let (descriptor, path) = pair
+            .master
+            .as_raw_fd()
+            .zip(pair.master.tty_name())
+            .ok_or(Errno::NOTTY)?;
         // portable-pty's own writer sends a newline when dropped, and its spawn hides a failed exec.
         // SAFETY: `pair` keeps the descriptor open.
         let master = unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned()?;
         let open = |flags: OFlags| {
-            rustix::fs::open(&path, flags | OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())
+            rustix::fs::open(
+                &path,
+                flags | OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
+                Mode::empty(),
+            )
         };
         let (slave, childs) = (open(OFlags::NONBLOCK)?, open(OFlags::empty())?);
         let mut modes = termios::tcgetattr(&slave)?;
@@ -64,16 +78,26 @@ impl Pty {
         if unsafe { libc::ioctl(master.as_raw_fd(), libc::TIOCPKT as _, &1i32) } != 0 {
             return Err(io::Error::last_os_error());
         }
-        command.stdin(childs.try_clone()?).stdout(childs.try_clone()?).stderr(childs);
+        command
+            .stdin(childs.try_clone()?)
+            .stdout(childs.try_clone()?)
+            .stderr(childs);
         // SAFETY: `become_leader` makes only system calls that are safe between fork and exec.
         let child = unsafe { command.pre_exec(become_leader) }.spawn()?.id() as Pid;
-        Ok(Self { device: rustix::fs::fstat(&slave)?.st_rdev as _, master, slave, child })
+        Ok(Self {
+            device: rustix::fs::fstat(&slave)?.st_rdev as _,
+            master,
+            slave,
+            child,
+        })
     }
 
     pub fn read<'a>(&self, buffer: &'a mut [u8]) -> Chunk<'a> {
         match rustix::io::retry_on_intr(|| rustix::io::read(&self.master, &mut *buffer)) {
             Ok(length @ 2..) => Chunk::Output(&buffer[1..length]),
-            Ok(1) if buffer[0] & (PACKET_STOP | PACKET_START) != 0 => Chunk::Stopped(buffer[0] & PACKET_STOP != 0),
+            Ok(1) if buffer[0] & (PACKET_STOP | PACKET_START) != 0 => {
+                Chunk::Stopped(buffer[0] & PACKET_STOP != 0)
+            }
             Ok(1) => Chunk::Ignored,
             _ => Chunk::Drained,
         }
@@ -85,10 +109,18 @@ impl Pty {
     }
 
     pub fn resize(&self, size: Size, (cell_width, cell_height): (u16, u16)) {
-        let (ws_xpixel, ws_ypixel) = (size.columns.saturating_mul(cell_width), size.rows.saturating_mul(cell_height));
+        let (ws_xpixel, ws_ypixel) = (
+            size.columns.saturating_mul(cell_width),
+            size.rows.saturating_mul(cell_height),
+        );
         let _ = termios::tcsetwinsize(
             &self.master,
-            Winsize { ws_row: size.rows, ws_col: size.columns, ws_xpixel, ws_ypixel },
+            Winsize {
+                ws_row: size.rows,
+                ws_col: size.columns,
+                ws_xpixel,
+                ws_ypixel,
+            },
         );
     }
 
@@ -108,7 +140,10 @@ impl Pty {
     /// How many bytes the program could read now.
     pub fn unread(&self) -> usize {
         // Until it is polled, the slave may not count bytes that were just written.
-        let _ = poll(&mut [PollFd::new(&self.slave, PollFlags::IN)], Some(&Timespec::default()));
+        let _ = poll(
+            &mut [PollFd::new(&self.slave, PollFlags::IN)],
+            Some(&Timespec::default()),
+        );
         rustix::io::ioctl_fionread(&self.slave).unwrap_or(0) as usize
     }
 
@@ -138,9 +173,15 @@ fn become_leader() -> io::Result<()> {
     rustix::process::setsid()?;
     rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?;
     // A server started in the background or under nohup has these ignored, and exec would keep that.
-    for signal in
-        [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU]
-    {
+    for signal in [
+        libc::SIGHUP,
+        libc::SIGINT,
+        libc::SIGQUIT,
+        libc::SIGTERM,
+        libc::SIGTSTP,
+        libc::SIGTTIN,
+        libc::SIGTTOU,
+    ] {
         // SAFETY: restoring a default action installs no handler.
         unsafe { libc::signal(signal, libc::SIG_DFL) };
     }

@@ -9,9 +9,11 @@ use rustix::termios::{self, OptionalActions, Termios};
 use crate::geometry::Size;
 
 /// The alternate screen, no autowrap, pastes, focus reports, the title saved, and both ways of telling keys apart.
-pub const ENTER: &[u8] = b"\x1b[?1049h\x1b[r\x1b[?7l\x1b[?2004h\x1b[?1004h\x1b[22;0t\x1b[>4;2m\x1b[>5u";
+pub const ENTER: &[u8] =
+    b"\x1b[?1049h\x1b[r\x1b[?7l\x1b[?2004h\x1b[?1004h\x1b[22;0t\x1b[>4;2m\x1b[>5u";
 /// Ends any sequence that was cut short, and undoes `ENTER` and all that frames set.
-pub const LEAVE: &[u8] = b"\x1b\\\x1b[?2026l\x1b[<u\x1b[>4m\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l\x1b[?1004l\
+pub const LEAVE: &[u8] =
+    b"\x1b\\\x1b[?2026l\x1b[<u\x1b[>4m\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l\x1b[?1004l\
     \x1b[?2004l\x1b>\x1b]8;;\x1b\\\x1b[0m\x1b[0 q\x1b[?7h\x1b[?25h\x1b[?1049l\x1b[23;0t";
 
 /// Dropping it restores the modes and flags that it had when this was made.
@@ -23,7 +25,11 @@ pub struct Tty {
 
 impl Tty {
     pub fn new(descriptor: OwnedFd) -> io::Result<Self> {
-        Ok(Self { modes: termios::tcgetattr(&descriptor)?, flags: fcntl_getfl(&descriptor)?, descriptor })
+        Ok(Self {
+            modes: termios::tcgetattr(&descriptor)?,
+            flags: fcntl_getfl(&descriptor)?,
+            descriptor,
+        })
     }
 
     /// Raw mode, and reads and writes that never wait.
@@ -31,7 +37,10 @@ impl Tty {
         let mut modes = self.modes.clone();
         modes.make_raw();
         termios::tcsetattr(&self.descriptor, OptionalActions::Now, &modes)?;
-        Ok(fcntl_setfl(&self.descriptor, self.flags | OFlags::NONBLOCK)?)
+        Ok(fcntl_setfl(
+            &self.descriptor,
+            self.flags | OFlags::NONBLOCK,
+        )?)
     }
 
     /// Its size, and a cell's size in pixels if it says.
@@ -39,7 +48,10 @@ impl Tty {
         match termios::tcgetwinsize(&self.descriptor) {
             Ok(size) if size.ws_col > 0 && size.ws_row > 0 => {
                 let cell = (size.ws_xpixel / size.ws_col, size.ws_ypixel / size.ws_row);
-                (Size::new(size.ws_col, size.ws_row).drawable(), Some(cell).filter(|cell| cell.0 > 0 && cell.1 > 0))
+                (
+                    Size::new(size.ws_col, size.ws_row).drawable(),
+                    Some(cell).filter(|cell| cell.0 > 0 && cell.1 > 0),
+                )
             }
             _ => (Size::new(80, 24), None),
         }
@@ -52,11 +64,15 @@ impl Tty {
     }
 
     pub fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
-        Ok(rustix::io::retry_on_intr(|| rustix::io::read(&self.descriptor, &mut *buffer))?)
+        Ok(rustix::io::retry_on_intr(|| {
+            rustix::io::read(&self.descriptor, &mut *buffer)
+        })?)
     }
 
     pub fn write(&self, bytes: &[u8]) -> io::Result<usize> {
-        Ok(rustix::io::retry_on_intr(|| rustix::io::write(&self.descriptor, bytes))?)
+        Ok(rustix::io::retry_on_intr(|| {
+            rustix::io::write(&self.descriptor, bytes)
+        })?)
     }
 
     /// Throws away what the far end has not taken, so that a few last bytes have room.

@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use super::modes::{Mode, Modes};
 use crate::keys::{
-    CONTROL_KEYS, Code, FUNCTION_NUMBERS, KEYPAD, KEYPAD_LETTERS, Key, KeyEvent, LETTER_KEYS, Mods, Stroke, TILDE_KEYS,
+    CONTROL_KEYS, Code, FUNCTION_NUMBERS, KEYPAD, KEYPAD_LETTERS, Key, KeyEvent, LETTER_KEYS, Mods,
+    Stroke, TILDE_KEYS,
 };
 use crate::mouse::{Gesture, Mouse};
 
@@ -33,7 +34,10 @@ fn sequence(code: Code) -> Option<(u32, char)> {
     }
     match code {
         Code::F(number) => FUNCTION_NUMBERS.get(usize::from(number) - 1).copied(),
-        _ => TILDE_KEYS.iter().find(|(_, known)| *known == code).map(|key| key.0),
+        _ => TILDE_KEYS
+            .iter()
+            .find(|(_, known)| *known == code)
+            .map(|key| key.0),
     }
     .map(|number| (number, '~'))
 }
@@ -42,7 +46,10 @@ fn code_point(code: Code) -> Option<u32> {
     match code {
         Code::Char(c) => Some(c.into()),
         Code::Other(number) => Some(number),
-        _ => CONTROL_KEYS.iter().find(|(_, known)| *known == code).map(|key| key.0.into()),
+        _ => CONTROL_KEYS
+            .iter()
+            .find(|(_, known)| *known == code)
+            .map(|key| key.0.into()),
     }
 }
 
@@ -65,7 +72,10 @@ fn legacy(event: &KeyEvent, modes: &Modes) -> String {
         Some((number, last)) => return format!("\x1b[{number};{parameter}{last}"),
         None => {}
     }
-    let Some(c) = code_point(code).and_then(char::from_u32).filter(|_| !matches!(code, Code::Other(_))) else {
+    let Some(c) = code_point(code)
+        .and_then(char::from_u32)
+        .filter(|_| !matches!(code, Code::Other(_)))
+    else {
         return String::new();
     };
     if code == Code::Tab && mods == Mods::SHIFT {
@@ -73,18 +83,34 @@ fn legacy(event: &KeyEvent, modes: &Modes) -> String {
     }
     let control = control_character(code).filter(|_| mods.contains(Mods::CTRL));
     let is_ambiguous = match code {
-        Code::Char(_) => mods.contains(Mods::CTRL) && (control.is_none() || mods.contains(Mods::SHIFT)),
+        Code::Char(_) => {
+            mods.contains(Mods::CTRL) && (control.is_none() || mods.contains(Mods::SHIFT))
+        }
         _ => !(mods - Mods::ALT).is_empty() && code != Code::Backspace,
     };
-    if !mods.is_empty() && modes.modify_other_keys == 2 || is_ambiguous && modes.modify_other_keys == 1 {
-        let shown = if mods.contains(Mods::SHIFT) { c.to_ascii_uppercase() } else { c };
+    if !mods.is_empty() && modes.modify_other_keys == 2
+        || is_ambiguous && modes.modify_other_keys == 1
+    {
+        let shown = if mods.contains(Mods::SHIFT) {
+            c.to_ascii_uppercase()
+        } else {
+            c
+        };
         return format!("\x1b[27;{parameter};{}~", u32::from(shown));
     }
     if mods.intersects(Mods::SUPER | Mods::HYPER) {
         return String::new();
     }
-    let escape = if mods.intersects(Mods::ALT | Mods::META) { "\x1b" } else { "" };
-    let line_feed = if code == Code::Enter && modes.has(Mode::NEWLINE) { "\n" } else { "" };
+    let escape = if mods.intersects(Mods::ALT | Mods::META) {
+        "\x1b"
+    } else {
+        ""
+    };
+    let line_feed = if code == Code::Enter && modes.has(Mode::NEWLINE) {
+        "\n"
+    } else {
+        ""
+    };
     if mods.is_empty() && !event.text.is_empty() {
         return event.text.clone();
     }
@@ -109,17 +135,32 @@ fn kitty(event: &KeyEvent, flags: u8, modes: &Modes) -> String {
     if let Code::Char(c) = key.code
         && c.is_ascii_uppercase()
     {
-        (key, shifted) = (Key { code: Code::Char(c.to_ascii_lowercase()), mods: key.mods | Mods::SHIFT }, Some(c));
+        (key, shifted) = (
+            Key {
+                code: Code::Char(c.to_ascii_lowercase()),
+                mods: key.mods | Mods::SHIFT,
+            },
+            Some(c),
+        );
     }
     let meaning = event.meaning();
     let released = event.stroke == Stroke::Release;
-    let text = meaning.printable().map(|c| if event.text.is_empty() { c.to_string() } else { event.text.clone() });
+    let text = meaning.printable().map(|c| {
+        if event.text.is_empty() {
+            c.to_string()
+        } else {
+            event.text.clone()
+        }
+    });
     if flags & KITTY_ALL_KEYS == 0 {
-        let keeps_its_byte = meaning.mods.is_empty() && matches!(key.code, Code::Enter | Code::Tab | Code::Backspace);
+        let keeps_its_byte = meaning.mods.is_empty()
+            && matches!(key.code, Code::Enter | Code::Tab | Code::Backspace);
         let is_bare_modifier = KeyEvent::from(key).types_nothing();
         match &text {
             _ if is_bare_modifier || keeps_its_byte && released => return String::new(),
-            _ if keeps_its_byte || flags & (1 | KITTY_EVENTS) == 0 && !released => return legacy(event, modes),
+            _ if keeps_its_byte || flags & (1 | KITTY_EVENTS) == 0 && !released => {
+                return legacy(event, modes);
+            }
             Some(text) if !released => return text.clone(),
             _ => {}
         }
@@ -138,13 +179,23 @@ fn kitty(event: &KeyEvent, flags: u8, modes: &Modes) -> String {
         let decimal = |c: Option<char>| c.map(|c| u32::from(c).to_string()).unwrap_or_default();
         let _ = write!(first, ":{}:{}", decimal(shifted), decimal(event.base));
     }
-    let mut second = if key.mods.is_empty() { String::new() } else { (u16::from(key.mods.bits()) + 1).to_string() };
+    let mut second = if key.mods.is_empty() {
+        String::new()
+    } else {
+        (u16::from(key.mods.bits()) + 1).to_string()
+    };
     if flags & KITTY_EVENTS != 0 && event.stroke != Stroke::Press {
         second = format!("{}:{}", u16::from(key.mods.bits()) + 1, event.stroke as u8);
     }
-    let text = text.filter(|_| flags & KITTY_TEXT != 0 && !released).unwrap_or_default();
+    let text = text
+        .filter(|_| flags & KITTY_TEXT != 0 && !released)
+        .unwrap_or_default();
     let third: Vec<String> = text.chars().map(|c| u32::from(c).to_string()).collect();
-    let fields = format!("{};{second};{}", first.trim_end_matches(':'), third.join(":"));
+    let fields = format!(
+        "{};{second};{}",
+        first.trim_end_matches(':'),
+        third.join(":")
+    );
     match fields.trim_end_matches(';') {
         "1" if last != 'u' => format!("\x1b[{last}"),
         fields => format!("\x1b[{fields}{last}"),
@@ -164,17 +215,34 @@ pub fn mouse(event: Mouse, modes: &Modes) -> Vec<u8> {
     }
     let (x, y) = (u32::from(event.at.column) + 1, u32::from(event.at.row) + 1);
     if modes.has(Mode::MOUSE_SGR) {
-        return format!("\x1b[<{};{x};{y}{}", event.code, if event.released { 'm' } else { 'M' }).into_bytes();
+        return format!(
+            "\x1b[<{};{x};{y}{}",
+            event.code,
+            if event.released { 'm' } else { 'M' }
+        )
+        .into_bytes();
     }
-    let code = u32::from(if event.released { event.code | 3 } else { event.code });
+    let code = u32::from(if event.released {
+        event.code | 3
+    } else {
+        event.code
+    });
     if modes.has(Mode::MOUSE_URXVT) {
         return format!("\x1b[{};{x};{y}M", code + 32).into_bytes();
     }
     let values = [code + 32, x + 32, y + 32];
     if modes.has(Mode::MOUSE_UTF8) {
-        return "\x1b[M".chars().chain(values.into_iter().filter_map(char::from_u32)).collect::<String>().into_bytes();
+        return "\x1b[M"
+            .chars()
+            .chain(values.into_iter().filter_map(char::from_u32))
+            .collect::<String>()
+            .into_bytes();
     }
-    b"\x1b[M".iter().copied().chain(values.map(|value| value.min(255) as u8)).collect()
+    b"\x1b[M"
+        .iter()
+        .copied()
+        .chain(values.map(|value| value.min(255) as u8))
+        .collect()
 }
 
 /// A paste, in brackets if the program asked for them. Nothing in the text can close those.

@@ -23,7 +23,12 @@ impl Screen {
     }
 
     pub fn erase_in_line(&mut self, part: u16) {
-        let Cursor { row, column, wrap_pending, .. } = self.cursor;
+        let Cursor {
+            row,
+            column,
+            wrap_pending,
+            ..
+        } = self.cursor;
         match part {
             0 if !wrap_pending => self.erase(row, column..self.columns()),
             1 => self.erase(row, 0..column + 1),
@@ -73,7 +78,8 @@ impl Screen {
     }
 
     pub fn delete_cells(&mut self, count: usize) {
-        let (Cursor { row, column, .. }, right) = (self.cursor, self.right_edge(self.cursor.column));
+        let (Cursor { row, column, .. }, right) =
+            (self.cursor, self.right_edge(self.cursor.column));
         let count = count.min(right - column);
         self.sparing_the_margin(|screen| screen.page.rows.delete(row, column, count));
         self.erase(row, right - count..right);

@@ -59,12 +59,22 @@ impl Grid {
                 let (bytes, columns) = width::first_cell(text);
                 let cell;
                 (cell, text) = text.split_at(bytes);
-                if bytes == c.len_utf8() && c != char::REPLACEMENT_CHARACTER && c.width() == Some(columns) {
+                if bytes == c.len_utf8()
+                    && c != char::REPLACEMENT_CHARACTER
+                    && c.width() == Some(columns)
+                {
                     self.script.extend(cell.as_bytes());
                 } else {
                     self.set_number(b"\x1b[48;2", self.texts.len());
                     self.texts.push(cell.into());
-                    self.script.extend(if columns == 2 { "中\x1b[49m" } else { "x\x1b[49m" }.as_bytes());
+                    self.script.extend(
+                        if columns == 2 {
+                            "中\x1b[49m"
+                        } else {
+                            "x\x1b[49m"
+                        }
+                        .as_bytes(),
+                    );
                 }
             }
         }
@@ -148,7 +158,9 @@ impl Grid {
 }
 
 fn number(color: vt100::Color) -> Option<usize> {
-    let vt100::Color::Rgb(high, middle, low) = color else { return None };
+    let vt100::Color::Rgb(high, middle, low) = color else {
+        return None;
+    };
     Some(u32::from_be_bytes([0, high, middle, low]) as usize)
 }
 

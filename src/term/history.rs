@@ -20,7 +20,10 @@ pub struct Position {
 }
 
 impl Position {
-    pub const END: Self = Self { line: u64::MAX, column: 0 };
+    pub const END: Self = Self {
+        line: u64::MAX,
+        column: 0,
+    };
 
     pub fn start_of(line: u64) -> Self {
         Self { line, column: 0 }
@@ -64,7 +67,10 @@ impl Extent {
     #[inline]
     pub fn after(self, row: &Line, wrapped: bool) -> Option<Self> {
         let bytes = self.bytes + row.text().len();
-        (wrapped && bytes < PIECE_BYTES).then(|| Self { bytes, columns: self.columns + row.width() })
+        (wrapped && bytes < PIECE_BYTES).then(|| Self {
+            bytes,
+            columns: self.columns + row.width(),
+        })
     }
 }
 
@@ -91,21 +97,33 @@ impl History {
 
     /// The line that the next row will belong to, and how much of it is here already.
     pub(super) fn next(&self) -> (u64, Extent) {
-        (self.end() - u64::from(self.open.is_some()), self.open.map(|open| open.0).unwrap_or_default())
+        (
+            self.end() - u64::from(self.open.is_some()),
+            self.open.map(|open| open.0).unwrap_or_default(),
+        )
     }
 
     #[inline]
     pub(super) fn push(&mut self, row: &Line, wrapped: bool) {
         let (extent, mut last) = self.open.unwrap_or_else(|| {
             self.begin_line();
-            (Extent::default(), Span { at: 0, style: Style::PLAIN })
+            (
+                Extent::default(),
+                Span {
+                    at: 0,
+                    style: Style::PLAIN,
+                },
+            )
         });
         let block = &mut self.newest;
         let entry = block.entries.last_mut().expect("a line has begun");
         entry.text = entry.text & !FLAG | if wrapped { FLAG } else { 0 };
         block.text.push_str(row.text());
         let starts_plain = row.spans().first().is_none_or(|span| span.at > 0) && row.width() > 0;
-        let reset = (starts_plain && last.style != Style::PLAIN).then_some(Span { at: 0, style: Style::PLAIN });
+        let reset = (starts_plain && last.style != Style::PLAIN).then_some(Span {
+            at: 0,
+            style: Style::PLAIN,
+        });
         for &Span { at, style } in reset.iter().chain(row.spans()) {
             if at == 0 && style == last.style {
                 continue;
@@ -134,7 +152,10 @@ impl History {
             self.newest.entries.clear();
         }
         let block = &mut self.newest;
-        block.entries.push(Entry { text: block.text.len() as u32, spans: block.spans.len() as u32 });
+        block.entries.push(Entry {
+            text: block.text.len() as u32,
+            spans: block.spans.len() as u32,
+        });
     }
 
     /// Ends the last line, whose continuation is gone from the screen.
@@ -147,7 +168,10 @@ impl History {
 
     /// Takes back the last line, and says whether it is continued.
     pub(super) fn pop(&mut self) -> Option<(Line, bool)> {
-        let number = self.end().checked_sub(1).filter(|&number| number >= self.first)?;
+        let number = self
+            .end()
+            .checked_sub(1)
+            .filter(|&number| number >= self.first)?;
         let line = self.line(number);
         if self.newest.entries.is_empty() {
             self.newest = Rc::unwrap_or_clone(self.full.pop_back()?);
@@ -169,11 +193,21 @@ impl History {
 
     fn find(&self, number: u64) -> (&Entry, &str, &[u8]) {
         let offset = number - self.base;
-        let block = self.full.get((offset / BLOCK_LINES) as usize).map_or(&self.newest, |block| block);
+        let block = self
+            .full
+            .get((offset / BLOCK_LINES) as usize)
+            .map_or(&self.newest, |block| block);
         let index = (offset % BLOCK_LINES) as usize;
         let (entry, next) = (&block.entries[index], block.entries.get(index + 1));
-        let (start, end) = (entry.starts(), next.map_or((block.text.len(), block.spans.len()), |next| next.starts()));
-        (entry, &block.text[start.0..end.0], &block.spans[start.1..end.1])
+        let (start, end) = (
+            entry.starts(),
+            next.map_or((block.text.len(), block.spans.len()), |next| next.starts()),
+        );
+        (
+            entry,
+            &block.text[start.0..end.0],
+            &block.spans[start.1..end.1],
+        )
     }
 
     /// The text of a line in `first()..end()`.
@@ -189,7 +223,10 @@ impl History {
                 [255] => u32::from(u16::from_le_bytes(take(&mut packed))),
                 [near] => u32::from(near),
             };
-            spans.push(Span { at, style: Style::unpack(&mut packed) });
+            spans.push(Span {
+                at,
+                style: Style::unpack(&mut packed),
+            });
         }
         Line::from_parts(text, spans)
     }

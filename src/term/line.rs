@@ -24,7 +24,11 @@ pub struct Line {
 
 impl Clone for Line {
     fn clone(&self) -> Self {
-        Self { text: self.text.clone(), spans: self.spans.clone(), width: self.width }
+        Self {
+            text: self.text.clone(),
+            spans: self.spans.clone(),
+            width: self.width,
+        }
     }
 
     fn clone_from(&mut self, source: &Self) {
@@ -43,7 +47,11 @@ pub struct Cell<'a> {
 
 impl Line {
     pub(super) fn from_parts(text: &str, spans: Vec<Span>) -> Self {
-        Self { text: text.to_owned(), spans, width: width::of_cells(text) }
+        Self {
+            text: text.to_owned(),
+            spans,
+            width: width::of_cells(text),
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -67,8 +75,12 @@ impl Line {
     /// Appends whole cells that are `width` columns wide.
     #[inline]
     pub(super) fn push_cells(&mut self, text: &str, width: usize, style: Style) {
-        if !text.is_empty() && *self.spans.last().map_or(&Style::PLAIN, |span| &span.style) != style {
-            self.spans.push(Span { at: self.text.len() as u32, style });
+        if !text.is_empty() && *self.spans.last().map_or(&Style::PLAIN, |span| &span.style) != style
+        {
+            self.spans.push(Span {
+                at: self.text.len() as u32,
+                style,
+            });
         }
         self.text.push_str(text);
         self.width += width;
@@ -140,7 +152,9 @@ impl Line {
 
     pub fn style_at(&self, byte: usize) -> Style {
         let after = self.spans.partition_point(|span| span.at as usize <= byte);
-        after.checked_sub(1).map_or(Style::PLAIN, |index| self.spans[index].style)
+        after
+            .checked_sub(1)
+            .map_or(Style::PLAIN, |index| self.spans[index].style)
     }
 
     /// Cuts the line at a place that `locate` gave.
@@ -156,7 +170,11 @@ impl Line {
             Some(span) if span.style != Style::PLAIN => return,
             span => span.map_or(0, |span| span.at as usize),
         };
-        let spaces = self.text.as_bytes()[plain_from..].iter().rev().take_while(|&&b| b == b' ').count();
+        let spaces = self.text.as_bytes()[plain_from..]
+            .iter()
+            .rev()
+            .take_while(|&&b| b == b' ')
+            .count();
         self.truncate((self.text.len() - spaces, self.width - spaces));
     }
 
@@ -166,14 +184,21 @@ impl Line {
     }
 
     pub fn runs_in(&self, bytes: Range<usize>) -> impl Iterator<Item = (&str, Style)> {
-        let mut next = self.spans.partition_point(|span| span.at as usize <= bytes.start);
+        let mut next = self
+            .spans
+            .partition_point(|span| span.at as usize <= bytes.start);
         let mut from = bytes.start;
         std::iter::from_fn(move || {
             if from >= bytes.end {
                 return None;
             }
-            let style = next.checked_sub(1).map_or(Style::PLAIN, |index| self.spans[index].style);
-            let to = self.spans.get(next).map_or(bytes.end, |span| bytes.end.min(span.at as usize));
+            let style = next
+                .checked_sub(1)
+                .map_or(Style::PLAIN, |index| self.spans[index].style);
+            let to = self
+                .spans
+                .get(next)
+                .map_or(bytes.end, |span| bytes.end.min(span.at as usize));
             let text = &self.text[from..to];
             (from, next) = (to, next + 1);
             Some((text, style))
@@ -222,20 +247,43 @@ impl Line {
     /// The bytes that differ from `old`, as whole cells.
     pub fn difference(&self, old: &Self) -> Range<usize> {
         let (new_text, old_text) = (self.text.as_bytes(), old.text.as_bytes());
-        let same_text = new_text.iter().zip(old_text).take_while(|(a, b)| a == b).count();
-        let same_spans = self.spans.iter().zip(&old.spans).take_while(|(a, b)| a == b).count();
-        let change = |line: &Self| line.spans.get(same_spans).map_or(usize::MAX, |s| s.at as usize);
+        let same_text = new_text
+            .iter()
+            .zip(old_text)
+            .take_while(|(a, b)| a == b)
+            .count();
+        let same_spans = self
+            .spans
+            .iter()
+            .zip(&old.spans)
+            .take_while(|(a, b)| a == b)
+            .count();
+        let change = |line: &Self| {
+            line.spans
+                .get(same_spans)
+                .map_or(usize::MAX, |s| s.at as usize)
+        };
         let mut start = same_text.min(change(self)).min(change(old));
         let mut end = new_text.len();
         // Cutting only between two ASCII characters keeps every grapheme whole.
-        let is_cut = |text: &[u8], at: usize| text[at - 1].is_ascii() && text.get(at).is_none_or(u8::is_ascii);
+        let is_cut = |text: &[u8], at: usize| {
+            text[at - 1].is_ascii() && text.get(at).is_none_or(u8::is_ascii)
+        };
         while start > 0 && !(is_cut(new_text, start) && is_cut(old_text, start)) {
             start -= 1;
         }
         if self.width == old.width && new_text.len() == old_text.len() && self.spans == old.spans {
-            let same = new_text.iter().rev().zip(old_text.iter().rev()).take_while(|(a, b)| a == b);
+            let same = new_text
+                .iter()
+                .rev()
+                .zip(old_text.iter().rev())
+                .take_while(|(a, b)| a == b);
             let cut = (end - same.count()).max(start);
-            if new_text[start..cut].is_ascii() && old_text[start..cut].is_ascii() && cut > 0 && is_cut(new_text, cut) {
+            if new_text[start..cut].is_ascii()
+                && old_text[start..cut].is_ascii()
+                && cut > 0
+                && is_cut(new_text, cut)
+            {
                 end = cut;
             }
         }
@@ -255,7 +303,13 @@ mod tests {
 
     #[test]
     fn half_a_wide_character_becomes_a_space() {
-        for (columns, expected) in [(0..2, "a "), (2..5, " 文"), (2..4, "  "), (2..3, " "), (5..9, "b")] {
+        for (columns, expected) in [
+            (0..2, "a "),
+            (2..5, " 文"),
+            (2..4, "  "),
+            (2..3, " "),
+            (5..9, "b"),
+        ] {
             let mut cut = Line::default();
             cut.append_columns(&line("a中文b"), columns);
             assert_eq!(cut, line(expected));

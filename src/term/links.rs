@@ -24,7 +24,13 @@ impl Links {
         if uri.is_empty() || command.len() > MAX_URI || uri.contains(crate::text::is_forbidden) {
             return 0;
         }
-        if let Some((number, _)) = self.entries.iter().rev().take(32).find(|(_, known)| **known == *command) {
+        if let Some((number, _)) = self
+            .entries
+            .iter()
+            .rev()
+            .take(32)
+            .find(|(_, known)| **known == *command)
+        {
             return *number;
         }
         let number = NEXT.fetch_add(1, Ordering::Relaxed);
@@ -39,7 +45,10 @@ impl Links {
     }
 
     pub fn uri(&self, number: u32) -> Option<&str> {
-        let index = self.entries.binary_search_by_key(&number, |entry| entry.0).ok()?;
+        let index = self
+            .entries
+            .binary_search_by_key(&number, |entry| entry.0)
+            .ok()?;
         Some(self.entries[index].1.split_once(';')?.1)
     }
 }

@@ -20,12 +20,19 @@ impl Screen {
     /// Where text that starts at `column` wraps, and edits there end.
     #[inline]
     pub fn right_edge(&self, column: usize) -> usize {
-        self.margins.as_ref().map(|margins| margins.end).filter(|&end| column < end).unwrap_or(self.columns())
+        self.margins
+            .as_ref()
+            .map(|margins| margins.end)
+            .filter(|&end| column < end)
+            .unwrap_or(self.columns())
     }
 
     /// The column that cursor addressing counts from.
     pub fn origin_column(&self) -> usize {
-        self.margins.as_ref().filter(|_| self.modes.has(Mode::ORIGIN)).map_or(0, |margins| margins.start)
+        self.margins
+            .as_ref()
+            .filter(|_| self.modes.has(Mode::ORIGIN))
+            .map_or(0, |margins| margins.start)
     }
 
     #[inline]
@@ -37,9 +44,15 @@ impl Screen {
     /// Moves what is between the margins, from row `from` to the region's end, down by `count` rows or up.
     pub fn shift_between(&mut self, margins: &Range<usize>, from: usize, count: isize) {
         let rows = from..self.region.end;
-        let slices: Vec<Line> = rows.clone().map(|row| self.slice(row, margins.clone())).collect();
+        let slices: Vec<Line> = rows
+            .clone()
+            .map(|row| self.slice(row, margins.clone()))
+            .collect();
         for (index, row) in rows.enumerate() {
-            match index.checked_add_signed(-count).and_then(|source| slices.get(source)) {
+            match index
+                .checked_add_signed(-count)
+                .and_then(|source| slices.get(source))
+            {
                 Some(slice) => self.restore(row, margins.start, slice),
                 None => self.erase(row, margins.clone()),
             }

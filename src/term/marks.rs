@@ -58,7 +58,8 @@ impl Marks {
     }
 
     pub(super) fn parse(&mut self, command: &str) -> Option<Mark> {
-        let own = !self.own_option.is_empty() && command.split(';').any(|part| part == self.own_option);
+        let own =
+            !self.own_option.is_empty() && command.split(';').any(|part| part == self.own_option);
         if own && !self.own_only {
             self.own_only = true;
             self.prompts.clear();
@@ -76,7 +77,8 @@ impl Marks {
 
     pub(super) fn record(&mut self, mark: Mark, at: Position) {
         // A prompt lower down after an Enter is a new one, though the shell ran nothing and called no hook.
-        let has_moved_on = |last: &Prompt| last.entered && last.input.is_some_and(|input| at.line > input.line);
+        let has_moved_on =
+            |last: &Prompt| last.entered && last.input.is_some_and(|input| at.line > input.line);
         match (mark, self.prompts.back_mut()) {
             (Mark::Prompt, Some(last)) if last.is_open() && !has_moved_on(last) => last.start = at,
             (Mark::Prompt, last) => {
@@ -87,7 +89,11 @@ impl Marks {
                 if self.prompts.len() == KEPT {
                     self.prompts.pop_front();
                 }
-                self.prompts.push_back(Prompt { serial, start: at, ..Prompt::default() });
+                self.prompts.push_back(Prompt {
+                    serial,
+                    start: at,
+                    ..Prompt::default()
+                });
             }
             (Mark::Input, Some(last)) if last.output.is_none() => last.input = Some(at),
             (Mark::Output, Some(last)) if last.output.is_none() => {
@@ -96,11 +102,13 @@ impl Marks {
             }
             (Mark::Finished(code), last) => {
                 // With no command the status is the old one, unless a syntax error has changed it.
-                let is_new = code.is_some() && std::mem::replace(&mut self.last_status, code) != code;
+                let is_new =
+                    code.is_some() && std::mem::replace(&mut self.last_status, code) != code;
                 if let Some(last) = last {
                     last.end.get_or_insert(at);
-                    last.exit_code =
-                        code.filter(|_| last.output.is_some() || last.entered && is_new).or(last.exit_code);
+                    last.exit_code = code
+                        .filter(|_| last.output.is_some() || last.entered && is_new)
+                        .or(last.exit_code);
                 }
             }
             _ => {}
@@ -123,7 +131,8 @@ impl Marks {
     }
 
     pub fn get(&self, serial: u64) -> Option<&Prompt> {
-        self.prompts.get(serial.checked_sub(self.prompts.front()?.serial)? as usize)
+        self.prompts
+            .get(serial.checked_sub(self.prompts.front()?.serial)? as usize)
     }
 
     pub fn last(&self) -> Option<&Prompt> {
@@ -132,19 +141,24 @@ impl Marks {
 
     /// The prompt that the shell is waiting at.
     pub fn waiting(&self) -> Option<&Prompt> {
-        self.last().filter(|last| last.is_open() && (last.input.is_some() || !self.own_only))
+        self.last()
+            .filter(|last| last.is_open() && (last.input.is_some() || !self.own_only))
     }
 
     pub fn is_running(&self) -> bool {
-        self.last().is_some_and(|last| last.output.is_some() && last.end.is_none())
+        self.last()
+            .is_some_and(|last| last.output.is_some() && last.end.is_none())
     }
 
     /// The last command that has ended.
     pub fn finished(&self) -> Option<&Prompt> {
-        self.all().rfind(|prompt| prompt.output.is_some() && prompt.end.is_some())
+        self.all()
+            .rfind(|prompt| prompt.output.is_some() && prompt.end.is_some())
     }
 
     pub(super) fn forget_results(&mut self) {
-        self.prompts.iter_mut().for_each(|prompt| prompt.exit_code = None);
+        self.prompts
+            .iter_mut()
+            .for_each(|prompt| prompt.exit_code = None);
     }
 }

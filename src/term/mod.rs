@@ -111,7 +111,9 @@ impl Term {
 
             scanner.scan(term, output);
             term.scanner = Some(scanner);
-            term.screen.history.keep(term.history_lines + term.screen.spilled);
+            term.screen
+                .history
+                .keep(term.history_lines + term.screen.spilled);
         });
     }
 
@@ -145,7 +147,8 @@ impl Term {
     fn emit(&mut self, event: Event) {
         let kind = std::mem::discriminant(&event);
         if !matches!(event, Event::Notification(_)) || self.events.len() >= MAX_EVENTS {
-            self.events.retain(|old| std::mem::discriminant(old) != kind);
+            self.events
+                .retain(|old| std::mem::discriminant(old) != kind);
         }
         self.events.push(event);
     }
@@ -181,21 +184,37 @@ impl Term {
     }
 
     pub fn is_wrapped(&self, row: usize) -> bool {
-        self.update.as_ref().map_or_else(|| self.screen.page.rows.is_wrapped(row), |update| update.rows[row].1)
+        self.update.as_ref().map_or_else(
+            || self.screen.page.rows.is_wrapped(row),
+            |update| update.rows[row].1,
+        )
     }
 
     pub fn cursor(&self) -> Point {
-        let live = Point { row: self.screen.cursor.row as u16, column: self.screen.cursor.column as u16 };
+        let live = Point {
+            row: self.screen.cursor.row as u16,
+            column: self.screen.cursor.column as u16,
+        };
         self.update.as_ref().map_or(live, |update| update.cursor)
     }
 
     pub fn is_cursor_visible(&self) -> bool {
-        self.update.as_ref().map_or(self.modes().has(Mode::SHOW_CURSOR), |update| update.cursor_visible)
+        self.update
+            .as_ref()
+            .map_or(self.modes().has(Mode::SHOW_CURSOR), |update| {
+                update.cursor_visible
+            })
     }
 
     /// The cursor's place in the primary screen's text.
     pub fn position(&mut self) -> Position {
-        let Screen { history, page, primary, cursor, .. } = &mut self.screen;
+        let Screen {
+            history,
+            page,
+            primary,
+            cursor,
+            ..
+        } = &mut self.screen;
         match primary {
             Some((page, cursor)) => reflow::position(history, &mut page.rows, *cursor),
             None => reflow::position(history, &mut page.rows, *cursor),
@@ -204,13 +223,20 @@ impl Term {
 
     /// The place in `document()` of a point on the screen.
     pub fn position_of(&mut self, point: Point) -> Position {
-        let cursor = screen::Cursor { row: point.row.into(), column: point.column.into(), ..Default::default() };
+        let cursor = screen::Cursor {
+            row: point.row.into(),
+            column: point.column.into(),
+            ..Default::default()
+        };
         let cursor = cursor.within(self.size());
         if !self.is_alternate() {
             return reflow::position(&self.screen.history, &mut self.screen.page.rows, cursor);
         }
         let at = reflow::position(&History::default(), &mut self.screen.page.rows, cursor);
-        Position { line: at.line + self.screen.history.end(), ..at }
+        Position {
+            line: at.line + self.screen.history.end(),
+            ..at
+        }
     }
 
     pub fn modes(&self) -> &Modes {

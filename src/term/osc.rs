@@ -18,37 +18,57 @@ impl Term {
                         (Ok(index), _) if value == "?" => {
                             self.answer_color(&format!("4;{index}"), index.into(), terminator)
                         }
-                        (Ok(index), Some(color)) => drop(self.recolored.insert(index.into(), color)),
+                        (Ok(index), Some(color)) => {
+                            drop(self.recolored.insert(index.into(), color))
+                        }
                         _ => {}
                     }
                 }
             }
-            "104" => self
-                .recolored
-                .retain(|index, _| !rest.is_empty() && rest.split(';').all(|named| named.parse() != Ok(*index))),
+            "104" => self.recolored.retain(|index, _| {
+                !rest.is_empty() && rest.split(';').all(|named| named.parse() != Ok(*index))
+            }),
             "7" if rest.len() < 8192 => self.set_folder(rest),
             "8" => self.screen.cursor.pen.link = self.links.intern(rest),
             // `9;4;…` and the like are progress reports, not messages.
-            "9" if rest.split(';').next().is_some_and(|first| first.parse::<u8>().is_err()) => {
+            "9" if rest
+                .split(';')
+                .next()
+                .is_some_and(|first| first.parse::<u8>().is_err()) =>
+            {
                 self.emit(Event::Notification(text::label(rest)));
             }
             "10" | "11" | "12" => {
-                let names = ["10", "11", "12"].into_iter().skip_while(|name| *name != number);
-                for (name, _) in names.zip(rest.split(';')).filter(|(_, value)| *value == "?") {
-                    let index = if name == "11" { Palette::BACKGROUND } else { Palette::FOREGROUND };
+                let names = ["10", "11", "12"]
+                    .into_iter()
+                    .skip_while(|name| *name != number);
+                for (name, _) in names
+                    .zip(rest.split(';'))
+                    .filter(|(_, value)| *value == "?")
+                {
+                    let index = if name == "11" {
+                        Palette::BACKGROUND
+                    } else {
+                        Palette::FOREGROUND
+                    };
                     self.answer_color(name, index, terminator);
                 }
             }
             "52" => {
                 let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
-                if let Some((_, data)) = rest.split_once(';').filter(|(_, data)| data.bytes().all(is_base64)) {
+                if let Some((_, data)) = rest
+                    .split_once(';')
+                    .filter(|(_, data)| data.bytes().all(is_base64))
+                {
                     self.emit(Event::Copy(data.to_owned()));
                 }
             }
             "133" => self.mark(rest),
             "777" => {
                 if let Some(message) = rest.strip_prefix("notify;") {
-                    self.emit(Event::Notification(text::label(&message.replacen(';', ": ", 1))));
+                    self.emit(Event::Notification(text::label(
+                        &message.replacen(';', ": ", 1),
+                    )));
                 }
             }
             _ => {}
@@ -77,19 +97,29 @@ impl Term {
     }
 
     fn set_folder(&mut self, url: &str) {
-        let path = url.split_once("://").and_then(|(_, rest)| Some(&rest[rest.find('/')?..]));
-        self.folder = path.map(|path| percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned());
+        let path = url
+            .split_once("://")
+            .and_then(|(_, rest)| Some(&rest[rest.find('/')?..]));
+        self.folder = path.map(|path| {
+            percent_encoding::percent_decode_str(path)
+                .decode_utf8_lossy()
+                .into_owned()
+        });
         self.emit(Event::Retitled);
     }
 
     fn mark(&mut self, command: &str) {
-        let Some(mark) = self.marks.parse(command) else { return };
+        let Some(mark) = self.marks.parse(command) else {
+            return;
+        };
         if self.marks.is_running() && matches!(mark, Mark::Finished(_) | Mark::Prompt) {
             self.clean_up_after_command();
             self.emit(Event::CommandFinished);
         }
         // A status past 128 means that a signal ended the program, which had no chance to tidy up.
-        if matches!(mark, Mark::Finished(Some(129..))) && self.marks.last().is_some_and(|last| last.output.is_some()) {
+        if matches!(mark, Mark::Finished(Some(129..)))
+            && self.marks.last().is_some_and(|last| last.output.is_some())
+        {
             self.screen.soft_reset();
         }
         let at = self.position();

@@ -20,10 +20,17 @@ impl Palette {
     /// Reads `rgb:R/G/B`, with one to four hexadecimal digits to a channel.
     pub fn parse(text: &str) -> Option<[u16; 3]> {
         let scale = |hex: &str| {
-            let most = (1..=4).contains(&hex.len()).then(|| (1 << (4 * hex.len())) - 1)?;
+            let most = (1..=4)
+                .contains(&hex.len())
+                .then(|| (1 << (4 * hex.len())) - 1)?;
             Some((u32::from_str_radix(hex, 16).ok()? * 0xffff / most) as u16)
         };
-        let mut channels = text.strip_prefix("rgb")?.split_once(':')?.1.split('/').map(scale);
+        let mut channels = text
+            .strip_prefix("rgb")?
+            .split_once(':')?
+            .1
+            .split('/')
+            .map(scale);
         Some([channels.next()??, channels.next()??, channels.next()??])
     }
 
@@ -39,7 +46,10 @@ impl Palette {
             _ => index as u8,
         };
         let known = self.known.iter().find(|(known, _)| *known == index);
-        known.map_or_else(|| rgb(standard).map(|byte| u16::from(byte) * 0x101), |known| known.1)
+        known.map_or_else(
+            || rgb(standard).map(|byte| u16::from(byte) * 0x101),
+            |known| known.1,
+        )
     }
 
     pub(super) fn cell_pixels(&self) -> (usize, usize) {
@@ -58,14 +68,25 @@ pub(super) fn rgb(index: u8) -> [u8; 3] {
 
 /// The nearest of the 240 colours that every 256-colour window shares.
 pub(super) fn nearest_of_256(color: [u8; 3]) -> u8 {
-    let [r, g, b] = color.map(|value| if value < 48 { 0 } else { (value.max(75) - 35) / 40 });
+    let [r, g, b] = color.map(|value| {
+        if value < 48 {
+            0
+        } else {
+            (value.max(75) - 35) / 40
+        }
+    });
     let mean = color.iter().map(|&value| u16::from(value)).sum::<u16>() / 3;
     let grey = 232 + (mean.saturating_sub(3) / 10).min(23) as u8;
     nearest(color, [16 + 36 * r + 6 * g + b, grey])
 }
 
 pub(super) fn nearest(color: [u8; 3], indexes: impl IntoIterator<Item = u8>) -> u8 {
-    let distance =
-        |&index: &u8| -> u32 { rgb(index).iter().zip(color).map(|(a, b)| u32::from(a.abs_diff(b)).pow(2)).sum() };
+    let distance = |&index: &u8| -> u32 {
+        rgb(index)
+            .iter()
+            .zip(color)
+            .map(|(a, b)| u32::from(a.abs_diff(b)).pow(2))
+            .sum()
+    };
     indexes.into_iter().min_by_key(distance).unwrap_or(0)
 }

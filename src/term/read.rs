@@ -23,15 +23,25 @@ impl Excerpt {
         if text.len() <= max_bytes {
             return Self { text, truncated };
         }
-        Self { text: text::tail(&text, max_bytes).to_owned(), truncated: true }
+        Self {
+            text: text::tail(&text, max_bytes).to_owned(),
+            truncated: true,
+        }
     }
 
     /// This and then `next`, on a new line.
     pub fn followed_by(self, next: Self, max_bytes: usize) -> Self {
         if next.truncated || self.text.is_empty() {
-            return Self { truncated: self.truncated || next.truncated, ..next };
+            return Self {
+                truncated: self.truncated || next.truncated,
+                ..next
+            };
         }
-        Self::new(format!("{}\n{}", self.text, next.text), max_bytes, self.truncated)
+        Self::new(
+            format!("{}\n{}", self.text, next.text),
+            max_bytes,
+            self.truncated,
+        )
     }
 }
 
@@ -67,7 +77,10 @@ impl History {
     }
 
     fn excerpt(&self, from: Position, to: Position, max_bytes: usize, for_agent: bool) -> Excerpt {
-        let (mut first, end) = (from.line.max(self.first()), to.line.saturating_add(1).min(self.end()));
+        let (mut first, end) = (
+            from.line.max(self.first()),
+            to.line.saturating_add(1).min(self.end()),
+        );
         // Lines that would only be cut off again are never copied.
         let mut bytes = 0usize;
         let enough = (first..end.saturating_sub(1)).rfind(|&number| {
@@ -85,8 +98,16 @@ impl History {
                 text = readable.into();
             }
             let byte_of = |column: usize| width::fitting(&text, column.min(text.len())).0;
-            let start = if number == from.line { byte_of(from.column) } else { 0 };
-            let stop = if number == to.line { byte_of(to.column) } else { text.len() };
+            let start = if number == from.line {
+                byte_of(from.column)
+            } else {
+                0
+            };
+            let stop = if number == to.line {
+                byte_of(to.column)
+            } else {
+                text.len()
+            };
             out.push_str(&text[start.min(stop)..stop]);
             if !self.is_continued(number) {
                 end_line(&mut out);
@@ -144,14 +165,25 @@ impl Term {
     pub fn has_before_cursor(&mut self, typed: &str) -> bool {
         let mut cursor = self.position_of(self.cursor());
         cursor.column += usize::from(self.screen.cursor.wrap_pending);
-        let shown = self.read_between(Position::default(), cursor, typed.len() * 4 + 256).text;
+        let shown = self
+            .read_between(Position::default(), cursor, typed.len() * 4 + 256)
+            .text;
         let ends_with = |typed: &str| {
             let mut shown = shown.chars().rev().filter(|c| !c.is_whitespace());
-            let tail = typed.chars().rev().take((self.screen.columns() * self.screen.height() / 2).max(256));
-            tail.filter(|c| !c.is_whitespace()).all(|c| shown.next() == Some(c))
+            let tail = typed
+                .chars()
+                .rev()
+                .take((self.screen.columns() * self.screen.height() / 2).max(256));
+            tail.filter(|c| !c.is_whitespace())
+                .all(|c| shown.next() == Some(c))
         };
-        let as_zsh_shows =
-            |c: char| if width::of_char(c) == Some(0) { format!("<{:04x}>", u32::from(c)) } else { c.into() };
+        let as_zsh_shows = |c: char| {
+            if width::of_char(c) == Some(0) {
+                format!("<{:04x}>", u32::from(c))
+            } else {
+                c.into()
+            }
+        };
         ends_with(typed) || ends_with(&typed.chars().map(as_zsh_shows).collect::<String>())
     }
 
@@ -159,7 +191,9 @@ impl Term {
         let (cursor, height) = (self.screen.cursor, self.screen.height());
         let rows = &mut self.screen.page.rows;
         let top = rows.line_top(cursor.row);
-        let bottom = (cursor.row..height).find(|&row| !rows.is_wrapped(row)).unwrap_or(height - 1);
+        let bottom = (cursor.row..height)
+            .find(|&row| !rows.is_wrapped(row))
+            .unwrap_or(height - 1);
         let history = &self.screen.history;
         let mut line = Line::default();
         if let (number, extent) = history.next()
@@ -180,15 +214,18 @@ impl Term {
         line.pad(column, Default::default());
         let (at, end) = (line.locate(column).0, line.text().len());
         // Programs that draw their own cursor put it, in inverse, on the suggestion's first letter.
-        let under_cursor =
-            |index: usize, text: &str, inverse: bool| index == 0 && inverse && width::of_cells(text) == 1;
+        let under_cursor = |index: usize, text: &str, inverse: bool| {
+            index == 0 && inverse && width::of_cells(text) == 1
+        };
         let mut ghost_end = at;
         let mut reached = at;
         for (index, (text, style)) in line.runs_in(at..end).enumerate() {
             reached += text.len();
             if style.is_faint() {
                 ghost_end = reached;
-            } else if text != " " && !under_cursor(index, text, style.flags.contains(Flags::INVERSE)) {
+            } else if text != " "
+                && !under_cursor(index, text, style.flags.contains(Flags::INVERSE))
+            {
                 break;
             }
         }

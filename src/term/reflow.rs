@@ -21,9 +21,12 @@ impl Screen {
             let page = std::mem::replace(&mut self.page, Page::new(Size::new(2, 1)));
             (self.page, self.cursor) = self.reflow(page, self.cursor, size);
         }
-        self.spilled = (self.spilled as u64 + self.history.next().0).saturating_sub(before).min(MAX_SPILLED) as usize;
+        self.spilled = (self.spilled as u64 + self.history.next().0)
+            .saturating_sub(before)
+            .min(MAX_SPILLED) as usize;
         let old_columns = self.tab_stops.len();
-        self.tab_stops.extend((old_columns..size.columns.into()).map(|column| column % 8 == 0));
+        self.tab_stops
+            .extend((old_columns..size.columns.into()).map(|column| column % 8 == 0));
         self.size = size;
         (self.region, self.margins) = (0..self.height(), None);
         self.damage = 0..self.height();
@@ -52,11 +55,18 @@ impl Screen {
     fn reflow(&mut self, mut old: Page, cursor: Cursor, size: Size) -> (Page, Cursor) {
         let (columns, height) = (usize::from(size.columns), usize::from(size.rows));
         let saved = old.saved.map(|(saved, _)| saved.within(self.size));
-        let mut places = [cursor, saved.unwrap_or(cursor)].map(|cursor| position(&self.history, &mut old.rows, cursor));
-        for row in 0..if old.below.is_empty() { old.rows.used().max(cursor.row + 1) } else { self.height() } {
+        let mut places = [cursor, saved.unwrap_or(cursor)]
+            .map(|cursor| position(&self.history, &mut old.rows, cursor));
+        for row in 0..if old.below.is_empty() {
+            old.rows.used().max(cursor.row + 1)
+        } else {
+            self.height()
+        } {
             old.rows.save(row, &mut self.history);
         }
-        old.below.iter().for_each(|(line, wrapped)| self.history.push(line, *wrapped));
+        old.below
+            .iter()
+            .for_each(|(line, wrapped)| self.history.push(line, *wrapped));
         let lines = self.take_lines(&mut places, size);
         let mut rows: Vec<(Line, bool)> = Vec::new();
         let mut found = [(0, 0); 2];
@@ -66,8 +76,19 @@ impl Screen {
             }
             let mut start = Position::start_of(number);
             for piece in line.wrap(columns) {
-                for (place, found) in places.iter().zip(&mut found).filter(|(place, _)| start <= **place) {
-                    *found = (rows.len(), if place.line == number { place.column - start.column } else { 0 });
+                for (place, found) in places
+                    .iter()
+                    .zip(&mut found)
+                    .filter(|(place, _)| start <= **place)
+                {
+                    *found = (
+                        rows.len(),
+                        if place.line == number {
+                            place.column - start.column
+                        } else {
+                            0
+                        },
+                    );
                 }
                 start.column += piece.width();
                 rows.push((piece, start.column < line.width()));
@@ -91,7 +112,9 @@ impl Screen {
             }
             .within(size)
         };
-        page.saved = old.saved.map(|(saved, origin)| (moved(saved, found[1]), origin));
+        page.saved = old
+            .saved
+            .map(|(saved, origin)| (moved(saved, found[1]), origin));
         (page, moved(cursor, found[0]))
     }
 
@@ -99,7 +122,12 @@ impl Screen {
     /// Pieces of one line are joined, and `places` follow.
     fn take_lines(&mut self, places: &mut [Position; 2], size: Size) -> VecDeque<(u64, Line)> {
         let (mut lines, mut rows) = (VecDeque::<(u64, Line)>::new(), 0);
-        while self.history.end() > if rows < usize::from(size.rows) { self.cleared_to } else { places[0].line }
+        while self.history.end()
+            > if rows < usize::from(size.rows) {
+                self.cleared_to
+            } else {
+                places[0].line
+            }
             && let Some((mut line, continued)) = self.history.pop()
         {
             let (number, width) = (self.history.end(), line.width());
@@ -107,7 +135,10 @@ impl Screen {
             if let Some((next, rest)) = lines.pop_front_if(|_| continued) {
                 line.append(&rest);
                 for place in places.iter_mut().filter(|place| place.line == next) {
-                    *place = Position { line: number, column: width + place.column };
+                    *place = Position {
+                        line: number,
+                        column: width + place.column,
+                    };
                 }
             }
             lines.push_front((number, line));
@@ -120,9 +151,15 @@ impl Screen {
 pub(super) fn position(history: &History, rows: &mut Rows, cursor: Cursor) -> Position {
     let (mut line, mut extent) = history.next();
     for row in 0..cursor.row {
-        let longer = rows.is_wrapped(row).then(|| extent.after(rows.line(row), true)).flatten();
+        let longer = rows
+            .is_wrapped(row)
+            .then(|| extent.after(rows.line(row), true))
+            .flatten();
         line += u64::from(longer.is_none());
         extent = longer.unwrap_or_default();
     }
-    Position { line, column: extent.columns + cursor.column + usize::from(cursor.wrap_pending) }
+    Position {
+        line,
+        column: extent.columns + cursor.column + usize::from(cursor.wrap_pending),
+    }
 }

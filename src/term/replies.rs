@@ -17,7 +17,10 @@ const CAPABILITIES: [(&str, &str); 8] = [
     ("RGB", "8"),
     ("Tc", ""),
     ("Smulx", "\x1b[4:%p1%dm"),
-    ("Setulc", "\x1b[58:2::%p1%{65536}%/%d:%p1%{256}%/%{255}%&%d:%p1%{255}%&%dm"),
+    (
+        "Setulc",
+        "\x1b[58:2::%p1%{65536}%/%d:%p1%{256}%/%{255}%&%d:%p1%{255}%&%dm",
+    ),
     ("Ms", "\x1b]52;%p1%s;%p2%s\x07"),
 ];
 
@@ -25,8 +28,11 @@ impl Term {
     pub(super) fn answer_csi(&mut self, params: &Params, intermediates: &[u8], action: u8) {
         let screen = &self.screen;
         let row = screen.cursor.row.saturating_sub(screen.addressed().start) + 1;
-        let (column, rows, columns) =
-            (screen.cursor.column.saturating_sub(screen.origin_column()) + 1, screen.height(), screen.columns());
+        let (column, rows, columns) = (
+            screen.cursor.column.saturating_sub(screen.origin_column()) + 1,
+            screen.height(),
+            screen.columns(),
+        );
         let (cell_width, cell_height) = self.palette.cell_pixels();
         let reply = match (intermediates, action, params.get(0)) {
             ([], b'c', 0) => "?62;22;52c".to_owned(),
@@ -41,7 +47,13 @@ impl Term {
             (b"?", b'm', 4) => format!(">4;{}m", screen.modes.modify_other_keys),
             (b"$", b'p', number) => format!("{number};{}$y", self.mode_state(false, number)),
             (b"?$", b'p', number) => format!("?{number};{}$y", self.mode_state(true, number)),
-            (b">", b'q', 0) => return self.reply(concat!("\x1bP>|keyward ", env!("CARGO_PKG_VERSION"), "\x1b\\")),
+            (b">", b'q', 0) => {
+                return self.reply(concat!(
+                    "\x1bP>|keyward ",
+                    env!("CARGO_PKG_VERSION"),
+                    "\x1b\\"
+                ));
+            }
             _ => return,
         };
         self.reply(&format!("\x1b[{reply}"));
@@ -60,7 +72,9 @@ impl Term {
     /// DECRQSS (`$`) and XTGETTCAP (`+`).
     pub(super) fn answer_dcs(&mut self, kind: u8, data: &str) {
         if kind == b'+' {
-            return data.split(';').for_each(|name| self.reply(&capability(name)));
+            return data
+                .split(';')
+                .for_each(|name| self.reply(&capability(name)));
         }
         let setting = match data {
             "m" => {
@@ -68,7 +82,11 @@ impl Term {
                 sgr::write(&mut pen, self.screen.cursor.pen, Depth::True);
                 String::from_utf8_lossy(&pen[2..]).into_owned()
             }
-            "r" => format!("{};{}r", self.screen.region.start + 1, self.screen.region.end),
+            "r" => format!(
+                "{};{}r",
+                self.screen.region.start + 1,
+                self.screen.region.end
+            ),
             " q" => format!("{} q", self.screen.modes.cursor_shape),
             _ => return self.reply("\x1bP0$r\x1b\\"),
         };
@@ -77,8 +95,14 @@ impl Term {
 
     /// OSC 4, 10, 11 and 12. `name` is what the reply starts with.
     pub(super) fn answer_color(&mut self, name: &str, index: usize, terminator: &str) {
-        let [r, g, b] = self.recolored.get(&index).copied().unwrap_or_else(|| self.palette.color(index));
-        self.reply(&format!("\x1b]{name};rgb:{r:04x}/{g:04x}/{b:04x}{terminator}"));
+        let [r, g, b] = self
+            .recolored
+            .get(&index)
+            .copied()
+            .unwrap_or_else(|| self.palette.color(index));
+        self.reply(&format!(
+            "\x1b]{name};rgb:{r:04x}/{g:04x}/{b:04x}{terminator}"
+        ));
     }
 
     fn reply(&mut self, text: &str) {
@@ -93,7 +117,10 @@ fn capability(hex_name: &str) -> String {
             hex
         })
     };
-    match CAPABILITIES.iter().find(|(name, _)| hex(name).eq_ignore_ascii_case(hex_name)) {
+    match CAPABILITIES
+        .iter()
+        .find(|(name, _)| hex(name).eq_ignore_ascii_case(hex_name))
+    {
         Some((name, "")) => format!("\x1bP1+r{}\x1b\\", hex(name)),
         Some((name, value)) => format!("\x1bP1+r{}={}\x1b\\", hex(name), hex(value)),
         None => "\x1bP0+r\x1b\\".to_owned(),

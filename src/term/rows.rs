@@ -41,7 +41,12 @@ pub(super) struct Rows {
 
 impl Rows {
     pub fn new(size: Size) -> Self {
-        let row = |slot: u16| Row { line: Line::default(), wrapped: false, home: Home::Line, slot };
+        let row = |slot: u16| Row {
+            line: Line::default(),
+            wrapped: false,
+            home: Home::Line,
+            slot,
+        };
         Self {
             rows: (0..size.rows).map(row).collect(),
             size,
@@ -78,8 +83,11 @@ impl Rows {
 
     /// The number of rows down to the last that shows anything.
     pub fn used(&mut self) -> usize {
-        let is_used = |line: &Line| !line.spans().is_empty() || !line.text().trim_ascii_end().is_empty();
-        (0..self.rows.len()).rfind(|&row| is_used(self.line(row))).map_or(0, |row| row + 1)
+        let is_used =
+            |line: &Line| !line.spans().is_empty() || !line.text().trim_ascii_end().is_empty();
+        (0..self.rows.len())
+            .rfind(|&row| is_used(self.line(row)))
+            .map_or(0, |row| row + 1)
     }
 
     pub fn set(&mut self, row: usize, line: Line, wrapped: bool) {
@@ -94,7 +102,9 @@ impl Rows {
 
     /// The first row of the logical line that `row` is in.
     pub fn line_top(&self, row: usize) -> usize {
-        (0..row).rfind(|&above| !self.is_wrapped(above)).map_or(0, |above| above + 1)
+        (0..row)
+            .rfind(|&above| !self.is_wrapped(above))
+            .map_or(0, |above| above + 1)
     }
 
     pub fn set_wrapped(&mut self, row: usize, wrapped: bool) {
@@ -104,7 +114,8 @@ impl Rows {
     /// Writes whole cells that fit in the row.
     #[inline]
     pub fn put(&mut self, row: usize, column: usize, text: &str, width: usize, style: Style) {
-        self.writer(row, column, width).push_cells(text, width, style);
+        self.writer(row, column, width)
+            .push_cells(text, width, style);
     }
 
     pub fn fill(&mut self, row: usize, columns: Range<usize>, style: Style) {
@@ -137,7 +148,8 @@ impl Rows {
 
     #[inline]
     fn overwrite_ends_at(&self, row: usize, column: usize) -> bool {
-        self.overwrite_at.is_some_and(|(at, start)| (at, start + self.overwrite.width()) == (row, column))
+        self.overwrite_at
+            .is_some_and(|(at, start)| (at, start + self.overwrite.width()) == (row, column))
     }
 
     pub fn erase_from(&mut self, row: usize, column: usize) {
@@ -161,7 +173,10 @@ impl Rows {
         self.commit();
         self.rows[row].wrapped = false;
         let slot = self.move_to_grid(row);
-        edit(self.grid.as_mut().expect("the row was just moved there"), slot);
+        edit(
+            self.grid.as_mut().expect("the row was just moved there"),
+            slot,
+        );
     }
 
     /// Moves the rows of `region` up by one. The row that left comes back, empty, at the bottom.
@@ -195,17 +210,24 @@ impl Rows {
     }
 
     fn apply_overwrite(&mut self, erase_rest: bool) {
-        let Some((index, start)) = self.overwrite_at.take() else { return };
-        let (end, columns) = (start + self.overwrite.width(), usize::from(self.size.columns));
+        let Some((index, start)) = self.overwrite_at.take() else {
+            return;
+        };
+        let (end, columns) = (
+            start + self.overwrite.width(),
+            usize::from(self.size.columns),
+        );
         let row = &mut self.rows[index];
         let in_grid = row.home == Home::Grid;
         // A row that is written again from its start, as a progress bar is, keeps its old tail.
-        if start == 0 && !in_grid && !erase_rest && !self.grid_only && row.line.locate(end).1 == end {
+        if start == 0 && !in_grid && !erase_rest && !self.grid_only && row.line.locate(end).1 == end
+        {
             self.overwrite.append_columns(&row.line, end..columns);
         }
         let end = start + self.overwrite.width();
         let covers_rest = erase_rest || end >= if in_grid { columns } else { row.line.width() };
-        let cut = (covers_rest && !self.grid_only && (start == 0 || !in_grid)).then(|| row.line.locate(start));
+        let cut = (covers_rest && !self.grid_only && (start == 0 || !in_grid))
+            .then(|| row.line.locate(start));
         match cut.filter(|&(_, column)| column == start.min(row.line.width())) {
             Some(_) if start == 0 => {
                 std::mem::swap(&mut row.line, &mut self.overwrite);
@@ -239,7 +261,9 @@ impl Rows {
             }
             self.grid = None;
         }
-        let grid = self.grid.get_or_insert_with(|| Box::new(Grid::new(self.size)));
+        let grid = self
+            .grid
+            .get_or_insert_with(|| Box::new(Grid::new(self.size)));
         let row = &mut self.rows[index];
         if std::mem::replace(&mut row.home, Home::Grid) == Home::Line {
             grid.erase_from(row.slot, 0);

@@ -110,7 +110,13 @@ impl Scanner {
         if too_long && !matches!(character, [0x07 | 0x18 | 0x1a | ESC]) {
             return character.len();
         }
-        let mut sink = Sink { term, query: &mut self.query, too_long, ended: false, string_ended: false };
+        let mut sink = Sink {
+            term,
+            query: &mut self.query,
+            too_long,
+            ended: false,
+            string_ended: false,
+        };
         self.vte.advance(&mut sink, character);
         if sink.string_ended && self.sequence_bytes > 4096 {
             // A new parser frees the long string's buffer.
@@ -142,7 +148,11 @@ fn text_length(bytes: &[u8]) -> usize {
             return index * 8 + found.trailing_zeros() as usize / 8;
         }
     }
-    words.len() * 8 + rest.iter().take_while(|byte| !byte.is_ascii_control()).count()
+    words.len() * 8
+        + rest
+            .iter()
+            .take_while(|byte| !byte.is_ascii_control())
+            .count()
 }
 
 struct Sink<'a> {
@@ -172,10 +182,20 @@ impl vte::Perform for Sink<'_> {
         self.term.escape(intermediates, action);
     }
 
-    fn csi_dispatch(&mut self, groups: &vte::Params, intermediates: &[u8], overflowed: bool, action: char) {
+    fn csi_dispatch(
+        &mut self,
+        groups: &vte::Params,
+        intermediates: &[u8],
+        overflowed: bool,
+        action: char,
+    ) {
         self.ended = true;
         let mut params = Params::default();
-        for (index, &value) in groups.iter().flat_map(|group| group.iter().enumerate()).take(MAX_PARAMS) {
+        for (index, &value) in groups
+            .iter()
+            .flat_map(|group| group.iter().enumerate())
+            .take(MAX_PARAMS)
+        {
             params.after_colon |= u64::from(index > 0) << params.len;
             params.values[params.len] = value;
             params.len += 1;
@@ -189,7 +209,8 @@ impl vte::Perform for Sink<'_> {
         (self.ended, self.string_ended) = (bell_terminated, true);
         if !self.too_long {
             let command = String::from_utf8_lossy(&parts.join(&b';')).into_owned();
-            self.term.osc(&command, if bell_terminated { "\x07" } else { "\x1b\\" });
+            self.term
+                .osc(&command, if bell_terminated { "\x07" } else { "\x1b\\" });
         }
     }
 

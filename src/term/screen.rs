@@ -33,7 +33,11 @@ pub(super) struct Page {
 
 impl Page {
     pub fn new(size: Size) -> Self {
-        Self { rows: Rows::new(size), saved: None, below: Vec::new() }
+        Self {
+            rows: Rows::new(size),
+            saved: None,
+            below: Vec::new(),
+        }
     }
 }
 
@@ -97,7 +101,11 @@ impl Screen {
 
     /// The rows that cursor addressing counts in.
     pub fn addressed(&self) -> Range<usize> {
-        if self.modes.has(Mode::ORIGIN) { self.region.clone() } else { 0..self.height() }
+        if self.modes.has(Mode::ORIGIN) {
+            self.region.clone()
+        } else {
+            0..self.height()
+        }
     }
 
     pub fn go(&mut self, row: usize, column: usize) {
@@ -113,20 +121,32 @@ impl Screen {
     }
 
     pub fn up(&mut self, count: usize) {
-        let limit = if self.cursor.row >= self.region.start { self.region.start } else { 0 };
+        let limit = if self.cursor.row >= self.region.start {
+            self.region.start
+        } else {
+            0
+        };
         self.cursor.row = self.cursor.row.saturating_sub(count).max(limit);
         self.cursor.wrap_pending = false;
     }
 
     pub fn down(&mut self, count: usize) {
-        let limit = if self.cursor.row < self.region.end { self.region.end } else { self.height() };
+        let limit = if self.cursor.row < self.region.end {
+            self.region.end
+        } else {
+            self.height()
+        };
         self.cursor.row = (self.cursor.row + count).min(limit - 1);
         self.cursor.wrap_pending = false;
     }
 
     pub fn backspace(&mut self) {
         let Cursor { row, column, .. } = self.cursor;
-        if column == 0 && row > 0 && self.modes.has(Mode::REVERSE_WRAP) && self.page.rows.is_wrapped(row - 1) {
+        if column == 0
+            && row > 0
+            && self.modes.has(Mode::REVERSE_WRAP)
+            && self.page.rows.is_wrapped(row - 1)
+        {
             self.cursor.row -= 1;
             return self.go_column(usize::MAX);
         }
@@ -134,12 +154,16 @@ impl Screen {
     }
 
     pub fn tab(&mut self, count: usize) {
-        let mut stops = (self.cursor.column + 1..self.columns()).filter(|&column| self.tab_stops[column]);
+        let mut stops =
+            (self.cursor.column + 1..self.columns()).filter(|&column| self.tab_stops[column]);
         self.cursor.column = stops.nth(count - 1).unwrap_or(self.columns() - 1);
     }
 
     pub fn tab_back(&mut self, count: usize) {
-        let stop = (0..self.cursor.column).rev().filter(|&column| self.tab_stops[column]).nth(count - 1);
+        let stop = (0..self.cursor.column)
+            .rev()
+            .filter(|&column| self.tab_stops[column])
+            .nth(count - 1);
         self.go_column(stop.unwrap_or(0));
     }
 
@@ -256,11 +280,16 @@ impl Screen {
 
     /// DECSTR.
     pub fn soft_reset(&mut self) {
-        self.modes.set -= Mode::INSERT | Mode::ORIGIN | Mode::APP_CURSOR | Mode::APP_KEYPAD | Mode::MARGINS;
+        self.modes.set -=
+            Mode::INSERT | Mode::ORIGIN | Mode::APP_CURSOR | Mode::APP_KEYPAD | Mode::MARGINS;
         self.margins = None;
         self.modes.set |= Mode::AUTOWRAP | Mode::SHOW_CURSOR;
         self.region = 0..self.height();
-        self.cursor = Cursor { row: self.cursor.row, column: self.cursor.column, ..Cursor::default() };
+        self.cursor = Cursor {
+            row: self.cursor.row,
+            column: self.cursor.column,
+            ..Cursor::default()
+        };
         self.page.saved = None;
     }
 

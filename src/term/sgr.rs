@@ -8,7 +8,10 @@ use crate::protocol::control::Depth;
 /// Appends the sequence that sets `style`, whatever the style was before.
 pub fn write(out: &mut Vec<u8>, style: Style, depth: Depth) {
     out.extend(b"\x1b[0");
-    for (_, on, _) in SGR_FLAGS.iter().filter(|(flag, ..)| style.flags.contains(*flag)) {
+    for (_, on, _) in SGR_FLAGS
+        .iter()
+        .filter(|(flag, ..)| style.flags.contains(*flag))
+    {
         numbers(out, b';', &[*on as u8]);
     }
     match style.underline() {
@@ -53,7 +56,9 @@ fn reduce(color: Color, depth: Depth) -> Color {
     match (color, depth) {
         (Color::Rgb(r, g, b), Depth::Indexed) => Color::Indexed(palette::nearest_of_256([r, g, b])),
         (Color::Rgb(r, g, b), Depth::Basic) => Color::Indexed(palette::nearest([r, g, b], 0..16)),
-        (Color::Indexed(index @ 16..), Depth::Basic) => Color::Indexed(palette::nearest(palette::rgb(index), 0..16)),
+        (Color::Indexed(index @ 16..), Depth::Basic) => {
+            Color::Indexed(palette::nearest(palette::rgb(index), 0..16))
+        }
         _ => color,
     }
 }

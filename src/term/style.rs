@@ -62,7 +62,10 @@ impl Style {
 
     /// What erasing with this pen leaves: its background and nothing else.
     pub fn blank(self) -> Self {
-        Self { bg: self.bg, ..Self::PLAIN }
+        Self {
+            bg: self.bg,
+            ..Self::PLAIN
+        }
     }
 
     /// 0 for none, then single, double, curly, dotted and dashed.
@@ -89,7 +92,12 @@ impl Style {
         let mut groups = params.groups();
         while let Some(group) = groups.next() {
             match group[0] {
-                0 => *self = Self { link: self.link, ..Self::PLAIN },
+                0 => {
+                    *self = Self {
+                        link: self.link,
+                        ..Self::PLAIN
+                    }
+                }
                 4 => self.set_underline(group.get(1).copied().unwrap_or(1)),
                 21 => self.set_underline(2),
                 24 => self.set_underline(0),
@@ -107,7 +115,10 @@ impl Style {
                 49 => self.bg = Color::Default,
                 59 => self.underline_color = Color::Default,
                 n => {
-                    for (flag, ..) in SGR_FLAGS.iter().filter(|(_, on, off)| n == *on || n == *off) {
+                    for (flag, ..) in SGR_FLAGS
+                        .iter()
+                        .filter(|(_, on, off)| n == *on || n == *off)
+                    {
                         self.flags.set(*flag, n <= 9 || n == 53);
                     }
                 }
@@ -118,8 +129,15 @@ impl Style {
     /// Appends the style in one to sixteen bytes: a byte that says what follows, then only that.
     pub(super) fn pack(self, out: &mut Vec<u8>) {
         // Most styles are a basic colour alone, which fits in that byte.
-        if let Self { fg: Color::Indexed(index @ ..64), .. } = self
-            && self == (Self { fg: self.fg, ..Self::PLAIN })
+        if let Self {
+            fg: Color::Indexed(index @ ..64),
+            ..
+        } = self
+            && self
+                == (Self {
+                    fg: self.fg,
+                    ..Self::PLAIN
+                })
         {
             return out.push(index << 2 | 2);
         }
@@ -151,7 +169,10 @@ impl Style {
     pub(super) fn unpack(bytes: &mut &[u8]) -> Self {
         let [tag] = take(bytes);
         if tag & 3 == 2 {
-            return Self { fg: Color::Indexed(tag >> 2), ..Self::PLAIN };
+            return Self {
+                fg: Color::Indexed(tag >> 2),
+                ..Self::PLAIN
+            };
         }
         let [fg, bg, underline_color] = [0, 2, 4].map(|shift| match (tag >> shift) & 3 {
             0 => Color::Default,
@@ -161,14 +182,30 @@ impl Style {
                 Color::Rgb(r, g, b)
             }
         });
-        let flags = if tag & 64 == 0 { 0 } else { u16::from_le_bytes(take(bytes)) };
-        let link = if tag & 128 == 0 { 0 } else { u32::from_le_bytes(take(bytes)) };
-        Self { fg, bg, underline_color, flags: Flags::from_bits_retain(flags), link }
+        let flags = if tag & 64 == 0 {
+            0
+        } else {
+            u16::from_le_bytes(take(bytes))
+        };
+        let link = if tag & 128 == 0 {
+            0
+        } else {
+            u32::from_le_bytes(take(bytes))
+        };
+        Self {
+            fg,
+            bg,
+            underline_color,
+            flags: Flags::from_bits_retain(flags),
+            link,
+        }
     }
 }
 
 pub(super) fn take<const N: usize>(bytes: &mut &[u8]) -> [u8; N] {
-    let (first, rest) = bytes.split_first_chunk().expect("history reads back what it packed");
+    let (first, rest) = bytes
+        .split_first_chunk()
+        .expect("history reads back what it packed");
     *bytes = rest;
     *first
 }

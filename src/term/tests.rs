@@ -26,25 +26,49 @@ fn replies(output: &str) -> String {
 #[test]
 fn a_region_at_the_top_feeds_history_and_a_lower_one_does_not() {
     let numbers: String = (1..=100).map(|n| format!("{n}\r\n")).collect();
-    assert_eq!(all(&mut term(20, 10, &format!("\x1b[1;5r{numbers}"))).lines().count(), 100);
-    assert_eq!(all(&mut term(20, 10, &format!("\x1b[2;5r\x1b[2H{numbers}"))), "\n98\n99\n100");
+    assert_eq!(
+        all(&mut term(20, 10, &format!("\x1b[1;5r{numbers}")))
+            .lines()
+            .count(),
+        100
+    );
+    assert_eq!(
+        all(&mut term(20, 10, &format!("\x1b[2;5r\x1b[2H{numbers}"))),
+        "\n98\n99\n100"
+    );
 }
 
 #[test]
 fn margins_confine_scrolling_editing_and_wrapping() {
-    let after = |edits: &str| screen(&mut term(6, 3, &format!("aabbcc\r\nddeeff\r\ngghhii\x1b[?69h\x1b[3;4s{edits}")));
+    let after = |edits: &str| {
+        screen(&mut term(
+            6,
+            3,
+            &format!("aabbcc\r\nddeeff\r\ngghhii\x1b[?69h\x1b[3;4s{edits}"),
+        ))
+    };
     assert_eq!(after("\x1b[1;3H\x1b[M"), "aaeecc\nddhhff\ngg  ii");
     assert_eq!(after("\x1b[T"), "aa  cc\nddbbff\nggeeii");
-    assert_eq!(after("\x1b[1;3H\x1b[P\x1b[2;3H\x1b[@"), "aab cc\ndd eff\ngghhii");
+    assert_eq!(
+        after("\x1b[1;3H\x1b[P\x1b[2;3H\x1b[@"),
+        "aab cc\ndd eff\ngghhii"
+    );
     assert_eq!(after("\x1b[?6h123\r4"), "aa12cc\ndd4eff\ngghhii");
     assert_eq!(after("\x1b[?69l\x1b[M"), "ddeeff\ngghhii");
 }
 
 #[test]
 fn a_redefined_colour_lasts_until_it_is_reset() {
-    let mut term = term(9, 1, "\x1b]4;1;rgb:10/20/30\x07\x1b[31ma\x1b]104\x07\x1b[31mb");
+    let mut term = term(
+        9,
+        1,
+        "\x1b]4;1;rgb:10/20/30\x07\x1b[31ma\x1b]104\x07\x1b[31mb",
+    );
     assert_eq!(
-        term.row(0).cells().map(|cell| cell.style.fg).collect::<Vec<_>>(),
+        term.row(0)
+            .cells()
+            .map(|cell| cell.style.fg)
+            .collect::<Vec<_>>(),
         [Color::Rgb(16, 32, 48), Color::Indexed(1)]
     );
 }
@@ -52,42 +76,78 @@ fn a_redefined_colour_lasts_until_it_is_reset() {
 #[test]
 fn queries_are_answered_in_order() {
     assert_eq!(
-        replies("\x1b]10;?\x07\x1b]11;?\x1b\\ab\x1b[6n\x1b[c\x1b[?2004$p\x1b[?9999$p\x1b[>1u\x1b[?u\x1b[18t"),
+        replies(
+            "\x1b]10;?\x07\x1b]11;?\x1b\\ab\x1b[6n\x1b[c\x1b[?2004$p\x1b[?9999$p\x1b[>1u\x1b[?u\x1b[18t"
+        ),
         "\x1b]10;rgb:e5e5/e5e5/e5e5\x07\x1b]11;rgb:0000/0000/0000\x1b\\\x1b[1;3R\x1b[?62;22;52c\
          \x1b[?2004;2$y\x1b[?9999;0$y\x1b[?1u\x1b[8;24;80t"
     );
-    assert_eq!(replies("\x1b[4:3;38;2;1;2;3m\x1bP$qm\x1b\\"), "\x1bP1$r0;4:3;38;2;1;2;3m\x1b\\");
+    assert_eq!(
+        replies("\x1b[4:3;38;2;1;2;3m\x1bP$qm\x1b\\"),
+        "\x1bP1$r0;4:3;38;2;1;2;3m\x1b\\"
+    );
 }
 
 #[test]
 fn no_reply_repeats_a_programs_text_or_the_clipboard() {
     assert_eq!(replies("\x1b]2;rm -rf\x07\x1b[21t\x1b]52;c;?\x07"), "");
-    assert_eq!(replies("\x1bP$qrm\x1b\\\x1bP+qrm\x1b\\"), "\x1bP0$r\x1b\\\x1bP0+r\x1b\\");
+    assert_eq!(
+        replies("\x1bP$qrm\x1b\\\x1bP+qrm\x1b\\"),
+        "\x1bP0$r\x1b\\\x1bP0+r\x1b\\"
+    );
 }
 
 #[test]
 fn styles_that_vt100_lacks_survive_an_edit_in_place() {
-    let mut term = term(20, 2, "abcdef\r\x1b[C\x1b[1;2;9;4:3;58;2;1;2;3;38:2::4:5:6mX\u{fffd}");
+    let mut term = term(
+        20,
+        2,
+        "abcdef\r\x1b[C\x1b[1;2;9;4:3;58;2;1;2;3;38:2::4:5:6mX\u{fffd}",
+    );
     let cell = term.row(0).cells().nth(2).unwrap();
     assert_eq!(cell.text, "\u{fffd}");
-    assert_eq!((cell.style.fg, cell.style.underline_color), (Color::Rgb(4, 5, 6), Color::Rgb(1, 2, 3)));
-    assert!(cell.style.flags.contains(Flags::BOLD | Flags::DIM | Flags::STRIKE) && cell.style.underline() == 3);
+    assert_eq!(
+        (cell.style.fg, cell.style.underline_color),
+        (Color::Rgb(4, 5, 6), Color::Rgb(1, 2, 3))
+    );
+    assert!(
+        cell.style
+            .flags
+            .contains(Flags::BOLD | Flags::DIM | Flags::STRIKE)
+            && cell.style.underline() == 3
+    );
 }
 
 #[test]
 fn a_crowded_style_table_is_replaced_without_loss() {
-    let edits: String = (0..40_000).map(|n| format!("\x1b[2G\x1b[38;2;{};{};0mx", n / 256, n % 256)).collect();
+    let edits: String = (0..40_000)
+        .map(|n| format!("\x1b[2G\x1b[38;2;{};{};0mx", n / 256, n % 256))
+        .collect();
     let mut term = term(20, 2, &format!("\x1b[31mabc{edits}"));
     let colors: Vec<Color> = term.row(0).cells().map(|cell| cell.style.fg).collect();
-    assert_eq!(colors, [Color::Indexed(1), Color::Rgb(156, 63, 0), Color::Indexed(1)]);
+    assert_eq!(
+        colors,
+        [Color::Indexed(1), Color::Rgb(156, 63, 0), Color::Indexed(1)]
+    );
 }
 
 #[test]
 fn a_link_survives_wrapping_and_history() {
-    let mut term = term(4, 2, "\x1b]8;;https://example.com\x07abcdef\x1b]8;;\x07g\r\n\n\n");
+    let mut term = term(
+        4,
+        2,
+        "\x1b]8;;https://example.com\x07abcdef\x1b]8;;\x07g\r\n\n\n",
+    );
     let rows = term.document().line(0).wrap(4);
     let uri = |row: usize, byte: usize| term.link(rows[row].style_at(byte).link);
-    assert_eq!((uri(0, 0), uri(1, 1), uri(1, 2)), (Some("https://example.com"), Some("https://example.com"), None));
+    assert_eq!(
+        (uri(0, 0), uri(1, 1), uri(1, 2)),
+        (
+            Some("https://example.com"),
+            Some("https://example.com"),
+            None
+        )
+    );
 }
 
 #[test]
@@ -100,16 +160,39 @@ fn an_open_update_hides_the_blank_screen() {
 
 #[test]
 fn reads_leave_out_concealed_text_and_find_the_ghost() {
-    let mut term = term(30, 2, "a\x1b[8msecret\x1b[mb\r\n\n$ gi\x1b[2mt log\x1b[m\x1b[5D");
+    let mut term = term(
+        30,
+        2,
+        "a\x1b[8msecret\x1b[mb\r\n\n$ gi\x1b[2mt log\x1b[m\x1b[5D",
+    );
     assert_eq!(all(&mut term), "a      b\n\n$ git log");
-    assert_eq!(term.cursor_line(), CursorLine { before: "$ gi".into(), after: String::new(), ghost: "t log".into() });
+    assert_eq!(
+        term.cursor_line(),
+        CursorLine {
+            before: "$ gi".into(),
+            after: String::new(),
+            ghost: "t log".into()
+        }
+    );
 }
 
 #[test]
 fn a_limit_keeps_the_end_of_a_read() {
     let mut term = term(10, 2, "one\r\ntwo\r\nthre\u{301}e\r\n");
-    assert_eq!(term.read_last(9, 3), Excerpt { text: "e".into(), truncated: true });
-    assert_eq!(term.read_last(2, 99), Excerpt { text: "two\nthre\u{301}e".into(), truncated: false });
+    assert_eq!(
+        term.read_last(9, 3),
+        Excerpt {
+            text: "e".into(),
+            truncated: true
+        }
+    );
+    assert_eq!(
+        term.read_last(2, 99),
+        Excerpt {
+            text: "two\nthre\u{301}e".into(),
+            truncated: false
+        }
+    );
 }
 
 #[test]
@@ -124,7 +207,11 @@ fn what_was_private_stays_unreadable_through_scrolling_and_resizing() {
 
 #[test]
 fn a_prompt_resets_what_a_killed_program_left_on() {
-    let term = term(20, 4, "\x1b]133;A\x07\x1b]133;C\x07\x1b[?1049h\x1b[?1003h\x1b[>1u\x1b]133;D;137\x07");
+    let term = term(
+        20,
+        4,
+        "\x1b]133;A\x07\x1b]133;C\x07\x1b[?1049h\x1b[?1003h\x1b[>1u\x1b]133;D;137\x07",
+    );
     assert!(!term.is_alternate() && !term.modes().has(Mode::MOUSE) && term.modes().kitty() == 0);
     assert_eq!(term.marks.finished().unwrap().exit_code, Some(137));
 }
@@ -132,8 +219,14 @@ fn a_prompt_resets_what_a_killed_program_left_on() {
 #[test]
 fn long_strings_are_bounded_and_leave_no_text() {
     let mut term = term(20, 2, &format!("a\x1b]52;c;{}\x1b\\b", "A".repeat(5 << 20)));
-    assert_eq!((screen(&mut term), term.take_events()), ("ab".into(), vec![]));
-    term.feed(&format!("\x1b]52;c;{}\x1b\\c\x1b]2;x;y\x07", "A".repeat(100_000)));
+    assert_eq!(
+        (screen(&mut term), term.take_events()),
+        ("ab".into(), vec![])
+    );
+    term.feed(&format!(
+        "\x1b]52;c;{}\x1b\\c\x1b]2;x;y\x07",
+        "A".repeat(100_000)
+    ));
     assert_eq!(term.take_events()[0], Event::Copy("A".repeat(100_000)));
     assert_eq!((screen(&mut term).as_str(), term.title()), ("abc", "x;y"));
 }
@@ -165,7 +258,13 @@ fn a_resize_keeps_both_cursors_on_their_text_and_the_rows_below() {
 fn a_line_stored_in_pieces_is_wrapped_as_one() {
     let mut term = term(100, 60, &"x".repeat(5000));
     term.resize(Size::new(90, 60));
-    assert_eq!(term.cursor(), Point { row: 55, column: 50 });
+    assert_eq!(
+        term.cursor(),
+        Point {
+            row: 55,
+            column: 50
+        }
+    );
 }
 
 #[test]
@@ -173,14 +272,20 @@ fn a_panic_resets_only_the_screen() {
     let mut term = term(20, 2, "kept\r\n\nlost\x1b[?2004h");
     term.contain(|_| panic!("on purpose"));
     term.feed("on");
-    assert_eq!((all(&mut term), term.take_events()), ("kept\non".into(), vec![Event::Failed]));
+    assert_eq!(
+        (all(&mut term), term.take_events()),
+        ("kept\non".into(), vec![Event::Failed])
+    );
     assert!(term.modes().has(Mode::PASTE));
 }
 
 #[test]
 fn keys_are_encoded_as_each_program_asked() {
     let encoded = |setup: &str, name: &str, stroke: Stroke| {
-        let event = KeyEvent { stroke, ..name.parse::<Key>().unwrap().into() };
+        let event = KeyEvent {
+            stroke,
+            ..name.parse::<Key>().unwrap().into()
+        };
         String::from_utf8(encode::key(&event, term(9, 9, setup).modes())).unwrap()
     };
     for (setup, name, expected) in [
@@ -203,17 +308,31 @@ fn keys_are_encoded_as_each_program_asked() {
         ("", "shift-f5", "\x1b[15;2~"),
         ("", "shift-tab", "\x1b[Z"),
     ] {
-        assert_eq!(encoded(setup, name, Stroke::Press), expected, "{setup:?} {name}");
+        assert_eq!(
+            encoded(setup, name, Stroke::Press),
+            expected,
+            "{setup:?} {name}"
+        );
     }
-    assert_eq!(encoded("", "a", Stroke::Release) + &encoded("\x1b[>1u", "a", Stroke::Release), "");
+    assert_eq!(
+        encoded("", "a", Stroke::Release) + &encoded("\x1b[>1u", "a", Stroke::Release),
+        ""
+    );
     assert_eq!(encoded("\x1b[>3u", "a", Stroke::Release), "\x1b[97;1:3u");
-    let keypad = KeyEvent::from(Key { code: Code::Other(57400), mods: Mods::empty() });
+    let keypad = KeyEvent::from(Key {
+        code: Code::Other(57400),
+        mods: Mods::empty(),
+    });
     assert_eq!(encode::key(&keypad, term(9, 9, "\x1b=").modes()), b"\x1bOq");
 }
 
 #[test]
 fn the_mouse_is_reported_as_asked() {
-    let release = Mouse { code: 0, released: true, at: Point { row: 1, column: 2 } };
+    let release = Mouse {
+        code: 0,
+        released: true,
+        at: Point { row: 1, column: 2 },
+    };
     let report = |setup: &str| encode::mouse(release, term(9, 9, setup).modes());
     assert_eq!(report(""), b"");
     assert_eq!(report("\x1b[?1000h"), b"\x1b[M##\"");
@@ -223,13 +342,27 @@ fn the_mouse_is_reported_as_asked() {
 
 #[test]
 fn pasted_text_cannot_close_the_paste() {
-    let pasted = encode::paste(b"a\x1b[20\x1b[201~1~\xc2\x1b\x9b201~", term(9, 9, "\x1b[?2004h").modes());
+    let pasted = encode::paste(
+        b"a\x1b[20\x1b[201~1~\xc2\x1b\x9b201~",
+        term(9, 9, "\x1b[?2004h").modes(),
+    );
     assert_eq!(pasted, b"\x1b[200~a[20[201~1~201~\x1b[201~");
 }
 
 fn text() -> impl Strategy<Value = String> {
-    let odd =
-        ["中", "文字", "😀", "e\u{301}", "\u{301}", "❤\u{fe0f}", "👩\u{200d}💻", "🇯🇵", "\u{fffd}", "\u{17d8}", "\r\n"];
+    let odd = [
+        "中",
+        "文字",
+        "😀",
+        "e\u{301}",
+        "\u{301}",
+        "❤\u{fe0f}",
+        "👩\u{200d}💻",
+        "🇯🇵",
+        "\u{fffd}",
+        "\u{17d8}",
+        "\r\n",
+    ];
     prop_oneof![3 => "[a-z ]{1,25}", 3 => prop::sample::select(odd.to_vec()).prop_map(String::from)]
 }
 
@@ -246,7 +379,8 @@ fn piece() -> impl Strategy<Value = String> {
 
 fn state(term: &mut Term) -> (Vec<(Line, bool)>, Point) {
     let document = term.document();
-    let lines = (document.first()..document.end()).map(|n| (document.line(n), document.is_continued(n)));
+    let lines =
+        (document.first()..document.end()).map(|n| (document.line(n), document.is_continued(n)));
     (lines.collect(), term.cursor())
 }
 

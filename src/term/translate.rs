@@ -100,7 +100,11 @@ impl Term {
                 }
             }
             ([], b'r') => {
-                let bottom = if params.get(1) == 0 { screen.height() } else { params.count(1) };
+                let bottom = if params.get(1) == 0 {
+                    screen.height()
+                } else {
+                    params.count(1)
+                };
                 screen.set_region(count - 1..bottom);
             }
             ([], b's') if screen.modes.has(Mode::MARGINS) => {
@@ -108,7 +112,9 @@ impl Term {
             }
             ([], b's') => screen.save_cursor(),
             ([], b'u') => screen.restore_cursor(),
-            ([], b't') if params.get(0) == 22 && self.titles.len() < 16 => self.titles.push(self.title.clone()),
+            ([], b't') if params.get(0) == 22 && self.titles.len() < 16 => {
+                self.titles.push(self.title.clone())
+            }
             ([], b't') if params.get(0) == 23 => {
                 if let Some(title) = self.titles.pop() {
                     self.set_title(title);

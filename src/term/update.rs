@@ -21,7 +21,11 @@ impl Term {
             line.clone_from(self.screen.page.rows.line(row));
             *wrapped = self.screen.page.rows.is_wrapped(row);
         }
-        self.update = Some(Update { rows, cursor: self.cursor(), cursor_visible: self.is_cursor_visible() });
+        self.update = Some(Update {
+            rows,
+            cursor: self.cursor(),
+            cursor_visible: self.is_cursor_visible(),
+        });
         self.updates += 1;
     }
 

@@ -22,7 +22,9 @@ pub fn of_char(c: char) -> Option<usize> {
 #[inline]
 pub fn first_cell(text: &str) -> (usize, usize) {
     let mut chars = text.chars();
-    let Some(base) = chars.next() else { return (0, 0) };
+    let Some(base) = chars.next() else {
+        return (0, 0);
+    };
     let (mut bytes, mut columns) = (base.len_utf8(), of_char(base).unwrap_or(1).max(1));
     for mark in chars.take_while(|&c| !c.is_ascii() && of_char(c) == Some(0)) {
         if mark == VS16 && bytes == base.len_utf8() && text[..bytes + 3].width() == 2 {

@@ -16,7 +16,10 @@ pub struct Editor {
 
 impl Editor {
     pub fn with(text: &str) -> Self {
-        Self { before: text.to_owned(), after: String::new() }
+        Self {
+            before: text.to_owned(),
+            after: String::new(),
+        }
     }
 
     pub fn text(&self) -> String {
@@ -25,23 +28,41 @@ impl Editor {
 
     /// Adds what can stand on one line; line breaks and the like become spaces.
     pub fn insert(&mut self, text: &str) {
-        let text = text::head(text, MAX_BYTES.saturating_sub(self.before.len() + self.after.len()));
-        self.before.extend(text.chars().map(|c| if text::is_forbidden(c) { ' ' } else { c }));
+        let text = text::head(
+            text,
+            MAX_BYTES.saturating_sub(self.before.len() + self.after.len()),
+        );
+        self.before.extend(
+            text.chars()
+                .map(|c| if text::is_forbidden(c) { ' ' } else { c }),
+        );
     }
 
     pub fn key(&mut self, key: Key) {
-        let previous = self.before.grapheme_indices(true).next_back().map_or(0, |(at, _)| at);
+        let previous = self
+            .before
+            .grapheme_indices(true)
+            .next_back()
+            .map_or(0, |(at, _)| at);
         let next = self.after.graphemes(true).next().map_or(0, str::len);
         match (key.code, key.control()) {
             (Code::Backspace, _) | (_, Some('h')) => self.before.truncate(previous),
             (Code::Delete, _) | (_, Some('d')) => drop(self.after.drain(..next)),
-            (Code::Left, _) | (_, Some('b')) => self.after.insert_str(0, &self.before.split_off(previous)),
+            (Code::Left, _) | (_, Some('b')) => {
+                self.after.insert_str(0, &self.before.split_off(previous))
+            }
             (Code::Right, _) | (_, Some('f')) => self.before.extend(self.after.drain(..next)),
-            (Code::Home, _) | (_, Some('a')) => self.after.insert_str(0, &std::mem::take(&mut self.before)),
-            (Code::End, _) | (_, Some('e')) => self.before.push_str(&std::mem::take(&mut self.after)),
+            (Code::Home, _) | (_, Some('a')) => {
+                self.after.insert_str(0, &std::mem::take(&mut self.before))
+            }
+            (Code::End, _) | (_, Some('e')) => {
+                self.before.push_str(&std::mem::take(&mut self.after))
+            }
             (_, Some('u')) => self.before.clear(),
             (_, Some('k')) => self.after.clear(),
-            (_, Some('w')) => self.before.truncate(self.before.trim_end().rfind(' ').map_or(0, |at| at + 1)),
+            (_, Some('w')) => self
+                .before
+                .truncate(self.before.trim_end().rfind(' ').map_or(0, |at| at + 1)),
             (Code::Char(c), _) if key.mods.is_empty() => self.insert(c.encode_utf8(&mut [0; 4])),
             _ => {}
         }

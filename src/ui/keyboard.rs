@@ -20,24 +20,29 @@ impl Ui {
     pub fn key(&mut self, event: KeyEvent, workspace: &Workspace, now: Instant) -> Option<Action> {
         let key = event.meaning();
         if event.types_nothing() {
-            return self.keyboard_target(workspace).filter(|_| key != self.prefix).map(|id| Action::Key(id, event));
+            return self
+                .keyboard_target(workspace)
+                .filter(|_| key != self.prefix)
+                .map(|id| Action::Key(id, event));
         }
         let mode = std::mem::take(&mut self.mode);
         self.dirty |= !matches!(mode, Mode::Terminal);
         match mode {
             Mode::Prefix => self.run_binding(key, now),
-            Mode::Prompt(prompt) if key != self.prefix || key.printable().is_some() => self.prompt_key(prompt, key),
+            Mode::Prompt(prompt) if key != self.prefix || key.printable().is_some() => {
+                self.prompt_key(prompt, key)
+            }
             _ if key == self.prefix => {
                 self.open(Mode::Prefix);
                 None
             }
             Mode::Repeat(until) if now < until && self.is_resize(key) => self.run_binding(key, now),
             Mode::Terminal | Mode::Repeat(_) => self.terminal_key(workspace.focus()?, event),
-            Mode::Confirm(_, command) => {
-                matches!(key.printable(), Some('y' | 'Y')).then_some(Action::Run(command, Source::Typed))
-            }
+            Mode::Confirm(_, command) => matches!(key.printable(), Some('y' | 'Y'))
+                .then_some(Action::Run(command, Source::Typed)),
             Mode::Numbers(digits)
-                if accepts(key) && !digits.is_empty() || key.printable().is_some_and(|c| c.is_ascii_digit()) =>
+                if accepts(key) && !digits.is_empty()
+                    || key.printable().is_some_and(|c| c.is_ascii_digit()) =>
             {
                 self.number_key(digits, key, workspace)
             }
@@ -45,7 +50,11 @@ impl Ui {
             _ if cancels(key) || key.printable() == Some('q') => None,
             Mode::Picker(selected) if accepts(key) => selected.map(go_to),
             Mode::Picker(selected) => {
-                let all: Vec<TerminalId> = workspace.tabs().iter().flat_map(|tab| tab.layout.ids()).collect();
+                let all: Vec<TerminalId> = workspace
+                    .tabs()
+                    .iter()
+                    .flat_map(|tab| tab.layout.ids())
+                    .collect();
                 self.mode = Mode::Picker(moved(&all, selected, key));
                 None
             }
@@ -61,25 +70,40 @@ impl Ui {
     /// A paste never acts as keys: it goes to a terminal or into a text field, or nowhere.
     pub fn paste(&mut self, bytes: Vec<u8>, workspace: &Workspace) -> Option<Action> {
         let focus = workspace.focus()?;
-        match (&mut self.mode, self.copies.get_mut(&focus).filter(|copy| copy.query.is_some())) {
+        match (
+            &mut self.mode,
+            self.copies
+                .get_mut(&focus)
+                .filter(|copy| copy.query.is_some()),
+        ) {
             (Mode::Prompt(prompt), _) => {
-                prompt.editor.insert(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']));
+                prompt
+                    .editor
+                    .insert(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']));
                 prompt.pasted = true;
             }
-            (Mode::Terminal, Some(copy)) => copy.edit_query(|editor| editor.insert(&String::from_utf8_lossy(&bytes))),
+            (Mode::Terminal, Some(copy)) => {
+                copy.edit_query(|editor| editor.insert(&String::from_utf8_lossy(&bytes)))
+            }
             (Mode::Terminal | Mode::Repeat(_) | Mode::Prefix, _) => {
                 self.close();
                 self.leave_copy_mode(focus);
                 return Some(Action::Paste(focus, bytes));
             }
-            _ => return Some(Action::Mistake("the paste went nowhere; close this first with Esc".into())),
+            _ => {
+                return Some(Action::Mistake(
+                    "the paste went nowhere; close this first with Esc".into(),
+                ));
+            }
         }
         self.dirty = true;
         None
     }
 
     fn is_resize(&self, key: Key) -> bool {
-        self.bindings.iter().any(|binding| binding.key == key && binding.command.starts_with("resize"))
+        self.bindings
+            .iter()
+            .any(|binding| binding.key == key && binding.command.starts_with("resize"))
     }
 
     fn run_binding(&mut self, key: Key, now: Instant) -> Option<Action> {
@@ -87,18 +111,33 @@ impl Ui {
             self.mode = Mode::Repeat(now + REPEAT_TIME);
         }
         let Some(binding) = self.bindings.iter().find(|binding| binding.key == key) else {
-            return (!cancels(key))
-                .then(|| Action::Mistake(format!("{key} is not bound; {} lists the keys", self.keys_for("help"))));
+            return (!cancels(key)).then(|| {
+                Action::Mistake(format!(
+                    "{key} is not bound; {} lists the keys",
+                    self.keys_for("help")
+                ))
+            });
         };
-        Some(run(&binding.command, if binding.configured { Source::Other } else { Source::Typed }))
+        Some(run(
+            &binding.command,
+            if binding.configured {
+                Source::Other
+            } else {
+                Source::Typed
+            },
+        ))
     }
 
     /// A key for the terminal, or for its copy mode.
     pub fn terminal_key(&mut self, id: TerminalId, event: KeyEvent) -> Option<Action> {
-        let Some(copy) = self.copies.get_mut(&id) else { return Some(Action::Key(id, event)) };
+        let Some(copy) = self.copies.get_mut(&id) else {
+            return Some(Action::Key(id, event));
+        };
         self.dirty = true;
         let outcome = copy.key(event.meaning());
-        let copied = (outcome == Outcome::CopyAndLeave).then(|| copy.selected_text()).flatten();
+        let copied = (outcome == Outcome::CopyAndLeave)
+            .then(|| copy.selected_text())
+            .flatten();
         if outcome != Outcome::Stay {
             self.leave_copy_mode(id);
         }
@@ -116,22 +155,42 @@ impl Ui {
         let line = prompt.editor.text();
         Some(match prompt.purpose {
             Purpose::TabName => Action::Run(Command::RenameTab { name: vec![line] }, Source::Other),
-            Purpose::PaneName => Action::Run(Command::RenamePane { name: vec![line] }, Source::Other),
+            Purpose::PaneName => {
+                Action::Run(Command::RenamePane { name: vec![line] }, Source::Other)
+            }
             Purpose::Command if line.trim().is_empty() => return None,
             Purpose::Command => {
                 self.history.retain(|(earlier, _)| *earlier != line);
-                self.history.drain(..self.history.len().saturating_sub(HISTORY_LINES));
+                self.history
+                    .drain(..self.history.len().saturating_sub(HISTORY_LINES));
                 self.history.push((line.clone(), prompt.pasted));
-                run(&line, if prompt.pasted { Source::Other } else { Source::Typed })
+                run(
+                    &line,
+                    if prompt.pasted {
+                        Source::Other
+                    } else {
+                        Source::Typed
+                    },
+                )
             }
         })
     }
 
-    fn number_key(&mut self, mut digits: String, key: Key, workspace: &Workspace) -> Option<Action> {
+    fn number_key(
+        &mut self,
+        mut digits: String,
+        key: Key,
+        workspace: &Workspace,
+    ) -> Option<Action> {
         if !accepts(key) {
             digits.extend(key.printable());
             let is_start = |id: String| id.starts_with(&digits) && id != digits;
-            if workspace.visible().panes.iter().any(|(id, _)| is_start(id.to_string())) {
+            if workspace
+                .visible()
+                .panes
+                .iter()
+                .any(|(id, _)| is_start(id.to_string()))
+            {
                 self.mode = Mode::Numbers(digits);
                 return None;
             }
@@ -139,7 +198,12 @@ impl Ui {
         digits.parse().ok().map(go_to)
     }
 
-    fn agents_key(&mut self, selected: Option<Grantee>, key: Key, workspace: &Workspace) -> Option<Action> {
+    fn agents_key(
+        &mut self,
+        selected: Option<Grantee>,
+        key: Key,
+        workspace: &Workspace,
+    ) -> Option<Action> {
         match key.code {
             Code::PageUp | Code::PageDown => {
                 self.scroll = self.scroll.saturating_add_signed(rows_for(key));
@@ -153,10 +217,22 @@ impl Ui {
             'w' => (Grant::Write, Vec::new()),
             't' => (Grant::Write, vec![workspace.focus()?]),
             'e' => (Grant::Execute, Vec::new()),
-            'x' => return Some(Action::Run(Command::Revoke { agent, grant: None }, Source::Typed)),
+            'x' => {
+                return Some(Action::Run(
+                    Command::Revoke { agent, grant: None },
+                    Source::Typed,
+                ));
+            }
             _ => return None,
         };
-        Some(Action::Run(Command::Grant { agent, grant, terminals }, Source::Typed))
+        Some(Action::Run(
+            Command::Grant {
+                agent,
+                grant,
+                terminals,
+            },
+            Source::Typed,
+        ))
     }
 }
 
@@ -165,7 +241,12 @@ fn run(line: &str, source: Source) -> Action {
 }
 
 pub(super) fn go_to(id: TerminalId) -> Action {
-    Action::Run(Command::Focus { which: PaneChoice::Id(id) }, Source::Other)
+    Action::Run(
+        Command::Focus {
+            which: PaneChoice::Id(id),
+        },
+        Source::Other,
+    )
 }
 
 /// How far down a list a key moves.
@@ -183,9 +264,14 @@ fn rows_for(key: Key) -> isize {
 
 /// The selection in `all` after `key`.
 fn moved<T: Clone + PartialEq>(all: &[T], selected: Option<T>, key: Key) -> Option<T> {
-    match (all.iter().position(|item| Some(item) == selected.as_ref()), rows_for(key)) {
+    match (
+        all.iter().position(|item| Some(item) == selected.as_ref()),
+        rows_for(key),
+    ) {
         (_, 0) => selected,
         (None, _) => all.first().cloned(),
-        (Some(index), rows) => all.get(index.saturating_add_signed(rows).min(all.len() - 1)).cloned(),
+        (Some(index), rows) => all
+            .get(index.saturating_add_signed(rows).min(all.len() - 1))
+            .cloned(),
     }
 }

@@ -110,7 +110,8 @@ impl Ui {
     }
 
     pub fn configure(&mut self, config: &Config) {
-        (self.prefix, self.bindings, self.mouse_enabled) = (config.prefix, bindings(config), config.mouse);
+        (self.prefix, self.bindings, self.mouse_enabled) =
+            (config.prefix, bindings(config), config.mouse);
     }
 
     fn open(&mut self, mode: Mode) {
@@ -159,10 +160,22 @@ impl Ui {
     }
 
     /// The terminal's copy mode, which this enters if need be.
-    pub fn copy_mode(&mut self, id: TerminalId, workspace: &Workspace, terms: &mut dyn Terms) -> Option<&mut CopyMode> {
-        let (size, term) = (workspace.visible().area_of(id)?.body().size(), terms.term(id)?);
+    pub fn copy_mode(
+        &mut self,
+        id: TerminalId,
+        workspace: &Workspace,
+        terms: &mut dyn Terms,
+    ) -> Option<&mut CopyMode> {
+        let (size, term) = (
+            workspace.visible().area_of(id)?.body().size(),
+            terms.term(id)?,
+        );
         self.dirty = true;
-        Some(self.copies.entry(id).or_insert_with(|| CopyMode::new(term, size)))
+        Some(
+            self.copies
+                .entry(id)
+                .or_insert_with(|| CopyMode::new(term, size)),
+        )
     }
 
     pub fn leave_copy_mode(&mut self, id: TerminalId) {
@@ -171,18 +184,24 @@ impl Ui {
 
     /// The terminal that a key would go to now.
     pub fn keyboard_target(&self, workspace: &Workspace) -> Option<TerminalId> {
-        workspace
-            .focus()
-            .filter(|id| matches!(self.mode, Mode::Terminal | Mode::Repeat(_)) && !self.copies.contains_key(id))
+        workspace.focus().filter(|id| {
+            matches!(self.mode, Mode::Terminal | Mode::Repeat(_)) && !self.copies.contains_key(id)
+        })
     }
 
     /// How to run `command` from the keyboard, as in `^B a`.
     pub fn keys_for(&self, command: &str) -> String {
-        self.key_for(command).map_or_else(|| format!(":{command}"), |key| format!("{} {key}", short_name(self.prefix)))
+        self.key_for(command).map_or_else(
+            || format!(":{command}"),
+            |key| format!("{} {key}", short_name(self.prefix)),
+        )
     }
 
     fn key_for(&self, command: &str) -> Option<String> {
-        self.bindings.iter().find(|binding| binding.command == command).map(|binding| short_name(binding.key))
+        self.bindings
+            .iter()
+            .find(|binding| binding.command == command)
+            .map(|binding| short_name(binding.key))
     }
 }
 

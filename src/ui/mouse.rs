@@ -51,11 +51,16 @@ impl Ui {
         let wheel = match gesture {
             Gesture::WheelUp => -WHEEL_ROWS,
             Gesture::WheelDown => WHEEL_ROWS,
-            Gesture::Drag | Gesture::Release => return self.drag(event, workspace, terms).into_iter().collect(),
+            Gesture::Drag | Gesture::Release => {
+                return self.drag(event, workspace, terms).into_iter().collect();
+            }
             _ => 0,
         };
         if !matches!(self.mode, Mode::Terminal | Mode::Repeat(_)) {
-            (self.scroll, self.dirty) = (self.scroll.saturating_add_signed(wheel), self.dirty || wheel != 0);
+            (self.scroll, self.dirty) = (
+                self.scroll.saturating_add_signed(wheel),
+                self.dirty || wheel != 0,
+            );
             if gesture != Gesture::Press {
                 return Vec::new();
             }
@@ -66,20 +71,41 @@ impl Ui {
         let mut actions = Vec::new();
         if pressed && self.mouse_enabled {
             self.pointer.grab = arrangement.divider_at(event.at).cloned().map(Grab::Divider);
-            let target = scene.target_at(event.at).or(arrangement.pane_at(event.at).map(|pane| pane.0));
-            actions.extend(target.filter(|&id| Some(id) != workspace.focus()).map(go_to));
+            let target = scene
+                .target_at(event.at)
+                .or(arrangement.pane_at(event.at).map(|pane| pane.0));
+            actions.extend(
+                target
+                    .filter(|&id| Some(id) != workspace.focus())
+                    .map(go_to),
+            );
         }
-        let Some((id, body)) = arrangement.pane_at(event.at).map(|(id, area)| (id, area.body())) else {
+        let Some((id, body)) = arrangement
+            .pane_at(event.at)
+            .map(|(id, area)| (id, area.body()))
+        else {
             return actions;
         };
-        let Some(term) = terms.term(id).filter(|_| body.contains(event.at)) else { return actions };
+        let Some(term) = terms.term(id).filter(|_| body.contains(event.at)) else {
+            return actions;
+        };
         let is_free = !self.copies.contains_key(&id) && !event.has_shift();
         if is_free && term.modes().has(TermMode::MOUSE) {
             if pressed {
                 self.pointer.grab = Some(Grab::Program(id, body));
             }
-            actions.push(Action::Mouse(id, Mouse { at: body.local(event.at), ..event }));
-        } else if wheel != 0 && is_free && term.is_alternate() && term.modes().has(TermMode::WHEEL_AS_ARROWS) {
+            actions.push(Action::Mouse(
+                id,
+                Mouse {
+                    at: body.local(event.at),
+                    ..event
+                },
+            ));
+        } else if wheel != 0
+            && is_free
+            && term.is_alternate()
+            && term.modes().has(TermMode::WHEEL_AS_ARROWS)
+        {
             let arrow = Key::plain(if wheel < 0 { Code::Up } else { Code::Down });
             actions.extend((0..WHEEL_ROWS).map(|_| Action::Key(id, arrow.into())));
         } else if wheel != 0 && self.mouse_enabled {
@@ -92,7 +118,10 @@ impl Ui {
 
     fn wheel(&mut self, id: TerminalId, rows: isize, workspace: &Workspace, terms: &mut dyn Terms) {
         let entering = !self.copies.contains_key(&id);
-        if let Some(copy) = (rows < 0 || !entering).then(|| self.copy_mode(id, workspace, terms)).flatten() {
+        if let Some(copy) = (rows < 0 || !entering)
+            .then(|| self.copy_mode(id, workspace, terms))
+            .flatten()
+        {
             copy.by_wheel |= entering;
             copy.scroll(rows);
             if copy.by_wheel && copy.is_at_bottom() {
@@ -110,26 +139,50 @@ impl Ui {
         terms: &mut dyn Terms,
         now: Instant,
     ) {
-        let earlier = self.pointer.clicks.filter(|&(point, time, _)| point == at && now - time < MULTIPLE_CLICK);
+        let earlier = self
+            .pointer
+            .clicks
+            .filter(|&(point, time, _)| point == at && now - time < MULTIPLE_CLICK);
         let count = earlier.map_or(1, |(.., count)| count % 3 + 1);
         self.pointer.clicks = Some((at, now, count));
         let (from, was_in_copy_mode) = (body.local(at), self.copies.contains_key(&id));
         let unit = [None, Some(Unit::Word), Some(Unit::Line)][count - 1];
-        if let Some(copy) = (was_in_copy_mode || unit.is_some()).then(|| self.copy_mode(id, workspace, terms)).flatten()
+        if let Some(copy) = (was_in_copy_mode || unit.is_some())
+            .then(|| self.copy_mode(id, workspace, terms))
+            .flatten()
         {
             copy.point_at(from);
             copy.select(unit);
         }
         let was_focused = workspace.focus() == Some(id);
-        self.pointer.grab =
-            Some(Grab::Text(Selecting { id, body, from, begun: unit.is_some(), was_in_copy_mode, was_focused }));
+        self.pointer.grab = Some(Grab::Text(Selecting {
+            id,
+            body,
+            from,
+            begun: unit.is_some(),
+            was_in_copy_mode,
+            was_focused,
+        }));
     }
 
-    fn drag(&mut self, event: Mouse, workspace: &Workspace, terms: &mut dyn Terms) -> Option<Action> {
+    fn drag(
+        &mut self,
+        event: Mouse,
+        workspace: &Workspace,
+        terms: &mut dyn Terms,
+    ) -> Option<Action> {
         let mut grab = self.pointer.grab.take()?;
         let action = match &mut grab {
-            Grab::Divider(divider) => (!event.released).then(|| Action::Drag(divider.clone(), event.at)),
-            Grab::Program(id, body) => Some(Action::Mouse(*id, Mouse { at: body.local(event.at), ..event })),
+            Grab::Divider(divider) => {
+                (!event.released).then(|| Action::Drag(divider.clone(), event.at))
+            }
+            Grab::Program(id, body) => Some(Action::Mouse(
+                *id,
+                Mouse {
+                    at: body.local(event.at),
+                    ..event
+                },
+            )),
             Grab::Text(selecting) => self.drag_text(selecting, event, workspace, terms),
         };
         self.pointer.grab = (!event.released).then_some(grab);

@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use crossterm::QueueableCommand;
 use crossterm::cursor::{Hide, Show};
-use crossterm::terminal::{BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate, SetTitle};
+use crossterm::terminal::{
+    BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate, SetTitle,
+};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::Terms;
@@ -59,9 +61,19 @@ impl Painter {
     }
 
     /// Appends what draws `rows` of the scene and places the cursor.
-    pub fn paint(&mut self, scene: &Scene, rows: Range<usize>, terms: &mut dyn Terms, out: &mut Vec<u8>) {
+    pub fn paint(
+        &mut self,
+        scene: &Scene,
+        rows: Range<usize>,
+        terms: &mut dyn Terms,
+        out: &mut Vec<u8>,
+    ) {
         let height = usize::from(scene.size.rows);
-        let rows = if self.size == scene.size { rows.start..rows.end.min(height) } else { 0..height };
+        let rows = if self.size == scene.size {
+            rows.start..rows.end.min(height)
+        } else {
+            0..height
+        };
         let mut begun = false;
         let mut begin = |painter: &mut Self, out: &mut Vec<u8>| {
             if rows.len() > 1 && !std::mem::replace(&mut begun, true) {
@@ -95,13 +107,27 @@ impl Painter {
         }
     }
 
-    fn paint_row(&mut self, row: usize, line: &Line, scene: &Scene, terms: &mut dyn Terms, out: &mut Vec<u8>) {
+    fn paint_row(
+        &mut self,
+        row: usize,
+        line: &Line,
+        scene: &Scene,
+        terms: &mut dyn Terms,
+        out: &mut Vec<u8>,
+    ) {
         let (changed, old_width) = (line.difference(&self.shown[row]), self.shown[row].width());
         let mut column = line.column_of(changed.start);
-        self.go(Point { row: row as u16, column: column as u16 }, out);
+        self.go(
+            Point {
+                row: row as u16,
+                column: column as u16,
+            },
+            out,
+        );
         for (text, style) in line.runs_in(changed) {
-            let uri =
-                (style.link != 0 && style.link != self.pen.link).then(|| link(scene, terms, style.link)).flatten();
+            let uri = (style.link != 0 && style.link != self.pen.link)
+                .then(|| link(scene, terms, style.link))
+                .flatten();
             self.set_pen(style, uri.as_deref(), out);
             if text.chars().all(is_certain) {
                 out.extend(text.as_bytes());
@@ -114,7 +140,10 @@ impl Painter {
         if line.width() < old_width {
             let _ = out.queue(Clear(ClearType::UntilNewLine));
         }
-        self.at = (column < usize::from(self.size.columns)).then_some(Point { row: row as u16, column: column as u16 });
+        self.at = (column < usize::from(self.size.columns)).then_some(Point {
+            row: row as u16,
+            column: column as u16,
+        });
     }
 
     fn set_pen(&mut self, style: Style, uri: Option<&str>, out: &mut Vec<u8>) {
@@ -123,7 +152,12 @@ impl Painter {
             Some(uri) => _ = write!(out, "\x1b]8;id=keyward{};{uri}\x1b\\", style.link),
             None => out.extend(b"\x1b]8;;\x1b\\"),
         }
-        if style != (Style { link: style.link, ..self.pen }) {
+        if style
+            != (Style {
+                link: style.link,
+                ..self.pen
+            })
+        {
             sgr::write(out, style, self.depth);
         }
         self.pen = style;
@@ -141,7 +175,11 @@ impl Painter {
 
     fn show_cursor(&mut self, visible: bool, out: &mut Vec<u8>) {
         if std::mem::replace(&mut self.cursor_visible, visible) != visible {
-            let _ = if visible { out.queue(Show) } else { out.queue(Hide) };
+            let _ = if visible {
+                out.queue(Show)
+            } else {
+                out.queue(Hide)
+            };
         }
     }
 
@@ -151,12 +189,19 @@ impl Painter {
             Cursor::At(point) => Some((point, true, 0)),
             Cursor::Of(id, area) => terms.term(id).map(|term| {
                 let Point { row, column } = term.cursor();
-                let point =
-                    Point { row: area.top + row - hidden_rows(term, area).min(row), column: area.left + column };
-                (point, term.is_cursor_visible() && area.contains(point), term.modes().cursor_shape)
+                let point = Point {
+                    row: area.top + row - hidden_rows(term, area).min(row),
+                    column: area.left + column,
+                };
+                (
+                    point,
+                    term.is_cursor_visible() && area.contains(point),
+                    term.modes().cursor_shape,
+                )
             }),
         };
-        let cursor = cursor.filter(|(point, ..)| point.row < self.size.rows && point.column < self.size.columns);
+        let cursor = cursor
+            .filter(|(point, ..)| point.row < self.size.rows && point.column < self.size.columns);
         if let Some((point, _, shape)) = cursor {
             self.go(point, out);
             if std::mem::replace(&mut self.cursor_shape, shape) != shape {
@@ -186,8 +231,13 @@ impl Painter {
 }
 
 fn link(scene: &Scene, terms: &mut dyn Terms, number: u32) -> Option<String> {
-    let live =
-        scene.tiles.iter().filter_map(|tile| if let Content::Terminal(id, _) = tile.content { Some(id) } else { None });
+    let live = scene.tiles.iter().filter_map(|tile| {
+        if let Content::Terminal(id, _) = tile.content {
+            Some(id)
+        } else {
+            None
+        }
+    });
     live.chain(scene.targets.iter().map(|target| target.1))
         .find_map(|id| Some(terms.term(id)?.link(number)?.to_owned()))
 }

@@ -26,7 +26,13 @@ pub struct Prompt {
 
 impl Prompt {
     pub fn new(purpose: Purpose, text: &str) -> Self {
-        Self { purpose, editor: Editor::with(text), pasted: false, candidates: Vec::new(), recalled: 0 }
+        Self {
+            purpose,
+            editor: Editor::with(text),
+            pasted: false,
+            candidates: Vec::new(),
+            recalled: 0,
+        }
     }
 
     pub fn label(&self) -> &'static str {
@@ -54,30 +60,43 @@ impl Prompt {
 
     fn recall(&mut self, back: usize, history: &[(String, bool)]) {
         self.recalled = back.min(history.len());
-        let (line, pasted) = history.get(history.len() - self.recalled).cloned().unwrap_or_default();
+        let (line, pasted) = history
+            .get(history.len() - self.recalled)
+            .cloned()
+            .unwrap_or_default();
         (self.editor, self.pasted) = (Editor::with(&line), pasted);
     }
 
     fn complete(&mut self, agents: &[Grantee]) {
         let line = self.editor.before.clone();
         let (earlier, word) = line.rsplit_once(' ').unwrap_or(("", &line));
-        let earlier: Vec<&str> = earlier.split_whitespace().filter(|word| !word.starts_with('-')).collect();
+        let earlier: Vec<&str> = earlier
+            .split_whitespace()
+            .filter(|word| !word.starts_with('-'))
+            .collect();
         let commands = command::describe();
         let mut choices: Vec<String> = match earlier.split_first() {
             None => commands.into_iter().map(|command| command.name).collect(),
             Some((name, arguments)) => {
                 let command = commands.into_iter().find(|command| command.name == *name);
-                command.and_then(|command| command.choices.into_iter().nth(arguments.len())).unwrap_or_default()
+                command
+                    .and_then(|command| command.choices.into_iter().nth(arguments.len()))
+                    .unwrap_or_default()
             }
         };
         if choices == ["AGENT"] {
             choices = agents.iter().map(ToString::to_string).collect();
         }
-        choices.retain(|choice| choice.starts_with(word) && !choice.starts_with(char::is_uppercase));
+        choices
+            .retain(|choice| choice.starts_with(word) && !choice.starts_with(char::is_uppercase));
         let Some(first) = choices.first() else { return };
-        let shared =
-            (word.len()..=first.len()).rfind(|&end| choices.iter().all(|choice| choice.starts_with(&first[..end])));
-        self.editor.insert(&first[word.len()..shared.unwrap_or(word.len())]);
+        let shared = (word.len()..=first.len()).rfind(|&end| {
+            choices
+                .iter()
+                .all(|choice| choice.starts_with(&first[..end]))
+        });
+        self.editor
+            .insert(&first[word.len()..shared.unwrap_or(word.len())]);
         if choices.len() == 1 {
             self.editor.insert(" ");
         } else {

@@ -47,13 +47,21 @@ pub(super) fn hidden_rows(term: &Term, area: Area) -> u16 {
 
 impl Scene {
     pub(super) fn target_at(&self, point: Point) -> Option<TerminalId> {
-        self.targets.iter().rfind(|(area, _)| area.contains(point)).map(|target| target.1)
+        self.targets
+            .iter()
+            .rfind(|(area, _)| area.contains(point))
+            .map(|target| target.1)
     }
 
     /// The window's rows that show `rows` of a terminal.
     pub fn rows_showing(&self, id: TerminalId, term: &Term, rows: Range<usize>) -> Range<usize> {
-        let tile = self.tiles.iter().find(|tile| matches!(tile.content, Content::Terminal(shown, _) if shown == id));
-        let Some(Tile { area, content }) = tile else { return 0..0 };
+        let tile = self
+            .tiles
+            .iter()
+            .find(|tile| matches!(tile.content, Content::Terminal(shown, _) if shown == id));
+        let Some(Tile { area, content }) = tile else {
+            return 0..0;
+        };
         let top = usize::from(area.top);
         if term.size().rows > area.height || !matches!(content, Content::Terminal(_, 0)) {
             return top..area.bottom().into();
@@ -78,7 +86,13 @@ impl Scene {
         out.trim();
     }
 
-    fn append(&self, Tile { area, content }: &Tile, row: u16, terms: &mut dyn Terms, out: &mut Line) {
+    fn append(
+        &self,
+        Tile { area, content }: &Tile,
+        row: u16,
+        terms: &mut dyn Terms,
+        out: &mut Line,
+    ) {
         let (left, row) = (usize::from(area.left), row - area.top);
         let width = usize::from(area.width.min(self.size.columns.saturating_sub(area.left)));
         if width == 0 {
@@ -86,27 +100,35 @@ impl Scene {
         }
         out.pad(left, Style::PLAIN);
         match *content {
-            Content::Rows(ref rows) => {
-                rows.get(usize::from(row)).into_iter().for_each(|line| out.append_columns(line, 0..width))
-            }
+            Content::Rows(ref rows) => rows
+                .get(usize::from(row))
+                .into_iter()
+                .for_each(|line| out.append_columns(line, 0..width)),
             Content::Terminal(id, typed) => {
                 let Some(term) = terms.term(id) else { return };
-                let (row, size, cursor) = (row + hidden_rows(term, *area), term.size(), term.cursor());
+                let (row, size, cursor) =
+                    (row + hidden_rows(term, *area), term.size(), term.cursor());
                 if row >= size.rows {
                     return;
                 }
                 out.append_columns(term.row(row.into()), 0..width);
                 if term.modes().has(Mode::REVERSE_VIDEO) {
                     out.pad(left + width, Style::PLAIN);
-                    out.restyle(left..left + width, |style| Style { flags: style.flags ^ Flags::INVERSE, ..style });
+                    out.restyle(left..left + width, |style| Style {
+                        flags: style.flags ^ Flags::INVERSE,
+                        ..style
+                    });
                 }
                 if let Some(rows_up) = cursor.row.checked_sub(row).filter(|_| typed > 0) {
-                    let end = usize::from(cursor.column) + usize::from(rows_up) * usize::from(size.columns);
+                    let end = usize::from(cursor.column)
+                        + usize::from(rows_up) * usize::from(size.columns);
                     let Style { fg, flags, .. } = self.agent_text;
-                    out.restyle(left + end.saturating_sub(typed)..left + end, |style| Style {
-                        fg,
-                        flags: flags | (style.flags & Flags::CONCEAL),
-                        ..style
+                    out.restyle(left + end.saturating_sub(typed)..left + end, |style| {
+                        Style {
+                            fg,
+                            flags: flags | (style.flags & Flags::CONCEAL),
+                            ..style
+                        }
                     });
                 }
             }

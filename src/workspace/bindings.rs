@@ -61,14 +61,32 @@ pub struct Binding {
 
 /// The built-in keys with the config file's over them.
 pub fn bindings(config: &Config) -> Vec<Binding> {
-    let named = BUILT_IN.iter().filter_map(|(name, command)| Some((name.parse().ok()?, (*command).to_owned())));
-    let digits = ('0'..='9').zip(0..).map(|(digit, tab)| (Key::plain(Code::Char(digit)), format!("tab {tab}")));
-    let built_in =
-        named.chain(digits).filter(|(key, _)| *key != config.prefix).chain([(config.prefix, "send-prefix".into())]);
+    let named = BUILT_IN
+        .iter()
+        .filter_map(|(name, command)| Some((name.parse().ok()?, (*command).to_owned())));
+    let digits = ('0'..='9')
+        .zip(0..)
+        .map(|(digit, tab)| (Key::plain(Code::Char(digit)), format!("tab {tab}")));
+    let built_in = named
+        .chain(digits)
+        .filter(|(key, _)| *key != config.prefix)
+        .chain([(config.prefix, "send-prefix".into())]);
     let kept = built_in.filter(|(key, _)| config.keys.iter().all(|(bound, _)| bound != key));
-    let configured = config.keys.iter().filter(|(_, command)| !command.is_empty()).cloned();
-    let binding = |configured: bool| move |(key, command): (Key, String)| Binding { key, command, configured };
-    kept.map(binding(false)).chain(configured.map(binding(true))).collect()
+    let configured = config
+        .keys
+        .iter()
+        .filter(|(_, command)| !command.is_empty())
+        .cloned();
+    let binding = |configured: bool| {
+        move |(key, command): (Key, String)| Binding {
+            key,
+            command,
+            configured,
+        }
+    };
+    kept.map(binding(false))
+        .chain(configured.map(binding(true)))
+        .collect()
 }
 
 #[cfg(test)]
@@ -80,6 +98,9 @@ mod tests {
     fn every_built_in_key_runs_a_command() {
         let all = bindings(&Config::default());
         assert_eq!(all.len(), BUILT_IN.len() + 11);
-        assert!(all.iter().all(|binding| Command::read(&binding.command).is_ok()));
+        assert!(
+            all.iter()
+                .all(|binding| Command::read(&binding.command).is_ok())
+        );
     }
 }

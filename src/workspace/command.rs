@@ -9,7 +9,12 @@ use crate::protocol::{Grant, TerminalId};
 use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Parser)]
-#[command(name = ":", no_binary_name = true, disable_help_flag = true, disable_help_subcommand = true)]
+#[command(
+    name = ":",
+    no_binary_name = true,
+    disable_help_flag = true,
+    disable_help_subcommand = true
+)]
 pub enum Command {
     /// Open a tab
     #[command(alias = "new-window")]
@@ -37,7 +42,10 @@ pub enum Command {
     /// Show the panes' numbers; type one to go there
     Numbers,
     /// Move the pane's edge
-    Resize { direction: Direction, cells: Option<u16> },
+    Resize {
+        direction: Direction,
+        cells: Option<u16>,
+    },
     /// Let the pane fill the tab, or put it back
     Zoom,
     /// Swap the pane with another
@@ -92,7 +100,10 @@ pub enum Command {
         terminals: Vec<TerminalId>,
     },
     /// Take one grant, or all, from an agent
-    Revoke { agent: Grantee, grant: Option<Grant> },
+    Revoke {
+        agent: Grantee,
+        grant: Option<Grant>,
+    },
     /// Set how long input is held, from 1 to 60 seconds
     Hold {
         #[arg(value_parser = clap::value_parser!(u64).range(1..=60))]
@@ -150,8 +161,13 @@ pub enum TabChoice {
 
 impl TabChoice {
     fn parse(word: &str) -> Result<Self, &'static str> {
-        let named = Step::from_str(word, true).map(Self::Step).ok().or((word == "last").then_some(Self::Last));
-        named.or(word.parse().map(Self::Number).ok()).ok_or("there is no such choice")
+        let named = Step::from_str(word, true)
+            .map(Self::Step)
+            .ok()
+            .or((word == "last").then_some(Self::Last));
+        named
+            .or(word.parse().map(Self::Number).ok())
+            .ok_or("there is no such choice")
     }
 }
 
@@ -165,13 +181,15 @@ pub enum PaneChoice {
 
 impl PaneChoice {
     fn parse(word: &str) -> Result<Self, &'static str> {
-        Direction::from_str(word, true).map(Self::Toward).or_else(|_| {
-            Ok(match TabChoice::parse(word)? {
-                TabChoice::Step(step) => Self::Step(step),
-                TabChoice::Last => Self::Last,
-                TabChoice::Number(number) => Self::Id(TerminalId(number.into())),
+        Direction::from_str(word, true)
+            .map(Self::Toward)
+            .or_else(|_| {
+                Ok(match TabChoice::parse(word)? {
+                    TabChoice::Step(step) => Self::Step(step),
+                    TabChoice::Last => Self::Last,
+                    TabChoice::Number(number) => Self::Id(TerminalId(number.into())),
+                })
             })
-        })
     }
 }
 
@@ -186,26 +204,44 @@ pub struct Description {
 
 pub fn describe() -> Vec<Description> {
     let choices = |argument: &clap::Arg| -> Vec<String> {
-        let name =
-            argument.get_value_names().map_or_else(|| argument.get_id().to_string(), |names| names[0].to_string());
-        let values: Vec<String> =
-            argument.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
-        if values.is_empty() { name.split('|').map(str::to_owned).collect() } else { values }
+        let name = argument.get_value_names().map_or_else(
+            || argument.get_id().to_string(),
+            |names| names[0].to_string(),
+        );
+        let values: Vec<String> = argument
+            .get_possible_values()
+            .iter()
+            .map(|value| value.get_name().to_owned())
+            .collect();
+        if values.is_empty() {
+            name.split('|').map(str::to_owned).collect()
+        } else {
+            values
+        }
     };
     let spell = |argument: &clap::Arg| match (argument.get_short(), choices(argument).join("|")) {
         (Some(letter), _) => format!(" [-{letter}]"),
         (None, words) if argument.is_trailing_var_arg_set() => format!(" [-- {words}…]"),
         (None, words) if argument.is_required_set() => format!(" {words}"),
-        (None, words) if matches!(argument.get_action(), clap::ArgAction::Append) => format!(" [{words}…]"),
+        (None, words) if matches!(argument.get_action(), clap::ArgAction::Append) => {
+            format!(" [{words}…]")
+        }
         (None, words) => format!(" [{words}]"),
     };
     let description = |command: &clap::Command| Description {
         name: command.get_name().to_owned(),
-        usage: command.get_name().to_owned() + &command.get_arguments().map(spell).collect::<String>(),
-        about: command.get_about().map(ToString::to_string).unwrap_or_default(),
+        usage: command.get_name().to_owned()
+            + &command.get_arguments().map(spell).collect::<String>(),
+        about: command
+            .get_about()
+            .map(ToString::to_string)
+            .unwrap_or_default(),
         choices: command.get_positionals().map(choices).collect(),
     };
-    Command::command().get_subcommands().map(description).collect()
+    Command::command()
+        .get_subcommands()
+        .map(description)
+        .collect()
 }
 
 impl Command {
@@ -214,11 +250,21 @@ impl Command {
         let words = shell_words::split(line).map_err(|error| format!("{error} in the command"))?;
         Self::try_parse_from(&words).map_err(|error| {
             let (all, name) = (describe(), words.first().map_or("", String::as_str));
-            let real_name = Self::command().find_subcommand(name).map(|command| command.get_name().to_owned());
-            let Some(known) = all.iter().find(|command| Some(&command.name) == real_name.as_ref()) else {
-                return format!("there is no command `{name}`{}", text::suggestion(name, all.iter().map(|c| &*c.name)));
+            let real_name = Self::command()
+                .find_subcommand(name)
+                .map(|command| command.get_name().to_owned());
+            let Some(known) = all
+                .iter()
+                .find(|command| Some(&command.name) == real_name.as_ref())
+            else {
+                return format!(
+                    "there is no command `{name}`{}",
+                    text::suggestion(name, all.iter().map(|c| &*c.name))
+                );
             };
-            let word = error.get(ContextKind::InvalidValue).or(error.get(ContextKind::InvalidArg));
+            let word = error
+                .get(ContextKind::InvalidValue)
+                .or(error.get(ContextKind::InvalidArg));
             let cause = match (std::error::Error::source(&error), word) {
                 (Some(cause), _) => cause.to_string(),
                 (None, Some(word)) if error.kind() != ErrorKind::MissingRequiredArgument => {
@@ -232,13 +278,18 @@ impl Command {
 
     /// Whether the command gives agents more power or less delay, which only typed keys may do.
     pub fn needs_typing(&self) -> bool {
-        matches!(self, Self::Grant { .. } | Self::Hold { .. } | Self::SendNow | Self::HandBack)
+        matches!(
+            self,
+            Self::Grant { .. } | Self::Hold { .. } | Self::SendNow | Self::HandBack
+        )
     }
 
     /// Says why the config file may not bind a key to `line`.
     pub fn check_binding(line: &str) -> Result<(), String> {
         if Self::read(line)?.needs_typing() {
-            return Err(format!("`{line}` cannot be bound: only keys that you type grant, or shorten the hold"));
+            return Err(format!(
+                "`{line}` cannot be bound: only keys that you type grant, or shorten the hold"
+            ));
         }
         Ok(())
     }
@@ -250,15 +301,27 @@ mod tests {
 
     #[test]
     fn commands_take_shell_quoting() {
-        let launch = Launch { background: true, command: vec!["sh".into(), "-c".into(), "a; b".into()] };
-        assert_eq!(Command::read("split down -d -- sh -c 'a; b'"), Ok(Command::Split { side: Axis::Down, launch }));
+        let launch = Launch {
+            background: true,
+            command: vec!["sh".into(), "-c".into(), "a; b".into()],
+        };
+        assert_eq!(
+            Command::read("split down -d -- sh -c 'a; b'"),
+            Ok(Command::Split {
+                side: Axis::Down,
+                launch
+            })
+        );
     }
 
     #[test]
     fn a_mistake_says_what_is_right() {
         for (line, expected) in [
             ("spilt right", "did you mean `split`?"),
-            ("split up", "`up` does not fit. Usage: split right|down [-d] [-- CMD…]"),
+            (
+                "split up",
+                "`up` does not fit. Usage: split right|down [-d] [-- CMD…]",
+            ),
             ("grant claude write", "claude@*"),
             ("hold 0", "1..=60"),
             ("grant a@1", "Usage: grant AGENT read|write|execute [ID…]"),

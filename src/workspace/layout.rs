@@ -65,13 +65,25 @@ impl Axis {
 
     /// Where `area` starts along the axis, and its length.
     fn span(self, area: Area) -> (u16, u16) {
-        if self == Self::Right { (area.left, area.width) } else { (area.top, area.height) }
+        if self == Self::Right {
+            (area.left, area.width)
+        } else {
+            (area.top, area.height)
+        }
     }
 
     fn with_span(self, area: Area, start: u16, length: u16) -> Area {
         match self {
-            Self::Right => Area { left: start, width: length, ..area },
-            Self::Down => Area { top: start, height: length, ..area },
+            Self::Right => Area {
+                left: start,
+                width: length,
+                ..area
+            },
+            Self::Down => Area {
+                top: start,
+                height: length,
+                ..area
+            },
         }
     }
 
@@ -82,7 +94,11 @@ impl Axis {
 
 impl Layout {
     fn split(axis: Axis, share: f32, first: Self, second: Self) -> Self {
-        Self::Split { axis, share, sides: Box::new([first, second]) }
+        Self::Split {
+            axis,
+            share,
+            sides: Box::new([first, second]),
+        }
     }
 
     /// Equal parts along `axis`.
@@ -91,13 +107,23 @@ impl Layout {
         if second.is_empty() {
             return parts.remove(0);
         }
-        Self::split(axis, parts.len() as f32 / count as f32, Self::even(axis, parts), Self::even(axis, second))
+        Self::split(
+            axis,
+            parts.len() as f32 / count as f32,
+            Self::even(axis, parts),
+            Self::even(axis, second),
+        )
     }
 
     pub fn preset(&self, preset: Preset) -> Self {
         let panes: Vec<Self> = self.ids().into_iter().map(Self::Pane).collect();
         let main = |axis: Axis, across: Axis| {
-            Self::split(axis, 0.6, panes[0].clone(), Self::even(across, panes[1..].to_vec()))
+            Self::split(
+                axis,
+                0.6,
+                panes[0].clone(),
+                Self::even(across, panes[1..].to_vec()),
+            )
         };
         match preset {
             Preset::MainHorizontal if panes.len() > 1 => main(Axis::Down, Axis::Right),
@@ -105,7 +131,11 @@ impl Layout {
             Preset::EvenVertical => Self::even(Axis::Down, panes),
             Preset::Tiled => {
                 let rows = panes.chunks((panes.len() - 1).isqrt() + 1);
-                Self::even(Axis::Down, rows.map(|row| Self::even(Axis::Right, row.to_vec())).collect())
+                Self::even(
+                    Axis::Down,
+                    rows.map(|row| Self::even(Axis::Right, row.to_vec()))
+                        .collect(),
+                )
             }
             _ => Self::even(Axis::Right, panes),
         }
@@ -128,22 +158,35 @@ impl Layout {
 
     pub fn add_beside(&mut self, old: TerminalId, axis: Axis, new: TerminalId) {
         self.replace(&|id| {
-            if id == old { Self::split(axis, 0.5, Self::Pane(id), Self::Pane(new)) } else { Self::Pane(id) }
+            if id == old {
+                Self::split(axis, 0.5, Self::Pane(id), Self::Pane(new))
+            } else {
+                Self::Pane(id)
+            }
         });
     }
 
     pub fn swap(&mut self, a: TerminalId, b: TerminalId) {
-        self.replace(&|id| Self::Pane([(a, b), (b, a)].iter().find(|pair| pair.0 == id).map_or(id, |pair| pair.1)));
+        self.replace(&|id| {
+            Self::Pane(
+                [(a, b), (b, a)]
+                    .iter()
+                    .find(|pair| pair.0 == id)
+                    .map_or(id, |pair| pair.1),
+            )
+        });
     }
 
     /// The layout with the pane's room given to its neighbour, or `None` if it was the only one.
     pub fn without(&self, gone: TerminalId) -> Option<Self> {
         match self {
             Self::Pane(id) => (*id != gone).then(|| self.clone()),
-            Self::Split { axis, share, sides } => match (sides[0].without(gone), sides[1].without(gone)) {
-                (Some(first), Some(second)) => Some(Self::split(*axis, *share, first, second)),
-                (first, second) => first.or(second),
-            },
+            Self::Split { axis, share, sides } => {
+                match (sides[0].without(gone), sides[1].without(gone)) {
+                    (Some(first), Some(second)) => Some(Self::split(*axis, *share, first, second)),
+                    (first, second) => first.or(second),
+                }
+            }
         }
     }
 
@@ -161,8 +204,14 @@ impl Layout {
         let (start, length) = axis.span(area);
         let room = length.saturating_sub(axis.gap());
         let wanted = (f32::from(room) * share).round() as u16;
-        let first = wanted.min(room.saturating_sub(sides[1].least(axis))).max(sides[0].least(axis)).min(room);
-        [axis.with_span(area, start, first), axis.with_span(area, start + length - (room - first), room - first)]
+        let first = wanted
+            .min(room.saturating_sub(sides[1].least(axis)))
+            .max(sides[0].least(axis))
+            .min(room);
+        [
+            axis.with_span(area, start, first),
+            axis.with_span(area, start + length - (room - first), room - first),
+        ]
     }
 
     pub fn arrange(&self, area: Area) -> Arrangement {
@@ -178,7 +227,11 @@ impl Layout {
                 let halves = Self::halves(*axis, *share, sides, area);
                 let (start, length) = axis.span(halves[0]);
                 let line = axis.with_span(area, start + length, axis.span(area).1.min(1));
-                out.dividers.push(Divider { axis: *axis, line, path: path.clone() });
+                out.dividers.push(Divider {
+                    axis: *axis,
+                    line,
+                    path: path.clone(),
+                });
                 for (index, side) in sides.iter().enumerate() {
                     path.push(index);
                     side.place(halves[index], path, out);
@@ -193,68 +246,118 @@ impl Layout {
         let before = self.arrange(area).dividers;
         self.move_along(area, &divider.path, to);
         let is_inside = |inner: &&Divider| {
-            inner.axis == divider.axis && inner.path.len() > divider.path.len() && inner.path.starts_with(&divider.path)
+            inner.axis == divider.axis
+                && inner.path.len() > divider.path.len()
+                && inner.path.starts_with(&divider.path)
         };
         for inner in before.iter().filter(is_inside) {
-            self.move_along(area, &inner.path, Point { row: inner.line.top, column: inner.line.left });
+            self.move_along(
+                area,
+                &inner.path,
+                Point {
+                    row: inner.line.top,
+                    column: inner.line.left,
+                },
+            );
         }
     }
 
     fn move_along(&mut self, area: Area, path: &[usize], to: Point) {
-        let Self::Split { axis, share, sides } = self else { return };
+        let Self::Split { axis, share, sides } = self else {
+            return;
+        };
         if let Some((&side, rest)) = path.split_first() {
             let half = Self::halves(*axis, *share, sides, area)[side];
             return sides[side].move_along(half, rest, to);
         }
         let (start, length) = axis.span(area);
-        let wanted = if *axis == Axis::Right { to.column } else { to.row }.saturating_sub(start);
+        let wanted = if *axis == Axis::Right {
+            to.column
+        } else {
+            to.row
+        }
+        .saturating_sub(start);
         *share = (f32::from(wanted) / f32::from(length.saturating_sub(axis.gap()).max(1))).min(1.0);
     }
 
     /// Moves the pane's far edge, or its near one if it is last, as tmux does.
     pub fn resize(&mut self, area: Area, id: TerminalId, direction: Direction, cells: u16) {
         let arrangement = self.arrange(area);
-        let Some(pane) = arrangement.area_of(id) else { return };
+        let Some(pane) = arrangement.area_of(id) else {
+            return;
+        };
         let (axis, far, near) = match direction {
             Direction::Left | Direction::Right => {
-                let at = |column: u16| Point { row: pane.top, column };
+                let at = |column: u16| Point {
+                    row: pane.top,
+                    column,
+                };
                 (Axis::Right, at(pane.right()), at(pane.left.wrapping_sub(1)))
             }
             _ => (
                 Axis::Down,
-                Point { row: pane.bottom(), column: pane.left },
-                Point { row: pane.top, column: pane.left },
+                Point {
+                    row: pane.bottom(),
+                    column: pane.left,
+                },
+                Point {
+                    row: pane.top,
+                    column: pane.left,
+                },
             ),
         };
-        let divider_at = |point: Point| arrangement.divider_at(point).filter(|divider| divider.axis == axis);
+        let divider_at = |point: Point| {
+            arrangement
+                .divider_at(point)
+                .filter(|divider| divider.axis == axis)
+        };
         if let Some(divider) = divider_at(far).or(divider_at(near)) {
             let shift = |at: u16| match direction {
                 Direction::Left | Direction::Up => at.saturating_sub(cells),
                 _ => at.saturating_add(cells),
             };
-            self.move_divider(area, divider, Point { row: shift(divider.line.top), column: shift(divider.line.left) });
+            self.move_divider(
+                area,
+                divider,
+                Point {
+                    row: shift(divider.line.top),
+                    column: shift(divider.line.left),
+                },
+            );
         }
     }
 }
 
 impl Arrangement {
     pub fn area_of(&self, id: TerminalId) -> Option<Area> {
-        self.panes.iter().find(|pane| pane.0 == id).map(|pane| pane.1)
+        self.panes
+            .iter()
+            .find(|pane| pane.0 == id)
+            .map(|pane| pane.1)
     }
 
     pub fn pane_at(&self, point: Point) -> Option<(TerminalId, Area)> {
-        self.panes.iter().copied().find(|pane| pane.1.contains(point))
+        self.panes
+            .iter()
+            .copied()
+            .find(|pane| pane.1.contains(point))
     }
 
     pub fn divider_at(&self, point: Point) -> Option<&Divider> {
-        self.dividers.iter().rfind(|divider| divider.line.contains(point))
+        self.dividers
+            .iter()
+            .rfind(|divider| divider.line.contains(point))
     }
 
     /// The panes that touch this one on that side, or else those on the tab's opposite edge.
     pub fn neighbours(&self, id: TerminalId, direction: Direction) -> Vec<TerminalId> {
-        let Some(from) = self.area_of(id) else { return Vec::new() };
+        let Some(from) = self.area_of(id) else {
+            return Vec::new();
+        };
         let in_line = |area: &Area| match direction {
-            Direction::Left | Direction::Right => area.top < from.bottom() && from.top < area.bottom(),
+            Direction::Left | Direction::Right => {
+                area.top < from.bottom() && from.top < area.bottom()
+            }
             _ => area.left < from.right() && from.left < area.right(),
         };
         let distance = |area: &Area| match direction {
@@ -263,9 +366,16 @@ impl Arrangement {
             Direction::Up => from.top.wrapping_sub(area.bottom()),
             Direction::Down => area.top.wrapping_sub(from.bottom()),
         };
-        let others = || self.panes.iter().filter(|pane| pane.0 != id && in_line(&pane.1));
+        let others = || {
+            self.panes
+                .iter()
+                .filter(|pane| pane.0 != id && in_line(&pane.1))
+        };
         let nearest = others().map(|pane| distance(&pane.1)).min();
-        others().filter(|pane| Some(distance(&pane.1)) == nearest).map(|pane| pane.0).collect()
+        others()
+            .filter(|pane| Some(distance(&pane.1)) == nearest)
+            .map(|pane| pane.0)
+            .collect()
     }
 }
 
@@ -275,14 +385,29 @@ mod tests {
 
     #[test]
     fn at_any_size_panes_and_borders_cover_each_cell_once() {
-        let row = Layout::even(Axis::Right, (1..=7).map(|id| Layout::Pane(TerminalId(id))).collect());
-        for (preset, width, height) in
-            Preset::value_variants().iter().flat_map(|p| (0..300).map(move |n| (*p, n % 25, n / 25)))
+        let row = Layout::even(
+            Axis::Right,
+            (1..=7).map(|id| Layout::Pane(TerminalId(id))).collect(),
+        );
+        for (preset, width, height) in Preset::value_variants()
+            .iter()
+            .flat_map(|p| (0..300).map(move |n| (*p, n % 25, n / 25)))
         {
-            let Arrangement { panes, dividers } = row.preset(preset).arrange(Area { left: 0, top: 0, width, height });
-            let borders = dividers.iter().filter(|divider| divider.axis == Axis::Right).map(|divider| divider.line);
+            let Arrangement { panes, dividers } = row.preset(preset).arrange(Area {
+                left: 0,
+                top: 0,
+                width,
+                height,
+            });
+            let borders = dividers
+                .iter()
+                .filter(|divider| divider.axis == Axis::Right)
+                .map(|divider| divider.line);
             let areas: Vec<Area> = panes.iter().map(|pane| pane.1).chain(borders).collect();
-            for point in (0..26 * 13).map(|n| Point { row: n / 26, column: n % 26 }) {
+            for point in (0..26 * 13).map(|n| Point {
+                row: n / 26,
+                column: n % 26,
+            }) {
                 let covering = areas.iter().filter(|area| area.contains(point)).count();
                 assert_eq!(
                     covering,

@@ -34,7 +34,10 @@ impl Tab {
 
     fn beside_focus(&self, step: Step) -> TerminalId {
         let ids = self.layout.ids();
-        ids[step.from(ids.iter().position(|&id| id == self.focus()).unwrap_or(0), ids.len())]
+        ids[step.from(
+            ids.iter().position(|&id| id == self.focus()).unwrap_or(0),
+            ids.len(),
+        )]
     }
 }
 
@@ -48,7 +51,11 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn new(size: Size) -> Self {
-        Self { tabs: Vec::new(), recency: Vec::new(), size }
+        Self {
+            tabs: Vec::new(),
+            recency: Vec::new(),
+            size,
+        }
     }
 
     pub fn tabs(&self) -> &[Tab] {
@@ -56,7 +63,9 @@ impl Workspace {
     }
 
     fn index(&self) -> Option<usize> {
-        self.tabs.iter().position(|tab| Some(&tab.number) == self.recency.last())
+        self.tabs
+            .iter()
+            .position(|tab| Some(&tab.number) == self.recency.last())
     }
 
     pub fn current(&self) -> Option<&Tab> {
@@ -73,29 +82,53 @@ impl Workspace {
 
     /// All of the window but the status bar.
     pub fn area(&self) -> Area {
-        Area { left: 0, top: 0, width: self.size.columns, height: self.size.rows.saturating_sub(1) }
+        Area {
+            left: 0,
+            top: 0,
+            width: self.size.columns,
+            height: self.size.rows.saturating_sub(1),
+        }
     }
 
     /// The panes that `tab` shows.
     pub fn arrange(&self, tab: &Tab) -> Arrangement {
-        if tab.zoomed { Layout::Pane(tab.focus()).arrange(self.area()) } else { tab.layout.arrange(self.area()) }
+        if tab.zoomed {
+            Layout::Pane(tab.focus()).arrange(self.area())
+        } else {
+            tab.layout.arrange(self.area())
+        }
     }
 
     pub fn visible(&self) -> Arrangement {
-        self.current().map(|tab| self.arrange(tab)).unwrap_or_default()
+        self.current()
+            .map(|tab| self.arrange(tab))
+            .unwrap_or_default()
     }
 
     pub fn is_visible(&self, id: TerminalId) -> bool {
-        self.current().is_some_and(|tab| if tab.zoomed { tab.focus() == id } else { tab.has(id) })
+        self.current().is_some_and(|tab| {
+            if tab.zoomed {
+                tab.focus() == id
+            } else {
+                tab.has(id)
+            }
+        })
     }
 
     /// Adds a tab behind the current one.
     pub fn add_tab(&mut self, id: TerminalId) {
-        let index = (0..self.tabs.len()).find(|&index| usize::from(self.tabs[index].number) != index + 1);
+        let index =
+            (0..self.tabs.len()).find(|&index| usize::from(self.tabs[index].number) != index + 1);
         let index = index.unwrap_or(self.tabs.len());
         let number = index as u16 + 1;
-        let tab =
-            Tab { number, name: None, layout: Layout::Pane(id), zoomed: false, recency: vec![id], presets_tried: 0 };
+        let tab = Tab {
+            number,
+            name: None,
+            layout: Layout::Pane(id),
+            zoomed: false,
+            recency: vec![id],
+            presets_tried: 0,
+        };
         self.tabs.insert(index, tab);
         self.recency.insert(0, number);
     }
@@ -104,7 +137,10 @@ impl Workspace {
     pub fn room_for(&self, axis: Axis, new: TerminalId) -> Option<Area> {
         let tab = self.current()?;
         let mut layout = tab.layout.clone();
-        layout.arrange(self.area()).area_of(tab.focus()).filter(|&area| axis.can_split(area))?;
+        layout
+            .arrange(self.area())
+            .area_of(tab.focus())
+            .filter(|&area| axis.can_split(area))?;
         layout.add_beside(tab.focus(), axis, new);
         layout.arrange(self.area()).area_of(new)
     }
@@ -119,7 +155,9 @@ impl Workspace {
     }
 
     pub fn remove(&mut self, id: TerminalId) {
-        let Some(index) = self.tabs.iter().position(|tab| tab.has(id)) else { return };
+        let Some(index) = self.tabs.iter().position(|tab| tab.has(id)) else {
+            return;
+        };
         let tab = &mut self.tabs[index];
         if let Some(layout) = tab.layout.without(id) {
             tab.zoomed &= tab.focus() != id && tab.recency.len() > 2;
@@ -133,7 +171,9 @@ impl Workspace {
 
     /// Shows and focuses a terminal. Says whether it has a pane.
     pub fn go_to(&mut self, id: TerminalId) -> bool {
-        let Some(tab) = self.tabs.iter_mut().find(|tab| tab.has(id)) else { return false };
+        let Some(tab) = self.tabs.iter_mut().find(|tab| tab.has(id)) else {
+            return false;
+        };
         tab.zoomed &= tab.focus() == id;
         tab.recency.sort_by_key(|&pane| pane == id);
         self.recency.sort_by_key(|&number| number == tab.number);
@@ -158,8 +198,15 @@ impl Workspace {
             PaneChoice::Last => tab.recency.iter().nth_back(1).copied(),
             PaneChoice::Id(id) => Some(id),
             PaneChoice::Toward(direction) => {
-                let neighbours = tab.layout.arrange(self.area()).neighbours(tab.focus(), direction);
-                tab.recency.iter().rfind(|id| neighbours.contains(id)).copied().or(Some(tab.focus()))
+                let neighbours = tab
+                    .layout
+                    .arrange(self.area())
+                    .neighbours(tab.focus(), direction);
+                tab.recency
+                    .iter()
+                    .rfind(|id| neighbours.contains(id))
+                    .copied()
+                    .or(Some(tab.focus()))
             }
         }
     }
@@ -188,7 +235,9 @@ impl Workspace {
     pub fn apply_preset(&mut self, preset: Option<Preset>) {
         self.change_layout(|tab, _| {
             let all = Preset::value_variants();
-            tab.layout = tab.layout.preset(preset.unwrap_or(all[tab.presets_tried % all.len()]));
+            tab.layout = tab
+                .layout
+                .preset(preset.unwrap_or(all[tab.presets_tried % all.len()]));
             tab.presets_tried += 1;
         });
     }
@@ -200,7 +249,11 @@ impl Workspace {
     }
 
     pub fn break_pane(&mut self) {
-        if let Some(id) = self.current().filter(|tab| tab.recency.len() > 1).map(Tab::focus) {
+        if let Some(id) = self
+            .current()
+            .filter(|tab| tab.recency.len() > 1)
+            .map(Tab::focus)
+        {
             self.remove(id);
             self.add_tab(id);
             self.go_to(id);

@@ -51,12 +51,18 @@ fn editing() -> impl Strategy<Value = String> {
 }
 
 fn wide_text() -> impl Strategy<Value = String> {
-    prop_oneof!["[a-z 中文😀é]{1,20}", "\r\n|e\u{301}|中\u{301}|👩\u{200d}💻|🇯🇵", "\x1b\\[(0|1|31|35)m"]
+    prop_oneof![
+        "[a-z 中文😀é]{1,20}",
+        "\r\n|e\u{301}|中\u{301}|👩\u{200d}💻|🇯🇵",
+        "\x1b\\[(0|1|31|35)m"
+    ]
 }
 
 fn color(color: ansi::Color) -> Color {
     match color {
-        ansi::Color::Named(name) => u8::try_from(name as usize).map_or(Color::Default, Color::Indexed),
+        ansi::Color::Named(name) => {
+            u8::try_from(name as usize).map_or(Color::Default, Color::Indexed)
+        }
         ansi::Color::Indexed(index) => Color::Indexed(index),
         ansi::Color::Spec(rgb) => Color::Rgb(rgb.r, rgb.g, rgb.b),
     }
@@ -66,32 +72,76 @@ fn reference_row(reference: &term::Term<VoidListener>, row: usize) -> Vec<(Strin
     let spacers = cell::Flags::WIDE_CHAR_SPACER | cell::Flags::LEADING_WIDE_CHAR_SPACER;
     let cells = (0..COLUMNS).map(|column| &reference.grid()[Line(row as i32)][Column(column)]);
     let convert = |cell: &cell::Cell| {
-        let flags = FLAGS.iter().filter(|flag| cell.flags.contains(flag.0)).map(|flag| flag.1).collect();
-        let mut style = Style { fg: color(cell.fg), bg: color(cell.bg), flags, ..Style::PLAIN };
+        let flags = FLAGS
+            .iter()
+            .filter(|flag| cell.flags.contains(flag.0))
+            .map(|flag| flag.1)
+            .collect();
+        let mut style = Style {
+            fg: color(cell.fg),
+            bg: color(cell.bg),
+            flags,
+            ..Style::PLAIN
+        };
         let underline = cell.flags & cell::Flags::ALL_UNDERLINES;
-        style.set_underline(if underline == cell::Flags::UNDERCURL { 3 } else { (!underline.is_empty()).into() });
-        let text: String = [cell.c].iter().chain(cell.zerowidth().unwrap_or_default()).collect();
+        style.set_underline(if underline == cell::Flags::UNDERCURL {
+            3
+        } else {
+            (!underline.is_empty()).into()
+        });
+        let text: String = [cell.c]
+            .iter()
+            .chain(cell.zerowidth().unwrap_or_default())
+            .collect();
         (text.replace('\t', " "), style)
     };
-    cells.filter(|cell| !cell.flags.intersects(spacers)).map(convert).collect()
+    cells
+        .filter(|cell| !cell.flags.intersects(spacers))
+        .map(convert)
+        .collect()
 }
 
 fn trimmed(mut cells: Vec<(String, Style)>) -> Vec<(String, Style)> {
-    while cells.pop_if(|cell| cell.0 == " " && cell.1 == Style::PLAIN).is_some() {}
+    while cells
+        .pop_if(|cell| cell.0 == " " && cell.1 == Style::PLAIN)
+        .is_some()
+    {}
     cells
 }
 
 fn compare(output: &str, chunk_size: usize) -> Result<(), TestCaseError> {
-    let mut reference = term::Term::new(term::Config::default(), &TermSize::new(COLUMNS, ROWS), VoidListener);
+    let mut reference = term::Term::new(
+        term::Config::default(),
+        &TermSize::new(COLUMNS, ROWS),
+        VoidListener,
+    );
     ansi::Processor::<ansi::StdSyncHandler>::new().advance(&mut reference, output.as_bytes());
-    let (mut ours, mut stream) = (Term::new(Size::new(COLUMNS as u16, ROWS as u16), 10), Utf8Stream::default());
-    output.as_bytes().chunks(chunk_size).for_each(|chunk| ours.feed(&stream.decode(chunk)));
+    let (mut ours, mut stream) = (
+        Term::new(Size::new(COLUMNS as u16, ROWS as u16), 10),
+        Utf8Stream::default(),
+    );
+    output
+        .as_bytes()
+        .chunks(chunk_size)
+        .for_each(|chunk| ours.feed(&stream.decode(chunk)));
     for row in 0..ROWS {
-        let cells = ours.row(row).cells().map(|cell| (cell.text.to_owned(), cell.style)).collect();
-        prop_assert_eq!(trimmed(cells), trimmed(reference_row(&reference, row)), "row {}", row);
+        let cells = ours
+            .row(row)
+            .cells()
+            .map(|cell| (cell.text.to_owned(), cell.style))
+            .collect();
+        prop_assert_eq!(
+            trimmed(cells),
+            trimmed(reference_row(&reference, row)),
+            "row {}",
+            row
+        );
     }
     let cursor = reference.grid().cursor.point;
-    prop_assert_eq!((ours.cursor().row, ours.cursor().column), (cursor.line.0 as u16, cursor.column.0 as u16));
+    prop_assert_eq!(
+        (ours.cursor().row, ours.cursor().column),
+        (cursor.line.0 as u16, cursor.column.0 as u16)
+    );
     Ok(())
 }
 

@@ -3,34 +3,55 @@
 use crate::harness::*;
 
 fn denied(stage: &Stage, name: &str) {
-    stage.sandbox.agent(name).call("terminal.read", json!({"sessionId": "1"})).fails("PERMISSION_DENIED");
+    stage
+        .sandbox
+        .agent(name)
+        .call("terminal.read", json!({"sessionId": "1"}))
+        .fails("PERMISSION_DENIED");
 }
 
 #[test]
 fn hello_comes_first_and_names_the_agent() {
     let stage = Stage::shell("bash");
     let mut agent = Agent::connect(&stage.sandbox.path("run/w/agent.sock"));
-    agent.call("terminal.list", json!({})).fails("HELLO_REQUIRED");
-    agent.call("hello", json!({"name": "a@1"})).fails("INVALID_REQUEST");
+    agent
+        .call("terminal.list", json!({}))
+        .fails("HELLO_REQUIRED");
+    agent
+        .call("hello", json!({"name": "a@1"}))
+        .fails("INVALID_REQUEST");
     let hello = agent.call("hello", json!({"name": "a"})).ok();
     assert_eq!(
         hello,
         json!({"agent": "a@outside", "workspace": "w", "protocol": 1, "grants": ["read", "write", "execute"]})
     );
-    agent.call("terminal.read", json!({"sessionId": ""})).fails("TERMINAL_SESSION_ID_INVALID");
-    agent.call("terminal.read", json!({"sessionId": "9"})).fails("TERMINAL_SESSION_NOT_FOUND");
+    agent
+        .call("terminal.read", json!({"sessionId": ""}))
+        .fails("TERMINAL_SESSION_ID_INVALID");
+    agent
+        .call("terminal.read", json!({"sessionId": "9"}))
+        .fails("TERMINAL_SESSION_NOT_FOUND");
 }
 
 #[test]
 fn an_agent_cannot_type_into_its_own_terminal_or_attach() {
     let mut stage = Stage::shell("bash");
     stage.sandbox.run(&["new", "-d", "-w", "other"]);
-    let mut output = |line: &str| stage.agent.run("1", line).accepted()["output"].as_str().unwrap().to_owned();
+    let mut output = |line: &str| {
+        stage.agent.run("1", line).accepted()["output"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    };
     assert!(
-        output("env -u KEYWARD_SOCKET KEYWARD_TERMINAL=7 $KEYWARD list --as a --json").contains(r#""agent":"a@1""#)
+        output("env -u KEYWARD_SOCKET KEYWARD_TERMINAL=7 $KEYWARD list --as a --json")
+            .contains(r#""agent":"a@1""#)
     );
     assert!(output("$KEYWARD write 1 y --as a").contains("OWN_TERMINAL"));
-    assert!(output("setsid -f sh -c 'sleep 0.2; $KEYWARD write 1 y --as a 2>&1' | cat").contains("OWN_TERMINAL"));
+    assert!(
+        output("setsid -f sh -c 'sleep 0.2; $KEYWARD write 1 y --as a 2>&1' | cat")
+            .contains("OWN_TERMINAL")
+    );
     assert!(output("$KEYWARD attach w").contains("cannot attach"));
 }
 
@@ -51,9 +72,19 @@ fn no_paste_grants() {
 fn a_request_shows_a_notice_catches_no_keys_and_ends_with_the_grant() {
     let (stage, mut probe) = Stage::probe("raw", 1);
     let mut asker = stage.sandbox.agent("b");
-    assert_eq!(asker.call("agent.request", json!({"grant": "read", "timeoutMs": 1})).ok()["granted"], false);
-    let request = asker.send("agent.request", json!({"grant": "write", "reason": "to \x1b[2Jtest [Enter pending]"}));
-    stage.window.wait_for("b@outside asks for write: to (2Jtest (…)");
+    assert_eq!(
+        asker
+            .call("agent.request", json!({"grant": "read", "timeoutMs": 1}))
+            .ok()["granted"],
+        false
+    );
+    let request = asker.send(
+        "agent.request",
+        json!({"grant": "write", "reason": "to \x1b[2Jtest [Enter pending]"}),
+    );
+    stage
+        .window
+        .wait_for("b@outside asks for write: to (2Jtest (…)");
     stage.window.send("w");
     probe.received_only("w", &stage.window);
     stage.window.prefix("aw");
@@ -70,38 +101,75 @@ fn a_grant_can_cover_listed_terminals() {
     stage.window.command("grant b@outside write 2");
     stage.window.wait_for("granted b@outside write 2");
     let mut agent = stage.sandbox.agent("b");
-    assert_eq!(agent.sessions().iter().map(|session| session["id"].clone()).collect::<Vec<_>>(), ["2"]);
+    assert_eq!(
+        agent
+            .sessions()
+            .iter()
+            .map(|session| session["id"].clone())
+            .collect::<Vec<_>>(),
+        ["2"]
+    );
     denied(&stage, "b");
     stage.window.command("grant b@outside read");
     stage.window.wait_for("granted b@outside read");
     agent.read("1");
     agent.write("1", "x").fails("PERMISSION_DENIED");
-    agent.call("terminal.start", json!({})).fails("PERMISSION_DENIED");
+    agent
+        .call("terminal.start", json!({}))
+        .fails("PERMISSION_DENIED");
     agent.write("2", "x").accepted();
     agent.write("1", "x").fails("PERMISSION_DENIED");
-    assert_eq!(agent.call("agent.request", json!({"grant": "write", "timeoutMs": 0})).ok()["granted"], false);
+    assert_eq!(
+        agent
+            .call("agent.request", json!({"grant": "write", "timeoutMs": 0}))
+            .ok()["granted"],
+        false
+    );
 }
 
 #[test]
 fn a_private_terminal_does_not_exist_and_its_past_stays_hidden() {
     let mut stage = Stage::shell("bash");
     stage.agent.call("terminal.subscribe", json!({})).ok();
-    let waiting = stage.agent.send("terminal.wait", json!({"sessionId": "1", "pattern": "secret"}));
+    let waiting = stage.agent.send(
+        "terminal.wait",
+        json!({"sessionId": "1", "pattern": "secret"}),
+    );
     stage.agent.sessions();
     stage.window.prefix("P");
-    stage.agent.answer(waiting).fails("TERMINAL_SESSION_NOT_FOUND");
-    stage.window.send("printf '\\e]2;secret\\a'; seq -f 'secret%g' 100\r");
+    stage
+        .agent
+        .answer(waiting)
+        .fails("TERMINAL_SESSION_NOT_FOUND");
+    stage
+        .window
+        .send("printf '\\e]2;secret\\a'; seq -f 'secret%g' 100\r");
     stage.window.wait_for("secret100");
-    stage.agent.call("terminal.read", json!({"sessionId": "1"})).fails("TERMINAL_SESSION_NOT_FOUND");
+    stage
+        .agent
+        .call("terminal.read", json!({"sessionId": "1"}))
+        .fails("TERMINAL_SESSION_NOT_FOUND");
     assert!(stage.agent.sessions().is_empty());
     stage.window.prefix("P");
     stage.window.wait_for("shared again");
     stage.window.resize(70, 60);
     stage.window.send("echo pub''lic\r");
-    stage.agent.read_when("1", |read| read["text"].as_str().unwrap().contains("public"));
-    let history = stage.agent.call("terminal.read", json!({"sessionId": "1", "lines": 1000})).ok();
-    let waited = stage.agent.call("terminal.wait", json!({"sessionId": "1"})).ok();
-    let seen = format!("{history}{waited}{:?}{}", stage.agent.sessions(), stage.agent.notification());
+    stage.agent.read_when("1", |read| {
+        read["text"].as_str().unwrap().contains("public")
+    });
+    let history = stage
+        .agent
+        .call("terminal.read", json!({"sessionId": "1", "lines": 1000}))
+        .ok();
+    let waited = stage
+        .agent
+        .call("terminal.wait", json!({"sessionId": "1"}))
+        .ok();
+    let seen = format!(
+        "{history}{waited}{:?}{}",
+        stage.agent.sessions(),
+        stage.agent.notification()
+    );
     assert!(!seen.contains("secret"), "{seen}");
     stage.window.wait_for("secret100");
 }
@@ -109,7 +177,13 @@ fn a_private_terminal_does_not_exist_and_its_past_stays_hidden() {
 #[test]
 fn a_terminal_that_has_gone_is_not_there_for_a_later_agent() {
     let stage = Stage::shell("bash");
-    stage.window.command("new-tab -- sh -c 'echo token; exit 9'");
+    stage
+        .window
+        .command("new-tab -- sh -c 'echo token; exit 9'");
     stage.window.wait_for("exited with 9");
-    stage.sandbox.agent("a").call("terminal.read", json!({"sessionId": "2"})).fails("TERMINAL_SESSION_NOT_FOUND");
+    stage
+        .sandbox
+        .agent("a")
+        .call("terminal.read", json!({"sessionId": "2"}))
+        .fails("TERMINAL_SESSION_NOT_FOUND");
 }

@@ -16,8 +16,16 @@ fn each_option_takes_effect_in_a_file_saved_on_windows() {
     window.wait_for("hold 7s");
     assert_eq!(window.cell(1, 0).fg, Color::Named(NamedColor::Magenta));
     assert!(!window.raw().contains("?1000h"));
-    assert_eq!(text(&sandbox.run(&["read", "1", "--lines", "999"]).stdout).lines().count(), 37);
-    sandbox.agent("a").write("1", "x").fails("PERMISSION_DENIED");
+    assert_eq!(
+        text(&sandbox.run(&["read", "1", "--lines", "999"]).stdout)
+            .lines()
+            .count(),
+        37
+    );
+    sandbox
+        .agent("a")
+        .write("1", "x")
+        .fails("PERMISSION_DENIED");
     window.send("\x01|");
     window.wait_for("│");
 }
@@ -42,7 +50,9 @@ fn no_configured_key_grants_or_shortens_the_hold() {
     let sandbox = Sandbox::new();
     for command in ["grant a@* write", "hold 1", "send-now", "hand-back"] {
         sandbox.config(&format!("[keys]\nc = \"{command}\"\n"));
-        assert!(Sandbox::failure(sandbox.command(&["new", "-d"])).contains("only keys that you type"));
+        assert!(
+            Sandbox::failure(sandbox.command(&["new", "-d"])).contains("only keys that you type")
+        );
     }
 }
 

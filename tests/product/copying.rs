@@ -11,8 +11,13 @@ fn stage_after(command: &str) -> Stage {
 #[track_caller]
 fn copied(stage: &Stage, expected: &str) {
     eventually(|| {
-        Ok(stage.window.clipboard())
-            .and_then(|text| if text == expected { Ok(()) } else { Err(format!("copied {text:?}")) })
+        Ok(stage.window.clipboard()).and_then(|text| {
+            if text == expected {
+                Ok(())
+            } else {
+                Err(format!("copied {text:?}"))
+            }
+        })
     });
 }
 
@@ -23,7 +28,9 @@ fn search_finds_and_marks_as_it_is_typed_and_copies_go_to_both_clipboards() {
     stage.window.wait_for("no match");
     stage.window.send("\x15^line 12[0-9]\\.");
     let (column, row) = stage.window.wait_for("line 129.");
-    until("the match is marked", || stage.window.cell(column, row).fg != stage.window.cell(column, row + 1).fg);
+    until("the match is marked", || {
+        stage.window.cell(column, row).fg != stage.window.cell(column, row + 1).fg
+    });
     stage.window.send("\rnvj$y");
     copied(&stage, "line 128.\nline 129.");
     stage.window.prefix("]");
@@ -43,7 +50,9 @@ fn prompts_can_be_jumped_between_and_the_last_output_copied() {
 #[test]
 fn the_mouse_selects_by_drag_word_and_line_with_rows_joined_and_graphemes_whole() {
     let long = format!("start {} end", "x".repeat(120));
-    let stage = stage_after(&format!("clear; echo 'a 中👩\u{200d}💻 src/main.rs b'; echo {long}"));
+    let stage = stage_after(&format!(
+        "clear; echo 'a 中👩\u{200d}💻 src/main.rs b'; echo {long}"
+    ));
     stage.window.wait_until(|rows| rows[2].starts_with("start"));
     stage.window.drag((3, 1), (4, 1));
     copied(&stage, "中👩\u{200d}💻");
@@ -62,12 +71,17 @@ fn an_agents_input_leaves_the_scrolled_view_and_its_selection_alone() {
     stage.window.drag(before, (3, before.1));
     copied(&stage, "line");
     stage.window.wait_for("copied 4");
-    let request = stage.agent.send("terminal.run", json!({"sessionId": "1", "data": "seq 50"}));
+    let request = stage
+        .agent
+        .send("terminal.run", json!({"sessionId": "1", "data": "seq 50"}));
     stage.window.wait_for("[Enter pending]");
     assert_eq!(stage.agent.answer(request).accepted()["exitCode"], 0);
     stage.window.wait_gone("[Enter pending]");
     assert_eq!(stage.window.wait_for("line 120."), before);
-    assert_ne!(stage.window.cell(0, before.1).flags, stage.window.cell(5, before.1).flags);
+    assert_ne!(
+        stage.window.cell(0, before.1).flags,
+        stage.window.cell(5, before.1).flags
+    );
     stage.window.send(&"\x1b[<65;5;5M".repeat(20));
     stage.window.wait_gone("line 200.");
     stage.window.wait_for("49");

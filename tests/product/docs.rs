@@ -19,17 +19,33 @@ fn code(text: impl ToString) -> String {
 }
 
 /// Compares the table between `<!-- name -->` and `<!-- end -->` with what the code declares.
-fn check_table<const N: usize>(page: &str, name: &str, header: [&str; N], rows: impl Iterator<Item = [String; N]>) {
-    let rows = [header.map(String::from)].into_iter().chain([[(); N].map(|()| "---".to_owned())]).chain(rows);
-    let table: String = rows.map(|cells| format!("| {} |\n", cells.join(" | "))).collect();
-    let (mut text, opening) = (fs::read_to_string(path(page)).unwrap(), format!("<!-- {name} -->\n"));
+fn check_table<const N: usize>(
+    page: &str,
+    name: &str,
+    header: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) {
+    let rows = [header.map(String::from)]
+        .into_iter()
+        .chain([[(); N].map(|()| "---".to_owned())])
+        .chain(rows);
+    let table: String = rows
+        .map(|cells| format!("| {} |\n", cells.join(" | ")))
+        .collect();
+    let (mut text, opening) = (
+        fs::read_to_string(path(page)).unwrap(),
+        format!("<!-- {name} -->\n"),
+    );
     let start = text.find(&opening).unwrap() + opening.len();
     let range = start..start + text[start..].find("<!-- end -->").unwrap();
     if std::env::var_os("KEYWARD_WRITE_DOCS").is_some() {
         text.replace_range(range, &table);
         return fs::write(path(page), text).unwrap();
     }
-    assert_eq!(text[range], table, "{page} is out of date; KEYWARD_WRITE_DOCS=1 rewrites it");
+    assert_eq!(
+        text[range], table,
+        "{page} is out of date; KEYWARD_WRITE_DOCS=1 rewrites it"
+    );
 }
 
 #[test]
@@ -38,7 +54,11 @@ fn the_windows_tables_are_those_of_the_code() {
         .into_iter()
         .filter(|binding| !matches!(binding.key.printable(), Some('0' | '2'..='9')));
     let row = |key: String, command: String| {
-        if key == "1" { ["`0` to `9`".into(), code("tab NUMBER")] } else { [code(key), code(command)] }
+        if key == "1" {
+            ["`0` to `9`".into(), code("tab NUMBER")]
+        } else {
+            [code(key), code(command)]
+        }
     };
     check_table(
         "docs/window.md",
@@ -46,11 +66,16 @@ fn the_windows_tables_are_those_of_the_code() {
         ["Key", "Command"],
         keys.map(|binding| row(binding.key.to_string(), binding.command)),
     );
-    let commands = command::describe().into_iter().map(|command| [code(command.usage), command.about]);
+    let commands = command::describe()
+        .into_iter()
+        .map(|command| [code(command.usage), command.about]);
     check_table("docs/window.md", "commands", ["Command", "Does"], commands);
-    let copy = keyward::ui::copy::KEYS
-        .iter()
-        .map(|(keys, about, _)| [keys.split(' ').map(code).collect::<Vec<_>>().join(" "), about.to_string()]);
+    let copy = keyward::ui::copy::KEYS.iter().map(|(keys, about, _)| {
+        [
+            keys.split(' ').map(code).collect::<Vec<_>>().join(" "),
+            about.to_string(),
+        ]
+    });
     check_table("docs/window.md", "copy", ["Keys", "Do"], copy);
 }
 
@@ -65,29 +90,64 @@ fn the_protocols_tables_are_those_of_the_code() {
             .flat_map(|all| all.keys())
             .filter(|name| !required.contains(&json!(name)));
         let names = required.iter().map(|name| code(name.as_str().unwrap()));
-        names.chain(optional.map(|name| code(format!("{name}?")))).collect::<Vec<_>>().join(", ")
+        names
+            .chain(optional.map(|name| code(format!("{name}?"))))
+            .collect::<Vec<_>>()
+            .join(", ")
     };
-    let methods = METHODS.iter().map(|method| [code(method.name), params(method), method.summary.into()]);
-    check_table("docs/protocol.md", "methods", ["Method", "Params", "Does"], methods);
-    let errors = Code::ALL.iter().map(|&error| [code(wire_name(&error)), Error::new(error, "").data.resolution]);
-    check_table("docs/protocol.md", "errors", ["Code", "Usual resolution"], errors);
+    let methods = METHODS
+        .iter()
+        .map(|method| [code(method.name), params(method), method.summary.into()]);
+    check_table(
+        "docs/protocol.md",
+        "methods",
+        ["Method", "Params", "Does"],
+        methods,
+    );
+    let errors = Code::ALL.iter().map(|&error| {
+        [
+            code(wire_name(&error)),
+            Error::new(error, "").data.resolution,
+        ]
+    });
+    check_table(
+        "docs/protocol.md",
+        "errors",
+        ["Code", "Usual resolution"],
+        errors,
+    );
     let commands = Request::augment_subcommands(clap::Command::new("keyward"));
     let tools = commands.get_subcommands().map(|command| {
-        let method = METHODS.iter().find(|method| command.get_about().unwrap().to_string() == method.summary).unwrap();
+        let method = METHODS
+            .iter()
+            .find(|method| command.get_about().unwrap().to_string() == method.summary)
+            .unwrap();
         [
             code(command.get_name()),
-            method.tool.as_ref().map(|tool| code(tool.name)).unwrap_or_default(),
+            method
+                .tool
+                .as_ref()
+                .map(|tool| code(tool.name))
+                .unwrap_or_default(),
             method.summary.into(),
         ]
     });
-    check_table("docs/agents.md", "tools", ["Command", "MCP tool", "Does"], tools);
+    check_table(
+        "docs/agents.md",
+        "tools",
+        ["Command", "MCP tool", "Does"],
+        tools,
+    );
 }
 
 #[test]
 fn the_sample_config_has_every_option_at_its_default() {
     let page = fs::read_to_string(path("docs/config.md")).unwrap();
     let sample = page.split("```").nth(1).unwrap().trim_start_matches("toml");
-    assert_eq!(Config::parse(sample, Command::check_binding), Ok(Config::default()));
+    assert_eq!(
+        Config::parse(sample, Command::check_binding),
+        Ok(Config::default())
+    );
     assert!(OPTIONS.iter().all(|(name, _)| sample.contains(&format!("\n{} = ", name.rsplit('.').next().unwrap()))));
 }
 
@@ -95,7 +155,17 @@ fn the_sample_config_has_every_option_at_its_default() {
 fn the_example_client_runs_a_command() {
     let stage = Stage::shell("bash");
     stage.window.command("grant example@outside execute");
-    let mut client = stage.sandbox.program("python3", &[&path("examples/client.py"), "echo hello; (exit 3)"]);
-    let output = client.env("KEYWARD_SOCKET", stage.sandbox.path("run/w/agent.sock")).output().unwrap();
-    assert_eq!((text(&output.stdout).as_str(), output.status.code()), ("hello\n", Some(3)), "{output:?}");
+    let mut client = stage.sandbox.program(
+        "python3",
+        &[&path("examples/client.py"), "echo hello; (exit 3)"],
+    );
+    let output = client
+        .env("KEYWARD_SOCKET", stage.sandbox.path("run/w/agent.sock"))
+        .output()
+        .unwrap();
+    assert_eq!(
+        (text(&output.stdout).as_str(), output.status.code()),
+        ("hello\n", Some(3)),
+        "{output:?}"
+    );
 }

@@ -18,18 +18,29 @@ fn bad_names_and_runtime_folders_are_refused() {
     let sandbox = Sandbox::new();
     for name in ["../x", "", ".", "a/b", "a b", &"n".repeat(49)] {
         assert!(
-            Sandbox::failure(sandbox.command(&["new", "-d", "-w", name])).contains("cannot name a workspace"),
+            Sandbox::failure(sandbox.command(&["new", "-d", "-w", name]))
+                .contains("cannot name a workspace"),
             "{name}"
         );
     }
-    ["real", "open"].into_iter().for_each(|name| fs::create_dir(sandbox.path(name)).unwrap());
+    ["real", "open"]
+        .into_iter()
+        .for_each(|name| fs::create_dir(sandbox.path(name)).unwrap());
     fs::set_permissions(sandbox.path("open"), fs::Permissions::from_mode(0o777)).unwrap();
     symlink(sandbox.path("real"), sandbox.path("link")).unwrap();
-    let foreign =
-        if is_root() { chown(sandbox.path("real"), Some(NOBODY), None).map(|()| "real").unwrap() } else { "/usr" };
-    for (folder, fault) in
-        [("link/", "symbolic link"), ("open", "other users"), (foreign, "another user"), (&"d".repeat(100), "too long")]
-    {
+    let foreign = if is_root() {
+        chown(sandbox.path("real"), Some(NOBODY), None)
+            .map(|()| "real")
+            .unwrap()
+    } else {
+        "/usr"
+    };
+    for (folder, fault) in [
+        ("link/", "symbolic link"),
+        ("open", "other users"),
+        (foreign, "another user"),
+        (&"d".repeat(100), "too long"),
+    ] {
         let mut command = sandbox.command(&["new", "-d"]);
         command.env("KEYWARD_RUNTIME_DIR", sandbox.path(folder));
         assert!(Sandbox::failure(command).contains(fault), "{folder}");
@@ -39,11 +50,27 @@ fn bad_names_and_runtime_folders_are_refused() {
 #[test]
 fn of_many_racing_for_one_name_one_wins() {
     let sandbox = Sandbox::new();
-    let start =
-        |_| sandbox.command(&["new", "-d", "-w", "w"]).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-    let outputs: Vec<_> =
-        (0..8).map(start).collect::<Vec<_>>().into_iter().map(|child| child.wait_with_output().unwrap()).collect();
-    assert_eq!(outputs.iter().filter(|output| text(&output.stderr).contains("already exists")).count(), 7);
+    let start = |_| {
+        sandbox
+            .command(&["new", "-d", "-w", "w"])
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
+    let outputs: Vec<_> = (0..8)
+        .map(start)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .map(|child| child.wait_with_output().unwrap())
+        .collect();
+    assert_eq!(
+        outputs
+            .iter()
+            .filter(|output| text(&output.stderr).contains("already exists"))
+            .count(),
+        7
+    );
     assert_eq!(sandbox.workspaces().len(), 1);
 }
 
@@ -55,9 +82,18 @@ fn a_missing_shell_or_folder_is_reported_and_ends_nothing() {
     assert!(Sandbox::failure(command).contains("cannot start `/no/shell`"));
     stage.window.command("split right -- no-such-program");
     stage.window.wait_for("cannot start `no-such-program`");
-    let output =
-        stage.agent.run("1", "mkdir gone; cd gone; rmdir ../gone; $KEYWARD new -d -w x").accepted()["output"].clone();
-    assert!(output.as_str().unwrap().contains("no longer exists"), "{output}");
+    let output = stage
+        .agent
+        .run(
+            "1",
+            "mkdir gone; cd gone; rmdir ../gone; $KEYWARD new -d -w x",
+        )
+        .accepted()["output"]
+        .clone();
+    assert!(
+        output.as_str().unwrap().contains("no longer exists"),
+        "{output}"
+    );
     stage.window.prefix("%");
     stage.window.wait_for("2 bash  ~");
 }
@@ -65,16 +101,27 @@ fn a_missing_shell_or_folder_is_reported_and_ends_nothing() {
 #[test]
 fn out_of_descriptors_each_caller_is_told_and_the_workspace_recovers() {
     let sandbox = Sandbox::new();
-    let window = Window::open(sandbox.program("bash", &["-c", "ulimit -n 40; exec $KEYWARD new -w w cat"]), 100, 30);
+    let window = Window::open(
+        sandbox.program("bash", &["-c", "ulimit -n 40; exec $KEYWARD new -w w cat"]),
+        100,
+        30,
+    );
     window.wait_for(" help");
     (0..20).for_each(|_| window.command("new-tab -d -- cat"));
     window.wait_for("Too many open files");
-    let mut agents: Vec<Agent> = (0..20).map(|_| Agent::connect(&sandbox.path("run/w/agent.sock"))).collect();
-    assert_eq!(agents[19].receive().unwrap()["error"]["data"]["code"], "LIMIT_EXCEEDED");
+    let mut agents: Vec<Agent> = (0..20)
+        .map(|_| Agent::connect(&sandbox.path("run/w/agent.sock")))
+        .collect();
+    assert_eq!(
+        agents[19].receive().unwrap()["error"]["data"]["code"],
+        "LIMIT_EXCEEDED"
+    );
     drop(agents);
     window.send("\x02n\x02xy\x02n\x02xy\x021alive\r");
     window.wait_for("alive");
-    until("it serves again", || text(&sandbox.run(&["list"]).stderr).contains("PERMISSION_DENIED"));
+    until("it serves again", || {
+        text(&sandbox.run(&["list"]).stderr).contains("PERMISSION_DENIED")
+    });
 }
 
 #[test]
@@ -83,11 +130,26 @@ fn a_socket_that_is_forbidden_is_named_and_left_alone() {
     let socket = stage.sandbox.path("run/w/agent.sock");
     fs::set_permissions(stage.sandbox.path(""), fs::Permissions::from_mode(0o755)).unwrap();
     fs::set_permissions(&socket, fs::Permissions::from_mode(0o000)).unwrap();
-    stage.sandbox.program("cp", &[KEYWARD, "keyward"]).status().unwrap();
-    let mut command = stage.sandbox.program(stage.sandbox.path("keyward").to_str().unwrap(), &["list"]);
-    command.env("KEYWARD_SOCKET", &socket).uid(if is_root() { NOBODY } else { rustix::process::getuid().as_raw() });
+    stage
+        .sandbox
+        .program("cp", &[KEYWARD, "keyward"])
+        .status()
+        .unwrap();
+    let mut command = stage
+        .sandbox
+        .program(stage.sandbox.path("keyward").to_str().unwrap(), &["list"]);
+    command.env("KEYWARD_SOCKET", &socket).uid(if is_root() {
+        NOBODY
+    } else {
+        rustix::process::getuid().as_raw()
+    });
     let message = Sandbox::failure(command);
-    assert!(message.contains("sandbox") && message.contains(socket.to_str().unwrap()) && socket.exists(), "{message}");
+    assert!(
+        message.contains("sandbox")
+            && message.contains(socket.to_str().unwrap())
+            && socket.exists(),
+        "{message}"
+    );
 }
 
 #[test]
@@ -103,10 +165,17 @@ fn with_no_usable_state_folder_the_workspace_still_runs() {
 #[test]
 fn out_of_ptys_the_person_is_told_and_the_workspace_goes_on() {
     let sandbox = Sandbox::new();
-    let two_ptys =
-        "mount -t devpts -o newinstance,max=2,ptmxmode=666 devpts /dev/pts && mount --bind /dev/pts/ptmx /dev/ptmx";
-    let confined = |script: &str| sandbox.program("unshare", &["-rm", "sh", "-c", &format!("{two_ptys} && {script}")]);
-    if !confined("true").status().is_ok_and(|status| status.success()) {
+    let two_ptys = "mount -t devpts -o newinstance,max=2,ptmxmode=666 devpts /dev/pts && mount --bind /dev/pts/ptmx /dev/ptmx";
+    let confined = |script: &str| {
+        sandbox.program(
+            "unshare",
+            &["-rm", "sh", "-c", &format!("{two_ptys} && {script}")],
+        )
+    };
+    if !confined("true")
+        .status()
+        .is_ok_and(|status| status.success())
+    {
         return eprintln!("skipped: this system allows no user namespaces");
     }
     let window = Window::open(confined("exec $KEYWARD new -w w cat"), 100, 30);

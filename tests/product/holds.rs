@@ -16,12 +16,24 @@ fn the_main_job_from_the_command_line() {
     window.prefix("aw");
     window.wait_for("granted cli@outside write");
     window.send("q");
-    let written: Value =
-        serde_json::from_slice(&sandbox.run(&["write", "1", "echo $((6*7))", "--json"]).stdout).unwrap();
-    assert_eq!((&written["delivery"], &written["read"]["draft"]), (&json!("paste"), &json!("cli@outside")));
+    let written: Value = serde_json::from_slice(
+        &sandbox
+            .run(&["write", "1", "echo $((6*7))", "--json"])
+            .stdout,
+    )
+    .unwrap();
+    assert_eq!(
+        (&written["delivery"], &written["read"]["draft"]),
+        (&json!("paste"), &json!("cli@outside"))
+    );
     let began = Instant::now();
     let enter = sandbox
-        .command(&["enter", "1", "--read", written["read"]["readId"].as_str().unwrap()])
+        .command(&[
+            "enter",
+            "1",
+            "--read",
+            written["read"]["readId"].as_str().unwrap(),
+        ])
         .stdout(std::process::Stdio::null())
         .stderr(std::process::Stdio::null())
         .spawn();
@@ -36,7 +48,10 @@ fn an_undisturbed_enter_is_one_cr_in_a_write_of_its_own() {
     let read = stage.agent.write("1", "ls é").accepted()["read"]["readId"].clone();
     let enter = json!({"sessionId": "1", "readId": read});
     stage.agent.call("terminal.enter", enter.clone()).accepted();
-    assert_eq!(probe.receives("\x1b[200~ls é\x1b[201~\r").last().unwrap(), b"\r");
+    assert_eq!(
+        probe.receives("\x1b[200~ls é\x1b[201~\r").last().unwrap(),
+        b"\r"
+    );
     stage.agent.call("terminal.enter", enter).dropped("stale");
     probe.received_only("", &stage.window);
 }
@@ -69,14 +84,18 @@ fn a_key_drops_it() {
 
 #[test]
 fn a_paste_drops_it() {
-    drops("typed", "\x1b[200~n\x1b[201~", |stage, _, _| stage.window.paste("n"));
+    drops("typed", "\x1b[200~n\x1b[201~", |stage, _, _| {
+        stage.window.paste("n")
+    });
 }
 
 #[test]
 fn another_agents_text_drops_it() {
     drops("agent_input", "\x1b[200~x\x1b[201~", |stage, _, _| {
         stage.window.command("grant b@outside write");
-        stage.window.wait_until(|_| stage.sandbox.agent("b").call("terminal.list", json!({})).0["result"].is_object());
+        stage.window.wait_until(|_| {
+            stage.sandbox.agent("b").call("terminal.list", json!({})).0["result"].is_object()
+        });
         stage.sandbox.agent("b").write("1", "x").accepted();
     });
 }
@@ -93,7 +112,9 @@ fn the_person_can_drop_it() {
 
 #[test]
 fn the_agent_can_cancel_it() {
-    drops("cancelled", "", |stage, _, request| drop(stage.agent.call("cancel", json!({"id": request})).ok()));
+    drops("cancelled", "", |stage, _, request| {
+        drop(stage.agent.call("cancel", json!({"id": request})).ok())
+    });
 }
 
 #[test]
@@ -164,7 +185,10 @@ fn echo_going_off_in_silence_drops_it() {
     let (mut stage, mut probe) = Stage::probe("canonical", 60);
     let request = stage.hold_enter();
     probe.order("noecho");
-    assert_eq!(stage.agent.answer(request).dropped("changed")["read"]["input"], "secret");
+    assert_eq!(
+        stage.agent.answer(request).dropped("changed")["read"]["input"],
+        "secret"
+    );
     probe.received_only("", &stage.window);
 }
 
@@ -192,7 +216,9 @@ fn a_deadline_that_the_server_slept_through_sends_nothing() {
     let request = stage.hold_enter();
     kill(server, Signal::STOP);
     let stopped = Instant::now();
-    until("the deadline is long past", || stopped.elapsed() > Duration::from_millis(4200));
+    until("the deadline is long past", || {
+        stopped.elapsed() > Duration::from_millis(4200)
+    });
     kill(server, Signal::CONT);
     stage.agent.answer(request).dropped("not_shown");
     probe.received_only("", &stage.window);
@@ -203,11 +229,17 @@ fn looking_scrolling_and_other_panes_do_not_drop_it_but_a_click_does() {
     let (mut stage, mut probe) = Stage::probe("raw", 60);
     stage.window.command("split right -d -- cat");
     probe.print("\x1b[?1003h\x1b[?1006h\x1b[?1004h!");
-    stage.window.wait_until(|rows| rows[1].contains("ready> !") && rows[1].contains('│'));
+    stage
+        .window
+        .wait_until(|rows| rows[1].contains("ready> !") && rows[1].contains('│'));
     let request = stage.hold_enter();
-    stage.window.send("\x1b[<35;5;5M\x1b[O\x1b[I\x02[kq\x02oelsewhere\x02o\x1b[O");
+    stage
+        .window
+        .send("\x1b[<35;5;5M\x1b[O\x1b[I\x02[kq\x02oelsewhere\x02o\x1b[O");
     stage.window.wait_for("elsewhere");
-    stage.window.wait_until(|rows| (10..59).any(|seconds| rows[29].contains(&format!(" {seconds}s"))));
+    stage
+        .window
+        .wait_until(|rows| (10..59).any(|seconds| rows[29].contains(&format!(" {seconds}s"))));
     stage.window.prefix("\r");
     stage.agent.answer(request).accepted();
     probe.receives("\r\x1b[O");
@@ -225,9 +257,14 @@ fn a_terminal_has_one_hold_and_an_agent_four() {
     stage.hold_enter();
     stage.agent.enter("1").fails("HOLD_CONFLICT");
     for id in ["2", "3", "4"] {
-        stage.agent.send("terminal.signal", json!({"sessionId": id}));
+        stage
+            .agent
+            .send("terminal.signal", json!({"sessionId": id}));
     }
-    stage.agent.call("terminal.signal", json!({"sessionId": "5"})).fails("HOLD_LIMIT");
+    stage
+        .agent
+        .call("terminal.signal", json!({"sessionId": "5"}))
+        .fails("HOLD_LIMIT");
 }
 
 #[test]
@@ -237,13 +274,26 @@ fn a_read_belongs_to_one_agent_and_one_terminal() {
     stage.window.command("new-tab -d -- cat");
     stage.window.wait_for("2:cat");
     let read = stage.agent.read_id("1");
-    stage.agent.call("terminal.enter", json!({"sessionId": "1"})).fails("READ_REQUIRED");
-    stage.agent.call("terminal.enter", json!({"sessionId": "2", "readId": read})).fails("READ_UNKNOWN");
-    stage.sandbox.agent("b").call("terminal.enter", json!({"sessionId": "1", "readId": read})).fails("READ_UNKNOWN");
+    stage
+        .agent
+        .call("terminal.enter", json!({"sessionId": "1"}))
+        .fails("READ_REQUIRED");
+    stage
+        .agent
+        .call("terminal.enter", json!({"sessionId": "2", "readId": read}))
+        .fails("READ_UNKNOWN");
+    stage
+        .sandbox
+        .agent("b")
+        .call("terminal.enter", json!({"sessionId": "1", "readId": read}))
+        .fails("READ_UNKNOWN");
     stage
         .sandbox
         .agent("a")
-        .call("terminal.key", json!({"sessionId": "1", "readId": read, "key": "ctrl-u"}))
+        .call(
+            "terminal.key",
+            json!({"sessionId": "1", "readId": read, "key": "ctrl-u"}),
+        )
         .accepted();
     probe.received_only("\x15", &stage.window);
 }
@@ -251,19 +301,34 @@ fn a_read_belongs_to_one_agent_and_one_terminal() {
 #[test]
 fn texts_keep_their_order_and_typing_cancels_those_that_wait() {
     let (mut stage, mut probe) = Stage::probe("raw paste deaf", 1);
-    let mut write = |data: &str| stage.agent.send("terminal.write", json!({"sessionId": "1", "data": data}));
+    let mut write = |data: &str| {
+        stage
+            .agent
+            .send("terminal.write", json!({"sessionId": "1", "data": data}))
+    };
     let requests: Vec<u64> = (0..16).map(|number| write(&number.to_string())).collect();
     stage.agent.answer(requests[0]).accepted();
-    stage.agent.send("terminal.write", json!({"sessionId": "1", "data": "16"}));
+    stage
+        .agent
+        .send("terminal.write", json!({"sessionId": "1", "data": "16"}));
     stage.agent.write("1", "too many").fails("LIMIT_EXCEEDED");
     stage.window.send("k");
-    requests[1..].iter().for_each(|&request| drop(stage.agent.answer(request).dropped("typed")));
+    requests[1..]
+        .iter()
+        .for_each(|&request| drop(stage.agent.answer(request).dropped("typed")));
     probe.order("listen");
     probe.received_only("\x1b[200~0\x1b[201~k", &stage.window);
     stage.window.send("\r");
     probe.receives("\r");
     (0..9).for_each(|number| {
-        _ = stage.agent.send("terminal.write", json!({"sessionId": "1", "data": number.to_string()}))
+        _ = stage.agent.send(
+            "terminal.write",
+            json!({"sessionId": "1", "data": number.to_string()}),
+        )
     });
-    probe.receives(&(0..9).map(|number| format!("\x1b[200~{number}\x1b[201~")).collect::<String>());
+    probe.receives(
+        &(0..9)
+            .map(|number| format!("\x1b[200~{number}\x1b[201~"))
+            .collect::<String>(),
+    );
 }

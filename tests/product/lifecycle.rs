@@ -26,7 +26,13 @@ fn a_huge_paste_arrives_whole() {
     stage.person_runs("stty -echo; cat > f", "secret");
     let text = format!("{}\n", "0123456789".repeat(9)).repeat(115_000);
     stage.window.paste(&text);
-    until("the file is whole", || stage.sandbox.path("f").metadata().is_ok_and(|file| file.len() == text.len() as u64));
+    until("the file is whole", || {
+        stage
+            .sandbox
+            .path("f")
+            .metadata()
+            .is_ok_and(|file| file.len() == text.len() as u64)
+    });
     assert!(stage.sandbox.read("f") == text);
 }
 
@@ -38,7 +44,13 @@ fn a_huge_paste_into_a_deaf_program_stalls_nothing_and_ctrl_c_gets_through() {
     stage.window.send("\x02%echo li''ve\r");
     stage.window.wait_for("live");
     stage.window.send("\x02o\x03");
-    assert_eq!(stage.agent.call("terminal.wait", json!({"sessionId": "1"})).ok()["ended"], "prompt");
+    assert_eq!(
+        stage
+            .agent
+            .call("terminal.wait", json!({"sessionId": "1"}))
+            .ok()["ended"],
+        "prompt"
+    );
     assert_eq!(stage.agent.run("1", "ls ran").accepted()["exitCode"], 2);
 }
 
@@ -48,13 +60,18 @@ fn old_and_new_panes_follow_a_new_login() {
     let login = |name: &str, arguments: &[&str]| {
         sandbox.write(name, name);
         let mut command = sandbox.command(arguments);
-        command.env("SSH_AUTH_SOCK", sandbox.path(name)).env("DISPLAY", name);
+        command
+            .env("SSH_AUTH_SOCK", sandbox.path(name))
+            .env("DISPLAY", name);
         let window = Window::open(command, 80, 24);
         window.wait_for("$");
         window
     };
     login("first", &[]).prefix("d");
-    let (window, ask) = (login("second", &["attach"]), "echo $(cat $SSH_AUTH_SOCK)/$DISPLAY\r");
+    let (window, ask) = (
+        login("second", &["attach"]),
+        "echo $(cat $SSH_AUTH_SOCK)/$DISPLAY\r",
+    );
     window.send(&format!("{ask}\x02\"{ask}"));
     window.wait_for("second/first");
     window.wait_for("second/second");
@@ -64,10 +81,17 @@ fn old_and_new_panes_follow_a_new_login() {
 fn a_client_of_another_version_is_told_what_to_do() {
     let mut stage = Stage::shell("bash");
     let mut socket = UnixStream::connect(stage.sandbox.path("run/w/control.sock")).unwrap();
-    socket.write_all(b"{\"version\":\"9.9.9\",\"format\":99,\"purpose\":{\"Attach\":[]}}\n").unwrap();
+    socket
+        .write_all(b"{\"version\":\"9.9.9\",\"format\":99,\"purpose\":{\"Attach\":[]}}\n")
+        .unwrap();
     let mut answer = String::new();
     socket.read_to_string(&mut answer).unwrap();
-    assert!(["9.9.9", env!("CARGO_PKG_VERSION"), "Attach with"].iter().all(|part| answer.contains(part)), "{answer}");
+    assert!(
+        ["9.9.9", env!("CARGO_PKG_VERSION"), "Attach with"]
+            .iter()
+            .all(|part| answer.contains(part)),
+        "{answer}"
+    );
     stage.agent.read("1");
 }
 
@@ -76,8 +100,13 @@ fn deleted_sockets_come_back_and_no_second_server_starts() {
     let mut stage = Stage::shell("bash");
     let server = stage.sandbox.server_pid();
     std::fs::remove_dir_all(stage.sandbox.path("run")).unwrap();
-    assert!(Sandbox::failure(stage.sandbox.command(&["new", "-d", "-w", "w"])).contains("already exists"));
-    until("the sockets are back", || stage.sandbox.workspaces().len() == 1);
+    assert!(
+        Sandbox::failure(stage.sandbox.command(&["new", "-d", "-w", "w"]))
+            .contains("already exists")
+    );
+    until("the sockets are back", || {
+        stage.sandbox.workspaces().len() == 1
+    });
     assert_eq!(stage.sandbox.server_pid(), server);
     let id = stage.sandbox.agent("a").start(json!({}));
     assert_eq!(stage.agent.run(&id, "true").accepted()["exitCode"], 0);
@@ -99,7 +128,10 @@ fn a_window_killed_or_hung_up_leaves_the_workspace_running() {
     let (stage, mut probe) = Stage::probe("raw", 1);
     let windows = || stage.sandbox.workspaces()[0]["windows"].clone();
     for signal in [Signal::KILL, Signal::TERM, Signal::HUP] {
-        kill(Window::open(stage.sandbox.command(&["attach"]), 80, 24).pid(), signal);
+        kill(
+            Window::open(stage.sandbox.command(&["attach"]), 80, 24).pid(),
+            signal,
+        );
         let window = stage.sandbox.window(&["attach"]);
         kill(window.pid(), signal);
         window.exit_code();
@@ -119,22 +151,35 @@ fn a_stalled_window_slows_nobody_and_catches_up() {
     other.wait_for("finished");
     stage.agent.run("1", "true").accepted();
     stage.window.stall(false);
-    stage.window.wait_until(|rows| rows[1..29] == other.rows()[1..29]);
+    stage
+        .window
+        .wait_until(|rows| rows[1..29] == other.rows()[1..29]);
 }
 
 #[test]
 fn a_terminal_ends_with_its_child_whatever_that_leaves_behind() {
     let mut stage = Stage::shell("bash");
-    for script in
-        ["trap '' HUP; yes & exit 3", "setsid sleep 2 & exit 3", "(sleep 0.3; kill -CONT $$) & kill -STOP $$; exit 3"]
-    {
+    for script in [
+        "trap '' HUP; yes & exit 3",
+        "setsid sleep 2 & exit 3",
+        "(sleep 0.3; kill -CONT $$) & kill -STOP $$; exit 3",
+    ] {
         let id = stage.agent.start(json!({"command": ["sh", "-c", script]}));
-        let result = stage.agent.call("terminal.wait", json!({"sessionId": id})).ok();
-        assert_eq!((&result["ended"], &result["exitCode"]), (&json!("exited"), &json!(3)), "{script}");
+        let result = stage
+            .agent
+            .call("terminal.wait", json!({"sessionId": id}))
+            .ok();
+        assert_eq!(
+            (&result["ended"], &result["exitCode"]),
+            (&json!("exited"), &json!(3)),
+            "{script}"
+        );
     }
     stage.window.send("\x02:close-tab -f\r\x02:quit\ry");
     stage.window.wait_for("[workspace w ended]");
-    until("its folder is gone", || !stage.sandbox.path("run/w").exists());
+    until("its folder is gone", || {
+        !stage.sandbox.path("run/w").exists()
+    });
 }
 
 #[test]
@@ -143,7 +188,9 @@ fn another_window_coming_and_going_does_not_close_the_prompt() {
     stage.window.prefix(":rename-tab ");
     stage.window.wait_for(":rename-tab");
     drop(stage.sandbox.window(&["attach"]));
-    until("it has left", || stage.sandbox.workspaces()[0]["windows"] == 1);
+    until("it has left", || {
+        stage.sandbox.workspaces()[0]["windows"] == 1
+    });
     stage.window.send("reboot\r");
     stage.window.wait_for("1:reboot");
     probe.received_only("", &stage.window);

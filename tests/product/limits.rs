@@ -38,15 +38,26 @@ fn a_bad_request_costs_only_itself() {
 #[test]
 fn requests_in_flight_and_connections_are_limited() {
     let mut stage = Stage::shell("bash");
-    let waits: Vec<u64> =
-        (0..64).map(|_| stage.agent.send("terminal.wait", json!({"sessionId": "1", "pattern": "never"}))).collect();
-    stage.agent.call("terminal.list", json!({})).fails("LIMIT_EXCEEDED");
+    let waits: Vec<u64> = (0..64)
+        .map(|_| {
+            stage.agent.send(
+                "terminal.wait",
+                json!({"sessionId": "1", "pattern": "never"}),
+            )
+        })
+        .collect();
+    stage
+        .agent
+        .call("terminal.list", json!({}))
+        .fails("LIMIT_EXCEEDED");
     stage.agent.call("cancel", json!({"id": waits[0]})).ok();
     assert_eq!(stage.agent.answer(waits[0]).ok()["ended"], "cancelled");
     let others: Vec<Agent> = (1..256).map(|_| stage.sandbox.agent("a")).collect();
     assert!(Sandbox::failure(stage.sandbox.command(&["list"])).contains("at most 256 connections"));
     drop(others);
-    until("there is room again", || stage.sandbox.run(&["list", "--as", "a"]).status.success());
+    until("there is room again", || {
+        stage.sandbox.run(&["list", "--as", "a"]).status.success()
+    });
 }
 
 #[test]
@@ -54,7 +65,10 @@ fn a_workspace_has_256_terminals() {
     let mut stage = Stage::shell("bash");
     (0..256).for_each(|_| stage.window.command("new-tab -d -- cat"));
     stage.window.wait_for("at most 256 terminals");
-    stage.agent.call("terminal.start", json!({})).fails("LIMIT_EXCEEDED");
+    stage
+        .agent
+        .call("terminal.start", json!({}))
+        .fails("LIMIT_EXCEEDED");
     assert_eq!(stage.agent.sessions().len(), 256);
 }
 
@@ -65,8 +79,14 @@ fn a_client_that_never_reads_is_not_served_without_bound() {
     let (before, deaf) = (stage.sandbox.server_kilobytes(), stage.sandbox.agent("a"));
     let request = json!({"jsonrpc": "2.0", "id": 1, "method": "terminal.read", "params": {"sessionId": "1", "lines": 10000, "maxBytes": 1 << 20}});
     let mut socket = deaf.reader.get_ref();
-    socket.set_write_timeout(Some(std::time::Duration::from_millis(500))).unwrap();
-    assert!(socket.write_all(format!("{request}\n").repeat(100_000).as_bytes()).is_err());
+    socket
+        .set_write_timeout(Some(std::time::Duration::from_millis(500)))
+        .unwrap();
+    assert!(
+        socket
+            .write_all(format!("{request}\n").repeat(100_000).as_bytes())
+            .is_err()
+    );
     stage.agent.run("1", "true").accepted();
     assert!(stage.sandbox.server_kilobytes() < before + 10_000);
 }
@@ -79,13 +99,20 @@ fn refusals_in_a_tight_loop_hide_neither_the_tabs_nor_a_hold() {
             stage
                 .sandbox
                 .agent(&format!("pest{number}"))
-                .call("agent.request", json!({"grant": "write", "reason": "x".repeat(500), "timeoutMs": 0}))
+                .call(
+                    "agent.request",
+                    json!({"grant": "write", "reason": "x".repeat(500), "timeoutMs": 0}),
+                )
                 .ok();
         }
     };
     refuse(&stage, 300);
-    stage.window.wait_until(|rows| rows[29].contains("1:python") && rows[29].contains("pest"));
+    stage
+        .window
+        .wait_until(|rows| rows[29].contains("1:python") && rows[29].contains("pest"));
     stage.hold_enter();
     refuse(&stage, 300);
-    stage.window.wait_until(|rows| rows[29].contains("a@outside → 1"));
+    stage
+        .window
+        .wait_until(|rows| rows[29].contains("a@outside → 1"));
 }

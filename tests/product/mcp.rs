@@ -5,8 +5,12 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rmcp::model::{CallToolRequestParams, ClientConfig, Implementation, ProgressNotificationParam, ProtocolVersion};
-use rmcp::service::{ClientLifecycleMode, NotificationContext, RunningService, serve_client_with_lifecycle};
+use rmcp::model::{
+    CallToolRequestParams, ClientConfig, Implementation, ProgressNotificationParam, ProtocolVersion,
+};
+use rmcp::service::{
+    ClientLifecycleMode, NotificationContext, RunningService, serve_client_with_lifecycle,
+};
 use rmcp::transport::TokioChildProcess;
 use rmcp::{ClientHandler, RoleClient};
 
@@ -28,16 +32,26 @@ struct Client(RunningService<RoleClient, Host>);
 
 impl Client {
     async fn start(sandbox: &Sandbox, lifecycle: ClientLifecycleMode) -> Self {
-        let transport = TokioChildProcess::new(tokio::process::Command::from(sandbox.command(&["mcp"]))).unwrap();
-        Self(serve_client_with_lifecycle(Host(Arc::default()), transport, lifecycle).await.unwrap())
+        let transport =
+            TokioChildProcess::new(tokio::process::Command::from(sandbox.command(&["mcp"])))
+                .unwrap();
+        Self(
+            serve_client_with_lifecycle(Host(Arc::default()), transport, lifecycle)
+                .await
+                .unwrap(),
+        )
     }
 
     /// The structured result, with the text beside it as `text`.
     async fn call(&self, tool: &'static str, arguments: Value) -> Value {
-        let call = CallToolRequestParams::new(tool).with_arguments(arguments.as_object().unwrap().clone());
+        let call =
+            CallToolRequestParams::new(tool).with_arguments(arguments.as_object().unwrap().clone());
         let result = self.0.call_tool(call).await.unwrap();
         let mut structured = result.structured_content.unwrap();
-        assert_eq!(result.is_error == Some(true), structured["error"].is_object());
+        assert_eq!(
+            result.is_error == Some(true),
+            structured["error"].is_object()
+        );
         structured["words"] = result.content[0].as_text().unwrap().text.as_str().into();
         structured
     }
@@ -47,22 +61,38 @@ impl Client {
 async fn under_both_lifecycles_it_starts_with_no_workspace_and_finds_one_later() {
     for lifecycle in [
         ClientLifecycleMode::Initialize,
-        ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] },
+        ClientLifecycleMode::Discover {
+            preferred_versions: vec![ProtocolVersion::LATEST],
+        },
     ] {
         let sandbox = Sandbox::new();
         let client = Client::start(&sandbox, lifecycle).await;
         let tools = client.0.list_all_tools().await.unwrap();
-        let read_only = tools.iter().filter(|tool| tool.annotations.as_ref().unwrap().read_only_hint == Some(true));
+        let read_only = tools
+            .iter()
+            .filter(|tool| tool.annotations.as_ref().unwrap().read_only_hint == Some(true));
         assert_eq!(
             read_only.map(|tool| &*tool.name).collect::<Vec<_>>(),
             ["list_terminals", "read_terminal", "wait_terminal"]
         );
-        assert!(tools.len() == 12 && tools.iter().all(|tool| tool.input_schema["properties"]["workspace"].is_object()));
+        assert!(
+            tools.len() == 12
+                && tools
+                    .iter()
+                    .all(|tool| tool.input_schema["properties"]["workspace"].is_object())
+        );
         for _ in 0..2 {
-            assert_eq!(client.call("list_terminals", json!({})).await["error"]["data"]["code"], "WORKSPACE_NOT_FOUND");
+            assert_eq!(
+                client.call("list_terminals", json!({})).await["error"]["data"]["code"],
+                "WORKSPACE_NOT_FOUND"
+            );
             sandbox.run(&["new", "-d", "-w", "w"]);
             let refusal = client.call("list_terminals", json!({})).await["words"].to_string();
-            assert!(refusal.contains("a@outside has no read grant") && refusal.contains("request_access"), "{refusal}");
+            assert!(
+                refusal.contains("a@outside has no read grant")
+                    && refusal.contains("request_access"),
+                "{refusal}"
+            );
             sandbox.run(&["kill", "w"]);
         }
     }
@@ -75,7 +105,12 @@ async fn five_everyday_jobs_take_few_calls() {
     stage.window.wait_for("hold 2s");
     let client = Client::start(&stage.sandbox, ClientLifecycleMode::Initialize).await;
     let run = async |data: &str, earlier: &Value| {
-        client.call("run_command", json!({"sessionId": "1", "data": data, "readId": earlier["read"]["readId"]})).await
+        client
+            .call(
+                "run_command",
+                json!({"sessionId": "1", "data": data, "readId": earlier["read"]["readId"]}),
+            )
+            .await
     };
 
     let tests = run("echo 1 failed; false", &Value::Null).await;
@@ -88,10 +123,19 @@ async fn five_everyday_jobs_take_few_calls() {
     );
     assert!(client.0.service().0.load(Ordering::SeqCst) > 0);
 
-    let question = run("read -p 'Go on? [Y/n] ' answer; echo got $answer", &Value::Null).await;
-    assert_eq!((&question["ended"], &question["output"]), (&json!("input"), &json!("Go on? [Y/n]")));
+    let question = run(
+        "read -p 'Go on? [Y/n] ' answer; echo got $answer",
+        &Value::Null,
+    )
+    .await;
     assert_eq!(
-        client.call("write_terminal", json!({"sessionId": "1", "data": "y"})).await["error"]["data"]["code"],
+        (&question["ended"], &question["output"]),
+        (&json!("input"), &json!("Go on? [Y/n]"))
+    );
+    assert_eq!(
+        client
+            .call("write_terminal", json!({"sessionId": "1", "data": "y"}))
+            .await["error"]["data"]["code"],
         "READ_REQUIRED"
     );
     assert_eq!(run("y", &question).await["output"], "got y");
@@ -104,12 +148,31 @@ async fn five_everyday_jobs_take_few_calls() {
 
     let noisy = json!({"sessionId": "1", "data": "sh -c 'while echo GET /; do sleep 0.01; done'", "timeoutMs": 200});
     assert_eq!(client.call("run_command", noisy).await["ended"], "timeout");
-    assert_eq!(client.call("signal_terminal", json!({"sessionId": "1"})).await["accepted"], true);
-    assert_eq!(client.call("wait_terminal", json!({"sessionId": "1"})).await["exitCode"], 130);
+    assert_eq!(
+        client
+            .call("signal_terminal", json!({"sessionId": "1"}))
+            .await["accepted"],
+        true
+    );
+    assert_eq!(
+        client
+            .call("wait_terminal", json!({"sessionId": "1"}))
+            .await["exitCode"],
+        130
+    );
 
-    let server =
-        client.call("start_terminal", json!({"command": ["sh", "-c", "sleep 0.2; echo listening on 8080; cat"]})).await;
-    let listening = client.call("wait_terminal", json!({"sessionId": server["id"], "pattern": "listening"})).await;
+    let server = client
+        .call(
+            "start_terminal",
+            json!({"command": ["sh", "-c", "sleep 0.2; echo listening on 8080; cat"]}),
+        )
+        .await;
+    let listening = client
+        .call(
+            "wait_terminal",
+            json!({"sessionId": server["id"], "pattern": "listening"}),
+        )
+        .await;
     assert_eq!(listening["output"], "listening on 8080");
 }
 
@@ -117,8 +180,13 @@ async fn five_everyday_jobs_take_few_calls() {
 fn a_host_that_cancels_or_dies_leaves_no_enter_behind() {
     let (mut stage, mut probe) = Stage::probe("raw", 3);
     for cancels in [true, false] {
-        let mut server =
-            stage.sandbox.command(&["mcp", "--as", "a"]).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+        let mut server = stage
+            .sandbox
+            .command(&["mcp", "--as", "a"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
         let mut input = server.stdin.take().unwrap();
         let mut send = |id: Option<u8>, method: &str, params: Value| {
             let mut message = json!({"jsonrpc": "2.0", "method": method, "params": params});

@@ -15,8 +15,18 @@ fn expect(stage: &mut Stage, expected: &str) {
         )
     };
     eventually(|| {
-        let found = stage.agent.sessions().iter().map(describe).collect::<Vec<_>>().join(" ");
-        if found == expected { Ok(()) } else { Err(format!("{found}, not {expected}")) }
+        let found = stage
+            .agent
+            .sessions()
+            .iter()
+            .map(describe)
+            .collect::<Vec<_>>()
+            .join(" ");
+        if found == expected {
+            Ok(())
+        } else {
+            Err(format!("{found}, not {expected}"))
+        }
     });
 }
 
@@ -69,13 +79,18 @@ fn moving_one_border_leaves_the_others() {
 fn titles_follow_the_program_and_new_panes_open_in_its_folder() {
     let mut stage = Stage::shell("bash");
     stage.sandbox.write("shop/f", "");
-    stage.window.send("cd shop; printf '\\e]2;my; title\\a'; cat\r");
+    stage
+        .window
+        .send("cd shop; printf '\\e]2;my; title\\a'; cat\r");
     stage.window.wait_for("1 cat  my; title  ~/shop");
     stage.window.prefix("x");
     stage.window.wait_for("close pane 1 and kill cat?");
     stage.window.send("n\x02%");
     stage.window.wait_for("2 bash  ~/shop");
-    assert_eq!(stage.agent.sessions()[1]["cwd"], json!(stage.sandbox.path("shop")));
+    assert_eq!(
+        stage.agent.sessions()[1]["cwd"],
+        json!(stage.sandbox.path("shop"))
+    );
 }
 
 #[test]
@@ -86,7 +101,9 @@ fn hints_help_completion_and_history_lead_the_way() {
     stage.window.send("?");
     stage.window.wait_for("new-tab: Open a tab");
     stage.window.send("Gq\x02:re\t");
-    stage.window.wait_for("resize  rename-tab  rename-pane  reload  revoke");
+    stage
+        .window
+        .wait_for("resize  rename-tab  rename-pane  reload  revoke");
     stage.window.send("\x15spl\tr\t\r");
     stage.window.wait_for(" 2 bash");
     stage.window.prefix(":\x1b[A\r");
@@ -100,14 +117,19 @@ fn a_hidden_tab_shows_that_it_rang_or_finished_and_notifications_reach_the_windo
     let stage = Stage::shell("bash");
     let gate = "until [ -e go ]; do sleep 0.02; done";
     stage.window.send(&format!("{gate}\r"));
-    stage
-        .window
-        .command(&format!("new-tab -d -- sh -c \"{gate}; printf '\\033]777;notify;agent;needs you\\007'; exec cat\""));
+    stage.window.command(&format!(
+        "new-tab -d -- sh -c \"{gate}; printf '\\033]777;notify;agent;needs you\\007'; exec cat\""
+    ));
     stage.window.prefix("c");
     stage.window.wait_for("3:bash");
     stage.sandbox.write("go", "");
     stage.window.wait_for("1:bash ✓  2:cat !");
-    assert!(stage.window.raw().contains("\x1b]9;terminal 2: agent: needs you\x1b\\"));
+    assert!(
+        stage
+            .window
+            .raw()
+            .contains("\x1b]9;terminal 2: agent: needs you\x1b\\")
+    );
     stage.window.prefix("2");
     stage.window.wait_for("1:bash ✓  2:cat  3:");
 }

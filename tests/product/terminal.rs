@@ -11,14 +11,20 @@ fn vim_and_its_text_survive_a_split_a_detach_and_a_new_size() {
     stage.window.send("vim -u NONE -N f\r");
     stage.window.wait_for("\"f\"");
     stage.window.send("ihéllo 中文\x1b");
-    stage.window.wait_until(|rows| rows[1] == "héllo 中文" && !rows[28].contains("INSERT"));
+    stage
+        .window
+        .wait_until(|rows| rows[1] == "héllo 中文" && !rows[28].contains("INSERT"));
     stage.window.send("\x02%\x02o\x02d");
     assert_eq!(stage.window.exit_code(), Some(0));
     stage.window.wait_restored();
     let window = Window::open(stage.sandbox.command(&[]), 70, 20);
-    window.wait_until(|rows| rows[1].starts_with("héllo 中文") && rows[17].starts_with('~') && rows[17].contains('│'));
+    window.wait_until(|rows| {
+        rows[1].starts_with("héllo 中文") && rows[17].starts_with('~') && rows[17].contains('│')
+    });
     window.send("A!\x0f:wq\r");
-    until("the file is saved", || stage.sandbox.read("f") == "héllo 中文!\n");
+    until("the file is saved", || {
+        stage.sandbox.read("f") == "héllo 中文!\n"
+    });
 }
 
 #[test]
@@ -39,13 +45,25 @@ fn each_program_gets_keys_and_the_mouse_as_it_asked() {
         ("", "\x1b[13;2u\x1b[13;2:3u\x1b[99;5u\x1b]x", "\r\x03\x1b]x"),
         ("", "\x1b", "\x1b"),
         ("\x1b[>4;2m", "\x1b[13;2u", "\x1b[27;2;13~"),
-        ("\x1b[>4m\x1b[>1u", "\x1b[13;2u\x1b[13;2:3u\x1b[98;5u\x1b[98;5u", "\x1b[13;2u\x1b[98;5u"),
+        (
+            "\x1b[>4m\x1b[>1u",
+            "\x1b[13;2u\x1b[13;2:3u\x1b[98;5u\x1b[98;5u",
+            "\x1b[13;2u\x1b[98;5u",
+        ),
         ("\x1b[=3u", "\x1b[97u\x1b[97;1:3u", "a\x1b[97;1:3u"),
         ("\x1b[=0u", "\x1b[46:62;4u\x1b[1089::99;5u", "\x1b>\x03"),
         ("\x1b[<u\x1b[?1h", "\x1b[A", "\x1bOA"),
         ("\x1b[?1049h", "\x1b[<65;3;3M", "\x1bOB\x1bOB\x1bOB"),
-        ("\x1b[?1000h", "\x1b[<0;3;3M\x1b[<32;4;3M\x1b[<0;4;3m", "\x1b[M #\"\x1b[M#$\""),
-        ("\x1b[?2004h", "\x1b[200~a\x1b[20\x1b1~b\x1b[201~", "\x1b[200~a[201~b\x1b[201~"),
+        (
+            "\x1b[?1000h",
+            "\x1b[<0;3;3M\x1b[<32;4;3M\x1b[<0;4;3m",
+            "\x1b[M #\"\x1b[M#$\"",
+        ),
+        (
+            "\x1b[?2004h",
+            "\x1b[200~a\x1b[20\x1b1~b\x1b[201~",
+            "\x1b[200~a[201~b\x1b[201~",
+        ),
     ]
     .into_iter()
     .enumerate()
@@ -75,21 +93,42 @@ fn neither_the_window_nor_a_read_sees_inside_an_update_and_an_open_one_times_out
 #[test]
 fn no_cluster_moves_a_border_and_no_size_loses_text() {
     let (mut stage, mut probe) = Stage::probe("raw", 1);
-    stage.window.command("split right -d -- sh -c 'yes next | head -20; cat'");
+    stage
+        .window
+        .command("split right -d -- sh -c 'yes next | head -20; cat'");
     stage.window.wait_for("│next");
-    let clusters = ["❤\u{fe0f}", "👨\u{200d}👩\u{200d}👧", "🇯🇵", "中文", "e\u{301}", "👍🏽"];
-    let text: String = clusters.iter().map(|cluster| format!("\r\n{}{cluster}{cluster}", "x".repeat(47))).collect();
+    let clusters = [
+        "❤\u{fe0f}",
+        "👨\u{200d}👩\u{200d}👧",
+        "🇯🇵",
+        "中文",
+        "e\u{301}",
+        "👍🏽",
+    ];
+    let text: String = clusters
+        .iter()
+        .map(|cluster| format!("\r\n{}{cluster}{cluster}", "x".repeat(47)))
+        .collect();
     probe.print(&format!("{text}\r\nend"));
     stage.window.wait_for("end");
     let before = stage.agent.read("1")["text"].clone();
-    for (columns, rows, border) in [(100, 30, 50), (98, 30, 49), (5, 4, 0), (1, 1, 0), (100, 30, 50)] {
+    for (columns, rows, border) in [
+        (100, 30, 50),
+        (98, 30, 49),
+        (5, 4, 0),
+        (1, 1, 0),
+        (100, 30, 50),
+    ] {
         stage.window.resize(columns, rows);
-        stage
-            .agent
-            .read_when("1", |read| read["rows"] == rows.max(3) - 2 && (border == 0 || read["columns"] == border));
-        let is_straight =
-            |row: usize| stage.window.cell(border, row).c == '│' && stage.window.cell(border + 1, row).c == 'n';
-        until(&stage.window.screen(), || border == 0 || (1..20).all(is_straight));
+        stage.agent.read_when("1", |read| {
+            read["rows"] == rows.max(3) - 2 && (border == 0 || read["columns"] == border)
+        });
+        let is_straight = |row: usize| {
+            stage.window.cell(border, row).c == '│' && stage.window.cell(border + 1, row).c == 'n'
+        };
+        until(&stage.window.screen(), || {
+            border == 0 || (1..20).all(is_straight)
+        });
     }
     assert_eq!(stage.agent.read("1")["text"], before);
 }
@@ -99,17 +138,32 @@ fn styles_and_links_reach_the_window_and_colours_are_reduced_where_need_be() {
     let (stage, mut probe) = Stage::probe("raw", 1);
     stage.window.command("split right -d -- cat");
     stage.window.wait_for("│");
-    let link = format!("\x1b]8;;https://example.com\x07{}\x1b]8;;\x07", "L".repeat(60));
-    probe.print(&format!("\r\x1b[9;4:3;38;2;255;0;0mS\x1b[m\x1b[44m\x1b[K\x1b[m\r\n{link}{}end", "\r\n".repeat(40)));
+    let link = format!(
+        "\x1b]8;;https://example.com\x07{}\x1b]8;;\x07",
+        "L".repeat(60)
+    );
+    probe.print(&format!(
+        "\r\x1b[9;4:3;38;2;255;0;0mS\x1b[m\x1b[44m\x1b[K\x1b[m\r\n{link}{}end",
+        "\r\n".repeat(40)
+    ));
     stage.window.wait_for("end");
     stage.window.prefix("[g");
     stage.window.wait_for("LLL");
-    let uri = |column: usize, row: usize| stage.window.cell(column, row).hyperlink().map(|link| link.uri().to_owned());
-    until("both rows have the link", || uri(49, 2).is_some() && uri(9, 3).as_deref() == Some("https://example.com"));
+    let uri = |column: usize, row: usize| {
+        stage
+            .window
+            .cell(column, row)
+            .hyperlink()
+            .map(|link| link.uri().to_owned())
+    };
+    until("both rows have the link", || {
+        uri(49, 2).is_some() && uri(9, 3).as_deref() == Some("https://example.com")
+    });
     assert_eq!((uri(50, 2), uri(10, 3)), (None, None));
     let cell = stage.window.cell(0, 1);
     assert!(
-        cell.flags.contains(Flags::STRIKEOUT | Flags::UNDERCURL) && cell.fg == Color::Spec(Rgb { r: 255, g: 0, b: 0 })
+        cell.flags.contains(Flags::STRIKEOUT | Flags::UNDERCURL)
+            && cell.fg == Color::Spec(Rgb { r: 255, g: 0, b: 0 })
     );
     assert_ne!(stage.window.cell(49, 1).bg, stage.window.cell(51, 1).bg);
     let mut command = stage.sandbox.command(&["attach"]);
@@ -125,7 +179,9 @@ fn a_large_copy_reaches_the_window_and_a_query_learns_nothing() {
     probe.print("\x1b]52;c;");
     (0..100).for_each(|_| probe.print(&"YWJj".repeat(340)));
     probe.print("\x07\x1b]52;c;?\x07");
-    until("the copy arrives", || stage.window.clipboard() == "abc".repeat(34_000));
+    until("the copy arrives", || {
+        stage.window.clipboard() == "abc".repeat(34_000)
+    });
     probe.received_only("", &stage.window);
 }
 
@@ -136,7 +192,9 @@ fn the_next_prompt_resets_what_a_killed_vim_left_on() {
         .window
         .send("vim -u NONE -N -c 'set mouse=a ttymouse=sgr' -c 'redraw' -c 'call system(\"kill -9 \" . getpid())'\r");
     stage.window.wait_until(|rows| rows[2] == "$");
-    stage.agent.read_when("1", |read| read["alternateScreen"] == false && read["input"] == "paste");
+    stage.agent.read_when("1", |read| {
+        read["alternateScreen"] == false && read["input"] == "paste"
+    });
     stage.window.drag((4, 9), (4, 9));
     stage.window.send("typed");
     stage.window.wait_for("$ typed");
@@ -146,15 +204,29 @@ fn the_next_prompt_resets_what_a_killed_vim_left_on() {
 fn reads_take_lines_since_and_a_limit() {
     let mut stage = Stage::shell("bash");
     let since = stage.agent.read_id("1");
-    stage.agent.run("1", "printf '\\e[2J\\e[1;5r'; seq 100; printf '\\e[r\\e[6H'").accepted();
+    stage
+        .agent
+        .run(
+            "1",
+            "printf '\\e[2J\\e[1;5r'; seq 100; printf '\\e[r\\e[6H'",
+        )
+        .accepted();
     let mut read = |mut params: Value| {
         params["sessionId"] = "1".into();
         stage.agent.call("terminal.read", params)
     };
     assert_eq!(read(json!({"lines": 4})).ok()["text"], "99\n100\n\n$");
-    assert!(read(json!({"since": since})).ok()["text"].as_str().unwrap().contains("1\n2\n3\n4\n5\n6\n"));
+    assert!(
+        read(json!({"since": since})).ok()["text"]
+            .as_str()
+            .unwrap()
+            .contains("1\n2\n3\n4\n5\n6\n")
+    );
     let cut = read(json!({"lines": 100, "maxBytes": 6})).ok();
-    assert_eq!((&cut["text"], &cut["truncated"]), (&json!("100\n\n$"), &json!(true)));
+    assert_eq!(
+        (&cut["text"], &cut["truncated"]),
+        (&json!("100\n\n$"), &json!(true))
+    );
     read(json!({"lines": 1, "since": since})).fails("INVALID_REQUEST");
 }
 
@@ -163,10 +235,15 @@ fn widening_under_a_wrapped_command_line_keeps_the_output_above() {
     let mut stage = Stage::shell("bash");
     stage.window.resize(40, 30);
     stage.agent.read_when("1", |read| read["columns"] == 40);
-    stage.agent.call("terminal.wait", json!({"sessionId": "1", "quietMs": 200})).ok();
+    stage
+        .agent
+        .call("terminal.wait", json!({"sessionId": "1", "quietMs": 200}))
+        .ok();
     stage.agent.run("1", "seq 3").accepted();
     let line = "x".repeat(135);
     stage.agent.write("1", &line).accepted();
     stage.window.resize(160, 30);
-    stage.window.wait_until(|rows| rows[1..7] == ["$ seq 3", "1", "2", "3", &format!("$ {line}"), ""]);
+    stage
+        .window
+        .wait_until(|rows| rows[1..7] == ["$ seq 3", "1", "2", "3", &format!("$ {line}"), ""]);
 }

@@ -11,8 +11,8 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult, PaginatedRequestParams,
-    ProgressNotificationParam, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -60,14 +60,30 @@ impl AsyncRead for Input {
 
 pub fn serve(workspace: Option<String>, name: Option<String>) -> Result<()> {
     let failed = |error: &dyn std::fmt::Display| {
-        Error::new(Code::InvalidRequest, format!("MCP: {error}")).resolve("`keyward mcp` is for an MCP host to run.")
+        Error::new(Code::InvalidRequest, format!("MCP: {error}"))
+            .resolve("`keyward mcp` is for an MCP host to run.")
     };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| failed(&error))?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(|error| failed(&error))?;
     let (ended, input_ended) = watch::channel(false);
-    let server = Server { name, workspace, idle: Mutex::default(), input_ended: input_ended.clone() };
+    let server = Server {
+        name,
+        workspace,
+        idle: Mutex::default(),
+        input_ended: input_ended.clone(),
+    };
     let served = runtime.block_on(async {
-        match server.serve((Input(tokio::io::stdin(), ended), tokio::io::stdout())).await {
-            Ok(service) => service.waiting().await.map(drop).map_err(|error| failed(&error)),
+        match server
+            .serve((Input(tokio::io::stdin(), ended), tokio::io::stdout()))
+            .await
+        {
+            Ok(service) => service
+                .waiting()
+                .await
+                .map(drop)
+                .map_err(|error| failed(&error)),
             Err(_) if *input_ended.borrow() => Ok(()),
             Err(error) => Err(failed(&error)),
         }
@@ -84,18 +100,34 @@ impl Server {
         context: &RequestContext<RoleServer>,
     ) -> Result<Reply> {
         agent::locate_here(&mut request);
-        let client = || AgentName::resembling(&context.client_info().map(|client| client.name).unwrap_or_default());
-        let key = (workspace.or_else(|| self.workspace.clone()), self.name.clone().unwrap_or_else(client));
+        let client = || {
+            AgentName::resembling(
+                &context
+                    .client_info()
+                    .map(|client| client.name)
+                    .unwrap_or_default(),
+            )
+        };
+        let key = (
+            workspace.or_else(|| self.workspace.clone()),
+            self.name.clone().unwrap_or_else(client),
+        );
         let idle = self
             .idle
             .lock()
             .ok()
             .and_then(|mut idle| idle.remove(&key))
             .filter(|idle| !sys::has_hung_up(idle.socket()));
-        let hello = params::Hello { name: key.1.clone(), require_read: true };
+        let hello = params::Hello {
+            name: key.1.clone(),
+            require_read: true,
+        };
         let mut connection = idle.map_or_else(|| Connection::open(key.0.as_deref(), hello), Ok)?;
         let failed = |error: io::Error| Error::new(Code::LimitExceeded, error.to_string());
-        let (socket, effect) = (connection.socket().try_clone().map_err(failed)?, request.effect());
+        let (socket, effect) = (
+            connection.socket().try_clone().map_err(failed)?,
+            request.effect(),
+        );
         if effect != Effect::Reads && (*self.input_ended.borrow() || context.ct.is_cancelled()) {
             return Err(Error::new(Code::InvalidRequest, "the call was cancelled"));
         }
@@ -132,7 +164,9 @@ impl Server {
 
 /// Tells the host each second that the call is alive, since some give up after five.
 async fn report_progress<T>(context: &RequestContext<RoleServer>, effect: Effect) -> T {
-    let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+    let Some(token) = context.meta.get_progress_token() else {
+        return std::future::pending().await;
+    };
     let doing = if effect == Effect::Acts {
         "holding the input in the person's sight, or waiting for its result"
     } else {
@@ -144,7 +178,9 @@ async fn report_progress<T>(context: &RequestContext<RoleServer>, effect: Effect
         seconds += 1.0;
         let _ = context
             .peer
-            .notify_progress(ProgressNotificationParam::new(token.clone(), seconds).with_message(doing))
+            .notify_progress(
+                ProgressNotificationParam::new(token.clone(), seconds).with_message(doing),
+            )
             .await;
     }
 }
@@ -169,8 +205,8 @@ impl ServerHandler for Server {
         call: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> std::result::Result<CallToolResponse, ErrorData> {
-        let method =
-            tools::method_of(&call.name).ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))?;
+        let method = tools::method_of(&call.name)
+            .ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))?;
         let answer = match tools::request(method, call.arguments.unwrap_or_default()) {
             Ok((workspace, request)) => self.call(workspace, request, &context).await,
             Err(error) => Err(error),

@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 use super::access::Target;
 use super::hold::{self, Holding};
 use super::record::{log_input, log_outcome};
-use crate::guard::{Arbiter, Disturbance, Input, PATIENCE, Released, Route, Snapshot, Stamp, Turn, Waiting};
+use crate::guard::{
+    Arbiter, Disturbance, Input, PATIENCE, Released, Route, Snapshot, Stamp, Turn, Waiting,
+};
 use crate::protocol::results::Delivery;
 use crate::protocol::{Code, Error, Reason, TerminalId, wire_name};
 use crate::server::Server;
@@ -63,10 +65,17 @@ enum Step {
 
 /// Sends an input under the guard's rules, logs it, and shows the person what became of it.
 pub async fn deliver(call: &Call, errand: Errand) -> Result<Sent, Stop> {
-    let Errand { target: Target { id, ownership }, ref input, .. } = errand;
+    let Errand {
+        target: Target { id, ownership },
+        ref input,
+        ..
+    } = errand;
     let (kind, data) = call.with_terminal(id, |terminal| match input {
         Input::Text(_) | Input::Raw(_) => ("text", input.text().map(str::to_owned)),
-        Input::Enter => ("enter", terminal.draft.agent_text().map(|(_, text)| text.to_owned())),
+        Input::Enter => (
+            "enter",
+            terminal.draft.agent_text().map(|(_, text)| text.to_owned()),
+        ),
         Input::Key(key) => match terminal.draft.agent_text().filter(|_| input.submits()) {
             Some((_, text)) => ("key", Some(format!("{key} after {text}"))),
             None => ("key", Some(key.to_string())),
@@ -76,15 +85,30 @@ pub async fn deliver(call: &Call, errand: Errand) -> Result<Sent, Stop> {
     let outcome = attempt(call, &errand, &mut Some((kind, data.clone()))).await;
     call.shared.with(|server| {
         server.leave_queue(call);
-        server.show_outcome(call, id, input.kind(), data.as_deref(), &outcome, ownership.is_some());
+        server.show_outcome(
+            call,
+            id,
+            input.kind(),
+            data.as_deref(),
+            &outcome,
+            ownership.is_some(),
+        );
     });
     log_outcome(call, Some(id), kind, outcome.as_ref().err()).await;
     outcome
 }
 
 /// `record` is what has yet to be logged.
-async fn attempt(call: &Call, errand: &Errand, record: &mut Option<(&str, Option<String>)>) -> Result<Sent, Stop> {
-    let Errand { target: Target { id, ownership }, ref input, .. } = *errand;
+async fn attempt(
+    call: &Call,
+    errand: &Errand,
+    record: &mut Option<(&str, Option<String>)>,
+) -> Result<Sent, Stop> {
+    let Errand {
+        target: Target { id, ownership },
+        ref input,
+        ..
+    } = *errand;
     let queues = input.text().is_some() || ownership.is_some() && !input.stops_a_job();
     call.check()?;
     let asked = call.with_terminal(id, |terminal| {
@@ -95,7 +119,9 @@ async fn attempt(call: &Call, errand: &Errand, record: &mut Option<(&str, Option
     })?;
     let sent = loop {
         call.check()?;
-        let step = call.shared.with(|server| server.step(call, errand, queues, asked, record.is_none()))?;
+        let step = call
+            .shared
+            .with(|server| server.step(call, errand, queues, asked, record.is_none()))?;
         if matches!(step, Step::Log | Step::Holding(_))
             && let Some((kind, data)) = record.take()
         {
@@ -116,37 +142,55 @@ async fn attempt(call: &Call, errand: &Errand, record: &mut Option<(&str, Option
 async fn confirm(call: &Call, id: TerminalId, input: &Input, sent: &Sent) -> Result<(), Stop> {
     let began = Instant::now();
     if matches!(input, Input::Signal(_)) && !sent.receipt.get() {
-        if call.with_terminal(id, |terminal| terminal.stamp().job != sent.counts.job || terminal.foreground().is_none())
-        {
+        if call.with_terminal(id, |terminal| {
+            terminal.stamp().job != sent.counts.job || terminal.foreground().is_none()
+        }) {
             return Err(Reason::Changed.into());
         }
-        let error = Error::new(Code::PermissionDenied, "the system would not deliver the signal to the foreground job");
-        return Err(error.resolve("It may belong to another user, as under sudo. Send the key ctrl-c instead.").into());
+        let error = Error::new(
+            Code::PermissionDenied,
+            "the system would not deliver the signal to the foreground job",
+        );
+        return Err(error
+            .resolve("It may belong to another user, as under sudo. Send the key ctrl-c instead.")
+            .into());
     }
-    if call.until(id, began + PATIENCE, |_| sent.receipt.get()).await != Ok(true) {
+    if call
+        .until(id, began + PATIENCE, |_| sent.receipt.get())
+        .await
+        != Ok(true)
+    {
         return Err(Error::new(
             Code::DeliveryUncertain,
             "the program has taken only part of the input, and may yet get the rest",
         )
         .into());
     }
-    if sent.unproven && input.submits() { take_back_if_unread(call, id).await } else { Ok(()) }
+    if sent.unproven && input.submits() {
+        take_back_if_unread(call, id).await
+    } else {
+        Ok(())
+    }
 }
 
 /// Once a line is in, not even a cancellation may leave it lying in wait.
 async fn take_back_if_unread(call: &Call, id: TerminalId) -> Result<(), Stop> {
     let (began, mut most) = (Instant::now(), 1);
     loop {
-        let fate = call.with_terminal(id, |terminal| match terminal.pty().map(|pty| (pty, pty.unread())) {
-            Some((pty, unread)) if unread >= most && pty.line_mode().canonical => {
-                most = unread;
-                (began.elapsed() >= TAKE_BACK_AFTER).then(|| pty.take_back())
+        let fate = call.with_terminal(id, |terminal| {
+            match terminal.pty().map(|pty| (pty, pty.unread())) {
+                Some((pty, unread)) if unread >= most && pty.line_mode().canonical => {
+                    most = unread;
+                    (began.elapsed() >= TAKE_BACK_AFTER).then(|| pty.take_back())
+                }
+                _ => Some(false),
             }
-            _ => Some(false),
         });
         match fate {
             Some(true) => {
-                call.shared.with(|server| server.flash(id, "nothing read the line: it was taken back".to_owned()));
+                call.shared.with(|server| {
+                    server.flash(id, "nothing read the line: it was taken back".to_owned())
+                });
                 return Err(Reason::NotReading.into());
             }
             Some(false) => return Ok(()),
@@ -165,7 +209,12 @@ impl Server {
         asked: (Instant, u64),
         logged: bool,
     ) -> Result<Step, Stop> {
-        let Errand { target: Target { id, ownership }, ref input, ref read, needs_empty_line } = *errand;
+        let Errand {
+            target: Target { id, ownership },
+            ref input,
+            ref read,
+            needs_empty_line,
+        } = *errand;
         let now = Instant::now();
         if queues && self.terminals.at(id).queue.turn(call.ticket, false, now) == Turn::Behind {
             return Ok(Step::Wait(None));
@@ -190,35 +239,54 @@ impl Server {
                 return Err(Reason::Stale.into());
             }
             (
-                Route::AtOnce(Released::to_owner(still_owns.ok_or(Reason::Typed)?, input.clone())),
+                Route::AtOnce(Released::to_owner(
+                    still_owns.ok_or(Reason::Typed)?,
+                    input.clone(),
+                )),
                 None,
                 terminal.outbox.backlog() > 0,
             )
         } else {
             let seen = terminal.snapshot();
-            (Arbiter::route(input, read.as_ref(), &seen)?, Some(seen), seen.unread)
+            (
+                Arbiter::route(input, read.as_ref(), &seen)?,
+                Some(seen),
+                seen.unread,
+            )
         };
         match route {
-            Route::Refused(Reason::NotReading) if now < asked.0 + GRACE && terminal.counts.outputs == asked.1 => {
+            Route::Refused(Reason::NotReading)
+                if now < asked.0 + GRACE && terminal.counts.outputs == asked.1 =>
+            {
                 return Ok(Step::Wait(Some(now + POLL)));
             }
             Route::Refused(reason) => return Err(reason.into()),
-            _ if needs_empty_line && !terminal.is_clear_for(&call.agent) => return Err(Reason::LineNotEmpty.into()),
-            _ if matches!(input, Input::Text(_)) => {
-                terminal.draft.check_fit(terminal.encode(input).len(), &terminal.stamp())?
+            _ if needs_empty_line && !terminal.is_clear_for(&call.agent) => {
+                return Err(Reason::LineNotEmpty.into());
             }
+            _ if matches!(input, Input::Text(_)) => terminal
+                .draft
+                .check_fit(terminal.encode(input).len(), &terminal.stamp())?,
             _ if matches!(input, Input::Key(_)) && terminal.encode(input).is_empty() => {
-                return Err(
-                    Error::new(Code::TerminalKeyInvalid, "this program has no way to be told of that key").into()
-                );
+                return Err(Error::new(
+                    Code::TerminalKeyInvalid,
+                    "this program has no way to be told of that key",
+                )
+                .into());
             }
             _ => {}
         }
-        let turn = if queues { terminal.queue.turn(call.ticket, blocked, now) } else { Turn::Begin };
+        let turn = if queues {
+            terminal.queue.turn(call.ticket, blocked, now)
+        } else {
+            Turn::Begin
+        };
         Ok(match (turn, route, seen) {
             (Turn::Expired, ..) => return Err(Reason::NotReading.into()),
             (Turn::Behind | Turn::Blocked, ..) => Step::Wait(Some(now + POLL)),
-            (_, Route::Held, Some(seen)) => Step::Holding(self.begin_hold(call, id, input.clone(), &seen)?),
+            (_, Route::Held, Some(seen)) => {
+                Step::Holding(self.begin_hold(call, id, input.clone(), &seen)?)
+            }
             (_, Route::AtOnce(released), _) if logged => {
                 Step::Sent(self.send_released(call, id, released, seen.as_ref()))
             }
@@ -235,9 +303,19 @@ impl Server {
     ) -> Sent {
         let terminal = self.terminals.at(id);
         let receipt = terminal.send(Outgoing::Agent(&call.agent, released));
-        let delivery = if terminal.term.modes().has(Mode::PASTE) { Delivery::Paste } else { Delivery::Keys };
-        let unproven = seen.is_some_and(|seen| seen.stamp.canonical && seen.waiting == Waiting::Unknown);
-        let sent = Sent { receipt, delivery, counts: terminal.counts, unproven };
+        let delivery = if terminal.term.modes().has(Mode::PASTE) {
+            Delivery::Paste
+        } else {
+            Delivery::Keys
+        };
+        let unproven =
+            seen.is_some_and(|seen| seen.stamp.canonical && seen.waiting == Waiting::Unknown);
+        let sent = Sent {
+            receipt,
+            delivery,
+            counts: terminal.counts,
+            unproven,
+        };
         // It has begun, so the person's typing no longer cancels it; the outbox keeps the order from here.
         self.leave_queue(call);
         self.disturb(id, Disturbance::AgentInput(call.ticket));

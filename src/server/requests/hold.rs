@@ -32,20 +32,38 @@ impl Server {
         seen: &Snapshot,
     ) -> Result<Holding, Stop> {
         self.arbiter.reserve(call.ticket, &call.agent, id)?;
-        self.arbiter.hold(call.ticket, input, seen, Instant::now(), Duration::from_secs(self.hold_seconds));
+        self.arbiter.hold(
+            call.ticket,
+            input,
+            seen,
+            Instant::now(),
+            Duration::from_secs(self.hold_seconds),
+        );
         self.holds_begun += 1;
         self.terminals.at(id).look_up_job();
         self.ui.dirty = true;
-        Ok(Holding { id, number: self.holds_begun, asleep: sys::time_asleep() })
+        Ok(Holding {
+            id,
+            number: self.holds_begun,
+            asleep: sys::time_asleep(),
+        })
     }
 
     /// Reads what the person has typed and the server has not yet seen.
     pub(super) fn drain_windows(&mut self, id: TerminalId) {
-        for window in self.windows.iter().map(|window| window.id).collect::<Vec<_>>() {
+        for window in self
+            .windows
+            .iter()
+            .map(|window| window.id)
+            .collect::<Vec<_>>()
+        {
             (0..WINDOW_READS).find(|_| self.read_window(window) == 0);
         }
         if self.ui.keyboard_target(&self.workspace) == Some(id)
-            && self.windows.iter().any(|window| window.decoder.may_be_typing())
+            && self
+                .windows
+                .iter()
+                .any(|window| window.decoder.may_be_typing())
         {
             self.person_used(id);
         }
@@ -60,8 +78,16 @@ impl Server {
         is_due: bool,
     ) -> Result<Option<Sent>, Stop> {
         let id = holding.id;
-        let stops_a_job = self.arbiter.hold_on(id).is_some_and(|hold| hold.input.stops_a_job());
-        if is_due && self.connections.get(&call.connection).is_none_or(|connection| !connection.is_listened_to()) {
+        let stops_a_job = self
+            .arbiter
+            .hold_on(id)
+            .is_some_and(|hold| hold.input.stops_a_job());
+        if is_due
+            && self
+                .connections
+                .get(&call.connection)
+                .is_none_or(|connection| !connection.is_listened_to())
+        {
             return Err(Reason::Cancelled.into());
         }
         let slept = sys::time_asleep().saturating_sub(holding.asleep) > Duration::from_secs(1);
@@ -73,7 +99,11 @@ impl Server {
             }
         }
         seen.stamp = self.terminals.at(id).stamp();
-        let shown = !slept && self.windows.iter().any(|window| window.sight.has_shown(holding.number, now));
+        let shown = !slept
+            && self
+                .windows
+                .iter()
+                .any(|window| window.sight.has_shown(holding.number, now));
         // The last look. Anything that it finds drops the call, and from its end to the write there is no system call.
         if !stops_a_job {
             self.read_output(id);
@@ -83,7 +113,9 @@ impl Server {
         match self.arbiter.judge(call.ticket, now, &seen, shown) {
             Verdict::NotYet => Ok(None),
             Verdict::Drop(reason) => Err(reason.into()),
-            Verdict::Send(released) => Ok(Some(self.send_released(call, id, released, Some(&seen)))),
+            Verdict::Send(released) => {
+                Ok(Some(self.send_released(call, id, released, Some(&seen))))
+            }
         }
     }
 }
@@ -91,10 +123,13 @@ impl Server {
 pub async fn see_through(call: &Call, holding: Holding) -> Result<Sent, Stop> {
     let deadline = || {
         call.check()?;
-        call.shared.look(|server| server.arbiter.hold_on(holding.id).map(|hold| hold.deadline)).ok_or(Reason::Cancelled)
+        call.shared
+            .look(|server| server.arbiter.hold_on(holding.id).map(|hold| hold.deadline))
+            .ok_or(Reason::Cancelled)
     };
     for look in 1u32.. {
-        call.pause(Some(deadline()?.min(Instant::now() + WATCH))).await?;
+        call.pause(Some(deadline()?.min(Instant::now() + WATCH)))
+            .await?;
         // A `cancel` that has reached the socket gets its turn first.
         tokio::task::yield_now().await;
         let (deadline, now) = (deadline()?, Instant::now());

@@ -20,16 +20,30 @@ use super::{Server, Shared};
 use crate::protocol::results::Nothing;
 use crate::protocol::{Code, Error, MAX_IN_FLIGHT, Reason, Reply, Request, Result, params};
 
-pub(super) async fn answer(shared: Shared, connection: u64, id: Option<Value>, request: Result<Request>) {
-    let begun =
-        request.and_then(|request| shared.with(|server| Ok((server.begin_call(connection, &id, &request)?, request))));
+pub(super) async fn answer(
+    shared: Shared,
+    connection: u64,
+    id: Option<Value>,
+    request: Result<Request>,
+) {
+    let begun = request.and_then(|request| {
+        shared.with(|server| Ok((server.begin_call(connection, &id, &request)?, request)))
+    });
     match begun {
         Ok((call, request)) => {
-            let mut flight = Flight { call: &call, reply: None };
+            let mut flight = Flight {
+                call: &call,
+                reply: None,
+            };
             flight.reply = Some(dispatch(&call, request).await);
         }
         Err(error) => shared
-            .with(|server| server.connections.get_mut(&connection).map(|to| to.answer(id.as_ref(), &Err(error))))
+            .with(|server| {
+                server
+                    .connections
+                    .get_mut(&connection)
+                    .map(|to| to.answer(id.as_ref(), &Err(error)))
+            })
             .unwrap_or(()),
     }
 }
@@ -42,7 +56,12 @@ struct Flight<'a> {
 
 impl Drop for Flight<'_> {
     fn drop(&mut self) {
-        let fault = || Err(Error::new(Code::DeliveryUncertain, "keyward failed while serving this request"));
+        let fault = || {
+            Err(Error::new(
+                Code::DeliveryUncertain,
+                "keyward failed while serving this request",
+            ))
+        };
         let (call, reply) = (self.call, self.reply.take().unwrap_or_else(fault));
         call.shared.with(|server| {
             server.withdraw(call);
@@ -51,7 +70,10 @@ impl Drop for Flight<'_> {
                 connection.in_flight -= 1;
                 connection.answer(call.id.as_ref(), &reply);
             }
-            if call.terminal().is_some_and(|id| !server.terminals[&id].is_open()) {
+            if call
+                .terminal()
+                .is_some_and(|id| !server.terminals[&id].is_open())
+            {
                 server.forget_terminals();
             }
         });
@@ -59,14 +81,29 @@ impl Drop for Flight<'_> {
 }
 
 impl Server {
-    fn begin_call(&mut self, number: u64, id: &Option<Value>, request: &Request) -> Result<Rc<Call>> {
-        let connection = self.connections.get_mut(&number).expect("a connection's own task makes its calls");
+    fn begin_call(
+        &mut self,
+        number: u64,
+        id: &Option<Value>,
+        request: &Request,
+    ) -> Result<Rc<Call>> {
+        let connection = self
+            .connections
+            .get_mut(&number)
+            .expect("a connection's own task makes its calls");
         if let Request::Hello(hello) = request {
-            let name = hello.name.parse().map_err(|why: String| Error::new(Code::InvalidRequest, why))?;
-            let agent = crate::protocol::AgentId { name, origin: connection.lineage.origin };
+            let name = hello
+                .name
+                .parse()
+                .map_err(|why: String| Error::new(Code::InvalidRequest, why))?;
+            let agent = crate::protocol::AgentId {
+                name,
+                origin: connection.lineage.origin,
+            };
             if *connection.agent.get_or_insert(agent.clone()) != agent {
                 return Err(
-                    Error::new(Code::InvalidRequest, "this connection already has a name").resolve("Open another.")
+                    Error::new(Code::InvalidRequest, "this connection already has a name")
+                        .resolve("Open another."),
                 );
             }
             connection.require_read = hello.require_read;
@@ -112,7 +149,9 @@ async fn dispatch(call: &Call, request: Request) -> Result<Reply> {
 }
 
 fn cancel(call: &Call, params: &params::Cancel) -> Nothing {
-    let is_named = |other: &Call| other.connection == call.connection && other.id.as_ref() == Some(&params.id);
-    call.shared.with(|server| server.drop_calls(Reason::Cancelled, is_named));
+    let is_named =
+        |other: &Call| other.connection == call.connection && other.id.as_ref() == Some(&params.id);
+    call.shared
+        .with(|server| server.drop_calls(Reason::Cancelled, is_named));
     Nothing {}
 }

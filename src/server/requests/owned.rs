@@ -24,7 +24,10 @@ fn size(columns: u32, rows: u32) -> Result<Size> {
     if (20..=500).contains(&columns) && (5..=200).contains(&rows) {
         return Ok(Size::new(columns as u16, rows as u16));
     }
-    let error = Error::new(Code::InvalidRequest, format!("a terminal cannot be {columns} by {rows}"));
+    let error = Error::new(
+        Code::InvalidRequest,
+        format!("a terminal cannot be {columns} by {rows}"),
+    );
     Err(error.resolve("Ask for 20 to 500 columns and 5 to 200 rows."))
 }
 
@@ -37,18 +40,30 @@ async fn logged<T>(
 ) -> Result<T> {
     call.shared.with(&allowed)?;
     log_input(call, call.terminal(), kind, data).await?;
-    let wanted = call
-        .check()
-        .map_err(|_| Error::new(Code::InvalidRequest, "the request was cancelled").resolve("Nothing was done."));
-    let done = call.shared.with(|server| allowed(server).and(wanted).and_then(|()| act(server)));
-    log_outcome(call, call.terminal(), kind, done.as_ref().err().cloned().map(Stop::Failed).as_ref()).await;
+    let wanted = call.check().map_err(|_| {
+        Error::new(Code::InvalidRequest, "the request was cancelled").resolve("Nothing was done.")
+    });
+    let done = call
+        .shared
+        .with(|server| allowed(server).and(wanted).and_then(|()| act(server)));
+    log_outcome(
+        call,
+        call.terminal(),
+        kind,
+        done.as_ref().err().cloned().map(Stop::Failed).as_ref(),
+    )
+    .await;
     done
 }
 
 pub async fn start(call: &Call, params: params::Start) -> Result<Session> {
     let allowed = |server: &mut Server| {
         server.require_execute(call)?;
-        if server.terminals.values().filter(|terminal| terminal.is_open() && terminal.is_owned_by(&call.agent)).count()
+        if server
+            .terminals
+            .values()
+            .filter(|terminal| terminal.is_open() && terminal.is_owned_by(&call.agent))
+            .count()
             < MAX_OWNED
         {
             return Ok(());
@@ -65,22 +80,45 @@ pub async fn start(call: &Call, params: params::Start) -> Result<Session> {
         (shell, None) => (true, Vec::from_iter(shell)),
         (None, Some(command)) if !command.is_empty() => (false, command),
         _ => {
-            return Err(Error::new(Code::InvalidRequest, "give `shell`, or a `command` of one word or more, not both"));
+            return Err(Error::new(
+                Code::InvalidRequest,
+                "give `shell`, or a `command` of one word or more, not both",
+            ));
         }
     };
-    let folder: PathBuf =
-        call.shared.look(|server| server.folder.join(params.cwd.as_deref().unwrap_or(".")).components().collect());
+    let folder: PathBuf = call.shared.look(|server| {
+        server
+            .folder
+            .join(params.cwd.as_deref().unwrap_or("."))
+            .components()
+            .collect()
+    });
     if params.cwd.as_deref() == Some("") || access(folder.join("."), Access::EXEC_OK).is_err() {
         let path = text::label(&folder.to_string_lossy());
-        return Err(Error::new(Code::TerminalCwdInvalid, format!("{path} is not a folder that can be entered")));
+        return Err(Error::new(
+            Code::TerminalCwdInvalid,
+            format!("{path} is not a folder that can be entered"),
+        ));
     }
-    let words = if command.is_empty() { "the person's shell".to_owned() } else { shell_words::join(&command) };
+    let words = if command.is_empty() {
+        "the person's shell".to_owned()
+    } else {
+        shell_words::join(&command)
+    };
     let data = format!("{words} in {}", folder.display());
     let id = logged(call, ("start", Some(data)), allowed, |server| {
-        let owner = Owner { agent: call.agent.clone(), size, taken_over: false };
+        let owner = Owner {
+            agent: call.agent.clone(),
+            size,
+            taken_over: false,
+        };
         let id = server.open_terminal(Launch { command, folder }, Placement::Owned(owner))?;
         call.bind(id);
-        server.remember(&format!("{} → {id}  started: {}", call.agent, text::head(&words, 4096)));
+        server.remember(&format!(
+            "{} → {id}  started: {}",
+            call.agent,
+            text::head(&words, 4096)
+        ));
         server.mention(format!("{} started terminal {id}", call.agent));
         Ok(id)
     })
@@ -93,12 +131,23 @@ pub async fn start(call: &Call, params: params::Start) -> Result<Session> {
             false => !is_shell || terminal.counts.outputs > 0 && terminal.awaits_input(),
         })
     };
-    while !is_ready() && call.next_change(id, Some(Instant::now() + PROMPT_POLL)).await.is_ok() {}
-    call.shared.with(|server| server.require_read(call, id).map(|()| server.session(call, id)))
+    while !is_ready()
+        && call
+            .next_change(id, Some(Instant::now() + PROMPT_POLL))
+            .await
+            .is_ok()
+    {}
+    call.shared.with(|server| {
+        server
+            .require_read(call, id)
+            .map(|()| server.session(call, id))
+    })
 }
 
 pub async fn resize(call: &Call, params: params::Resize) -> Result<Outcome> {
-    let id = call.shared.with(|server| server.find(call, &params.session_id, Grant::Execute))?;
+    let id = call
+        .shared
+        .with(|server| server.find(call, &params.session_id, Grant::Execute))?;
     let size = size(params.columns, params.rows)?;
     let data = format!("{}x{}", size.columns, size.rows);
     logged(
@@ -108,8 +157,14 @@ pub async fn resize(call: &Call, params: params::Resize) -> Result<Outcome> {
         |server| {
             let terminal = server.terminals.at(id);
             let owner = terminal.owner.as_mut().filter(|_| terminal.exit.is_none());
-            owner.ok_or_else(|| Error::new(Code::TerminalSessionExited, format!("terminal {id} has exited")))?.size =
-                size;
+            owner
+                .ok_or_else(|| {
+                    Error::new(
+                        Code::TerminalSessionExited,
+                        format!("terminal {id} has exited"),
+                    )
+                })?
+                .size = size;
             server.ui.dirty = true;
             Ok(Outcome::new(id, None))
         },
@@ -118,7 +173,9 @@ pub async fn resize(call: &Call, params: params::Resize) -> Result<Outcome> {
 }
 
 pub async fn close(call: &Call, params: params::Terminal) -> Result<Outcome> {
-    let id = call.shared.with(|server| server.find(call, &params.session_id, Grant::Execute))?;
+    let id = call
+        .shared
+        .with(|server| server.find(call, &params.session_id, Grant::Execute))?;
     logged(
         call,
         ("close", None),
@@ -147,8 +204,14 @@ impl Server {
             None if self.terminals[&id].is_owned_by(&call.agent) => {
                 ("the person has taken over", "Ask them for `:hand-back`.")
             }
-            None => ("you do not own", "Only the agent that started a terminal can resize or close it."),
+            None => (
+                "you do not own",
+                "Only the agent that started a terminal can resize or close it.",
+            ),
         };
-        Err(Error::new(Code::PermissionDenied, format!("{message} terminal {id}")).resolve(resolution))
+        Err(
+            Error::new(Code::PermissionDenied, format!("{message} terminal {id}"))
+                .resolve(resolution),
+        )
     }
 }

@@ -19,20 +19,38 @@ pub async fn log_input(
     kind: &str,
     data: Option<String>,
 ) -> Result<(), Error> {
-    let event =
-        Event::Input { request: call.ticket.0, agent: call.agent.to_string(), session_id, kind: kind.to_owned(), data };
+    let event = Event::Input {
+        request: call.ticket.0,
+        agent: call.agent.to_string(),
+        session_id,
+        kind: kind.to_owned(),
+        data,
+    };
     call.shared.with(|server| server.log(event)).await
 }
 
 /// Waiting a moment for the disk keeps a fast agent from getting ahead of the log.
-pub async fn log_outcome(call: &Call, session_id: Option<TerminalId>, kind: &str, stop: Option<&Stop>) {
+pub async fn log_outcome(
+    call: &Call,
+    session_id: Option<TerminalId>,
+    kind: &str,
+    stop: Option<&Stop>,
+) {
     let (reason, error) = match stop {
         Some(Stop::NotSent(reason)) => (Some(*reason), None),
         Some(Stop::Failed(error)) => (None, Some(error.data.code)),
         None => (None, None),
     };
     let (request, agent, kind) = (call.ticket.0, call.agent.to_string(), kind.to_owned());
-    let event = Event::Outcome { request, agent, session_id, kind, accepted: stop.is_none(), reason, error };
+    let event = Event::Outcome {
+        request,
+        agent,
+        session_id,
+        kind,
+        accepted: stop.is_none(),
+        reason,
+        error,
+    };
     let _ = tokio::time::timeout(LOG_PATIENCE, call.shared.with(|server| server.log(event))).await;
 }
 
@@ -55,20 +73,38 @@ impl Server {
     ) {
         // Refused text may be a password that the agent meant for a prompt.
         let data = data.filter(|_| kind != HoldKind::Text || outcome.is_ok());
-        let data = data.map(|data| format!(": {}", text::head(data, 4096))).unwrap_or_default();
+        let data = data
+            .map(|data| format!(": {}", text::head(data, 4096)))
+            .unwrap_or_default();
         let words = match outcome {
             Ok(_) if kind == HoldKind::Text => "typed".to_owned(),
             Ok(_) => format!("✓ {kind} sent"),
-            Err(Stop::NotSent(reason)) => format!("✗ {kind} dropped ({})", wire_name(reason).replace('_', " ")),
+            Err(Stop::NotSent(reason)) => {
+                format!("✗ {kind} dropped ({})", wire_name(reason).replace('_', " "))
+            }
             Err(Stop::Failed(error)) => {
-                format!("✗ {kind} refused ({})", wire_name(&error.data.code).to_lowercase().replace('_', " "))
+                format!(
+                    "✗ {kind} refused ({})",
+                    wire_name(&error.data.code).to_lowercase().replace('_', " ")
+                )
             }
         };
         self.remember(&format!("{} → {id}  {words}{data}", call.agent));
         if !owned {
             self.mention(format!("{} → {id}  {words}{}", call.agent, disarm(&data)));
-            if self.terminals[&id].flash.as_ref().is_none_or(|flash| !flash.0.ends_with("taken back")) {
-                self.flash(id, if words == "typed" { format!("{} typed", call.agent) } else { words });
+            if self.terminals[&id]
+                .flash
+                .as_ref()
+                .is_none_or(|flash| !flash.0.ends_with("taken back"))
+            {
+                self.flash(
+                    id,
+                    if words == "typed" {
+                        format!("{} typed", call.agent)
+                    } else {
+                        words
+                    },
+                );
             }
         }
     }

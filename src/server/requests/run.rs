@@ -17,20 +17,38 @@ use crate::server::terminal::Terminal;
 
 pub async fn run(call: &Call, params: params::Run) -> Result<Outcome> {
     let timeout = params::duration(params.timeout_ms)?;
-    let target = call.shared.with(|server| server.admit_writer(call, &params.session_id))?;
+    let target = call
+        .shared
+        .with(|server| server.admit_writer(call, &params.session_id))?;
     let (id, line) = (target.id, Line::parse(params.data)?);
     let read = read::named_read(call, id, params.read_id.as_deref())?.map(|moment| moment.stamp);
     let mut bytes = 0;
     let entered = match prepare(call, target, &line, read, &mut bytes).await {
-        Ok(read) => deliver(call, Errand { target, input: Input::Enter, read, needs_empty_line: false }).await,
+        Ok(read) => {
+            deliver(
+                call,
+                Errand {
+                    target,
+                    input: Input::Enter,
+                    read,
+                    needs_empty_line: false,
+                },
+            )
+            .await
+        }
         Err(stop) => {
             log_outcome(call, Some(id), "enter", Some(&stop)).await;
             Err::<Sent, Stop>(stop)
         }
     };
-    let mut outcome = Outcome { bytes: Some(bytes), ..conclude(call, id, entered, false).await? };
+    let mut outcome = Outcome {
+        bytes: Some(bytes),
+        ..conclude(call, id, entered, false).await?
+    };
     if outcome.accepted {
-        let since = call.with_terminal(id, |terminal| terminal.reads.default_since(&call.agent)).unwrap_or_default();
+        let since = call
+            .with_terminal(id, |terminal| terminal.reads.default_since(&call.agent))
+            .unwrap_or_default();
         let result = wait::watch(call, id, since, Goal::default(), timeout).await;
         (outcome.waited, outcome.read) = (Some(result.waited), Some(result.read));
     }
@@ -48,22 +66,43 @@ async fn prepare(
     let (id, owned, text) = (target.id, target.ownership.is_some(), line.as_str());
     if owned {
         // A program that was only just started gets a moment to show its prompt.
-        let starting =
-            call.with_terminal(id, |terminal| terminal.counts.outputs == 0 && terminal.counts.agent_inputs == 0);
-        if starting && call.until(id, Instant::now() + SETTLE_LIMIT, |terminal| terminal.counts.outputs > 0).await? {
+        let starting = call.with_terminal(id, |terminal| {
+            terminal.counts.outputs == 0 && terminal.counts.agent_inputs == 0
+        });
+        if starting
+            && call
+                .until(id, Instant::now() + SETTLE_LIMIT, |terminal| {
+                    terminal.counts.outputs > 0
+                })
+                .await?
+        {
             settle(call, id, Instant::now() + SETTLE_LIMIT).await?;
         }
     }
-    let (before, is_typed) = call.shared.with(|server| server.look_before_run(call, target, line, read))?;
+    let (before, is_typed) = call
+        .shared
+        .with(|server| server.look_before_run(call, target, line, read))?;
     if !is_typed {
-        let cursor = call.with_terminal(id, |terminal| (terminal.term.position(), terminal.term.cursor()));
+        let cursor = call.with_terminal(id, |terminal| {
+            (terminal.term.position(), terminal.term.cursor())
+        });
         let input = Input::Text(line.clone());
         // With no read of its own, the run is bound to the prompt that it found.
-        deliver(call, Errand { target, input, read: (!owned).then_some(before), needs_empty_line: true }).await?;
+        deliver(
+            call,
+            Errand {
+                target,
+                input,
+                read: (!owned).then_some(before),
+                needs_empty_line: true,
+            },
+        )
+        .await?;
         *bytes = text.len();
         let deadline = Instant::now() + SETTLE_LIMIT;
         let is_echoed = |terminal: &mut Terminal| {
-            (terminal.term.position(), terminal.term.cursor()) != cursor && terminal.term.has_before_cursor(text)
+            (terminal.term.position(), terminal.term.cursor()) != cursor
+                && terminal.term.has_before_cursor(text)
         };
         let mut echoed = call.until(id, deadline, is_echoed).await?;
         if echoed && !owned {
@@ -78,9 +117,17 @@ async fn prepare(
     call.with_terminal(id, |terminal| {
         let now = terminal.stamp();
         // A shell asks for pastes a moment after its prompt, which an owner need not wait for.
-        let same = Stamp { paste: if owned { now.paste } else { before.paste }, ..before }.same_job_and_mode(&now);
+        let same = Stamp {
+            paste: if owned { now.paste } else { before.paste },
+            ..before
+        }
+        .same_job_and_mode(&now);
         let alone = now.agent_inputs == before.agent_inputs + u64::from(!is_typed);
-        if same && alone { Ok((!owned).then_some(now)) } else { Err(Reason::NotEchoed.into()) }
+        if same && alone {
+            Ok((!owned).then_some(now))
+        } else {
+            Err(Reason::NotEchoed.into())
+        }
     })
 }
 

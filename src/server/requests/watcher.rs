@@ -37,7 +37,12 @@ pub struct Watcher {
 
 impl Watcher {
     pub fn new(since: Moment, goal: Goal, began: Instant) -> Self {
-        Self { since, goal, began, searched: (None, 0) }
+        Self {
+            since,
+            goal,
+            began,
+            searched: (None, 0),
+        }
     }
 
     /// Why to stop, or when to look again if nothing is printed.
@@ -50,8 +55,12 @@ impl Watcher {
                 quiet_at => Err(Some(quiet_at)),
             },
             (Some(_), None) => Err(None),
-            _ if terminal.at_prompt() && terminal.pty().is_some_and(|pty| pty.unread() == 0) => Ok(Ended::Prompt),
-            _ if now < terminal.last_activity + INPUT_QUIET => Err(Some(terminal.last_activity + INPUT_QUIET)),
+            _ if terminal.at_prompt() && terminal.pty().is_some_and(|pty| pty.unread() == 0) => {
+                Ok(Ended::Prompt)
+            }
+            _ if now < terminal.last_activity + INPUT_QUIET => {
+                Err(Some(terminal.last_activity + INPUT_QUIET))
+            }
             _ if terminal.awaits_input() => Ok(Ended::Input),
             _ => Err(Some(now + JOB_POLL)),
         }
@@ -60,12 +69,17 @@ impl Watcher {
     /// If a command was entered on the line of the read, its output starts after that Enter.
     fn skip_echo(&mut self, terminal: &Terminal) {
         let inputs = |moment: &Moment| moment.stamp.person_inputs + moment.stamp.agent_inputs;
-        let next = terminal.enters.iter().find(|enter| inputs(enter) >= inputs(&self.since));
+        let next = terminal
+            .enters
+            .iter()
+            .find(|enter| inputs(enter) >= inputs(&self.since));
         let same_line = |enter: &&Moment| {
-            enter.position.line == self.since.position.line && enter.stamp.outputs >= self.since.stamp.outputs
+            enter.position.line == self.since.position.line
+                && enter.stamp.outputs >= self.since.stamp.outputs
         };
-        if let Some(enter) =
-            next.filter(same_line).filter(|_| self.since.enter.is_none() && self.since.stamp.outputs > 0)
+        if let Some(enter) = next
+            .filter(same_line)
+            .filter(|_| self.since.enter.is_none() && self.since.stamp.outputs > 0)
         {
             self.since = enter.clone();
         }
@@ -74,8 +88,12 @@ impl Watcher {
     /// Where the output starts, or `None` while the cursor is still on the command.
     fn start(&self, terminal: &mut Terminal) -> Option<Position> {
         let since = &self.since;
-        let command =
-            terminal.term.marks.get(since.prompt).filter(|_| since.at_prompt && since.enter.is_some()).copied();
+        let command = terminal
+            .term
+            .marks
+            .get(since.prompt)
+            .filter(|_| since.at_prompt && since.enter.is_some())
+            .copied();
         match command {
             Some(command) => command.output.or(command.end.map(|_| since.position)),
             None if since.enter.is_none()
@@ -88,17 +106,35 @@ impl Watcher {
         }
     }
 
-    fn text(&self, terminal: &mut Terminal, not_before: u64, end: Position, max_bytes: usize) -> Excerpt {
+    fn text(
+        &self,
+        terminal: &mut Terminal,
+        not_before: u64,
+        end: Position,
+        max_bytes: usize,
+    ) -> Excerpt {
         if terminal.term.is_alternate() {
             return terminal.term.read_screen(max_bytes);
         }
-        let Some(start) = self.start(terminal) else { return Excerpt::default() };
-        let mut excerpt = terminal.term.read_between(start.max(Position::start_of(not_before)), end, max_bytes);
-        if let Some(enter) =
-            self.since.enter.as_ref().filter(|_| start == self.since.position && not_before <= start.line)
+        let Some(start) = self.start(terminal) else {
+            return Excerpt::default();
+        };
+        let mut excerpt =
+            terminal
+                .term
+                .read_between(start.max(Position::start_of(not_before)), end, max_bytes);
+        if let Some(enter) = self
+            .since
+            .enter
+            .as_ref()
+            .filter(|_| start == self.since.position && not_before <= start.line)
         {
             let after_echo = excerpt.text.strip_prefix(enter.unechoed.trim_end());
-            let rest = if enter.unechoed.starts_with(&excerpt.text) { "" } else { after_echo.unwrap_or(&excerpt.text) };
+            let rest = if enter.unechoed.starts_with(&excerpt.text) {
+                ""
+            } else {
+                after_echo.unwrap_or(&excerpt.text)
+            };
             excerpt.text = rest.strip_prefix('\n').unwrap_or(rest).to_owned();
         }
         excerpt
@@ -111,28 +147,43 @@ impl Watcher {
         if self.goal.pattern.is_none() || self.searched.0 == outputs {
             return None;
         }
-        let mut text = self.text(terminal, self.searched.1, Position::END, usize::MAX).text;
+        let mut text = self
+            .text(terminal, self.searched.1, Position::END, usize::MAX)
+            .text;
         let (length, before) = (text.len(), terminal.term.cursor_line().before);
         if length > 0 {
-            text.push_str(if before.is_empty() { "\n" } else { &before[before.trim_end().len()..] });
+            text.push_str(if before.is_empty() {
+                "\n"
+            } else {
+                &before[before.trim_end().len()..]
+            });
         }
         let top = terminal.term.position_of(Default::default()).line;
-        self.searched = (outputs.filter(|_| terminal.term.open_update().is_none()), top.saturating_sub(OVERLAP));
+        self.searched = (
+            outputs.filter(|_| terminal.term.open_update().is_none()),
+            top.saturating_sub(OVERLAP),
+        );
         Some((text, length))
     }
 
     /// Searches all new text. Output that comes meanwhile is searched too, so none is left when it says no.
     pub async fn matches(&mut self, call: &Call, id: TerminalId, deadline: Instant) -> bool {
-        while let Some(((text, length), pattern)) =
-            call.with_terminal(id, |terminal| self.unsearched(terminal)).zip(self.goal.pattern.clone())
+        while let Some(((text, length), pattern)) = call
+            .with_terminal(id, |terminal| self.unsearched(terminal))
+            .zip(self.goal.pattern.clone())
         {
             // Counted repetition and long patterns can take microseconds for each byte, which the loop cannot spare.
-            let is_cheap = pattern.as_str().len() <= CHEAP_PATTERN_BYTES && !pattern.as_str().contains('{');
+            let is_cheap =
+                pattern.as_str().len() <= CHEAP_PATTERN_BYTES && !pattern.as_str().contains('{');
             let search = move || {
                 let tail = text.floor_char_boundary(length.saturating_sub(TAIL_BYTES));
                 pattern.is_match(&text[..length]) || pattern.is_match_at(&text, tail)
             };
-            let found = if is_cheap { search() } else { tokio::task::spawn_blocking(search).await.unwrap_or(false) };
+            let found = if is_cheap {
+                search()
+            } else {
+                tokio::task::spawn_blocking(search).await.unwrap_or(false)
+            };
             if found || is_cheap || call.check().is_err() || Instant::now() >= deadline {
                 return found;
             }
@@ -145,18 +196,34 @@ impl Watcher {
         let (cursor, is_drafting) = (terminal.term.position(), terminal.author().is_some());
         let marks = &terminal.term.marks;
         let gap = |prompt: &Prompt| {
-            let from = marks.get(prompt.serial - 1).and_then(|command| command.end).unwrap_or(prompt.start);
+            let from = marks
+                .get(prompt.serial - 1)
+                .and_then(|command| command.end)
+                .unwrap_or(prompt.start);
             // What a background job prints at an idle prompt is output too.
-            let resumes = prompt.input.filter(|input| cursor > *input && !is_drafting && !prompt.entered);
-            (from, prompt.output.or(prompt.end).or(resumes).unwrap_or(Position::END))
+            let resumes = prompt
+                .input
+                .filter(|input| cursor > *input && !is_drafting && !prompt.entered);
+            (
+                from,
+                prompt
+                    .output
+                    .or(prompt.end)
+                    .or(resumes)
+                    .unwrap_or(Position::END),
+            )
         };
-        let later = marks.all().filter(|prompt| prompt.serial > self.since.prompt && !terminal.term.is_alternate());
+        let later = marks
+            .all()
+            .filter(|prompt| prompt.serial > self.since.prompt && !terminal.term.is_alternate());
         let gaps: Vec<(Position, Position)> = later.map(gap).collect();
         let end_of = |index: usize| gaps.get(index).map_or(Position::END, |gap| gap.0);
         let mut output = self.text(terminal, 0, end_of(0), DEFAULT_READ_BYTES);
         for (index, (_, start)) in gaps.iter().enumerate() {
             output = output.followed_by(
-                terminal.term.read_between(*start, end_of(index + 1), DEFAULT_READ_BYTES),
+                terminal
+                    .term
+                    .read_between(*start, end_of(index + 1), DEFAULT_READ_BYTES),
                 DEFAULT_READ_BYTES,
             );
         }
@@ -165,12 +232,24 @@ impl Watcher {
 
     pub fn result(&self, terminal: &mut Terminal, ended: Ended) -> (Excerpt, Option<i32>) {
         let marks = &terminal.term.marks;
-        let previous = marks.waiting().and_then(|prompt| marks.get(prompt.serial - 1)).copied();
+        let previous = marks
+            .waiting()
+            .and_then(|prompt| marks.get(prompt.serial - 1))
+            .copied();
         let finished = previous.filter(|command| command.serial >= self.since.prompt);
-        let exit_code = terminal.exit.as_ref().map_or(finished.and_then(|command| command.exit_code), |exit| exit.code);
+        let exit_code = terminal
+            .exit
+            .as_ref()
+            .map_or(finished.and_then(|command| command.exit_code), |exit| {
+                exit.code
+            });
         let mut output = self.output(terminal);
         // A REPL's prompt has no marks, but it is the one that the command was typed at.
-        if let Some(enter) = self.since.enter.as_ref().filter(|enter| ended == Ended::Input && !enter.prompt.is_empty())
+        if let Some(enter) = self
+            .since
+            .enter
+            .as_ref()
+            .filter(|enter| ended == Ended::Input && !enter.prompt.is_empty())
         {
             let (rest, last) = output.text.rsplit_once('\n').unwrap_or(("", &output.text));
             if last == enter.prompt {

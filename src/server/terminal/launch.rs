@@ -38,19 +38,32 @@ pub fn add_marks(command: &mut Command, folder: &Path) -> io::Result<bool> {
         }
         io::Result::Ok(path)
     };
-    let only = |flags: &[&str]| command.get_args().all(|argument| flags.iter().any(|flag| argument == *flag));
+    let only = |flags: &[&str]| {
+        command
+            .get_args()
+            .all(|argument| flags.iter().any(|flag| argument == *flag))
+    };
     let (is_bare, is_bare_or_login) = (only(&[]), only(&["-i", "-l", "--login"]));
     match base_name(&command.get_program().to_string_lossy()) {
-        "bash" if is_bare => {
-            command.arg("--rcfile").arg(write("marks.bash", include_str!("../../../assets/shell/marks.bash"))?)
-        }
+        "bash" if is_bare => command.arg("--rcfile").arg(write(
+            "marks.bash",
+            include_str!("../../../assets/shell/marks.bash"),
+        )?),
         "zsh" if is_bare_or_login => {
             write(".zshenv", include_str!("../../../assets/shell/marks.zsh"))?;
-            command.env("ZDOTDIR", folder).envs(std::env::var_os("ZDOTDIR").map(|own| ("KEYWARD_ZDOTDIR", own)))
+            command
+                .env("ZDOTDIR", folder)
+                .envs(std::env::var_os("ZDOTDIR").map(|own| ("KEYWARD_ZDOTDIR", own)))
         }
         "fish" if is_bare_or_login => {
-            let script = write("marks.fish", include_str!("../../../assets/shell/marks.fish"))?;
-            command.env("KEYWARD_MARKS", script).args(["--init-command", "source $KEYWARD_MARKS; set -e KEYWARD_MARKS"])
+            let script = write(
+                "marks.fish",
+                include_str!("../../../assets/shell/marks.fish"),
+            )?;
+            command.env("KEYWARD_MARKS", script).args([
+                "--init-command",
+                "source $KEYWARD_MARKS; set -e KEYWARD_MARKS",
+            ])
         }
         _ => return Ok(false),
     };
@@ -58,17 +71,28 @@ pub fn add_marks(command: &mut Command, folder: &Path) -> io::Result<bool> {
 }
 
 impl Server {
-    pub(in crate::server) fn launch(&self, id: TerminalId, launch: Launch, size: Size) -> Result<Terminal> {
-        let Launch { command: words, folder } = launch;
-        let words = [words, self.config.shell.clone()].into_iter().find(|words| !words.is_empty());
+    pub(in crate::server) fn launch(
+        &self,
+        id: TerminalId,
+        launch: Launch,
+        size: Size,
+    ) -> Result<Terminal> {
+        let Launch {
+            command: words,
+            folder,
+        } = launch;
+        let words = [words, self.config.shell.clone()]
+            .into_iter()
+            .find(|words| !words.is_empty());
         let words = words.unwrap_or_else(|| vec![sys::login_shell()]);
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).current_dir(&folder);
         self.set_environment(&mut command, id, &folder);
-        let has_scripts = add_marks(&mut command, &self.home.folder.join("shell")).unwrap_or_else(|error| {
-            tracing::warn!(%error, "the prompt marks cannot be written");
-            false
-        });
+        let has_scripts =
+            add_marks(&mut command, &self.home.folder.join("shell")).unwrap_or_else(|error| {
+                tracing::warn!(%error, "the prompt marks cannot be written");
+                false
+            });
         let pty = Pty::spawn(command, size.drawable()).and_then(|pty| sys::register(pty, sys::BOTH_WAYS)).map_err(
             |error| {
                 let program = text::visible(text::head(&words[0], 200));
@@ -84,7 +108,10 @@ impl Server {
         let mut term = Term::new(size, self.config.history_lines);
         term.palette = self.palette.clone();
         term.marks.expect_shell(pty.get_ref().child);
-        Ok(Terminal { has_scripts, ..Terminal::new(id, term, pty, words[0].clone(), folder) })
+        Ok(Terminal {
+            has_scripts,
+            ..Terminal::new(id, term, pty, words[0].clone(), folder)
+        })
     }
 
     fn set_environment(&self, command: &mut Command, id: TerminalId, folder: &Path) {
@@ -92,14 +119,25 @@ impl Server {
             command.env_remove(name);
         }
         command.envs(
-            SESSION_VARIABLES.iter().zip(&self.session).filter_map(|(name, value)| Some((name, value.as_ref()?))),
+            SESSION_VARIABLES
+                .iter()
+                .zip(&self.session)
+                .filter_map(|(name, value)| Some((name, value.as_ref()?))),
         );
         if self.ssh_link().is_symlink() {
             command.env("SSH_AUTH_SOCK", self.ssh_link());
         }
-        command.envs([("TERM", term::TERM), ("COLORTERM", "truecolor"), ("TERM_PROGRAM", "keyward")]);
-        command.env("TERM_PROGRAM_VERSION", env!("CARGO_PKG_VERSION")).env("PWD", folder);
-        command.env("KEYWARD_SOCKET", self.home.agent_socket()).env("KEYWARD_TERMINAL", id.to_string());
+        command.envs([
+            ("TERM", term::TERM),
+            ("COLORTERM", "truecolor"),
+            ("TERM_PROGRAM", "keyward"),
+        ]);
+        command
+            .env("TERM_PROGRAM_VERSION", env!("CARGO_PKG_VERSION"))
+            .env("PWD", folder);
+        command
+            .env("KEYWARD_SOCKET", self.home.agent_socket())
+            .env("KEYWARD_TERMINAL", id.to_string());
     }
 
     /// Terminals reach the ssh agent through this link, so that old ones follow a new login too.
@@ -114,7 +152,10 @@ impl Server {
 
     pub(in crate::server) fn link_ssh_agent(&mut self) {
         let link = self.ssh_link();
-        let agent = SESSION_VARIABLES.iter().zip(&self.session).find(|(name, _)| **name == "SSH_AUTH_SOCK");
+        let agent = SESSION_VARIABLES
+            .iter()
+            .zip(&self.session)
+            .find(|(name, _)| **name == "SSH_AUTH_SOCK");
         if let Some((_, Some(agent))) = agent
             && !agent.is_empty()
             && *agent != link

@@ -127,11 +127,16 @@ impl Terminal {
 
     /// The owner, unless the person has taken the terminal over.
     pub fn driver(&self) -> Option<&AgentId> {
-        self.owner.as_ref().filter(|owner| !owner.taken_over).map(|owner| &owner.agent)
+        self.owner
+            .as_ref()
+            .filter(|owner| !owner.taken_over)
+            .map(|owner| &owner.agent)
     }
 
     pub fn is_owned_by(&self, agent: &AgentId) -> bool {
-        self.owner.as_ref().is_some_and(|owner| owner.agent == *agent)
+        self.owner
+            .as_ref()
+            .is_some_and(|owner| owner.agent == *agent)
     }
 
     /// Once its pane is gone the person cannot make it private, so it is left only to those who read it before.
@@ -154,7 +159,9 @@ pub struct Terminals {
 impl Terminals {
     /// A terminal that is known to be there: it has a pane, a task, or a request in flight.
     pub fn at(&mut self, id: TerminalId) -> &mut Terminal {
-        self.all.get_mut(&id).expect("a terminal outlives all that refers to it")
+        self.all
+            .get_mut(&id)
+            .expect("a terminal outlives all that refers to it")
     }
 }
 

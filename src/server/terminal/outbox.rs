@@ -34,7 +34,10 @@ impl Outbox {
 
     pub(super) fn push(&mut self, bytes: Vec<u8>) -> Receipt {
         self.backlog += bytes.len();
-        self.pieces.push_back_mut((bytes, Receipt::default())).1.clone()
+        self.pieces
+            .push_back_mut((bytes, Receipt::default()))
+            .1
+            .clone()
     }
 
     /// Writes a slice of what waits. Says whether the kernel is full.
@@ -63,10 +66,18 @@ impl Outbox {
     pub(super) fn clear_for_interrupt(&mut self, pty: &Pty) {
         if pty.line_mode().signals && (self.backlog > 0 || pty.unread() >= KERNEL_BUFFER) {
             pty.discard_input();
-        } else if self.backlog == 0 || self.last_progress.is_some_and(|time| time.elapsed() < STALL) {
+        } else if self.backlog == 0
+            || self
+                .last_progress
+                .is_some_and(|time| time.elapsed() < STALL)
+        {
             return;
         }
-        let in_paste = self.written > 0 && self.pieces.front().is_some_and(|(bytes, _)| bytes.starts_with(PASTE_START));
+        let in_paste = self.written > 0
+            && self
+                .pieces
+                .front()
+                .is_some_and(|(bytes, _)| bytes.starts_with(PASTE_START));
         *self = Self::default();
         if in_paste {
             self.push(PASTE_END.to_vec());

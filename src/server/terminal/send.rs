@@ -28,13 +28,22 @@ pub enum Outgoing<'a> {
 impl Terminal {
     /// Writes first and keeps the books afterwards, so that nothing comes between the guard's last look and the write.
     pub fn send(&mut self, outgoing: Outgoing<'_>) -> Receipt {
-        let Some(pty) = self.pty.clone() else { return Receipt::default() };
+        let Some(pty) = self.pty.clone() else {
+            return Receipt::default();
+        };
         let pty = pty.get_ref();
         let (bytes, interrupts) = match &outgoing {
-            Outgoing::Report(_) if self.outbox.backlog() > MAX_REPORTS => return Receipt::default(),
+            Outgoing::Report(_) if self.outbox.backlog() > MAX_REPORTS => {
+                return Receipt::default();
+            }
             Outgoing::Report(bytes) => (bytes.clone(), false),
-            Outgoing::Person { bytes, interrupts, .. } => (bytes.clone(), *interrupts),
-            Outgoing::Agent(_, released) => (self.encode(released.input()), released.input().stops_a_job()),
+            Outgoing::Person {
+                bytes, interrupts, ..
+            } => (bytes.clone(), *interrupts),
+            Outgoing::Agent(_, released) => (
+                self.encode(released.input()),
+                released.input().stops_a_job(),
+            ),
         };
         if let Outgoing::Agent(_, released) = &outgoing
             && let Input::Signal(signal) = released.input()
@@ -54,7 +63,9 @@ impl Terminal {
         match outgoing {
             Outgoing::Report(_) => {}
             Outgoing::Person { strokes, .. } => {
-                strokes.iter().for_each(|&stroke| self.note(Author::Person, stroke, ""));
+                strokes
+                    .iter()
+                    .for_each(|&stroke| self.note(Author::Person, stroke, ""));
                 self.counts.person_inputs += 1;
             }
             Outgoing::Agent(agent, released) => {
@@ -111,7 +122,11 @@ impl Terminal {
     fn note(&mut self, author: Author, stroke: Stroke<'_>, unechoed: &str) {
         self.last_activity = Instant::now();
         let job = self.pty().map_or(0, Pty::job);
-        if stroke == Stroke::Recall && self.draft.extend_persons(job, self.counts.outputs, self.last_activity) {
+        if stroke == Stroke::Recall
+            && self
+                .draft
+                .extend_persons(job, self.counts.outputs, self.last_activity)
+        {
             return;
         }
         let line = self.line_state(self.stamp(), false);

@@ -37,36 +37,43 @@ pub async fn serve(
     let mut resizes = [0; 64];
     let reason = loop {
         let window = |server: &Server| {
-            server.windows.iter().find(|window| window.id == id).map(|w| (!w.is_ready(), w.decoder.deadline()))
+            server
+                .windows
+                .iter()
+                .find(|window| window.id == id)
+                .map(|w| (!w.is_ready(), w.decoder.deadline()))
         };
         let (must_write, deadline) = shared.look(window).unwrap_or_default();
         tokio::select! {
-                   biased;
-                   reason = &mut reason => break reason.unwrap_or_default(),
-                   Ok(mut ready) = tty.readable() => {
-                       // A short read emptied the tty, and whatever comes next makes it ready again.
-        if shared.with(|server| server.read_window(id)) < SHORT_READ {
-                           ready.clear_ready();
-                       } else {
-                           tokio::task::yield_now().await;
-                       }
-                   }
-                   Ok(mut ready) = tty.writable(), if must_write => {
-                       if shared.with(|server| server.catch_window_up(id)) {
-                           ready.clear_ready();
-                       }
-                   }
-                   message = control.read(&mut resizes) => shared.with(|server| match message {
-                       Ok(1..) => server.measure_window(id),
-                       _ => server.detach(id, format!("detached from {}", server.home.name)),
-                   }),
-                   () = sleep_until(deadline) => shared.with(|server| server.expire_input(id)),
-                   () = wake.notified() => {}
-               }
+            biased;
+            reason = &mut reason => break reason.unwrap_or_default(),
+            Ok(mut ready) = tty.readable() => {
+                // A short read emptied the tty, and whatever comes next makes it ready again.
+                if shared.with(|server| server.read_window(id)) < SHORT_READ {
+                    ready.clear_ready();
+                } else {
+                    tokio::task::yield_now().await;
+                }
+            }
+            Ok(mut ready) = tty.writable(), if must_write => {
+                if shared.with(|server| server.catch_window_up(id)) {
+                    ready.clear_ready();
+                }
+            }
+            message = control.read(&mut resizes) => shared.with(|server| match message {
+                Ok(1..) => server.measure_window(id),
+                _ => server.detach(id, format!("detached from {}", server.home.name)),
+            }),
+            () = sleep_until(deadline) => shared.with(|server| server.expire_input(id)),
+            () = wake.notified() => {}
+        }
     };
     let mut rest = sys::LEAVE;
     let leave = async {
-        while let Ok(count @ 1..) = tty.async_io(Interest::WRITABLE, |tty| tty.write(rest)).await {
+        while let Ok(count @ 1..) = tty
+            .async_io(Interest::WRITABLE, |tty| tty.write(rest))
+            .await
+        {
             rest = &rest[count..];
         }
     };
@@ -116,7 +123,11 @@ impl Server {
         self.adopt_session(attach.session);
         self.measure_window(id);
         // Titles are not kept up while nobody is looking. A child that has printed nothing may not have started yet.
-        for terminal in self.terminals.values_mut().filter(|terminal| terminal.counts.outputs > 0) {
+        for terminal in self
+            .terminals
+            .values_mut()
+            .filter(|terminal| terminal.counts.outputs > 0)
+        {
             terminal.look_up_job();
         }
         if self.windows.len() > 1 {
@@ -131,7 +142,9 @@ impl Server {
 
     /// Reads a window's size, which becomes the workspace's.
     fn measure_window(&mut self, id: u64) {
-        let Some(window) = self.window(id) else { return };
+        let Some(window) = self.window(id) else {
+            return;
+        };
         let (size, cell_size) = window.tty.get_ref().size();
         window.size = size;
         window.painter.forget();
@@ -149,13 +162,17 @@ impl Server {
 
     /// Reads some of what the person typed. Says how many bytes that was.
     pub(in crate::server) fn read_window(&mut self, id: u64) -> usize {
-        let Some(window) = self.window(id) else { return 0 };
+        let Some(window) = self.window(id) else {
+            return 0;
+        };
         let mut buffer = [0; 4096];
         match window.tty.get_ref().read(&mut buffer) {
             Err(error) if error.kind() == ErrorKind::WouldBlock => {}
             Ok(count @ 1..) => {
                 let mut inputs = Vec::new();
-                window.decoder.feed(&buffer[..count], std::time::Instant::now(), &mut inputs);
+                window
+                    .decoder
+                    .feed(&buffer[..count], std::time::Instant::now(), &mut inputs);
                 if window.decoder.is_midway() {
                     window.wake.notify_one();
                 }
@@ -169,19 +186,28 @@ impl Server {
 
     fn expire_input(&mut self, id: u64) {
         let mut inputs = Vec::new();
-        self.window(id).into_iter().for_each(|window| window.decoder.expire(&mut inputs));
+        self.window(id)
+            .into_iter()
+            .for_each(|window| window.decoder.expire(&mut inputs));
         self.take_inputs(id, inputs);
     }
 
     pub(in crate::server) fn detach(&mut self, id: u64, reason: String) {
-        let Some(index) = self.windows.iter().position(|window| window.id == id) else { return };
+        let Some(index) = self.windows.iter().position(|window| window.id == id) else {
+            return;
+        };
         let window = self.windows.remove(index);
         let _ = window.farewell.send(reason);
         self.log_aside(Event::Detach { pid: window.pid });
         self.last_used = jiff::Timestamp::now().as_millisecond();
         self.ui.dirty = true;
         match self.windows.last() {
-            Some(other) if self.windows.iter().all(|window| window.size != self.workspace.size) => {
+            Some(other)
+                if self
+                    .windows
+                    .iter()
+                    .all(|window| window.size != self.workspace.size) =>
+            {
                 self.workspace.size = other.size
             }
             Some(_) => {}

@@ -62,7 +62,8 @@ impl Window {
 
     pub fn paint(&mut self, rows: Range<usize>, wanted: Wanted, terms: &mut dyn Terms) {
         self.painter.set_modes(wanted, &mut self.unsent);
-        self.painter.paint(&self.scene, rows, terms, &mut self.unsent);
+        self.painter
+            .paint(&self.scene, rows, terms, &mut self.unsent);
         self.unsent.extend(std::mem::take(&mut self.extras));
         if self.flush() {
             self.wake.notify_one();

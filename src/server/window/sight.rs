@@ -26,7 +26,13 @@ pub struct Sight {
 impl Sight {
     /// For a window that has just been sent its first probe.
     pub fn new() -> Self {
-        Self { drawn: 0, confirmed: 0, probes: [0].into(), answers: false, stalled_since: None }
+        Self {
+            drawn: 0,
+            confirmed: 0,
+            probes: [0].into(),
+            answers: false,
+            stalled_since: None,
+        }
     }
 
     /// Notes a frame, and gives what to send after it.
@@ -48,7 +54,11 @@ impl Sight {
     }
 
     pub fn has_shown(&self, hold: u64, now: Instant) -> bool {
-        let reached = if self.answers { self.confirmed } else { self.drawn };
+        let reached = if self.answers {
+            self.confirmed
+        } else {
+            self.drawn
+        };
         reached >= hold && self.stalled_since.is_none_or(|since| now < since + STALL)
     }
 }

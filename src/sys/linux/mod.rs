@@ -27,11 +27,20 @@ pub(super) fn process(pid: Pid) -> Option<Process> {
     let fields: Vec<&str> = rest.split(' ').take(20).collect();
     let pid_at = |index: usize| fields.get(index)?.parse().ok();
     let started = fields.get(19)?.parse().ok()?;
-    Some(Process { pid, parent: pid_at(1)?, group: pid_at(2)?, session: pid_at(3)?, name: name.to_owned(), started })
+    Some(Process {
+        pid,
+        parent: pid_at(1)?,
+        group: pid_at(2)?,
+        session: pid_at(3)?,
+        name: name.to_owned(),
+        started,
+    })
 }
 
 fn numbered(folder: String) -> io::Result<impl Iterator<Item = Pid>> {
-    Ok(fs::read_dir(folder)?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()))
+    Ok(fs::read_dir(folder)?
+        .flatten()
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok()))
 }
 
 /// The processes of `group`, which is in the session that `leader` leads.
@@ -43,12 +52,18 @@ pub fn job_members(leader: Pid, group: Pid) -> Vec<Pid> {
     let children = |pid: Pid, thread: Pid| -> io::Result<Vec<Pid>> {
         let mut list = String::with_capacity(256);
         File::open(format!("/proc/{pid}/task/{thread}/children"))?.read_to_string(&mut list)?;
-        Ok(list.split(' ').filter_map(|child| child.parse().ok()).collect())
+        Ok(list
+            .split(' ')
+            .filter_map(|child| child.parse().ok())
+            .collect())
     };
     // The server adopts orphans, so the whole session lies below it.
     let server = std::process::id() as Pid;
     let mut found = match children(server, server) {
-        Ok(tops) => tops.into_iter().filter(|&pid| id_of(libc::getsid, pid) == leader).collect::<Vec<_>>(),
+        Ok(tops) => tops
+            .into_iter()
+            .filter(|&pid| id_of(libc::getsid, pid) == leader)
+            .collect::<Vec<_>>(),
         Err(_) => {
             return numbered("/proc".into())
                 .into_iter()
@@ -68,7 +83,9 @@ pub fn job_members(leader: Pid, group: Pid) -> Vec<Pid> {
 }
 
 pub fn folder_of(pid: Pid) -> Option<PathBuf> {
-    fs::read_link(format!("/proc/{pid}/cwd")).ok().filter(|folder| folder.is_dir())
+    fs::read_link(format!("/proc/{pid}/cwd"))
+        .ok()
+        .filter(|folder| folder.is_dir())
 }
 
 /// A variable as it was when the process started.
@@ -80,11 +97,23 @@ pub fn environment_variable(pid: Pid, name: &str) -> Option<String> {
 }
 
 pub(super) fn peer(socket: BorrowedFd<'_>) -> io::Result<(u32, Pid)> {
-    let mut credentials = libc::ucred { pid: 0, uid: u32::MAX, gid: 0 };
+    let mut credentials = libc::ucred {
+        pid: 0,
+        uid: u32::MAX,
+        gid: 0,
+    };
     let mut length = size_of::<libc::ucred>() as libc::socklen_t;
     let target = (&raw mut credentials).cast();
     // SAFETY: the kernel writes at most `length` bytes. rustix's wrapper cannot hold a pid of 0.
-    match unsafe { libc::getsockopt(socket.as_raw_fd(), libc::SOL_SOCKET, libc::SO_PEERCRED, target, &mut length) } {
+    match unsafe {
+        libc::getsockopt(
+            socket.as_raw_fd(),
+            libc::SOL_SOCKET,
+            libc::SO_PEERCRED,
+            target,
+            &mut length,
+        )
+    } {
         0 => Ok((credentials.uid, credentials.pid)),
         _ => Err(io::Error::last_os_error()),
     }
@@ -109,9 +138,16 @@ impl FolderWatch {
     pub fn new(folder: &Path) -> io::Result<Self> {
         use inotify::{CreateFlags, WatchFlags};
         let watch = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?;
-        let changes = WatchFlags::DELETE | WatchFlags::MOVED_FROM | WatchFlags::DELETE_SELF | WatchFlags::MOVE_SELF;
+        let changes = WatchFlags::DELETE
+            | WatchFlags::MOVED_FROM
+            | WatchFlags::DELETE_SELF
+            | WatchFlags::MOVE_SELF;
         inotify::add_watch(&watch, folder, changes)?;
-        inotify::add_watch(&watch, folder.parent().unwrap_or(folder), WatchFlags::MOVE_SELF)?;
+        inotify::add_watch(
+            &watch,
+            folder.parent().unwrap_or(folder),
+            WatchFlags::MOVE_SELF,
+        )?;
         Ok(Self(watch))
     }
 }

@@ -54,7 +54,14 @@ pub fn job_waits(members: &[Pid], device: u64) -> Option<bool> {
     }
     any(members.iter().flat_map(|&pid| {
         let threads = numbered(format!("/proc/{pid}/task")).into_iter().flatten();
-        threads.map(move |thread| Thread { pid, thread, device }.waits())
+        threads.map(move |thread| {
+            Thread {
+                pid,
+                thread,
+                device,
+            }
+            .waits()
+        })
     }))
 }
 
@@ -98,7 +105,9 @@ impl Thread {
         let mut argument = || u64::from_str_radix(words.next()?.strip_prefix("0x")?, 16).ok();
         let (first, second) = (argument()?, argument()?);
         match number {
-            libc::SYS_read | libc::SYS_readv | libc::SYS_preadv2 | libc::SYS_splice => self.is_terminal(first),
+            libc::SYS_read | libc::SYS_readv | libc::SYS_preadv2 | libc::SYS_splice => {
+                self.is_terminal(first)
+            }
             libc::SYS_ppoll => self.polls(first, second),
             libc::SYS_pselect6 => self.selects(first, second),
             libc::SYS_epoll_pwait | libc::SYS_epoll_pwait2 => self.epolls(first),
@@ -124,32 +133,54 @@ impl Thread {
 
     fn memory(&self, address: u64, length: usize) -> Option<Vec<u8>> {
         let mut bytes = vec![0; if address == 0 { 0 } else { length }];
-        File::open(self.file("mem")).ok()?.read_exact_at(&mut bytes, address).ok()?;
+        File::open(self.file("mem"))
+            .ok()?
+            .read_exact_at(&mut bytes, address)
+            .ok()?;
         Some(bytes)
     }
 
     fn polls(&self, address: u64, count: u64) -> Option<bool> {
         let count = Some(count as u32 as usize).filter(|&count| count <= MAX_DESCRIPTORS)?;
         let entries = self.memory(address, count * 8)?;
-        any(entries.as_chunks::<8>().0.iter().filter_map(|&[a, b, c, d, e, f, ..]| {
-            let descriptor = u64::try_from(i32::from_ne_bytes([a, b, c, d])).ok()?;
-            (i16::from_ne_bytes([e, f]) & (libc::POLLIN | libc::POLLRDNORM) != 0).then(|| self.is_terminal(descriptor))
-        }))
+        any(entries
+            .as_chunks::<8>()
+            .0
+            .iter()
+            .filter_map(|&[a, b, c, d, e, f, ..]| {
+                let descriptor = u64::try_from(i32::from_ne_bytes([a, b, c, d])).ok()?;
+                (i16::from_ne_bytes([e, f]) & (libc::POLLIN | libc::POLLRDNORM) != 0)
+                    .then(|| self.is_terminal(descriptor))
+            }))
     }
 
     fn selects(&self, count: u64, address: u64) -> Option<bool> {
         let count = Some(count as u32 as usize).filter(|&count| count <= MAX_DESCRIPTORS)?;
         let set = self.memory(address, count.div_ceil(8))?;
-        let is_set = |descriptor: &usize| set.get(descriptor / 8).is_some_and(|byte| byte >> (descriptor % 8) & 1 != 0);
-        any((0..count).filter(is_set).map(|descriptor| self.is_terminal(descriptor as u64)))
+        let is_set = |descriptor: &usize| {
+            set.get(descriptor / 8)
+                .is_some_and(|byte| byte >> (descriptor % 8) & 1 != 0)
+        };
+        any((0..count)
+            .filter(is_set)
+            .map(|descriptor| self.is_terminal(descriptor as u64)))
     }
 
     fn epolls(&self, descriptor: u64) -> Option<bool> {
-        let listing = fs::read_to_string(self.file(&format!("fdinfo/{}", descriptor as u32))).ok()?;
-        any(listing.lines().filter_map(|line| line.strip_prefix("tfd:")).map(|entry| {
-            let words: Vec<&str> = entry.split_whitespace().collect();
-            let reads = u32::from_str_radix(words.get(2)?, 16).ok()? & libc::EPOLLIN as u32 != 0;
-            if reads { self.is_terminal(words[0].parse().ok()?) } else { Some(false) }
-        }))
+        let listing =
+            fs::read_to_string(self.file(&format!("fdinfo/{}", descriptor as u32))).ok()?;
+        any(listing
+            .lines()
+            .filter_map(|line| line.strip_prefix("tfd:"))
+            .map(|entry| {
+                let words: Vec<&str> = entry.split_whitespace().collect();
+                let reads =
+                    u32::from_str_radix(words.get(2)?, 16).ok()? & libc::EPOLLIN as u32 != 0;
+                if reads {
+                    self.is_terminal(words[0].parse().ok()?)
+                } else {
+                    Some(false)
+                }
+            }))
     }
 }

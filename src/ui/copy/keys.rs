@@ -32,29 +32,94 @@ pub const KEYS: [(&str, &str, Effect); 32] = [
     ("w", "Next word", Move(|mode| mode.next_word(false))),
     ("e", "End of the word", Move(|mode| mode.next_word(true))),
     ("b", "Previous word", Move(CopyMode::previous_word)),
-    ("0 home ctrl-a", "Start of the line", Move(CopyMode::line_start)),
+    (
+        "0 home ctrl-a",
+        "Start of the line",
+        Move(CopyMode::line_start),
+    ),
     ("^", "First word of the line", Move(CopyMode::first_word)),
     ("$ end", "End of the line", Move(CopyMode::line_end)),
-    ("H", "Top of the view", Move(|mode| mode.point_at(Point::default()))),
-    ("L", "Bottom of the view", Move(|mode| mode.point_at(Point { row: mode.size.rows - 1, column: 0 }))),
+    (
+        "H",
+        "Top of the view",
+        Move(|mode| mode.point_at(Point::default())),
+    ),
+    (
+        "L",
+        "Bottom of the view",
+        Move(|mode| {
+            mode.point_at(Point {
+                row: mode.size.rows - 1,
+                column: 0,
+            })
+        }),
+    ),
     ("ctrl-y K", "Scroll up", Move(|mode| mode.scroll(-1))),
     ("ctrl-e J", "Scroll down", Move(|mode| mode.scroll(1))),
-    ("ctrl-u", "Half a page up", Move(|mode| mode.turn(-mode.page() / 2))),
-    ("ctrl-d", "Half a page down", Move(|mode| mode.turn(mode.page() / 2))),
+    (
+        "ctrl-u",
+        "Half a page up",
+        Move(|mode| mode.turn(-mode.page() / 2)),
+    ),
+    (
+        "ctrl-d",
+        "Half a page down",
+        Move(|mode| mode.turn(mode.page() / 2)),
+    ),
     ("pageup ctrl-b", "A page up", Move(CopyMode::page_up)),
-    ("pagedown ctrl-f", "A page down", Move(|mode| mode.turn(mode.page()))),
-    ("g", "Oldest line", Move(|mode| mode.cursor = Position::start_of(mode.document.first()))),
-    ("G", "Newest line", Move(|mode| mode.cursor = Position::start_of(mode.document.end() - 1))),
-    ("[ {", "Previous prompt", Move(|mode| mode.jump_to_prompt(true))),
-    ("] }", "Next prompt", Move(|mode| mode.jump_to_prompt(false))),
-    ("? ctrl-r", "Search up", Move(|mode| mode.begin_search(true))),
-    ("/ ctrl-s", "Search down", Move(|mode| mode.begin_search(false))),
-    ("n", "Next match", Move(|mode| _ = mode.find(mode.backwards))),
-    ("N", "Previous match", Move(|mode| _ = mode.find(!mode.backwards))),
+    (
+        "pagedown ctrl-f",
+        "A page down",
+        Move(|mode| mode.turn(mode.page())),
+    ),
+    (
+        "g",
+        "Oldest line",
+        Move(|mode| mode.cursor = Position::start_of(mode.document.first())),
+    ),
+    (
+        "G",
+        "Newest line",
+        Move(|mode| mode.cursor = Position::start_of(mode.document.end() - 1)),
+    ),
+    (
+        "[ {",
+        "Previous prompt",
+        Move(|mode| mode.jump_to_prompt(true)),
+    ),
+    (
+        "] }",
+        "Next prompt",
+        Move(|mode| mode.jump_to_prompt(false)),
+    ),
+    (
+        "? ctrl-r",
+        "Search up",
+        Move(|mode| mode.begin_search(true)),
+    ),
+    (
+        "/ ctrl-s",
+        "Search down",
+        Move(|mode| mode.begin_search(false)),
+    ),
+    (
+        "n",
+        "Next match",
+        Move(|mode| _ = mode.find(mode.backwards)),
+    ),
+    (
+        "N",
+        "Previous match",
+        Move(|mode| _ = mode.find(!mode.backwards)),
+    ),
     ("v space ctrl-space", "Select", Select(Unit::Grapheme)),
     ("W", "Select words", Select(Unit::Word)),
     ("V", "Select lines", Select(Unit::Line)),
-    ("y enter alt-w", "Copy and leave", End(Outcome::CopyAndLeave)),
+    (
+        "y enter alt-w",
+        "Copy and leave",
+        End(Outcome::CopyAndLeave),
+    ),
     ("escape", "Drop the selection, or leave", Back),
     ("q ctrl-c", "Leave", End(Outcome::Leave)),
 ];
@@ -69,7 +134,10 @@ impl CopyMode {
             self.query_key(key);
             return Outcome::Stay;
         }
-        match KEYS.iter().find(|(names, ..)| names.split(' ').any(|name| name.parse() == Ok(key))).map(|entry| entry.2)
+        match KEYS
+            .iter()
+            .find(|(names, ..)| names.split(' ').any(|name| name.parse() == Ok(key)))
+            .map(|entry| entry.2)
         {
             Some(Move(motion)) => motion(self),
             Some(Select(unit)) => self.select(Some(unit)),

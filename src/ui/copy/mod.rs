@@ -39,10 +39,15 @@ pub struct CopyMode {
 
 impl CopyMode {
     pub fn new(term: &mut Term, size: Size) -> Self {
-        let (top, cursor) = (term.position_of(Point::default()), term.position_of(term.cursor()));
+        let (top, cursor) = (
+            term.position_of(Point::default()),
+            term.position_of(term.cursor()),
+        );
         let document = term.document();
         let prompts = term.marks.all().map(|prompt| prompt.start);
-        let prompts = prompts.filter(|start| (document.first()..document.end()).contains(&start.line)).collect();
+        let prompts = prompts
+            .filter(|start| (document.first()..document.end()).contains(&start.line))
+            .collect();
         let (anchor, pattern, query) = (None, None, None);
         let mut mode = Self {
             document,
@@ -64,38 +69,76 @@ impl CopyMode {
     pub fn resize(&mut self, size: Size) {
         self.size = size.drawable();
         self.cursor = self.within(self.cursor);
-        (self.top, self.live_top) = (self.row_start(self.within(self.top)), self.row_start(self.within(self.live_top)));
+        (self.top, self.live_top) = (
+            self.row_start(self.within(self.top)),
+            self.row_start(self.within(self.live_top)),
+        );
         self.reveal();
     }
 
     fn within(&self, at: Position) -> Position {
-        Position { line: at.line.clamp(self.document.first(), self.document.end() - 1), ..at }
+        Position {
+            line: at
+                .line
+                .clamp(self.document.first(), self.document.end() - 1),
+            ..at
+        }
     }
 
     /// The rows of a logical line at this width, each with its start.
     fn rows_of(&self, line: u64) -> impl Iterator<Item = (Position, Line)> + use<> {
-        self.document.line(line).wrap(self.size.columns.into()).into_iter().scan(0, move |column, row| {
-            *column += row.width();
-            Some((Position { line, column: *column - row.width() }, row))
-        })
+        self.document
+            .line(line)
+            .wrap(self.size.columns.into())
+            .into_iter()
+            .scan(0, move |column, row| {
+                *column += row.width();
+                Some((
+                    Position {
+                        line,
+                        column: *column - row.width(),
+                    },
+                    row,
+                ))
+            })
     }
 
     fn row_start(&self, at: Position) -> Position {
-        self.rows_of(at.line).map(|row| row.0).take_while(|start| *start <= at).last().unwrap_or(at)
+        self.rows_of(at.line)
+            .map(|row| row.0)
+            .take_while(|start| *start <= at)
+            .last()
+            .unwrap_or(at)
     }
 
     fn rows_from(&self, from: Position) -> impl Iterator<Item = (Position, Line)> {
-        (from.line..self.document.end()).flat_map(|line| self.rows_of(line)).skip_while(move |row| row.0 < from)
+        (from.line..self.document.end())
+            .flat_map(|line| self.rows_of(line))
+            .skip_while(move |row| row.0 < from)
     }
 
     /// The start of the row that is `count` rows below the one starting at `from`, or as near as there is.
     fn step(&self, from: Position, count: isize) -> Position {
         if count >= 0 {
-            return self.rows_from(from).take(count.unsigned_abs() + 1).last().map_or(from, |row| row.0);
+            return self
+                .rows_from(from)
+                .take(count.unsigned_abs() + 1)
+                .last()
+                .map_or(from, |row| row.0);
         }
         let lines = (self.document.first()..=from.line).rev();
-        let above = lines.flat_map(|line| self.rows_of(line).map(|row| row.0).collect::<Vec<_>>().into_iter().rev());
-        above.filter(|start| *start < from).take(count.unsigned_abs()).last().unwrap_or(from)
+        let above = lines.flat_map(|line| {
+            self.rows_of(line)
+                .map(|row| row.0)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .rev()
+        });
+        above
+            .filter(|start| *start < from)
+            .take(count.unsigned_abs())
+            .last()
+            .unwrap_or(from)
     }
 
     fn page(&self) -> isize {
@@ -110,11 +153,21 @@ impl CopyMode {
 
     /// Moves the view down by `count` rows, and the cursor only if it would leave the view.
     pub fn scroll(&mut self, count: isize) {
-        let last = self.row_start(Position { line: self.document.end() - 1, column: usize::MAX });
-        self.top = self.step(self.top, count).min(self.live_top.max(self.step(last, 1 - self.page())).max(self.top));
+        let last = self.row_start(Position {
+            line: self.document.end() - 1,
+            column: usize::MAX,
+        });
+        self.top = self.step(self.top, count).min(
+            self.live_top
+                .max(self.step(last, 1 - self.page()))
+                .max(self.top),
+        );
         let row = self.row_start(self.cursor);
         let shown = row.clamp(self.top, self.step(self.top, self.page() - 1));
-        self.cursor = Position { line: shown.line, column: shown.column + self.cursor.column - row.column };
+        self.cursor = Position {
+            line: shown.line,
+            column: shown.column + self.cursor.column - row.column,
+        };
     }
 
     pub fn is_at_bottom(&self) -> bool {
@@ -123,12 +176,18 @@ impl CopyMode {
 
     /// How many lines up the view is, and how far it could go.
     pub fn depth(&self) -> (u64, u64) {
-        (self.live_top.line.saturating_sub(self.top.line), self.live_top.line - self.document.first())
+        (
+            self.live_top.line.saturating_sub(self.top.line),
+            self.live_top.line - self.document.first(),
+        )
     }
 
     pub fn point_at(&mut self, point: Point) {
         let row = self.step(self.top, point.row as isize);
-        self.cursor = Position { line: row.line, column: row.column + usize::from(point.column) };
+        self.cursor = Position {
+            line: row.line,
+            column: row.column + usize::from(point.column),
+        };
     }
 
     pub fn select(&mut self, unit: Option<Unit>) {
@@ -141,11 +200,15 @@ impl CopyMode {
 
     fn selection(&self) -> Option<Range<Position>> {
         let (anchor, unit) = self.anchor?;
-        Some(self.extent(anchor.min(self.cursor), unit).start..self.extent(anchor.max(self.cursor), unit).end)
+        Some(
+            self.extent(anchor.min(self.cursor), unit).start
+                ..self.extent(anchor.max(self.cursor), unit).end,
+        )
     }
 
     pub fn selected_text(&self) -> Option<String> {
-        self.selection().map(|selection| self.document.copy(selection.start, selection.end))
+        self.selection()
+            .map(|selection| self.document.copy(selection.start, selection.end))
     }
 
     /// The rows to show, and where the cursor is among them. Matches are drawn in `found`.
@@ -157,17 +220,35 @@ impl CopyMode {
             for columns in self.matches(start.line) {
                 row.restyle(in_row(columns.start)..in_row(columns.end), |_| found);
             }
-            if let Some(Range { start: from, end: to }) =
-                selection.clone().filter(|s| (s.start.line..=s.end.line).contains(&start.line))
+            if let Some(Range {
+                start: from,
+                end: to,
+            }) = selection
+                .clone()
+                .filter(|s| (s.start.line..=s.end.line).contains(&start.line))
             {
-                let from = if from.line == start.line { in_row(from.column) } else { 0 };
-                let to = if to.line == start.line { in_row(to.column) } else { usize::MAX };
+                let from = if from.line == start.line {
+                    in_row(from.column)
+                } else {
+                    0
+                };
+                let to = if to.line == start.line {
+                    in_row(to.column)
+                } else {
+                    usize::MAX
+                };
                 row.pad(1, Style::PLAIN);
-                row.restyle(from..to, |style| Style { flags: style.flags ^ Flags::INVERSE, ..style });
+                row.restyle(from..to, |style| Style {
+                    flags: style.flags ^ Flags::INVERSE,
+                    ..style
+                });
             }
             if start == cursor_row {
                 let column = in_row(self.cursor.column).min(usize::from(self.size.columns) - 1);
-                cursor = Point { row: rows.len() as u16, column: column as u16 };
+                cursor = Point {
+                    row: rows.len() as u16,
+                    column: column as u16,
+                };
             }
             rows.push(row);
         }

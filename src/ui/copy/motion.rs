@@ -27,15 +27,28 @@ impl CopyMode {
             *column += columns_of(grapheme);
             Some((start..*column, class(grapheme)))
         };
-        self.document.text(line).graphemes(true).scan(0, place).filter(|(columns, _)| !columns.is_empty()).collect()
+        self.document
+            .text(line)
+            .graphemes(true)
+            .scan(0, place)
+            .filter(|(columns, _)| !columns.is_empty())
+            .collect()
     }
 
     fn words(&self, line: u64) -> Vec<Range<Position>> {
         let graphemes = self.graphemes(line);
-        let words = graphemes.chunk_by(|a, b| a.1 == b.1).filter(|word| word[0].1 != 0);
+        let words = graphemes
+            .chunk_by(|a, b| a.1 == b.1)
+            .filter(|word| word[0].1 != 0);
         words
             .map(|word| {
-                Position { line, column: word[0].0.start }..Position { line, column: word[word.len() - 1].0.end }
+                Position {
+                    line,
+                    column: word[0].0.start,
+                }..Position {
+                    line,
+                    column: word[word.len() - 1].0.end,
+                }
             })
             .collect()
     }
@@ -45,11 +58,19 @@ impl CopyMode {
         let column = |column: usize| Position { column, ..at };
         match unit {
             Unit::Grapheme => {
-                let found = self.graphemes(at.line).into_iter().find(|(columns, _)| columns.contains(&at.column));
-                found.map_or(at..column(at.column + 1), |(columns, _)| column(columns.start)..column(columns.end))
+                let found = self
+                    .graphemes(at.line)
+                    .into_iter()
+                    .find(|(columns, _)| columns.contains(&at.column));
+                found.map_or(at..column(at.column + 1), |(columns, _)| {
+                    column(columns.start)..column(columns.end)
+                })
             }
             Unit::Word => {
-                let word = self.words(at.line).into_iter().find(|word| word.contains(&at));
+                let word = self
+                    .words(at.line)
+                    .into_iter()
+                    .find(|word| word.contains(&at));
                 word.unwrap_or_else(|| self.extent(at, Unit::Grapheme))
             }
             Unit::Line => {
@@ -57,15 +78,23 @@ impl CopyMode {
                 let first = (self.document.first()..at.line)
                     .rfind(is_last_piece)
                     .map_or(self.document.first(), |line| line + 1);
-                let last = (at.line..self.document.end()).find(is_last_piece).unwrap_or(at.line);
-                Position::start_of(first)..Position { line: last, column: columns_of(self.document.text(last)) }
+                let last = (at.line..self.document.end())
+                    .find(is_last_piece)
+                    .unwrap_or(at.line);
+                Position::start_of(first)..Position {
+                    line: last,
+                    column: columns_of(self.document.text(last)),
+                }
             }
         }
     }
 
     /// The start of the grapheme before `at`, on its line.
     fn before(&self, at: Position) -> Position {
-        let column = at.column.min(columns_of(self.document.text(at.line))).saturating_sub(1);
+        let column = at
+            .column
+            .min(columns_of(self.document.text(at.line)))
+            .saturating_sub(1);
         self.extent(Position { column, ..at }, Unit::Grapheme).start
     }
 
@@ -83,7 +112,10 @@ impl CopyMode {
     pub(super) fn down(&mut self, count: isize) {
         let row = self.row_start(self.cursor);
         let target = self.step(row, count);
-        self.cursor = Position { line: target.line, column: target.column + self.cursor.column - row.column };
+        self.cursor = Position {
+            line: target.line,
+            column: target.column + self.cursor.column - row.column,
+        };
     }
 
     /// Moves the view and the cursor together.
@@ -99,7 +131,10 @@ impl CopyMode {
     }
 
     pub(super) fn first_word(&mut self) {
-        self.cursor = self.words(self.cursor.line).first().map_or(self.cursor, |word| word.start);
+        self.cursor = self
+            .words(self.cursor.line)
+            .first()
+            .map_or(self.cursor, |word| word.start);
     }
 
     pub(super) fn line_end(&mut self) {
@@ -107,22 +142,41 @@ impl CopyMode {
     }
 
     pub(super) fn next_word(&mut self, to_end: bool) {
-        let words = (self.cursor.line..self.document.end()).take(WORD_SEARCH).flat_map(|line| self.words(line));
-        let mut stops = words.map(|word| if to_end { self.before(word.end) } else { word.start });
-        self.cursor = stops.find(|stop| *stop > self.cursor).unwrap_or(self.cursor);
+        let words = (self.cursor.line..self.document.end())
+            .take(WORD_SEARCH)
+            .flat_map(|line| self.words(line));
+        let mut stops = words.map(|word| {
+            if to_end {
+                self.before(word.end)
+            } else {
+                word.start
+            }
+        });
+        self.cursor = stops
+            .find(|stop| *stop > self.cursor)
+            .unwrap_or(self.cursor);
     }
 
     pub(super) fn previous_word(&mut self) {
-        let lines = (self.document.first()..=self.cursor.line).rev().take(WORD_SEARCH);
-        let mut starts = lines.flat_map(|line| self.words(line).into_iter().rev()).map(|word| word.start);
-        self.cursor = starts.find(|start| *start < self.cursor).unwrap_or(self.cursor);
+        let lines = (self.document.first()..=self.cursor.line)
+            .rev()
+            .take(WORD_SEARCH);
+        let mut starts = lines
+            .flat_map(|line| self.words(line).into_iter().rev())
+            .map(|word| word.start);
+        self.cursor = starts
+            .find(|start| *start < self.cursor)
+            .unwrap_or(self.cursor);
     }
 
     pub(super) fn jump_to_prompt(&mut self, backwards: bool) {
         let mut prompts = self.prompts.iter().copied();
         let line = self.cursor.line;
-        let found =
-            if backwards { prompts.rfind(|start| start.line < line) } else { prompts.find(|start| start.line > line) };
+        let found = if backwards {
+            prompts.rfind(|start| start.line < line)
+        } else {
+            prompts.find(|start| start.line > line)
+        };
         if let Some(start) = found {
             (self.cursor, self.top) = (start, self.row_start(start).min(self.live_top));
         }

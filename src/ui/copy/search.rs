@@ -26,17 +26,29 @@ fn compile(pattern: &str) -> Option<Regex> {
             .build()
             .ok()
     };
-    if pattern.is_empty() { None } else { build(pattern).or_else(|| build(&regex::escape(pattern))) }
+    if pattern.is_empty() {
+        None
+    } else {
+        build(pattern).or_else(|| build(&regex::escape(pattern)))
+    }
 }
 
 impl CopyMode {
     pub(super) fn begin_search(&mut self, backwards: bool) {
         self.backwards = backwards;
-        self.query = Some(Query { editor: Editor::default(), found: true, origin: (self.top, self.cursor) });
+        self.query = Some(Query {
+            editor: Editor::default(),
+            found: true,
+            origin: (self.top, self.cursor),
+        });
     }
 
     pub fn search_label(&self) -> &'static str {
-        if self.backwards { "search up: " } else { "search down: " }
+        if self.backwards {
+            "search up: "
+        } else {
+            "search down: "
+        }
     }
 
     pub(super) fn query_key(&mut self, key: Key) {
@@ -50,7 +62,9 @@ impl CopyMode {
     }
 
     pub fn edit_query(&mut self, edit: impl FnOnce(&mut Editor)) {
-        let Some(mut query) = self.query.take() else { return };
+        let Some(mut query) = self.query.take() else {
+            return;
+        };
         edit(&mut query.editor);
         (self.top, self.cursor) = query.origin;
         self.pattern = compile(&query.editor.text());
@@ -73,20 +87,42 @@ impl CopyMode {
             byte = at;
             column
         };
-        let found = self.pattern.iter().flat_map(|pattern| pattern.find_iter(text)).filter(|found| !found.is_empty());
-        found.map(|found| column_at(found.start())..column_at(found.end())).collect()
+        let found = self
+            .pattern
+            .iter()
+            .flat_map(|pattern| pattern.find_iter(text))
+            .filter(|found| !found.is_empty());
+        found
+            .map(|found| column_at(found.start())..column_at(found.end()))
+            .collect()
     }
 
     /// Goes to the nearest match, round the end if need be. Says whether there is one.
     pub(super) fn find(&mut self, backwards: bool) -> bool {
-        let Some(pattern) = &self.pattern else { return false };
-        let (first, count, from) = (self.document.first(), self.document.end() - self.document.first(), self.cursor);
+        let Some(pattern) = &self.pattern else {
+            return false;
+        };
+        let (first, count, from) = (
+            self.document.first(),
+            self.document.end() - self.document.first(),
+            self.cursor,
+        );
         let found = (0..=count).find_map(|distance| {
-            let line = first + (from.line - first + if backwards { count - distance } else { distance }) % count;
+            let line = first
+                + (from.line - first
+                    + if backwards {
+                        count - distance
+                    } else {
+                        distance
+                    })
+                    % count;
             if !pattern.is_match(self.document.text(line)) {
                 return None;
             }
-            let mut starts = self.matches(line).into_iter().map(|columns| Position { line, column: columns.start });
+            let mut starts = self.matches(line).into_iter().map(|columns| Position {
+                line,
+                column: columns.start,
+            });
             if backwards {
                 starts.rfind(|at| distance > 0 || *at < from)
             } else {

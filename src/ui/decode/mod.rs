@@ -45,20 +45,35 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn feed(&mut self, bytes: &[u8], now: Instant, out: &mut Vec<Input>) {
-        let pause = self.last_byte.replace(now).map_or(Duration::MAX, |last| now - last);
-        if std::mem::take(&mut self.after_escape) && pause < OPENING_TIME && bytes.starts_with(b"[<") {
+        let pause = self
+            .last_byte
+            .replace(now)
+            .map_or(Duration::MAX, |last| now - last);
+        if std::mem::take(&mut self.after_escape)
+            && pause < OPENING_TIME
+            && bytes.starts_with(b"[<")
+        {
             self.pending.push(ESC);
         }
-        let goes_on = bytes.first().is_none_or(|byte| b"<M?".contains(byte) || byte.is_ascii_digit());
+        let goes_on = bytes
+            .first()
+            .is_none_or(|byte| b"<M?".contains(byte) || byte.is_ascii_digit());
         if self.pending == b"\x1b[" && !self.pasting && pause > 5 * ESCAPE_TIME && !goes_on {
             self.expire(out);
         }
         // Ctrl-C is the way out of a paste whose end was lost.
-        if self.pasting && pause > SEQUENCE_TIME && matches!(bytes, b"\x03" | b"\x1b[99;5u" | b"\x1b[27;5;99~") {
+        if self.pasting
+            && pause > SEQUENCE_TIME
+            && matches!(bytes, b"\x03" | b"\x1b[99;5u" | b"\x1b[27;5;99~")
+        {
             self.pending.extend(PASTE_END);
             self.decode(0, out);
         }
-        let searched = if self.pasting { self.pending.len().saturating_sub(PASTE_END.len()) } else { 0 };
+        let searched = if self.pasting {
+            self.pending.len().saturating_sub(PASTE_END.len())
+        } else {
+            0
+        };
         self.pending.extend(bytes);
         self.decode(searched, out);
     }
@@ -71,7 +86,8 @@ impl Decoder {
     /// Whether what has begun could be a key, a paste or a click, rather than a reply or pointer motion.
     pub fn may_be_typing(&self) -> bool {
         let harmless = [&b"\x1b[?"[..], b"\x1b[<35;", b"\x1b]1", b"\x1b]4"];
-        self.is_midway() && (self.pasting || !harmless.iter().any(|start| self.pending.starts_with(start)))
+        self.is_midway()
+            && (self.pasting || !harmless.iter().any(|start| self.pending.starts_with(start)))
     }
 
     /// When `expire` is due.
@@ -108,15 +124,20 @@ impl Decoder {
         loop {
             let rest = &self.pending[used..];
             if self.pasting {
-                let end = memchr::memmem::find(&rest[searched..], PASTE_END).map(|at| searched + at);
-                let Some(length) = end.or((rest.len() > MAX_PASTE).then(|| rest.len() - PASTE_END.len())) else {
+                let end =
+                    memchr::memmem::find(&rest[searched..], PASTE_END).map(|at| searched + at);
+                let Some(length) =
+                    end.or((rest.len() > MAX_PASTE).then(|| rest.len() - PASTE_END.len()))
+                else {
                     break;
                 };
                 out.push(Input::Paste(rest[..length].to_vec()));
                 used += length + end.map_or(0, |_| PASTE_END.len());
                 (self.pasting, searched) = (end.is_none(), 0);
             } else {
-                let Some((length, input)) = frame(rest) else { break };
+                let Some((length, input)) = frame(rest) else {
+                    break;
+                };
                 self.pasting = input == Some(Input::PasteBegan);
                 out.extend(input);
                 used += length;
@@ -152,19 +173,45 @@ mod tests {
         out
     }
 
-    const CLICK: Input = Input::Mouse(Mouse { code: 0, released: false, at: Point { row: 4, column: 9 } });
+    const CLICK: Input = Input::Mouse(Mouse {
+        code: 0,
+        released: false,
+        at: Point { row: 4, column: 9 },
+    });
 
     #[test]
     fn input_cut_anywhere_means_the_same() {
         let bytes = "a\x02é\x1bx\x1b[1;5A\x1bOP\x1b[13;2u\x1b[27;5;98~\x1b[<0;10;5M\x1b[>1;2c\x1b[?62c\x1b[I\
                      \x1b]11;rgb:ff/80/0\x1b\\\x1b[200~p\x02\x1b[A\x1b[201~\x1b[15~";
-        let keys = ["a", "ctrl-b", "é", "alt-x", "ctrl-up", "f1", "shift-enter", "ctrl-b"].map(named);
+        let keys = [
+            "a",
+            "ctrl-b",
+            "é",
+            "alt-x",
+            "ctrl-up",
+            "f1",
+            "shift-enter",
+            "ctrl-b",
+        ]
+        .map(named);
         let background = Input::Color(Palette::BACKGROUND, [0xffff, 0x8080, 0]);
         let paste = Input::Paste(b"p\x02\x1b[A".to_vec());
-        let rest = [CLICK, Input::Attributes, Input::Focus(true), background, Input::PasteBegan, paste, named("f5")];
+        let rest = [
+            CLICK,
+            Input::Attributes,
+            Input::Focus(true),
+            background,
+            Input::PasteBegan,
+            paste,
+            named("f5"),
+        ];
         for cut in 0..bytes.len() {
             let (first, second) = bytes.as_bytes().split_at(cut);
-            assert_eq!(decode(&[(first, 1), (second, 1)]), [&keys[..], &rest].concat(), "cut at {cut}");
+            assert_eq!(
+                decode(&[(first, 1), (second, 1)]),
+                [&keys[..], &rest].concat(),
+                "cut at {cut}"
+            );
         }
     }
 
@@ -172,23 +219,48 @@ mod tests {
     fn a_slow_mouse_report_leaves_no_stray_text() {
         let report = b"\x1b[<0;10;5M";
         for cut in 2..report.len() {
-            assert_eq!(decode(&[(&report[..cut], 200), (&report[cut..], 0)]), [CLICK]);
+            assert_eq!(
+                decode(&[(&report[..cut], 200), (&report[cut..], 0)]),
+                [CLICK]
+            );
         }
-        assert_eq!(decode(&[(&report[..1], 200), (&report[1..], 0)]), [named("escape"), CLICK]);
+        assert_eq!(
+            decode(&[(&report[..1], 200), (&report[1..], 0)]),
+            [named("escape"), CLICK]
+        );
     }
 
     #[test]
     fn escape_and_alt_bracket_are_keys() {
         assert_eq!(decode(&[(b"\x1b", 11)]), [named("escape")]);
-        assert_eq!(decode(&[(b"\x1b\x1b[<0;10;5M", 0)]), [named("escape"), CLICK]);
-        assert_eq!(decode(&[(b"\x1b]", 11), (b"1", 0)]), [named("alt-]"), named("1")]);
-        assert_eq!(decode(&[(b"\x1b[", 100), (b"y", 0)]), [named("alt-["), named("y")]);
-        assert_eq!(decode(&[(b"\x1b]ab", 0)]), [named("alt-]"), named("a"), named("b")]);
+        assert_eq!(
+            decode(&[(b"\x1b\x1b[<0;10;5M", 0)]),
+            [named("escape"), CLICK]
+        );
+        assert_eq!(
+            decode(&[(b"\x1b]", 11), (b"1", 0)]),
+            [named("alt-]"), named("1")]
+        );
+        assert_eq!(
+            decode(&[(b"\x1b[", 100), (b"y", 0)]),
+            [named("alt-["), named("y")]
+        );
+        assert_eq!(
+            decode(&[(b"\x1b]ab", 0)]),
+            [named("alt-]"), named("a"), named("b")]
+        );
     }
 
     #[test]
     fn a_stalled_paste_stays_a_paste_until_ctrl_c() {
         let inputs = decode(&[(b"\x1b[200~a", 5000), (b"\x02:", 5000), (b"\x03", 0)]);
-        assert_eq!(inputs, [Input::PasteBegan, Input::Paste(b"a\x02:".to_vec()), named("ctrl-c")]);
+        assert_eq!(
+            inputs,
+            [
+                Input::PasteBegan,
+                Input::Paste(b"a\x02:".to_vec()),
+                named("ctrl-c")
+            ]
+        );
     }
 }

@@ -3,7 +3,8 @@
 use super::{ESC, Input};
 use crate::geometry::Point;
 use crate::keys::{
-    CONTROL_KEYS, Code, FUNCTION_NUMBERS, KEYPAD, KEYPAD_LETTERS, Key, KeyEvent, LETTER_KEYS, Mods, Stroke, TILDE_KEYS,
+    CONTROL_KEYS, Code, FUNCTION_NUMBERS, KEYPAD, KEYPAD_LETTERS, Key, KeyEvent, LETTER_KEYS, Mods,
+    Stroke, TILDE_KEYS,
 };
 use crate::mouse::Mouse;
 use crate::term::Palette;
@@ -15,7 +16,10 @@ pub(super) fn key(key: Key) -> Input {
 }
 
 pub(super) fn with_alt(Key { code, mods }: Key) -> Input {
-    key(Key { code, mods: mods | Mods::ALT })
+    key(Key {
+        code,
+        mods: mods | Mods::ALT,
+    })
 }
 
 pub(super) fn plain(c: char) -> Key {
@@ -32,18 +36,33 @@ pub(super) fn frame(bytes: &[u8]) -> Option<(usize, Option<Input>)> {
     match *bytes {
         [] | [ESC] | [ESC, ESC | b'O' | b']'] => None,
         [ESC, b'[', b'M', ..] => {
-            let [code, x, y] = bytes.get(3..)?.first_chunk::<3>()?.map(|byte| u32::from(byte.saturating_sub(32)));
+            let [code, x, y] = bytes
+                .get(3..)?
+                .first_chunk::<3>()?
+                .map(|byte| u32::from(byte.saturating_sub(32)));
             let released = code & 0b110_0011 == 3;
-            Some((6, mouse(if released { code & !3 } else { code }, x, y, released)))
+            Some((
+                6,
+                mouse(if released { code & !3 } else { code }, x, y, released),
+            ))
         }
         // The Linux console's F1 to F5.
-        [ESC, b'[', b'[', ..] => Some((4, Some(key(Key::plain(Code::F(bytes.get(3)?.wrapping_sub(b'A') % 5 + 1)))))),
-        [ESC, b'[', ref rest @ ..] => match rest.iter().position(|byte| !(0x20..0x40).contains(byte)) {
-            Some(end) if (0x40..0x7f).contains(&rest[end]) => Some((end + 3, csi(&bytes[..end + 3]))),
-            Some(0) => Some((2, Some(with_alt(plain('['))))),
-            Some(end) => Some((end + 2, None)),
-            None => (rest.len() > MAX_SEQUENCE).then_some((bytes.len(), None)),
-        },
+        [ESC, b'[', b'[', ..] => Some((
+            4,
+            Some(key(Key::plain(Code::F(
+                bytes.get(3)?.wrapping_sub(b'A') % 5 + 1,
+            )))),
+        )),
+        [ESC, b'[', ref rest @ ..] => {
+            match rest.iter().position(|byte| !(0x20..0x40).contains(byte)) {
+                Some(end) if (0x40..0x7f).contains(&rest[end]) => {
+                    Some((end + 3, csi(&bytes[..end + 3])))
+                }
+                Some(0) => Some((2, Some(with_alt(plain('['))))),
+                Some(end) => Some((end + 2, None)),
+                None => (rest.len() > MAX_SEQUENCE).then_some((bytes.len(), None)),
+            }
+        }
         [ESC, b'O', letter, ..] => {
             let keypad = KEYPAD_LETTERS
                 .iter()
@@ -52,13 +71,22 @@ pub(super) fn frame(bytes: &[u8]) -> Option<(usize, Option<Input>)> {
             Some(
                 lettered(letter)
                     .or(keypad)
-                    .map_or((2, Some(with_alt(plain('O')))), |code| (3, Some(key(Key::plain(code))))),
+                    .map_or((2, Some(with_alt(plain('O')))), |code| {
+                        (3, Some(key(Key::plain(code))))
+                    }),
             )
         }
         [ESC, b']', ref rest @ ..] if is_color_reply(rest) => {
             let end = rest.iter().position(|&byte| byte == 0x07 || byte == ESC)?;
-            let terminator = if rest[end] == ESC { 2 * usize::from(*rest.get(end + 1)? == b'\\') } else { 1 };
-            Some((2 + end + terminator, color(&String::from_utf8_lossy(&rest[..end]))))
+            let terminator = if rest[end] == ESC {
+                2 * usize::from(*rest.get(end + 1)? == b'\\')
+            } else {
+                1
+            };
+            Some((
+                2 + end + terminator,
+                color(&String::from_utf8_lossy(&rest[..end])),
+            ))
         }
         [ESC, ESC, ..] => Some((1, Some(key(Key::plain(Code::Escape))))),
         [ESC, ref rest @ ..] => match character(rest)? {
@@ -76,14 +104,23 @@ pub(super) fn frame(bytes: &[u8]) -> Option<(usize, Option<Input>)> {
 fn character(bytes: &[u8]) -> Option<Result<char, usize>> {
     match str::from_utf8(&bytes[..bytes.len().min(4)]) {
         Err(error) if error.valid_up_to() == 0 => error.error_len().map(Err),
-        _ => bytes[..bytes.len().min(4)].utf8_chunks().next()?.valid().chars().next().map(Ok),
+        _ => bytes[..bytes.len().min(4)]
+            .utf8_chunks()
+            .next()?
+            .valid()
+            .chars()
+            .next()
+            .map(Ok),
     }
 }
 
 /// Whether what follows `ESC ]` is, so far, the answer to a colour query rather than keys after Alt-].
 fn is_color_reply(rest: &[u8]) -> bool {
     let agrees = |opening: &[u8]| opening.iter().zip(rest).all(|(a, b)| a == b);
-    let is_short = rest.len() < MAX_SEQUENCE || rest[..MAX_SEQUENCE].iter().any(|&byte| byte == 0x07 || byte == ESC);
+    let is_short = rest.len() < MAX_SEQUENCE
+        || rest[..MAX_SEQUENCE]
+            .iter()
+            .any(|&byte| byte == 0x07 || byte == ESC);
     is_short && [&b"4;"[..], b"10;", b"11;"].into_iter().any(agrees)
 }
 
@@ -98,12 +135,22 @@ fn color(reply: &str) -> Option<Input> {
 }
 
 fn lettered(letter: u8) -> Option<Code> {
-    LETTER_KEYS.iter().find(|(known, _)| *known == letter).map(|key| key.1)
+    LETTER_KEYS
+        .iter()
+        .find(|(known, _)| *known == letter)
+        .map(|key| key.1)
 }
 
 fn mouse(code: u32, x: u32, y: u32, released: bool) -> Option<Input> {
     let index = |value: u32| u16::try_from(value.saturating_sub(1)).ok();
-    Some(Input::Mouse(Mouse { code: code.try_into().ok()?, released, at: Point { row: index(y)?, column: index(x)? } }))
+    Some(Input::Mouse(Mouse {
+        code: code.try_into().ok()?,
+        released,
+        at: Point {
+            row: index(y)?,
+            column: index(x)?,
+        },
+    }))
 }
 
 fn csi(sequence: &[u8]) -> Option<Input> {
@@ -119,26 +166,43 @@ fn csi(sequence: &[u8]) -> Option<Input> {
         (57376..=57383, _) => Some(Code::F((number - 57363) as u8)),
         (57344..=63743, _) => Some(Code::Other(number)),
         (8, _) => Some(Code::Backspace),
-        (_, c) => Some(plain(c)).filter(|key| key.mods.is_empty()).map(|key| key.code),
+        (_, c) => Some(plain(c))
+            .filter(|key| key.mods.is_empty())
+            .map(|key| key.code),
     };
     let code = match (body.as_bytes().first(), last, part(0, 0)) {
-        (Some(b'<'), b'M' | b'm', code) => return mouse(code?, part(1, 0)?, part(2, 0)?, last == b'm'),
+        (Some(b'<'), b'M' | b'm', code) => {
+            return mouse(code?, part(1, 0)?, part(2, 0)?, last == b'm');
+        }
         (Some(b'?'), b'c', _) => return Some(Input::Attributes),
         (Some(b'<'..=b'?'), ..) | (_, b't' | b'n' | b'y', _) | (_, b'~', Some(201)) => return None,
         (None, b'I' | b'O', _) => return Some(Input::Focus(last == b'I')),
-        (None, b'Z', _) => return Some(key(Key { code: Code::Tab, mods: Mods::SHIFT })),
+        (None, b'Z', _) => {
+            return Some(key(Key {
+                code: Code::Tab,
+                mods: Mods::SHIFT,
+            }));
+        }
         (_, b'~', Some(200)) => return Some(Input::PasteBegan),
         (_, b'~', Some(27)) => by_number(part(2, 0)?),
         (_, b'~', Some(number)) => {
-            let function =
-                FUNCTION_NUMBERS.iter().position(|&known| known == number).map(|index| Code::F(index as u8 + 1));
-            TILDE_KEYS.iter().find(|(known, _)| *known == number).map(|key| key.1).or(function)
+            let function = FUNCTION_NUMBERS
+                .iter()
+                .position(|&known| known == number)
+                .map(|index| Code::F(index as u8 + 1));
+            TILDE_KEYS
+                .iter()
+                .find(|(known, _)| *known == number)
+                .map(|key| key.1)
+                .or(function)
         }
         (_, b'u', Some(0)) => part(2, 0).and_then(by_number),
         (_, b'u', Some(number)) => by_number(number),
         _ => lettered(last),
     };
-    let Some(mut code) = code else { return Some(Input::Bytes(sequence.to_vec())) };
+    let Some(mut code) = code else {
+        return Some(Input::Bytes(sequence.to_vec()));
+    };
     let mods = Mods::from_bits_retain(part(1, 0).unwrap_or(1).saturating_sub(1) as u8);
     if let Code::Char(c) = &mut code
         && mods.contains(Mods::CTRL)
@@ -146,8 +210,13 @@ fn csi(sequence: &[u8]) -> Option<Input> {
         c.make_ascii_lowercase();
     }
     let character = |value: Option<u32>| char::from_u32(value?).filter(|c| !c.is_control());
-    let text =
-        fields.get(2).filter(|_| last == b'u').into_iter().flatten().filter_map(|&value| character(value)).collect();
+    let text = fields
+        .get(2)
+        .filter(|_| last == b'u')
+        .into_iter()
+        .flatten()
+        .filter_map(|&value| character(value))
+        .collect();
     let stroke = match part(1, 1) {
         Some(2) => Stroke::Repeat,
         Some(3) => Stroke::Release,

@@ -29,11 +29,15 @@ impl Canvas<'_> {
     }
 
     fn tile(&mut self, area: Area, rows: Vec<Text<'_>>) {
-        self.scene.tiles.push(theme::render(area, ratatui::widgets::Paragraph::new(rows)));
+        self.scene
+            .tiles
+            .push(theme::render(area, ratatui::widgets::Paragraph::new(rows)));
     }
 
     fn overlay(&mut self, area: Area, rows: Vec<Text<'_>>) {
-        self.scene.overlays.push(theme::render(area, ratatui::widgets::Paragraph::new(rows)));
+        self.scene
+            .overlays
+            .push(theme::render(area, ratatui::widgets::Paragraph::new(rows)));
     }
 }
 
@@ -41,16 +45,37 @@ impl Ui {
     pub fn draw(&mut self, view: &View<'_>, size: Size, no_color: bool) -> Scene {
         let theme = Theme::new(view.config, no_color);
         let focus = view.workspace.focus();
-        let program = focus.and_then(|id| view.terminals.get(&id)).map_or("", |terminal| &terminal.program);
+        let program = focus
+            .and_then(|id| view.terminals.get(&id))
+            .map_or("", |terminal| &terminal.program);
         let title = text::label(&format!("{}: {program}", view.name));
-        let scene = Scene { size, title, agent_text: theme::convert(theme.agent_text), ..Scene::default() };
-        let mut canvas = Canvas { view, theme, scene, arrangement: view.workspace.visible() };
+        let scene = Scene {
+            size,
+            title,
+            agent_text: theme::convert(theme.agent_text),
+            ..Scene::default()
+        };
+        let mut canvas = Canvas {
+            view,
+            theme,
+            scene,
+            arrangement: view.workspace.visible(),
+        };
         self.agents = view.agents.iter().map(|agent| agent.name.clone()).collect();
         self.copies.retain(|id, _| view.terminals.contains_key(id));
         let mut marked = Vec::new();
-        for (id, area) in canvas.arrangement.panes.clone().into_iter().filter(|pane| pane.1.height > 0) {
+        for (id, area) in canvas
+            .arrangement
+            .panes
+            .clone()
+            .into_iter()
+            .filter(|pane| pane.1.height > 0)
+        {
             let body = area.body();
-            let in_window = |point: Point| Point { row: body.top + point.row, column: body.left + point.column };
+            let in_window = |point: Point| Point {
+                row: body.top + point.row,
+                column: body.left + point.column,
+            };
             let (content, cursor) = match self.copies.get_mut(&id) {
                 Some(copy) => {
                     copy.resize(body.size());
@@ -58,11 +83,17 @@ impl Ui {
                     (Content::Rows(rows), Cursor::At(in_window(cursor)))
                 }
                 None => {
-                    let typed = view.terminals.get(&id).map_or(0, |terminal| terminal.agent_columns);
+                    let typed = view
+                        .terminals
+                        .get(&id)
+                        .map_or(0, |terminal| terminal.agent_columns);
                     (Content::Terminal(id, typed), Cursor::Of(id, body))
                 }
             };
-            canvas.scene.tiles.push(Tile { area: body, content });
+            canvas.scene.tiles.push(Tile {
+                area: body,
+                content,
+            });
             canvas.scene.targets.push((Area { height: 1, ..area }, id));
             if Some(id) == focus {
                 canvas.scene.cursor = cursor;
@@ -72,7 +103,13 @@ impl Ui {
                 marked.push(id);
             }
         }
-        for divider in canvas.arrangement.dividers.clone().iter().filter(|divider| divider.axis == Axis::Right) {
+        for divider in canvas
+            .arrangement
+            .dividers
+            .clone()
+            .iter()
+            .filter(|divider| divider.axis == Axis::Right)
+        {
             canvas.border(divider.line);
         }
         canvas.scene.tiles.sort_by_key(|tile| tile.area.left);

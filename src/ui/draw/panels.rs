@@ -28,9 +28,16 @@ impl Panel {
     /// Adds `text` whole, on as many rows as it takes.
     fn add(&mut self, indent: usize, text: &str, style: Style) {
         let row = |piece: &str| {
-            (Text::from(vec![Span::raw(" ".repeat(indent)), Span::styled(piece.to_owned(), style)]), None)
+            (
+                Text::from(vec![
+                    Span::raw(" ".repeat(indent)),
+                    Span::styled(piece.to_owned(), style),
+                ]),
+                None,
+            )
         };
-        self.rows.extend(text::wrap_words(text, self.width.saturating_sub(indent)).map(row));
+        self.rows
+            .extend(text::wrap_words(text, self.width.saturating_sub(indent)).map(row));
     }
 
     fn heading(&mut self, text: &str, style: Style) {
@@ -44,9 +51,15 @@ impl Panel {
         if selected {
             self.selected = Some(self.rows.len());
         }
-        let text = text::fit(&format!("{} {text}", if selected { '›' } else { ' ' }), self.width);
+        let text = text::fit(
+            &format!("{} {text}", if selected { '›' } else { ' ' }),
+            self.width,
+        );
         let padding = " ".repeat(self.width.saturating_sub(text::columns(&text)));
-        self.rows.push((Text::styled(text + &padding, if selected { style } else { Style::new() }), target));
+        self.rows.push((
+            Text::styled(text + &padding, if selected { style } else { Style::new() }),
+            target,
+        ));
     }
 }
 
@@ -62,15 +75,23 @@ impl Ui {
             selected: None,
         };
         let panel = match &self.mode {
-            Mode::Agents(selected) => {
-                canvas.agents(empty(" Agents ", " ↑↓ choose  PgDn more  q close "), selected.as_ref())
-            }
-            Mode::Picker(selected) => canvas.picker(empty(" Tabs and panes ", " ↑↓ choose  ⏎ go  q close "), *selected),
-            Mode::Help => self.help(empty(" Keys and commands ", " ↑↓ PgDn scroll  q close "), canvas),
+            Mode::Agents(selected) => canvas.agents(
+                empty(" Agents ", " ↑↓ choose  PgDn more  q close "),
+                selected.as_ref(),
+            ),
+            Mode::Picker(selected) => canvas.picker(
+                empty(" Tabs and panes ", " ↑↓ choose  ⏎ go  q close "),
+                *selected,
+            ),
+            Mode::Help => self.help(
+                empty(" Keys and commands ", " ↑↓ PgDn scroll  q close "),
+                canvas,
+            ),
             _ => return false,
         };
         let available = usize::from(canvas.scene.size.rows) - 1;
-        let height = (panel.rows.len() + 2).min(available.saturating_sub(usize::from(available > 8)));
+        let height =
+            (panel.rows.len() + 2).min(available.saturating_sub(usize::from(available > 8)));
         let inside = height.saturating_sub(2);
         self.scroll = self.scroll.min(panel.rows.len().saturating_sub(inside));
         let first = match panel.selected {
@@ -86,11 +107,30 @@ impl Ui {
         };
         let (rows, targets): (Vec<Text<'_>>, Vec<Option<TerminalId>>) =
             panel.rows.into_iter().skip(first).take(inside).unzip();
-        let target = |(id, top): (Option<TerminalId>, u16)| Some((Area { top, height: 1, ..area }, id?));
-        canvas.scene.targets.extend(targets.into_iter().zip(area.top + 1..).filter_map(target));
-        let block = Block::bordered().border_type(BorderType::Rounded).border_style(canvas.theme.accent);
-        let block = block.padding(Padding::horizontal(1)).title(Span::styled(panel.title, canvas.theme.strong));
-        canvas.scene.overlays.push(theme::render(area, Paragraph::new(rows).block(block.title_bottom(panel.footer))));
+        let target = |(id, top): (Option<TerminalId>, u16)| {
+            Some((
+                Area {
+                    top,
+                    height: 1,
+                    ..area
+                },
+                id?,
+            ))
+        };
+        canvas
+            .scene
+            .targets
+            .extend(targets.into_iter().zip(area.top + 1..).filter_map(target));
+        let block = Block::bordered()
+            .border_type(BorderType::Rounded)
+            .border_style(canvas.theme.accent);
+        let block = block
+            .padding(Padding::horizontal(1))
+            .title(Span::styled(panel.title, canvas.theme.strong));
+        canvas.scene.overlays.push(theme::render(
+            area,
+            Paragraph::new(rows).block(block.title_bottom(panel.footer)),
+        ));
         true
     }
 
@@ -99,17 +139,32 @@ impl Ui {
         let entry = |panel: &mut Panel, keys: &str, about: &str| {
             let indent = (panel.width / 4).min(21);
             let mut pieces = text::wrap_words(about, panel.width.saturating_sub(indent + 2));
-            let first = if keys.len() < indent { pieces.next() } else { None };
-            panel.add(1, &format!("{keys:<indent$}{}", first.unwrap_or_default()), Style::new());
+            let first = if keys.len() < indent {
+                pieces.next()
+            } else {
+                None
+            };
+            panel.add(
+                1,
+                &format!("{keys:<indent$}{}", first.unwrap_or_default()),
+                Style::new(),
+            );
             pieces.for_each(|piece| panel.add(indent + 1, piece, Style::new()));
         };
-        panel.heading(&format!("After the prefix, {}", short_name(self.prefix)), theme.strong);
+        panel.heading(
+            &format!("After the prefix, {}", short_name(self.prefix)),
+            theme.strong,
+        );
         for binding in &self.bindings {
             let about = commands
                 .iter()
                 .find(|command| command.name == binding.command)
                 .map(|command| format!(": {}", command.about));
-            entry(&mut panel, &binding.key.to_string(), &format!("{}{}", binding.command, about.unwrap_or_default()));
+            entry(
+                &mut panel,
+                &binding.key.to_string(),
+                &format!("{}{}", binding.command, about.unwrap_or_default()),
+            );
         }
         panel.heading("In copy mode", theme.strong);
         for (keys, about, _) in copy::KEYS {
@@ -128,26 +183,59 @@ impl Canvas<'_> {
     fn agents(&self, mut panel: Panel, selected: Option<&Grantee>) -> Panel {
         let (view, theme) = (self.view, self.theme);
         if view.agents.is_empty() {
-            panel.add(0, "No agent has called yet. `keyward mcp` connects one.", Style::new());
+            panel.add(
+                0,
+                "No agent has called yet. `keyward mcp` connects one.",
+                Style::new(),
+            );
         }
-        let name_width = view.agents.iter().map(|agent| agent.name.to_string().len()).max().unwrap_or(0);
+        let name_width = view
+            .agents
+            .iter()
+            .map(|agent| agent.name.to_string().len())
+            .max()
+            .unwrap_or(0);
         for agent in &view.agents {
-            let grants = if agent.grants.is_empty() { "no grants" } else { &agent.grants };
-            let state = if agent.connections > 0 { "connected" } else { "not connected" };
+            let grants = if agent.grants.is_empty() {
+                "no grants"
+            } else {
+                &agent.grants
+            };
+            let state = if agent.connections > 0 {
+                "connected"
+            } else {
+                "not connected"
+            };
             panel.choice(
-                &format!("{:<name_width$}  {grants}  ·  {state}", agent.name.to_string()),
+                &format!(
+                    "{:<name_width$}  {grants}  ·  {state}",
+                    agent.name.to_string()
+                ),
                 Some(&agent.name) == selected,
                 theme.selected,
                 None,
             );
-            panel.add(4, agent.request.as_deref().unwrap_or_default(), Style::new().bold());
+            panel.add(
+                4,
+                agent.request.as_deref().unwrap_or_default(),
+                Style::new().bold(),
+            );
         }
         if !view.agents.is_empty() {
-            panel.heading("r read  w write  t write this pane only  e execute  x revoke", theme.accent);
+            panel.heading(
+                "r read  w write  t write this pane only  e execute  x revoke",
+                theme.accent,
+            );
         }
         for hold in &view.holds {
             panel.heading(
-                &format!("{} {} → {}  {} ", hold.marker(), hold.agent, hold.terminal, hold.seconds()),
+                &format!(
+                    "{} {} → {}  {} ",
+                    hold.marker(),
+                    hold.agent,
+                    hold.terminal,
+                    hold.seconds()
+                ),
                 theme.marker,
             );
             panel.add(2, &hold.subject, Style::new().bold());
@@ -163,12 +251,25 @@ impl Canvas<'_> {
 
     fn picker(&self, mut panel: Panel, selected: Option<TerminalId>) -> Panel {
         for tab in self.view.workspace.tabs() {
-            panel.add(0, &format!("Tab {} {}", tab.number, tab.name.as_deref().unwrap_or_default()), self.theme.strong);
-            for (id, terminal) in
-                tab.layout.ids().into_iter().filter_map(|id| Some((id, self.view.terminals.get(&id)?)))
+            panel.add(
+                0,
+                &format!(
+                    "Tab {} {}",
+                    tab.number,
+                    tab.name.as_deref().unwrap_or_default()
+                ),
+                self.theme.strong,
+            );
+            for (id, terminal) in tab
+                .layout
+                .ids()
+                .into_iter()
+                .filter_map(|id| Some((id, self.view.terminals.get(&id)?)))
             {
                 let hold = self.view.hold_on(id).map(|hold| hold.marker());
-                let attention = terminal.attention.map(|attention| attention.symbol().to_owned());
+                let attention = terminal
+                    .attention
+                    .map(|attention| attention.symbol().to_owned());
                 let rest = [terminal.program.clone(), terminal.detail.clone()]
                     .into_iter()
                     .chain(terminal.badges.iter().cloned());

@@ -36,28 +36,51 @@ impl Ui {
         let (view, columns) = (canvas.view, canvas.columns());
         let mut rows: Vec<Spans> = Vec::new();
         let question = self.question(canvas);
-        let mistake = view.notice.filter(|notice| notice.tone == Tone::Mistake).map(|notice| notice.text.as_str());
+        let mistake = view
+            .notice
+            .filter(|notice| notice.tone == Tone::Mistake)
+            .map(|notice| notice.text.as_str());
         if question.is_none() && mistake.is_none() || !view.holds.is_empty() {
             rows.push(self.bar(canvas, marked));
         }
-        let row_of = |index: usize, canvas: &Canvas<'_>| canvas.scene.size.rows.checked_sub(index as u16 + 1);
+        let row_of = |index: usize, canvas: &Canvas<'_>| {
+            canvas.scene.size.rows.checked_sub(index as u16 + 1)
+        };
         if let Some((spans, cursor)) = question {
-            let at = cursor.zip(row_of(rows.len(), canvas)).map(|(column, row)| Point { row, column: column as u16 });
+            let at = cursor
+                .zip(row_of(rows.len(), canvas))
+                .map(|(column, row)| Point {
+                    row,
+                    column: column as u16,
+                });
             canvas.scene.cursor = at.map_or(canvas.scene.cursor, Cursor::At);
             rows.push(spans);
         }
-        let candidates =
-            if let Mode::Prompt(prompt) = &self.mode { prompt.candidates.join("  ") } else { String::new() };
-        for (text, style) in
-            [(mistake.unwrap_or_default(), Style::new().reversed()), (&candidates, canvas.theme.accent)]
-        {
-            let wrapped: Vec<Spans> =
-                text::wrap_words(text, columns).map(|piece| vec![Span::styled(piece.to_owned(), style)]).collect();
+        let candidates = if let Mode::Prompt(prompt) = &self.mode {
+            prompt.candidates.join("  ")
+        } else {
+            String::new()
+        };
+        for (text, style) in [
+            (mistake.unwrap_or_default(), Style::new().reversed()),
+            (&candidates, canvas.theme.accent),
+        ] {
+            let wrapped: Vec<Spans> = text::wrap_words(text, columns)
+                .map(|piece| vec![Span::styled(piece.to_owned(), style)])
+                .collect();
             rows.extend(wrapped.into_iter().take(6).rev());
         }
         for (index, spans) in rows.into_iter().enumerate() {
             if let Some(top) = row_of(index, canvas) {
-                canvas.overlay(Area { left: 0, top, width: columns as u16, height: 1 }, vec![Text::from(spans)]);
+                canvas.overlay(
+                    Area {
+                        left: 0,
+                        top,
+                        width: columns as u16,
+                        height: 1,
+                    },
+                    vec![Text::from(spans)],
+                );
             }
         }
     }
@@ -68,49 +91,109 @@ impl Ui {
         let field = |label: &str, editor: &Editor, note: &str| {
             let room = canvas.columns().saturating_sub(label.len() + 1);
             let before = text::wrap(&editor.before, room).last().unwrap_or_default();
-            let mut spans = vec![Span::styled(label.to_owned(), theme.strong), Span::raw(before.to_owned())];
+            let mut spans = vec![
+                Span::styled(label.to_owned(), theme.strong),
+                Span::raw(before.to_owned()),
+            ];
             let cursor = theme::width(&spans);
-            spans.extend([Span::raw(editor.after.clone()), Span::styled(note.to_owned(), theme.quiet)]);
+            spans.extend([
+                Span::raw(editor.after.clone()),
+                Span::styled(note.to_owned(), theme.quiet),
+            ]);
             Some((spans, Some(cursor)))
         };
-        let copy = canvas.view.workspace.focus().and_then(|id| self.copies.get(&id));
-        match (&self.mode, copy.and_then(|copy| Some((copy.search_label(), copy.query.as_ref()?)))) {
+        let copy = canvas
+            .view
+            .workspace
+            .focus()
+            .and_then(|id| self.copies.get(&id));
+        match (
+            &self.mode,
+            copy.and_then(|copy| Some((copy.search_label(), copy.query.as_ref()?))),
+        ) {
             (Mode::Prompt(prompt), _) => field(prompt.label(), &prompt.editor, ""),
             (Mode::Confirm(question, _), _) => {
                 let question = text::fit(question, canvas.columns().saturating_sub(8));
-                Some((vec![Span::styled(format!(" {question} (y/n) "), Style::new().reversed())], None))
+                Some((
+                    vec![Span::styled(
+                        format!(" {question} (y/n) "),
+                        Style::new().reversed(),
+                    )],
+                    None,
+                ))
             }
             (Mode::Prefix, _) if canvas.view.holds.is_empty() => {
-                let mut spans = vec![Span::styled(format!(" {} ", short_name(self.prefix)), theme.selected)];
-                for (key, label) in HINTS.iter().filter_map(|(command, label)| Some((self.key_for(command)?, label))) {
-                    let hint = [Span::styled(format!("  {key} "), theme.strong), Span::raw(*label)];
+                let mut spans = vec![Span::styled(
+                    format!(" {} ", short_name(self.prefix)),
+                    theme.selected,
+                )];
+                for (key, label) in HINTS
+                    .iter()
+                    .filter_map(|(command, label)| Some((self.key_for(command)?, label)))
+                {
+                    let hint = [
+                        Span::styled(format!("  {key} "), theme.strong),
+                        Span::raw(*label),
+                    ];
                     if theme::width(&spans) + theme::width(&hint) <= canvas.columns() {
                         spans.extend(hint);
                     }
                 }
                 Some((spans, None))
             }
-            (Mode::Terminal, Some((label, query))) => {
-                field(label, &query.editor, if query.found { "" } else { "  no match" })
-            }
+            (Mode::Terminal, Some((label, query))) => field(
+                label,
+                &query.editor,
+                if query.found { "" } else { "  no match" },
+            ),
             _ => None,
         }
     }
 
     fn bar(&self, canvas: &mut Canvas<'_>, marked: &[TerminalId]) -> Spans {
         let (view, theme, columns) = (canvas.view, canvas.theme, canvas.columns());
-        let standing = view.standing.as_ref().map(|standing| format!("{standing} ({})", self.keys_for("agents")));
+        let standing = view
+            .standing
+            .as_ref()
+            .map(|standing| format!("{standing} ({})", self.keys_for("agents")));
         let message = view.notice.map(|notice| notice.text.clone()).or(standing);
-        let holds: usize = view.holds.iter().map(|hold| theme::width(&canvas.hold(hold, marked, usize::MAX))).sum();
-        let wanted =
-            if holds > 0 { holds } else { message.as_ref().map_or(0, |message| message.len().min(columns * 2 / 3)) };
-        let least = if holds > 0 { holds.min(LEAST_HOLD_WIDTH) } else { 0 };
-        let mut spans = canvas.tabs(columns.saturating_sub(wanted), columns.saturating_sub(least));
+        let holds: usize = view
+            .holds
+            .iter()
+            .map(|hold| theme::width(&canvas.hold(hold, marked, usize::MAX)))
+            .sum();
+        let wanted = if holds > 0 {
+            holds
+        } else {
+            message
+                .as_ref()
+                .map_or(0, |message| message.len().min(columns * 2 / 3))
+        };
+        let least = if holds > 0 {
+            holds.min(LEAST_HOLD_WIDTH)
+        } else {
+            0
+        };
+        let mut spans = canvas.tabs(
+            columns.saturating_sub(wanted),
+            columns.saturating_sub(least),
+        );
         let room = columns.saturating_sub(theme::width(&spans));
-        let mut right = if holds > 0 { canvas.holds(marked, room) } else { Vec::new() };
-        let in_copy_mode = view.workspace.focus().is_some_and(|id| self.copies.contains_key(&id));
+        let mut right = if holds > 0 {
+            canvas.holds(marked, room)
+        } else {
+            Vec::new()
+        };
+        let in_copy_mode = view
+            .workspace
+            .focus()
+            .is_some_and(|id| self.copies.contains_key(&id));
         let hint = match message {
-            _ if holds > 0 => format!("  {} send  {} drop ", self.keys_for("send-now"), self.keys_for("drop-holds")),
+            _ if holds > 0 => format!(
+                "  {} send  {} drop ",
+                self.keys_for("send-now"),
+                self.keys_for("drop-holds")
+            ),
             Some(message) => {
                 right.push(Span::styled(
                     format!("{} ", text::fit(&message, room.saturating_sub(2))),
@@ -119,13 +202,24 @@ impl Ui {
                 String::new()
             }
             None if in_copy_mode => "? search  v select  y copy  q leave ".to_owned(),
-            None if view.windows > 1 => format!("{} windows  {} help ", view.windows, self.keys_for("help")),
+            None if view.windows > 1 => {
+                format!("{} windows  {} help ", view.windows, self.keys_for("help"))
+            }
             None => format!("{} help ", self.keys_for("help")),
         };
         if theme::width(&right) + text::columns(&hint) < room {
-            right.push(Span::styled(hint, if matches!(self.mode, Mode::Prefix) { theme.strong } else { theme.quiet }));
+            right.push(Span::styled(
+                hint,
+                if matches!(self.mode, Mode::Prefix) {
+                    theme.strong
+                } else {
+                    theme.quiet
+                },
+            ));
         }
-        spans.push(Span::raw(" ".repeat(room.saturating_sub(theme::width(&right)))));
+        spans.push(Span::raw(
+            " ".repeat(room.saturating_sub(theme::width(&right))),
+        ));
         spans.extend(right);
         spans
     }
@@ -136,16 +230,31 @@ impl Canvas<'_> {
     fn tabs(&mut self, wished: usize, most: usize) -> Spans {
         let details = (0..4).rev().map(|detail| self.tab_labels(detail));
         let fits = |labels: &Vec<(Spans, Option<TerminalId>)>| {
-            labels.iter().map(|label| theme::width(&label.0)).sum::<usize>() <= wished
+            labels
+                .iter()
+                .map(|label| theme::width(&label.0))
+                .sum::<usize>()
+                <= wished
         };
-        let labels = details.into_iter().find(fits).unwrap_or_else(|| self.tab_labels(0));
+        let labels = details
+            .into_iter()
+            .find(fits)
+            .unwrap_or_else(|| self.tab_labels(0));
         let (mut spans, top) = (Vec::new(), self.scene.size.rows - 1);
         for (label, target) in labels {
             let (left, width) = (theme::width(&spans), theme::width(&label));
             if left + width <= most {
-                self.scene
-                    .targets
-                    .extend(target.map(|id| (Area { left: left as u16, top, width: width as u16, height: 1 }, id)));
+                self.scene.targets.extend(target.map(|id| {
+                    (
+                        Area {
+                            left: left as u16,
+                            top,
+                            width: width as u16,
+                            height: 1,
+                        },
+                        id,
+                    )
+                }));
                 spans.extend(label);
             }
         }
@@ -157,17 +266,36 @@ impl Canvas<'_> {
         let (view, theme) = (self.view, self.theme);
         let mut labels = Vec::new();
         if detail > 0 {
-            labels.push((vec![Span::styled(format!(" {} ", text::fit(view.name, 8 * detail)), theme.strong)], None));
+            labels.push((
+                vec![Span::styled(
+                    format!(" {} ", text::fit(view.name, 8 * detail)),
+                    theme.strong,
+                )],
+                None,
+            ));
         }
         if view.hold_seconds != USUAL_HOLD_SECONDS {
-            labels.push((vec![Span::styled(format!(" hold {}s ", view.hold_seconds), Style::new().bold())], None));
+            labels.push((
+                vec![Span::styled(
+                    format!(" hold {}s ", view.hold_seconds),
+                    Style::new().bold(),
+                )],
+                None,
+            ));
         }
         for tab in view.workspace.tabs() {
             let current = view.workspace.focus() == Some(tab.focus());
-            let attention = tab.layout.ids().iter().filter_map(|id| view.terminals.get(id)?.attention).max();
+            let attention = tab
+                .layout
+                .ids()
+                .iter()
+                .filter_map(|id| view.terminals.get(id)?.attention)
+                .max();
             let held = view.holds.iter().any(|hold| tab.has(hold.terminal));
-            let Some(terminal) =
-                view.terminals.get(&tab.focus()).filter(|_| detail > 0 || current || held || attention.is_some())
+            let Some(terminal) = view
+                .terminals
+                .get(&tab.focus())
+                .filter(|_| detail > 0 || current || held || attention.is_some())
             else {
                 continue;
             };
@@ -175,15 +303,32 @@ impl Canvas<'_> {
             if detail > 1 || detail == 1 && current {
                 label += &format!(
                     ":{}",
-                    text::fit(tab.name.as_ref().unwrap_or(&terminal.program), if detail == 3 { 20 } else { 6 })
+                    text::fit(
+                        tab.name.as_ref().unwrap_or(&terminal.program),
+                        if detail == 3 { 20 } else { 6 }
+                    )
                 );
             }
             if let Some(owner) = terminal.owner.as_ref().filter(|_| detail > 1) {
-                label += &if detail == 3 { format!(" ({owner})") } else { "@".to_owned() };
+                label += &if detail == 3 {
+                    format!(" ({owner})")
+                } else {
+                    "@".to_owned()
+                };
             }
-            let mut spans =
-                vec![Span::styled(format!("{label} "), if current { theme.selected } else { Style::new() })];
-            spans.extend(attention.map(|attention| Span::styled(format!("{} ", attention.symbol()), theme.strong)));
+            let mut spans = vec![Span::styled(
+                format!("{label} "),
+                if current {
+                    theme.selected
+                } else {
+                    Style::new()
+                },
+            )];
+            spans.extend(
+                attention.map(|attention| {
+                    Span::styled(format!("{} ", attention.symbol()), theme.strong)
+                }),
+            );
             spans.extend(held.then(|| Span::styled("⏎ ", theme.marker)));
             labels.push((spans, Some(tab.focus())));
         }
@@ -194,17 +339,31 @@ impl Canvas<'_> {
     fn holds(&self, marked: &[TerminalId], room: usize) -> Spans {
         let holds = &self.view.holds;
         let shown = holds.len().min((room / LEAST_HOLD_WIDTH).max(1));
-        let more = (shown < holds.len()).then(|| Span::styled(format!("+{} ", holds.len() - shown), self.theme.marker));
+        let more = (shown < holds.len())
+            .then(|| Span::styled(format!("+{} ", holds.len() - shown), self.theme.marker));
         let each = room.saturating_sub(more.as_ref().map_or(0, Span::width)) / shown;
-        holds[..shown].iter().flat_map(|hold| self.hold(hold, marked, each)).chain(more).collect()
+        holds[..shown]
+            .iter()
+            .flat_map(|hold| self.hold(hold, marked, each))
+            .chain(more)
+            .collect()
     }
 
     fn hold(&self, hold: &Hold, marked: &[TerminalId], room: usize) -> Spans {
-        let marker = (!marked.contains(&hold.terminal)).then(|| Span::styled(hold.marker(), self.theme.marker));
-        let (target, seconds) = (format!(" → {} ", hold.terminal), format!(" {} ", hold.seconds()));
-        let room =
-            room.saturating_sub(marker.as_ref().map_or(0, Span::width) + text::columns(&target) + seconds.len() + 3);
-        let agent = text::fit(&hold.agent.to_string(), room.saturating_sub(text::columns(&hold.subject)).max(room / 2));
+        let marker = (!marked.contains(&hold.terminal))
+            .then(|| Span::styled(hold.marker(), self.theme.marker));
+        let (target, seconds) = (
+            format!(" → {} ", hold.terminal),
+            format!(" {} ", hold.seconds()),
+        );
+        let room = room.saturating_sub(
+            marker.as_ref().map_or(0, Span::width) + text::columns(&target) + seconds.len() + 3,
+        );
+        let agent = text::fit(
+            &hold.agent.to_string(),
+            room.saturating_sub(text::columns(&hold.subject))
+                .max(room / 2),
+        );
         let subject = text::fit(&hold.subject, room - text::columns(&agent));
         let rest = [
             Span::styled(format!(" {agent}{target}"), self.theme.marker),

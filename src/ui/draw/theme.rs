@@ -27,7 +27,13 @@ pub struct Theme {
 
 impl Theme {
     pub fn new(config: &Config, no_color: bool) -> Self {
-        let colored = |color: Color| if no_color { Style::new() } else { Style::new().fg(color) };
+        let colored = |color: Color| {
+            if no_color {
+                Style::new()
+            } else {
+                Style::new().fg(color)
+            }
+        };
         let (accent, warning) = (colored(config.accent), colored(config.warning));
         // Yellow text is faint on a light theme, and so would be the background's colour on yellow.
         let marker = if no_color {
@@ -78,16 +84,26 @@ fn color(color: Option<Color>) -> term::Color {
         named => BASIC
             .iter()
             .position(|&basic| Some(basic) == named)
-            .map_or(term::Color::Default, |index| term::Color::Indexed(index as u8)),
+            .map_or(term::Color::Default, |index| {
+                term::Color::Indexed(index as u8)
+            }),
     }
 }
 
 pub fn convert(style: Style) -> term::Style {
-    let mut converted = term::Style { fg: color(style.fg), bg: color(style.bg), ..term::Style::PLAIN };
-    for (modifier, flag) in
-        [(Modifier::BOLD, Flags::BOLD), (Modifier::DIM, Flags::DIM), (Modifier::REVERSED, Flags::INVERSE)]
-    {
-        converted.flags.set(flag, style.add_modifier.contains(modifier));
+    let mut converted = term::Style {
+        fg: color(style.fg),
+        bg: color(style.bg),
+        ..term::Style::PLAIN
+    };
+    for (modifier, flag) in [
+        (Modifier::BOLD, Flags::BOLD),
+        (Modifier::DIM, Flags::DIM),
+        (Modifier::REVERSED, Flags::INVERSE),
+    ] {
+        converted
+            .flags
+            .set(flag, style.add_modifier.contains(modifier));
     }
     converted.set_underline(style.add_modifier.contains(Modifier::UNDERLINED).into());
     converted
@@ -101,11 +117,30 @@ pub fn render(area: Area, widget: impl Widget) -> Tile {
         while let Some(cell) = cells.get(line.width()) {
             // ratatui gives a cluster fewer columns than keyward does, so only its start has room.
             let (symbol, style) = (cell.symbol(), convert(cell.style()));
-            let (end, width) = (line.width() + symbol.width().max(1), term::columns_of(symbol));
-            line.push(if line.width() + width > end { &symbol[..symbol.ceil_char_boundary(1)] } else { symbol }, style);
+            let (end, width) = (
+                line.width() + symbol.width().max(1),
+                term::columns_of(symbol),
+            );
+            line.push(
+                if line.width() + width > end {
+                    &symbol[..symbol.ceil_char_boundary(1)]
+                } else {
+                    symbol
+                },
+                style,
+            );
             line.pad(end, style);
         }
         line
     };
-    Tile { area, content: Content::Rows(buffer.content.chunks(area.width.max(1).into()).map(row).collect()) }
+    Tile {
+        area,
+        content: Content::Rows(
+            buffer
+                .content
+                .chunks(area.width.max(1).into())
+                .map(row)
+                .collect(),
+        ),
+    }
 }

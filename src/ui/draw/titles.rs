@@ -12,30 +12,64 @@ const BAR_CELLS: usize = 5;
 
 impl Canvas<'_> {
     /// Draws a pane's title. Says whether it shows the whole marker of a hold.
-    pub(super) fn title(&mut self, id: TerminalId, area: Area, scrolled: Option<(u64, u64)>) -> bool {
+    pub(super) fn title(
+        &mut self,
+        id: TerminalId,
+        area: Area,
+        scrolled: Option<(u64, u64)>,
+    ) -> bool {
         let (view, theme, width) = (self.view, self.theme, usize::from(area.width));
-        let Some(terminal) = view.terminals.get(&id) else { return false };
+        let Some(terminal) = view.terminals.get(&id) else {
+            return false;
+        };
         let (hold, focused) = (view.hold_on(id), view.workspace.focus() == Some(id));
         let number = format!(" {id} ");
-        let mut right = hold.map(|hold| self.hold_marker(hold, width, number.len())).unwrap_or_default();
-        let zoomed = view.workspace.current().filter(|tab| tab.zoomed).map(|_| "zoomed".to_owned());
+        let mut right = hold
+            .map(|hold| self.hold_marker(hold, width, number.len()))
+            .unwrap_or_default();
+        let zoomed = view
+            .workspace
+            .current()
+            .filter(|tab| tab.zoomed)
+            .map(|_| "zoomed".to_owned());
         let scrolled = scrolled.map(|(up, most)| format!("copy {up}/{most}"));
         let flash = terminal.flash.clone().filter(|_| hold.is_none());
-        for note in flash.into_iter().chain(scrolled).chain(terminal.badges.iter().cloned()).chain(zoomed) {
+        for note in flash
+            .into_iter()
+            .chain(scrolled)
+            .chain(terminal.badges.iter().cloned())
+            .chain(zoomed)
+        {
             let room = width.saturating_sub(number.len() + theme::width(&right) + 2);
             if room >= 6 {
                 right.insert(
                     0,
-                    Span::styled(format!(" {} ", text::fit(&note, room)), ratatui::style::Style::new().bold()),
+                    Span::styled(
+                        format!(" {} ", text::fit(&note, room)),
+                        ratatui::style::Style::new().bold(),
+                    ),
                 );
             }
         }
         let room = width.saturating_sub(theme::width(&right));
-        let name = text::fit(&format!("{number}{}", terminal.program), room.saturating_sub(1));
-        let mut spans = vec![Span::styled(name, if focused { theme.strong } else { ratatui::style::Style::new() })];
+        let name = text::fit(
+            &format!("{number}{}", terminal.program),
+            room.saturating_sub(1),
+        );
+        let mut spans = vec![Span::styled(
+            name,
+            if focused {
+                theme.strong
+            } else {
+                ratatui::style::Style::new()
+            },
+        )];
         let detail_room = room.saturating_sub(theme::width(&spans) + 5);
         if detail_room >= 4 {
-            spans.push(Span::styled(format!("  {}", text::fit(&terminal.detail, detail_room)), theme.quiet));
+            spans.push(Span::styled(
+                format!("  {}", text::fit(&terminal.detail, detail_room)),
+                theme.quiet,
+            ));
         }
         let (rule, style) = match (hold.is_some(), focused) {
             (true, _) => (if focused { "━" } else { "─" }, theme.warning),
@@ -52,9 +86,16 @@ impl Canvas<'_> {
 
     /// The marker, then as much as fits of the countdown and the agent. It comes before any title.
     fn hold_marker(&self, hold: &Hold, width: usize, spared: usize) -> Vec<Span<'static>> {
-        let marker = Some(hold.marker()).filter(|marker| marker.len() <= width).unwrap_or_else(|| "⏎".to_owned());
-        let full = (hold.left.div_duration_f32(hold.length) * BAR_CELLS as f32).ceil().min(BAR_CELLS as f32) as usize;
-        let bar = Span::styled(format!(" {}{}", "█".repeat(full), "░".repeat(BAR_CELLS - full)), self.theme.warning);
+        let marker = Some(hold.marker())
+            .filter(|marker| marker.len() <= width)
+            .unwrap_or_else(|| "⏎".to_owned());
+        let full = (hold.left.div_duration_f32(hold.length) * BAR_CELLS as f32)
+            .ceil()
+            .min(BAR_CELLS as f32) as usize;
+        let bar = Span::styled(
+            format!(" {}{}", "█".repeat(full), "░".repeat(BAR_CELLS - full)),
+            self.theme.warning,
+        );
         let mut spans = vec![Span::styled(marker, self.theme.marker)];
         for extra in [bar, Span::raw(format!(" {} ", hold.agent))] {
             if spared + theme::width(&spans) + extra.width() < width {
@@ -69,16 +110,23 @@ impl Canvas<'_> {
 
     pub(super) fn border(&mut self, line: Area) {
         let has_title = |row: u16, column: u16| {
-            self.arrangement.pane_at(Point { row, column }).is_some_and(|pane| pane.1.top == row)
+            self.arrangement
+                .pane_at(Point { row, column })
+                .is_some_and(|pane| pane.1.top == row)
         };
-        let symbol = |row: u16| match (has_title(row, line.left.wrapping_sub(1)), has_title(row, line.left + 1)) {
+        let symbol = |row: u16| match (
+            has_title(row, line.left.wrapping_sub(1)),
+            has_title(row, line.left + 1),
+        ) {
             _ if row == line.top => "┬",
             (true, true) => "┼",
             (true, false) => "┤",
             (false, true) => "├",
             (false, false) => "│",
         };
-        let rows = (line.top..line.bottom()).map(|row| Text::styled(symbol(row), self.theme.quiet)).collect();
+        let rows = (line.top..line.bottom())
+            .map(|row| Text::styled(symbol(row), self.theme.quiet))
+            .collect();
         self.tile(line, rows);
     }
 
@@ -92,9 +140,19 @@ impl Canvas<'_> {
                 width,
                 height,
             };
-            let row = |row: u16| if row == height / 2 { id.to_string() } else { String::new() };
-            let rows = (0..height)
-                .map(|index| Text::styled(format!("{:^1$}", row(index), width.into()), self.theme.selected.bold()));
+            let row = |row: u16| {
+                if row == height / 2 {
+                    id.to_string()
+                } else {
+                    String::new()
+                }
+            };
+            let rows = (0..height).map(|index| {
+                Text::styled(
+                    format!("{:^1$}", row(index), width.into()),
+                    self.theme.selected.bold(),
+                )
+            });
             self.overlay(area, rows.collect());
         }
     }

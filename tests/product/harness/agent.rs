@@ -32,14 +32,22 @@ impl Answer {
     #[track_caller]
     pub fn dropped(self, reason: &str) -> Value {
         let result = &self.0["result"];
-        assert!(result["accepted"] == false && result["reason"] == reason && result["read"].is_object(), "{}", self.0);
+        assert!(
+            result["accepted"] == false && result["reason"] == reason && result["read"].is_object(),
+            "{}",
+            self.0
+        );
         self.ok()
     }
 
     #[track_caller]
     pub fn fails(self, code: &str) {
         let data = &self.0["error"]["data"];
-        assert!(data["code"] == code && data["resolution"].is_string(), "{}", self.0);
+        assert!(
+            data["code"] == code && data["resolution"].is_string(),
+            "{}",
+            self.0
+        );
     }
 }
 
@@ -47,7 +55,11 @@ impl Agent {
     pub fn connect(path: &Path) -> Self {
         let socket = UnixStream::connect(path).unwrap();
         socket.set_read_timeout(Some(PATIENCE)).unwrap();
-        Self { reader: BufReader::new(socket), unclaimed: VecDeque::new(), last_id: 0 }
+        Self {
+            reader: BufReader::new(socket),
+            unclaimed: VecDeque::new(),
+            last_id: 0,
+        }
     }
 
     pub fn send_bytes(&mut self, bytes: &[u8]) {
@@ -57,8 +69,11 @@ impl Agent {
     pub fn send(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
         self.send_bytes(
-            format!("{}\n", json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}))
-                .as_bytes(),
+            format!(
+                "{}\n",
+                json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params})
+            )
+            .as_bytes(),
         );
         self.last_id
     }
@@ -75,7 +90,11 @@ impl Agent {
 
     #[track_caller]
     fn claim(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
-        let mut message = self.unclaimed.iter().position(&wanted).and_then(|index| self.unclaimed.remove(index));
+        let mut message = self
+            .unclaimed
+            .iter()
+            .position(&wanted)
+            .and_then(|index| self.unclaimed.remove(index));
         while !message.as_ref().is_some_and(&wanted) {
             self.unclaimed.extend(message);
             message = Some(self.receive().expect("the connection closed"));
@@ -101,7 +120,8 @@ impl Agent {
 
     #[track_caller]
     pub fn read(&mut self, terminal: &str) -> Value {
-        self.call("terminal.read", json!({"sessionId": terminal})).ok()
+        self.call("terminal.read", json!({"sessionId": terminal}))
+            .ok()
     }
 
     #[track_caller]
@@ -112,20 +132,32 @@ impl Agent {
     #[track_caller]
     pub fn read_when(&mut self, terminal: &str, holds: impl Fn(&Value) -> bool) -> Value {
         eventually(|| {
-            Ok(self.read(terminal)).and_then(|read| if holds(&read) { Ok(read) } else { Err(read.to_string()) })
+            Ok(self.read(terminal)).and_then(|read| {
+                if holds(&read) {
+                    Ok(read)
+                } else {
+                    Err(read.to_string())
+                }
+            })
         })
     }
 
     #[track_caller]
     pub fn write(&mut self, terminal: &str, data: &str) -> Answer {
-        self.call("terminal.write", json!({"sessionId": terminal, "data": data}))
+        self.call(
+            "terminal.write",
+            json!({"sessionId": terminal, "data": data}),
+        )
     }
 
     /// Asks for Enter on a fresh read.
     #[track_caller]
     pub fn enter(&mut self, terminal: &str) -> Answer {
         let read = self.read_id(terminal);
-        self.call("terminal.enter", json!({"sessionId": terminal, "readId": read}))
+        self.call(
+            "terminal.enter",
+            json!({"sessionId": terminal, "readId": read}),
+        )
     }
 
     #[track_caller]
@@ -135,11 +167,17 @@ impl Agent {
 
     #[track_caller]
     pub fn start(&mut self, params: Value) -> String {
-        self.call("terminal.start", params).ok()["id"].as_str().unwrap().to_owned()
+        self.call("terminal.start", params).ok()["id"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     #[track_caller]
     pub fn sessions(&mut self) -> Vec<Value> {
-        self.call("terminal.list", json!({})).ok()["sessions"].as_array().unwrap().clone()
+        self.call("terminal.list", json!({})).ok()["sessions"]
+            .as_array()
+            .unwrap()
+            .clone()
     }
 }

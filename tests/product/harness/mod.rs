@@ -36,7 +36,8 @@ pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
 }
 
 pub fn kill(pid: i64, signal: rustix::process::Signal) {
-    let _ = rustix::process::kill_process(rustix::process::Pid::from_raw(pid as i32).unwrap(), signal);
+    let _ =
+        rustix::process::kill_process(rustix::process::Pid::from_raw(pid as i32).unwrap(), signal);
 }
 
 pub fn text(bytes: &[u8]) -> String {
@@ -50,10 +51,18 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new() -> Self {
-        let sandbox = Self { folder: tempfile::Builder::new().prefix("kw").tempdir_in("/tmp").unwrap() };
+        let sandbox = Self {
+            folder: tempfile::Builder::new()
+                .prefix("kw")
+                .tempdir_in("/tmp")
+                .unwrap(),
+        };
         sandbox.write(".bashrc", "PS1='$ '\n");
         sandbox.write(".zshrc", "PS1='$ '\n");
-        sandbox.write(".config/fish/config.fish", "set fish_greeting\nfunction fish_prompt; echo -n '$ '; end\n");
+        sandbox.write(
+            ".config/fish/config.fish",
+            "set fish_greeting\nfunction fish_prompt; echo -n '$ '; end\n",
+        );
         // Without this folder, fish starts a long job to fill it.
         sandbox.write(".local/share/fish/generated_completions/none", "");
         sandbox.write(".cache/fish/generated_completions/none", "");
@@ -79,10 +88,24 @@ impl Sandbox {
 
     pub fn program(&self, program: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(arguments).current_dir(self.folder.path()).env_clear().stdin(Stdio::null());
-        command.envs([("TERM", "xterm-256color"), ("COLORTERM", "truecolor"), ("SHELL", "bash"), ("LANG", "C.UTF-8")]);
-        command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.folder.path()).env("KEYWARD", KEYWARD);
-        command.env("KEYWARD_RUNTIME_DIR", self.path("run")).env("TMUX_TMPDIR", self.folder.path());
+        command
+            .args(arguments)
+            .current_dir(self.folder.path())
+            .env_clear()
+            .stdin(Stdio::null());
+        command.envs([
+            ("TERM", "xterm-256color"),
+            ("COLORTERM", "truecolor"),
+            ("SHELL", "bash"),
+            ("LANG", "C.UTF-8"),
+        ]);
+        command
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("HOME", self.folder.path())
+            .env("KEYWARD", KEYWARD);
+        command
+            .env("KEYWARD_RUNTIME_DIR", self.path("run"))
+            .env("TMUX_TMPDIR", self.folder.path());
         command
     }
 
@@ -103,7 +126,8 @@ impl Sandbox {
     }
 
     pub fn workspaces(&self) -> Vec<Value> {
-        let listed: Value = serde_json::from_slice(&self.run(&["ls", "--json"]).stdout).unwrap_or_default();
+        let listed: Value =
+            serde_json::from_slice(&self.run(&["ls", "--json"]).stdout).unwrap_or_default();
         listed["workspaces"].as_array().cloned().unwrap_or_default()
     }
 
@@ -112,10 +136,16 @@ impl Sandbox {
     }
 
     pub fn server_kilobytes(&self) -> u64 {
-        text(&self.program("ps", &["-o", "rss=", "-p", &self.server_pid().to_string()]).output().unwrap().stdout)
-            .trim()
-            .parse()
-            .unwrap()
+        text(
+            &self
+                .program("ps", &["-o", "rss=", "-p", &self.server_pid().to_string()])
+                .output()
+                .unwrap()
+                .stdout,
+        )
+        .trim()
+        .parse()
+        .unwrap()
     }
 
     pub fn window(&self, arguments: &[&str]) -> Window {
@@ -131,7 +161,10 @@ impl Sandbox {
     }
 
     pub fn audit(&self) -> Vec<Value> {
-        self.read(".local/state/keyward/audit.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.read(".local/state/keyward/audit.jsonl")
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 }
 
@@ -141,7 +174,10 @@ impl Drop for Sandbox {
             self.run(&["kill", workspace["name"].as_str().unwrap()]);
         }
         let log = self.read(".local/state/keyward/server.log");
-        assert!(std::thread::panicking() || !log.contains("panicked"), "{log}");
+        assert!(
+            std::thread::panicking() || !log.contains("panicked"),
+            "{log}"
+        );
     }
 }
 
@@ -160,7 +196,13 @@ impl Stage {
 
     pub fn shell_in(sandbox: Sandbox, shell: &str) -> Self {
         let mut stage = Self::running(sandbox, &[shell], 1);
-        assert_eq!(stage.agent.call("terminal.wait", json!({"sessionId": "1"})).ok()["ended"], "prompt");
+        assert_eq!(
+            stage
+                .agent
+                .call("terminal.wait", json!({"sessionId": "1"}))
+                .ok()["ended"],
+            "prompt"
+        );
         stage
     }
 
@@ -168,7 +210,11 @@ impl Stage {
     pub fn probe(setup: &str, hold_seconds: u32) -> (Self, Probe) {
         let sandbox = Sandbox::new();
         let (listener, command) = Probe::prepare(&sandbox, "probe");
-        let stage = Self::running(sandbox, &command.iter().map(String::as_str).collect::<Vec<_>>(), hold_seconds);
+        let stage = Self::running(
+            sandbox,
+            &command.iter().map(String::as_str).collect::<Vec<_>>(),
+            hold_seconds,
+        );
         let mut probe = Probe::accept(&listener);
         probe.order(setup);
         probe.print("ready> ");
@@ -183,13 +229,19 @@ impl Stage {
         }
         window.command(&format!("hold {hold_seconds}"));
         window.wait_for("now held");
-        Self { agent: sandbox.agent("a"), window, sandbox }
+        Self {
+            agent: sandbox.agent("a"),
+            window,
+            sandbox,
+        }
     }
 
     /// Asks for Enter in terminal 1 on a fresh read, and waits until the hold shows.
     pub fn hold_enter(&mut self) -> u64 {
         let read = self.agent.read_id("1");
-        let request = self.agent.send("terminal.enter", json!({"sessionId": "1", "readId": read}));
+        let request = self
+            .agent
+            .send("terminal.enter", json!({"sessionId": "1", "readId": read}));
         self.window.wait_for("[Enter pending]");
         request
     }
@@ -198,7 +250,9 @@ impl Stage {
     pub fn person_runs(&mut self, command: &str, input: &str) -> Value {
         self.window.send(&format!("{command}\r"));
         self.agent.read_when("1", |read| {
-            read["input"] == input && read["draft"].is_null() && read["text"].as_str().unwrap().contains(command)
+            read["input"] == input
+                && read["draft"].is_null()
+                && read["text"].as_str().unwrap().contains(command)
         })
     }
 }

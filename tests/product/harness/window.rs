@@ -19,7 +19,11 @@ use rustix::process::{Pid, WaitOptions, waitpid};
 
 use super::eventually;
 
-pub const COLOR: Rgb = Rgb { r: 0x12, g: 0x34, b: 0x56 };
+pub const COLOR: Rgb = Rgb {
+    r: 0x12,
+    g: 0x34,
+    b: 0x56,
+};
 
 struct Listener(Sender<Event>);
 
@@ -44,8 +48,11 @@ pub struct Window(Arc<Shared>);
 impl Window {
     pub fn open(command: Command, columns: u16, rows: u16) -> Self {
         let (sender, events) = channel();
-        let term =
-            Mutex::new(Term::new(Config::default(), &TermSize::new(columns.into(), rows.into()), Listener(sender)));
+        let term = Mutex::new(Term::new(
+            Config::default(),
+            &TermSize::new(columns.into(), rows.into()),
+            Listener(sender),
+        ));
         let pty = Pty::spawn(command, Size::new(columns, rows)).unwrap();
         let shared = Arc::new(Shared {
             pty,
@@ -60,9 +67,18 @@ impl Window {
             let mut parser: Processor = Processor::new();
             while let Some(shared) = weak.upgrade() {
                 let stalled = shared.stalled.load(Ordering::SeqCst);
-                let wanted = if stalled { PollFlags::empty() } else { PollFlags::IN };
-                let _ =
-                    poll(&mut [PollFd::new(&shared.pty, wanted)], Some(&Timespec { tv_sec: 0, tv_nsec: 20_000_000 }));
+                let wanted = if stalled {
+                    PollFlags::empty()
+                } else {
+                    PollFlags::IN
+                };
+                let _ = poll(
+                    &mut [PollFd::new(&shared.pty, wanted)],
+                    Some(&Timespec {
+                        tv_sec: 0,
+                        tv_nsec: 20_000_000,
+                    }),
+                );
                 if !stalled && let Chunk::Output(bytes) = shared.pty.read(&mut [0; 4097]) {
                     let mut raw = shared.raw.lock().unwrap();
                     let excess = if raw.len() > 2 << 20 { 1 << 20 } else { 0 };
@@ -70,10 +86,15 @@ impl Window {
                     raw.extend(bytes);
                     parser.advance(&mut *shared.term.lock().unwrap(), bytes);
                 }
-                for event in events.try_iter().filter(|_| !shared.mute.load(Ordering::SeqCst)) {
+                for event in events
+                    .try_iter()
+                    .filter(|_| !shared.mute.load(Ordering::SeqCst))
+                {
                     match event {
                         Event::PtyWrite(reply) => drop(shared.pty.write(reply.as_bytes())),
-                        Event::ColorRequest(_, reply) => drop(shared.pty.write(reply(COLOR).as_bytes())),
+                        Event::ColorRequest(_, reply) => {
+                            drop(shared.pty.write(reply(COLOR).as_bytes()))
+                        }
                         Event::ClipboardStore(_, text) => *shared.clipboard.lock().unwrap() = text,
                         _ => {}
                     }
@@ -91,11 +112,16 @@ impl Window {
         let mut rest = keys.as_bytes();
         while !rest.is_empty() {
             rest = &rest[eventually(|| {
-                Some(self.0.pty.write(rest)).filter(|&count| count > 0).ok_or("the window's input is not read".into())
+                Some(self.0.pty.write(rest))
+                    .filter(|&count| count > 0)
+                    .ok_or("the window's input is not read".into())
             })..];
             let _ = poll(
                 &mut [PollFd::new(&self.0.pty, PollFlags::OUT)],
-                Some(&Timespec { tv_sec: 0, tv_nsec: 50_000_000 }),
+                Some(&Timespec {
+                    tv_sec: 0,
+                    tv_nsec: 50_000_000,
+                }),
             );
         }
     }
@@ -117,12 +143,20 @@ impl Window {
         let report = |code: u8, (column, row): (usize, usize), last: char| {
             format!("\x1b[<{code};{};{}{last}", column + 1, row + 1)
         };
-        let motion = if from == to { String::new() } else { report(32, to, 'M') };
+        let motion = if from == to {
+            String::new()
+        } else {
+            report(32, to, 'M')
+        };
         self.send(&(report(0, from, 'M') + &motion + &report(0, to, 'm')));
     }
 
     pub fn resize(&self, columns: u16, rows: u16) {
-        self.0.term.lock().unwrap().resize(TermSize::new(columns.max(2).into(), rows.into()));
+        self.0
+            .term
+            .lock()
+            .unwrap()
+            .resize(TermSize::new(columns.max(2).into(), rows.into()));
         self.0.pty.resize(Size::new(columns, rows), (0, 0));
     }
 
@@ -143,10 +177,14 @@ impl Window {
     pub fn rows(&self) -> Vec<String> {
         let term = self.0.term.lock().unwrap();
         let row = |row: usize| {
-            let cells =
-                term.grid()[Line(row as i32)].into_iter().filter(|cell| !cell.flags.contains(Flags::WIDE_CHAR_SPACER));
-            let characters =
-                cells.flat_map(|cell| [cell.c].into_iter().chain(cell.zerowidth().unwrap_or_default().iter().copied()));
+            let cells = term.grid()[Line(row as i32)]
+                .into_iter()
+                .filter(|cell| !cell.flags.contains(Flags::WIDE_CHAR_SPACER));
+            let characters = cells.flat_map(|cell| {
+                [cell.c]
+                    .into_iter()
+                    .chain(cell.zerowidth().unwrap_or_default().iter().copied())
+            });
             characters.collect::<String>().trim_end().to_owned()
         };
         (0..term.screen_lines()).map(row).collect()
@@ -168,7 +206,11 @@ impl Window {
     pub fn wait_until(&self, holds: impl Fn(&[String]) -> bool) -> Vec<String> {
         eventually(|| {
             Ok(self.rows()).and_then(|rows| {
-                if holds(&rows) { Ok(rows) } else { Err(format!("the window shows:\n{}", rows.join("\n"))) }
+                if holds(&rows) {
+                    Ok(rows)
+                } else {
+                    Err(format!("the window shows:\n{}", rows.join("\n")))
+                }
             })
         })
     }
@@ -178,7 +220,10 @@ impl Window {
     pub fn wait_for(&self, text: &str) -> (usize, usize) {
         let rows = self.wait_until(|rows| rows.iter().any(|row| row.contains(text)));
         let row = rows.iter().position(|row| row.contains(text)).unwrap();
-        (rows[row][..rows[row].find(text).unwrap()].chars().count(), row)
+        (
+            rows[row][..rows[row].find(text).unwrap()].chars().count(),
+            row,
+        )
     }
 
     #[track_caller]
@@ -189,18 +234,27 @@ impl Window {
     /// Waits for the client to end, and gives its exit code.
     #[track_caller]
     pub fn exit_code(&self) -> Option<i32> {
-        let wait =
-            || waitpid(Pid::from_raw(self.0.pty.child), WaitOptions::NOHANG).unwrap().ok_or_else(|| self.screen());
+        let wait = || {
+            waitpid(Pid::from_raw(self.0.pty.child), WaitOptions::NOHANG)
+                .unwrap()
+                .ok_or_else(|| self.screen())
+        };
         eventually(wait).1.exit_status()
     }
 
     #[track_caller]
     pub fn wait_restored(&self) {
-        let keywards = TermMode::ALT_SCREEN | TermMode::MOUSE_MODE | TermMode::BRACKETED_PASTE | TermMode::FOCUS_IN_OUT;
+        let keywards = TermMode::ALT_SCREEN
+            | TermMode::MOUSE_MODE
+            | TermMode::BRACKETED_PASTE
+            | TermMode::FOCUS_IN_OUT;
         eventually(|| {
             let (modes, line) = (*self.0.term.lock().unwrap().mode(), self.0.pty.line_mode());
-            let restored = !modes.intersects(keywards) && modes.contains(TermMode::LINE_WRAP | TermMode::SHOW_CURSOR);
-            (restored && line.canonical && line.echo).then_some(()).ok_or(format!("{modes:?}"))
+            let restored = !modes.intersects(keywards)
+                && modes.contains(TermMode::LINE_WRAP | TermMode::SHOW_CURSOR);
+            (restored && line.canonical && line.echo)
+                .then_some(())
+                .ok_or(format!("{modes:?}"))
         });
     }
 }
