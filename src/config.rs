@@ -7,7 +7,7 @@ use std::path::Path;
 use ratatui::style::Color;
 use toml::de::{DeTable, DeValue};
 
-use crate::keys::{Code, Key};
+use crate::keys::{Key, KeyCode};
 use crate::text;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,7 +52,7 @@ pub const OPTIONS: [(&str, Setter); 8] = [
         config.prefix = string(value)?.parse()?;
         let is_needed = matches!(
             config.prefix.code,
-            Code::Enter | Code::Backspace | Code::Char('a'..='z' | ' ')
+            KeyCode::Enter | KeyCode::Backspace | KeyCode::Char('a'..='z' | ' ')
         );
         if is_needed && config.prefix.mods.is_empty() {
             return Err("needs a key that typing can spare, such as \"ctrl-a\"".into());
@@ -273,7 +273,7 @@ mod tests {
         assert_eq!((config.prefix, config.hold_seconds), (Key::ctrl('a'), 9));
         assert_eq!(
             config.keys,
-            [(Key::plain(Code::Char('V')), "zoom".to_owned())]
+            [(Key::plain(KeyCode::Char('V')), "zoom".to_owned())]
         );
     }
 

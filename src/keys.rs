@@ -20,7 +20,7 @@ bitflags::bitflags! {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Code {
+pub enum KeyCode {
     Char(char),
     Enter,
     Tab,
@@ -43,30 +43,30 @@ pub enum Code {
 }
 
 /// Keys sent as `CSI letter` or `SS3 letter`.
-pub const LETTER_KEYS: [(u8, Code); 11] = [
-    (b'A', Code::Up),
-    (b'B', Code::Down),
-    (b'C', Code::Right),
-    (b'D', Code::Left),
-    (b'E', Code::Other(57427)),
-    (b'H', Code::Home),
-    (b'F', Code::End),
-    (b'P', Code::F(1)),
-    (b'Q', Code::F(2)),
-    (b'R', Code::F(3)),
-    (b'S', Code::F(4)),
+pub const LETTER_KEYS: [(u8, KeyCode); 11] = [
+    (b'A', KeyCode::Up),
+    (b'B', KeyCode::Down),
+    (b'C', KeyCode::Right),
+    (b'D', KeyCode::Left),
+    (b'E', KeyCode::Other(57427)),
+    (b'H', KeyCode::Home),
+    (b'F', KeyCode::End),
+    (b'P', KeyCode::F(1)),
+    (b'Q', KeyCode::F(2)),
+    (b'R', KeyCode::F(3)),
+    (b'S', KeyCode::F(4)),
 ];
 
 /// Keys sent as `CSI number ~`, apart from function keys.
-pub const TILDE_KEYS: [(u32, Code); 8] = [
-    (1, Code::Home),
-    (2, Code::Insert),
-    (3, Code::Delete),
-    (4, Code::End),
-    (5, Code::PageUp),
-    (6, Code::PageDown),
-    (7, Code::Home),
-    (8, Code::End),
+pub const TILDE_KEYS: [(u32, KeyCode); 8] = [
+    (1, KeyCode::Home),
+    (2, KeyCode::Insert),
+    (3, KeyCode::Delete),
+    (4, KeyCode::End),
+    (5, KeyCode::PageUp),
+    (6, KeyCode::PageDown),
+    (7, KeyCode::Home),
+    (8, KeyCode::End),
 ];
 
 /// The numbers of F1 to F20 in `CSI number ~`.
@@ -75,11 +75,11 @@ pub const FUNCTION_NUMBERS: [u32; 20] = [
 ];
 
 /// Keys that are one control character.
-pub const CONTROL_KEYS: [(u8, Code); 4] = [
-    (b'\r', Code::Enter),
-    (b'\t', Code::Tab),
-    (0x7f, Code::Backspace),
-    (0x1b, Code::Escape),
+pub const CONTROL_KEYS: [(u8, KeyCode); 4] = [
+    (b'\r', KeyCode::Enter),
+    (b'\t', KeyCode::Tab),
+    (0x7f, KeyCode::Backspace),
+    (0x1b, KeyCode::Escape),
 ];
 
 /// The kitty number of keypad 0. The other keypad keys follow it.
@@ -87,29 +87,29 @@ pub const KEYPAD: u32 = 57399;
 /// The keypad's `SS3` letters in application mode, in the order of their kitty numbers.
 pub const KEYPAD_LETTERS: &[u8] = b"pqrstuvwxynojmkMXl";
 
-const NAMES: [(&str, Code); 22] = [
-    ("enter", Code::Enter),
-    ("tab", Code::Tab),
-    ("backspace", Code::Backspace),
-    ("escape", Code::Escape),
-    ("space", Code::Char(' ')),
-    ("up", Code::Up),
-    ("down", Code::Down),
-    ("right", Code::Right),
-    ("left", Code::Left),
-    ("home", Code::Home),
-    ("end", Code::End),
-    ("insert", Code::Insert),
-    ("delete", Code::Delete),
-    ("pageup", Code::PageUp),
-    ("pagedown", Code::PageDown),
-    ("return", Code::Enter),
-    ("esc", Code::Escape),
-    ("del", Code::Delete),
-    ("page-up", Code::PageUp),
-    ("page-down", Code::PageDown),
-    ("pgup", Code::PageUp),
-    ("pgdn", Code::PageDown),
+const NAMES: [(&str, KeyCode); 22] = [
+    ("enter", KeyCode::Enter),
+    ("tab", KeyCode::Tab),
+    ("backspace", KeyCode::Backspace),
+    ("escape", KeyCode::Escape),
+    ("space", KeyCode::Char(' ')),
+    ("up", KeyCode::Up),
+    ("down", KeyCode::Down),
+    ("right", KeyCode::Right),
+    ("left", KeyCode::Left),
+    ("home", KeyCode::Home),
+    ("end", KeyCode::End),
+    ("insert", KeyCode::Insert),
+    ("delete", KeyCode::Delete),
+    ("pageup", KeyCode::PageUp),
+    ("pagedown", KeyCode::PageDown),
+    ("return", KeyCode::Enter),
+    ("esc", KeyCode::Escape),
+    ("del", KeyCode::Delete),
+    ("page-up", KeyCode::PageUp),
+    ("page-down", KeyCode::PageDown),
+    ("pgup", KeyCode::PageUp),
+    ("pgdn", KeyCode::PageDown),
 ];
 
 const MOD_NAMES: [(&str, Mods); 9] = [
@@ -126,12 +126,12 @@ const MOD_NAMES: [(&str, Mods); 9] = [
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key {
-    pub code: Code,
+    pub code: KeyCode,
     pub mods: Mods,
 }
 
 impl Key {
-    pub const fn plain(code: Code) -> Self {
+    pub const fn plain(code: KeyCode) -> Self {
         Self {
             code,
             mods: Mods::empty(),
@@ -140,7 +140,7 @@ impl Key {
 
     pub const fn ctrl(c: char) -> Self {
         Self {
-            code: Code::Char(c),
+            code: KeyCode::Char(c),
             mods: Mods::CTRL,
         }
     }
@@ -148,7 +148,7 @@ impl Key {
     /// The character that the key types, if it is one.
     pub fn printable(self) -> Option<char> {
         match self.code {
-            Code::Char(c) if self.mods.is_empty() => Some(c),
+            KeyCode::Char(c) if self.mods.is_empty() => Some(c),
             _ => None,
         }
     }
@@ -156,7 +156,7 @@ impl Key {
     /// The letter of a Ctrl-letter key.
     pub fn control(self) -> Option<char> {
         match self.code {
-            Code::Char(c) if self.mods == Mods::CTRL => Some(c),
+            KeyCode::Char(c) if self.mods == Mods::CTRL => Some(c),
             _ => None,
         }
     }
@@ -179,10 +179,10 @@ impl FromStr for Key {
             .and_then(|number| number.parse().ok());
         let code = match (rest.parse::<char>(), function) {
             (Ok(c), _) if !text::is_forbidden(c) && mods.contains(Mods::CTRL) => {
-                Code::Char(c.to_ascii_lowercase())
+                KeyCode::Char(c.to_ascii_lowercase())
             }
-            (Ok(c), _) if !text::is_forbidden(c) => Code::Char(c),
-            (_, Some(number @ 1..=20)) => Code::F(number),
+            (Ok(c), _) if !text::is_forbidden(c) => KeyCode::Char(c),
+            (_, Some(number @ 1..=20)) => KeyCode::F(number),
             _ => NAMES
                 .iter()
                 .find(|(n, _)| *n == lower)
@@ -213,15 +213,15 @@ impl fmt::Display for Key {
         }
         match (NAMES.iter().find(|(_, code)| *code == self.code), self.code) {
             (Some((name, _)), _) => f.write_str(name),
-            (_, Code::Char(c)) => write!(f, "{c}"),
-            (_, Code::F(number)) => write!(f, "f{number}"),
+            (_, KeyCode::Char(c)) => write!(f, "{c}"),
+            (_, KeyCode::F(number)) => write!(f, "f{number}"),
             (_, other) => write!(f, "{other:?}"),
         }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stroke {
+pub enum Phase {
     Press = 1,
     Repeat = 2,
     Release = 3,
@@ -231,7 +231,7 @@ pub enum Stroke {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KeyEvent {
     pub key: Key,
-    pub stroke: Stroke,
+    pub phase: Phase,
     pub shifted: Option<char>,
     /// The key at this place on a US keyboard.
     pub base: Option<char>,
@@ -242,7 +242,7 @@ impl From<Key> for KeyEvent {
     fn from(key: Key) -> Self {
         Self {
             key,
-            stroke: Stroke::Press,
+            phase: Phase::Press,
             shifted: None,
             base: None,
             text: String::new(),
@@ -254,7 +254,7 @@ impl KeyEvent {
     /// The key as bindings and older programs know it: Shift is folded into the
     /// character, locks are dropped, and keypad keys become what they stand for.
     pub fn meaning(&self) -> Key {
-        use Code::{Char, Delete, Down, End, Home, Insert, Left, PageDown, PageUp, Right, Up};
+        use KeyCode::{Char, Delete, Down, End, Home, Insert, Left, PageDown, PageUp, Right, Up};
         let mods = self.key.mods - Mods::LOCKS;
         let code = match self.key.code {
             Char(c) if mods.contains(Mods::CTRL) => {
@@ -270,8 +270,8 @@ impl KeyEvent {
                     mods: mods - Mods::SHIFT,
                 };
             }
-            Code::Other(number) => match number.wrapping_sub(KEYPAD) as usize {
-                15 => Code::Enter,
+            KeyCode::Other(number) => match number.wrapping_sub(KEYPAD) as usize {
+                15 => KeyCode::Enter,
                 index @ 0..18 => Char(b"0123456789./*-+ =,"[index].into()),
                 index @ 18..28 => [
                     Left, Right, Up, Down, PageUp, PageDown, Home, End, Insert, Delete,
@@ -285,8 +285,8 @@ impl KeyEvent {
 
     /// Whether this is a key going up, or Shift, Ctrl or the like on its own.
     pub fn types_nothing(&self) -> bool {
-        self.stroke == Stroke::Release
-            || matches!(self.key.code, Code::Other(57358..=57360 | 57441..=57454))
+        self.phase == Phase::Release
+            || matches!(self.key.code, KeyCode::Other(57358..=57360 | 57441..=57454))
     }
 }
 

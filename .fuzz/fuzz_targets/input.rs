@@ -10,7 +10,7 @@ use keyward::protocol::TerminalId;
 use keyward::protocol::control::Depth;
 use keyward::term::{Term, encode};
 use keyward::ui::view::View;
-use keyward::ui::{Action, Decoder, Input, Painter, Purpose, Scene, Terms, Ui};
+use keyward::ui::{Action, Decoder, Received, Painter, Purpose, Scene, Terms, Ui};
 use keyward::workspace::Workspace;
 use keyward::workspace::command::Command;
 
@@ -47,9 +47,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         decoder.deadline().inspect(|_| decoder.expire(&mut inputs));
         for input in inputs {
             let actions = match input {
-                Input::Key(event) => Vec::from_iter(ui.key(event, &workspace, now)),
-                Input::Paste(bytes) => Vec::from_iter(ui.paste(bytes, &workspace)),
-                Input::Mouse(event) => ui.mouse(event, &scene, &workspace, &mut terms, now),
+                Received::Key(event) => Vec::from_iter(ui.key(event, &workspace, now)),
+                Received::Paste(bytes) => Vec::from_iter(ui.paste(bytes, &workspace)),
+                Received::Mouse(event) => ui.mouse(event, &scene, &workspace, &mut terms, now),
                 _ => Vec::new(),
             };
             for action in actions {

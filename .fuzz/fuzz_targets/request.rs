@@ -1,7 +1,7 @@
 //! A request's line, through parsing, the guard's validation, and the writing of its refusal.
 #![no_main]
 
-use keyward::guard::{Input, Line};
+use keyward::guard::{Input, OneLine};
 use keyward::protocol::{AgentName, Request, TerminalId, params, rpc};
 use keyward::term::{Modes, encode};
 
@@ -9,7 +9,7 @@ libfuzzer_sys::fuzz_target!(|line: &[u8]| {
     let (id, request) = rpc::parse_request(line);
     let checked = request.and_then(|request| match request {
         Request::Write(params::Write { data, .. }) | Request::Run(params::Run { data, .. }) => {
-            Line::parse(data).map(|line| assert!(!line.as_str().contains(char::is_control)))
+            OneLine::parse(data).map(|line| assert!(!line.as_str().contains(char::is_control)))
         }
         Request::Key(params) => Input::key(&params.key).map(|input| {
             if let Input::Key(key) = input {

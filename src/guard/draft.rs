@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::Stamp;
-use crate::keys::{Code as KeyCode, Key, Mods};
+use crate::keys::{Key, KeyCode, Mods};
 use crate::protocol::{AgentId, Code, Error, Result};
 
 /// What the kernel keeps of one line in canonical mode.

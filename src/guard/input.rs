@@ -1,6 +1,6 @@
-//! What an agent may send. Only validation makes a `Line`.
+//! What an agent may send. Only validation makes a `OneLine`.
 
-use crate::keys::{Code as KeyCode, Key};
+use crate::keys::{Key, KeyCode};
 use crate::protocol::{Code, Error, HoldKind, Result, Signal};
 use crate::text;
 
@@ -9,9 +9,9 @@ const MAX_RAW_BYTES: usize = 65_536;
 
 /// Text that cannot submit itself or look like other text.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Line(String);
+pub struct OneLine(String);
 
-impl Line {
+impl OneLine {
     pub fn parse(data: String) -> Result<Self> {
         check_length(&data, MAX_LINE_BYTES)?;
         let Some((index, (byte, c))) = data
@@ -54,7 +54,7 @@ fn check_length(data: &str, limit: usize) -> Result<()> {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Input {
-    Text(Line),
+    Text(OneLine),
     /// Any text at all. The arbiter releases it only to a terminal's owner.
     Raw(String),
     Enter,
@@ -114,7 +114,7 @@ impl Input {
 
     pub fn text(&self) -> Option<&str> {
         match self {
-            Self::Text(Line(text)) | Self::Raw(text) => Some(text),
+            Self::Text(OneLine(text)) | Self::Raw(text) => Some(text),
             _ => None,
         }
     }
@@ -130,7 +130,7 @@ mod tests {
             '\0', '\t', '\n', '\r', '\x1b', '\x7f', '\u{85}', '\u{2028}', '\u{2029}', '\u{202e}',
             '\u{2066}',
         ] {
-            let message = Line::parse(format!("é {c}x")).unwrap_err().message;
+            let message = OneLine::parse(format!("é {c}x")).unwrap_err().message;
             assert!(
                 message.contains(&format!(
                     "character 3 (byte offset 3) is U+{:04X}",
@@ -143,10 +143,12 @@ mod tests {
 
     #[test]
     fn a_line_is_1_to_4096_bytes() {
-        assert!(Line::parse(String::new()).is_err() && Line::parse("é".repeat(2049)).is_err());
         assert!(
-            Line::parse("é".repeat(2048)).is_ok()
-                && Line::parse("👩\u{200d}💻 שלום".into()).is_ok()
+            OneLine::parse(String::new()).is_err() && OneLine::parse("é".repeat(2049)).is_err()
+        );
+        assert!(
+            OneLine::parse("é".repeat(2048)).is_ok()
+                && OneLine::parse("👩\u{200d}💻 שלום".into()).is_ok()
         );
     }
 }

@@ -14,7 +14,7 @@ mod snapshot;
 pub use arbiter::{Arbiter, Disturbance, Hold, Released, Route, Ticket, Verdict};
 pub use draft::{Author, Draft, LineState, Stroke};
 pub use grants::{Grantee, Grants, Ownership};
-pub use input::{Input, Line};
+pub use input::{Input, OneLine};
 pub use queue::{PATIENCE, Queue, Turn};
 pub use reads::Reads;
 pub use snapshot::{Snapshot, Stamp, Waiting, is_relay};

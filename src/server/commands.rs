@@ -39,8 +39,8 @@ impl Server {
             );
         }
         match command {
-            Command::NewTab(launch) => self.open_pane(launch, Placement::Tab)?,
-            Command::Split { side, launch } => self.open_pane(launch, Placement::Split(side))?,
+            Command::NewTab(pane) => self.open_pane(pane, Placement::Tab)?,
+            Command::Split { side, pane } => self.open_pane(pane, Placement::Split(side))?,
             Command::Tab { which } => self.go_to(
                 self.workspace.find_tab(which).map(|tab| tab.focus()),
                 "no such tab",
@@ -184,18 +184,18 @@ impl Server {
         }
     }
 
-    fn open_pane(&mut self, launch: command::Launch, placement: Placement) -> Done {
+    fn open_pane(&mut self, pane: command::NewPane, placement: Placement) -> Done {
         let folder = self.current_folder();
         let id = self
             .open_terminal(
                 Launch {
-                    command: launch.command,
+                    command: pane.command,
                     folder,
                 },
                 placement,
             )
             .map_err(|error| error.to_string())?;
-        if !launch.background {
+        if !pane.background {
             self.workspace.go_to(id);
         }
         Ok(())

@@ -12,7 +12,7 @@ use crate::keys::Key;
 use crate::mouse::Gesture;
 use crate::protocol::{Reason, TerminalId};
 use crate::term::{Mode, Palette, encode};
-use crate::ui::{Action, Input, Terms};
+use crate::ui::{Action, Received, Terms};
 
 /// The most of the person's input that waits for a program that does not read.
 const MAX_BACKLOG: usize = 256 << 20;
@@ -33,7 +33,7 @@ impl Server {
         self.last_key.is_some_and(|key| key.elapsed() < time)
     }
 
-    pub(super) fn take_inputs(&mut self, window: u64, inputs: Vec<Input>) {
+    pub(super) fn take_inputs(&mut self, window: u64, inputs: Vec<Received>) {
         self.contain(|server| {
             let (mut typing, now) = (None, Instant::now());
             for input in inputs {
@@ -46,14 +46,14 @@ impl Server {
         self.frames.urgent |= self.ui.dirty;
     }
 
-    fn interpret(&mut self, id: u64, input: Input, now: Instant) -> Vec<Action> {
+    fn interpret(&mut self, id: u64, input: Received, now: Instant) -> Vec<Action> {
         let Some(index) = self.windows.iter().position(|window| window.id == id) else {
             return Vec::new();
         };
         let is_use = match &input {
-            Input::Key(event) => !event.types_nothing(),
-            Input::Mouse(event) => event.gesture() != Gesture::Move,
-            Input::Paste(_) => true,
+            Received::Key(event) => !event.types_nothing(),
+            Received::Mouse(event) => event.gesture() != Gesture::Move,
+            Received::Paste(_) => true,
             _ => false,
         };
         if is_use {
@@ -67,8 +67,8 @@ impl Server {
             self.ui.keyboard_target(&self.workspace),
         );
         let action = match input {
-            Input::Key(event) => self.ui.key(event, &self.workspace, now),
-            Input::Mouse(event) => {
+            Received::Key(event) => self.ui.key(event, &self.workspace, now),
+            Received::Mouse(event) => {
                 return self.ui.mouse(
                     event,
                     &window.scene,
@@ -77,18 +77,18 @@ impl Server {
                     now,
                 );
             }
-            Input::Paste(bytes) => self.ui.paste(bytes, &self.workspace),
-            Input::PasteBegan => target.map(Action::Touch),
-            Input::Bytes(bytes) => target.map(|target| Action::Bytes(target, bytes)),
-            Input::Focus(has_focus) => {
+            Received::Paste(bytes) => self.ui.paste(bytes, &self.workspace),
+            Received::PasteBegan => target.map(Action::Touch),
+            Received::Bytes(bytes) => target.map(|target| Action::Bytes(target, bytes)),
+            Received::Focus(has_focus) => {
                 (window.has_focus, self.ui.dirty) = (has_focus, true);
                 None
             }
-            Input::Attributes => {
+            Received::Attributes => {
                 window.sight.answered();
                 None
             }
-            Input::Color(index, color) => {
+            Received::Color(index, color) => {
                 self.change_palette(|palette| palette.set(index, color));
                 None
             }

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use super::modes::{Mode, Modes};
 use crate::keys::{
-    CONTROL_KEYS, Code, FUNCTION_NUMBERS, KEYPAD, KEYPAD_LETTERS, Key, KeyEvent, LETTER_KEYS, Mods,
-    Stroke, TILDE_KEYS,
+    CONTROL_KEYS, FUNCTION_NUMBERS, KEYPAD, KEYPAD_LETTERS, Key, KeyCode, KeyEvent, LETTER_KEYS,
+    Mods, Phase, TILDE_KEYS,
 };
 use crate::mouse::{Gesture, Mouse};
 
@@ -28,12 +28,12 @@ pub fn key(event: &KeyEvent, modes: &Modes) -> Vec<u8> {
 }
 
 /// The number and final byte of a key that has a CSI sequence in every protocol.
-fn sequence(code: Code) -> Option<(u32, char)> {
+fn sequence(code: KeyCode) -> Option<(u32, char)> {
     if let Some((letter, _)) = LETTER_KEYS.iter().find(|(_, known)| *known == code) {
         return Some((1, char::from(*letter)));
     }
     match code {
-        Code::F(number) => FUNCTION_NUMBERS.get(usize::from(number) - 1).copied(),
+        KeyCode::F(number) => FUNCTION_NUMBERS.get(usize::from(number) - 1).copied(),
         _ => TILDE_KEYS
             .iter()
             .find(|(_, known)| *known == code)
@@ -42,10 +42,10 @@ fn sequence(code: Code) -> Option<(u32, char)> {
     .map(|number| (number, '~'))
 }
 
-fn code_point(code: Code) -> Option<u32> {
+fn code_point(code: KeyCode) -> Option<u32> {
     match code {
-        Code::Char(c) => Some(c.into()),
-        Code::Other(number) => Some(number),
+        KeyCode::Char(c) => Some(c.into()),
+        KeyCode::Other(number) => Some(number),
         _ => CONTROL_KEYS
             .iter()
             .find(|(_, known)| *known == code)
@@ -55,7 +55,7 @@ fn code_point(code: Code) -> Option<u32> {
 
 fn legacy(event: &KeyEvent, modes: &Modes) -> String {
     let Key { code, mods } = event.meaning();
-    if let Code::Other(number) = event.key.code
+    if let KeyCode::Other(number) = event.key.code
         && let Some(&letter) = KEYPAD_LETTERS.get(number.wrapping_sub(KEYPAD) as usize)
         && modes.has(Mode::APP_KEYPAD)
         && event.key.mods.is_empty()
@@ -66,7 +66,7 @@ fn legacy(event: &KeyEvent, modes: &Modes) -> String {
     match sequence(code) {
         Some((number, '~')) if mods.is_empty() => return format!("\x1b[{number}~"),
         Some((_, letter)) if mods.is_empty() => {
-            let ss3 = modes.has(Mode::APP_CURSOR) || matches!(code, Code::F(_));
+            let ss3 = modes.has(Mode::APP_CURSOR) || matches!(code, KeyCode::F(_));
             return format!("\x1b{}{letter}", if ss3 { 'O' } else { '[' });
         }
         Some((number, last)) => return format!("\x1b[{number};{parameter}{last}"),
@@ -74,19 +74,19 @@ fn legacy(event: &KeyEvent, modes: &Modes) -> String {
     }
     let Some(c) = code_point(code)
         .and_then(char::from_u32)
-        .filter(|_| !matches!(code, Code::Other(_)))
+        .filter(|_| !matches!(code, KeyCode::Other(_)))
     else {
         return String::new();
     };
-    if code == Code::Tab && mods == Mods::SHIFT {
+    if code == KeyCode::Tab && mods == Mods::SHIFT {
         return "\x1b[Z".to_owned();
     }
     let control = control_character(code).filter(|_| mods.contains(Mods::CTRL));
     let is_ambiguous = match code {
-        Code::Char(_) => {
+        KeyCode::Char(_) => {
             mods.contains(Mods::CTRL) && (control.is_none() || mods.contains(Mods::SHIFT))
         }
-        _ => !(mods - Mods::ALT).is_empty() && code != Code::Backspace,
+        _ => !(mods - Mods::ALT).is_empty() && code != KeyCode::Backspace,
     };
     if !mods.is_empty() && modes.modify_other_keys == 2
         || is_ambiguous && modes.modify_other_keys == 1
@@ -106,7 +106,7 @@ fn legacy(event: &KeyEvent, modes: &Modes) -> String {
     } else {
         ""
     };
-    let line_feed = if code == Code::Enter && modes.has(Mode::NEWLINE) {
+    let line_feed = if code == KeyCode::Enter && modes.has(Mode::NEWLINE) {
         "\n"
     } else {
         ""
@@ -118,33 +118,33 @@ fn legacy(event: &KeyEvent, modes: &Modes) -> String {
 }
 
 /// What Ctrl makes of a key in the oldest encoding.
-pub fn control_character(code: Code) -> Option<char> {
+pub fn control_character(code: KeyCode) -> Option<char> {
     Some(match code {
-        Code::Char(c @ ('@'..='_' | 'a'..='z')) => char::from(c as u8 & 0x1f),
-        Code::Char(' ' | '2') => '\0',
-        Code::Char(c @ '3'..='7') => char::from(c as u8 - b'3' + 0x1b),
-        Code::Char('8' | '?') => '\x7f',
-        Code::Char('/' | '-') => '\x1f',
-        Code::Backspace => '\x08',
+        KeyCode::Char(c @ ('@'..='_' | 'a'..='z')) => char::from(c as u8 & 0x1f),
+        KeyCode::Char(' ' | '2') => '\0',
+        KeyCode::Char(c @ '3'..='7') => char::from(c as u8 - b'3' + 0x1b),
+        KeyCode::Char('8' | '?') => '\x7f',
+        KeyCode::Char('/' | '-') => '\x1f',
+        KeyCode::Backspace => '\x08',
         _ => return None,
     })
 }
 
 fn kitty(event: &KeyEvent, flags: u8, modes: &Modes) -> String {
     let (mut key, mut shifted) = (event.key, event.shifted);
-    if let Code::Char(c) = key.code
+    if let KeyCode::Char(c) = key.code
         && c.is_ascii_uppercase()
     {
         (key, shifted) = (
             Key {
-                code: Code::Char(c.to_ascii_lowercase()),
+                code: KeyCode::Char(c.to_ascii_lowercase()),
                 mods: key.mods | Mods::SHIFT,
             },
             Some(c),
         );
     }
     let meaning = event.meaning();
-    let released = event.stroke == Stroke::Release;
+    let released = event.phase == Phase::Release;
     let text = meaning.printable().map(|c| {
         if event.text.is_empty() {
             c.to_string()
@@ -154,7 +154,7 @@ fn kitty(event: &KeyEvent, flags: u8, modes: &Modes) -> String {
     });
     if flags & KITTY_ALL_KEYS == 0 {
         let keeps_its_byte = meaning.mods.is_empty()
-            && matches!(key.code, Code::Enter | Code::Tab | Code::Backspace);
+            && matches!(key.code, KeyCode::Enter | KeyCode::Tab | KeyCode::Backspace);
         let is_bare_modifier = KeyEvent::from(key).types_nothing();
         match &text {
             _ if is_bare_modifier || keeps_its_byte && released => return String::new(),
@@ -169,8 +169,8 @@ fn kitty(event: &KeyEvent, flags: u8, modes: &Modes) -> String {
         return String::new();
     }
     let (number, last) = match (key.code, sequence(key.code)) {
-        (Code::F(3), _) => (13, '~'),
-        (Code::F(number @ 13..), _) => (57363 + u32::from(number), 'u'),
+        (KeyCode::F(3), _) => (13, '~'),
+        (KeyCode::F(number @ 13..), _) => (57363 + u32::from(number), 'u'),
         (_, Some(found)) => found,
         (code, None) => (code_point(code).unwrap_or(0), 'u'),
     };
@@ -184,8 +184,8 @@ fn kitty(event: &KeyEvent, flags: u8, modes: &Modes) -> String {
     } else {
         (u16::from(key.mods.bits()) + 1).to_string()
     };
-    if flags & KITTY_EVENTS != 0 && event.stroke != Stroke::Press {
-        second = format!("{}:{}", u16::from(key.mods.bits()) + 1, event.stroke as u8);
+    if flags & KITTY_EVENTS != 0 && event.phase != Phase::Press {
+        second = format!("{}:{}", u16::from(key.mods.bits()) + 1, event.phase as u8);
     }
     let text = text
         .filter(|_| flags & KITTY_TEXT != 0 && !released)

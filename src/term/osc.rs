@@ -19,7 +19,7 @@ impl Term {
                             self.answer_color(&format!("4;{index}"), index.into(), terminator)
                         }
                         (Ok(index), Some(color)) => {
-                            drop(self.recolored.insert(index.into(), color))
+                            self.recolored.insert(index.into(), color);
                         }
                         _ => {}
                     }

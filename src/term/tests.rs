@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::keys::{Code, Key, KeyEvent, Mods, Stroke};
+use crate::keys::{Key, KeyCode, KeyEvent, Mods, Phase};
 use crate::mouse::Mouse;
 
 fn term(columns: u16, rows: u16, output: &str) -> Term {
@@ -281,9 +281,9 @@ fn a_panic_resets_only_the_screen() {
 
 #[test]
 fn keys_are_encoded_as_each_program_asked() {
-    let encoded = |setup: &str, name: &str, stroke: Stroke| {
+    let encoded = |setup: &str, name: &str, phase: Phase| {
         let event = KeyEvent {
-            stroke,
+            phase,
             ..name.parse::<Key>().unwrap().into()
         };
         String::from_utf8(encode::key(&event, term(9, 9, setup).modes())).unwrap()
@@ -309,18 +309,18 @@ fn keys_are_encoded_as_each_program_asked() {
         ("", "shift-tab", "\x1b[Z"),
     ] {
         assert_eq!(
-            encoded(setup, name, Stroke::Press),
+            encoded(setup, name, Phase::Press),
             expected,
             "{setup:?} {name}"
         );
     }
     assert_eq!(
-        encoded("", "a", Stroke::Release) + &encoded("\x1b[>1u", "a", Stroke::Release),
+        encoded("", "a", Phase::Release) + &encoded("\x1b[>1u", "a", Phase::Release),
         ""
     );
-    assert_eq!(encoded("\x1b[>3u", "a", Stroke::Release), "\x1b[97;1:3u");
+    assert_eq!(encoded("\x1b[>3u", "a", Phase::Release), "\x1b[97;1:3u");
     let keypad = KeyEvent::from(Key {
-        code: Code::Other(57400),
+        code: KeyCode::Other(57400),
         mods: Mods::empty(),
     });
     assert_eq!(encode::key(&keypad, term(9, 9, "\x1b=").modes()), b"\x1bOq");

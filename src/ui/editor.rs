@@ -2,7 +2,7 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::keys::{Code, Key};
+use crate::keys::{Key, KeyCode};
 use crate::text;
 
 const MAX_BYTES: usize = 64 << 10;
@@ -46,16 +46,16 @@ impl Editor {
             .map_or(0, |(at, _)| at);
         let next = self.after.graphemes(true).next().map_or(0, str::len);
         match (key.code, key.control()) {
-            (Code::Backspace, _) | (_, Some('h')) => self.before.truncate(previous),
-            (Code::Delete, _) | (_, Some('d')) => drop(self.after.drain(..next)),
-            (Code::Left, _) | (_, Some('b')) => {
+            (KeyCode::Backspace, _) | (_, Some('h')) => self.before.truncate(previous),
+            (KeyCode::Delete, _) | (_, Some('d')) => drop(self.after.drain(..next)),
+            (KeyCode::Left, _) | (_, Some('b')) => {
                 self.after.insert_str(0, &self.before.split_off(previous))
             }
-            (Code::Right, _) | (_, Some('f')) => self.before.extend(self.after.drain(..next)),
-            (Code::Home, _) | (_, Some('a')) => {
+            (KeyCode::Right, _) | (_, Some('f')) => self.before.extend(self.after.drain(..next)),
+            (KeyCode::Home, _) | (_, Some('a')) => {
                 self.after.insert_str(0, &std::mem::take(&mut self.before))
             }
-            (Code::End, _) | (_, Some('e')) => {
+            (KeyCode::End, _) | (_, Some('e')) => {
                 self.before.push_str(&std::mem::take(&mut self.after))
             }
             (_, Some('u')) => self.before.clear(),
@@ -63,7 +63,7 @@ impl Editor {
             (_, Some('w')) => self
                 .before
                 .truncate(self.before.trim_end().rfind(' ').map_or(0, |at| at + 1)),
-            (Code::Char(c), _) if key.mods.is_empty() => self.insert(c.encode_utf8(&mut [0; 4])),
+            (KeyCode::Char(c), _) if key.mods.is_empty() => self.insert(c.encode_utf8(&mut [0; 4])),
             _ => {}
         }
     }
@@ -71,9 +71,9 @@ impl Editor {
 
 /// Whether `key` is one of those that close whatever is open.
 pub fn cancels(key: Key) -> bool {
-    key.code == Code::Escape || matches!(key.control(), Some('c' | 'g' | '['))
+    key.code == KeyCode::Escape || matches!(key.control(), Some('c' | 'g' | '['))
 }
 
 pub fn accepts(key: Key) -> bool {
-    key.code == Code::Enter || matches!(key.control(), Some('j' | 'm'))
+    key.code == KeyCode::Enter || matches!(key.control(), Some('j' | 'm'))
 }

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use super::copy::Outcome;
 use super::editor::{accepts, cancels};
 use super::prompt::{Prompt, Purpose};
-use super::{Action, Mode, Source, Ui};
+use super::{Action, Layer, Source, Ui};
 use crate::guard::Grantee;
-use crate::keys::{Code, Key, KeyEvent};
+use crate::keys::{Key, KeyCode, KeyEvent};
 use crate::protocol::{Grant, TerminalId};
 use crate::workspace::Workspace;
 use crate::workspace::command::{Command, PaneChoice};
@@ -25,43 +25,45 @@ impl Ui {
                 .filter(|_| key != self.prefix)
                 .map(|id| Action::Key(id, event));
         }
-        let mode = std::mem::take(&mut self.mode);
-        self.dirty |= !matches!(mode, Mode::Terminal);
-        match mode {
-            Mode::Prefix => self.run_binding(key, now),
-            Mode::Prompt(prompt) if key != self.prefix || key.printable().is_some() => {
+        let layer = std::mem::take(&mut self.layer);
+        self.dirty |= !matches!(layer, Layer::Terminal);
+        match layer {
+            Layer::Prefix => self.run_binding(key, now),
+            Layer::Prompt(prompt) if key != self.prefix || key.printable().is_some() => {
                 self.prompt_key(prompt, key)
             }
             _ if key == self.prefix => {
-                self.open(Mode::Prefix);
+                self.open(Layer::Prefix);
                 None
             }
-            Mode::Repeat(until) if now < until && self.is_resize(key) => self.run_binding(key, now),
-            Mode::Terminal | Mode::Repeat(_) => self.terminal_key(workspace.focus()?, event),
-            Mode::Confirm(_, command) => matches!(key.printable(), Some('y' | 'Y'))
+            Layer::Repeat(until) if now < until && self.is_resize(key) => {
+                self.run_binding(key, now)
+            }
+            Layer::Terminal | Layer::Repeat(_) => self.terminal_key(workspace.focus()?, event),
+            Layer::Confirm(_, command) => matches!(key.printable(), Some('y' | 'Y'))
                 .then_some(Action::Run(command, Source::Typed)),
-            Mode::Numbers(digits)
+            Layer::Numbers(digits)
                 if accepts(key) && !digits.is_empty()
                     || key.printable().is_some_and(|c| c.is_ascii_digit()) =>
             {
                 self.number_key(digits, key, workspace)
             }
-            Mode::Numbers(_) if !cancels(key) => self.terminal_key(workspace.focus()?, event),
+            Layer::Numbers(_) if !cancels(key) => self.terminal_key(workspace.focus()?, event),
             _ if cancels(key) || key.printable() == Some('q') => None,
-            Mode::Picker(selected) if accepts(key) => selected.map(go_to),
-            Mode::Picker(selected) => {
+            Layer::Picker(selected) if accepts(key) => selected.map(go_to),
+            Layer::Picker(selected) => {
                 let all: Vec<TerminalId> = workspace
                     .tabs()
                     .iter()
                     .flat_map(|tab| tab.layout.ids())
                     .collect();
-                self.mode = Mode::Picker(moved(&all, selected, key));
+                self.layer = Layer::Picker(moved(&all, selected, key));
                 None
             }
-            Mode::Agents(selected) => self.agents_key(selected, key, workspace),
-            mode => {
+            Layer::Agents(selected) => self.agents_key(selected, key, workspace),
+            layer => {
                 self.scroll = self.scroll.saturating_add_signed(rows_for(key));
-                self.mode = mode;
+                self.layer = layer;
                 None
             }
         }
@@ -71,21 +73,21 @@ impl Ui {
     pub fn paste(&mut self, bytes: Vec<u8>, workspace: &Workspace) -> Option<Action> {
         let focus = workspace.focus()?;
         match (
-            &mut self.mode,
+            &mut self.layer,
             self.copies
                 .get_mut(&focus)
                 .filter(|copy| copy.query.is_some()),
         ) {
-            (Mode::Prompt(prompt), _) => {
+            (Layer::Prompt(prompt), _) => {
                 prompt
                     .editor
                     .insert(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']));
                 prompt.pasted = true;
             }
-            (Mode::Terminal, Some(copy)) => {
+            (Layer::Terminal, Some(copy)) => {
                 copy.edit_query(|editor| editor.insert(&String::from_utf8_lossy(&bytes)))
             }
-            (Mode::Terminal | Mode::Repeat(_) | Mode::Prefix, _) => {
+            (Layer::Terminal | Layer::Repeat(_) | Layer::Prefix, _) => {
                 self.close();
                 self.leave_copy_mode(focus);
                 return Some(Action::Paste(focus, bytes));
@@ -108,7 +110,7 @@ impl Ui {
 
     fn run_binding(&mut self, key: Key, now: Instant) -> Option<Action> {
         if self.is_resize(key) {
-            self.mode = Mode::Repeat(now + REPEAT_TIME);
+            self.layer = Layer::Repeat(now + REPEAT_TIME);
         }
         let Some(binding) = self.bindings.iter().find(|binding| binding.key == key) else {
             return (!cancels(key)).then(|| {
@@ -148,7 +150,7 @@ impl Ui {
         if !accepts(key) {
             if !cancels(key) {
                 prompt.key(key, &self.history, &self.agents);
-                self.mode = Mode::Prompt(prompt);
+                self.layer = Layer::Prompt(prompt);
             }
             return None;
         }
@@ -191,7 +193,7 @@ impl Ui {
                 .iter()
                 .any(|(id, _)| is_start(id.to_string()))
             {
-                self.mode = Mode::Numbers(digits);
+                self.layer = Layer::Numbers(digits);
                 return None;
             }
         }
@@ -205,11 +207,11 @@ impl Ui {
         workspace: &Workspace,
     ) -> Option<Action> {
         match key.code {
-            Code::PageUp | Code::PageDown => {
+            KeyCode::PageUp | KeyCode::PageDown => {
                 self.scroll = self.scroll.saturating_add_signed(rows_for(key));
-                self.mode = Mode::Agents(selected.clone());
+                self.layer = Layer::Agents(selected.clone());
             }
-            _ => self.open(Mode::Agents(moved(&self.agents, selected.clone(), key))),
+            _ => self.open(Layer::Agents(moved(&self.agents, selected.clone(), key))),
         }
         let agent = selected?;
         let (grant, terminals) = match key.printable()? {
@@ -252,12 +254,12 @@ pub(super) fn go_to(id: TerminalId) -> Action {
 /// How far down a list a key moves.
 fn rows_for(key: Key) -> isize {
     match (key.code, key.control()) {
-        (Code::Up, _) | (_, Some('p')) | (Code::Char('k'), None) => -1,
-        (Code::Down | Code::Tab, _) | (_, Some('n')) | (Code::Char('j'), None) => 1,
-        (Code::PageUp, _) => -(PAGE as isize),
-        (Code::PageDown | Code::Char(' '), _) => PAGE as isize,
-        (Code::Home | Code::Char('g'), _) => isize::MIN,
-        (Code::End | Code::Char('G'), _) => isize::MAX,
+        (KeyCode::Up, _) | (_, Some('p')) | (KeyCode::Char('k'), None) => -1,
+        (KeyCode::Down | KeyCode::Tab, _) | (_, Some('n')) | (KeyCode::Char('j'), None) => 1,
+        (KeyCode::PageUp, _) => -(PAGE as isize),
+        (KeyCode::PageDown | KeyCode::Char(' '), _) => PAGE as isize,
+        (KeyCode::Home | KeyCode::Char('g'), _) => isize::MIN,
+        (KeyCode::End | KeyCode::Char('G'), _) => isize::MAX,
         _ => 0,
     }
 }

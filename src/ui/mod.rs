@@ -15,7 +15,7 @@ use std::collections::HashMap;
 use std::time::Instant;
 
 use copy::CopyMode;
-pub use decode::{Decoder, Input};
+pub use decode::{Decoder, Received};
 pub use paint::{Painter, Wanted};
 pub use prompt::Purpose;
 pub use scene::Scene;
@@ -61,7 +61,7 @@ pub enum Action {
 
 /// What the keyboard is talking to.
 #[derive(Debug, Default)]
-enum Mode {
+enum Layer {
     #[default]
     Terminal,
     Prefix,
@@ -81,7 +81,7 @@ pub struct Ui {
     prefix: Key,
     bindings: Vec<Binding>,
     mouse_enabled: bool,
-    mode: Mode,
+    layer: Layer,
     /// The first row shown of the open panel.
     scroll: usize,
     copies: HashMap<TerminalId, CopyMode>,
@@ -99,7 +99,7 @@ impl Ui {
             prefix: config.prefix,
             bindings: bindings(config),
             mouse_enabled: config.mouse,
-            mode: Mode::default(),
+            layer: Layer::default(),
             scroll: 0,
             copies: HashMap::new(),
             history: Vec::new(),
@@ -114,49 +114,49 @@ impl Ui {
             (config.prefix, bindings(config), config.mouse);
     }
 
-    fn open(&mut self, mode: Mode) {
-        (self.mode, self.scroll, self.dirty) = (mode, 0, true);
+    fn open(&mut self, layer: Layer) {
+        (self.layer, self.scroll, self.dirty) = (layer, 0, true);
     }
 
     pub fn close(&mut self) {
-        self.open(Mode::Terminal);
+        self.open(Layer::Terminal);
     }
 
     pub fn prompt(&mut self, purpose: Purpose, text: &str) {
-        self.open(Mode::Prompt(prompt::Prompt::new(purpose, text)));
+        self.open(Layer::Prompt(prompt::Prompt::new(purpose, text)));
     }
 
     /// Asks `question`, and runs `command` on a yes.
     pub fn confirm(&mut self, question: String, command: Command) {
-        self.open(Mode::Confirm(question, command));
+        self.open(Layer::Confirm(question, command));
     }
 
     /// Withdraws a question about the focused pane, which is no longer the one that it named.
     pub fn focus_moved(&mut self) {
-        if matches!(self.mode, Mode::Confirm(..)) {
+        if matches!(self.layer, Layer::Confirm(..)) {
             self.close();
         }
     }
 
     pub fn show_numbers(&mut self) {
-        self.open(Mode::Numbers(String::new()));
+        self.open(Layer::Numbers(String::new()));
     }
 
     pub fn show_picker(&mut self, selected: Option<TerminalId>) {
-        self.open(Mode::Picker(selected));
+        self.open(Layer::Picker(selected));
     }
 
     pub fn show_help(&mut self) {
-        self.open(Mode::Help);
+        self.open(Layer::Help);
     }
 
     pub fn show_agents(&mut self) {
-        self.open(Mode::Agents(self.agents.first().cloned()));
+        self.open(Layer::Agents(self.agents.first().cloned()));
     }
 
     /// Whether a panel is open that shows what agents do.
     pub fn shows_agents(&self) -> bool {
-        matches!(self.mode, Mode::Agents(_))
+        matches!(self.layer, Layer::Agents(_))
     }
 
     /// The terminal's copy mode, which this enters if need be.
@@ -185,7 +185,8 @@ impl Ui {
     /// The terminal that a key would go to now.
     pub fn keyboard_target(&self, workspace: &Workspace) -> Option<TerminalId> {
         workspace.focus().filter(|id| {
-            matches!(self.mode, Mode::Terminal | Mode::Repeat(_)) && !self.copies.contains_key(id)
+            matches!(self.layer, Layer::Terminal | Layer::Repeat(_))
+                && !self.copies.contains_key(id)
         })
     }
 

@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use super::copy::Unit;
 use super::keyboard::go_to;
-use super::{Action, Mode, Scene, Terms, Ui};
+use super::{Action, Layer, Scene, Terms, Ui};
 use crate::geometry::{Area, Point};
-use crate::keys::{Code, Key};
+use crate::keys::{Key, KeyCode};
 use crate::mouse::{Gesture, Mouse};
 use crate::protocol::TerminalId;
-use crate::term::Mode as TermMode;
+use crate::term::Mode;
 use crate::workspace::{Divider, Workspace};
 
 const MULTIPLE_CLICK: Duration = Duration::from_millis(400);
@@ -56,7 +56,7 @@ impl Ui {
             }
             _ => 0,
         };
-        if !matches!(self.mode, Mode::Terminal | Mode::Repeat(_)) {
+        if !matches!(self.layer, Layer::Terminal | Layer::Repeat(_)) {
             (self.scroll, self.dirty) = (
                 self.scroll.saturating_add_signed(wheel),
                 self.dirty || wheel != 0,
@@ -90,7 +90,7 @@ impl Ui {
             return actions;
         };
         let is_free = !self.copies.contains_key(&id) && !event.has_shift();
-        if is_free && term.modes().has(TermMode::MOUSE) {
+        if is_free && term.modes().has(Mode::MOUSE) {
             if pressed {
                 self.pointer.grab = Some(Grab::Program(id, body));
             }
@@ -104,9 +104,13 @@ impl Ui {
         } else if wheel != 0
             && is_free
             && term.is_alternate()
-            && term.modes().has(TermMode::WHEEL_AS_ARROWS)
+            && term.modes().has(Mode::WHEEL_AS_ARROWS)
         {
-            let arrow = Key::plain(if wheel < 0 { Code::Up } else { Code::Down });
+            let arrow = Key::plain(if wheel < 0 {
+                KeyCode::Up
+            } else {
+                KeyCode::Down
+            });
             actions.extend((0..WHEEL_ROWS).map(|_| Action::Key(id, arrow.into())));
         } else if wheel != 0 && self.mouse_enabled {
             self.wheel(id, wheel, workspace, terms);

@@ -2,7 +2,7 @@
 
 use super::editor::Editor;
 use crate::guard::Grantee;
-use crate::keys::{Code, Key};
+use crate::keys::{Key, KeyCode};
 use crate::workspace::command;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,11 +47,11 @@ impl Prompt {
     pub fn key(&mut self, key: Key, history: &[(String, bool)], agents: &[Grantee]) {
         self.candidates.clear();
         match (self.purpose, key.code, key.control()) {
-            (Purpose::Command, Code::Tab, _) => self.complete(agents),
-            (Purpose::Command, Code::Up, _) | (Purpose::Command, _, Some('p')) => {
+            (Purpose::Command, KeyCode::Tab, _) => self.complete(agents),
+            (Purpose::Command, KeyCode::Up, _) | (Purpose::Command, _, Some('p')) => {
                 self.recall(self.recalled + 1, history)
             }
-            (Purpose::Command, Code::Down, _) | (Purpose::Command, _, Some('n')) => {
+            (Purpose::Command, KeyCode::Down, _) | (Purpose::Command, _, Some('n')) => {
                 self.recall(self.recalled.saturating_sub(1), history);
             }
             _ => self.editor.key(key),

@@ -1,7 +1,7 @@
 //! The keys after the prefix, and the commands that they run.
 
 use crate::config::Config;
-use crate::keys::{Code, Key};
+use crate::keys::{Key, KeyCode};
 
 const BUILT_IN: [(&str, &str); 45] = [
     ("c", "new-tab"),
@@ -66,7 +66,7 @@ pub fn bindings(config: &Config) -> Vec<Binding> {
         .filter_map(|(name, command)| Some((name.parse().ok()?, (*command).to_owned())));
     let digits = ('0'..='9')
         .zip(0..)
-        .map(|(digit, tab)| (Key::plain(Code::Char(digit)), format!("tab {tab}")));
+        .map(|(digit, tab)| (Key::plain(KeyCode::Char(digit)), format!("tab {tab}")));
     let built_in = named
         .chain(digits)
         .filter(|(key, _)| *key != config.prefix)

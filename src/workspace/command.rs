@@ -18,13 +18,13 @@ use crate::text;
 pub enum Command {
     /// Open a tab
     #[command(alias = "new-window")]
-    NewTab(Launch),
+    NewTab(NewPane),
     /// Split the pane
     #[command(alias = "split-window")]
     Split {
         side: Axis,
         #[command(flatten)]
-        launch: Launch,
+        pane: NewPane,
     },
     /// Go to a tab
     #[command(alias = "select-window")]
@@ -124,7 +124,7 @@ pub enum Command {
 }
 
 #[derive(Clone, Debug, PartialEq, Args)]
-pub struct Launch {
+pub struct NewPane {
     /// Keep the focus here
     #[arg(short = 'd')]
     pub background: bool,
@@ -301,7 +301,7 @@ mod tests {
 
     #[test]
     fn commands_take_shell_quoting() {
-        let launch = Launch {
+        let pane = NewPane {
             background: true,
             command: vec!["sh".into(), "-c".into(), "a; b".into()],
         };
@@ -309,7 +309,7 @@ mod tests {
             Command::read("split down -d -- sh -c 'a; b'"),
             Ok(Command::Split {
                 side: Axis::Down,
-                launch
+                pane
             })
         );
     }

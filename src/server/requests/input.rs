@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::access::Target;
 use super::deliver::{Errand, Sent, Stop, deliver};
 use super::read;
-use crate::guard::{Input, Line};
+use crate::guard::{Input, OneLine};
 use crate::protocol::results::Outcome;
 use crate::protocol::{Code, Error, Reason, Result, TerminalId, params};
 use crate::server::call::Call;
@@ -27,7 +27,7 @@ pub async fn write(call: &Call, params: params::Write) -> Result<Outcome> {
     let input = if owned {
         Input::raw(params.data)?
     } else {
-        Input::Text(Line::parse(params.data)?)
+        Input::Text(OneLine::parse(params.data)?)
     };
     if require_read && !owned && params.read_id.is_none() {
         return Err(Error::new(

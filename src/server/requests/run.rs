@@ -8,7 +8,7 @@ use super::input::{SETTLE_LIMIT, conclude, settle};
 use super::record::log_outcome;
 use super::watcher::Goal;
 use super::{read, wait};
-use crate::guard::{Arbiter, Input, Line, Route, Stamp};
+use crate::guard::{Arbiter, Input, OneLine, Route, Stamp};
 use crate::protocol::results::Outcome;
 use crate::protocol::{Code, Error, InputState, Reason, Result, params};
 use crate::server::Server;
@@ -20,7 +20,7 @@ pub async fn run(call: &Call, params: params::Run) -> Result<Outcome> {
     let target = call
         .shared
         .with(|server| server.admit_writer(call, &params.session_id))?;
-    let (id, line) = (target.id, Line::parse(params.data)?);
+    let (id, line) = (target.id, OneLine::parse(params.data)?);
     let read = read::named_read(call, id, params.read_id.as_deref())?.map(|moment| moment.stamp);
     let mut bytes = 0;
     let entered = match prepare(call, target, &line, read, &mut bytes).await {
@@ -59,7 +59,7 @@ pub async fn run(call: &Call, params: params::Run) -> Result<Outcome> {
 async fn prepare(
     call: &Call,
     target: Target,
-    line: &Line,
+    line: &OneLine,
     read: Option<Stamp>,
     bytes: &mut usize,
 ) -> std::result::Result<Option<Stamp>, Stop> {
@@ -137,7 +137,7 @@ impl Server {
         &mut self,
         call: &Call,
         target: Target,
-        line: &Line,
+        line: &OneLine,
         read: Option<Stamp>,
     ) -> std::result::Result<(Stamp, bool), Stop> {
         let (id, owned) = (target.id, target.ownership.is_some());

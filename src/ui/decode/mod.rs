@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use sequence::{frame, key, plain, with_alt};
 
-use crate::keys::{Code, Key, KeyEvent};
+use crate::keys::{Key, KeyCode, KeyEvent};
 use crate::mouse::Mouse;
 use crate::term::encode::PASTE_END;
 
@@ -21,7 +21,7 @@ const SEQUENCE_TIME: Duration = Duration::from_secs(1);
 const MAX_PASTE: usize = 64 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Input {
+pub enum Received {
     Key(KeyEvent),
     Mouse(Mouse),
     Focus(bool),
@@ -44,7 +44,7 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    pub fn feed(&mut self, bytes: &[u8], now: Instant, out: &mut Vec<Input>) {
+    pub fn feed(&mut self, bytes: &[u8], now: Instant, out: &mut Vec<Received>) {
         let pause = self
             .last_byte
             .replace(now)
@@ -103,8 +103,8 @@ impl Decoder {
     }
 
     /// Stops waiting for the rest of what has begun.
-    pub fn expire(&mut self, out: &mut Vec<Input>) {
-        let escape = || key(Key::plain(Code::Escape));
+    pub fn expire(&mut self, out: &mut Vec<Received>) {
+        let escape = || key(Key::plain(KeyCode::Escape));
         self.after_escape = self.pending == [ESC];
         match std::mem::take(&mut self.pending)[..] {
             [ESC] => out.push(escape()),
@@ -115,11 +115,11 @@ impl Decoder {
                 self.decode(0, out);
             }
             [] | [ESC, b'[', ..] => {}
-            ref bytes => out.push(Input::Bytes(bytes.to_vec())),
+            ref bytes => out.push(Received::Bytes(bytes.to_vec())),
         }
     }
 
-    fn decode(&mut self, mut searched: usize, out: &mut Vec<Input>) {
+    fn decode(&mut self, mut searched: usize, out: &mut Vec<Received>) {
         let mut used = 0;
         loop {
             let rest = &self.pending[used..];
@@ -131,14 +131,14 @@ impl Decoder {
                 else {
                     break;
                 };
-                out.push(Input::Paste(rest[..length].to_vec()));
+                out.push(Received::Paste(rest[..length].to_vec()));
                 used += length + end.map_or(0, |_| PASTE_END.len());
                 (self.pasting, searched) = (end.is_none(), 0);
             } else {
                 let Some((length, input)) = frame(rest) else {
                     break;
                 };
-                self.pasting = input == Some(Input::PasteBegan);
+                self.pasting = input == Some(Received::PasteBegan);
                 out.extend(input);
                 used += length;
             }
@@ -156,12 +156,12 @@ mod tests {
     use crate::geometry::Point;
     use crate::term::Palette;
 
-    fn named(name: &str) -> Input {
+    fn named(name: &str) -> Received {
         key(name.parse().unwrap())
     }
 
     /// Feeds each part, and lets the given milliseconds pass after it.
-    fn decode(parts: &[(&[u8], u64)]) -> Vec<Input> {
+    fn decode(parts: &[(&[u8], u64)]) -> Vec<Received> {
         let (mut decoder, mut now, mut out) = (Decoder::default(), Instant::now(), Vec::new());
         for (bytes, pause) in parts {
             decoder.feed(bytes, now, &mut out);
@@ -173,7 +173,7 @@ mod tests {
         out
     }
 
-    const CLICK: Input = Input::Mouse(Mouse {
+    const CLICK: Received = Received::Mouse(Mouse {
         code: 0,
         released: false,
         at: Point { row: 4, column: 9 },
@@ -194,14 +194,14 @@ mod tests {
             "ctrl-b",
         ]
         .map(named);
-        let background = Input::Color(Palette::BACKGROUND, [0xffff, 0x8080, 0]);
-        let paste = Input::Paste(b"p\x02\x1b[A".to_vec());
+        let background = Received::Color(Palette::BACKGROUND, [0xffff, 0x8080, 0]);
+        let paste = Received::Paste(b"p\x02\x1b[A".to_vec());
         let rest = [
             CLICK,
-            Input::Attributes,
-            Input::Focus(true),
+            Received::Attributes,
+            Received::Focus(true),
             background,
-            Input::PasteBegan,
+            Received::PasteBegan,
             paste,
             named("f5"),
         ];
@@ -257,8 +257,8 @@ mod tests {
         assert_eq!(
             inputs,
             [
-                Input::PasteBegan,
-                Input::Paste(b"a\x02:".to_vec()),
+                Received::PasteBegan,
+                Received::Paste(b"a\x02:".to_vec()),
                 named("ctrl-c")
             ]
         );

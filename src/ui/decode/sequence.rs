@@ -1,21 +1,21 @@
 //! Where one input ends, and what it means.
 
-use super::{ESC, Input};
+use super::{ESC, Received};
 use crate::geometry::Point;
 use crate::keys::{
-    CONTROL_KEYS, Code, FUNCTION_NUMBERS, KEYPAD, KEYPAD_LETTERS, Key, KeyEvent, LETTER_KEYS, Mods,
-    Stroke, TILDE_KEYS,
+    CONTROL_KEYS, FUNCTION_NUMBERS, KEYPAD, KEYPAD_LETTERS, Key, KeyCode, KeyEvent, LETTER_KEYS,
+    Mods, Phase, TILDE_KEYS,
 };
 use crate::mouse::Mouse;
 use crate::term::Palette;
 
 const MAX_SEQUENCE: usize = 1024;
 
-pub(super) fn key(key: Key) -> Input {
-    Input::Key(key.into())
+pub(super) fn key(key: Key) -> Received {
+    Received::Key(key.into())
 }
 
-pub(super) fn with_alt(Key { code, mods }: Key) -> Input {
+pub(super) fn with_alt(Key { code, mods }: Key) -> Received {
     key(Key {
         code,
         mods: mods | Mods::ALT,
@@ -27,12 +27,12 @@ pub(super) fn plain(c: char) -> Key {
         Some((_, code)) => Key::plain(*code),
         None if c == '\0' => Key::ctrl(' '),
         None if c < ' ' => Key::ctrl(char::from(c as u8 + 0x40).to_ascii_lowercase()),
-        None => Key::plain(Code::Char(c)),
+        None => Key::plain(KeyCode::Char(c)),
     }
 }
 
 /// The length and meaning of the first input in `bytes`, or `None` until it is whole.
-pub(super) fn frame(bytes: &[u8]) -> Option<(usize, Option<Input>)> {
+pub(super) fn frame(bytes: &[u8]) -> Option<(usize, Option<Received>)> {
     match *bytes {
         [] | [ESC] | [ESC, ESC | b'O' | b']'] => None,
         [ESC, b'[', b'M', ..] => {
@@ -49,7 +49,7 @@ pub(super) fn frame(bytes: &[u8]) -> Option<(usize, Option<Input>)> {
         // The Linux console's F1 to F5.
         [ESC, b'[', b'[', ..] => Some((
             4,
-            Some(key(Key::plain(Code::F(
+            Some(key(Key::plain(KeyCode::F(
                 bytes.get(3)?.wrapping_sub(b'A') % 5 + 1,
             )))),
         )),
@@ -67,7 +67,7 @@ pub(super) fn frame(bytes: &[u8]) -> Option<(usize, Option<Input>)> {
             let keypad = KEYPAD_LETTERS
                 .iter()
                 .position(|&known| known == letter)
-                .map(|index| Code::Other(KEYPAD + index as u32));
+                .map(|index| KeyCode::Other(KEYPAD + index as u32));
             Some(
                 lettered(letter)
                     .or(keypad)
@@ -88,14 +88,14 @@ pub(super) fn frame(bytes: &[u8]) -> Option<(usize, Option<Input>)> {
                 color(&String::from_utf8_lossy(&rest[..end])),
             ))
         }
-        [ESC, ESC, ..] => Some((1, Some(key(Key::plain(Code::Escape))))),
+        [ESC, ESC, ..] => Some((1, Some(key(Key::plain(KeyCode::Escape))))),
         [ESC, ref rest @ ..] => match character(rest)? {
             Ok(c) => Some((1 + c.len_utf8(), Some(with_alt(plain(c))))),
-            Err(length) => Some((1 + length, Some(Input::Bytes(bytes[..=length].to_vec())))),
+            Err(length) => Some((1 + length, Some(Received::Bytes(bytes[..=length].to_vec())))),
         },
         _ => Some(match character(bytes)? {
             Ok(c) => (c.len_utf8(), Some(key(plain(c)))),
-            Err(length) => (length, Some(Input::Bytes(bytes[..length].to_vec()))),
+            Err(length) => (length, Some(Received::Bytes(bytes[..length].to_vec()))),
         }),
     }
 }
@@ -124,26 +124,26 @@ fn is_color_reply(rest: &[u8]) -> bool {
     is_short && [&b"4;"[..], b"10;", b"11;"].into_iter().any(agrees)
 }
 
-fn color(reply: &str) -> Option<Input> {
+fn color(reply: &str) -> Option<Received> {
     let (name, value) = reply.rsplit_once(';')?;
     let index = match name {
         "10" => Palette::FOREGROUND,
         "11" => Palette::BACKGROUND,
         _ => name.strip_prefix("4;")?.parse::<u8>().ok()?.into(),
     };
-    Some(Input::Color(index, Palette::parse(value)?))
+    Some(Received::Color(index, Palette::parse(value)?))
 }
 
-fn lettered(letter: u8) -> Option<Code> {
+fn lettered(letter: u8) -> Option<KeyCode> {
     LETTER_KEYS
         .iter()
         .find(|(known, _)| *known == letter)
         .map(|key| key.1)
 }
 
-fn mouse(code: u32, x: u32, y: u32, released: bool) -> Option<Input> {
+fn mouse(code: u32, x: u32, y: u32, released: bool) -> Option<Received> {
     let index = |value: u32| u16::try_from(value.saturating_sub(1)).ok();
-    Some(Input::Mouse(Mouse {
+    Some(Received::Mouse(Mouse {
         code: code.try_into().ok()?,
         released,
         at: Point {
@@ -153,7 +153,7 @@ fn mouse(code: u32, x: u32, y: u32, released: bool) -> Option<Input> {
     }))
 }
 
-fn csi(sequence: &[u8]) -> Option<Input> {
+fn csi(sequence: &[u8]) -> Option<Received> {
     let (&last, body) = sequence[2..].split_last()?;
     let body = str::from_utf8(body).ok()?;
     let fields: Vec<Vec<Option<u32>>> = body
@@ -163,9 +163,9 @@ fn csi(sequence: &[u8]) -> Option<Input> {
         .collect();
     let part = |field: usize, index: usize| *fields.get(field)?.get(index)?;
     let by_number = |number: u32| match (number, char::from_u32(number)?) {
-        (57376..=57383, _) => Some(Code::F((number - 57363) as u8)),
-        (57344..=63743, _) => Some(Code::Other(number)),
-        (8, _) => Some(Code::Backspace),
+        (57376..=57383, _) => Some(KeyCode::F((number - 57363) as u8)),
+        (57344..=63743, _) => Some(KeyCode::Other(number)),
+        (8, _) => Some(KeyCode::Backspace),
         (_, c) => Some(plain(c))
             .filter(|key| key.mods.is_empty())
             .map(|key| key.code),
@@ -174,22 +174,22 @@ fn csi(sequence: &[u8]) -> Option<Input> {
         (Some(b'<'), b'M' | b'm', code) => {
             return mouse(code?, part(1, 0)?, part(2, 0)?, last == b'm');
         }
-        (Some(b'?'), b'c', _) => return Some(Input::Attributes),
+        (Some(b'?'), b'c', _) => return Some(Received::Attributes),
         (Some(b'<'..=b'?'), ..) | (_, b't' | b'n' | b'y', _) | (_, b'~', Some(201)) => return None,
-        (None, b'I' | b'O', _) => return Some(Input::Focus(last == b'I')),
+        (None, b'I' | b'O', _) => return Some(Received::Focus(last == b'I')),
         (None, b'Z', _) => {
             return Some(key(Key {
-                code: Code::Tab,
+                code: KeyCode::Tab,
                 mods: Mods::SHIFT,
             }));
         }
-        (_, b'~', Some(200)) => return Some(Input::PasteBegan),
+        (_, b'~', Some(200)) => return Some(Received::PasteBegan),
         (_, b'~', Some(27)) => by_number(part(2, 0)?),
         (_, b'~', Some(number)) => {
             let function = FUNCTION_NUMBERS
                 .iter()
                 .position(|&known| known == number)
-                .map(|index| Code::F(index as u8 + 1));
+                .map(|index| KeyCode::F(index as u8 + 1));
             TILDE_KEYS
                 .iter()
                 .find(|(known, _)| *known == number)
@@ -201,10 +201,10 @@ fn csi(sequence: &[u8]) -> Option<Input> {
         _ => lettered(last),
     };
     let Some(mut code) = code else {
-        return Some(Input::Bytes(sequence.to_vec()));
+        return Some(Received::Bytes(sequence.to_vec()));
     };
     let mods = Mods::from_bits_retain(part(1, 0).unwrap_or(1).saturating_sub(1) as u8);
-    if let Code::Char(c) = &mut code
+    if let KeyCode::Char(c) = &mut code
         && mods.contains(Mods::CTRL)
     {
         c.make_ascii_lowercase();
@@ -217,14 +217,14 @@ fn csi(sequence: &[u8]) -> Option<Input> {
         .flatten()
         .filter_map(|&value| character(value))
         .collect();
-    let stroke = match part(1, 1) {
-        Some(2) => Stroke::Repeat,
-        Some(3) => Stroke::Release,
-        _ => Stroke::Press,
+    let phase = match part(1, 1) {
+        Some(2) => Phase::Repeat,
+        Some(3) => Phase::Release,
+        _ => Phase::Press,
     };
-    Some(Input::Key(KeyEvent {
+    Some(Received::Key(KeyEvent {
         key: Key { code, mods },
-        stroke,
+        phase,
         shifted: character(part(0, 1)),
         base: character(part(0, 2)),
         text,

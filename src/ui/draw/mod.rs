@@ -10,7 +10,7 @@ use theme::Theme;
 
 use super::scene::{Content, Cursor, Scene, Tile};
 use super::view::View;
-use super::{Mode, Ui};
+use super::{Layer, Ui};
 use crate::geometry::{Area, Point, Size};
 use crate::text;
 use crate::workspace::{Arrangement, Axis};
@@ -117,7 +117,7 @@ impl Ui {
             canvas.scene.cursor = Cursor::Hidden;
             marked.clear();
         }
-        if matches!(self.mode, Mode::Numbers(_)) {
+        if matches!(self.layer, Layer::Numbers(_)) {
             canvas.numbers();
         }
         self.status(&mut canvas, &marked);

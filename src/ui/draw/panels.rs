@@ -9,7 +9,7 @@ use crate::geometry::Area;
 use crate::guard::Grantee;
 use crate::protocol::TerminalId;
 use crate::text;
-use crate::ui::{Mode, Ui, copy, short_name};
+use crate::ui::{Layer, Ui, copy, short_name};
 use crate::workspace::command;
 
 const MAX_WIDTH: usize = 110;
@@ -74,16 +74,16 @@ impl Ui {
             rows: Vec::new(),
             selected: None,
         };
-        let panel = match &self.mode {
-            Mode::Agents(selected) => canvas.agents(
+        let panel = match &self.layer {
+            Layer::Agents(selected) => canvas.agents(
                 empty(" Agents ", " ↑↓ choose  PgDn more  q close "),
                 selected.as_ref(),
             ),
-            Mode::Picker(selected) => canvas.picker(
+            Layer::Picker(selected) => canvas.picker(
                 empty(" Tabs and panes ", " ↑↓ choose  ⏎ go  q close "),
                 *selected,
             ),
-            Mode::Help => self.help(
+            Layer::Help => self.help(
                 empty(" Keys and commands ", " ↑↓ PgDn scroll  q close "),
                 canvas,
             ),

@@ -12,7 +12,7 @@ use crate::text;
 use crate::ui::editor::Editor;
 use crate::ui::scene::Cursor;
 use crate::ui::view::{Hold, Tone};
-use crate::ui::{Mode, Ui, short_name};
+use crate::ui::{Layer, Ui, short_name};
 
 const HINTS: [(&str, &str); 9] = [
     ("help", "all keys"),
@@ -56,7 +56,7 @@ impl Ui {
             canvas.scene.cursor = at.map_or(canvas.scene.cursor, Cursor::At);
             rows.push(spans);
         }
-        let candidates = if let Mode::Prompt(prompt) = &self.mode {
+        let candidates = if let Layer::Prompt(prompt) = &self.layer {
             prompt.candidates.join("  ")
         } else {
             String::new()
@@ -108,11 +108,11 @@ impl Ui {
             .focus()
             .and_then(|id| self.copies.get(&id));
         match (
-            &self.mode,
+            &self.layer,
             copy.and_then(|copy| Some((copy.search_label(), copy.query.as_ref()?))),
         ) {
-            (Mode::Prompt(prompt), _) => field(prompt.label(), &prompt.editor, ""),
-            (Mode::Confirm(question, _), _) => {
+            (Layer::Prompt(prompt), _) => field(prompt.label(), &prompt.editor, ""),
+            (Layer::Confirm(question, _), _) => {
                 let question = text::fit(question, canvas.columns().saturating_sub(8));
                 Some((
                     vec![Span::styled(
@@ -122,7 +122,7 @@ impl Ui {
                     None,
                 ))
             }
-            (Mode::Prefix, _) if canvas.view.holds.is_empty() => {
+            (Layer::Prefix, _) if canvas.view.holds.is_empty() => {
                 let mut spans = vec![Span::styled(
                     format!(" {} ", short_name(self.prefix)),
                     theme.selected,
@@ -141,7 +141,7 @@ impl Ui {
                 }
                 Some((spans, None))
             }
-            (Mode::Terminal, Some((label, query))) => field(
+            (Layer::Terminal, Some((label, query))) => field(
                 label,
                 &query.editor,
                 if query.found { "" } else { "  no match" },
@@ -210,7 +210,7 @@ impl Ui {
         if theme::width(&right) + text::columns(&hint) < room {
             right.push(Span::styled(
                 hint,
-                if matches!(self.mode, Mode::Prefix) {
+                if matches!(self.layer, Layer::Prefix) {
                     theme.strong
                 } else {
                     theme.quiet

@@ -93,7 +93,7 @@ impl Window {
                     match event {
                         Event::PtyWrite(reply) => drop(shared.pty.write(reply.as_bytes())),
                         Event::ColorRequest(_, reply) => {
-                            drop(shared.pty.write(reply(COLOR).as_bytes()))
+                            shared.pty.write(reply(COLOR).as_bytes());
                         }
                         Event::ClipboardStore(_, text) => *shared.clipboard.lock().unwrap() = text,
                         _ => {}
