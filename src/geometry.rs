@@ -77,3 +77,22 @@ impl Area {
         }
     }
 }
+
+/// A place in a terminal's text that scrolling and resizing do not move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: u64,
+    /// Columns from the start of the logical line.
+    pub column: usize,
+}
+
+impl Position {
+    pub const END: Self = Self {
+        line: u64::MAX,
+        column: 0,
+    };
+
+    pub fn start_of(line: u64) -> Self {
+        Self { line, column: 0 }
+    }
+}

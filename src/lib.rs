@@ -15,6 +15,7 @@ pub mod mouse;
 pub mod paths;
 pub mod protocol;
 pub mod server;
+pub mod shell;
 #[allow(unsafe_code)]
 pub mod sys;
 pub mod term;

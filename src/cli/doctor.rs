@@ -16,7 +16,7 @@ use crate::protocol::{Code, Request, params};
 use crate::sys::{self, Chunk, Pty};
 use crate::term::{self, Term};
 use crate::text::{self, Utf8Stream};
-use crate::{server, workspace};
+use crate::{shell, workspace};
 
 const PROMPT_WAIT: Duration = Duration::from_secs(8);
 
@@ -124,7 +124,7 @@ fn marks(mut shell: Vec<String>) -> Finding {
     let folder = home.map_err(|error| error.to_string())?.folder;
     let mut command = Command::new(&shell[0]);
     command.args(&shell[1..]).env("TERM", term::TERM);
-    let tried = server::add_marks(&mut command, &folder)
+    let tried = shell::add_marks(&mut command, &folder)
         .and_then(|has_scripts| Ok((has_scripts, Pty::spawn(command, Size::new(80, 24))?)));
     let finding = match tried {
         Err(error) => Err(format!(

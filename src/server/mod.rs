@@ -31,7 +31,6 @@ use std::rc::{Rc, Weak};
 use std::time::Instant;
 
 pub use lifecycle::{Plan, run};
-pub use terminal::launch::add_marks;
 use tokio::sync::Notify;
 
 use crate::config::Config;

@@ -188,7 +188,7 @@ impl Server {
             Event::Failed => self.warn(format!(
                 "terminal {id}'s screen was reset after a fault in keyward"
             )),
-            Event::Copy(_) | Event::CommandFinished => {}
+            Event::Copy(_) | Event::CommandFinished | Event::PastesAsked => {}
         }
     }
 }

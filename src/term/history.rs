@@ -2,7 +2,7 @@
 //! Lines are numbered from the terminal's start, and a clone shares all their storage.
 
 use std::collections::VecDeque;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::line::{Line, Span};
 use super::style::{Flags, Style, take};
@@ -10,25 +10,6 @@ use super::style::{Flags, Style, take};
 const BLOCK_LINES: u64 = 128;
 /// A longer line is stored in pieces that each count as a line, which bounds memory.
 const PIECE_BYTES: usize = 4096;
-
-/// A place in the text that scrolling and resizing do not move.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position {
-    pub line: u64,
-    /// Columns from the start of the logical line.
-    pub column: usize,
-}
-
-impl Position {
-    pub const END: Self = Self {
-        line: u64::MAX,
-        column: 0,
-    };
-
-    pub fn start_of(line: u64) -> Self {
-        Self { line, column: 0 }
-    }
-}
 
 /// Where a line starts in its block. The top bit of each offset is a flag.
 #[derive(Clone, Copy)]
@@ -76,7 +57,7 @@ impl Extent {
 
 #[derive(Clone, Default)]
 pub struct History {
-    full: VecDeque<Rc<Block>>,
+    full: VecDeque<Arc<Block>>,
     newest: Block,
     /// The number of the first line in the oldest block.
     base: u64,
@@ -146,7 +127,7 @@ impl History {
     fn begin_line(&mut self) {
         if self.newest.entries.len() as u64 == BLOCK_LINES {
             // The clone is exactly as large as its contents, and the buffers stay for the next block.
-            self.full.push_back(Rc::new(self.newest.clone()));
+            self.full.push_back(Arc::new(self.newest.clone()));
             self.newest.text.clear();
             self.newest.spans.clear();
             self.newest.entries.clear();
@@ -174,7 +155,7 @@ impl History {
             .filter(|&number| number >= self.first)?;
         let line = self.line(number);
         if self.newest.entries.is_empty() {
-            self.newest = Rc::unwrap_or_clone(self.full.pop_back()?);
+            self.newest = Arc::unwrap_or_clone(self.full.pop_back()?);
         }
         let entry = self.newest.entries.pop()?;
         self.newest.text.truncate(entry.starts().0);

@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::history::Position;
+use super::{Event, Term};
+use crate::geometry::Position;
 
 const KEPT: usize = 2000;
 
@@ -160,5 +161,25 @@ impl Marks {
         self.prompts
             .iter_mut()
             .for_each(|prompt| prompt.exit_code = None);
+    }
+}
+
+impl Term {
+    pub(super) fn mark(&mut self, command: &str) {
+        let Some(mark) = self.marks.parse(command) else {
+            return;
+        };
+        if self.marks.is_running() && matches!(mark, Mark::Finished(_) | Mark::Prompt) {
+            self.clean_up_after_command();
+            self.emit(Event::CommandFinished);
+        }
+        // A status past 128 means that a signal ended the program, which had no chance to tidy up.
+        if matches!(mark, Mark::Finished(Some(129..)))
+            && self.marks.last().is_some_and(|last| last.output.is_some())
+        {
+            self.clean_up_after_signal();
+        }
+        let at = self.position();
+        self.marks.record(mark, at);
     }
 }

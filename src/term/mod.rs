@@ -1,6 +1,7 @@
 //! The terminal emulator: output goes in, and a screen, history and replies come out.
 //! It does no I/O and reads no clock.
 
+mod document;
 pub mod encode;
 mod erase;
 mod grid;
@@ -32,7 +33,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use grid::push_decimal;
-pub use history::{History, Position};
+pub use history::History;
 pub use line::{Cell, Line};
 pub use marks::{Marks, Prompt};
 pub use modes::{Mode, Modes};
@@ -41,6 +42,7 @@ pub use read::{CursorLine, Excerpt};
 pub use style::{Color, Flags, Style};
 pub use width::of_cells as columns_of;
 
+pub use crate::geometry::Position;
 use crate::geometry::{Point, Size};
 use screen::Screen;
 
@@ -57,6 +59,8 @@ pub enum Event {
     Copy(String),
     Retitled,
     CommandFinished,
+    /// The program turned bracketed paste on, whether or not it was on already.
+    PastesAsked,
     /// The emulator panicked, and the screen was reset.
     Failed,
 }

@@ -1,6 +1,5 @@
 //! Operating system commands: titles, folders, links, colours, copies, notifications and marks.
 
-use super::marks::Mark;
 use super::modes::Mode;
 use super::palette::Palette;
 use super::{Color, Event, Term};
@@ -108,26 +107,13 @@ impl Term {
         self.emit(Event::Retitled);
     }
 
-    fn mark(&mut self, command: &str) {
-        let Some(mark) = self.marks.parse(command) else {
-            return;
-        };
-        if self.marks.is_running() && matches!(mark, Mark::Finished(_) | Mark::Prompt) {
-            self.clean_up_after_command();
-            self.emit(Event::CommandFinished);
-        }
-        // A status past 128 means that a signal ended the program, which had no chance to tidy up.
-        if matches!(mark, Mark::Finished(Some(129..)))
-            && self.marks.last().is_some_and(|last| last.output.is_some())
-        {
-            self.screen.soft_reset();
-        }
-        let at = self.position();
-        self.marks.record(mark, at);
+    /// Undoes the modes and styles of a program that a signal ended.
+    pub(super) fn clean_up_after_signal(&mut self) {
+        self.screen.soft_reset();
     }
 
     /// Undoes what a killed program left on. The shell sets its own modes after this.
-    fn clean_up_after_command(&mut self) {
+    pub(super) fn clean_up_after_command(&mut self) {
         self.end_update();
         let screen = &mut self.screen;
         if screen.primary.is_some() {

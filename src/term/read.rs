@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use super::Term;
-use super::history::{History, Position};
+use super::history::History;
 use super::line::Line;
 use super::style::Flags;
 use super::width;
+use crate::geometry::Position;
 use crate::text;
 
 /// Text whose start may have been cut off.
@@ -118,22 +119,9 @@ impl History {
 }
 
 impl Term {
-    /// History followed by the screen, as it is now and will stay.
-    pub fn document(&mut self) -> History {
-        let mut document = self.screen.history.clone();
-        if self.is_alternate() {
-            document.close();
-        }
-        let rows = &mut self.screen.page.rows;
-        for row in 0..rows.used().max(self.screen.cursor.row + 1) {
-            rows.save(row, &mut document);
-        }
-        document
-    }
-
     pub fn read_screen(&mut self, max_bytes: usize) -> Excerpt {
         let mut out = String::new();
-        for row in 0..self.screen.height() {
+        for row in 0..usize::from(self.size().rows) {
             let line = self.row(row);
             push_readable(&mut out, line, 0..line.text().len());
             if !self.is_wrapped(row) {
@@ -164,16 +152,14 @@ impl Term {
     /// ways, so blanks do not count; they scroll the longest, so only half a screenful must match.
     pub fn has_before_cursor(&mut self, typed: &str) -> bool {
         let mut cursor = self.position_of(self.cursor());
-        cursor.column += usize::from(self.screen.cursor.wrap_pending);
+        cursor.column += usize::from(self.is_wrap_pending());
         let shown = self
             .read_between(Position::default(), cursor, typed.len() * 4 + 256)
             .text;
+        let cells = usize::from(self.size().columns) * usize::from(self.size().rows);
         let ends_with = |typed: &str| {
             let mut shown = shown.chars().rev().filter(|c| !c.is_whitespace());
-            let tail = typed
-                .chars()
-                .rev()
-                .take((self.screen.columns() * self.screen.height() / 2).max(256));
+            let tail = typed.chars().rev().take((cells / 2).max(256));
             tail.filter(|c| !c.is_whitespace())
                 .all(|c| shown.next() == Some(c))
         };
@@ -188,28 +174,31 @@ impl Term {
     }
 
     pub fn cursor_line(&mut self) -> CursorLine {
-        let (cursor, height) = (self.screen.cursor, self.screen.height());
-        let rows = &mut self.screen.page.rows;
-        let top = rows.line_top(cursor.row);
-        let bottom = (cursor.row..height)
-            .find(|&row| !rows.is_wrapped(row))
+        let (cursor, height) = (self.cursor(), usize::from(self.size().rows));
+        let cursor_row = usize::from(cursor.row);
+        let top = (0..cursor_row)
+            .rfind(|&row| !self.is_wrapped(row))
+            .map_or(0, |row| row + 1);
+        let bottom = (cursor_row..height)
+            .find(|&row| !self.is_wrapped(row))
             .unwrap_or(height - 1);
-        let history = &self.screen.history;
+        let history = self.history();
         let mut line = Line::default();
         if let (number, extent) = history.next()
             && top == 0
             && extent.columns > 0
-            && self.screen.primary.is_none()
+            && !self.is_alternate()
             && number >= self.readable_from
         {
             line = history.line(number);
         }
         let mut column = 0;
         for row in top..=bottom {
-            if row == cursor.row {
-                column = line.width() + cursor.column + usize::from(cursor.wrap_pending);
+            if row == cursor_row {
+                column =
+                    line.width() + usize::from(cursor.column) + usize::from(self.is_wrap_pending());
             }
-            line.append(rows.line(row));
+            line.append(self.row(row));
         }
         line.pad(column, Default::default());
         let (at, end) = (line.locate(column).0, line.text().len());
@@ -236,29 +225,5 @@ impl Term {
         found.ghost.truncate(found.ghost.trim_end().len());
         found.after.truncate(found.after.trim_end().len());
         found
-    }
-
-    /// Puts all that the terminal shows or has shown out of every agent's reach.
-    pub fn hide_from_agents(&mut self) {
-        self.end_update();
-        self.screen.history.close();
-        self.readable_from = self.screen.history.end();
-        self.screen.cleared_to = self.readable_from;
-        (self.title, self.titles, self.folder) = (String::new(), Vec::new(), None);
-        self.marks.forget_results();
-        self.screen.last_char = None;
-        let height = self.screen.height();
-        let primary = self.screen.primary.as_mut().map(|(page, _)| page);
-        for page in std::iter::once(&mut self.screen.page).chain(primary) {
-            page.below.clear();
-            for row in 0..height {
-                let mut line = std::mem::take(page.rows.line(row));
-                line.restyle(0..line.width(), |mut style| {
-                    style.flags |= Flags::PRIVATE;
-                    style
-                });
-                page.rows.set(row, line, page.rows.is_wrapped(row));
-            }
-        }
     }
 }

@@ -3,10 +3,11 @@
 
 use std::collections::VecDeque;
 
-use super::history::{History, Position};
+use super::history::History;
 use super::line::Line;
 use super::rows::Rows;
 use super::screen::{Cursor, Page, Screen};
+use crate::geometry::Position;
 use crate::geometry::Size;
 
 const MAX_SPILLED: u64 = 1000;

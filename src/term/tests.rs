@@ -274,7 +274,7 @@ fn a_panic_resets_only_the_screen() {
     term.feed("on");
     assert_eq!(
         (all(&mut term), term.take_events()),
-        ("kept\non".into(), vec![Event::Failed])
+        ("kept\non".into(), vec![Event::PastesAsked, Event::Failed])
     );
     assert!(term.modes().has(Mode::PASTE));
 }

@@ -155,6 +155,7 @@ impl Term {
                 screen.enter_alternate();
             }
             (true, 47 | 1047 | 1049, false) => screen.leave_alternate(number == 1049),
+            (true, 2004, true) => self.emit(Event::PastesAsked),
             (true, 2026, true) => self.begin_update(),
             (true, 2026, false) => self.end_update(),
             _ => {}

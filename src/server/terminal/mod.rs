@@ -102,7 +102,7 @@ impl Terminal {
             enters: VecDeque::new(),
             owner: None,
             private: false,
-            program: launch::base_name(&shell).to_owned(),
+            program: crate::shell::base_name(&shell).to_owned(),
             shell,
             has_scripts: false,
             created_at: jiff::Timestamp::now(),
