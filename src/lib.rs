@@ -5,6 +5,7 @@
 
 #![deny(unsafe_code)]
 
+pub mod agents;
 pub mod cli;
 pub mod client;
 pub mod config;
@@ -19,6 +20,8 @@ pub mod shell;
 #[allow(unsafe_code)]
 pub mod sys;
 pub mod term;
+pub mod terminals;
 pub mod text;
 pub mod ui;
+pub mod windows;
 pub mod workspace;

@@ -1,17 +1,14 @@
-//! Whose unsent text is on a terminal's line, and how much of the kernel's line buffer it fills.
+//! Whose unsent text is on a terminal's line.
 
 use std::time::{Duration, Instant};
 
-use super::Stamp;
+use super::evidence::Look;
+use super::input::Input;
+use super::ward::Ward;
 use crate::keys::{Key, KeyCode, Mods};
-use crate::protocol::{AgentId, Code, Error, Result};
+use crate::protocol::AgentId;
 
-/// What the kernel keeps of one line in canonical mode.
-const KERNEL_LINE: usize = if cfg!(target_os = "linux") {
-    4095
-} else {
-    1023
-};
+const MAX_KNOWN_BYTES: usize = 64 << 10;
 /// A shell that has read a key and shown nothing for this long will show nothing.
 const ECHO_TIME: Duration = Duration::from_millis(500);
 
@@ -48,19 +45,6 @@ impl Stroke<'_> {
     }
 }
 
-/// The line that the cursor is on, as the screen shows it.
-pub struct LineState {
-    pub stamp: Stamp,
-    pub text: String,
-    /// At a marked shell prompt, whether nothing stands after the prompt.
-    pub prompt_is_empty: Option<bool>,
-    /// How many marked prompts there have been, and how many commands.
-    pub marks: (u64, u64),
-    /// The program has read all input so far.
-    pub input_read: bool,
-    pub now: Instant,
-}
-
 struct Unsent {
     author: Author,
     /// Known while all of it is one agent's text.
@@ -78,8 +62,6 @@ struct Unsent {
 #[derive(Default)]
 pub struct Draft {
     unsent: Option<Unsent>,
-    /// The unfinished line that the kernel holds in canonical mode.
-    kernel_line: Vec<u8>,
 }
 
 impl Draft {
@@ -107,38 +89,62 @@ impl Draft {
                 && unsent.author == Author::Agent(agent.clone())
         })
     }
+}
 
-    /// Notes an input. `line` is from before its echo.
-    pub fn typed(&mut self, author: Author, stroke: Stroke<'_>, line: LineState) {
-        self.review(&line);
-        let touched = (line.stamp.outputs, line.now);
+impl Ward {
+    /// Whose text is on the line. Text at a prompt that nobody was seen to type counts as the person's.
+    pub fn author(&self, look: &Look) -> Option<Author> {
+        self.draft
+            .author()
+            .cloned()
+            .or(look.screen.has_text_at_prompt.then_some(Author::Person))
+    }
+
+    /// Whether `agent` may type a new line: nothing is there, or the shell asks it to go on.
+    pub fn is_clear_for(&self, agent: &AgentId, look: &Look) -> bool {
+        self.author(look).is_none() || self.draft.awaits_more_from(agent)
+    }
+
+    /// Notes an agent's input. `look` is from before its echo.
+    pub fn note_input(&mut self, agent: &AgentId, input: &Input, look: &Look, now: Instant) {
+        // Text that was already at the prompt must not come to pass for the agent's.
+        if self.draft.author().is_none() && self.author(look).is_some() {
+            self.note_stroke(&Author::Person, Stroke::Recall, look, now);
+        }
+        for stroke in input.strokes() {
+            self.note_stroke(&Author::Agent(agent.clone()), stroke, look, now);
+        }
+    }
+
+    pub fn note_stroke(&mut self, author: &Author, stroke: Stroke<'_>, look: &Look, now: Instant) {
+        self.review_draft(look, false, now);
+        let (line, touched) = (&look.screen, (self.counts.outputs, now));
         let added = if let Stroke::Text(text) = stroke {
             Some(text)
         } else {
             None
         };
-        match (&mut self.unsent, stroke) {
+        match (&mut self.draft.unsent, stroke) {
             (None, Stroke::Enter | Stroke::Interrupt | Stroke::Other) => {}
             (None, _) => {
-                let (text, job) = (added.map(str::to_owned), line.stamp.job);
-                self.unsent = Some(Unsent {
-                    author,
-                    text,
-                    line_before: line.text,
-                    job,
+                self.draft.unsent = Some(Unsent {
+                    author: author.clone(),
+                    text: added.map(str::to_owned),
+                    line_before: line.text.clone(),
+                    job: look.setting.job,
                     touched,
                     finished: None,
                     entered: false,
                 });
             }
             (Some(_), Stroke::Enter | Stroke::Interrupt) if line.prompt_is_empty.is_none() => {
-                self.unsent = None
+                self.draft.unsent = None
             }
             (Some(unsent), _) => {
                 let known = unsent
                     .text
                     .take()
-                    .filter(|text| unsent.author == author && text.len() < KERNEL_LINE * 16);
+                    .filter(|text| unsent.author == *author && text.len() < MAX_KNOWN_BYTES);
                 unsent.text = known.zip(added).map(|(known, added)| known + added);
                 (unsent.touched, unsent.entered) = (touched, stroke == Stroke::Enter);
                 if matches!(stroke, Stroke::Enter | Stroke::Interrupt) {
@@ -146,157 +152,44 @@ impl Draft {
                 } else if stroke != Stroke::Other {
                     unsent.finished = None;
                     if unsent.author != Author::Person {
-                        unsent.author = author;
+                        unsent.author = author.clone();
                     }
                 }
             }
         }
     }
 
-    /// Notes one more key of the person's draft, if it is that, with no need to look at the screen.
-    pub fn extend_persons(&mut self, job: i32, outputs: u64, now: Instant) -> bool {
-        let is_open = |unsent: &&mut Unsent| {
-            unsent.author == Author::Person && unsent.job == job && unsent.finished.is_none()
-        };
-        self.unsent
-            .as_mut()
-            .filter(is_open)
-            .map(|unsent| unsent.touched = (outputs, now))
-            .is_some()
-    }
-
-    /// Clears the draft if `line` shows that it is gone.
-    pub fn review(&mut self, line: &LineState) {
-        self.unsent.take_if(|unsent| {
-            // Text typed ahead is still in the kernel's buffer, for whichever job reads next.
-            if !self.kernel_line.is_empty() {
-                unsent.job = line.stamp.job;
-            }
-            if let Some((_, commands)) = unsent.finished.take_if(|marks| *marks != line.marks) {
-                // fish gives a line that it rejects back for editing.
-                let is_rejected = unsent.entered
-                    && commands == line.marks.1
-                    && line.prompt_is_empty == Some(false);
-                return !is_rejected || unsent.author == Author::Person;
-            }
-            let echoed = line.input_read && line.stamp.outputs != unsent.touched.0;
-            match line.prompt_is_empty {
-                Some(empty) => {
-                    empty && (echoed || line.input_read && line.now >= unsent.touched.1 + ECHO_TIME)
-                }
-                None => {
-                    line.stamp.job != unsent.job
-                        || echoed && line.text == unsent.line_before && self.kernel_line.is_empty()
-                }
-            }
-        });
-        if !line.stamp.canonical {
+    /// Clears the draft if `look` shows that it is gone.
+    pub fn review_draft(&mut self, look: &Look, input_read: bool, now: Instant) {
+        if self.is_draft_gone(look, input_read, now) {
+            self.draft.unsent = None;
+        }
+        if !look.setting.canonical {
             self.kernel_line.clear();
         }
     }
 
-    /// Follows bytes written in canonical mode into the kernel's line, given the usual editing characters.
-    pub fn count(&mut self, bytes: &[u8]) {
-        let line = &mut self.kernel_line;
-        let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
-        for &byte in bytes {
-            match byte {
-                // Enter, and the interrupt, end-of-file, kill, suspend and quit characters.
-                b'\r' | b'\n' | 0x03 | 0x04 | 0x15 | 0x1a | 0x1c => line.clear(),
-                0x7f => line.truncate(
-                    line.iter()
-                        .rposition(|byte| byte & 0xc0 != 0x80)
-                        .unwrap_or(0),
-                ),
-                0x17 => {
-                    let word_end = line.iter().rposition(in_word).unwrap_or(0);
-                    line.truncate(
-                        line[..word_end]
-                            .iter()
-                            .rposition(|byte| !in_word(byte))
-                            .map_or(0, |at| at + 1),
-                    );
-                }
-                // Ctrl-Q and Ctrl-S start and stop output.
-                0x11 | 0x13 => {}
-                _ if line.len() < KERNEL_LINE => line.push(byte),
-                _ => {}
+    fn is_draft_gone(&mut self, look: &Look, input_read: bool, now: Instant) -> bool {
+        let (Some(unsent), line) = (&mut self.draft.unsent, &look.screen) else {
+            return false;
+        };
+        // Text typed ahead is still in the kernel's buffer, for whichever job reads next.
+        if !self.kernel_line.is_empty() {
+            unsent.job = look.setting.job;
+        }
+        if let Some((_, commands)) = unsent.finished.take_if(|marks| *marks != line.marks) {
+            // fish gives a line that it rejects back for editing.
+            let is_rejected =
+                unsent.entered && commands == line.marks.1 && line.prompt_is_empty == Some(false);
+            return !is_rejected || unsent.author == Author::Person;
+        }
+        let echoed = input_read && self.counts.outputs != unsent.touched.0;
+        match line.prompt_is_empty {
+            Some(empty) => empty && (echoed || input_read && now >= unsent.touched.1 + ECHO_TIME),
+            None => {
+                look.setting.job != unsent.job
+                    || echoed && line.text == unsent.line_before && self.kernel_line.is_empty()
             }
         }
-    }
-
-    /// Refuses text that the kernel would echo whole and then cut.
-    pub fn check_fit(&self, bytes: usize, stamp: &Stamp) -> Result<()> {
-        if !stamp.canonical || self.kernel_line.len() + bytes <= KERNEL_LINE {
-            return Ok(());
-        }
-        let used = self.kernel_line.len();
-        let message = format!(
-            "the kernel keeps {KERNEL_LINE} bytes of this line; it has {used} and this is {bytes} more"
-        );
-        Err(Error::new(Code::TerminalLineTooLong, message))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn line(text: &str, outputs: u64, prompt_is_empty: Option<bool>) -> LineState {
-        let stamp = Stamp {
-            outputs,
-            ..Stamp::default()
-        };
-        LineState {
-            stamp,
-            text: text.into(),
-            prompt_is_empty,
-            marks: (0, 0),
-            input_read: true,
-            now: Instant::now(),
-        }
-    }
-
-    #[test]
-    fn the_persons_mark_wins_and_lasts_until_the_line_is_as_before() {
-        let mut draft = Draft::default();
-        draft.typed(Author::Person, Stroke::Recall, line(">", 0, None));
-        draft.review(&line(">", 0, None));
-        draft.typed(
-            Author::Agent("a@1".parse().unwrap()),
-            Stroke::Text("b"),
-            line(">a", 1, None),
-        );
-        assert_eq!(
-            (draft.author(), draft.agent_text()),
-            (Some(&Author::Person), None)
-        );
-        draft.review(&line(">", 2, None));
-        assert_eq!(draft.author(), None);
-    }
-
-    #[test]
-    fn the_kernels_line_is_followed_through_editing() {
-        let mut draft = Draft::default();
-        draft.count("old\x15rm -f é\x7fa b.c \x17".as_bytes());
-        assert_eq!(draft.kernel_line, b"rm -f a b.");
-    }
-
-    #[test]
-    fn at_a_marked_prompt_enter_clears_it_only_once_the_command_starts() {
-        let mut draft = Draft::default();
-        draft.typed(Author::Person, Stroke::Recall, line("$", 0, Some(true)));
-        draft.typed(
-            Author::Person,
-            Stroke::Enter,
-            line("$ echo '", 1, Some(false)),
-        );
-        draft.review(&line(">", 2, Some(false)));
-        assert_eq!(draft.author(), Some(&Author::Person));
-        draft.review(&LineState {
-            marks: (0, 1),
-            ..line("", 3, None)
-        });
-        assert_eq!(draft.author(), None);
     }
 }

@@ -66,19 +66,26 @@ type Granted = [Option<Scope>; 3];
 
 const ALL: [Grant; 3] = [Grant::Read, Grant::Write, Grant::Execute];
 
-/// Proof that an agent may drive a terminal unguarded.
-#[derive(Clone, Copy)]
-pub struct Ownership(());
+/// A grantee from whom something was taken.
+pub struct Loss {
+    pub grantee: Grantee,
+    /// It lost more than `read`, so its holds are dropped and its connections closed.
+    pub is_cut_off: bool,
+}
 
 #[derive(Default)]
-pub struct Grants {
+pub(super) struct Grants {
     granted: BTreeMap<Grantee, Granted>,
-    pub read_by_default: bool,
+    read_by_default: bool,
     /// Those from whom the person took `read`, which the default does not give back.
     barred: BTreeSet<Grantee>,
 }
 
 impl Grants {
+    pub fn set_read_by_default(&mut self, read_by_default: bool) {
+        self.read_by_default = read_by_default;
+    }
+
     /// Says whether it changed the terminals of a `write` that was already granted.
     pub fn grant(&mut self, to: Grantee, grant: Grant, terminals: &[TerminalId]) -> bool {
         let scope: Scope = terminals.iter().copied().collect();
@@ -87,8 +94,8 @@ impl Grants {
     }
 
     /// Takes one grant, or all, from every entry that would give it to `from`. Taking `read` takes
-    /// `write`, which includes it. Gives the entries that lost something, and whether it was more than `read`.
-    pub fn revoke(&mut self, from: &Grantee, grant: Option<Grant>) -> Vec<(Grantee, bool)> {
+    /// `write`, which includes it.
+    pub fn revoke(&mut self, from: &Grantee, grant: Option<Grant>) -> Vec<Loss> {
         let taken = match grant {
             None => &ALL[..],
             Some(Grant::Read) => &ALL[..2],
@@ -98,17 +105,20 @@ impl Grants {
         let mut losers = self.take(taken, |grantee| grantee.overlaps(from));
         if taken.contains(&Grant::Read) && self.barred.insert(from.clone()) && self.read_by_default
         {
-            losers.push((from.clone(), false));
+            losers.push(Loss {
+                grantee: from.clone(),
+                is_cut_off: false,
+            });
         }
         losers
     }
 
     /// Takes every `write` and `execute`.
-    pub fn stop_all(&mut self) -> Vec<(Grantee, bool)> {
+    pub fn stop_all(&mut self) -> Vec<Loss> {
         self.take(&ALL[1..], |_| true)
     }
 
-    fn take(&mut self, grants: &[Grant], from: impl Fn(&Grantee) -> bool) -> Vec<(Grantee, bool)> {
+    fn take(&mut self, grants: &[Grant], from: impl Fn(&Grantee) -> bool) -> Vec<Loss> {
         let mut losers = Vec::new();
         for (grantee, granted) in self.granted.iter_mut().filter(|(grantee, _)| from(grantee)) {
             let lost: Vec<&Grant> = grants
@@ -116,7 +126,10 @@ impl Grants {
                 .filter(|&&grant| granted[grant as usize].take().is_some())
                 .collect();
             if !lost.is_empty() {
-                losers.push((grantee.clone(), lost != [&Grant::Read]));
+                losers.push(Loss {
+                    grantee: grantee.clone(),
+                    is_cut_off: lost != [&Grant::Read],
+                });
             }
         }
         self.granted
@@ -137,11 +150,6 @@ impl Grants {
                 && (self.allows(agent, Grant::Write, terminal)
                     || self.read_by_default
                         && !self.barred.iter().any(|barred| barred.includes(agent)))
-    }
-
-    /// `driver` is the terminal's owner, unless the person has taken it over.
-    pub fn ownership(&self, agent: &AgentId, driver: Option<&AgentId>) -> Option<Ownership> {
-        (driver == Some(agent) && self.allows(agent, Grant::Execute, None)).then_some(Ownership(()))
     }
 
     pub fn of(&self, agent: &AgentId) -> Vec<Grant> {
@@ -192,7 +200,7 @@ mod tests {
             ..Grants::default()
         };
         grants.grant("a@*".parse().unwrap(), Grant::Write, &[]);
-        assert!(grants.revoke(&"a@1".parse().unwrap(), None)[0].1);
+        assert!(grants.revoke(&"a@1".parse().unwrap(), None)[0].is_cut_off);
         assert_eq!(grants.of(&agent("a@1")), []);
         assert_eq!(grants.of(&agent("b@1")), [Grant::Read]);
     }

@@ -1,5 +1,6 @@
 //! What an agent may send. Only validation makes a `OneLine`.
 
+use super::draft::Stroke;
 use crate::keys::{Key, KeyCode};
 use crate::protocol::{Code, Error, HoldKind, Result, Signal};
 use crate::text;
@@ -102,6 +103,17 @@ impl Input {
             || *self == Self::Enter
     }
 
+    /// What it does to the line.
+    pub fn strokes(&self) -> Vec<Stroke<'_>> {
+        match self {
+            Self::Text(line) => vec![Stroke::Text(line.as_str())],
+            Self::Raw(text) => strokes_of_raw(text),
+            Self::Enter => vec![Stroke::Enter],
+            Self::Key(key) => vec![Stroke::of_key(*key)],
+            Self::Signal(_) => Vec::new(),
+        }
+    }
+
     pub fn kind(&self) -> HoldKind {
         match self {
             Self::Text(_) | Self::Raw(_) => HoldKind::Text,
@@ -118,6 +130,21 @@ impl Input {
             _ => None,
         }
     }
+}
+
+fn strokes_of_raw(text: &str) -> Vec<Stroke<'_>> {
+    let (mut strokes, rest) = match text.rsplit_once(['\r', '\n']) {
+        Some((_, rest)) => (vec![Stroke::Enter], rest),
+        None => (Vec::new(), text),
+    };
+    match rest {
+        "" => {}
+        _ if rest.ends_with('\x03') => strokes.push(Stroke::Interrupt),
+        _ if rest.chars().all(char::is_control) => strokes.push(Stroke::Other),
+        _ if rest.contains(char::is_control) => strokes.push(Stroke::Recall),
+        _ => strokes.push(Stroke::Text(rest)),
+    }
+    strokes
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::Ticket;
+use super::{Route, Ticket};
 use crate::protocol::{Code, Error, MAX_IN_FLIGHT, Result};
 
 const MAX_TEXTS: usize = 16;
@@ -28,8 +28,11 @@ pub struct Queue {
 
 impl Queue {
     /// An owner may queue as much as its connection can have in flight.
-    pub fn join(&mut self, ticket: Ticket, is_owner: bool) -> Result<()> {
-        let limit = if is_owner { MAX_IN_FLIGHT } else { MAX_TEXTS };
+    pub fn join(&mut self, ticket: Ticket, route: Route) -> Result<()> {
+        let limit = match route {
+            Route::Owned => MAX_IN_FLIGHT,
+            Route::Guarded => MAX_TEXTS,
+        };
         if self.waiting.len() >= limit {
             let error = Error::new(
                 Code::LimitExceeded,
@@ -64,5 +67,44 @@ impl Queue {
 
     pub fn tickets(&self) -> impl Iterator<Item = Ticket> {
         self.waiting.iter().copied()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn texts_begin_once_in_order_and_never_onto_unread_input(steps in prop::collection::vec((0..4u8, any::<bool>()), 1..200)) {
+            let (mut queue, mut now) = (Queue::default(), Instant::now());
+            let (mut waiting, mut last_begun) = (Vec::new(), None);
+            for (number, (step, blocked)) in steps.into_iter().enumerate() {
+                let ticket = Ticket(number as u64);
+                match step {
+                    0 | 1 if queue.join(ticket, Route::Guarded).is_ok() => waiting.push(ticket),
+                    0 | 1 => prop_assert_eq!(waiting.len(), 16),
+                    2 if blocked => prop_assert!(waiting.pop().is_none_or(|cancelled| queue.leave(cancelled))),
+                    _ => {
+                        now += Duration::from_secs(2);
+                        for ticket in waiting.clone().into_iter().rev() {
+                            let turn = queue.turn(ticket, blocked, now);
+                            if turn == Turn::Begin {
+                                prop_assert!(!blocked && last_begun.replace(ticket) < Some(ticket));
+                            }
+                            if matches!(turn, Turn::Begin | Turn::Expired) {
+                                prop_assert!(waiting.remove(0) == ticket && queue.leave(ticket) && !queue.leave(ticket));
+                            }
+                        }
+                    }
+                }
+            }
+            prop_assert_eq!(queue.tickets().collect::<Vec<_>>(), waiting);
+        }
     }
 }

@@ -1,91 +1,162 @@
-//! The reads that agents have taken of one terminal.
+//! The reads that agents have taken, which their input must name.
 
 use std::collections::VecDeque;
+use std::fmt;
 
-use crate::protocol::{AgentId, Code, Error, Result};
+use super::Guard;
+use super::evidence::{Counts, Evidence, Stamp};
+use crate::geometry::Position;
+use crate::protocol::{AgentId, Code, Error, Result, TerminalId};
 
 const KEPT: usize = 64;
 const MAX_AGENTS: usize = 256;
 
-struct Reader<T> {
-    agent: AgentId,
-    reads: VecDeque<(String, T)>,
-    /// Where this agent's next wait starts by default.
-    last_enter: Option<T>,
-    last_read: Option<T>,
-}
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ReadId(String);
 
-/// Each agent has its own reads, so that none can push out another's. `T` is what a read remembers.
-pub struct Reads<T> {
-    /// The most recently active last.
-    readers: VecDeque<Reader<T>>,
-}
-
-impl<T> Default for Reads<T> {
-    fn default() -> Self {
-        Self {
-            readers: VecDeque::new(),
-        }
+impl fmt::Display for ReadId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }
 
-impl<T: Clone> Reads<T> {
-    fn reader(&mut self, agent: &AgentId) -> &mut Reader<T> {
-        let known = self
+pub(super) struct ReadIds {
+    salt: u16,
+    issued: u64,
+}
+
+impl ReadIds {
+    pub fn new(salt: u16) -> Self {
+        Self { salt, issued: 0 }
+    }
+
+    fn issue(&mut self) -> ReadId {
+        self.issued += 1;
+        ReadId(format!("r{:04x}{}", self.salt, self.issued))
+    }
+}
+
+/// A point in a terminal's life, from which a later read or wait can go on.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Moment {
+    pub counts: Counts,
+    pub position: Position,
+    /// The serial of the latest marked prompt, or 0.
+    pub prompt: u64,
+    /// The shell was waiting at that prompt.
+    pub at_prompt: bool,
+}
+
+pub(super) struct Read {
+    id: ReadId,
+    pub stamp: Stamp,
+    moment: Moment,
+}
+
+struct Reader {
+    agent: AgentId,
+    reads: VecDeque<Read>,
+    /// Of its last `terminal.read`, as against the reads that come with other answers.
+    last_asked_for: Option<Moment>,
+}
+
+/// One terminal's reads. Each agent has its own, so that none can push out another's.
+#[derive(Default)]
+pub(super) struct Reads {
+    /// The one that read most recently is last.
+    readers: VecDeque<Reader>,
+}
+
+impl Reads {
+    fn of(&self, agent: &AgentId) -> Option<&Reader> {
+        self.readers.iter().rfind(|reader| reader.agent == *agent)
+    }
+
+    /// The agent's entry, moved to the end.
+    fn bring_forward(&mut self, agent: &AgentId) -> &mut Reader {
+        let index = self
             .readers
             .iter()
             .rposition(|reader| reader.agent == *agent);
-        let reader = known.and_then(|index| self.readers.remove(index));
+        let known = index.and_then(|index| self.readers.remove(index));
         if self.readers.len() == MAX_AGENTS {
             self.readers.pop_front();
         }
-        let fresh = || Reader {
+        self.readers.push_back_mut(known.unwrap_or_else(|| Reader {
             agent: agent.clone(),
             reads: VecDeque::new(),
-            last_enter: None,
-            last_read: None,
-        };
-        self.readers.push_back_mut(reader.unwrap_or_else(fresh))
+            last_asked_for: None,
+        }))
     }
 
     pub fn knows(&self, agent: &AgentId) -> bool {
-        self.readers.iter().any(|reader| reader.agent == *agent)
+        self.of(agent).is_some()
     }
 
-    pub fn record(&mut self, agent: &AgentId, id: String, moment: T) {
-        let reads = &mut self.reader(agent).reads;
+    pub fn admit(&mut self, agent: &AgentId) {
+        self.bring_forward(agent);
+    }
+
+    pub fn find(&self, agent: &AgentId, id: &str) -> Result<&Read> {
+        let mut reads = self.of(agent).into_iter().flat_map(|reader| &reader.reads);
+        reads.rfind(|read| read.id.0 == id).ok_or_else(|| {
+            let message =
+                format!("that readId is not among {agent}'s last {KEPT} reads of this terminal");
+            Error::new(Code::ReadUnknown, message)
+        })
+    }
+}
+
+impl Guard {
+    /// Notes that `agent` is being shown the terminal as `evidence` has it.
+    pub fn record_read(
+        &mut self,
+        agent: &AgentId,
+        terminal: TerminalId,
+        evidence: &Evidence,
+        moment: Moment,
+    ) -> ReadId {
+        let id = self.read_ids.issue();
+        let ward = self.ward_mut(terminal);
+        let mut stamp = ward.stamp(evidence.look.setting);
+        if evidence.mid_update {
+            // It shows the screen from before the update, so it is stale already.
+            stamp.counts.outputs = stamp.counts.outputs.wrapping_sub(1);
+        }
+        let reads = &mut ward.reads.bring_forward(agent).reads;
         if reads.len() == KEPT {
             reads.pop_front();
         }
-        reads.push_back((id, moment));
+        reads.push_back(Read {
+            id: id.clone(),
+            stamp,
+            moment,
+        });
+        id
     }
 
-    pub fn find(&mut self, agent: &AgentId, id: &str) -> Result<T> {
-        let found = self
-            .reader(agent)
-            .reads
-            .iter()
-            .rfind(|(known, _)| known == id);
-        let message =
-            || format!("that readId is not among {agent}'s last {KEPT} reads of this terminal");
-        found
-            .map(|(_, moment)| moment.clone())
-            .ok_or_else(|| Error::new(Code::ReadUnknown, message()))
+    /// Notes that the agent's latest read was one that it asked for.
+    pub fn read_was_asked_for(&mut self, agent: &AgentId, terminal: TerminalId) {
+        let reader = self.ward_mut(terminal).reads.bring_forward(agent);
+        reader.last_asked_for = reader.reads.back().map(|read| read.moment);
     }
 
-    pub fn note_enter(&mut self, agent: &AgentId, moment: T) {
-        self.reader(agent).last_enter = Some(moment);
+    /// Notes that `agent` follows the terminal, which it may then still read after its exit.
+    pub fn began_to_wait(&mut self, agent: &AgentId, terminal: TerminalId) {
+        self.ward_mut(terminal).reads.admit(agent);
     }
 
-    pub fn note_read(&mut self, agent: &AgentId, moment: T) {
-        self.reader(agent).last_read = Some(moment);
+    pub fn moment_of(
+        &self,
+        agent: &AgentId,
+        terminal: TerminalId,
+        read_id: &str,
+    ) -> Result<Moment> {
+        Ok(self.ward(terminal).reads.find(agent, read_id)?.moment)
     }
 
-    pub fn default_since(&mut self, agent: &AgentId) -> Option<T> {
-        let reader = self.reader(agent);
-        reader
-            .last_enter
-            .clone()
-            .or_else(|| reader.last_read.clone())
+    /// The moment of the agent's last `terminal.read`.
+    pub fn last_read(&self, agent: &AgentId, terminal: TerminalId) -> Option<Moment> {
+        self.ward(terminal).reads.of(agent)?.last_asked_for
     }
 }

@@ -94,6 +94,13 @@ impl Error {
         }
     }
 
+    pub fn exited(id: super::TerminalId) -> Self {
+        Self::new(
+            Code::TerminalSessionExited,
+            format!("terminal {id} has exited"),
+        )
+    }
+
     pub fn unreachable(path: &Path, cause: &std::io::Error) -> Self {
         let error = Self::new(
             Code::WorkspaceUnreachable,

@@ -1,246 +1,297 @@
-//! Carries out the person's commands.
+//! Carries out commands. Every one passes `execute`, however it was given.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::Server;
 use super::panes::Placement;
-use super::terminal::launch::Launch;
 use crate::config::Config;
-use crate::protocol::{Grant, Reason, TerminalId};
-use crate::ui::{Purpose, Source};
-use crate::workspace::command::{self, Closing, Command};
+use crate::guard::WindowId;
+use crate::protocol::TerminalId;
+use crate::terminals::Launch;
+use crate::ui::{Purpose, View};
+use crate::windows::Window;
+use crate::workspace::command::{Closing, Command, NewPane, Source};
+use crate::workspace::{Tab, Viewpoint};
 use crate::{paths, text};
 
-type Done = Result<(), String>;
+/// An error is a sentence for the person.
+pub type Done = Result<(), String>;
 
 const SURE: Closing = Closing { force: true };
 
-impl Server {
-    pub(super) fn run_command(&mut self, command: Command, source: Source, window: u64) {
-        self.ui.dirty = true;
-        if let Some(focus) = self.workspace.focus()
-            && let Err(mistake) = self.carry_out(command, source, window, focus)
-        {
-            self.complain(mistake);
-        }
-    }
+/// What a command is about.
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub terminal: TerminalId,
+    /// The window that it was given in.
+    pub window: WindowId,
+}
 
-    fn carry_out(
-        &mut self,
-        command: Command,
-        source: Source,
-        window: u64,
-        focus: TerminalId,
-    ) -> Done {
-        let shares = command == Command::Private && self.terminals.at(focus).private;
+impl Server {
+    pub(super) fn execute(&mut self, command: Command, target: Target, source: Source) -> Done {
+        if self.workspace.tab_of(target.terminal).is_none()
+            || self.windows.get(target.window).is_none()
+        {
+            return Err(format!("there is no pane {}", target.terminal));
+        }
+        let shares = command == Command::Private && self.guard.is_private(target.terminal);
         if source != Source::Typed && (command.needs_typing() || shares) {
             return Err(
                 "that must be typed: no paste or configured key gives an agent more".into(),
             );
         }
+        let done = self.carry_out(command, target);
+        self.lay_out();
+        done
+    }
+
+    fn carry_out(&mut self, command: Command, target: Target) -> Done {
+        let id = target.terminal;
         match command {
-            Command::NewTab(pane) => self.open_pane(pane, Placement::Tab)?,
-            Command::Split { side, pane } => self.open_pane(pane, Placement::Split(side))?,
-            Command::Tab { which } => self.go_to(
-                self.workspace.find_tab(which).map(|tab| tab.focus()),
-                "no such tab",
-            ),
-            Command::Focus { which } => self.go_to(self.workspace.find_pane(which), "no such pane"),
+            Command::NewTab(pane) => {
+                let size = self.window(target).size();
+                self.open_pane(pane, Placement::Tab(size), target)?;
+            }
+            Command::Split { side, pane } => {
+                self.open_pane(pane, Placement::Split(id, side), target)?
+            }
+            Command::Tab { which } => {
+                let found = self.viewpoint(target).find_tab(which, &self.workspace);
+                self.go_to(target, found, "no such tab");
+            }
+            Command::Focus { which } => {
+                let found = self.viewpoint(target).find_pane(which, id, &self.workspace);
+                self.go_to(target, found, "no such pane");
+            }
             Command::GoToHold => {
                 let oldest = self
-                    .arbiter
-                    .holds()
-                    .min_by_key(|hold| hold.since)
+                    .guard
+                    .holds(Instant::now())
+                    .first()
                     .map(|hold| hold.terminal);
-                self.go_to(oldest, "nothing is pending");
+                self.go_to(target, oldest, "nothing is pending");
             }
-            Command::Pick => self.ui.show_picker(Some(focus)),
-            Command::Numbers => self.ui.show_numbers(),
+            Command::Pick => self.view(target).show_picker(id),
+            Command::Numbers => self.view(target).show_numbers(),
             Command::Resize { direction, cells } => {
-                self.workspace.resize(direction, cells.unwrap_or(1))
+                self.tab(target).resize(id, direction, cells.unwrap_or(1))
             }
-            Command::Zoom => self.workspace.toggle_zoom(),
-            Command::Swap { with } => self.workspace.swap(with),
-            Command::BreakPane => self.workspace.break_pane(),
-            Command::Layout { preset } => self.workspace.apply_preset(preset),
+            Command::Zoom => self.tab(target).toggle_zoom(id),
+            Command::Swap { with } => self.tab(target).swap(id, with),
+            Command::BreakPane => {
+                self.workspace.break_pane(id);
+                self.go_to(target, Some(id), "no such pane");
+            }
+            Command::Layout { preset } => self.tab(target).apply_preset(preset),
             Command::RenameTab { name } if name.is_empty() => {
-                let old = self.workspace.current().and_then(|tab| tab.name.clone());
-                self.ui.prompt(Purpose::TabName, &old.unwrap_or_default());
+                let old = self.tab(target).name().unwrap_or_default().to_owned();
+                self.view(target).prompt(Purpose::TabName, &old);
             }
             Command::RenamePane { name } if name.is_empty() => {
-                self.ui.prompt(
-                    Purpose::PaneName,
-                    self.terminals.at(focus).name.as_deref().unwrap_or_default(),
-                );
+                let old = self.terminals[id].name().unwrap_or_default().to_owned();
+                self.view(target).prompt(Purpose::PaneName, &old);
             }
-            Command::RenameTab { name } => self.workspace.rename_tab(chosen_name(&name)),
-            Command::RenamePane { name } => self.terminals.at(focus).name = chosen_name(&name),
-            Command::ClosePane(how) => self.close_panes(
-                vec![focus],
-                how,
-                &format!("close pane {focus}"),
-                Command::ClosePane(SURE),
-            ),
+            Command::RenameTab { name } => self.tab(target).rename(chosen_name(&name)),
+            Command::RenamePane { name } => self.terminals[id].rename(chosen_name(&name)),
+            Command::ClosePane(how) => {
+                let question = format!("close pane {id}");
+                self.close_panes(&[id], how, &question, Command::ClosePane(SURE), target);
+            }
             Command::CloseTab(how) => {
-                let ids = self
-                    .workspace
-                    .current()
-                    .map(|tab| tab.layout.ids())
-                    .unwrap_or_default();
-                self.close_panes(ids, how, "close this tab", Command::CloseTab(SURE));
+                let ids = self.tab(target).panes_in_order();
+                self.close_panes(&ids, how, "close this tab", Command::CloseTab(SURE), target);
             }
-            Command::Quit(how) => self.close_panes(
-                self.terminals.keys().copied().collect(),
-                how,
-                "end the workspace",
-                Command::Quit(SURE),
-            ),
-            Command::CopyMode { page_up } => {
-                if let Some(copy) = self
-                    .ui
-                    .copy_mode(focus, &self.workspace, &mut self.terminals)
-                    && page_up
-                {
-                    copy.page_up();
-                }
+            Command::Quit(how) => {
+                let ids: Vec<TerminalId> = self
+                    .terminals
+                    .with_panes()
+                    .map(|terminal| terminal.id())
+                    .collect();
+                self.close_panes(&ids, how, "end the workspace", Command::Quit(SURE), target);
             }
-            Command::CopyOutput => {
-                let term = &mut self.terminals.at(focus).term;
-                let range = term
-                    .marks
-                    .finished()
-                    .and_then(|command| command.output.zip(command.end));
-                let (from, to) =
-                    range.ok_or("no command has finished here; this needs bash, zsh or fish")?;
-                let output = term.document().copy(from, to);
-                self.copy(output);
+            Command::CopyMode { page_up } => self.enter_copy_mode(target, page_up),
+            Command::CopyOutput => self.copy_output(id)?,
+            Command::Paste if self.clipboard.is_empty() => {
+                self.windows.notices().tell("nothing has been copied")
             }
-            Command::Paste if self.clipboard.is_empty() => self.tell("nothing has been copied"),
             Command::Paste => {
-                self.ui.leave_copy_mode(focus);
-                self.paste(focus, self.clipboard.replace('\n', "\r").as_bytes());
+                self.view(target).leave_copy_mode(id);
+                self.paste(id, self.clipboard.replace('\n', "\r").as_bytes());
             }
-            Command::Prompt => self.ui.prompt(Purpose::Command, ""),
-            Command::Help => self.ui.show_help(),
-            Command::SendPrefix => self.send_key(focus, self.config.prefix),
-            Command::Detach => self.detach(window, format!("detached from {}", self.home.name)),
+            Command::Prompt => self.view(target).prompt(Purpose::Command, ""),
+            Command::Help => self.view(target).show_help(),
+            Command::SendPrefix => {
+                let prefix = self.config.prefix.into();
+                let action = self.view(target).terminal_key(id, prefix);
+                self.act_alone(target.window, action);
+            }
+            Command::Detach => {
+                self.detach(target.window, format!("detached from {}", self.home.name))
+            }
             Command::Reload => self.reload()?,
-            Command::Agents => {
-                if let Some(standing) = self.notices.standing.take() {
-                    self.remember(&standing);
-                }
-                self.ui.agents = self.agents().into_iter().map(|agent| agent.name).collect();
-                self.ui.show_agents();
-            }
+            Command::Agents => self.open_agents_panel(target),
             Command::Grant {
                 agent,
                 grant,
                 terminals,
-            } => self.grant(agent, grant, terminals)?,
-            Command::Revoke { agent, grant } => {
-                let losers = self.grants.revoke(&agent, grant);
-                self.notices
-                    .seen
-                    .iter_mut()
-                    .filter(|seen| agent.includes(&seen.agent))
-                    .for_each(|seen| seen.wish = None);
-                self.revoked(losers, &[grant]);
-            }
-            Command::Stop => {
-                let losers = self.grants.stop_all();
-                self.revoked(losers, &[Some(Grant::Write), Some(Grant::Execute)]);
-            }
+            } => self.grant(&agent, grant, terminals)?,
+            Command::Revoke { agent, grant } => self.revoke(&agent, grant),
+            Command::Stop => self.stop_agents(),
             Command::Hold { seconds } => {
-                self.hold_seconds = seconds;
-                self.tell(format!("input is now held for {seconds}s"));
+                self.guard.set_hold_length(Duration::from_secs(seconds));
+                self.windows
+                    .notices()
+                    .tell(format!("input is now held for {seconds}s"));
             }
-            Command::SendNow => match self.arbiter.hurry(focus, Instant::now()) {
-                Some(ticket) => self.wake_call(ticket),
-                None if self.arbiter.hold_on(focus).is_some() => {
-                    self.tell("it must show for a second first")
+            Command::SendNow => {
+                if let Err(why) = self.guard.hurry(id, Instant::now()) {
+                    self.windows.notices().tell(why);
                 }
-                None => self.tell("nothing is pending in this pane"),
-            },
-            Command::DropHolds => self.drop_guarded(Reason::Cancelled),
-            Command::Private => self.toggle_private(focus),
+            }
+            Command::DropHolds => self.guard.drop_holds(),
+            Command::Private => self.toggle_private(id),
             Command::HandBack => {
                 let owner = self
-                    .terminals
-                    .at(focus)
-                    .owner
-                    .as_mut()
+                    .guard
+                    .hand_back(id)
                     .ok_or("no agent owns this terminal")?;
-                owner.taken_over = false;
-                let message = format!("handed back to {}", owner.agent);
-                self.tell(message);
+                self.windows
+                    .notices()
+                    .tell(format!("handed back to {owner}"));
             }
         }
         Ok(())
     }
 
-    fn go_to(&mut self, id: Option<TerminalId>, otherwise: &str) {
-        if !id.is_some_and(|id| self.workspace.go_to(id)) {
-            self.tell(otherwise);
+    fn window(&mut self, target: Target) -> &mut Window {
+        self.windows
+            .get_mut(target.window)
+            .expect("`execute` found it")
+    }
+
+    fn view(&mut self, target: Target) -> &mut View {
+        self.window(target).view_mut()
+    }
+
+    fn viewpoint(&self, target: Target) -> &Viewpoint {
+        self.windows
+            .get(target.window)
+            .expect("`execute` found it")
+            .view()
+            .viewpoint()
+    }
+
+    fn tab(&mut self, target: Target) -> &mut Tab {
+        self.workspace
+            .tab_of_mut(target.terminal)
+            .expect("`execute` found it")
+    }
+
+    fn go_to(&mut self, target: Target, id: Option<TerminalId>, otherwise: &str) {
+        let Some(window) = self.windows.get_mut(target.window) else {
+            return;
+        };
+        if id.is_some_and(|id| window.view_mut().go_to(id, &mut self.workspace)) {
+            self.fit_current_tab_to(target.window);
+        } else {
+            self.windows.notices().tell(otherwise);
         }
     }
 
-    fn open_pane(&mut self, pane: command::NewPane, placement: Placement) -> Done {
-        let folder = self.current_folder();
+    fn open_pane(&mut self, pane: NewPane, placement: Placement, target: Target) -> Done {
+        let launch = Launch {
+            command: pane.command,
+            folder: self.folder_beside(target.terminal),
+        };
         let id = self
-            .open_terminal(
-                Launch {
-                    command: pane.command,
-                    folder,
-                },
-                placement,
-            )
+            .open_terminal(launch, placement)
             .map_err(|error| error.to_string())?;
         if !pane.background {
-            self.workspace.go_to(id);
+            self.go_to(target, Some(id), "no such pane");
         }
         Ok(())
     }
 
+    /// Closes `ids` or, unless forced, asks whether to run the `forced` command.
     fn close_panes(
         &mut self,
-        ids: Vec<TerminalId>,
+        ids: &[TerminalId],
         how: Closing,
         question: &str,
-        command: Command,
+        forced: Command,
+        target: Target,
     ) {
         if how.force {
-            return ids.into_iter().for_each(|id| self.close_terminal(id));
+            for &id in ids {
+                self.close_terminal(id);
+            }
+            return;
         }
         let busy = ids
             .iter()
-            .filter_map(|id| self.terminals.get(id))
+            .map(|&id| &self.terminals[id])
             .filter(|terminal| !terminal.at_prompt());
         let jobs: Vec<String> = busy.filter_map(|terminal| terminal.foreground()).collect();
-        let running = if jobs.is_empty() {
-            String::new()
+        let question = if jobs.is_empty() {
+            format!("{question}?")
         } else {
-            format!(" and kill {}", jobs.join(", "))
+            format!("{question} and kill {}?", jobs.join(", "))
         };
-        self.ui.confirm(format!("{question}{running}?"), command);
+        self.view(target).confirm(question, forced, target.terminal);
+    }
+
+    fn enter_copy_mode(&mut self, target: Target, page_up: bool) {
+        let Some(window) = self.windows.get_mut(target.window) else {
+            return;
+        };
+        let copy =
+            window
+                .view_mut()
+                .copy_mode(target.terminal, &self.workspace, &mut self.terminals);
+        if let Some(copy) = copy.filter(|_| page_up) {
+            copy.page_up();
+        }
+    }
+
+    fn copy_output(&mut self, id: TerminalId) -> Done {
+        let term = self.terminals[id].term_mut();
+        let range = term
+            .marks
+            .finished()
+            .and_then(|command| command.output.zip(command.end));
+        let (from, to) =
+            range.ok_or("no command has finished here; this needs bash, zsh or fish")?;
+        let output = term.document().copy(from, to);
+        self.copy(&output);
+        Ok(())
+    }
+
+    fn open_agents_panel(&mut self, target: Target) {
+        if let Some(standing) = self.windows.notices().take_standing() {
+            self.roster.remember(&standing);
+        }
+        let agents = super::facts::agents(&self.guard, &self.agents, &self.roster);
+        self.view(target)
+            .show_agents(agents.into_iter().map(|agent| agent.name).collect());
     }
 
     fn reload(&mut self) -> Done {
         let config = Config::load(&paths::config_file(), Command::check_binding)?;
-        self.ui.configure(&config);
-        self.grants.read_by_default = config.read_by_default;
-        // A longer hold that the person typed is not the config file's to shorten.
-        if config.hold_seconds != self.config.hold_seconds
-            && (self.hold_seconds == self.config.hold_seconds
-                || config.hold_seconds > self.hold_seconds)
-        {
-            self.hold_seconds = config.hold_seconds;
+        for window in self.windows.iter_mut() {
+            window.view_mut().configure(&config);
         }
-        self.terminals
-            .values_mut()
-            .for_each(|terminal| terminal.term.set_history_lines(config.history_lines));
+        self.guard.set_read_by_default(config.read_by_default);
+        // A longer hold that the person typed is not the config file's to shorten.
+        let (old, new) = (self.config.hold_seconds, config.hold_seconds);
+        let in_force = self.guard.hold_length().as_secs();
+        if new != old && (in_force == old || new > in_force) {
+            self.guard.set_hold_length(Duration::from_secs(new));
+        }
+        self.terminals.set_history_lines(config.history_lines);
+        self.launcher.set_shell(config.shell.clone());
         self.config = config;
-        self.wake_calls();
-        self.tell("config reloaded");
+        self.agents.wake_all();
+        self.windows.notices().tell("config reloaded");
         Ok(())
     }
 }

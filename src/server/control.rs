@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use tokio::io::Interest;
 use tokio::net::UnixStream;
 
-use super::{Server, Shared, window};
+use super::{Server, Shared, attach, peers};
 use crate::protocol::control::{self, Answer, Attach, Opening, Purpose, Status};
 use crate::protocol::{Code, Error, Result, rpc};
 use crate::sys::{self, Pid, Tty};
@@ -32,7 +32,7 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
         return;
     };
     let outcome = match purpose(&line) {
-        Ok(Purpose::Status) => Ok(Answer::Status(shared.look(Server::status))),
+        Ok(Purpose::Status) => Ok(Answer::Status(shared.look(status))),
         Ok(Purpose::Kill) => {
             shared.with(Server::end);
             // The caller waits for this socket to close, which it does when the process has gone.
@@ -91,7 +91,7 @@ async fn attach(
     descriptor: Option<OwnedFd>,
 ) -> Result<String> {
     if shared
-        .look(|server| server.lineage(pid))
+        .look(|server| peers::lineage(pid, &server.terminals, server.started))
         .is_none_or(|lineage| lineage.is_inside)
     {
         let error = Error::new(
@@ -110,7 +110,7 @@ async fn attach(
     };
     let descriptor =
         descriptor.ok_or_else(|| std::io::Error::other("it has no descriptor to spare"));
-    window::serve(
+    attach::serve(
         shared,
         socket,
         descriptor.and_then(Tty::new).map_err(failed)?,
@@ -121,19 +121,13 @@ async fn attach(
     .map_err(failed)
 }
 
-impl Server {
-    fn status(&self) -> Status {
-        Status {
-            version: control::VERSION.to_owned(),
-            pid: std::process::id(),
-            tabs: self.workspace.tabs().len(),
-            terminals: self
-                .terminals
-                .values()
-                .filter(|terminal| terminal.is_open())
-                .count(),
-            windows: self.windows.len(),
-            last_used: self.last_used,
-        }
+fn status(server: &Server) -> Status {
+    Status {
+        version: control::VERSION.to_owned(),
+        pid: std::process::id(),
+        tabs: server.workspace.tabs().len(),
+        terminals: server.terminals.with_panes().count(),
+        windows: server.windows.iter().len(),
+        last_used: server.last_used.as_millisecond(),
     }
 }

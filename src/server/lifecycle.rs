@@ -11,16 +11,16 @@ use tokio::task::spawn_local;
 
 use super::panes::Placement;
 use super::sockets::{Claim, Listeners};
-use super::terminal::launch::Launch;
-use super::{Server, Shared, audit, diagnostics, frames};
+use super::{Server, Shared, alarm, diagnostics};
+use crate::agents::{Agents, Audit, Roster};
 use crate::config::Config;
 use crate::geometry::Size;
-use crate::guard::Grants;
+use crate::guard::Guard;
 use crate::paths::Home;
-use crate::protocol::control::SESSION_VARIABLES;
 use crate::protocol::{Code, Error, Result, rpc};
 use crate::sys;
-use crate::ui::Ui;
+use crate::terminals::{Launch, Launcher, Terminal, Terminals};
+use crate::windows::{Window, Windows};
 use crate::workspace::Workspace;
 
 /// How long an ending server waits for its last answers to be taken.
@@ -85,7 +85,7 @@ async fn serve(plan: Plan, tell: impl FnOnce(Result<()>)) {
     };
     tell(Ok(()));
     let _ = std::env::set_current_dir("/");
-    spawn_local(frames::keep_time(shared.clone()));
+    spawn_local(alarm::keep_time(shared.clone()));
     let ending = shared.look(|server| server.ending.clone());
     let reaping = async {
         while children.recv().await.is_some() {
@@ -119,45 +119,40 @@ fn begin(plan: Plan) -> Result<Shared> {
         command,
         size,
     } = plan;
-    let mut grants = Grants::default();
-    grants.read_by_default = config.read_by_default;
     let now = jiff::Timestamp::now();
-    let server = |me: &Weak<RefCell<Server>>| Server {
-        me: me.clone(),
-        audit: audit::Audit::new(&home.name),
-        home,
+    let mut guard = Guard::new(
+        Duration::from_secs(config.hold_seconds),
+        now.subsec_microsecond() as u16,
+    );
+    guard.set_read_by_default(config.read_by_default);
+    let me = sys::Process::find(std::process::id() as sys::Pid);
+    let started = me.map_or(0, |process| process.started);
+    let launch = Launch {
+        command,
         folder: folder.clone(),
-        session: Vec::new(),
-        palette: Default::default(),
-        started: sys::Process::find(std::process::id() as sys::Pid)
-            .map_or(0, |process| process.started),
-        last_used: now.as_millisecond(),
-        workspace: Workspace::new(size),
-        terminals: Default::default(),
-        windows: Vec::new(),
-        ui: Ui::new(&config),
-        frames: Default::default(),
-        notices: Default::default(),
-        clipboard: String::new(),
-        last_key: None,
-        grants,
-        arbiter: Default::default(),
-        hold_seconds: config.hold_seconds,
-        holds_begun: 0,
+    };
+    let server = |me: &Weak<RefCell<Server>>| Server {
+        guard,
+        workspace: Workspace::default(),
+        terminals: Terminals::new(config.history_lines),
+        launcher: Launcher::new(home.clone(), config.shell.clone()),
+        windows: Windows::default(),
+        agents: Agents::default(),
+        roster: Roster::default(),
+        audit: Audit::new(&home.name),
+        me: me.clone(),
+        home,
         config,
-        connections: Default::default(),
-        calls: Default::default(),
-        serial: 0,
-        salt: now.subsec_microsecond() as u16,
-        alarm: Default::default(),
-        ending: Default::default(),
+        folder,
+        started,
+        last_used: now,
+        clipboard: String::new(),
+        alarm: alarm::Alarm::default(),
+        ending: Rc::default(),
         has_ended: false,
     };
     let shared = Shared(Rc::new_cyclic(|me| RefCell::new(server(me))));
-    shared.with(|server| {
-        server.adopt_session(SESSION_VARIABLES.iter().map(std::env::var_os).collect());
-        server.open_terminal(Launch { command, folder }, Placement::Tab)
-    })?;
+    shared.with(|server| server.open_terminal(launch, Placement::Tab(size)))?;
     Ok(shared)
 }
 
@@ -167,21 +162,14 @@ impl Server {
         if std::mem::replace(&mut self.has_ended, true) {
             return;
         }
-        for id in self
-            .terminals
-            .values()
-            .map(|terminal| terminal.id)
-            .collect::<Vec<_>>()
-        {
+        for id in self.terminals.iter().map(Terminal::id).collect::<Vec<_>>() {
             self.close_terminal(id);
         }
-        while let Some(window) = self.windows.first() {
-            self.detach(window.id, format!("workspace {} ended", self.home.name));
+        for id in self.windows.iter().map(Window::id).collect::<Vec<_>>() {
+            self.detach(id, format!("workspace {} ended", self.home.name));
         }
-        self.connections
-            .values_mut()
-            .for_each(|connection| connection.close());
+        self.agents.close_all();
         self.ending.notify_one();
-        self.alarm.notify_one();
+        self.alarm.ring();
     }
 }

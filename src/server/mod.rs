@@ -1,31 +1,26 @@
-//! The workspace's server. One thread owns all state: tasks wait on descriptors and timers,
-//! and do their work in `Shared::with`, which nothing can interrupt.
+//! The workspace's server, which wires the guard, the terminals, the windows and the agents
+//! together. One thread owns them all: tasks wait on descriptors and timers, and do their work in
+//! `Shared::with`, which nothing can interrupt.
 
-mod audit;
-mod call;
+mod alarm;
+mod attach;
 mod commands;
 mod connection;
 mod control;
 mod diagnostics;
+mod facts;
 mod frames;
 mod lifecycle;
-mod lines;
-mod notices;
 mod output;
 mod panes;
 mod peers;
 mod permissions;
 mod person;
+mod record;
 mod requests;
 mod sockets;
-mod subscriptions;
-mod terminal;
-mod view;
-mod window;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::rc::{Rc, Weak};
 use std::time::Instant;
@@ -33,71 +28,50 @@ use std::time::Instant;
 pub use lifecycle::{Plan, run};
 use tokio::sync::Notify;
 
+use crate::agents::{Agents, Audit, Roster};
 use crate::config::Config;
-use crate::guard::{Arbiter, Grants, Ticket};
+use crate::guard::Guard;
 use crate::paths::Home;
-use crate::term::Palette;
-use crate::ui::Ui;
+use crate::terminals::{Launcher, Terminals};
+use crate::windows::Windows;
 use crate::workspace::Workspace;
 
 struct Server {
+    guard: Guard,
+    workspace: Workspace,
+    terminals: Terminals,
+    launcher: Launcher,
+    windows: Windows,
+    agents: Agents,
+    roster: Roster,
+    audit: Audit,
+
     me: Weak<RefCell<Server>>,
     home: Home,
     config: Config,
     /// Where terminals start when nothing says otherwise.
     folder: PathBuf,
-    /// The values of `SESSION_VARIABLES` in the window that attached last.
-    session: Vec<Option<OsString>>,
-    palette: Palette,
     /// When the server's process started, as `Process::started` counts.
     started: u64,
-    /// Milliseconds since 1970 at which it started or a window last left.
-    last_used: i64,
-
-    workspace: Workspace,
-    terminals: terminal::Terminals,
-    windows: Vec<window::Window>,
-    ui: Ui,
-    frames: frames::Frames,
-    notices: notices::Notices,
+    /// When it started, or a window last left.
+    last_used: jiff::Timestamp,
     clipboard: String,
-    last_key: Option<Instant>,
-
-    grants: Grants,
-    arbiter: Arbiter,
-    hold_seconds: u64,
-    /// How many holds have begun. A window says how far in this count it has drawn.
-    holds_begun: u64,
-    audit: audit::Audit,
-    connections: BTreeMap<u64, connection::Connection>,
-    calls: BTreeMap<Ticket, Rc<call::Call>>,
-    /// The last number given to a window, connection, request or read.
-    serial: u64,
-    /// Sets this run's read ids apart from those of an earlier workspace of the same name.
-    salt: u16,
-
-    /// Wakes the task that runs `tick`.
-    alarm: Rc<Notify>,
+    alarm: alarm::Alarm,
     ending: Rc<Notify>,
     has_ended: bool,
-}
-
-impl Server {
-    fn next_serial(&mut self) -> u64 {
-        self.serial += 1;
-        self.serial
-    }
-
-    fn shared(&self) -> Shared {
-        Shared(self.me.upgrade().expect("the server lives in an Rc"))
-    }
 }
 
 #[derive(Clone)]
 struct Shared(Rc<RefCell<Server>>);
 
+impl Server {
+    fn shared(&self) -> Shared {
+        Shared(self.me.upgrade().expect("the server lives in an Rc"))
+    }
+}
+
 impl Shared {
-    /// Runs `work`, then brings sizes and windows up to date with it.
+    /// Runs `work`, then wakes the requests and draws the windows that it concerned.
     fn with<T>(&self, work: impl FnOnce(&mut Server) -> T) -> T {
         let server = &mut *self.0.borrow_mut();
         let result = work(server);

@@ -1,20 +1,14 @@
 //! Reads each PTY, a short slice at a time, and passes its output to all that wait for it.
 
-use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use tokio::io::unix::AsyncFd;
-use tokio::sync::Notify;
-
-use super::notices::disarm;
 use super::person::TYPING;
-use super::terminal::{ECHO_WRITES, Outgoing};
 use super::{Server, Shared};
-use crate::guard::Disturbance;
 use crate::protocol::TerminalId;
-use crate::sys::{Chunk, Pty};
 use crate::term::Event;
-use crate::ui::view::Attention;
+use crate::terminals::{Intake, Output, Terminal};
+use crate::ui::facts::Attention;
+use crate::windows::disarm;
 
 /// One turn of the loop reads about this much from one PTY, or for this long.
 const SLICE_BYTES: usize = 16 << 10;
@@ -23,38 +17,37 @@ const SLICE_TIME: Duration = Duration::from_micros(300);
 const DRAIN_BYTES: usize = 256 << 10;
 /// How long a flooding terminal stands aside for the echo of a key in another.
 const ECHO_TIME: Duration = Duration::from_millis(1);
-const UPDATE_TIMEOUT: Duration = Duration::from_secs(1);
-/// How soon after output the foreground program and folder are looked up again.
-const TITLE_DELAY: Duration = Duration::from_millis(150);
 
-pub(super) async fn follow(
-    shared: Shared,
-    id: TerminalId,
-    pty: Rc<AsyncFd<Pty>>,
-    wake: Rc<Notify>,
-) {
-    loop {
-        let state = shared.look(|server| {
-            let terminal = server
-                .terminals
-                .get(&id)
-                .filter(|terminal| terminal.pty.is_some())?;
-            Some((
-                !server.owner_is_behind(terminal),
-                terminal.outbox.backlog() > 0,
-            ))
-        });
-        let Some((may_read, must_write)) = state else {
-            return;
-        };
+/// How reading a PTY ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    /// The PTY had nothing at all.
+    Silent,
+    /// It had something, and now has nothing.
+    Drained,
+    /// It may have more.
+    Unfinished,
+}
+
+pub(super) async fn follow(shared: Shared, id: TerminalId) {
+    let readiness = || shared.look(|server| server.terminals.get(id).and_then(Terminal::readiness));
+    while let Some((pty, wake)) = readiness() {
+        let may_read = shared.look(|server| !server.agents.is_owner_behind(id, &server.guard));
+        let must_write = shared.look(|server| server.terminals[id].backlog() > 0);
         let is_done = tokio::select! {
             Ok(mut ready) = pty.readable(), if may_read => {
-                let drained = shared.with(|server| server.read_output(id));
-                drained.then(|| ready.clear_ready()).is_some()
+                let is_drained = shared.with(|server| server.read_output(id)) != Reading::Unfinished;
+                if is_drained {
+                    ready.clear_ready();
+                }
+                is_drained
             }
             Ok(mut ready) = pty.writable(), if must_write => {
-                let full = shared.with(|server| server.write_input(id));
-                full.then(|| ready.clear_ready()).is_some()
+                let is_full = shared.with(|server| server.terminals.get_mut(id).is_none_or(Terminal::flush));
+                if is_full {
+                    ready.clear_ready();
+                }
+                is_full
             }
             () = wake.notified() => true,
         };
@@ -67,35 +60,29 @@ pub(super) async fn follow(
 }
 
 impl Server {
-    fn write_input(&mut self, id: TerminalId) -> bool {
-        let Some(terminal) = self.terminals.get_mut(&id) else {
-            return true;
-        };
-        let full = terminal
-            .pty
-            .as_ref()
-            .is_none_or(|pty| terminal.outbox.flush(pty.get_ref()));
-        terminal.changed.notify_waiters();
-        full
-    }
-
     fn awaits_echo_elsewhere(&self, id: TerminalId) -> bool {
-        let is_silent =
-            |focus: TerminalId| focus != id && self.terminals[&focus].echoes_due == ECHO_WRITES;
-        self.typed_within(ECHO_TIME) && self.workspace.focus().is_some_and(is_silent)
+        if !self.windows.used_within(ECHO_TIME) {
+            return false;
+        }
+        let focus = self.windows.viewpoint().focus(&self.workspace);
+        focus.is_some_and(|focus| focus != id && self.terminals[focus].owes_echo())
     }
 
-    /// Reads one slice, a shorter one while the person types. Says whether it ended by finding the PTY empty.
-    pub(super) fn read_output(&mut self, id: TerminalId) -> bool {
-        self.read_up_to(
-            id,
-            SLICE_BYTES,
-            if self.typed_within(TYPING) {
-                Duration::ZERO
-            } else {
-                SLICE_TIME
-            },
-        )
+    /// Reads one slice, a shorter one while the person types.
+    pub(super) fn read_output(&mut self, id: TerminalId) -> Reading {
+        let time = if self.windows.used_within(TYPING) {
+            Duration::ZERO
+        } else {
+            SLICE_TIME
+        };
+        self.read_up_to(id, SLICE_BYTES, time)
+    }
+
+    /// Reads one slice, unless that would get ahead of a slow owner.
+    pub(super) fn catch_up(&mut self, id: TerminalId) {
+        if !self.agents.is_owner_behind(id, &self.guard) {
+            self.read_output(id);
+        }
     }
 
     /// Reads all that the program has written so far.
@@ -103,92 +90,80 @@ impl Server {
         self.read_up_to(id, DRAIN_BYTES, Duration::MAX);
     }
 
-    fn read_up_to(&mut self, id: TerminalId, most_bytes: usize, most_time: Duration) -> bool {
-        let Some(pty) = self
-            .terminals
-            .get(&id)
-            .and_then(|terminal| terminal.pty.clone())
-        else {
-            return true;
-        };
-        let (mut buffer, mut total, mut began) = ([0; 4097], 0, None);
+    fn read_up_to(&mut self, id: TerminalId, most_bytes: usize, most_time: Duration) -> Reading {
+        let (mut so_far, mut bytes) = (Reading::Silent, 0);
+        let mut began: Option<Instant> = None;
         loop {
-            match pty.get_ref().read(&mut buffer) {
-                Chunk::Drained => return true,
-                Chunk::Ignored => {}
-                Chunk::Stopped(stopped) => self.terminals.at(id).stopped = stopped,
-                Chunk::Output(bytes) => {
-                    let now = Instant::now();
-                    self.take_output(id, bytes, now);
-                    total += bytes.len();
-                    if total >= most_bytes || now - *began.get_or_insert(now) >= most_time {
-                        return false;
+            match self
+                .terminals
+                .get_mut(id)
+                .map_or(Intake::Drained, Terminal::take_in)
+            {
+                Intake::Drained => return so_far,
+                Intake::Notice => {}
+                Intake::Output(output) => {
+                    bytes += output.text.len();
+                    let spent = output.at - *began.get_or_insert(output.at);
+                    self.pass_on(id, output);
+                    if bytes >= most_bytes || spent >= most_time {
+                        return Reading::Unfinished;
                     }
                 }
             }
+            so_far = Reading::Drained;
         }
     }
 
-    fn take_output(&mut self, id: TerminalId, bytes: &[u8], now: Instant) {
-        let terminal = self.terminals.at(id);
-        let text = terminal.stream.decode(bytes);
-        terminal.term.feed(&text);
-        terminal.counts.outputs += 1;
-        terminal.last_activity = now;
-        let replies = terminal.term.take_replies();
-        if !replies.is_empty() {
-            terminal.send(Outgoing::Report(replies));
+    fn pass_on(&mut self, id: TerminalId, output: Output) {
+        let is_shown = self.windows.show(id, &self.workspace);
+        if is_shown && output.is_echo {
+            self.contain(|server| {
+                server
+                    .windows
+                    .paint_echo(id, &server.workspace, &mut server.terminals)
+            });
+        } else if is_shown {
+            self.windows.repaint();
         }
-        let is_echo = terminal.echoes_due > 0;
-        terminal.echoes_due = terminal.echoes_due.saturating_sub(1);
-        self.draw_output(id, is_echo);
-
-        let terminal = self.terminals.at(id);
-        let open = terminal.term.open_update();
-        terminal.update = open.map(|open| {
-            terminal
-                .update
-                .filter(|known| known.0 == open)
-                .unwrap_or((open, now + UPDATE_TIMEOUT))
-        });
-        terminal.look_again.get_or_insert(now + TITLE_DELAY);
-        terminal.changed.notify_waiters();
-        let (events, deadline) = (terminal.term.take_events(), terminal.deadline());
-        self.ui.dirty |= terminal.draft.agent_text().is_some() && self.workspace.is_visible(id);
-        self.wake_by(deadline);
-        self.disturb(id, Disturbance::Output);
-        self.publish(id, &text);
-        for event in events {
-            self.on_event(id, event);
+        if is_shown && self.guard.agent_text(id).is_some() {
+            self.windows.redraw();
+        }
+        self.guard.printed(id);
+        self.alarm.set_by(self.terminals[id].deadline());
+        self.agents.publish(id, &output.text, &self.guard);
+        for event in output.events {
+            self.on_event(id, event, is_shown);
         }
     }
 
-    fn on_event(&mut self, id: TerminalId, event: Event) {
-        let hidden = !self.workspace.is_visible(id) || self.windows.is_empty();
-        let terminal = self.terminals.at(id);
+    fn on_event(&mut self, id: TerminalId, event: Event, is_shown: bool) {
+        // An agent's own terminal has no claim on the person's clipboard, nor do its commands concern them.
+        let is_persons = self.guard.driver(id).is_none();
         let attention = match event {
             Event::Bell | Event::Notification(_) => Some(Attention::Rang),
-            Event::CommandFinished if terminal.driver().is_none() => Some(Attention::Finished),
+            Event::CommandFinished if is_persons => Some(Attention::Finished),
             _ => None,
         };
-        if hidden && attention > terminal.attention {
-            terminal.attention = attention;
-            self.ui.dirty = true;
+        if !is_shown
+            && attention.is_some_and(|attention| self.terminals[id].call_attention(attention))
+        {
+            self.windows.redraw();
         }
-        // An agent's own terminal has no claim on the person's clipboard.
-        let may_copy = terminal.driver().is_none();
         match event {
-            Event::Bell => self.tell_windows(b"\x07"),
+            Event::Bell => self.windows.send(b"\x07"),
             Event::Notification(message) => {
-                self.tell_windows(format!("\x1b]9;terminal {id}: {message}\x1b\\").as_bytes());
-                self.mention(format!("terminal {id}: {}", disarm(&message)));
+                self.windows
+                    .send(format!("\x1b]9;terminal {id}: {message}\x1b\\").as_bytes());
+                self.windows
+                    .notices()
+                    .mention(format!("terminal {id}: {}", disarm(&message)));
             }
-            Event::Copy(base64) if may_copy => self.copy_encoded(&base64),
-            Event::Retitled => self.ui.dirty |= !hidden,
+            Event::Copy(base64) if is_persons => self.copy_encoded(&base64),
+            Event::Retitled if is_shown => self.windows.redraw(),
             Event::Failed => self.warn(format!(
                 "terminal {id}'s screen was reset after a fault in keyward"
             )),
-            Event::Copy(_) | Event::CommandFinished | Event::PastesAsked => {}
+            Event::Copy(_) | Event::Retitled | Event::CommandFinished | Event::PastesAsked => {}
         }
     }
 }

@@ -1,239 +1,224 @@
-//! Opening, sizing and closing terminals.
+//! Opening, laying out and closing terminals.
 
 use std::path::PathBuf;
 
-use super::Server;
-use super::terminal::launch::Launch;
-use super::terminal::{Outgoing, Owner};
+use super::{Server, output};
 use crate::geometry::Size;
-use crate::guard::Disturbance;
-use crate::protocol::{Code, Error, MAX_TERMINALS, Reason, Result, TerminalId};
+use crate::guard::{Caller, Opening, WindowId};
+use crate::protocol::{Code, Error, Result, TerminalId};
 use crate::sys::{Exit, Pid};
-use crate::term::Mode;
-use crate::workspace::Axis;
-
-/// How many terminals stay readable after their panes have gone, and with how much history.
-const KEPT_EXITED: usize = 8;
-const KEPT_LINES: usize = 1000;
+use crate::terminals::Launch;
+use crate::windows::disarm;
+use crate::workspace::{Axis, Tab, TabId};
 
 pub enum Placement {
-    Tab,
-    Split(Axis),
-    Owned(Owner),
+    /// A tab in a window of this size.
+    Tab(Size),
+    Split(TerminalId, Axis),
+    /// A tab for an agent's own terminal, which has this size.
+    Owned(Caller, Size),
 }
 
 impl Server {
-    /// Starts a terminal and gives it a pane, without moving the focus.
+    /// Starts a terminal and gives it a pane, without moving any focus.
     pub(super) fn open_terminal(
         &mut self,
         launch: Launch,
         placement: Placement,
     ) -> Result<TerminalId> {
-        if self.has_ended
-            || self
-                .terminals
-                .values()
-                .filter(|terminal| terminal.is_open())
-                .count()
-                >= MAX_TERMINALS
-        {
-            let error = Error::new(
-                Code::LimitExceeded,
-                format!("a workspace has at most {MAX_TERMINALS} terminals"),
-            );
-            return Err(error.resolve("Close one first."));
-        }
-        let id = TerminalId(self.terminals.last_id + 1);
-        let no_room = || {
-            Error::new(Code::LimitExceeded, "this pane is too small to split")
-                .resolve("Open a tab instead.")
-        };
-        let size = match &placement {
-            Placement::Tab => self.workspace.area().body().size(),
-            Placement::Split(axis) => self
-                .workspace
-                .room_for(*axis, id)
-                .ok_or_else(no_room)?
-                .body()
-                .size(),
-            Placement::Owned(owner) => owner.size,
-        };
-        let mut terminal = Box::new(self.launch(id, launch, size)?);
-        match placement {
-            Placement::Split(axis) => self.workspace.split(axis, id),
-            Placement::Tab => self.workspace.add_tab(id),
-            Placement::Owned(owner) => {
-                self.workspace.add_tab(id);
-                terminal.owner = Some(owner);
-            }
-        }
-        if let Some(pty) = terminal.pty.clone() {
-            tokio::task::spawn_local(super::output::follow(
-                self.shared(),
-                id,
-                pty,
-                terminal.wake.clone(),
+        if self.has_ended {
+            return Err(Error::new(
+                Code::WorkspaceNotFound,
+                "the workspace has ended",
             ));
         }
-        self.terminals.last_id = id.0;
-        self.terminals.insert(id, terminal);
-        self.ui.dirty = true;
+        let size = self.size_for(&placement)?;
+        let id = self.terminals.start(&self.launcher, launch, size)?;
+        let mut opening = Opening::default();
+        match placement {
+            Placement::Tab(window) => self.workspace.add_tab(id, window),
+            Placement::Split(old, axis) => {
+                if let Some(tab) = self.workspace.tab_of_mut(old) {
+                    tab.split(old, axis, id);
+                }
+            }
+            Placement::Owned(caller, size) => {
+                let current = self.windows.viewpoint().tab(&self.workspace);
+                self.workspace.add_tab(id, current.map_or(size, Tab::size));
+                self.terminals[id].ask_for_size(size);
+                opening.owner = Some(caller.agent);
+            }
+        }
+        self.guard.opened(id, opening);
+        tokio::task::spawn_local(output::follow(self.shared(), id));
+        self.lay_out();
         Ok(id)
     }
 
-    /// The focused terminal's folder, or the nearest thing to it that still exists.
-    pub(super) fn current_folder(&mut self) -> PathBuf {
-        let focused = self.workspace.focus().map(|id| {
-            self.terminals.at(id).look_up_job();
-            self.terminals.at(id).folder.clone()
-        });
-        let choices = focused
+    fn size_for(&self, placement: &Placement) -> Result<Size> {
+        match *placement {
+            Placement::Tab(window) => Ok(Tab::area_in(window).body().size()),
+            Placement::Owned(_, size) => Ok(size),
+            Placement::Split(old, axis) => {
+                let tab = self.workspace.tab_of(old);
+                let room = tab.and_then(|tab| tab.room_for(old, axis, self.terminals.next_id()));
+                room.map(|area| area.body().size()).ok_or_else(|| {
+                    Error::new(Code::LimitExceeded, "this pane is too small to split")
+                        .resolve("Open a tab instead.")
+                })
+            }
+        }
+    }
+
+    /// A terminal's folder, or the nearest thing to it that still exists.
+    pub(super) fn folder_beside(&mut self, id: TerminalId) -> PathBuf {
+        self.terminals[id].look_up_job();
+        let choices = [
+            Some(self.terminals[id].folder().to_owned()),
+            Some(self.folder.clone()),
+            std::env::home_dir(),
+        ];
+        let found = choices
             .into_iter()
-            .chain([self.folder.clone()])
-            .chain(std::env::home_dir());
-        choices
-            .into_iter()
-            .find(|folder| folder.join(".").is_dir())
-            .unwrap_or_else(|| "/".into())
+            .flatten()
+            .find(|folder| folder.join(".").is_dir());
+        found.unwrap_or_else(|| "/".into())
     }
 
     pub(super) fn child_exited(&mut self, pid: Pid, exit: Exit) {
-        let Some(id) = self
-            .terminals
-            .values()
-            .find(|terminal| terminal.child() == Some(pid))
-            .map(|terminal| terminal.id)
-        else {
+        let Some(id) = self.terminals.led_by(pid) else {
             return;
         };
         // What a dying program prints is not why a hold fails.
-        self.drop_inputs(id, Reason::Exited);
+        self.guard.exited(id);
         self.drain_output(id);
-        let rest = self.terminals.at(id).stream.finish();
-        self.publish(id, &rest);
-        let terminal = &self.terminals[&id];
-        if let Some(code @ 1..) = exit
-            .code
-            .filter(|_| !terminal.has_scripts && terminal.owner.is_none())
-        {
-            self.mention(format!(
-                "terminal {id} ({}) exited with {code}",
-                super::notices::disarm(&terminal.shell)
-            ));
+        let rest = self.terminals[id].last_text();
+        self.agents.publish(id, &rest, &self.guard);
+        let is_owned = self.guard.owner(id).is_some();
+        let terminal = &mut self.terminals[id];
+        if !is_owned {
+            terminal.lose_pane();
+        }
+        if let Some(code @ 1..) = exit.code.filter(|_| !terminal.has_scripts() && !is_owned) {
+            let program = disarm(terminal.started_with());
+            self.windows
+                .notices()
+                .mention(format!("terminal {id} ({program}) exited with {code}"));
         }
         self.finish(id, exit);
     }
 
     /// Hangs up on the terminal's program, and sends it nothing.
     pub(super) fn close_terminal(&mut self, id: TerminalId) {
-        if let Some(terminal) = self.terminals.get_mut(&id) {
-            terminal.closed = true;
-            self.finish(
-                id,
-                Exit {
-                    code: None,
-                    signal: Some("SIGHUP".into()),
-                },
-            );
-        }
+        let Some(terminal) = self.terminals.get_mut(id) else {
+            return;
+        };
+        terminal.close();
+        self.finish(
+            id,
+            Exit {
+                code: None,
+                signal: Some("SIGHUP".into()),
+            },
+        );
     }
 
     fn finish(&mut self, id: TerminalId, exit: Exit) {
-        self.drop_inputs(id, Reason::Exited);
-        if self.terminals.at(id).exit.is_none() {
-            self.publish_exit(id, &exit);
+        if self.terminals[id].exit().is_none() {
+            self.agents.publish_exit(id, &exit, &self.guard);
         }
-        let terminal = self.terminals.at(id);
-        terminal.exit.get_or_insert(exit);
-        (terminal.pty, terminal.outbox) = (None, Default::default());
-        terminal.term.end_update();
-        terminal.wake.notify_one();
-        terminal.changed.notify_waiters();
-        if !terminal.is_open() {
-            if self.workspace.focus() == Some(id) {
-                self.ui.focus_moved();
-            }
+        let terminal = &mut self.terminals[id];
+        terminal.end(exit);
+        self.guard.ended(id, terminal.is_closed());
+        if !terminal.has_pane() {
             self.workspace.remove(id);
+            for window in self.windows.iter_mut() {
+                window.view_mut().forget(id);
+            }
         }
-        self.ui.dirty = true;
         self.forget_terminals();
+        self.lay_out();
         if self.workspace.tabs().is_empty() {
             self.end();
         }
     }
 
-    /// Frees terminals that have no pane and no request.
     pub(super) fn forget_terminals(&mut self) {
-        let (mut kept, mut gone) = (0, Vec::new());
-        for terminal in self
+        for id in self
             .terminals
-            .values_mut()
-            .rev()
-            .filter(|terminal| !terminal.is_open())
+            .forget_unused(|id| self.agents.has_call_about(id))
         {
-            if self
-                .calls
-                .values()
-                .any(|call| call.terminal() == Some(terminal.id))
-            {
-                continue;
-            }
-            kept += usize::from(!terminal.closed);
-            terminal.term.set_history_lines(KEPT_LINES);
-            gone.extend((terminal.closed || kept > KEPT_EXITED).then_some(terminal.id));
+            self.guard.forget(id);
         }
-        self.terminals.retain(|id, _| !gone.contains(id));
+    }
+
+    /// Gives the tab that a window shows that window's size.
+    pub(super) fn fit_current_tab_to(&mut self, id: WindowId) {
+        let Some(window) = self.windows.get(id) else {
+            return;
+        };
+        let Some(focus) = window.view().viewpoint().focus(&self.workspace) else {
+            return;
+        };
+        if self
+            .workspace
+            .tab_of_mut(focus)
+            .is_some_and(|tab| tab.set_size(window.size()))
+        {
+            self.lay_out();
+        }
+    }
+
+    /// Gives a window's size to its own tab, and to those that no window shows.
+    pub(super) fn fit_tabs_to(&mut self, id: WindowId) {
+        let Some(size) = self.windows.get(id).map(|window| window.size()) else {
+            return;
+        };
+        let viewpoints = self.windows.iter().map(|window| window.view().viewpoint());
+        let shown: Vec<TabId> = viewpoints
+            .filter_map(|at| at.tab(&self.workspace))
+            .map(Tab::id)
+            .collect();
+        for tab in self.workspace.tabs_mut() {
+            if !shown.contains(&tab.id()) {
+                tab.set_size(size);
+            }
+        }
+        self.fit_current_tab_to(id);
+        self.lay_out();
+    }
+
+    /// Gives tabs that had the size of a window that has left the size of an `heir` that stays.
+    pub(super) fn take_back_tabs(&mut self, left: Size, heir: WindowId) {
+        if self.windows.iter().all(|window| window.size() != left) {
+            self.fit_tabs_to(heir);
+        }
     }
 
     /// Gives every terminal its pane's size, or the one that its owner asked for.
-    pub(super) fn fit_terminals(&mut self) {
-        let panes: Vec<_> = self
-            .workspace
-            .tabs()
-            .iter()
-            .flat_map(|tab| self.workspace.arrange(tab).panes)
-            .collect();
-        for (id, area) in panes {
-            let asked = self
-                .terminals
-                .at(id)
-                .owner
-                .as_ref()
-                .filter(|owner| !owner.taken_over)
-                .map(|owner| owner.size);
-            self.resize_terminal(id, asked.unwrap_or(area.body().size()).drawable());
-        }
-    }
-
-    fn resize_terminal(&mut self, id: TerminalId, size: Size) {
-        let terminal = self.terminals.at(id);
-        if terminal.term.size() != size {
-            terminal.term.resize(size);
-            terminal.pty().inspect(|pty| {
-                pty.resize(size, terminal.term.palette.cell_size.unwrap_or_default())
-            });
-            terminal.counts.resizes += 1;
-            self.disturb(id, Disturbance::Resized);
-        }
-    }
-
-    /// Tells programs of gaining or losing the focus, except during a hold, which their redrawing would drop.
-    pub(super) fn report_focus(&mut self) {
-        let focus = self
-            .workspace
-            .focus()
-            .filter(|_| self.windows.iter().any(|window| window.has_focus));
-        for terminal in self.terminals.values_mut() {
-            let has_focus = focus == Some(terminal.id);
-            if terminal.has_focus != has_focus
-                && !self.arbiter.tickets().any(|(_, held)| held == terminal.id)
-            {
-                terminal.has_focus = has_focus;
-                if terminal.term.modes().has(Mode::FOCUS) {
-                    terminal.send(Outgoing::Report(
-                        if has_focus { b"\x1b[I" } else { b"\x1b[O" }.to_vec(),
-                    ));
+    pub(super) fn lay_out(&mut self) {
+        for tab in self.workspace.tabs() {
+            for (id, area) in tab.arrangement().panes {
+                let terminal = &mut self.terminals[id];
+                let asked = terminal
+                    .asked_size()
+                    .filter(|_| self.guard.driver(id).is_some());
+                if terminal.resize(asked.unwrap_or(area.body().size())) {
+                    self.guard.resized(id);
                 }
+            }
+        }
+        self.report_focus();
+        self.windows.redraw();
+    }
+
+    /// Tells programs of gaining or losing the focus, except during a hold, which their redrawing
+    /// would drop.
+    pub(super) fn report_focus(&mut self) {
+        let focused = self.windows.focused(&self.workspace);
+        for terminal in self.terminals.iter_mut() {
+            if !self.guard.is_reserved(terminal.id()) {
+                terminal.report_focus(focused.contains(&terminal.id()));
             }
         }
     }

@@ -1,22 +1,17 @@
 //! The person's say over agents: granting, revoking, and making a terminal private.
 
 use super::Server;
-use crate::guard::Grantee;
+use super::commands::Done;
+use crate::guard::{Grantee, Loss};
 use crate::protocol::audit::Event;
 use crate::protocol::{Grant, Reason, TerminalId};
 
 impl Server {
-    pub(super) fn grant(
-        &mut self,
-        agent: Grantee,
-        grant: Grant,
-        terminals: Vec<TerminalId>,
-    ) -> Result<(), String> {
-        if let Some(id) = terminals.iter().find(|id| {
-            self.terminals
-                .get(id)
-                .is_none_or(|terminal| !terminal.is_open())
-        }) {
+    pub(super) fn grant(&mut self, to: &Grantee, grant: Grant, terminals: Vec<TerminalId>) -> Done {
+        if let Some(id) = terminals
+            .iter()
+            .find(|&&id| self.workspace.tab_of(id).is_none())
+        {
             return Err(format!("there is no terminal {id}"));
         }
         if grant == Grant::Execute && !terminals.is_empty() {
@@ -24,69 +19,70 @@ impl Server {
                 "execute covers the terminals that the agent starts, so it takes no ids".into(),
             );
         }
-        if self.grants.grant(agent.clone(), grant, &terminals) {
-            self.cut_off(&agent);
+        if self.guard.grant(to, grant, &terminals) {
+            self.agents.cut_off(to);
         }
-        for seen in self
-            .notices
-            .seen
-            .iter_mut()
-            .filter(|seen| agent.includes(&seen.agent))
-        {
-            seen.wish
-                .take_if(|wish| self.grants.allows(&seen.agent, wish.grant, wish.terminal));
-        }
-        self.wake_calls();
+        self.roster.forget_granted_wishes(&self.guard);
+        self.agents.wake_all();
         let scope: String = terminals.iter().map(|id| format!(" {id}")).collect();
-        self.tell(format!("granted {agent} {grant}{scope}"));
+        self.windows
+            .notices()
+            .tell(format!("granted {to} {grant}{scope}"));
         self.log_aside(Event::Grant {
-            agent: agent.to_string(),
+            agent: to.to_string(),
             grant,
             terminals,
         });
         Ok(())
     }
 
-    pub(super) fn revoked(&mut self, losers: Vec<(Grantee, bool)>, grants: &[Option<Grant>]) {
-        for (grantee, lost_input) in &losers {
-            if *lost_input {
-                self.cut_off(grantee);
+    pub(super) fn revoke(&mut self, from: &Grantee, grant: Option<Grant>) {
+        let losses = self.guard.revoke(from, grant);
+        self.roster.forget_wishes(from);
+        self.announce_losses(&losses, &[grant]);
+    }
+
+    pub(super) fn stop_agents(&mut self) {
+        let losses = self.guard.stop_all();
+        self.announce_losses(&losses, &[Some(Grant::Write), Some(Grant::Execute)]);
+    }
+
+    fn announce_losses(&mut self, losses: &[Loss], grants: &[Option<Grant>]) {
+        for loss in losses {
+            if loss.is_cut_off {
+                self.agents.cut_off(&loss.grantee);
             }
-            grants.iter().for_each(|&grant| {
+            for &grant in grants {
                 self.log_aside(Event::Revoke {
-                    agent: grantee.to_string(),
+                    agent: loss.grantee.to_string(),
                     grant,
-                })
-            });
+                });
+            }
         }
-        self.wake_calls();
-        let names: Vec<String> = losers
-            .iter()
-            .map(|(grantee, _)| grantee.to_string())
-            .collect();
-        self.tell(if names.is_empty() {
+        self.agents.wake_all();
+        let names: Vec<String> = losses.iter().map(|loss| loss.grantee.to_string()).collect();
+        let answer = if names.is_empty() {
             "there was nothing to revoke".to_owned()
         } else {
             format!("revoked {}", names.join(", "))
-        });
+        };
+        self.windows.notices().tell(answer);
     }
 
     pub(super) fn toggle_private(&mut self, id: TerminalId) {
-        let terminal = self.terminals.at(id);
-        if terminal.private {
+        let answer = if self.guard.is_private(id) {
             // What is printed but not yet read was printed while private too.
             self.drain_output(id);
-            let terminal = self.terminals.at(id);
-            terminal.term.hide_from_agents();
-            terminal.private = false;
-            return self.tell(format!(
-                "terminal {id} is shared again; what it showed stays hidden"
-            ));
-        }
-        terminal.private = true;
-        terminal.wake.notify_one();
-        terminal.reads = Default::default();
-        self.drop_calls(Reason::Cancelled, |call| call.terminal() == Some(id));
-        self.tell(format!("terminal {id} is private"));
+            self.terminals[id].term_mut().hide_from_agents();
+            self.guard.set_private(id, false);
+            format!("terminal {id} is shared again; what it showed stays hidden")
+        } else {
+            self.guard.set_private(id, true);
+            self.agents
+                .drop_calls(Reason::Cancelled, |call| call.is_about(id));
+            self.terminals[id].wake_reader();
+            format!("terminal {id} is private")
+        };
+        self.windows.notices().tell(answer);
     }
 }

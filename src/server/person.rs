@@ -1,4 +1,4 @@
-//! What the person's keys, pastes and mouse do to terminals.
+//! What the person's keys, pastes and mouse do.
 
 use std::time::{Duration, Instant};
 
@@ -6,260 +6,259 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::Server;
-use super::terminal::{ECHO_WRITES, Outgoing};
-use crate::guard::{Disturbance, Stroke};
-use crate::keys::Key;
+use super::commands::Target;
+use crate::guard::{Author, Stroke, WindowId};
 use crate::mouse::Gesture;
-use crate::protocol::{Reason, TerminalId};
-use crate::term::{Mode, Palette, encode};
-use crate::ui::{Action, Received, Terms};
+use crate::protocol::TerminalId;
+use crate::term::{Mode, Modes, encode};
+use crate::ui::{self, Action, Received};
+use crate::workspace::command::{Command, Source};
 
 /// The most of the person's input that waits for a program that does not read.
 const MAX_BACKLOG: usize = 256 << 20;
+/// Only the first and last few strokes of a burst can matter to the line.
+const MAX_STROKES: usize = 7;
 
 /// For this long after a key, all else makes way for the next one.
 pub const TYPING: Duration = Duration::from_secs(1);
 
 /// Input for one terminal that arrived together, and goes in as one write.
-struct Typing {
+struct Burst {
     terminal: TerminalId,
     bytes: Vec<u8>,
     strokes: Vec<Stroke<'static>>,
-    interrupts: bool,
+}
+
+impl Burst {
+    fn add(&mut self, bytes: &[u8], stroke: Stroke<'static>) {
+        self.bytes.extend(bytes);
+        if self.strokes.last() != Some(&stroke) {
+            if self.strokes.len() == MAX_STROKES {
+                self.strokes.remove(2);
+            }
+            self.strokes.push(stroke);
+        }
+    }
 }
 
 impl Server {
-    pub(super) fn typed_within(&self, time: Duration) -> bool {
-        self.last_key.is_some_and(|key| key.elapsed() < time)
-    }
-
-    pub(super) fn take_inputs(&mut self, window: u64, inputs: Vec<Received>) {
+    /// Acts on all that has been read from a window.
+    pub(super) fn act_on_input(&mut self, id: WindowId) {
+        let Some(window) = self.windows.get_mut(id) else {
+            return;
+        };
+        let (received, has_hung_up) = (window.take_received(), window.has_hung_up());
         self.contain(|server| {
-            let (mut typing, now) = (None, Instant::now());
-            for input in inputs {
-                for action in server.interpret(window, input, now) {
-                    server.act(window, action, &mut typing);
+            let (mut burst, now) = (None, Instant::now());
+            for input in received {
+                for action in server.interpret(id, input, now) {
+                    server.act(id, action, &mut burst);
                 }
             }
-            server.send_typing(typing);
+            server.send_burst(burst);
         });
-        self.frames.urgent |= self.ui.dirty;
+        self.windows.answer_input();
+        if has_hung_up {
+            self.detach(id, "the terminal hung up".into());
+        }
     }
 
-    fn interpret(&mut self, id: u64, input: Received, now: Instant) -> Vec<Action> {
-        let Some(index) = self.windows.iter().position(|window| window.id == id) else {
+    fn interpret(&mut self, id: WindowId, input: Received, now: Instant) -> Vec<Action> {
+        if ui::is_use(&input) {
+            self.windows.note_use(id, now);
+            self.fit_current_tab_to(id);
+        }
+        let Some(window) = self.windows.get_mut(id) else {
             return Vec::new();
         };
-        let is_use = match &input {
-            Received::Key(event) => !event.types_nothing(),
-            Received::Mouse(event) => event.gesture() != Gesture::Move,
-            Received::Paste(_) => true,
-            _ => false,
-        };
-        if is_use {
-            self.last_key = Some(now);
-            self.dismiss_mistake();
-            self.ui.dirty |= std::mem::replace(&mut self.workspace.size, self.windows[index].size)
-                != self.workspace.size;
-        }
-        let (window, target) = (
-            &mut self.windows[index],
-            self.ui.keyboard_target(&self.workspace),
-        );
-        let action = match input {
-            Received::Key(event) => self.ui.key(event, &self.workspace, now),
-            Received::Mouse(event) => {
-                return self.ui.mouse(
-                    event,
-                    &window.scene,
-                    &self.workspace,
-                    &mut self.terminals,
-                    now,
-                );
-            }
-            Received::Paste(bytes) => self.ui.paste(bytes, &self.workspace),
-            Received::PasteBegan => target.map(Action::Touch),
-            Received::Bytes(bytes) => target.map(|target| Action::Bytes(target, bytes)),
+        match input {
             Received::Focus(has_focus) => {
-                (window.has_focus, self.ui.dirty) = (has_focus, true);
-                None
+                window.set_focus(has_focus);
+                self.report_focus();
             }
-            Received::Attributes => {
-                window.sight.answered();
-                None
-            }
-            Received::Color(index, color) => {
-                self.change_palette(|palette| palette.set(index, color));
-                None
-            }
-        };
-        Vec::from_iter(action)
+            Received::Attributes => window.probes().answered(),
+            Received::Color(index, color) => self
+                .terminals
+                .change_palette(|palette| palette.set(index, color)),
+            input => return window.interpret(input, &self.workspace, &mut self.terminals, now),
+        }
+        Vec::new()
     }
 
-    fn act(&mut self, window: u64, action: Action, typing: &mut Option<Typing>) {
-        let modes = |id: TerminalId| {
-            self.terminals
-                .get(&id)
-                .map(|terminal| terminal.term.modes().clone())
-                .unwrap_or_default()
-        };
+    pub(super) fn act_alone(&mut self, window: WindowId, action: Option<Action>) {
+        let mut burst = None;
+        if let Some(action) = action {
+            self.act(window, action, &mut burst);
+        }
+        self.send_burst(burst);
+    }
+
+    /// Keys and clicks join `burst`. All else sends it first, which keeps the order.
+    fn act(&mut self, window: WindowId, action: Action, burst: &mut Option<Burst>) {
         let (id, bytes, stroke) = match action {
-            Action::Key(id, event) if event.types_nothing() => {
-                return self.report(id, encode::key(&event, &modes(id)), typing);
-            }
-            Action::Mouse(id, event) if event.gesture() == Gesture::Move => {
-                return self.report(id, encode::mouse(event, &modes(id)), typing);
-            }
-            Action::Key(id, event) => (
+            Action::Key(id, event) if !event.types_nothing() => (
                 id,
-                encode::key(&event, &modes(id)),
+                self.encode(id, |modes| encode::key(&event, modes)),
                 Stroke::of_key(event.meaning()),
             ),
-            Action::Mouse(id, event) => (id, encode::mouse(event, &modes(id)), Stroke::Other),
+            Action::Mouse(id, event) if event.gesture() != Gesture::Move => (
+                id,
+                self.encode(id, |modes| encode::mouse(event, modes)),
+                Stroke::Other,
+            ),
             Action::Bytes(id, bytes) => (id, bytes, Stroke::Other),
-            Action::Paste(id, bytes) => {
-                self.send_typing(typing.take());
-                return self.paste(id, &bytes);
-            }
-            Action::Touch(id) => return self.person_used(id),
-            Action::Mistake(text) => return self.complain(text),
-            Action::Copy(text) => return self.copy(text),
-            Action::Drag(divider, to) => {
-                self.ui.dirty = true;
-                return self.workspace.drag(&divider, to);
-            }
-            Action::Run(command, source) => {
-                self.send_typing(typing.take());
-                return self.run_command(command, source, window);
+            action => {
+                self.send_burst(burst.take());
+                return self.act_apart(window, action);
             }
         };
-        self.send_typing(
-            typing.take_if(|typing| typing.terminal != id || stroke == Stroke::Interrupt),
-        );
-        let interrupts = stroke == Stroke::Interrupt;
-        let typing = typing.get_or_insert_with(|| Typing {
+        let ended = burst.take_if(|burst| burst.terminal != id || stroke == Stroke::Interrupt);
+        self.send_burst(ended);
+        let empty = || Burst {
             terminal: id,
             bytes: Vec::new(),
             strokes: Vec::new(),
-            interrupts,
-        });
-        typing.bytes.extend(bytes);
-        if typing.strokes.last() != Some(&stroke) {
-            // Only the first and last few strokes of a burst can matter to the line.
-            if typing.strokes.len() > 6 {
-                typing.strokes.remove(2);
+        };
+        burst.get_or_insert_with(empty).add(&bytes, stroke);
+    }
+
+    fn act_apart(&mut self, window: WindowId, action: Action) {
+        let viewpoint = self
+            .windows
+            .get(window)
+            .map(|window| window.view().viewpoint());
+        let Some(focus) = viewpoint.and_then(|viewpoint| viewpoint.focus(&self.workspace)) else {
+            return;
+        };
+        match action {
+            Action::Key(id, event) => {
+                self.report(id, self.encode(id, |modes| encode::key(&event, modes)))
             }
-            typing.strokes.push(stroke);
+            Action::Mouse(id, event) => {
+                self.report(id, self.encode(id, |modes| encode::mouse(event, modes)))
+            }
+            Action::Paste(id, bytes) | Action::Bytes(id, bytes) => self.paste(id, &bytes),
+            Action::Touch(id) if self.terminals.get(id).is_some() => self.guard.person_touched(id),
+            Action::Touch(_) => {}
+            Action::Mistake(text) => self.windows.notices().complain(text),
+            Action::Copy(text) => self.copy(&text),
+            Action::Drag(divider, to) => {
+                if let Some(tab) = self.workspace.tab_of_mut(focus) {
+                    tab.drag(&divider, to);
+                }
+                self.lay_out();
+            }
+            Action::Run(command, source) => self.obey(
+                command,
+                Target {
+                    terminal: focus,
+                    window,
+                },
+                source,
+            ),
+            Action::Confirmed(command, terminal) => {
+                self.obey(command, Target { terminal, window }, Source::Typed)
+            }
         }
     }
 
-    pub(super) fn send_key(&mut self, id: TerminalId, key: Key) {
-        let mut typing = None;
-        if let Some(action) = self.ui.terminal_key(id, key.into()) {
-            self.act(0, action, &mut typing);
+    fn obey(&mut self, command: Command, target: Target, source: Source) {
+        if let Err(mistake) = self.execute(command, target, source) {
+            self.windows.notices().complain(mistake);
         }
-        self.send_typing(typing);
+    }
+
+    fn encode(&self, id: TerminalId, encode: impl FnOnce(&Modes) -> Vec<u8>) -> Vec<u8> {
+        let terminal = self.terminals.get(id);
+        terminal
+            .map(|terminal| encode(terminal.term().modes()))
+            .unwrap_or_default()
     }
 
     pub(super) fn paste(&mut self, id: TerminalId, text: &[u8]) {
-        let Some(term) = self.terminals.term(id) else {
+        let Some(terminal) = self.terminals.get(id) else {
             return;
         };
-        let ends_line =
-            !term.modes().has(Mode::PASTE) && matches!(text.last(), Some(b'\r' | b'\n'));
+        let modes = terminal.term().modes();
+        let ends_line = !modes.has(Mode::PASTE) && matches!(text.last(), Some(b'\r' | b'\n'));
         let strokes = vec![if ends_line {
             Stroke::Enter
         } else {
             Stroke::Recall
         }];
-        let bytes = encode::paste(text, term.modes());
-        self.send_typing(Some(Typing {
+        let bytes = encode::paste(text, modes);
+        self.send_burst(Some(Burst {
             terminal: id,
             bytes,
             strokes,
-            interrupts: false,
         }));
     }
 
-    fn send_typing(&mut self, typing: Option<Typing>) {
-        let Some(Typing {
+    fn send_burst(&mut self, burst: Option<Burst>) {
+        let Some(Burst {
             terminal: id,
             bytes,
             strokes,
-            interrupts,
-        }) = typing
+        }) = burst
         else {
             return;
         };
-        let Some(terminal) = self.terminals.get_mut(&id) else {
+        let Some(terminal) = self.terminals.get_mut(id) else {
             return;
         };
-        if terminal.outbox.backlog() > MAX_BACKLOG && !interrupts {
+        let interrupts = strokes.first() == Some(&Stroke::Interrupt);
+        if terminal.backlog() > MAX_BACKLOG && !interrupts {
             return self
+                .windows
+                .notices()
                 .complain("that was not sent: the program has 256 MB unread. Ctrl-C discards it");
         }
-        terminal.send(Outgoing::Person {
-            bytes,
-            strokes: &strokes,
-            interrupts,
-        });
-        terminal.echoes_due = ECHO_WRITES;
-        if let Some(owner) = terminal
-            .owner
-            .as_mut()
-            .filter(|owner| !owner.taken_over && terminal.exit.is_none())
-        {
-            owner.taken_over = true;
-            let message = format!("you took over from {}; :hand-back returns it", owner.agent);
-            terminal.wake.notify_one();
-            self.tell(message);
+        // The write comes first, and the books are kept while the program works on its echo.
+        terminal.send_typed(bytes.clone(), interrupts);
+        let look = terminal.look();
+        for &stroke in &strokes {
+            let typed = self.guard.agent_text(id).unwrap_or_default();
+            terminal.note_stroke(&Author::Person, stroke, self.guard.counts(id), typed, "");
         }
-        self.person_used(id);
+        let taken_from = self.guard.person_typed(id, &strokes, &look, Instant::now());
+        if look.setting.canonical {
+            self.guard.kernel_received(id, &bytes);
+        }
+        if let Some(owner) = taken_from {
+            terminal.wake_reader();
+            self.windows
+                .notices()
+                .tell(format!("you took over from {owner}; :hand-back returns it"));
+            self.lay_out();
+        }
     }
 
-    /// The person's input drops the terminal's hold and every text that has not begun.
-    pub(super) fn person_used(&mut self, id: TerminalId) {
-        let Some(terminal) = self.terminals.get_mut(&id) else {
-            return;
-        };
-        terminal.counts.person_inputs += 1;
-        self.disturb(id, Disturbance::Typed);
-        self.drop_inputs(id, Reason::Typed);
-    }
-
-    /// Passes on what the person did without meaning to type, unless it would make a held terminal redraw.
-    fn report(&mut self, id: TerminalId, bytes: Vec<u8>, earlier: &mut Option<Typing>) {
-        self.send_typing(earlier.take());
+    /// Passes on what the person did without meaning to type, unless it would make a held terminal
+    /// redraw.
+    fn report(&mut self, id: TerminalId, bytes: Vec<u8>) {
         if let Some(terminal) = self
             .terminals
-            .get_mut(&id)
-            .filter(|_| self.arbiter.tickets().all(|(_, held)| held != id))
+            .get_mut(id)
+            .filter(|_| !self.guard.is_reserved(id))
         {
-            terminal.send(Outgoing::Report(bytes));
+            terminal.report(bytes);
         }
     }
 
-    pub(super) fn change_palette(&mut self, change: impl FnOnce(&mut Palette)) {
-        change(&mut self.palette);
-        self.terminals
-            .values_mut()
-            .for_each(|terminal| terminal.term.palette.clone_from(&self.palette));
-    }
-
-    pub(super) fn copy(&mut self, text: String) {
-        if text.is_empty() {
-            return self.tell("nothing to copy");
-        }
-        self.copy_encoded(&BASE64_STANDARD.encode(&text));
-        match text.lines().count() {
-            1 => self.tell(format!("copied {} characters", text.chars().count())),
-            lines => self.tell(format!("copied {lines} lines")),
-        }
+    pub(super) fn copy(&mut self, text: &str) {
+        let answer = match text.lines().count() {
+            0 => return self.windows.notices().tell("nothing to copy"),
+            1 => format!("copied {} characters", text.chars().count()),
+            lines => format!("copied {lines} lines"),
+        };
+        self.copy_encoded(&BASE64_STANDARD.encode(text));
+        self.windows.notices().tell(answer);
     }
 
     /// Puts text on every window's clipboard, and on keyward's own.
     pub(super) fn copy_encoded(&mut self, base64: &str) {
-        self.tell_windows(format!("\x1b]52;c;{base64}\x07").as_bytes());
+        self.windows
+            .send(format!("\x1b]52;c;{base64}\x07").as_bytes());
         if let Ok(bytes) = BASE64_STANDARD.decode(base64) {
             self.clipboard = String::from_utf8_lossy(&bytes).into_owned();
         }

@@ -10,7 +10,7 @@ use tokio::io::Interest;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::task::spawn_local;
 
-use super::{Server, Shared, connection, control};
+use super::{Shared, connection, control};
 use crate::paths::{self, Home};
 use crate::protocol::{Code, Error, Result};
 use crate::sys::{self, FolderWatch};
@@ -89,7 +89,7 @@ impl Claim {
         loop {
             let Listeners([agents, windows]) = &listeners;
             tokio::select! {
-                () = accept(agents, connection::refuse, |socket| drop(spawn_local(connection::serve(shared.clone(), socket)))) => {}
+                () = accept(agents, crate::agents::refuse, |socket| drop(spawn_local(connection::serve(shared.clone(), socket)))) => {}
                 () = accept(windows, control::refuse, |socket| drop(spawn_local(control::serve(shared.clone(), socket)))) => {}
                 () = self.damage() => {}
             }
@@ -97,10 +97,15 @@ impl Claim {
                 Ok(new) => {
                     tracing::warn!("the sockets were deleted, and have been made again");
                     listeners = new;
-                    shared.with(Server::link_ssh_agent);
+                    shared.look(|server| server.launcher.link_ssh_agent());
                 }
                 Err(error) => {
-                    shared.with(|server| server.complain(format!("the sockets are gone: {error}")));
+                    shared.with(|server| {
+                        server
+                            .windows
+                            .notices()
+                            .complain(format!("the sockets are gone: {error}"))
+                    });
                     tokio::time::sleep(RETRY_TIME).await;
                 }
             }

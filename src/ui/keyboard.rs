@@ -4,58 +4,67 @@ use std::time::{Duration, Instant};
 
 use super::copy::Outcome;
 use super::editor::{accepts, cancels};
-use super::prompt::{Prompt, Purpose};
-use super::{Action, Layer, Source, Ui};
+use super::prompt::{Entry, Prompt, Purpose};
+use super::{Action, Layer, View};
 use crate::guard::Grantee;
 use crate::keys::{Key, KeyCode, KeyEvent};
 use crate::protocol::{Grant, TerminalId};
 use crate::workspace::Workspace;
-use crate::workspace::command::{Command, PaneChoice};
+use crate::workspace::command::{Command, PaneChoice, Source};
 
 const REPEAT_TIME: Duration = Duration::from_millis(500);
 const HISTORY_LINES: usize = 200;
 const PAGE: usize = 10;
 
-impl Ui {
-    pub fn key(&mut self, event: KeyEvent, workspace: &Workspace, now: Instant) -> Option<Action> {
+impl View {
+    pub(super) fn key(
+        &mut self,
+        event: KeyEvent,
+        workspace: &Workspace,
+        now: Instant,
+    ) -> Option<Action> {
         let key = event.meaning();
         if event.types_nothing() {
             return self
                 .keyboard_target(workspace)
-                .filter(|_| key != self.prefix)
+                .filter(|_| key != self.keymap.prefix())
                 .map(|id| Action::Key(id, event));
         }
         let layer = std::mem::take(&mut self.layer);
         self.dirty |= !matches!(layer, Layer::Terminal);
         match layer {
             Layer::Prefix => self.run_binding(key, now),
-            Layer::Prompt(prompt) if key != self.prefix || key.printable().is_some() => {
+            Layer::Prompt(prompt) if key != self.keymap.prefix() || key.printable().is_some() => {
                 self.prompt_key(prompt, key)
             }
-            _ if key == self.prefix => {
+            _ if key == self.keymap.prefix() => {
                 self.open(Layer::Prefix);
                 None
             }
             Layer::Repeat(until) if now < until && self.is_resize(key) => {
                 self.run_binding(key, now)
             }
-            Layer::Terminal | Layer::Repeat(_) => self.terminal_key(workspace.focus()?, event),
-            Layer::Confirm(_, command) => matches!(key.printable(), Some('y' | 'Y'))
-                .then_some(Action::Run(command, Source::Typed)),
+            Layer::Terminal | Layer::Repeat(_) => {
+                self.terminal_key(self.viewpoint.focus(workspace)?, event)
+            }
+            Layer::Confirm(question) => matches!(key.printable(), Some('y' | 'Y'))
+                .then_some(Action::Confirmed(question.command, question.about)),
             Layer::Numbers(digits)
                 if accepts(key) && !digits.is_empty()
                     || key.printable().is_some_and(|c| c.is_ascii_digit()) =>
             {
                 self.number_key(digits, key, workspace)
             }
-            Layer::Numbers(_) if !cancels(key) => self.terminal_key(workspace.focus()?, event),
+            Layer::Numbers(_) if !cancels(key) => {
+                self.terminal_key(self.viewpoint.focus(workspace)?, event)
+            }
             _ if cancels(key) || key.printable() == Some('q') => None,
             Layer::Picker(selected) if accepts(key) => selected.map(go_to),
             Layer::Picker(selected) => {
                 let all: Vec<TerminalId> = workspace
                     .tabs()
                     .iter()
-                    .flat_map(|tab| tab.layout.ids())
+                    .flat_map(|tab| tab.panes_in_order())
                     .collect();
                 self.layer = Layer::Picker(moved(&all, selected, key));
                 None
@@ -70,8 +79,8 @@ impl Ui {
     }
 
     /// A paste never acts as keys: it goes to a terminal or into a text field, or nowhere.
-    pub fn paste(&mut self, bytes: Vec<u8>, workspace: &Workspace) -> Option<Action> {
-        let focus = workspace.focus()?;
+    pub(super) fn paste(&mut self, bytes: Vec<u8>, workspace: &Workspace) -> Option<Action> {
+        let focus = self.viewpoint.focus(workspace)?;
         match (
             &mut self.layer,
             self.copies
@@ -103,20 +112,20 @@ impl Ui {
     }
 
     fn is_resize(&self, key: Key) -> bool {
-        self.bindings
-            .iter()
-            .any(|binding| binding.key == key && binding.command.starts_with("resize"))
+        self.keymap
+            .find(key)
+            .is_some_and(|binding| binding.command.starts_with("resize"))
     }
 
     fn run_binding(&mut self, key: Key, now: Instant) -> Option<Action> {
         if self.is_resize(key) {
             self.layer = Layer::Repeat(now + REPEAT_TIME);
         }
-        let Some(binding) = self.bindings.iter().find(|binding| binding.key == key) else {
+        let Some(binding) = self.keymap.find(key) else {
             return (!cancels(key)).then(|| {
                 Action::Mistake(format!(
                     "{key} is not bound; {} lists the keys",
-                    self.keys_for("help")
+                    self.keymap.keys_for("help")
                 ))
             });
         };
@@ -162,10 +171,13 @@ impl Ui {
             }
             Purpose::Command if line.trim().is_empty() => return None,
             Purpose::Command => {
-                self.history.retain(|(earlier, _)| *earlier != line);
+                self.history.retain(|earlier| earlier.line != line);
                 self.history
                     .drain(..self.history.len().saturating_sub(HISTORY_LINES));
-                self.history.push((line.clone(), prompt.pasted));
+                self.history.push(Entry {
+                    line: line.clone(),
+                    pasted: prompt.pasted,
+                });
                 run(
                     &line,
                     if prompt.pasted {
@@ -187,8 +199,9 @@ impl Ui {
         if !accepts(key) {
             digits.extend(key.printable());
             let is_start = |id: String| id.starts_with(&digits) && id != digits;
-            if workspace
-                .visible()
+            if self
+                .viewpoint
+                .arrangement(workspace)
                 .panes
                 .iter()
                 .any(|(id, _)| is_start(id.to_string()))
@@ -217,7 +230,7 @@ impl Ui {
         let (grant, terminals) = match key.printable()? {
             'r' => (Grant::Read, Vec::new()),
             'w' => (Grant::Write, Vec::new()),
-            't' => (Grant::Write, vec![workspace.focus()?]),
+            't' => (Grant::Write, vec![self.viewpoint.focus(workspace)?]),
             'e' => (Grant::Execute, Vec::new()),
             'x' => {
                 return Some(Action::Run(

@@ -1,21 +1,23 @@
-//! The window: its input becomes actions, and a read-only view becomes bytes to draw.
+//! One window's view: its input becomes actions, and facts about the workspace become bytes to draw.
 
 pub mod copy;
 mod decode;
 mod draw;
 mod editor;
+pub mod facts;
 mod keyboard;
+mod keymap;
 mod mouse;
 mod paint;
 mod prompt;
 mod scene;
-pub mod view;
 
 use std::collections::HashMap;
 use std::time::Instant;
 
 use copy::CopyMode;
 pub use decode::{Decoder, Received};
+pub use keymap::Keymap;
 pub use paint::{Painter, Wanted};
 pub use prompt::Purpose;
 pub use scene::Scene;
@@ -23,31 +25,25 @@ pub use scene::Scene;
 use crate::config::Config;
 use crate::geometry::Point;
 use crate::guard::Grantee;
-use crate::keys::{Key, KeyEvent};
-use crate::mouse::Mouse;
+use crate::keys::KeyEvent;
+use crate::mouse::{Gesture, Mouse};
 use crate::protocol::TerminalId;
 use crate::term::Term;
-use crate::workspace::bindings::{Binding, bindings};
-use crate::workspace::command::Command;
-use crate::workspace::{Divider, Workspace};
+use crate::workspace::command::{Command, Source};
+use crate::workspace::{Divider, Viewpoint, Workspace};
 
 /// The workspace's emulators.
 pub trait Terms {
     fn term(&mut self, id: TerminalId) -> Option<&mut Term>;
 }
 
-/// Where a command came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
-    Typed,
-    /// A configured key, a paste or the mouse, none of which may grant.
-    Other,
-}
-
 /// What the server should do about an input.
 #[derive(Debug)]
 pub enum Action {
+    /// A command for the focused terminal.
     Run(Command, Source),
+    /// A command that the person has agreed to, for the terminal that the question was about.
+    Confirmed(Command, TerminalId),
     Key(TerminalId, KeyEvent),
     Bytes(TerminalId, Vec<u8>),
     Paste(TerminalId, Vec<u8>),
@@ -59,6 +55,13 @@ pub enum Action {
     Mistake(String),
 }
 
+#[derive(Debug)]
+struct Question {
+    text: String,
+    command: Command,
+    about: TerminalId,
+}
+
 /// What the keyboard is talking to.
 #[derive(Debug, Default)]
 enum Layer {
@@ -68,7 +71,7 @@ enum Layer {
     /// Resize keys go on working without the prefix until this time.
     Repeat(Instant),
     Prompt(prompt::Prompt),
-    Confirm(String, Command),
+    Confirm(Question),
     /// The digits typed so far.
     Numbers(String),
     Picker(Option<TerminalId>),
@@ -77,28 +80,38 @@ enum Layer {
     Agents(Option<Grantee>),
 }
 
-pub struct Ui {
-    prefix: Key,
-    bindings: Vec<Binding>,
-    mouse_enabled: bool,
+pub struct View {
+    viewpoint: Viewpoint,
+    keymap: Keymap,
+    uses_mouse: bool,
     layer: Layer,
     /// The first row shown of the open panel.
     scroll: usize,
     copies: HashMap<TerminalId, CopyMode>,
-    history: Vec<(String, bool)>,
+    history: Vec<prompt::Entry>,
     /// The agents that the panel lists and the prompt completes.
-    pub agents: Vec<Grantee>,
+    agents: Vec<Grantee>,
     pointer: mouse::Pointer,
-    /// What the window shows has changed.
-    pub dirty: bool,
+    /// What the window shows has changed since it was drawn.
+    dirty: bool,
 }
 
-impl Ui {
-    pub fn new(config: &Config) -> Self {
+/// Whether the person did this on purpose, rather than the window or the pointer passing by.
+pub fn is_use(input: &Received) -> bool {
+    match input {
+        Received::Key(event) => !event.types_nothing(),
+        Received::Mouse(event) => event.gesture() != Gesture::Move,
+        Received::PasteBegan | Received::Paste(_) | Received::Bytes(_) => true,
+        Received::Focus(_) | Received::Attributes | Received::Color(..) => false,
+    }
+}
+
+impl View {
+    pub fn new(config: &Config, viewpoint: Viewpoint) -> Self {
         Self {
-            prefix: config.prefix,
-            bindings: bindings(config),
-            mouse_enabled: config.mouse,
+            viewpoint,
+            keymap: Keymap::new(config),
+            uses_mouse: config.mouse,
             layer: Layer::default(),
             scroll: 0,
             copies: HashMap::new(),
@@ -110,15 +123,61 @@ impl Ui {
     }
 
     pub fn configure(&mut self, config: &Config) {
-        (self.prefix, self.bindings, self.mouse_enabled) =
-            (config.prefix, bindings(config), config.mouse);
+        self.keymap = Keymap::new(config);
+        self.uses_mouse = config.mouse;
+    }
+
+    pub fn uses_mouse(&self) -> bool {
+        self.uses_mouse
+    }
+
+    pub fn viewpoint(&self) -> &Viewpoint {
+        &self.viewpoint
+    }
+
+    /// Shows and focuses a terminal. Says whether it has a pane.
+    pub fn go_to(&mut self, id: TerminalId, workspace: &mut Workspace) -> bool {
+        self.dirty = true;
+        self.viewpoint.go_to(id, workspace)
+    }
+
+    pub fn redraw(&mut self) {
+        self.dirty = true;
+    }
+
+    pub fn needs_drawing(&self) -> bool {
+        self.dirty
+    }
+
+    /// What a key, a paste or the mouse means here. `scene` is what the window shows.
+    pub fn interpret(
+        &mut self,
+        input: Received,
+        scene: &Scene,
+        workspace: &Workspace,
+        terms: &mut dyn Terms,
+        now: Instant,
+    ) -> Vec<Action> {
+        let action = match input {
+            Received::Mouse(event) => return self.mouse(event, scene, workspace, terms, now),
+            Received::Key(event) => self.key(event, workspace, now),
+            Received::Paste(bytes) => self.paste(bytes, workspace),
+            Received::PasteBegan => self.keyboard_target(workspace).map(Action::Touch),
+            Received::Bytes(bytes) => self
+                .keyboard_target(workspace)
+                .map(|id| Action::Bytes(id, bytes)),
+            Received::Focus(_) | Received::Attributes | Received::Color(..) => None,
+        };
+        Vec::from_iter(action)
     }
 
     fn open(&mut self, layer: Layer) {
-        (self.layer, self.scroll, self.dirty) = (layer, 0, true);
+        self.layer = layer;
+        self.scroll = 0;
+        self.dirty = true;
     }
 
-    pub fn close(&mut self) {
+    fn close(&mut self) {
         self.open(Layer::Terminal);
     }
 
@@ -126,14 +185,19 @@ impl Ui {
         self.open(Layer::Prompt(prompt::Prompt::new(purpose, text)));
     }
 
-    /// Asks `question`, and runs `command` on a yes.
-    pub fn confirm(&mut self, question: String, command: Command) {
-        self.open(Layer::Confirm(question, command));
+    /// Asks a question, and on a yes runs `command` on the terminal that it is `about`.
+    pub fn confirm(&mut self, text: String, command: Command, about: TerminalId) {
+        self.open(Layer::Confirm(Question {
+            text,
+            command,
+            about,
+        }));
     }
 
-    /// Withdraws a question about the focused pane, which is no longer the one that it named.
-    pub fn focus_moved(&mut self) {
-        if matches!(self.layer, Layer::Confirm(..)) {
+    /// Lets go of all that concerns a terminal whose pane has gone.
+    pub fn forget(&mut self, id: TerminalId) {
+        self.leave_copy_mode(id);
+        if matches!(&self.layer, Layer::Confirm(question) if question.about == id) {
             self.close();
         }
     }
@@ -142,16 +206,17 @@ impl Ui {
         self.open(Layer::Numbers(String::new()));
     }
 
-    pub fn show_picker(&mut self, selected: Option<TerminalId>) {
-        self.open(Layer::Picker(selected));
+    pub fn show_picker(&mut self, selected: TerminalId) {
+        self.open(Layer::Picker(Some(selected)));
     }
 
     pub fn show_help(&mut self) {
         self.open(Layer::Help);
     }
 
-    pub fn show_agents(&mut self) {
-        self.open(Layer::Agents(self.agents.first().cloned()));
+    pub fn show_agents(&mut self, agents: Vec<Grantee>) {
+        self.open(Layer::Agents(agents.first().cloned()));
+        self.agents = agents;
     }
 
     /// Whether a panel is open that shows what agents do.
@@ -166,16 +231,11 @@ impl Ui {
         workspace: &Workspace,
         terms: &mut dyn Terms,
     ) -> Option<&mut CopyMode> {
-        let (size, term) = (
-            workspace.visible().area_of(id)?.body().size(),
-            terms.term(id)?,
-        );
+        let area = self.viewpoint.arrangement(workspace).area_of(id)?;
+        let term = terms.term(id)?;
         self.dirty = true;
-        Some(
-            self.copies
-                .entry(id)
-                .or_insert_with(|| CopyMode::new(term, size)),
-        )
+        let copy = self.copies.entry(id);
+        Some(copy.or_insert_with(|| CopyMode::new(term, area.body().size())))
     }
 
     pub fn leave_copy_mode(&mut self, id: TerminalId) {
@@ -184,33 +244,8 @@ impl Ui {
 
     /// The terminal that a key would go to now.
     pub fn keyboard_target(&self, workspace: &Workspace) -> Option<TerminalId> {
-        workspace.focus().filter(|id| {
-            matches!(self.layer, Layer::Terminal | Layer::Repeat(_))
-                && !self.copies.contains_key(id)
-        })
-    }
-
-    /// How to run `command` from the keyboard, as in `^B a`.
-    pub fn keys_for(&self, command: &str) -> String {
-        self.key_for(command).map_or_else(
-            || format!(":{command}"),
-            |key| format!("{} {key}", short_name(self.prefix)),
-        )
-    }
-
-    fn key_for(&self, command: &str) -> Option<String> {
-        self.bindings
-            .iter()
-            .find(|binding| binding.command == command)
-            .map(|binding| short_name(binding.key))
-    }
-}
-
-fn short_name(key: Key) -> String {
-    match (key.control(), key.to_string().as_str()) {
-        (Some(letter @ 'a'..='z'), _) => format!("^{}", letter.to_ascii_uppercase()),
-        (_, "enter") => "⏎".to_owned(),
-        (_, "backspace") => "⌫".to_owned(),
-        (_, name) => name.to_owned(),
+        let focus = self.viewpoint.focus(workspace)?;
+        let is_at_terminal = matches!(self.layer, Layer::Terminal | Layer::Repeat(_));
+        (is_at_terminal && !self.copies.contains_key(&focus)).then_some(focus)
     }
 }

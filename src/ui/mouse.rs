@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::copy::Unit;
 use super::keyboard::go_to;
-use super::{Action, Layer, Scene, Terms, Ui};
+use super::{Action, Layer, Scene, Terms, View};
 use crate::geometry::{Area, Point};
 use crate::keys::{Key, KeyCode};
 use crate::mouse::{Gesture, Mouse};
@@ -38,8 +38,8 @@ pub(super) struct Pointer {
     clicks: Option<(Point, Instant, usize)>,
 }
 
-impl Ui {
-    pub fn mouse(
+impl View {
+    pub(super) fn mouse(
         &mut self,
         event: Mouse,
         scene: &Scene,
@@ -67,16 +67,19 @@ impl Ui {
             self.close();
             return scene.target_at(event.at).map(go_to).into_iter().collect();
         }
-        let (arrangement, pressed) = (workspace.visible(), gesture == Gesture::Press);
+        let (arrangement, pressed) = (
+            self.viewpoint.arrangement(workspace),
+            gesture == Gesture::Press,
+        );
         let mut actions = Vec::new();
-        if pressed && self.mouse_enabled {
+        if pressed && self.uses_mouse {
             self.pointer.grab = arrangement.divider_at(event.at).cloned().map(Grab::Divider);
             let target = scene
                 .target_at(event.at)
                 .or(arrangement.pane_at(event.at).map(|pane| pane.0));
             actions.extend(
                 target
-                    .filter(|&id| Some(id) != workspace.focus())
+                    .filter(|&id| Some(id) != self.viewpoint.focus(workspace))
                     .map(go_to),
             );
         }
@@ -112,9 +115,9 @@ impl Ui {
                 KeyCode::Down
             });
             actions.extend((0..WHEEL_ROWS).map(|_| Action::Key(id, arrow.into())));
-        } else if wheel != 0 && self.mouse_enabled {
+        } else if wheel != 0 && self.uses_mouse {
             self.wheel(id, wheel, workspace, terms);
-        } else if pressed && event.is_left() && self.mouse_enabled {
+        } else if pressed && event.is_left() && self.uses_mouse {
             self.press_text(id, body, event.at, workspace, terms, now);
         }
         actions
@@ -158,7 +161,7 @@ impl Ui {
             copy.point_at(from);
             copy.select(unit);
         }
-        let was_focused = workspace.focus() == Some(id);
+        let was_focused = self.viewpoint.focus(workspace) == Some(id);
         self.pointer.grab = Some(Grab::Text(Selecting {
             id,
             body,

@@ -12,6 +12,13 @@ pub enum Purpose {
     PaneName,
 }
 
+/// An earlier line.
+#[derive(Clone, Default)]
+pub struct Entry {
+    pub line: String,
+    pub pasted: bool,
+}
+
 #[derive(Debug)]
 pub struct Prompt {
     pub purpose: Purpose,
@@ -43,8 +50,7 @@ impl Prompt {
         }
     }
 
-    /// `history` has each earlier line, and whether it was pasted.
-    pub fn key(&mut self, key: Key, history: &[(String, bool)], agents: &[Grantee]) {
+    pub fn key(&mut self, key: Key, history: &[Entry], agents: &[Grantee]) {
         self.candidates.clear();
         match (self.purpose, key.code, key.control()) {
             (Purpose::Command, KeyCode::Tab, _) => self.complete(agents),
@@ -58,9 +64,9 @@ impl Prompt {
         }
     }
 
-    fn recall(&mut self, back: usize, history: &[(String, bool)]) {
+    fn recall(&mut self, back: usize, history: &[Entry]) {
         self.recalled = back.min(history.len());
-        let (line, pasted) = history
+        let Entry { line, pasted } = history
             .get(history.len() - self.recalled)
             .cloned()
             .unwrap_or_default();

@@ -8,119 +8,145 @@ use crate::guard::Grantee;
 use crate::protocol::{Grant, TerminalId};
 use crate::text;
 
-#[derive(Clone, Debug, PartialEq, Parser)]
-#[command(
-    name = ":",
-    no_binary_name = true,
-    disable_help_flag = true,
-    disable_help_subcommand = true
-)]
-pub enum Command {
+/// How a command was given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Typed,
+    /// A configured key, a paste or the mouse.
+    Other,
+}
+
+/// The sources that may give a command.
+#[derive(PartialEq, Eq)]
+enum Allowed {
+    Any,
+    /// It gives agents more power or less delay.
+    Typed,
+}
+
+macro_rules! commands {
+    ($($(#[$about:meta])* $allowed:ident => $name:ident $(($($tuple:tt)*))? $({$($fields:tt)*})?,)*) => {
+        #[derive(Clone, Debug, PartialEq, Parser)]
+        #[command(name = ":", no_binary_name = true)]
+        #[command(disable_help_flag = true, disable_help_subcommand = true)]
+        pub enum Command {
+            $($(#[$about])* $name $(($($tuple)*))? $({$($fields)*})?,)*
+        }
+
+        impl Command {
+            fn allowed(&self) -> Allowed {
+                match self { $(Self::$name { .. } => Allowed::$allowed,)* }
+            }
+        }
+    };
+}
+
+commands! {
     /// Open a tab
     #[command(alias = "new-window")]
-    NewTab(NewPane),
+    Any => NewTab(NewPane),
     /// Split the pane
     #[command(alias = "split-window")]
-    Split {
+    Any => Split {
         side: Axis,
         #[command(flatten)]
         pane: NewPane,
     },
     /// Go to a tab
     #[command(alias = "select-window")]
-    Tab {
+    Any => Tab {
         #[arg(value_name = "next|previous|last|NUMBER", value_parser = TabChoice::parse)]
         which: TabChoice,
     },
     /// Go to a pane
-    Focus {
+    Any => Focus {
         #[arg(value_name = "left|right|up|down|next|previous|last|ID", value_parser = PaneChoice::parse)]
         which: PaneChoice,
     },
     /// Choose a tab or pane from a list
-    Pick,
+    Any => Pick,
     /// Show the panes' numbers; type one to go there
-    Numbers,
+    Any => Numbers,
     /// Move the pane's edge
-    Resize {
+    Any => Resize {
         direction: Direction,
         cells: Option<u16>,
     },
     /// Let the pane fill the tab, or put it back
-    Zoom,
+    Any => Zoom,
     /// Swap the pane with another
-    Swap { with: Step },
+    Any => Swap { with: Step },
     /// Move the pane to a tab of its own
-    BreakPane,
+    Any => BreakPane,
     /// Arrange the panes, by default in the next preset
     #[command(alias = "select-layout")]
-    Layout { preset: Option<Preset> },
+    Any => Layout { preset: Option<Preset> },
     /// Name the tab; an empty name makes it follow its program again
     #[command(alias = "rename-window")]
-    RenameTab { name: Vec<String> },
+    Any => RenameTab { name: Vec<String> },
     /// Name the pane; an empty name makes it follow its program again
-    RenamePane { name: Vec<String> },
+    Any => RenamePane { name: Vec<String> },
     /// Close the pane
     #[command(alias = "kill-pane")]
-    ClosePane(Closing),
+    Any => ClosePane(Closing),
     /// Close the tab
     #[command(alias = "kill-window")]
-    CloseTab(Closing),
+    Any => CloseTab(Closing),
     /// End the workspace
     #[command(alias = "kill-session")]
-    Quit(Closing),
+    Any => Quit(Closing),
     /// Scroll, search and copy history
-    CopyMode {
+    Any => CopyMode {
         /// Start a page up
         #[arg(short = 'u')]
         page_up: bool,
     },
     /// Copy the last command's output
-    CopyOutput,
+    Any => CopyOutput,
     /// Paste what was last copied
-    Paste,
+    Any => Paste,
     /// Type a command
-    Prompt,
+    Any => Prompt,
     /// List every key and command
-    Help,
+    Any => Help,
     /// Send the prefix key to the program
-    SendPrefix,
+    Any => SendPrefix,
     /// Leave the workspace running
-    Detach,
+    Any => Detach,
     /// Read the config file again
     #[command(alias = "source-file")]
-    Reload,
+    Any => Reload,
     /// Open the agents panel
-    Agents,
+    Any => Agents,
     /// Let an agent read, write or execute, everywhere or in the listed terminals
-    Grant {
+    Typed => Grant {
         agent: Grantee,
         grant: Grant,
         #[arg(value_name = "ID")]
         terminals: Vec<TerminalId>,
     },
     /// Take one grant, or all, from an agent
-    Revoke {
+    Any => Revoke {
         agent: Grantee,
         grant: Option<Grant>,
     },
     /// Set how long input is held, from 1 to 60 seconds
-    Hold {
+    Typed => Hold {
         #[arg(value_parser = clap::value_parser!(u64).range(1..=60))]
         seconds: u64,
     },
     /// Go to the oldest hold
-    GoToHold,
+    Any => GoToHold,
     /// Send the focused terminal's hold now
-    SendNow,
+    Typed => SendNow,
     /// Drop every hold
-    DropHolds,
+    Any => DropHolds,
     /// Revoke every write and execute
-    Stop,
+    Any => Stop,
     /// Hide the terminal from agents, or share it again
-    Private,
+    Any => Private,
     /// Return a terminal that you took over to its owner
-    HandBack,
+    Typed => HandBack,
 }
 
 #[derive(Clone, Debug, PartialEq, Args)]
@@ -278,10 +304,7 @@ impl Command {
 
     /// Whether the command gives agents more power or less delay, which only typed keys may do.
     pub fn needs_typing(&self) -> bool {
-        matches!(
-            self,
-            Self::Grant { .. } | Self::Hold { .. } | Self::SendNow | Self::HandBack
-        )
+        self.allowed() == Allowed::Typed
     }
 
     /// Says why the config file may not bind a key to `line`.

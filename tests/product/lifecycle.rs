@@ -8,7 +8,25 @@ use rustix::process::Signal;
 use crate::harness::*;
 
 #[test]
-fn several_windows_show_one_view_and_the_last_used_sets_the_size() {
+fn each_window_has_its_own_tab_and_using_one_leaves_the_others_hold() {
+    let (mut stage, mut probe) = Stage::probe("raw", 60);
+    let other = stage.sandbox.window(&["attach"]);
+    other.command("new-tab -- cat");
+    other.wait_for(" 2 cat");
+    let request = stage.hold_enter();
+    other.resize(60, 20);
+    other.send("elsewhere\x02:");
+    other.wait_for("elsewhere");
+    stage.agent.read_when("2", |read| read["columns"] == 60);
+    assert!(!stage.window.screen().contains("elsewhere"));
+    stage.window.wait_for(" 58s");
+    stage.window.prefix("\r");
+    stage.agent.answer(request).accepted();
+    probe.received_only("\r", &stage.window);
+}
+
+#[test]
+fn of_windows_on_one_tab_the_last_used_sets_the_size() {
     let mut stage = Stage::shell("bash");
     let small = Window::open(stage.sandbox.command(&["attach", "-t", "w"]), 60, 20);
     stage.window.wait_for("a window attached from /dev/");

@@ -169,6 +169,8 @@ fn styles_and_links_reach_the_window_and_colours_are_reduced_where_need_be() {
     let mut command = stage.sandbox.command(&["attach"]);
     command.env_remove("COLORTERM");
     let older = Window::open(command, 100, 30);
+    older.wait_for("end");
+    older.prefix("[g");
     older.wait_for("LLL");
     assert_eq!(older.cell(0, 1).fg, Color::Indexed(196));
 }

@@ -1,150 +1,201 @@
-//! Takes one input from being asked for to being in the PTY, or to the reason why it is not.
+//! Takes an errand through the guard's steps. The guard decides; this file gathers the evidence,
+//! keeps the log and writes.
 
 use std::time::{Duration, Instant};
 
-use super::access::Target;
-use super::hold::{self, Holding};
-use super::record::{log_input, log_outcome};
+use super::ledger::Ledger;
+use super::task::Task;
 use crate::guard::{
-    Arbiter, Disturbance, Input, PATIENCE, Released, Route, Snapshot, Stamp, Turn, Waiting,
+    Ask, Author, Counts, Entry, Evidence, Input, PATIENCE, Released, Route, Setting, Step, Stop,
 };
 use crate::protocol::results::Delivery;
-use crate::protocol::{Code, Error, Reason, TerminalId, wire_name};
+use crate::protocol::{Code, Error, Reason, TerminalId};
 use crate::server::Server;
-use crate::server::call::Call;
-use crate::server::terminal::{Outgoing, Receipt};
-use crate::term::Mode;
+use crate::sys;
+use crate::terminals::Receipt;
 
-/// How often a waiting text looks at whether the program has read what came before it.
 const POLL: Duration = Duration::from_millis(2);
-/// A program that has just printed its question needs a moment to start reading.
-const GRACE: Duration = Duration::from_millis(40);
 const TAKE_BACK_AFTER: Duration = Duration::from_millis(200);
+/// The machine has slept if its clocks have parted by more than this.
+const SLEEP: Duration = Duration::from_secs(1);
 
-pub enum Stop {
-    NotSent(Reason),
-    Failed(Error),
+/// What became of an errand.
+pub struct Delivered {
+    /// Why not all of it went in.
+    pub stop: Option<Stop>,
+    /// How much text went in, and how.
+    pub bytes: usize,
+    pub delivery: Option<Delivery>,
+    /// The terminal's counts just after the last write.
+    pub counts: Counts,
 }
 
-impl From<Reason> for Stop {
-    fn from(reason: Reason) -> Self {
-        Self::NotSent(reason)
-    }
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
-    }
-}
-
-pub struct Sent {
+struct Written {
+    released: Released,
     receipt: Receipt,
-    pub delivery: Delivery,
-    /// The terminal's counters just after the write.
-    pub counts: Stamp,
-    /// Nothing showed that anyone is reading, so the line may have to be taken back.
-    unproven: bool,
+    setting: Setting,
+    counts: Counts,
 }
 
-/// One input, and the conditions on it.
-pub struct Errand {
-    pub target: Target,
-    pub input: Input,
-    /// The stamp of the read that it names.
-    pub read: Option<Stamp>,
-    pub needs_empty_line: bool,
-}
-
-enum Step {
+enum Progress {
     Wait(Option<Instant>),
-    Log,
-    Holding(Holding),
-    Sent(Sent),
+    Log(Entry),
+    Written(Written),
+    Ended(Option<Stop>),
 }
 
-/// Sends an input under the guard's rules, logs it, and shows the person what became of it.
-pub async fn deliver(call: &Call, errand: Errand) -> Result<Sent, Stop> {
-    let Errand {
-        target: Target { id, ownership },
-        ref input,
-        ..
-    } = errand;
-    let (kind, data) = call.with_terminal(id, |terminal| match input {
-        Input::Text(_) | Input::Raw(_) => ("text", input.text().map(str::to_owned)),
-        Input::Enter => (
-            "enter",
-            terminal.draft.agent_text().map(|(_, text)| text.to_owned()),
-        ),
-        Input::Key(key) => match terminal.draft.agent_text().filter(|_| input.submits()) {
-            Some((_, text)) => ("key", Some(format!("{key} after {text}"))),
-            None => ("key", Some(key.to_string())),
-        },
-        Input::Signal(signal) => ("signal", Some(wire_name(signal))),
-    });
-    let outcome = attempt(call, &errand, &mut Some((kind, data.clone()))).await;
-    call.shared.with(|server| {
-        server.leave_queue(call);
-        server.show_outcome(
-            call,
-            id,
-            input.kind(),
-            data.as_deref(),
-            &outcome,
-            ownership.is_some(),
-        );
-    });
-    log_outcome(call, Some(id), kind, outcome.as_ref().err()).await;
-    outcome
-}
-
-/// `record` is what has yet to be logged.
-async fn attempt(
-    call: &Call,
-    errand: &Errand,
-    record: &mut Option<(&str, Option<String>)>,
-) -> Result<Sent, Stop> {
-    let Errand {
-        target: Target { id, ownership },
-        ref input,
-        ..
-    } = *errand;
-    let queues = input.text().is_some() || ownership.is_some() && !input.stops_a_job();
-    call.check()?;
-    let asked = call.with_terminal(id, |terminal| {
-        queues
-            .then(|| terminal.queue.join(call.ticket, ownership.is_some()))
-            .transpose()
-            .map(|_| (Instant::now(), terminal.counts.outputs))
-    })?;
-    let sent = loop {
-        call.check()?;
-        let step = call
-            .shared
-            .with(|server| server.step(call, errand, queues, asked, record.is_none()))?;
-        if matches!(step, Step::Log | Step::Holding(_))
-            && let Some((kind, data)) = record.take()
-        {
-            log_input(call, Some(id), kind, data).await?;
-        }
-        match step {
-            Step::Wait(None) => call.next_change(id, None).await?,
-            Step::Wait(until) => call.pause(until).await?,
-            Step::Log => {}
-            Step::Holding(holding) => break hold::see_through(call, holding).await?,
-            Step::Sent(sent) => break sent,
-        }
+pub async fn deliver(task: &Task, id: TerminalId, route: Route, ask: Ask) -> Delivered {
+    let ticket = task.call.ticket();
+    let mut ledger = Ledger::new(task, id, route, &ask);
+    let mut delivered = Delivered {
+        stop: None,
+        bytes: 0,
+        delivery: None,
+        counts: Counts::default(),
     };
-    confirm(call, id, input, &sent).await.map(|()| sent)
+    let run_text = ask
+        .input
+        .text()
+        .filter(|_| ask.then_enter)
+        .map(str::to_owned);
+    let asked = task.admit(|guard| guard.ask(ticket, task.call.caller(), id, ask, Instant::now()));
+    let asleep = sys::time_asleep();
+    delivered.stop = asked
+        .err()
+        .map(Stop::Failed)
+        .or(task.call.check().err().map(Stop::NotSent));
+    while delivered.stop.is_none() {
+        match task
+            .shared
+            .with(|server| advance(server, task, id, route, asleep, run_text.as_deref()))
+        {
+            Progress::Wait(until) => {
+                if until.is_none_or(|until| until > Instant::now()) {
+                    delivered.stop = task.pause(until).await.err().map(Stop::NotSent);
+                }
+                // A `cancel` that has reached the socket gets its turn first.
+                tokio::task::yield_now().await;
+            }
+            Progress::Log(entry) => match ledger.open(entry).await {
+                Ok(()) => task.shared.with(|server| server.guard.logged(ticket)),
+                Err(error) => delivered.stop = Some(error.into()),
+            },
+            Progress::Written(written) => {
+                delivered.stop = confirm(task, id, &written).await.err();
+                delivered.counts = written.counts;
+                let input = written.released.input();
+                if delivered.stop.is_none() {
+                    if let Some(text) = input.text() {
+                        delivered.bytes += text.len();
+                        delivered.delivery = Some(if written.setting.paste {
+                            Delivery::Paste
+                        } else {
+                            Delivery::Keys
+                        });
+                    }
+                    ledger.went_in(input.kind()).await;
+                }
+            }
+            Progress::Ended(stop) => {
+                delivered.stop = stop;
+                break;
+            }
+        }
+    }
+    task.shared.with(|server| server.guard.withdraw(ticket));
+    if let Some(stop) = &delivered.stop {
+        ledger.stopped(stop).await;
+    }
+    delivered
+}
+
+/// Takes one step. If that is to write, it writes, with no system call since the last look.
+fn advance(
+    server: &mut Server,
+    task: &Task,
+    id: TerminalId,
+    route: Route,
+    asleep: Duration,
+    run_text: Option<&str>,
+) -> Progress {
+    let ticket = task.call.ticket();
+    server.catch_up(id);
+    let mut evidence = server.terminals[id].evidence();
+    evidence.is_echoed =
+        run_text.is_some_and(|text| server.terminals[id].term_mut().has_before_cursor(text));
+    if route == Route::Guarded {
+        if !server.agents.is_listening(&task.call) {
+            server.guard.cancel(ticket);
+        }
+        evidence.slept = sys::time_asleep().saturating_sub(asleep) > SLEEP;
+        evidence.person_is_typing = server.windows.have_input_for(id, &server.workspace);
+        for window in server.windows.iter_mut() {
+            server
+                .guard
+                .window_has_shown(window.id(), window.probes().shown(Instant::now()));
+        }
+        evidence.look.setting = server.terminals[id].setting();
+        server.read_output(id);
+    }
+    let (typed, counts) = (
+        server.guard.agent_text(id).map(str::to_owned),
+        server.guard.counts(id),
+    );
+    match server.guard.step(ticket, &evidence, Instant::now()) {
+        Step::Wait(until) => Progress::Wait(until),
+        Step::Log(entry) => Progress::Log(entry),
+        Step::Send(released) => {
+            Progress::Written(write(server, released, &evidence, counts, typed))
+        }
+        Step::Done => Progress::Ended(None),
+        Step::Stop(stop) => Progress::Ended(Some(stop)),
+    }
+}
+
+/// `counts` and `typed` are from before the release.
+fn write(
+    server: &mut Server,
+    released: Released,
+    evidence: &Evidence,
+    counts: Counts,
+    typed: Option<String>,
+) -> Written {
+    let (id, setting) = (released.terminal(), evidence.look.setting);
+    let terminal = &mut server.terminals[id];
+    let receipt = terminal.send_released(&released, setting);
+    let (input, author) = (released.input(), Author::Agent(released.agent().clone()));
+    let first_line = input
+        .text()
+        .and_then(|text| text.split(['\r', '\n']).next());
+    for stroke in input.strokes() {
+        terminal.note_stroke(
+            &author,
+            stroke,
+            counts,
+            typed.as_deref().unwrap_or_default(),
+            first_line.unwrap_or_default(),
+        );
+    }
+    if setting.canonical {
+        server
+            .guard
+            .kernel_received(id, &terminal.encode(input, setting));
+    }
+    Written {
+        released,
+        receipt,
+        setting,
+        counts: server.guard.counts(id),
+    }
 }
 
 /// Waits until the kernel has taken all of it, and takes back an Enter that nobody read.
-async fn confirm(call: &Call, id: TerminalId, input: &Input, sent: &Sent) -> Result<(), Stop> {
-    let began = Instant::now();
-    if matches!(input, Input::Signal(_)) && !sent.receipt.get() {
-        if call.with_terminal(id, |terminal| {
-            terminal.stamp().job != sent.counts.job || terminal.foreground().is_none()
-        }) {
+async fn confirm(task: &Task, id: TerminalId, written: &Written) -> Result<(), Stop> {
+    if matches!(written.released.input(), Input::Signal(_)) && !written.receipt.get() {
+        let is_gone = task.with_terminal(id, |terminal| {
+            terminal.setting().job != written.setting.job || terminal.foreground().is_none()
+        });
+        if is_gone {
             return Err(Reason::Changed.into());
         }
         let error = Error::new(
@@ -155,170 +206,38 @@ async fn confirm(call: &Call, id: TerminalId, input: &Input, sent: &Sent) -> Res
             .resolve("It may belong to another user, as under sudo. Send the key ctrl-c instead.")
             .into());
     }
-    if call
-        .until(id, began + PATIENCE, |_| sent.receipt.get())
+    if !task
+        .until(id, Instant::now() + PATIENCE, |_| written.receipt.get())
         .await
-        != Ok(true)
     {
-        return Err(Error::new(
-            Code::DeliveryUncertain,
-            "the program has taken only part of the input, and may yet get the rest",
-        )
-        .into());
+        let message = "the program has taken only part of the input, and may yet get the rest";
+        return Err(Error::new(Code::DeliveryUncertain, message).into());
     }
-    if sent.unproven && input.submits() {
-        take_back_if_unread(call, id).await
-    } else {
-        Ok(())
+    if written.released.is_unproven() && is_taken_back(task, id).await {
+        let notice = format!(
+            "{} → {id}  nothing read the line: it was taken back",
+            task.agent()
+        );
+        task.shared
+            .with(|server| server.windows.notices().tell(notice));
+        return Err(Reason::NotReading.into());
     }
+    Ok(())
 }
 
 /// Once a line is in, not even a cancellation may leave it lying in wait.
-async fn take_back_if_unread(call: &Call, id: TerminalId) -> Result<(), Stop> {
-    let (began, mut most) = (Instant::now(), 1);
+async fn is_taken_back(task: &Task, id: TerminalId) -> bool {
+    let deadline = Instant::now() + TAKE_BACK_AFTER;
+    let mut most = 1;
     loop {
-        let fate = call.with_terminal(id, |terminal| {
-            match terminal.pty().map(|pty| (pty, pty.unread())) {
-                Some((pty, unread)) if unread >= most && pty.line_mode().canonical => {
-                    most = unread;
-                    (began.elapsed() >= TAKE_BACK_AFTER).then(|| pty.take_back())
-                }
-                _ => Some(false),
-            }
-        });
-        match fate {
-            Some(true) => {
-                call.shared.with(|server| {
-                    server.flash(id, "nothing read the line: it was taken back".to_owned())
-                });
-                return Err(Reason::NotReading.into());
-            }
-            Some(false) => return Ok(()),
-            None => tokio::time::sleep(POLL).await,
+        let unread = task.with_terminal(id, |terminal| terminal.unread_line_bytes());
+        if unread < most {
+            return false;
         }
-    }
-}
-
-impl Server {
-    /// Decides the next thing to do. If that is to write, it writes, with nothing in between.
-    fn step(
-        &mut self,
-        call: &Call,
-        errand: &Errand,
-        queues: bool,
-        asked: (Instant, u64),
-        logged: bool,
-    ) -> Result<Step, Stop> {
-        let Errand {
-            target: Target { id, ownership },
-            ref input,
-            ref read,
-            needs_empty_line,
-        } = *errand;
-        let now = Instant::now();
-        if queues && self.terminals.at(id).queue.turn(call.ticket, false, now) == Turn::Behind {
-            return Ok(Step::Wait(None));
+        if Instant::now() >= deadline {
+            return task.with_terminal(id, |terminal| terminal.take_back_line());
         }
-        if ownership.is_none() {
-            self.drain_windows(id);
-        }
-        if ownership.is_some() {
-            self.catch_up(id);
-        } else if !input.stops_a_job() {
-            self.read_output(id);
-        }
-        call.check()?;
-        let still_owns = self.ownership(call, id);
-        let terminal = self.terminals.at(id);
-        if terminal.exit.is_some() {
-            return Err(Reason::Exited.into());
-        }
-        let (route, seen, blocked) = if ownership.is_some() {
-            // An owner needs no read, but one that it names must be fresh.
-            if read.is_some_and(|read| terminal.stamp().objection(&read, input).is_some()) {
-                return Err(Reason::Stale.into());
-            }
-            (
-                Route::AtOnce(Released::to_owner(
-                    still_owns.ok_or(Reason::Typed)?,
-                    input.clone(),
-                )),
-                None,
-                terminal.outbox.backlog() > 0,
-            )
-        } else {
-            let seen = terminal.snapshot();
-            (
-                Arbiter::route(input, read.as_ref(), &seen)?,
-                Some(seen),
-                seen.unread,
-            )
-        };
-        match route {
-            Route::Refused(Reason::NotReading)
-                if now < asked.0 + GRACE && terminal.counts.outputs == asked.1 =>
-            {
-                return Ok(Step::Wait(Some(now + POLL)));
-            }
-            Route::Refused(reason) => return Err(reason.into()),
-            _ if needs_empty_line && !terminal.is_clear_for(&call.agent) => {
-                return Err(Reason::LineNotEmpty.into());
-            }
-            _ if matches!(input, Input::Text(_)) => terminal
-                .draft
-                .check_fit(terminal.encode(input).len(), &terminal.stamp())?,
-            _ if matches!(input, Input::Key(_)) && terminal.encode(input).is_empty() => {
-                return Err(Error::new(
-                    Code::TerminalKeyInvalid,
-                    "this program has no way to be told of that key",
-                )
-                .into());
-            }
-            _ => {}
-        }
-        let turn = if queues {
-            terminal.queue.turn(call.ticket, blocked, now)
-        } else {
-            Turn::Begin
-        };
-        Ok(match (turn, route, seen) {
-            (Turn::Expired, ..) => return Err(Reason::NotReading.into()),
-            (Turn::Behind | Turn::Blocked, ..) => Step::Wait(Some(now + POLL)),
-            (_, Route::Held, Some(seen)) => {
-                Step::Holding(self.begin_hold(call, id, input.clone(), &seen)?)
-            }
-            (_, Route::AtOnce(released), _) if logged => {
-                Step::Sent(self.send_released(call, id, released, seen.as_ref()))
-            }
-            _ => Step::Log,
-        })
-    }
-
-    pub(super) fn send_released(
-        &mut self,
-        call: &Call,
-        id: TerminalId,
-        released: Released,
-        seen: Option<&Snapshot>,
-    ) -> Sent {
-        let terminal = self.terminals.at(id);
-        let receipt = terminal.send(Outgoing::Agent(&call.agent, released));
-        let delivery = if terminal.term.modes().has(Mode::PASTE) {
-            Delivery::Paste
-        } else {
-            Delivery::Keys
-        };
-        let unproven =
-            seen.is_some_and(|seen| seen.stamp.canonical && seen.waiting == Waiting::Unknown);
-        let sent = Sent {
-            receipt,
-            delivery,
-            counts: terminal.counts,
-            unproven,
-        };
-        // It has begun, so the person's typing no longer cancels it; the outbox keeps the order from here.
-        self.leave_queue(call);
-        self.disturb(id, Disturbance::AgentInput(call.ticket));
-        sent
+        most = unread;
+        tokio::time::sleep(POLL).await;
     }
 }

@@ -1,175 +1,175 @@
-//! `terminal.write`, `enter`, `key` and `signal`.
+//! `terminal.write`, `enter`, `key`, `signal` and `run`.
 
 use std::time::{Duration, Instant};
 
-use super::access::Target;
-use super::deliver::{Errand, Sent, Stop, deliver};
-use super::read;
-use crate::guard::{Input, OneLine};
+use super::deliver::{Delivered, deliver};
+use super::task::Task;
+use super::watcher::Goal;
+use super::{read, wait};
+use crate::guard::{Ask, Input, OneLine, Route, Stop};
 use crate::protocol::results::Outcome;
-use crate::protocol::{Code, Error, Reason, Result, TerminalId, params};
-use crate::server::call::Call;
+use crate::protocol::{Code, Error, Grant, Reason, Result, TerminalId, params};
 
-const QUIET: Duration = Duration::from_millis(50);
-pub const SETTLE_LIMIT: Duration = Duration::from_secs(1);
+const SETTLE_LIMIT: Duration = Duration::from_secs(1);
 
-pub async fn write(call: &Call, params: params::Write) -> Result<Outcome> {
-    let (target, require_read) = call.shared.with(|server| {
-        let require_read = server
-            .connections
-            .get(&call.connection)
-            .is_some_and(|connection| connection.require_read);
-        server
-            .admit_writer(call, &params.session_id)
-            .map(|target| (target, require_read))
-    })?;
-    let (bytes, owned) = (params.data.len(), target.ownership.is_some());
-    let input = if owned {
-        Input::raw(params.data)?
-    } else {
-        Input::Text(OneLine::parse(params.data)?)
-    };
-    if require_read && !owned && params.read_id.is_none() {
+fn admit(task: &Task, session_id: &str) -> Result<(TerminalId, Route)> {
+    let id = task.find(session_id, Grant::Write)?;
+    let route = task.admit(|guard| guard.admit_writer(task.call.caller(), id))?;
+    Ok((id, route))
+}
+
+fn alone(input: Input, read_id: Option<String>) -> Ask {
+    Ask {
+        input,
+        read_id,
+        then_enter: false,
+    }
+}
+
+pub async fn write(task: &Task, params: params::Write) -> Result<Outcome> {
+    let (id, route) = admit(task, &params.session_id)?;
+    if route == Route::Owned {
+        let ask = alone(Input::raw(params.data)?, params.read_id);
+        let delivered = deliver(task, id, route, ask).await;
+        return Ok(Outcome {
+            bytes: Some(delivered.bytes),
+            ..outcome(task, id, delivered).await?
+        });
+    }
+    let line = OneLine::parse(params.data)?;
+    if params.read_id.is_none()
+        && task
+            .shared
+            .look(|server| server.agents.requires_read(&task.call))
+    {
         return Err(Error::new(
             Code::ReadRequired,
             "text for a terminal that you do not own must name a read",
         ));
     }
-    let sent = send(call, target, input, params.read_id.as_deref()).await;
-    let (bytes, delivery) = sent
-        .as_ref()
-        .map_or((0, None), |sent| (bytes, (!owned).then_some(sent.delivery)));
+    let delivered = deliver(task, id, route, alone(Input::Text(line), params.read_id)).await;
     Ok(Outcome {
-        bytes: Some(bytes),
-        delivery,
-        ..conclude(call, target.id, sent, !owned).await?
+        bytes: Some(delivered.bytes),
+        delivery: delivered.delivery,
+        ..outcome_with_read(task, id, delivered).await?
     })
 }
 
-pub async fn enter(call: &Call, params: params::Enter) -> Result<Outcome> {
-    let target = call
-        .shared
-        .with(|server| server.admit_writer(call, &params.session_id))?;
-    conclude(
-        call,
-        target.id,
-        send(call, target, Input::Enter, params.read_id.as_deref()).await,
-        true,
-    )
-    .await
+pub async fn enter(task: &Task, params: params::Enter) -> Result<Outcome> {
+    let (id, route) = admit(task, &params.session_id)?;
+    let delivered = deliver(task, id, route, alone(Input::Enter, params.read_id)).await;
+    outcome_with_read(task, id, delivered).await
 }
 
-pub async fn key(call: &Call, params: params::Key) -> Result<Outcome> {
-    let target = call
-        .shared
-        .with(|server| server.admit_writer(call, &params.session_id))?;
-    conclude(
-        call,
-        target.id,
-        send(
-            call,
-            target,
-            Input::key(&params.key)?,
-            params.read_id.as_deref(),
-        )
-        .await,
-        true,
-    )
-    .await
+pub async fn key(task: &Task, params: params::Key) -> Result<Outcome> {
+    let (id, route) = admit(task, &params.session_id)?;
+    let input = Input::key(&params.key)?;
+    if task.with_terminal(id, |terminal| {
+        terminal.encode(&input, terminal.setting()).is_empty()
+    }) {
+        return Err(Error::new(
+            Code::TerminalKeyInvalid,
+            "this program has no way to be told of that key",
+        ));
+    }
+    let delivered = deliver(task, id, route, alone(input, params.read_id)).await;
+    outcome_with_read(task, id, delivered).await
 }
 
-pub async fn signal(call: &Call, params: params::Signal) -> Result<Outcome> {
+pub async fn signal(task: &Task, params: params::Signal) -> Result<Outcome> {
     let signal = Input::signal(params.signal.as_deref())?;
-    let (id, sent) = match (
-        call.shared
-            .with(|server| server.admit_writer(call, &params.session_id)),
-        call.terminal(),
-    ) {
-        (Ok(target), _) => (
-            target.id,
-            send(
-                call,
-                target,
-                Input::Signal(signal),
-                params.read_id.as_deref(),
-            )
-            .await,
-        ),
+    let outcome = match (admit(task, &params.session_id), task.call.terminal()) {
+        (Ok((id, route)), _) => {
+            let ask = alone(Input::Signal(signal), params.read_id);
+            outcome(task, id, deliver(task, id, route, ask).await).await?
+        }
         (Err(error), Some(id)) if error.is(Code::TerminalSessionExited) => {
-            (id, Err(Reason::Exited.into()))
+            not_sent(task, id, Reason::Exited).await
         }
         (Err(error), _) => return Err(error),
     };
     Ok(Outcome {
         signal: Some(signal),
-        ..conclude(call, id, sent, false).await?
+        ..outcome
     })
 }
 
-async fn send(
-    call: &Call,
-    target: Target,
-    input: Input,
-    read_id: Option<&str>,
-) -> std::result::Result<Sent, Stop> {
-    let read = read::named_read(call, target.id, read_id)?.map(|moment| moment.stamp);
-    deliver(
-        call,
-        Errand {
-            target,
-            input,
-            read,
-            needs_empty_line: false,
-        },
-    )
-    .await
-}
-
-/// The answer to an input. One that was not sent always comes with a read; one that was, if `with_read`.
-pub async fn conclude(
-    call: &Call,
-    id: TerminalId,
-    sent: std::result::Result<Sent, Stop>,
-    with_read: bool,
-) -> Result<Outcome> {
-    call.shared.with(|server| server.withdraw(call));
-    let reason = match sent {
-        Err(Stop::Failed(error)) => return Err(error),
-        Err(Stop::NotSent(reason)) => Some(reason),
-        Ok(_) if !with_read => return Ok(Outcome::new(id, None)),
-        Ok(sent) => {
-            let deadline = Instant::now() + SETTLE_LIMIT;
-            if call
-                .until(id, deadline, |terminal| {
-                    terminal.counts.outputs != sent.counts.outputs
-                })
-                .await
-                == Ok(true)
-            {
-                let _ = settle(call, id, deadline).await;
-            }
-            None
-        }
-    };
-    Ok(Outcome {
-        read: Some(read::screen(call, id).await),
-        ..Outcome::new(id, reason)
-    })
-}
-
-/// Waits for the terminal to fall quiet, so that a read of it stays fresh.
-pub async fn settle(
-    call: &Call,
-    id: TerminalId,
-    deadline: Instant,
-) -> std::result::Result<(), Reason> {
-    loop {
-        let (quiet_at, exited) = call.with_terminal(id, |terminal| {
-            (terminal.last_activity + QUIET, terminal.exit.is_some())
-        });
-        if exited || Instant::now() >= quiet_at.min(deadline) {
-            return Ok(());
-        }
-        call.pause(Some(quiet_at.min(deadline))).await?;
+pub async fn run(task: &Task, params: params::Run) -> Result<Outcome> {
+    let timeout = params::duration(params.timeout_ms)?;
+    let (id, route) = admit(task, &params.session_id)?;
+    let input = Input::Text(OneLine::parse(params.data)?);
+    if route == Route::Owned {
+        await_first_prompt(task, id).await;
     }
+    let ask = Ask {
+        input,
+        read_id: params.read_id,
+        then_enter: true,
+    };
+    let delivered = deliver(task, id, route, ask).await;
+    let mut outcome = Outcome {
+        bytes: Some(delivered.bytes),
+        ..outcome(task, id, delivered).await?
+    };
+    if outcome.accepted {
+        let result = wait::watch(
+            task,
+            id,
+            wait::default_since(task, id),
+            Goal::default(),
+            timeout,
+        )
+        .await;
+        outcome.waited = Some(result.waited);
+        outcome.read = Some(result.read);
+    }
+    Ok(outcome)
+}
+
+/// Gives a program that was only just started a moment to show its prompt.
+async fn await_first_prompt(task: &Task, id: TerminalId) {
+    let counts = task.shared.look(|server| server.guard.counts(id));
+    if counts.outputs == 0 && counts.agent_inputs == 0 {
+        await_answer(task, id, 0).await;
+    }
+}
+
+/// Waits for more than this many `outputs`, and then for quiet.
+async fn await_answer(task: &Task, id: TerminalId, outputs: u64) {
+    let deadline = Instant::now() + SETTLE_LIMIT;
+    if task
+        .until(id, deadline, |server| {
+            server.guard.counts(id).outputs > outputs
+        })
+        .await
+    {
+        task.settle(id, deadline).await;
+    }
+}
+
+async fn not_sent(task: &Task, id: TerminalId, reason: Reason) -> Outcome {
+    Outcome {
+        read: Some(read::screen(task, id).await),
+        ..Outcome::new(id, Some(reason))
+    }
+}
+
+/// The answer to an input. One that was not sent comes with a read.
+async fn outcome(task: &Task, id: TerminalId, delivered: Delivered) -> Result<Outcome> {
+    match delivered.stop {
+        None => Ok(Outcome::new(id, None)),
+        Some(Stop::NotSent(reason)) => Ok(not_sent(task, id, reason).await),
+        Some(Stop::Failed(error)) => Err(error),
+    }
+}
+
+/// The same, with a read too if it was sent, once the program has answered.
+async fn outcome_with_read(task: &Task, id: TerminalId, delivered: Delivered) -> Result<Outcome> {
+    let outputs = delivered.counts.outputs;
+    let mut outcome = outcome(task, id, delivered).await?;
+    if outcome.accepted {
+        await_answer(task, id, outputs).await;
+        outcome.read = Some(read::screen(task, id).await);
+    }
+    Ok(outcome)
 }

@@ -1,78 +1,85 @@
-//! Each request is a small async function over a few primitives: look, queue, hold, and wait for a change.
+//! Each request is a small async function: it asks the guard, looks at a terminal, and waits.
 
 mod access;
 mod deliver;
-mod hold;
 mod input;
+mod ledger;
 mod owned;
 mod read;
-mod record;
-mod run;
+mod task;
 mod wait;
 mod watcher;
 
 use std::rc::Rc;
 
 use serde_json::Value;
+use task::Task;
 
-use super::call::Call;
-use super::{Server, Shared};
+use super::{Server, Shared, connection};
+use crate::agents::{Call, ConnectionId};
 use crate::protocol::results::Nothing;
-use crate::protocol::{Code, Error, MAX_IN_FLIGHT, Reason, Reply, Request, Result, params};
+use crate::protocol::{Code, Error, Reply, Request, Result, params};
 
 pub(super) async fn answer(
     shared: Shared,
-    connection: u64,
+    connection: ConnectionId,
     id: Option<Value>,
     request: Result<Request>,
 ) {
     let begun = request.and_then(|request| {
-        shared.with(|server| Ok((server.begin_call(connection, &id, &request)?, request)))
+        let call = shared.with(|server| begin(server, connection, id.clone(), &request))?;
+        Ok((call, request))
     });
     match begun {
         Ok((call, request)) => {
             let mut flight = Flight {
-                call: &call,
+                task: Task { shared, call },
                 reply: None,
             };
-            flight.reply = Some(dispatch(&call, request).await);
+            flight.reply = Some(dispatch(&flight.task, request).await);
         }
-        Err(error) => shared
-            .with(|server| {
-                server
-                    .connections
-                    .get_mut(&connection)
-                    .map(|to| to.answer(id.as_ref(), &Err(error)))
-            })
-            .unwrap_or(()),
+        Err(error) => shared.with(|server| server.agents.reject(connection, id.as_ref(), error)),
     }
 }
 
+fn begin(
+    server: &mut Server,
+    connection: ConnectionId,
+    id: Option<Value>,
+    request: &Request,
+) -> Result<Rc<Call>> {
+    let Request::Hello(hello) = request else {
+        return server.agents.begin_call(connection, id, request);
+    };
+    server.agents.greet(connection, hello)?;
+    let call = server.agents.begin_call(connection, id, request)?;
+    server.roster.see(call.agent());
+    server.windows.redraw_agents();
+    Ok(call)
+}
+
 /// Gives a request its one answer, even if serving it panics.
-struct Flight<'a> {
-    call: &'a Call,
+struct Flight {
+    task: Task,
     reply: Option<Result<Reply>>,
 }
 
-impl Drop for Flight<'_> {
+impl Drop for Flight {
     fn drop(&mut self) {
         let fault = || {
-            Err(Error::new(
+            Error::new(
                 Code::DeliveryUncertain,
                 "keyward failed while serving this request",
-            ))
+            )
         };
-        let (call, reply) = (self.call, self.reply.take().unwrap_or_else(fault));
-        call.shared.with(|server| {
-            server.withdraw(call);
-            server.calls.remove(&call.ticket);
-            if let Some(connection) = server.connections.get_mut(&call.connection) {
-                connection.in_flight -= 1;
-                connection.answer(call.id.as_ref(), &reply);
-            }
+        let reply = self.reply.take().unwrap_or_else(|| Err(fault()));
+        let call = &self.task.call;
+        self.task.shared.with(|server| {
+            server.guard.withdraw(call.ticket());
+            server.agents.end_call(call, &reply);
             if call
                 .terminal()
-                .is_some_and(|id| !server.terminals[&id].is_open())
+                .is_some_and(|id| !server.terminals[id].has_pane())
             {
                 server.forget_terminals();
             }
@@ -80,78 +87,33 @@ impl Drop for Flight<'_> {
     }
 }
 
-impl Server {
-    fn begin_call(
-        &mut self,
-        number: u64,
-        id: &Option<Value>,
-        request: &Request,
-    ) -> Result<Rc<Call>> {
-        let connection = self
-            .connections
-            .get_mut(&number)
-            .expect("a connection's own task makes its calls");
-        if let Request::Hello(hello) = request {
-            let name = hello
-                .name
-                .parse()
-                .map_err(|why: String| Error::new(Code::InvalidRequest, why))?;
-            let agent = crate::protocol::AgentId {
-                name,
-                origin: connection.lineage.origin,
-            };
-            if *connection.agent.get_or_insert(agent.clone()) != agent {
-                return Err(
-                    Error::new(Code::InvalidRequest, "this connection already has a name")
-                        .resolve("Open another."),
-                );
-            }
-            connection.require_read = hello.require_read;
-            self.notices.see(&agent);
-            self.ui.dirty |= self.ui.shows_agents();
-        }
-        let agent = connection
-            .agent
-            .clone()
-            .ok_or_else(|| Error::new(Code::HelloRequired, "this connection has no name yet"))?;
-        if connection.in_flight >= MAX_IN_FLIGHT && !matches!(request, Request::Cancel(_)) {
-            return Err(Error::new(
-                Code::LimitExceeded,
-                format!("a connection may have {MAX_IN_FLIGHT} requests in flight"),
-            ));
-        }
-        connection.in_flight += 1;
-        let call = Rc::new(Call::new(self, agent, number, id.clone()));
-        self.calls.insert(call.ticket, call.clone());
-        Ok(call)
-    }
-}
-
-async fn dispatch(call: &Call, request: Request) -> Result<Reply> {
+async fn dispatch(task: &Task, request: Request) -> Result<Reply> {
+    // The large futures are boxed, so that the quick requests stay small.
     Ok(match request {
-        Request::Hello(_) => Reply::Hello(access::hello(call)),
-        Request::Ask(params) => Reply::Ask(access::ask(call, params).await?),
-        Request::Cancel(params) => Reply::Cancel(cancel(call, &params)),
-        Request::List(_) => Reply::List(read::list(call)?),
-        Request::Read(params) => Reply::Read(read::read(call, params).await?),
-        Request::Subscribe(params) => Reply::Subscribe(read::subscribe(call, &params, true)?),
-        Request::Unsubscribe(params) => Reply::Unsubscribe(read::subscribe(call, &params, false)?),
-        Request::Wait(params) => Reply::Wait(Box::pin(wait::wait(call, params)).await?),
-        Request::Write(params) => Reply::Write(Box::pin(input::write(call, params)).await?),
-        Request::Enter(params) => Reply::Enter(Box::pin(input::enter(call, params)).await?),
-        Request::Key(params) => Reply::Key(Box::pin(input::key(call, params)).await?),
-        Request::Signal(params) => Reply::Signal(Box::pin(input::signal(call, params)).await?),
-        Request::Run(params) => Reply::Run(Box::pin(run::run(call, params)).await?),
-        Request::Start(params) => Reply::Start(Box::pin(owned::start(call, params)).await?),
-        Request::Resize(params) => Reply::Resize(Box::pin(owned::resize(call, params)).await?),
-        Request::Close(params) => Reply::Close(Box::pin(owned::close(call, params)).await?),
+        Request::Hello(_) => Reply::Hello(access::hello(task)),
+        Request::Ask(params) => Reply::Ask(access::ask(task, params).await?),
+        Request::Cancel(params) => Reply::Cancel(cancel(task, &params)),
+        Request::List(_) => Reply::List(read::list(task)?),
+        Request::Read(params) => Reply::Read(read::read(task, params).await?),
+        Request::Subscribe(params) => Reply::Subscribe(read::subscribe(task, &params)?),
+        Request::Unsubscribe(params) => Reply::Unsubscribe(read::unsubscribe(task, &params)),
+        Request::Wait(params) => Reply::Wait(Box::pin(wait::wait(task, params)).await?),
+        Request::Write(params) => Reply::Write(Box::pin(input::write(task, params)).await?),
+        Request::Enter(params) => Reply::Enter(Box::pin(input::enter(task, params)).await?),
+        Request::Key(params) => Reply::Key(Box::pin(input::key(task, params)).await?),
+        Request::Signal(params) => Reply::Signal(Box::pin(input::signal(task, params)).await?),
+        Request::Run(params) => Reply::Run(Box::pin(input::run(task, params)).await?),
+        Request::Start(params) => Reply::Start(Box::pin(owned::start(task, params)).await?),
+        Request::Resize(params) => Reply::Resize(Box::pin(owned::resize(task, params)).await?),
+        Request::Close(params) => Reply::Close(Box::pin(owned::close(task, params)).await?),
     })
 }
 
-fn cancel(call: &Call, params: &params::Cancel) -> Nothing {
-    let is_named =
-        |other: &Call| other.connection == call.connection && other.id.as_ref() == Some(&params.id);
-    call.shared
-        .with(|server| server.drop_calls(Reason::Cancelled, is_named));
+fn cancel(task: &Task, params: &params::Cancel) -> Nothing {
+    let is_named = |other: &Call| {
+        other.connection() == task.call.connection() && other.id() == Some(&params.id)
+    };
+    task.shared
+        .with(|server| connection::cancel_calls(server, is_named));
     Nothing {}
 }

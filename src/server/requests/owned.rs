@@ -5,16 +5,16 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::{Access, access};
 
-use super::deliver::Stop;
-use super::record::{log_input, log_outcome};
+use super::ledger::{log_input, log_outcome};
+use super::read;
+use super::task::Task;
 use crate::geometry::Size;
+use crate::guard::{Denial, Guard, Stop};
 use crate::protocol::results::{Outcome, Session};
-use crate::protocol::{Code, Error, Grant, MAX_OWNED, Result, TerminalId, params};
+use crate::protocol::{Code, Error, Grant, Result, TerminalId, params};
 use crate::server::Server;
-use crate::server::call::Call;
 use crate::server::panes::Placement;
-use crate::server::terminal::Owner;
-use crate::server::terminal::launch::Launch;
+use crate::terminals::Launch;
 use crate::text;
 
 const PROMPT_WAIT: Duration = Duration::from_secs(2);
@@ -31,54 +31,38 @@ fn size(columns: u32, rows: u32) -> Result<Size> {
     Err(error.resolve("Ask for 20 to 500 columns and 5 to 200 rows."))
 }
 
-/// Logs an action, does it if `allowed` holds before and after the logging, and logs how it went.
+/// Logs an action, does it if it is `allowed` before and after the logging, and logs how it went.
 async fn logged<T>(
-    call: &Call,
-    (kind, data): (&str, Option<String>),
-    allowed: impl Fn(&mut Server) -> Result<()>,
+    task: &Task,
+    kind: &str,
+    data: Option<String>,
+    allowed: impl Fn(&Guard) -> std::result::Result<(), Denial>,
     act: impl FnOnce(&mut Server) -> Result<T>,
 ) -> Result<T> {
-    call.shared.with(&allowed)?;
-    log_input(call, call.terminal(), kind, data).await?;
-    let wanted = call.check().map_err(|_| {
-        Error::new(Code::InvalidRequest, "the request was cancelled").resolve("Nothing was done.")
-    });
-    let done = call
-        .shared
-        .with(|server| allowed(server).and(wanted).and_then(|()| act(server)));
-    log_outcome(
-        call,
-        call.terminal(),
-        kind,
-        done.as_ref().err().cloned().map(Stop::Failed).as_ref(),
-    )
-    .await;
+    task.admit(|guard| allowed(guard))?;
+    log_input(task, kind, data).await?;
+    let done = match task.admit(|guard| allowed(guard)) {
+        Err(error) => Err(error),
+        Ok(()) if task.call.check().is_err() => Err(Error::new(
+            Code::InvalidRequest,
+            "the request was cancelled",
+        )
+        .resolve("Nothing was done.")),
+        Ok(()) => task.shared.with(act),
+    };
+    let stop = done.as_ref().err().cloned().map(Stop::Failed);
+    log_outcome(task, kind, stop.as_ref()).await;
     done
 }
 
-pub async fn start(call: &Call, params: params::Start) -> Result<Session> {
-    let allowed = |server: &mut Server| {
-        server.require_execute(call)?;
-        if server
-            .terminals
-            .values()
-            .filter(|terminal| terminal.is_open() && terminal.is_owned_by(&call.agent))
-            .count()
-            < MAX_OWNED
-        {
-            return Ok(());
-        }
-        let error = Error::new(
-            Code::LimitExceeded,
-            format!("an agent may own {MAX_OWNED} terminals, counting those that have exited"),
-        );
-        Err(error.resolve("Close one first."))
-    };
-    call.shared.with(allowed)?;
+pub async fn start(task: &Task, params: params::Start) -> Result<Session> {
+    let agent = task.agent();
+    task.admit(|guard| guard.admit_starter(agent))?;
     let size = size(params.columns.unwrap_or(120), params.rows.unwrap_or(32))?;
-    let (is_shell, command) = match (params.shell, params.command) {
-        (shell, None) => (true, Vec::from_iter(shell)),
-        (None, Some(command)) if !command.is_empty() => (false, command),
+    let is_shell = params.command.is_none();
+    let command = match (params.shell, params.command) {
+        (shell, None) => Vec::from_iter(shell),
+        (None, Some(command)) if !command.is_empty() => command,
         _ => {
             return Err(Error::new(
                 Code::InvalidRequest,
@@ -86,132 +70,109 @@ pub async fn start(call: &Call, params: params::Start) -> Result<Session> {
             ));
         }
     };
-    let folder: PathBuf = call.shared.look(|server| {
-        server
-            .folder
-            .join(params.cwd.as_deref().unwrap_or("."))
-            .components()
-            .collect()
-    });
-    if params.cwd.as_deref() == Some("") || access(folder.join("."), Access::EXEC_OK).is_err() {
-        let path = text::label(&folder.to_string_lossy());
-        return Err(Error::new(
-            Code::TerminalCwdInvalid,
-            format!("{path} is not a folder that can be entered"),
-        ));
-    }
+    let folder = starting_folder(task, params.cwd.as_deref().unwrap_or("."))?;
     let words = if command.is_empty() {
         "the person's shell".to_owned()
     } else {
         shell_words::join(&command)
     };
     let data = format!("{words} in {}", folder.display());
-    let id = logged(call, ("start", Some(data)), allowed, |server| {
-        let owner = Owner {
-            agent: call.agent.clone(),
-            size,
-            taken_over: false,
-        };
-        let id = server.open_terminal(Launch { command, folder }, Placement::Owned(owner))?;
-        call.bind(id);
+    let open = |server: &mut Server| {
+        let placement = Placement::Owned(task.call.caller().clone(), size);
+        let id = server.open_terminal(Launch { command, folder }, placement)?;
+        task.call.bind(id);
         server.remember(&format!(
-            "{} → {id}  started: {}",
-            call.agent,
+            "{agent} → {id}  started: {}",
             text::head(&words, 4096)
         ));
-        server.mention(format!("{} started terminal {id}", call.agent));
+        server
+            .windows
+            .notices()
+            .mention(format!("{agent} started terminal {id}"));
         Ok(id)
-    })
+    };
+    let id = logged(
+        task,
+        "start",
+        Some(data),
+        |guard| guard.admit_starter(agent),
+        open,
+    )
     .await?;
     let deadline = Instant::now() + PROMPT_WAIT;
-    let is_ready = || {
-        call.with_terminal(id, |terminal| match terminal.has_scripts {
-            _ if terminal.exit.is_some() || Instant::now() >= deadline => true,
-            true => terminal.at_prompt() && terminal.term.marks.are_own(),
-            false => !is_shell || terminal.counts.outputs > 0 && terminal.awaits_input(),
-        })
-    };
-    while !is_ready()
-        && call
+    while Instant::now() < deadline && !task.shared.look(|server| is_ready(server, id, is_shell)) {
+        if task
             .next_change(id, Some(Instant::now() + PROMPT_POLL))
             .await
-            .is_ok()
-    {}
-    call.shared.with(|server| {
-        server
-            .require_read(call, id)
-            .map(|()| server.session(call, id))
-    })
-}
-
-pub async fn resize(call: &Call, params: params::Resize) -> Result<Outcome> {
-    let id = call
-        .shared
-        .with(|server| server.find(call, &params.session_id, Grant::Execute))?;
-    let size = size(params.columns, params.rows)?;
-    let data = format!("{}x{}", size.columns, size.rows);
-    logged(
-        call,
-        ("resize", Some(data)),
-        |server| server.require_ownership(call, id),
-        |server| {
-            let terminal = server.terminals.at(id);
-            let owner = terminal.owner.as_mut().filter(|_| terminal.exit.is_none());
-            owner
-                .ok_or_else(|| {
-                    Error::new(
-                        Code::TerminalSessionExited,
-                        format!("terminal {id} has exited"),
-                    )
-                })?
-                .size = size;
-            server.ui.dirty = true;
-            Ok(Outcome::new(id, None))
-        },
-    )
-    .await
-}
-
-pub async fn close(call: &Call, params: params::Terminal) -> Result<Outcome> {
-    let id = call
-        .shared
-        .with(|server| server.find(call, &params.session_id, Grant::Execute))?;
-    logged(
-        call,
-        ("close", None),
-        |server| server.require_ownership(call, id),
-        |server| {
-            server.close_terminal(id);
-            Ok(Outcome::new(id, None))
-        },
-    )
-    .await
-}
-
-impl Server {
-    fn require_execute(&mut self, call: &Call) -> Result<()> {
-        if self.grants.allows(&call.agent, Grant::Execute, None) {
-            Ok(())
-        } else {
-            Err(self.deny(&call.agent, Grant::Execute, None))
+            .is_err()
+        {
+            break;
         }
     }
+    task.require_read(id)?;
+    Ok(read::session(task, id))
+}
 
-    fn require_ownership(&mut self, call: &Call, id: TerminalId) -> Result<()> {
-        self.require_execute(call)?;
-        let (message, resolution) = match self.ownership(call, id) {
-            Some(_) => return self.require_read(call, id),
-            None if self.terminals[&id].is_owned_by(&call.agent) => {
-                ("the person has taken over", "Ask them for `:hand-back`.")
-            }
-            None => (
-                "you do not own",
-                "Only the agent that started a terminal can resize or close it.",
-            ),
-        };
-        Err(
-            Error::new(Code::PermissionDenied, format!("{message} terminal {id}"))
-                .resolve(resolution),
-        )
+fn starting_folder(task: &Task, cwd: &str) -> Result<PathBuf> {
+    let folder: PathBuf = task
+        .shared
+        .look(|server| server.folder.join(cwd).components().collect());
+    if cwd.is_empty() || access(folder.join("."), Access::EXEC_OK).is_err() {
+        let path = text::label(&folder.to_string_lossy());
+        return Err(Error::new(
+            Code::TerminalCwdInvalid,
+            format!("{path} is not a folder that can be entered"),
+        ));
     }
+    Ok(folder)
+}
+
+/// Whether a new terminal's shell has come to its prompt. Other programs are not waited for.
+fn is_ready(server: &Server, id: TerminalId, is_shell: bool) -> bool {
+    let terminal = &server.terminals[id];
+    if terminal.exit().is_some() {
+        true
+    } else if terminal.has_scripts() {
+        terminal.at_prompt() && terminal.term().marks.are_own()
+    } else {
+        !is_shell || server.guard.counts(id).outputs > 0 && terminal.awaits_input()
+    }
+}
+
+pub async fn resize(task: &Task, params: params::Resize) -> Result<Outcome> {
+    let id = task.find(&params.session_id, Grant::Execute)?;
+    let size = size(params.columns, params.rows)?;
+    let data = format!("{}x{}", size.columns, size.rows);
+    let resize = |server: &mut Server| {
+        if server.terminals[id].exit().is_some() {
+            return Err(Error::exited(id));
+        }
+        server.terminals[id].ask_for_size(size);
+        server.lay_out();
+        Ok(Outcome::new(id, None))
+    };
+    logged(
+        task,
+        "resize",
+        Some(data),
+        |guard| guard.admit_owner(task.agent(), id),
+        resize,
+    )
+    .await
+}
+
+pub async fn close(task: &Task, params: params::Terminal) -> Result<Outcome> {
+    let id = task.find(&params.session_id, Grant::Execute)?;
+    let close = |server: &mut Server| {
+        server.close_terminal(id);
+        Ok(Outcome::new(id, None))
+    };
+    logged(
+        task,
+        "close",
+        None,
+        |guard| guard.admit_owner(task.agent(), id),
+        close,
+    )
+    .await
 }

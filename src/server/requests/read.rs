@@ -2,166 +2,137 @@
 
 use std::time::{Duration, Instant};
 
-use crate::guard::Author;
+use super::task::Task;
+use crate::guard::{Author, Moment};
 use crate::protocol::results::{self, Cursor, Life, Nothing, Read, Session};
 use crate::protocol::{
     Code, DEFAULT_READ_BYTES, Error, Grant, MAX_READ_BYTES, Result, TerminalId, params,
 };
-use crate::server::Server;
-use crate::server::call::Call;
-use crate::server::terminal::Moment;
+use crate::server::connection::resume_owned;
 use crate::term::{Excerpt, Position, Term};
+use crate::terminals::Terminal;
 
 /// Longer than any synchronized update stays open.
 const UPDATE_WAIT: Duration = Duration::from_secs(2);
 
-pub fn list(call: &Call) -> Result<results::List> {
-    call.shared.with(|server| {
-        server.require_some_grant(&call.agent, Grant::Read)?;
-        let readable = server
-            .terminals
-            .values()
-            .filter(|terminal| terminal.is_open() && server.may_read(&call.agent, terminal));
-        let ids: Vec<TerminalId> = readable.map(|terminal| terminal.id).collect();
-        let sessions = ids.into_iter().map(|id| server.session(call, id)).collect();
-        Ok(results::List {
-            agent: call.agent.clone(),
-            grants: server.grants.of(&call.agent),
-            sessions,
-        })
-    })
-}
-
-pub async fn read(call: &Call, params: params::Read) -> Result<Read> {
-    let invalid = |message: &str| Err(Error::new(Code::InvalidRequest, message));
-    let max_bytes = match (
-        params.max_bytes.unwrap_or(DEFAULT_READ_BYTES),
-        params.lines,
-        &params.since,
-    ) {
-        (_, Some(_), Some(_)) => return invalid("give `lines` or `since`, not both"),
-        (_, Some(0), _) => return invalid("`lines` must be 1 or more"),
-        (bytes @ 1..=MAX_READ_BYTES, ..) => bytes,
-        _ => return invalid("`maxBytes` must be from 1 to 1048576"),
-    };
-    let id = call
+pub fn list(task: &Task) -> Result<results::List> {
+    let agent = task.agent();
+    task.admit(|guard| guard.admit(agent, Grant::Read))?;
+    let ids: Vec<TerminalId> = task
         .shared
-        .with(|server| server.admit_reader(call, &params.session_id))?;
-    let since = named_read(call, id, params.since.as_deref())?;
-    finish_update(call, id).await;
-    call.shared.with(|server| {
-        server.require_read(call, id)?;
-        let (read, moment) = server.take_read(call, id, |term| match (params.lines, since) {
-            (Some(lines), _) => term.read_last(lines, max_bytes),
-            (_, Some(since)) if !term.is_alternate() => {
-                term.read_between(since.position, Position::END, max_bytes)
-            }
-            _ => term.read_screen(max_bytes),
-        });
-        server.terminals.at(id).reads.note_read(&call.agent, moment);
-        Ok(read)
+        .look(|server| server.terminals.with_panes().map(Terminal::id).collect());
+    let readable = ids.into_iter().filter(|&id| task.may_read(id));
+    Ok(results::List {
+        agent: agent.clone(),
+        grants: task.shared.look(|server| server.guard.grants_of(agent)),
+        sessions: readable.map(|id| session(task, id)).collect(),
     })
 }
 
-pub fn subscribe(call: &Call, params: &params::Subscribe, on: bool) -> Result<Nothing> {
-    call.shared.with(|server| {
-        let id = match &params.session_id {
-            Some(session_id) if on => Some(server.admit_reader(call, session_id)?),
-            Some(session_id) => Some(session_id.parse().unwrap_or(TerminalId(0))),
-            None if on => server
-                .require_some_grant(&call.agent, Grant::Read)
-                .map(|()| None)?,
-            None => None,
-        };
-        let is_known = id.is_none_or(|id| server.terminals.contains_key(&id));
-        if let Some(connection) = server
-            .connections
-            .get_mut(&call.connection)
-            .filter(|_| is_known)
-        {
-            connection.subscription.set(id, on);
+pub async fn read(task: &Task, params: params::Read) -> Result<Read> {
+    let invalid = |message: &str| Err(Error::new(Code::InvalidRequest, message));
+    let max_bytes = params.max_bytes.unwrap_or(DEFAULT_READ_BYTES);
+    if params.lines.is_some() && params.since.is_some() {
+        return invalid("give `lines` or `since`, not both");
+    } else if params.lines == Some(0) {
+        return invalid("`lines` must be 1 or more");
+    } else if !(1..=MAX_READ_BYTES).contains(&max_bytes) {
+        return invalid("`maxBytes` must be from 1 to 1048576");
+    }
+    let id = task.find_readable(&params.session_id)?;
+    let since = named_moment(task, id, params.since.as_deref())?;
+    finish_update(task, id).await;
+    task.require_read(id)?;
+    let read = take_read(task, id, |term| match (params.lines, since) {
+        (Some(lines), _) => term.read_last(lines, max_bytes),
+        (_, Some(since)) if !term.is_alternate() => {
+            term.read_between(since.position, Position::END, max_bytes)
         }
-        server.resume_owned();
+        _ => term.read_screen(max_bytes),
+    });
+    task.shared
+        .with(|server| server.guard.read_was_asked_for(task.agent(), id));
+    Ok(read)
+}
+
+pub fn subscribe(task: &Task, params: &params::Subscribe) -> Result<Nothing> {
+    task.admit(|guard| guard.admit(task.agent(), Grant::Read))?;
+    let id = params
+        .session_id
+        .as_deref()
+        .map(|id| task.find_readable(id))
+        .transpose()?;
+    task.shared.with(|server| {
+        server.agents.subscribe(&task.call, id, true);
         // Its subscriber would otherwise wait for an exit that has been.
-        if let Some((id, exit)) = id
-            .filter(|_| on)
-            .and_then(|id| Some((id, server.terminals[&id].exit.clone()?)))
+        if let Some(id) = id
+            && let Some(exit) = server.terminals[id].exit()
         {
-            server.tell_exit(call.connection, id, &exit);
+            server.agents.tell_exit(&task.call, id, exit);
         }
-        Ok(Nothing {})
-    })
+    });
+    Ok(Nothing {})
 }
 
-pub fn named_read(call: &Call, id: TerminalId, read_id: Option<&str>) -> Result<Option<Moment>> {
-    read_id
-        .map(|read_id| call.with_terminal(id, |terminal| terminal.reads.find(&call.agent, read_id)))
-        .transpose()
+pub fn unsubscribe(task: &Task, params: &params::Subscribe) -> Nothing {
+    task.shared.with(|server| {
+        match params.session_id.as_deref().map(str::parse) {
+            None => server.agents.subscribe(&task.call, None, false),
+            Some(Ok(id)) if server.terminals.get(id).is_some() => {
+                server.agents.subscribe(&task.call, Some(id), false)
+            }
+            Some(_) => {}
+        }
+        resume_owned(server);
+    });
+    Nothing {}
+}
+
+pub fn named_moment(task: &Task, id: TerminalId, read_id: Option<&str>) -> Result<Option<Moment>> {
+    let find = |read_id: &str| {
+        task.shared
+            .look(|server| server.guard.moment_of(task.agent(), id, read_id))
+    };
+    read_id.map(find).transpose()
 }
 
 /// Takes in output that is waiting, and lets an open synchronized update close.
-async fn finish_update(call: &Call, id: TerminalId) {
-    let open = call.shared.with(|server| {
+async fn finish_update(task: &Task, id: TerminalId) {
+    let open = task.shared.with(|server| {
         server.catch_up(id);
-        server.terminals.at(id).term.open_update()
+        server.terminals[id].term().open_update()
     });
     if open.is_some() {
-        let _ = call
-            .until(id, Instant::now() + UPDATE_WAIT, |terminal| {
-                terminal.term.open_update() != open
-            })
-            .await;
+        task.until(id, Instant::now() + UPDATE_WAIT, |server| {
+            server.terminals[id].term().open_update() != open
+        })
+        .await;
     }
 }
 
 /// The read that goes with an answer. It is empty if the agent may no longer see the terminal.
-pub async fn screen(call: &Call, id: TerminalId) -> Read {
-    finish_update(call, id).await;
-    call.shared.with(|server| {
-        let may_read = server.may_read(&call.agent, &server.terminals[&id]);
-        if may_read {
-            server
-                .take_read(call, id, |term| term.read_screen(DEFAULT_READ_BYTES))
-                .0
-        } else {
-            Read::default()
-        }
-    })
+pub async fn screen(task: &Task, id: TerminalId) -> Read {
+    finish_update(task, id).await;
+    if !task.may_read(id) {
+        return Read::default();
+    }
+    take_read(task, id, |term| term.read_screen(DEFAULT_READ_BYTES))
 }
 
-impl Server {
-    /// Takes in a slice of output, unless that would get ahead of a slow owner.
-    pub(super) fn catch_up(&mut self, id: TerminalId) {
-        if !self.owner_is_behind(&self.terminals[&id]) {
-            self.read_output(id);
-        }
-    }
-
-    fn take_read(
-        &mut self,
-        call: &Call,
-        id: TerminalId,
-        excerpt: impl FnOnce(&mut Term) -> Excerpt,
-    ) -> (Read, Moment) {
-        let serial = self.next_serial();
-        let read_id = format!("r{:04x}{serial}", self.salt);
-        let terminal = self.terminals.at(id);
-        let seen = terminal.snapshot();
-        let mut moment = terminal.moment(seen.stamp);
-        if terminal.term.open_update().is_some() {
-            // It shows the screen from before the update, so it is stale already.
-            moment.stamp.outputs -= 1;
-        }
-        terminal
-            .reads
-            .record(&call.agent, read_id.clone(), moment.clone());
-        let (Excerpt { text, truncated }, cursor, size) = (
-            excerpt(&mut terminal.term),
-            terminal.term.cursor(),
-            terminal.term.size(),
-        );
-        let read = Read {
-            read_id,
+fn take_read(task: &Task, id: TerminalId, excerpt: impl FnOnce(&mut Term) -> Excerpt) -> Read {
+    task.shared.with(|server| {
+        let (guard, terminal) = (&mut server.guard, &mut server.terminals[id]);
+        let evidence = terminal.evidence();
+        let input = guard.observe(id, &evidence, Instant::now());
+        let moment = terminal.moment(guard.counts(id), evidence.look.setting);
+        let foreground = terminal.foreground();
+        let term = terminal.term_mut();
+        let Excerpt { text, truncated } = excerpt(term);
+        let (cursor, size) = (term.cursor(), term.size());
+        Read {
+            read_id: guard
+                .record_read(task.agent(), id, &evidence, moment)
+                .to_string(),
             text,
             cursor: Cursor {
                 row: cursor.row,
@@ -169,59 +140,62 @@ impl Server {
             },
             columns: size.columns,
             rows: size.rows,
-            input: seen.input(),
-            draft: terminal.author().map(|author| match author {
+            input,
+            draft: guard.author(id, &evidence.look).map(|author| match author {
                 Author::Person => "person".to_owned(),
                 Author::Agent(agent) => agent.to_string(),
             }),
-            foreground: terminal.foreground(),
-            alternate_screen: terminal.term.is_alternate(),
-            ghost: Some(terminal.term.cursor_line().ghost).filter(|ghost| !ghost.is_empty()),
+            foreground,
+            alternate_screen: term.is_alternate(),
+            ghost: Some(term.cursor_line().ghost).filter(|ghost| !ghost.is_empty()),
             truncated,
-        };
-        (read, moment)
-    }
+        }
+    })
+}
 
-    pub(super) fn session(&mut self, call: &Call, id: TerminalId) -> Session {
-        let hold = self.arbiter.hold_on(id).map(|hold| results::Hold {
-            agent: hold.agent.clone(),
-            kind: hold.input.kind(),
-            remaining_ms: hold
-                .deadline
-                .saturating_duration_since(Instant::now())
-                .as_millis() as u64,
-        });
-        let (is_self, is_attached) = (self.runs_in(call, id), !self.windows.is_empty());
-        let terminal = self.terminals.at(id);
-        self.ui.dirty |= terminal.look_up_job();
-        let title = Some(terminal.term.title())
-            .filter(|title| !title.is_empty())
-            .unwrap_or(&terminal.program);
+pub fn session(task: &Task, id: TerminalId) -> Session {
+    task.shared.with(|server| {
+        let (guard, terminal, now) = (&mut server.guard, &mut server.terminals[id], Instant::now());
+        if terminal.look_up_job() {
+            server.windows.redraw();
+        }
+        let input = guard.observe(id, &terminal.evidence(), now);
+        let hold = guard
+            .holds(now)
+            .into_iter()
+            .find(|hold| hold.terminal == id);
+        let (term, is_running) = (terminal.term(), terminal.exit().is_none());
+        let title = Some(term.title()).filter(|title| !title.is_empty());
         Session {
             id,
-            title: terminal.name.as_deref().unwrap_or(title).to_owned(),
-            shell: terminal.shell.clone(),
-            cwd: terminal.folder.to_string_lossy().into_owned(),
-            columns: terminal.term.size().columns,
-            rows: terminal.term.size().rows,
-            created_at: format!("{:.3}", terminal.created_at),
-            state: if terminal.exit.is_some() {
-                Life::Exited
-            } else {
+            title: terminal
+                .name()
+                .or(title)
+                .unwrap_or(terminal.program())
+                .to_owned(),
+            shell: terminal.started_with().to_owned(),
+            cwd: terminal.folder().to_string_lossy().into_owned(),
+            columns: term.size().columns,
+            rows: term.size().rows,
+            created_at: format!("{:.3}", terminal.created_at()),
+            state: if is_running {
                 Life::Running
+            } else {
+                Life::Exited
             },
-            foreground: terminal.pty.is_some().then(|| terminal.program.clone()),
-            input: terminal.snapshot().input(),
+            foreground: is_running.then(|| terminal.program().to_owned()),
+            input,
             at_prompt: terminal.at_prompt(),
-            owner: terminal.owner.as_ref().map(|owner| owner.agent.clone()),
-            taken_over: terminal
-                .owner
-                .as_ref()
-                .is_some_and(|owner| owner.taken_over),
-            is_self,
-            visible: is_attached && self.workspace.is_visible(id),
-            focused: self.workspace.focus() == Some(id),
-            hold,
+            owner: guard.owner(id).map(|owner| owner.agent.clone()),
+            taken_over: guard.owner(id).is_some_and(|owner| owner.taken_over),
+            is_self: task.call.caller().runs_in == Some(id),
+            visible: server.windows.show(id, &server.workspace),
+            focused: server.windows.viewpoint().focus(&server.workspace) == Some(id),
+            hold: hold.map(|hold| results::Hold {
+                agent: hold.agent.clone(),
+                kind: hold.input.kind(),
+                remaining_ms: hold.left.as_millis() as u64,
+            }),
         }
-    }
+    })
 }

@@ -5,48 +5,49 @@ use std::time::{Duration, Instant};
 
 use regex::{Regex, RegexBuilder};
 
-use super::watcher::{Goal, Watcher};
-use super::{input, read};
+use super::read;
+use super::task::Task;
+use super::watcher::{Goal, Since, Watcher};
 use crate::protocol::results::{Ended, Wait, Waited};
 use crate::protocol::{Error, Result, TerminalId, params};
-use crate::server::call::Call;
-use crate::server::terminal::Moment;
 
 /// The most that an answer is put off so that its read is of a terminal at rest.
 const SETTLE_LIMIT: Duration = Duration::from_millis(150);
 const MAX_PATTERN_BYTES: usize = 4096;
 
-pub async fn wait(call: &Call, params: params::Wait) -> Result<Wait> {
-    let id = call
-        .shared
-        .with(|server| server.admit_reader(call, &params.session_id))?;
-    let quiet = params
-        .quiet_ms
-        .map(|quiet| params::duration(Some(quiet)))
-        .transpose()?;
+pub async fn wait(task: &Task, params: params::Wait) -> Result<Wait> {
+    let id = task.find_readable(&params.session_id)?;
+    let quiet = params.quiet_ms.map(|quiet| params::duration(Some(quiet)));
+    let pattern = params.pattern.as_deref().map(compile);
     let goal = Goal {
-        pattern: params
-            .pattern
-            .as_deref()
-            .map(compile)
-            .transpose()?
-            .map(Arc::new),
-        quiet,
+        pattern: pattern.transpose()?.map(Arc::new),
+        quiet: quiet.transpose()?,
     };
-    let since = read::named_read(call, id, params.since.as_deref())?;
-    let since = since
-        .or_else(|| call.with_terminal(id, |terminal| terminal.reads.default_since(&call.agent)));
-    let result = watch(
-        call,
-        id,
-        since.unwrap_or_default(),
-        goal,
-        params::duration(params.timeout_ms)?,
+    let since = match read::named_moment(task, id, params.since.as_deref())? {
+        Some(moment) => Since {
+            moment,
+            enter: None,
+        },
+        None => default_since(task, id),
+    };
+    task.shared
+        .with(|server| server.guard.began_to_wait(task.agent(), id));
+    let result = watch(task, id, since, goal, params::duration(params.timeout_ms)?).await;
+    task.require_read(id)?;
+    Ok(result)
+}
+
+/// The caller's last Enter there, else its last read, else the terminal's start.
+pub fn default_since(task: &Task, id: TerminalId) -> Since {
+    task.shared.look(
+        |server| match server.terminals[id].last_enter_of(task.agent()) {
+            Some(enter) => Since::of(enter),
+            None => Since {
+                moment: server.guard.last_read(task.agent(), id).unwrap_or_default(),
+                enter: None,
+            },
+        },
     )
-    .await;
-    call.shared
-        .with(|server| server.require_read(call, id))
-        .map(|()| result)
 }
 
 fn compile(pattern: &str) -> Result<Regex> {
@@ -74,42 +75,40 @@ fn compile(pattern: &str) -> Result<Regex> {
 }
 
 pub async fn watch(
-    call: &Call,
+    task: &Task,
     id: TerminalId,
-    since: Moment,
+    since: Since,
     goal: Goal,
     timeout: Duration,
 ) -> Wait {
     let began = Instant::now();
     let mut watcher = Watcher::new(since, goal, began);
-    let may_read = || {
-        call.shared
-            .look(|server| server.may_read(&call.agent, &server.terminals[&id]))
-    };
     let ended = loop {
-        if watcher.matches(call, id, began + timeout).await && may_read() {
+        if watcher.matches(task, id, began + timeout).await && task.may_read(id) {
             break Ended::Pattern;
         }
-        let look_again = match call.with_terminal(id, |terminal| watcher.look(terminal)) {
-            _ if !may_read() => break Ended::Cancelled,
+        let look_again = match task.with_terminal(id, |terminal| watcher.look(terminal)) {
+            _ if !task.may_read(id) => break Ended::Cancelled,
             Ok(ended) => break ended,
             Err(_) if began.elapsed() >= timeout => break Ended::Timeout,
             Err(time) => time.unwrap_or(began + timeout).min(began + timeout),
         };
-        if call.next_change(id, Some(look_again)).await.is_err() {
+        if task.next_change(id, Some(look_again)).await.is_err() {
             break Ended::Cancelled;
         }
     };
     // An owner needs no fresh read, but after a match it too would like the exit code that follows.
-    let at_ease = call.with_terminal(id, |terminal| {
-        terminal.driver() == Some(&call.agent) && !terminal.term.marks.is_running()
+    let at_ease = task.shared.look(|server| {
+        server.guard.driver(id) == Some(task.agent())
+            && !server.terminals[id].term().marks.is_running()
     });
     if matches!(ended, Ended::Prompt | Ended::Pattern) && !at_ease {
-        let _ = input::settle(call, id, Instant::now() + SETTLE_LIMIT).await;
+        task.settle(id, Instant::now() + SETTLE_LIMIT).await;
     }
-    let read = read::screen(call, id).await;
-    let (output, exit_code) = if may_read() {
-        call.with_terminal(id, |terminal| watcher.result(terminal, ended))
+    let read = read::screen(task, id).await;
+    let (output, exit_code) = if task.may_read(id) {
+        task.shared
+            .with(|server| watcher.result(&mut server.terminals[id], &server.guard, ended))
     } else {
         Default::default()
     };

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use regex::Regex;
 
-use crate::guard::Waiting;
+use super::task::Task;
+use crate::guard::{Guard, Moment};
 use crate::protocol::results::Ended;
 use crate::protocol::{DEFAULT_READ_BYTES, TerminalId};
-use crate::server::call::Call;
-use crate::server::terminal::{Moment, Terminal};
 use crate::term::{Excerpt, Position, Prompt};
+use crate::terminals::{Enter, Terminal};
 
 const INPUT_QUIET: Duration = Duration::from_millis(500);
 /// How often a quiet job is looked at again, since it can start reading without printing.
@@ -27,20 +27,37 @@ pub struct Goal {
     pub quiet: Option<Duration>,
 }
 
+/// Where a wait starts, and the Enter that was pressed then, if any.
+pub struct Since {
+    pub moment: Moment,
+    pub enter: Option<Enter>,
+}
+
+impl Since {
+    pub fn of(enter: &Enter) -> Self {
+        Self {
+            moment: enter.moment,
+            enter: Some(enter.clone()),
+        }
+    }
+}
+
 pub struct Watcher {
-    since: Moment,
+    since: Since,
     goal: Goal,
     began: Instant,
+    is_drafting: bool,
     /// The output counter at the last search, and the first line that the next one needs.
     searched: (Option<u64>, u64),
 }
 
 impl Watcher {
-    pub fn new(since: Moment, goal: Goal, began: Instant) -> Self {
+    pub fn new(since: Since, goal: Goal, began: Instant) -> Self {
         Self {
             since,
             goal,
             began,
+            is_drafting: false,
             searched: (None, 0),
         }
     }
@@ -49,17 +66,15 @@ impl Watcher {
     pub fn look(&self, terminal: &mut Terminal) -> Result<Ended, Option<Instant>> {
         let now = Instant::now();
         match (&self.goal.pattern, self.goal.quiet) {
-            _ if terminal.exit.is_some() => Ok(Ended::Exited),
-            (_, Some(quiet)) => match terminal.last_activity.max(self.began) + quiet {
+            _ if terminal.exit().is_some() => Ok(Ended::Exited),
+            (_, Some(quiet)) => match terminal.last_activity().max(self.began) + quiet {
                 quiet_at if now >= quiet_at => Ok(Ended::Quiet),
                 quiet_at => Err(Some(quiet_at)),
             },
             (Some(_), None) => Err(None),
-            _ if terminal.at_prompt() && terminal.pty().is_some_and(|pty| pty.unread() == 0) => {
-                Ok(Ended::Prompt)
-            }
-            _ if now < terminal.last_activity + INPUT_QUIET => {
-                Err(Some(terminal.last_activity + INPUT_QUIET))
+            _ if terminal.at_prompt() && !terminal.has_unread_input() => Ok(Ended::Prompt),
+            _ if now < terminal.last_activity() + INPUT_QUIET => {
+                Err(Some(terminal.last_activity() + INPUT_QUIET))
             }
             _ if terminal.awaits_input() => Ok(Ended::Input),
             _ => Err(Some(now + JOB_POLL)),
@@ -68,20 +83,19 @@ impl Watcher {
 
     /// If a command was entered on the line of the read, its output starts after that Enter.
     fn skip_echo(&mut self, terminal: &Terminal) {
-        let inputs = |moment: &Moment| moment.stamp.person_inputs + moment.stamp.agent_inputs;
+        let inputs = |moment: &Moment| moment.counts.person_inputs + moment.counts.agent_inputs;
         let next = terminal
-            .enters
-            .iter()
-            .find(|enter| inputs(enter) >= inputs(&self.since));
-        let same_line = |enter: &&Moment| {
-            enter.position.line == self.since.position.line
-                && enter.stamp.outputs >= self.since.stamp.outputs
+            .enters()
+            .find(|enter| inputs(&enter.moment) >= inputs(&self.since.moment));
+        let same_line = |enter: &&Enter| {
+            enter.moment.position.line == self.since.moment.position.line
+                && enter.moment.counts.outputs >= self.since.moment.counts.outputs
         };
         if let Some(enter) = next
             .filter(same_line)
-            .filter(|_| self.since.enter.is_none() && self.since.stamp.outputs > 0)
+            .filter(|_| self.since.enter.is_none() && self.since.moment.counts.outputs > 0)
         {
-            self.since = enter.clone();
+            self.since = Since::of(enter);
         }
     }
 
@@ -89,20 +103,22 @@ impl Watcher {
     fn start(&self, terminal: &mut Terminal) -> Option<Position> {
         let since = &self.since;
         let command = terminal
-            .term
+            .term()
             .marks
-            .get(since.prompt)
-            .filter(|_| since.at_prompt && since.enter.is_some())
+            .get(since.moment.prompt)
+            .filter(|_| since.moment.at_prompt && since.enter.is_some())
             .copied();
         match command {
-            Some(command) => command.output.or(command.end.map(|_| since.position)),
+            Some(command) => command
+                .output
+                .or(command.end.map(|_| since.moment.position)),
             None if since.enter.is_none()
-                && terminal.draft.author().is_some()
-                && terminal.term.position().line == since.position.line =>
+                && self.is_drafting
+                && terminal.term_mut().position().line == since.moment.position.line =>
             {
                 None
             }
-            None => Some(since.position),
+            None => Some(since.moment.position),
         }
     }
 
@@ -113,21 +129,22 @@ impl Watcher {
         end: Position,
         max_bytes: usize,
     ) -> Excerpt {
-        if terminal.term.is_alternate() {
-            return terminal.term.read_screen(max_bytes);
+        if terminal.term_mut().is_alternate() {
+            return terminal.term_mut().read_screen(max_bytes);
         }
         let Some(start) = self.start(terminal) else {
             return Excerpt::default();
         };
-        let mut excerpt =
-            terminal
-                .term
-                .read_between(start.max(Position::start_of(not_before)), end, max_bytes);
+        let mut excerpt = terminal.term_mut().read_between(
+            start.max(Position::start_of(not_before)),
+            end,
+            max_bytes,
+        );
         if let Some(enter) = self
             .since
             .enter
             .as_ref()
-            .filter(|_| start == self.since.position && not_before <= start.line)
+            .filter(|_| start == self.since.moment.position && not_before <= start.line)
         {
             let after_echo = excerpt.text.strip_prefix(enter.unechoed.trim_end());
             let rest = if enter.unechoed.starts_with(&excerpt.text) {
@@ -141,16 +158,17 @@ impl Watcher {
     }
 
     /// The text that has yet to be searched, with the blanks before the cursor, and its length without them.
-    fn unsearched(&mut self, terminal: &mut Terminal) -> Option<(String, usize)> {
+    fn unsearched(&mut self, terminal: &mut Terminal, guard: &Guard) -> Option<(String, usize)> {
         self.skip_echo(terminal);
-        let outputs = Some(terminal.counts.outputs);
+        let outputs = Some(guard.counts(terminal.id()).outputs);
+        self.is_drafting = guard.author(terminal.id(), &terminal.look()).is_some();
         if self.goal.pattern.is_none() || self.searched.0 == outputs {
             return None;
         }
         let mut text = self
             .text(terminal, self.searched.1, Position::END, usize::MAX)
             .text;
-        let (length, before) = (text.len(), terminal.term.cursor_line().before);
+        let (length, before) = (text.len(), terminal.term_mut().cursor_line().before);
         if length > 0 {
             text.push_str(if before.is_empty() {
                 "\n"
@@ -158,18 +176,19 @@ impl Watcher {
                 &before[before.trim_end().len()..]
             });
         }
-        let top = terminal.term.position_of(Default::default()).line;
+        let top = terminal.term_mut().position_of(Default::default()).line;
         self.searched = (
-            outputs.filter(|_| terminal.term.open_update().is_none()),
+            outputs.filter(|_| terminal.term_mut().open_update().is_none()),
             top.saturating_sub(OVERLAP),
         );
         Some((text, length))
     }
 
     /// Searches all new text. Output that comes meanwhile is searched too, so none is left when it says no.
-    pub async fn matches(&mut self, call: &Call, id: TerminalId, deadline: Instant) -> bool {
-        while let Some(((text, length), pattern)) = call
-            .with_terminal(id, |terminal| self.unsearched(terminal))
+    pub async fn matches(&mut self, task: &Task, id: TerminalId, deadline: Instant) -> bool {
+        while let Some(((text, length), pattern)) = task
+            .shared
+            .with(|server| self.unsearched(&mut server.terminals[id], &server.guard))
             .zip(self.goal.pattern.clone())
         {
             // Counted repetition and long patterns can take microseconds for each byte, which the loop cannot spare.
@@ -184,7 +203,7 @@ impl Watcher {
             } else {
                 tokio::task::spawn_blocking(search).await.unwrap_or(false)
             };
-            if found || is_cheap || call.check().is_err() || Instant::now() >= deadline {
+            if found || is_cheap || task.call.check().is_err() || Instant::now() >= deadline {
                 return found;
             }
         }
@@ -193,8 +212,8 @@ impl Watcher {
 
     /// What was printed, less each marked prompt and the command typed at it.
     fn output(&self, terminal: &mut Terminal) -> Excerpt {
-        let (cursor, is_drafting) = (terminal.term.position(), terminal.author().is_some());
-        let marks = &terminal.term.marks;
+        let (cursor, is_drafting) = (terminal.term_mut().position(), self.is_drafting);
+        let marks = &terminal.term().marks;
         let gap = |prompt: &Prompt| {
             let from = marks
                 .get(prompt.serial - 1)
@@ -213,16 +232,16 @@ impl Watcher {
                     .unwrap_or(Position::END),
             )
         };
-        let later = marks
-            .all()
-            .filter(|prompt| prompt.serial > self.since.prompt && !terminal.term.is_alternate());
+        let later = marks.all().filter(|prompt| {
+            prompt.serial > self.since.moment.prompt && !terminal.term().is_alternate()
+        });
         let gaps: Vec<(Position, Position)> = later.map(gap).collect();
         let end_of = |index: usize| gaps.get(index).map_or(Position::END, |gap| gap.0);
         let mut output = self.text(terminal, 0, end_of(0), DEFAULT_READ_BYTES);
         for (index, (_, start)) in gaps.iter().enumerate() {
             output = output.followed_by(
                 terminal
-                    .term
+                    .term_mut()
                     .read_between(*start, end_of(index + 1), DEFAULT_READ_BYTES),
                 DEFAULT_READ_BYTES,
             );
@@ -230,16 +249,21 @@ impl Watcher {
         output
     }
 
-    pub fn result(&self, terminal: &mut Terminal, ended: Ended) -> (Excerpt, Option<i32>) {
-        let marks = &terminal.term.marks;
+    pub fn result(
+        &mut self,
+        terminal: &mut Terminal,
+        guard: &Guard,
+        ended: Ended,
+    ) -> (Excerpt, Option<i32>) {
+        self.is_drafting = guard.author(terminal.id(), &terminal.look()).is_some();
+        let marks = &terminal.term().marks;
         let previous = marks
             .waiting()
             .and_then(|prompt| marks.get(prompt.serial - 1))
             .copied();
-        let finished = previous.filter(|command| command.serial >= self.since.prompt);
+        let finished = previous.filter(|command| command.serial >= self.since.moment.prompt);
         let exit_code = terminal
-            .exit
-            .as_ref()
+            .exit()
             .map_or(finished.and_then(|command| command.exit_code), |exit| {
                 exit.code
             });
@@ -257,15 +281,5 @@ impl Watcher {
             }
         }
         (output, exit_code)
-    }
-}
-
-impl Terminal {
-    pub(super) fn awaits_input(&self) -> bool {
-        let stamp = self.stamp();
-        match self.waiting(stamp.job) {
-            Waiting::Unknown => !stamp.canonical || !stamp.echo || self.term.cursor().column > 0,
-            waiting => waiting == Waiting::Yes,
-        }
     }
 }

@@ -6,21 +6,28 @@ mod theme;
 mod titles;
 
 use ratatui::text::Line as Text;
+use ratatui::widgets::Paragraph;
 use theme::Theme;
 
+use super::facts::{Facts, Notice};
 use super::scene::{Content, Cursor, Scene, Tile};
-use super::view::View;
-use super::{Layer, Ui};
+use super::{Layer, View};
 use crate::geometry::{Area, Point, Size};
+use crate::protocol::TerminalId;
 use crate::text;
-use crate::workspace::{Arrangement, Axis};
+use crate::workspace::{Arrangement, Axis, Viewpoint};
 
 /// One window's scene while it is being drawn.
 struct Canvas<'a> {
-    view: &'a View<'a>,
+    facts: &'a Facts<'a>,
+    notice: Option<&'a Notice>,
+    viewpoint: Viewpoint,
+    focus: Option<TerminalId>,
+    arrangement: Arrangement,
     theme: Theme,
     scene: Scene,
-    arrangement: Arrangement,
+    /// The terminals whose titles show the whole marker of a hold.
+    marked: Vec<TerminalId>,
 }
 
 impl Canvas<'_> {
@@ -29,98 +36,102 @@ impl Canvas<'_> {
     }
 
     fn tile(&mut self, area: Area, rows: Vec<Text<'_>>) {
-        self.scene
-            .tiles
-            .push(theme::render(area, ratatui::widgets::Paragraph::new(rows)));
+        let tile = theme::render(area, Paragraph::new(rows));
+        self.scene.tiles.push(tile);
     }
 
     fn overlay(&mut self, area: Area, rows: Vec<Text<'_>>) {
-        self.scene
-            .overlays
-            .push(theme::render(area, ratatui::widgets::Paragraph::new(rows)));
+        let tile = theme::render(area, Paragraph::new(rows));
+        self.scene.overlays.push(tile);
     }
 }
 
-impl Ui {
-    pub fn draw(&mut self, view: &View<'_>, size: Size, no_color: bool) -> Scene {
-        let theme = Theme::new(view.config, no_color);
-        let focus = view.workspace.focus();
-        let program = focus
-            .and_then(|id| view.terminals.get(&id))
-            .map_or("", |terminal| &terminal.program);
-        let title = text::label(&format!("{}: {program}", view.name));
-        let scene = Scene {
-            size,
-            title,
-            agent_text: theme::convert(theme.agent_text),
-            ..Scene::default()
-        };
+impl View {
+    pub fn draw(
+        &mut self,
+        facts: &Facts<'_>,
+        notice: Option<&Notice>,
+        size: Size,
+        no_color: bool,
+    ) -> Scene {
+        self.dirty = false;
+        self.agents = facts
+            .agents
+            .iter()
+            .map(|agent| agent.name.clone())
+            .collect();
+        let theme = Theme::new(facts.config, no_color);
+        let focus = self.viewpoint.focus(facts.workspace);
+        let program = focus.map_or("", |id| &facts.terminals[&id].program);
         let mut canvas = Canvas {
-            view,
+            facts,
+            notice,
+            viewpoint: self.viewpoint.clone(),
+            focus,
+            arrangement: self.viewpoint.arrangement(facts.workspace),
             theme,
-            scene,
-            arrangement: view.workspace.visible(),
+            scene: Scene {
+                size,
+                title: text::label(&format!("{}: {program}", facts.name)),
+                agent_text: theme::convert(theme.agent_text),
+                ..Scene::default()
+            },
+            marked: Vec::new(),
         };
-        self.agents = view.agents.iter().map(|agent| agent.name.clone()).collect();
-        self.copies.retain(|id, _| view.terminals.contains_key(id));
-        let mut marked = Vec::new();
-        for (id, area) in canvas
-            .arrangement
-            .panes
-            .clone()
-            .into_iter()
-            .filter(|pane| pane.1.height > 0)
-        {
-            let body = area.body();
-            let in_window = |point: Point| Point {
-                row: body.top + point.row,
-                column: body.left + point.column,
-            };
-            let (content, cursor) = match self.copies.get_mut(&id) {
-                Some(copy) => {
-                    copy.resize(body.size());
-                    let (rows, cursor) = copy.draw(theme::convert(theme.selected));
-                    (Content::Rows(rows), Cursor::At(in_window(cursor)))
-                }
-                None => {
-                    let typed = view
-                        .terminals
-                        .get(&id)
-                        .map_or(0, |terminal| terminal.agent_columns);
-                    (Content::Terminal(id, typed), Cursor::Of(id, body))
-                }
-            };
-            canvas.scene.tiles.push(Tile {
-                area: body,
-                content,
-            });
-            canvas.scene.targets.push((Area { height: 1, ..area }, id));
-            if Some(id) == focus {
-                canvas.scene.cursor = cursor;
-            }
-            let is_whole = area.right() <= size.columns && area.top + 1 < size.rows;
-            if canvas.title(id, area, self.copies.get(&id).map(|copy| copy.depth())) && is_whole {
-                marked.push(id);
+        let Arrangement { panes, dividers } = canvas.arrangement.clone();
+        for (id, area) in panes {
+            if area.height > 0 {
+                self.pane(&mut canvas, id, area);
             }
         }
-        for divider in canvas
-            .arrangement
-            .dividers
-            .clone()
-            .iter()
-            .filter(|divider| divider.axis == Axis::Right)
-        {
-            canvas.border(divider.line);
+        for divider in dividers {
+            if divider.axis == Axis::Right {
+                canvas.border(divider.line);
+            }
         }
         canvas.scene.tiles.sort_by_key(|tile| tile.area.left);
         if self.panel(&mut canvas) {
             canvas.scene.cursor = Cursor::Hidden;
-            marked.clear();
+            canvas.marked.clear();
         }
         if matches!(self.layer, Layer::Numbers(_)) {
             canvas.numbers();
         }
+        let marked = canvas.marked.clone();
         self.status(&mut canvas, &marked);
         canvas.scene
+    }
+
+    fn pane(&mut self, canvas: &mut Canvas<'_>, id: TerminalId, area: Area) {
+        let body = area.body();
+        let (content, cursor) = match self.copies.get_mut(&id) {
+            Some(copy) => {
+                copy.resize(body.size());
+                let (rows, at) = copy.draw(theme::convert(canvas.theme.selected));
+                let at = Point {
+                    row: body.top + at.row,
+                    column: body.left + at.column,
+                };
+                (Content::Rows(rows), Cursor::At(at))
+            }
+            None => {
+                let typed = canvas.facts.terminals[&id].agent_columns;
+                (Content::Terminal(id, typed), Cursor::Of(id, body))
+            }
+        };
+        canvas.scene.tiles.push(Tile {
+            area: body,
+            content,
+        });
+        canvas.scene.targets.push((Area { height: 1, ..area }, id));
+        if Some(id) == canvas.focus {
+            canvas.scene.cursor = cursor;
+        }
+        let size = canvas.scene.size;
+        let is_whole = area.right() <= size.columns && area.top + 1 < size.rows;
+        let scrolled = self.copies.get(&id).map(|copy| copy.depth());
+        if canvas.title(id, area, scrolled) && is_whole {
+            canvas.marked.push(id);
+        }
     }
 }

@@ -9,7 +9,8 @@ use crate::geometry::Area;
 use crate::guard::Grantee;
 use crate::protocol::TerminalId;
 use crate::text;
-use crate::ui::{Layer, Ui, copy, short_name};
+use crate::ui::keymap::short_name;
+use crate::ui::{Layer, View, copy};
 use crate::workspace::command;
 
 const MAX_WIDTH: usize = 110;
@@ -63,7 +64,7 @@ impl Panel {
     }
 }
 
-impl Ui {
+impl View {
     /// Draws the open panel, and says whether there is one.
     pub(super) fn panel(&mut self, canvas: &mut Canvas<'_>) -> bool {
         let width = canvas.columns().min(MAX_WIDTH);
@@ -152,10 +153,10 @@ impl Ui {
             pieces.for_each(|piece| panel.add(indent + 1, piece, Style::new()));
         };
         panel.heading(
-            &format!("After the prefix, {}", short_name(self.prefix)),
+            &format!("After the prefix, {}", short_name(self.keymap.prefix())),
             theme.strong,
         );
-        for binding in &self.bindings {
+        for binding in self.keymap.all() {
             let about = commands
                 .iter()
                 .find(|command| command.name == binding.command)
@@ -181,27 +182,27 @@ impl Ui {
 
 impl Canvas<'_> {
     fn agents(&self, mut panel: Panel, selected: Option<&Grantee>) -> Panel {
-        let (view, theme) = (self.view, self.theme);
-        if view.agents.is_empty() {
+        let (facts, theme) = (self.facts, self.theme);
+        if facts.agents.is_empty() {
             panel.add(
                 0,
                 "No agent has called yet. `keyward mcp` connects one.",
                 Style::new(),
             );
         }
-        let name_width = view
+        let name_width = facts
             .agents
             .iter()
             .map(|agent| agent.name.to_string().len())
             .max()
             .unwrap_or(0);
-        for agent in &view.agents {
+        for agent in &facts.agents {
             let grants = if agent.grants.is_empty() {
                 "no grants"
             } else {
                 &agent.grants
             };
-            let state = if agent.connections > 0 {
+            let state = if agent.is_connected {
                 "connected"
             } else {
                 "not connected"
@@ -221,13 +222,13 @@ impl Canvas<'_> {
                 Style::new().bold(),
             );
         }
-        if !view.agents.is_empty() {
+        if !facts.agents.is_empty() {
             panel.heading(
                 "r read  w write  t write this pane only  e execute  x revoke",
                 theme.accent,
             );
         }
-        for hold in &view.holds {
+        for hold in &facts.holds {
             panel.heading(
                 &format!(
                     "{} {} → {}  {} ",
@@ -240,33 +241,28 @@ impl Canvas<'_> {
             );
             panel.add(2, &hold.subject, Style::new().bold());
         }
-        if !view.recent.is_empty() {
+        if !facts.recent.is_empty() {
             panel.heading("Recent input", theme.strong);
         }
-        for entry in &view.recent {
+        for entry in &facts.recent {
             panel.add(2, entry, Style::new());
         }
         panel
     }
 
     fn picker(&self, mut panel: Panel, selected: Option<TerminalId>) -> Panel {
-        for tab in self.view.workspace.tabs() {
+        for tab in self.facts.workspace.tabs() {
             panel.add(
                 0,
-                &format!(
-                    "Tab {} {}",
-                    tab.number,
-                    tab.name.as_deref().unwrap_or_default()
-                ),
+                &format!("Tab {} {}", tab.number(), tab.name().unwrap_or_default()),
                 self.theme.strong,
             );
             for (id, terminal) in tab
-                .layout
-                .ids()
+                .panes_in_order()
                 .into_iter()
-                .filter_map(|id| Some((id, self.view.terminals.get(&id)?)))
+                .filter_map(|id| Some((id, self.facts.terminals.get(&id)?)))
             {
-                let hold = self.view.hold_on(id).map(|hold| hold.marker());
+                let hold = self.facts.hold_on(id).map(|hold| hold.marker());
                 let attention = terminal
                     .attention
                     .map(|attention| attention.symbol().to_owned());

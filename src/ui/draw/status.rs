@@ -10,9 +10,10 @@ use crate::geometry::{Area, Point};
 use crate::protocol::TerminalId;
 use crate::text;
 use crate::ui::editor::Editor;
+use crate::ui::facts::{Hold, Tone};
+use crate::ui::keymap::short_name;
 use crate::ui::scene::Cursor;
-use crate::ui::view::{Hold, Tone};
-use crate::ui::{Layer, Ui, short_name};
+use crate::ui::{Layer, View};
 
 const HINTS: [(&str, &str); 9] = [
     ("help", "all keys"),
@@ -30,17 +31,17 @@ const LEAST_HOLD_WIDTH: usize = 45;
 
 type Spans = Vec<Span<'static>>;
 
-impl Ui {
+impl View {
     /// `marked` has the terminals whose titles show their markers.
     pub(super) fn status(&self, canvas: &mut Canvas<'_>, marked: &[TerminalId]) {
-        let (view, columns) = (canvas.view, canvas.columns());
+        let (facts, columns) = (canvas.facts, canvas.columns());
         let mut rows: Vec<Spans> = Vec::new();
         let question = self.question(canvas);
-        let mistake = view
+        let mistake = canvas
             .notice
             .filter(|notice| notice.tone == Tone::Mistake)
             .map(|notice| notice.text.as_str());
-        if question.is_none() && mistake.is_none() || !view.holds.is_empty() {
+        if question.is_none() && mistake.is_none() || !facts.holds.is_empty() {
             rows.push(self.bar(canvas, marked));
         }
         let row_of = |index: usize, canvas: &Canvas<'_>| {
@@ -102,18 +103,14 @@ impl Ui {
             ]);
             Some((spans, Some(cursor)))
         };
-        let copy = canvas
-            .view
-            .workspace
-            .focus()
-            .and_then(|id| self.copies.get(&id));
+        let copy = canvas.focus.and_then(|id| self.copies.get(&id));
         match (
             &self.layer,
             copy.and_then(|copy| Some((copy.search_label(), copy.query.as_ref()?))),
         ) {
             (Layer::Prompt(prompt), _) => field(prompt.label(), &prompt.editor, ""),
-            (Layer::Confirm(question, _), _) => {
-                let question = text::fit(question, canvas.columns().saturating_sub(8));
+            (Layer::Confirm(question), _) => {
+                let question = text::fit(&question.text, canvas.columns().saturating_sub(8));
                 Some((
                     vec![Span::styled(
                         format!(" {question} (y/n) "),
@@ -122,14 +119,14 @@ impl Ui {
                     None,
                 ))
             }
-            (Layer::Prefix, _) if canvas.view.holds.is_empty() => {
+            (Layer::Prefix, _) if canvas.facts.holds.is_empty() => {
                 let mut spans = vec![Span::styled(
-                    format!(" {} ", short_name(self.prefix)),
+                    format!(" {} ", short_name(self.keymap.prefix())),
                     theme.selected,
                 )];
                 for (key, label) in HINTS
                     .iter()
-                    .filter_map(|(command, label)| Some((self.key_for(command)?, label)))
+                    .filter_map(|(command, label)| Some((self.keymap.key_for(command)?, label)))
                 {
                     let hint = [
                         Span::styled(format!("  {key} "), theme.strong),
@@ -151,13 +148,13 @@ impl Ui {
     }
 
     fn bar(&self, canvas: &mut Canvas<'_>, marked: &[TerminalId]) -> Spans {
-        let (view, theme, columns) = (canvas.view, canvas.theme, canvas.columns());
-        let standing = view
+        let (facts, theme, columns) = (canvas.facts, canvas.theme, canvas.columns());
+        let standing = facts
             .standing
             .as_ref()
-            .map(|standing| format!("{standing} ({})", self.keys_for("agents")));
-        let message = view.notice.map(|notice| notice.text.clone()).or(standing);
-        let holds: usize = view
+            .map(|standing| format!("{standing} ({})", self.keymap.keys_for("agents")));
+        let message = canvas.notice.map(|notice| notice.text.clone()).or(standing);
+        let holds: usize = facts
             .holds
             .iter()
             .map(|hold| theme::width(&canvas.hold(hold, marked, usize::MAX)))
@@ -184,15 +181,12 @@ impl Ui {
         } else {
             Vec::new()
         };
-        let in_copy_mode = view
-            .workspace
-            .focus()
-            .is_some_and(|id| self.copies.contains_key(&id));
+        let in_copy_mode = canvas.focus.is_some_and(|id| self.copies.contains_key(&id));
         let hint = match message {
             _ if holds > 0 => format!(
                 "  {} send  {} drop ",
-                self.keys_for("send-now"),
-                self.keys_for("drop-holds")
+                self.keymap.keys_for("send-now"),
+                self.keymap.keys_for("drop-holds")
             ),
             Some(message) => {
                 right.push(Span::styled(
@@ -202,10 +196,14 @@ impl Ui {
                 String::new()
             }
             None if in_copy_mode => "? search  v select  y copy  q leave ".to_owned(),
-            None if view.windows > 1 => {
-                format!("{} windows  {} help ", view.windows, self.keys_for("help"))
+            None if facts.windows > 1 => {
+                format!(
+                    "{} windows  {} help ",
+                    facts.windows,
+                    self.keymap.keys_for("help")
+                )
             }
-            None => format!("{} help ", self.keys_for("help")),
+            None => format!("{} help ", self.keymap.keys_for("help")),
         };
         if theme::width(&right) + text::columns(&hint) < room {
             right.push(Span::styled(
@@ -263,48 +261,48 @@ impl Canvas<'_> {
 
     /// At detail 3 every tab is named, at 2 briefly, at 1 only the current, and at 0 only those that matter show.
     fn tab_labels(&self, detail: usize) -> Vec<(Spans, Option<TerminalId>)> {
-        let (view, theme) = (self.view, self.theme);
+        let (facts, theme) = (self.facts, self.theme);
         let mut labels = Vec::new();
         if detail > 0 {
             labels.push((
                 vec![Span::styled(
-                    format!(" {} ", text::fit(view.name, 8 * detail)),
+                    format!(" {} ", text::fit(facts.name, 8 * detail)),
                     theme.strong,
                 )],
                 None,
             ));
         }
-        if view.hold_seconds != USUAL_HOLD_SECONDS {
+        if facts.hold_seconds != USUAL_HOLD_SECONDS {
             labels.push((
                 vec![Span::styled(
-                    format!(" hold {}s ", view.hold_seconds),
+                    format!(" hold {}s ", facts.hold_seconds),
                     Style::new().bold(),
                 )],
                 None,
             ));
         }
-        for tab in view.workspace.tabs() {
-            let current = view.workspace.focus() == Some(tab.focus());
+        for tab in facts.workspace.tabs() {
+            let current = self.focus.is_some_and(|id| tab.has(id));
+            let focus = self.viewpoint.focus_in(tab);
             let attention = tab
-                .layout
-                .ids()
+                .panes_in_order()
                 .iter()
-                .filter_map(|id| view.terminals.get(id)?.attention)
+                .filter_map(|id| facts.terminals.get(id)?.attention)
                 .max();
-            let held = view.holds.iter().any(|hold| tab.has(hold.terminal));
-            let Some(terminal) = view
+            let held = facts.holds.iter().any(|hold| tab.has(hold.terminal));
+            let Some(terminal) = facts
                 .terminals
-                .get(&tab.focus())
+                .get(&focus)
                 .filter(|_| detail > 0 || current || held || attention.is_some())
             else {
                 continue;
             };
-            let mut label = format!(" {}", tab.number);
+            let mut label = format!(" {}", tab.number());
             if detail > 1 || detail == 1 && current {
                 label += &format!(
                     ":{}",
                     text::fit(
-                        tab.name.as_ref().unwrap_or(&terminal.program),
+                        tab.name().unwrap_or(&terminal.program),
                         if detail == 3 { 20 } else { 6 }
                     )
                 );
@@ -330,14 +328,14 @@ impl Canvas<'_> {
                 }),
             );
             spans.extend(held.then(|| Span::styled("⏎ ", theme.marker)));
-            labels.push((spans, Some(tab.focus())));
+            labels.push((spans, Some(focus)));
         }
         labels
     }
 
     /// The oldest holds side by side, and a count of the rest.
     fn holds(&self, marked: &[TerminalId], room: usize) -> Spans {
-        let holds = &self.view.holds;
+        let holds = &self.facts.holds;
         let shown = holds.len().min((room / LEAST_HOLD_WIDTH).max(1));
         let more = (shown < holds.len())
             .then(|| Span::styled(format!("+{} ", holds.len() - shown), self.theme.marker));

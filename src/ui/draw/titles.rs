@@ -6,7 +6,7 @@ use super::{Canvas, theme};
 use crate::geometry::{Area, Point};
 use crate::protocol::TerminalId;
 use crate::text;
-use crate::ui::view::Hold;
+use crate::ui::facts::Hold;
 
 const BAR_CELLS: usize = 5;
 
@@ -18,19 +18,19 @@ impl Canvas<'_> {
         area: Area,
         scrolled: Option<(u64, u64)>,
     ) -> bool {
-        let (view, theme, width) = (self.view, self.theme, usize::from(area.width));
-        let Some(terminal) = view.terminals.get(&id) else {
+        let (facts, theme, width) = (self.facts, self.theme, usize::from(area.width));
+        let Some(terminal) = facts.terminals.get(&id) else {
             return false;
         };
-        let (hold, focused) = (view.hold_on(id), view.workspace.focus() == Some(id));
+        let (hold, focused) = (facts.hold_on(id), self.focus == Some(id));
         let number = format!(" {id} ");
         let mut right = hold
             .map(|hold| self.hold_marker(hold, width, number.len()))
             .unwrap_or_default();
-        let zoomed = view
+        let zoomed = facts
             .workspace
-            .current()
-            .filter(|tab| tab.zoomed)
+            .tab_of(id)
+            .and_then(|tab| tab.zoomed())
             .map(|_| "zoomed".to_owned());
         let scrolled = scrolled.map(|(up, most)| format!("copy {up}/{most}"));
         let flash = terminal.flash.clone().filter(|_| hold.is_none());

@@ -13,7 +13,7 @@ const LEAST_COLUMNS: u16 = 19;
 const MAX_PROBES: usize = 1024;
 
 /// Holds are counted as they begin, and each number here is a point in that count.
-pub struct Sight {
+pub struct Probes {
     drawn: u64,
     confirmed: u64,
     /// What each unanswered probe would confirm.
@@ -23,7 +23,7 @@ pub struct Sight {
     pub stalled_since: Option<Instant>,
 }
 
-impl Sight {
+impl Probes {
     /// For a window that has just been sent its first probe.
     pub fn new() -> Self {
         Self {
@@ -53,12 +53,12 @@ impl Sight {
         self.confirmed = self.probes.pop_front().unwrap_or(self.confirmed);
     }
 
-    pub fn has_shown(&self, hold: u64, now: Instant) -> bool {
-        let reached = if self.answers {
-            self.confirmed
-        } else {
-            self.drawn
-        };
-        reached >= hold && self.stalled_since.is_none_or(|since| now < since + STALL)
+    /// How far in the count it has shown.
+    pub fn shown(&self, now: Instant) -> u64 {
+        match self.stalled_since {
+            Some(since) if now >= since + STALL => 0,
+            _ if self.answers => self.confirmed,
+            _ => self.drawn,
+        }
     }
 }

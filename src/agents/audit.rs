@@ -9,10 +9,9 @@ use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
 
-use super::Server;
 use crate::paths::{self, AUDIT_GENERATIONS};
 use crate::protocol::audit::{self, Event, Record};
-use crate::protocol::{Code, Error, Result, rpc};
+use crate::protocol::rpc;
 
 const ROTATE_BYTES: u64 = 16 << 20;
 const BACKLOG: usize = 1 << 15;
@@ -32,6 +31,15 @@ impl Audit {
         Self {
             workspace: workspace.to_owned(),
             jobs: None,
+        }
+    }
+
+    /// Queues a record now. The future says when it is in the file.
+    pub fn write(&mut self, event: Event) -> impl Future<Output = Written> + use<> {
+        let submitted = self.submit(event);
+        async move {
+            let answer = tokio::time::timeout(DISK_PATIENCE, submitted?).await?;
+            answer.map_err(io::Error::other)?
         }
     }
 
@@ -65,42 +73,6 @@ impl Audit {
         jobs.try_send((record, done))
             .map_err(|_| io::Error::other("too many records are waiting for the disk"))?;
         Ok(written)
-    }
-}
-
-impl Server {
-    /// Queues a record now. The future says when it is in the file, and shows the person if it cannot be.
-    pub(super) fn log(&mut self, event: Event) -> impl Future<Output = Result<()>> + use<> {
-        let (submitted, shared) = (self.audit.submit(event), self.shared());
-        async move {
-            let written = async {
-                tokio::time::timeout(DISK_PATIENCE, submitted?)
-                    .await?
-                    .map_err(io::Error::other)?
-            };
-            match written.await {
-                Ok(None) => {}
-                Ok(Some(agent)) => shared.with(|server| {
-                    let message = format!("the audit log was rotated; {agent} wrote the most");
-                    server.notices.standing = Some(message.clone());
-                    server.warn(message);
-                }),
-                Err(error) => {
-                    let message = format!("the audit log cannot be written: {error}");
-                    shared.with(|server| server.warn(message.clone()));
-                    return Err(Error::new(
-                        Code::AuditFailed,
-                        format!("{message} ({})", paths::audit_file().display()),
-                    ));
-                }
-            }
-            Ok(())
-        }
-    }
-
-    /// Logs something that happens whether or not it can be logged.
-    pub(super) fn log_aside(&mut self, event: Event) {
-        tokio::task::spawn_local(self.log(event));
     }
 }
 

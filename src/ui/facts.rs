@@ -1,4 +1,5 @@
-//! All that the window shows besides terminals' own rows. The server fills it in, and drawing only reads it.
+//! All that a window shows besides terminals' own rows. The server fills it in, and drawing only
+//! reads it.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -8,7 +9,7 @@ use crate::guard::Grantee;
 use crate::protocol::{AgentId, HoldKind, TerminalId};
 use crate::workspace::Workspace;
 
-pub struct View<'a> {
+pub struct Facts<'a> {
     pub name: &'a str,
     pub workspace: &'a Workspace,
     pub config: &'a Config,
@@ -17,7 +18,6 @@ pub struct View<'a> {
     pub holds: Vec<Hold>,
     pub hold_seconds: u64,
     pub windows: usize,
-    pub notice: Option<&'a Notice>,
     /// What waits for the person in the agents panel.
     pub standing: Option<String>,
     /// Those that ask for something come first.
@@ -26,7 +26,7 @@ pub struct View<'a> {
     pub recent: Vec<&'a str>,
 }
 
-impl View<'_> {
+impl Facts<'_> {
     pub fn hold_on(&self, id: TerminalId) -> Option<&Hold> {
         self.holds.iter().find(|hold| hold.terminal == id)
     }
@@ -95,9 +95,18 @@ pub struct Notice {
     pub tone: Tone,
 }
 
+impl Notice {
+    pub fn new(text: &str, tone: Tone) -> Self {
+        Self {
+            text: crate::text::visible(text),
+            tone,
+        }
+    }
+}
+
 pub struct Agent {
     pub name: Grantee,
-    pub connections: usize,
+    pub is_connected: bool,
     pub grants: String,
     pub request: Option<String>,
 }

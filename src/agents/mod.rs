@@ -1,0 +1,188 @@
+//! The agents' side of a workspace: their connections, their requests in flight, what they follow,
+//! what the person is told of them, and the audit log.
+
+mod audit;
+mod call;
+mod connection;
+mod lines;
+mod roster;
+mod subscriptions;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+pub use audit::Audit;
+pub use call::Call;
+pub use connection::{ConnectionId, Lineage, Standing, refuse};
+pub use lines::Lines;
+pub use roster::{Roster, Wish};
+use serde_json::Value;
+use tokio::net::UnixStream;
+use tokio::sync::Notify;
+
+use crate::guard::{Caller, Grantee, Ticket};
+use crate::protocol::{
+    AgentId, Code, Error, MAX_CONNECTIONS, MAX_IN_FLIGHT, Reason, Reply, Request, Result,
+    TerminalId, params,
+};
+use connection::Connection;
+
+#[derive(Default)]
+pub struct Agents {
+    connections: BTreeMap<ConnectionId, Connection>,
+    calls: BTreeMap<Ticket, Rc<Call>>,
+    /// The last number given to a connection or a request.
+    serial: u64,
+}
+
+impl Agents {
+    /// `wake` is notified when the connection's task has something to send, or should end.
+    pub fn connect(
+        &mut self,
+        socket: Rc<UnixStream>,
+        lineage: Lineage,
+        wake: Rc<Notify>,
+    ) -> Result<ConnectionId> {
+        if self.connections.len() >= MAX_CONNECTIONS {
+            let message = format!("a workspace takes at most {MAX_CONNECTIONS} connections");
+            return Err(Error::new(Code::LimitExceeded, message));
+        }
+        self.serial += 1;
+        let id = ConnectionId(self.serial);
+        self.connections
+            .insert(id, Connection::new(socket, lineage, wake));
+        Ok(id)
+    }
+
+    fn connection(&mut self, id: ConnectionId) -> &mut Connection {
+        self.connections
+            .get_mut(&id)
+            .expect("only a connection's own task removes it")
+    }
+
+    pub fn standing(&self, id: ConnectionId) -> Standing {
+        self.connections[&id].standing()
+    }
+
+    /// Writes what the socket takes. Says whether it is full.
+    pub fn flush(&mut self, id: ConnectionId) -> bool {
+        let connection = self.connection(id);
+        let is_full = connection.flush();
+        connection.report_losses_if_caught_up();
+        is_full
+    }
+
+    /// Takes no more requests on the connection, and ends it once those in flight are answered.
+    pub fn close(&mut self, id: ConnectionId) {
+        self.connection(id).close();
+    }
+
+    pub fn close_all(&mut self) {
+        self.connections.values_mut().for_each(Connection::close);
+    }
+
+    pub fn disconnect(&mut self, id: ConnectionId) {
+        self.connections.remove(&id);
+    }
+
+    /// Answers a grantee's requests with `revoked`, and then closes its connections.
+    pub fn cut_off(&mut self, grantee: &Grantee) {
+        self.drop_calls(Reason::Revoked, |call| grantee.includes(call.agent()));
+        for connection in self.connections.values_mut() {
+            if connection
+                .agent()
+                .is_some_and(|agent| grantee.includes(agent))
+            {
+                connection.close();
+            }
+        }
+    }
+
+    pub fn is_connected(&self, grantee: &Grantee) -> bool {
+        let mut agents = self.connections.values().filter_map(Connection::agent);
+        agents.any(|agent| grantee.includes(agent))
+    }
+
+    pub fn greet(&mut self, id: ConnectionId, hello: &params::Hello) -> Result<()> {
+        self.connection(id).greet(hello)
+    }
+
+    /// Answers a request that never became a call.
+    pub fn reject(&mut self, connection: ConnectionId, id: Option<&Value>, error: Error) {
+        self.connection(connection).answer(id, &Err(error));
+    }
+
+    pub fn begin_call(
+        &mut self,
+        connection: ConnectionId,
+        id: Option<Value>,
+        request: &Request,
+    ) -> Result<Rc<Call>> {
+        self.serial += 1;
+        let ticket = Ticket(self.serial);
+        let from = self.connection(connection);
+        let caller: Caller = from.caller()?;
+        if from.standing().in_flight >= MAX_IN_FLIGHT && !matches!(request, Request::Cancel(_)) {
+            let message = format!("a connection may have {MAX_IN_FLIGHT} requests in flight");
+            return Err(Error::new(Code::LimitExceeded, message));
+        }
+        from.begin_request();
+        let call = Rc::new(Call::new(ticket, caller, connection, id));
+        self.calls.insert(ticket, call.clone());
+        Ok(call)
+    }
+
+    pub fn end_call(&mut self, call: &Call, reply: &Result<Reply>) {
+        self.calls.remove(&call.ticket());
+        if let Some(connection) = self.connections.get_mut(&call.connection()) {
+            connection.end_request(call.id(), reply);
+        }
+    }
+
+    /// Whether the call's client is still there, and a `cancel` from it would be read.
+    pub fn is_listening(&self, call: &Call) -> bool {
+        self.connections
+            .get(&call.connection())
+            .is_some_and(Connection::is_listened_to)
+    }
+
+    /// Whether the call's client has asked that its guarded text always name a read.
+    pub fn requires_read(&self, call: &Call) -> bool {
+        self.connections
+            .get(&call.connection())
+            .is_some_and(Connection::requires_read)
+    }
+
+    /// Ends these requests' waiting, and gives their tickets.
+    pub fn drop_calls(&self, reason: Reason, which: impl Fn(&Call) -> bool) -> Vec<Ticket> {
+        let mut tickets = Vec::new();
+        for call in self.calls.values().filter(|call| which(call)) {
+            call.abandon(reason);
+            tickets.push(call.ticket());
+        }
+        tickets
+    }
+
+    pub fn wake(&self, ticket: Ticket) {
+        if let Some(call) = self.calls.get(&ticket) {
+            call.wake();
+        }
+    }
+
+    /// Has every request look again at what it may do.
+    pub fn wake_all(&self) {
+        for call in self.calls.values() {
+            call.wake();
+        }
+    }
+
+    pub fn has_call_about(&self, terminal: TerminalId) -> bool {
+        self.calls.values().any(|call| call.is_about(terminal))
+    }
+
+    fn connections_of<'a>(&'a self, agent: &'a AgentId) -> impl Iterator<Item = &'a Connection> {
+        self.connections
+            .values()
+            .filter(move |connection| connection.agent() == Some(agent))
+    }
+}

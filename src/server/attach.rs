@@ -1,0 +1,162 @@
+//! A window's task, from taking its tty to giving it back.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use tokio::io::unix::AsyncFd;
+use tokio::io::{AsyncReadExt, Interest};
+use tokio::net::UnixStream;
+use tokio::sync::{Notify, oneshot};
+
+use super::{Server, Shared, sleep_until};
+use crate::guard::WindowId;
+use crate::protocol::audit::Event;
+use crate::protocol::control::Attach;
+use crate::sys::{self, Pid, Tty};
+use crate::windows::{Arrival, Window};
+
+/// How long a leaving window gets to take the bytes that restore it.
+const LEAVE_TIME: Duration = Duration::from_millis(500);
+/// A read shorter than this emptied the tty, and whatever comes next makes it ready again.
+const SHORT_READ: usize = 256;
+
+/// Serves a window until it detaches, restores its tty, and says why it left.
+pub async fn serve(
+    shared: &Shared,
+    control: &mut UnixStream,
+    tty: Tty,
+    pid: Pid,
+    attach: Attach,
+) -> std::io::Result<String> {
+    tty.make_raw()?;
+    let tty = Rc::new(sys::register(tty, sys::BOTH_WAYS)?);
+    let (farewell, mut reason) = oneshot::channel();
+    let wake = Rc::new(Notify::new());
+    let id = shared.with(|server| {
+        server.launcher.adopt_session(attach.session);
+        let window = server.windows.attach(Arrival {
+            tty: tty.clone(),
+            pid,
+            depth: attach.depth,
+            no_color: attach.no_color,
+            config: &server.config,
+            wake: wake.clone(),
+            farewell,
+        });
+        let id = window.id();
+        server.welcome(id, pid, tty.get_ref().name());
+        id
+    });
+    let mut resizes = [0; 64];
+    let reason = loop {
+        let must_write = shared.look(|server| {
+            server
+                .windows
+                .get(id)
+                .is_some_and(|window| !window.is_ready())
+        });
+        let deadline = shared.look(|server| server.windows.get(id)?.input_deadline());
+        tokio::select! {
+            biased;
+            reason = &mut reason => break reason.unwrap_or_default(),
+            Ok(mut ready) = tty.readable() => {
+                if shared.with(|server| server.read_window(id)) < SHORT_READ {
+                    ready.clear_ready();
+                } else {
+                    tokio::task::yield_now().await;
+                }
+            }
+            Ok(mut ready) = tty.writable(), if must_write => {
+                if shared.with(|server| server.windows.catch_up(id)) {
+                    ready.clear_ready();
+                }
+            }
+            message = control.read(&mut resizes) => shared.with(|server| match message {
+                Ok(1..) => server.measure_window(id),
+                _ => server.detach(id, format!("detached from {}", server.home.name)),
+            }),
+            () = sleep_until(deadline) => shared.with(|server| server.expire_input(id)),
+            () = wake.notified() => shared.with(|server| server.act_on_input(id)),
+        }
+    };
+    restore(&tty).await;
+    Ok(reason)
+}
+
+async fn restore(tty: &AsyncFd<Tty>) {
+    let mut rest = sys::LEAVE;
+    let leave = async {
+        while let Ok(count @ 1..) = tty
+            .async_io(Interest::WRITABLE, |tty| tty.write(rest))
+            .await
+        {
+            rest = &rest[count..];
+        }
+    };
+    if tokio::time::timeout(LEAVE_TIME, leave).await.is_err() {
+        tty.get_ref().discard_output();
+        let _ = tty.get_ref().write(sys::LEAVE);
+    }
+}
+
+impl Server {
+    fn welcome(&mut self, id: WindowId, pid: Pid, tty: String) {
+        self.guard.window_attached(id);
+        self.measure_window(id);
+        // Titles are not kept up while nobody is looking. A child that has printed nothing may not
+        // have started yet.
+        for terminal in self.terminals.iter_mut() {
+            if self.guard.counts(terminal.id()).outputs > 0 {
+                terminal.look_up_job();
+            }
+        }
+        if self.windows.iter().len() > 1 {
+            self.windows
+                .notices()
+                .tell(format!("a window attached from {tty} (pid {pid})"));
+        }
+        self.log_aside(Event::Attach { pid, tty });
+        if self.has_ended {
+            self.detach(id, format!("workspace {} ended", self.home.name));
+        }
+    }
+
+    fn measure_window(&mut self, id: WindowId) {
+        let Some(window) = self.windows.get_mut(id) else {
+            return;
+        };
+        let cell_size = window.measure();
+        self.terminals
+            .change_palette(|palette| palette.cell_size = cell_size);
+        self.fit_tabs_to(id);
+        self.windows.answer_input();
+    }
+
+    /// Reads and acts on some of what the person typed. Says how many bytes that was.
+    fn read_window(&mut self, id: WindowId) -> usize {
+        let count = self.windows.get_mut(id).map_or(0, Window::read);
+        self.act_on_input(id);
+        count
+    }
+
+    fn expire_input(&mut self, id: WindowId) {
+        if let Some(window) = self.windows.get_mut(id) {
+            window.expire_input();
+        }
+        self.act_on_input(id);
+    }
+
+    pub(super) fn detach(&mut self, id: WindowId, reason: String) {
+        let Some(window) = self.windows.detach(id) else {
+            return;
+        };
+        self.guard.window_detached(id);
+        self.log_aside(Event::Detach { pid: window.pid() });
+        self.last_used = jiff::Timestamp::now();
+        if let Some(other) = self.windows.iter().last().map(Window::id) {
+            self.take_back_tabs(window.size(), other);
+        }
+        window.leave(reason);
+        self.lay_out();
+    }
+}

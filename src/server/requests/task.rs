@@ -1,0 +1,162 @@
+//! A request's hold on the server, and the few ways in which it waits.
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use crate::agents::{Call, Wish};
+use crate::guard::{Denial, Guard};
+use crate::protocol::{AgentId, Code, Error, Grant, Reason, Result, TerminalId};
+use crate::server::{Server, Shared, sleep_until};
+use crate::terminals::Terminal;
+use crate::ui::Keymap;
+
+/// A terminal that has been silent for this long is at rest.
+const QUIET: Duration = Duration::from_millis(50);
+
+pub struct Task {
+    pub shared: Shared,
+    pub call: Rc<Call>,
+}
+
+impl Task {
+    pub fn agent(&self) -> &AgentId {
+        self.call.agent()
+    }
+
+    pub fn with_terminal<T>(&self, id: TerminalId, work: impl FnOnce(&mut Terminal) -> T) -> T {
+        self.shared.with(|server| work(&mut server.terminals[id]))
+    }
+
+    /// Puts a question to the guard. A refusal for want of a grant is shown to the person too.
+    pub fn admit<T>(
+        &self,
+        question: impl FnOnce(&mut Guard) -> std::result::Result<T, Denial>,
+    ) -> Result<T> {
+        self.shared
+            .with(|server| match question(&mut server.guard) {
+                Ok(answer) => Ok(answer),
+                Err(Denial::Other(error)) => Err(error),
+                Err(Denial::Lacks(grant, terminal)) => {
+                    Err(deny(server, self.agent(), grant, terminal))
+                }
+            })
+    }
+
+    /// Finds the terminal that a request names, and keeps it for the request's life.
+    pub fn find(&self, session_id: &str, wanted: Grant) -> Result<TerminalId> {
+        let id = self.admit(|guard| guard.find(self.agent(), session_id, wanted))?;
+        self.call.bind(id);
+        Ok(id)
+    }
+
+    pub fn find_readable(&self, session_id: &str) -> Result<TerminalId> {
+        let id = self.find(session_id, Grant::Read)?;
+        self.require_read(id)?;
+        Ok(id)
+    }
+
+    pub fn require_read(&self, id: TerminalId) -> Result<()> {
+        self.admit(|guard| guard.admit_reader(self.agent(), id))
+    }
+
+    pub fn may_read(&self, id: TerminalId) -> bool {
+        self.shared
+            .look(|server| server.guard.may_read(self.agent(), id))
+    }
+
+    /// Waits until `deadline`, or until the request is woken or abandoned.
+    pub async fn pause(&self, deadline: Option<Instant>) -> std::result::Result<(), Reason> {
+        self.call.check()?;
+        tokio::select! {
+            () = sleep_until(deadline) => {}
+            () = self.call.woken() => {}
+        }
+        self.call.check()
+    }
+
+    /// Like `pause`, but also ends when something happens in the terminal.
+    pub async fn next_change(
+        &self,
+        id: TerminalId,
+        deadline: Option<Instant>,
+    ) -> std::result::Result<(), Reason> {
+        let changes = self.shared.look(|server| server.terminals[id].changes());
+        tokio::select! {
+            paused = self.pause(deadline) => paused,
+            () = changes.notified() => self.call.check(),
+        }
+    }
+
+    /// Waits until `holds` does. Says whether that came before `deadline`, the terminal's end and
+    /// the request's.
+    pub async fn until(
+        &self,
+        id: TerminalId,
+        deadline: Instant,
+        holds: impl Fn(&Server) -> bool,
+    ) -> bool {
+        while !self.shared.look(&holds) {
+            let has_exited = self
+                .shared
+                .look(|server| server.terminals[id].exit().is_some());
+            if has_exited
+                || Instant::now() >= deadline
+                || self.next_change(id, Some(deadline)).await.is_err()
+            {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Waits for the terminal to fall quiet, so that a read of it stays fresh.
+    pub async fn settle(&self, id: TerminalId, deadline: Instant) {
+        loop {
+            let rests_at = self.shared.look(|server| {
+                let terminal = &server.terminals[id];
+                terminal
+                    .exit()
+                    .is_none()
+                    .then(|| deadline.min(terminal.last_activity() + QUIET))
+            });
+            if rests_at.is_none_or(|time| time <= Instant::now())
+                || self.pause(rests_at).await.is_err()
+            {
+                return;
+            }
+        }
+    }
+}
+
+/// Shows the person what an agent lacks.
+pub fn note_wish(server: &mut Server, agent: &AgentId, wish: Wish) {
+    let panel = Keymap::new(&server.config).keys_for("agents");
+    server
+        .windows
+        .notices()
+        .mention(format!("{agent} {} ({panel} to grant)", wish.words));
+    server.roster.note_wish(agent, wish);
+    server.windows.redraw_agents();
+}
+
+fn deny(server: &mut Server, agent: &AgentId, grant: Grant, terminal: Option<TerminalId>) -> Error {
+    let words = format!("was refused {grant}");
+    note_wish(
+        server,
+        agent,
+        Wish {
+            grant,
+            terminal,
+            words,
+            is_request: false,
+        },
+    );
+    let place = terminal
+        .map(|id| format!(" for terminal {id}"))
+        .unwrap_or_default();
+    let panel = Keymap::new(&server.config).keys_for("agents");
+    Error::new(Code::PermissionDenied, format!("{agent} has no {grant} grant{place}")).resolve(format!(
+        "Ask the person to grant it, in the agents panel ({panel}) or with `:grant {agent} {grant}`. \
+         Requesting the grant waits for that."
+    ))
+}

@@ -1,0 +1,143 @@
+//! Starts a terminal's program, with its environment and, for a bare shell, prompt marks.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
+
+use tokio::io::unix::AsyncFd;
+
+use crate::geometry::Size;
+use crate::paths::Home;
+use crate::protocol::control::SESSION_VARIABLES;
+use crate::protocol::{Code, Error, Result, TerminalId};
+use crate::sys::{self, Pty};
+use crate::{shell, term, text};
+
+/// Variables that describe the terminal around keyward, and would mislead programs inside it.
+const FOREIGN: &str = "TMUX TMUX_PANE STY ZELLIJ ZELLIJ_SESSION_NAME ZELLIJ_PANE_ID LINES COLUMNS \
+    TERMCAP WINDOWID VTE_VERSION KITTY_WINDOW_ID KITTY_PID WEZTERM_PANE ITERM_SESSION_ID \
+    TERM_SESSION_ID LC_TERMINAL KONSOLE_VERSION";
+
+pub struct Launch {
+    /// Empty for the person's shell.
+    pub command: Vec<String>,
+    pub folder: PathBuf,
+}
+
+pub(super) struct Started {
+    pub pty: AsyncFd<Pty>,
+    pub program: String,
+    pub folder: PathBuf,
+    /// keyward's own scripts were loaded into its shell.
+    pub has_scripts: bool,
+}
+
+pub struct Launcher {
+    home: Home,
+    /// The config file's; empty for the person's login shell.
+    shell: Vec<String>,
+    /// Those of `SESSION_VARIABLES` that the window that attached last has.
+    session: Vec<(&'static str, OsString)>,
+}
+
+impl Launcher {
+    pub fn new(home: Home, shell: Vec<String>) -> Self {
+        let mut launcher = Self {
+            home,
+            shell,
+            session: Vec::new(),
+        };
+        launcher.adopt_session(SESSION_VARIABLES.iter().map(std::env::var_os).collect());
+        launcher
+    }
+
+    pub fn set_shell(&mut self, shell: Vec<String>) {
+        self.shell = shell;
+    }
+
+    pub(super) fn start(&self, id: TerminalId, launch: Launch, size: Size) -> Result<Started> {
+        let words = if !launch.command.is_empty() {
+            launch.command
+        } else if !self.shell.is_empty() {
+            self.shell.clone()
+        } else {
+            vec![sys::login_shell()]
+        };
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).current_dir(&launch.folder);
+        self.set_environment(&mut command, id, &launch.folder);
+        let marked = shell::add_marks(&mut command, &self.home.folder.join("shell"));
+        let has_scripts = marked.unwrap_or_else(|error| {
+            tracing::warn!(%error, "the prompt marks cannot be written");
+            false
+        });
+        let pty = Pty::spawn(command, size.drawable())
+            .and_then(|pty| sys::register(pty, sys::BOTH_WAYS))
+            .map_err(|error| cannot_start(&words[0], &error))?;
+        Ok(Started {
+            pty,
+            program: words[0].clone(),
+            folder: launch.folder,
+            has_scripts,
+        })
+    }
+
+    fn set_environment(&self, command: &mut Command, id: TerminalId, folder: &Path) {
+        for name in FOREIGN.split(' ').chain(SESSION_VARIABLES) {
+            command.env_remove(name);
+        }
+        command.envs(self.session.iter().cloned());
+        if self.ssh_link().is_symlink() {
+            command.env("SSH_AUTH_SOCK", self.ssh_link());
+        }
+        command
+            .env("TERM", term::TERM)
+            .env("COLORTERM", "truecolor")
+            .env("TERM_PROGRAM", "keyward")
+            .env("TERM_PROGRAM_VERSION", env!("CARGO_PKG_VERSION"))
+            .env("PWD", folder)
+            .env("KEYWARD_SOCKET", self.home.agent_socket())
+            .env("KEYWARD_TERMINAL", id.to_string());
+    }
+
+    /// Terminals reach the ssh agent through this link, so that old ones follow a new login too.
+    fn ssh_link(&self) -> PathBuf {
+        self.home.folder.join("ssh-agent")
+    }
+
+    /// `values` are those of `SESSION_VARIABLES`.
+    pub fn adopt_session(&mut self, values: Vec<Option<OsString>>) {
+        let named = SESSION_VARIABLES.into_iter().zip(values);
+        self.session = named
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect();
+        self.link_ssh_agent();
+    }
+
+    pub fn link_ssh_agent(&self) {
+        let link = self.ssh_link();
+        if let Some((_, agent)) = self
+            .session
+            .iter()
+            .find(|(name, _)| *name == "SSH_AUTH_SOCK")
+            && !agent.is_empty()
+            && *agent != link
+        {
+            let new = link.with_extension("new");
+            let _ = std::os::unix::fs::symlink(agent, &new).and_then(|()| fs::rename(new, link));
+        }
+    }
+}
+
+fn cannot_start(program: &str, cause: &io::Error) -> Error {
+    let program = text::visible(text::head(program, 200));
+    let error = Error::new(
+        Code::TerminalStartFailed,
+        format!("cannot start `{program}`: {cause}"),
+    );
+    if cause.kind() != io::ErrorKind::NotFound {
+        return error;
+    }
+    error.resolve("Check the program's name. No shell reads the command; for that, use sh -c '…'.")
+}

@@ -1,0 +1,141 @@
+//! The workspace's terminals: their PTYs and emulators, and the evidence that they give the guard.
+
+mod launch;
+mod terminal;
+
+use std::collections::BTreeMap;
+use std::ops::{Index, IndexMut};
+
+pub use launch::{Launch, Launcher};
+pub use terminal::{Enter, Intake, Output, Receipt, Terminal};
+
+use crate::geometry::Size;
+use crate::protocol::{Code, Error, MAX_TERMINALS, Result, TerminalId};
+use crate::sys::Pid;
+use crate::term::{Palette, Term};
+use crate::ui::Terms;
+
+/// How many terminals stay readable after their panes have gone, and with how much history.
+const KEPT_EXITED: usize = 8;
+const KEPT_LINES: usize = 1000;
+
+pub struct Terminals {
+    all: BTreeMap<TerminalId, Box<Terminal>>,
+    last_id: u32,
+    history_lines: usize,
+    palette: Palette,
+}
+
+impl Terminals {
+    pub fn new(history_lines: usize) -> Self {
+        Self {
+            all: BTreeMap::new(),
+            last_id: 0,
+            history_lines,
+            palette: Palette::default(),
+        }
+    }
+
+    /// The id that the next terminal will have.
+    pub fn next_id(&self) -> TerminalId {
+        TerminalId(self.last_id + 1)
+    }
+
+    pub fn start(&mut self, launcher: &Launcher, launch: Launch, size: Size) -> Result<TerminalId> {
+        if self.with_panes().count() >= MAX_TERMINALS {
+            let message = format!("a workspace has at most {MAX_TERMINALS} terminals");
+            return Err(Error::new(Code::LimitExceeded, message).resolve("Close one first."));
+        }
+        let id = self.next_id();
+        let started = launcher.start(id, launch, size)?;
+        let mut term = Term::new(size, self.history_lines);
+        term.palette = self.palette.clone();
+        self.all
+            .insert(id, Box::new(Terminal::new(id, term, started)));
+        self.last_id = id.0;
+        Ok(id)
+    }
+
+    pub fn get(&self, id: TerminalId) -> Option<&Terminal> {
+        self.all.get(&id).map(Box::as_ref)
+    }
+
+    pub fn get_mut(&mut self, id: TerminalId) -> Option<&mut Terminal> {
+        self.all.get_mut(&id).map(Box::as_mut)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Terminal> {
+        self.all.values().map(Box::as_ref)
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Terminal> {
+        self.all.values_mut().map(Box::as_mut)
+    }
+
+    pub fn with_panes(&self) -> impl Iterator<Item = &Terminal> {
+        self.iter().filter(|terminal| terminal.has_pane())
+    }
+
+    /// The terminal whose session this process leads.
+    pub fn led_by(&self, pid: Pid) -> Option<TerminalId> {
+        self.iter()
+            .find(|terminal| terminal.child() == Some(pid))
+            .map(Terminal::id)
+    }
+
+    pub fn set_history_lines(&mut self, lines: usize) {
+        self.history_lines = lines;
+        for terminal in self.iter_mut() {
+            terminal.term_mut().set_history_lines(lines);
+        }
+    }
+
+    /// Changes what programs are told of the window's colours and cells.
+    pub fn change_palette(&mut self, change: impl FnOnce(&mut Palette)) {
+        change(&mut self.palette);
+        for terminal in self.all.values_mut() {
+            terminal.term_mut().palette.clone_from(&self.palette);
+        }
+    }
+
+    /// Frees terminals that have no pane and are not `in_use`, but for the last few that exited.
+    pub fn forget_unused(&mut self, in_use: impl Fn(TerminalId) -> bool) -> Vec<TerminalId> {
+        let (mut kept, mut gone) = (0, Vec::new());
+        for terminal in self.all.values_mut().rev() {
+            if terminal.has_pane() || in_use(terminal.id()) {
+                continue;
+            }
+            if terminal.is_closed() || kept == KEPT_EXITED {
+                gone.push(terminal.id());
+            } else {
+                kept += 1;
+                terminal.term_mut().set_history_lines(KEPT_LINES);
+            }
+        }
+        self.all.retain(|id, _| !gone.contains(id));
+        gone
+    }
+}
+
+/// For a terminal that is known to be there: it has a pane, a task, or a request in flight.
+impl Index<TerminalId> for Terminals {
+    type Output = Terminal;
+
+    fn index(&self, id: TerminalId) -> &Terminal {
+        self.get(id)
+            .expect("a terminal outlives all that refers to it")
+    }
+}
+
+impl IndexMut<TerminalId> for Terminals {
+    fn index_mut(&mut self, id: TerminalId) -> &mut Terminal {
+        self.get_mut(id)
+            .expect("a terminal outlives all that refers to it")
+    }
+}
+
+impl Terms for Terminals {
+    fn term(&mut self, id: TerminalId) -> Option<&mut Term> {
+        self.get_mut(id).map(Terminal::term_mut)
+    }
+}

@@ -1,0 +1,136 @@
+//! Takes a program's output from its PTY into the emulator.
+
+use std::time::{Duration, Instant};
+
+use super::Terminal;
+use crate::sys::Chunk;
+use crate::term::Event;
+use crate::text::Utf8Stream;
+
+/// Line editors answer a key in up to this many writes.
+const ECHO_WRITES: u8 = 3;
+const UPDATE_TIMEOUT: Duration = Duration::from_secs(1);
+
+pub enum Intake {
+    Output(Output),
+    /// The kernel had a notice, and no output.
+    Notice,
+    /// There is nothing to read now.
+    Drained,
+}
+
+pub struct Output {
+    pub text: String,
+    pub events: Vec<Event>,
+    /// The person is waiting for it.
+    pub is_echo: bool,
+    pub at: Instant,
+}
+
+#[derive(Clone, Copy)]
+struct OpenUpdate {
+    number: u64,
+    times_out: Instant,
+}
+
+pub(super) struct Reader {
+    stream: Utf8Stream,
+    /// Ctrl-S has stopped output.
+    stopped: bool,
+    update: Option<OpenUpdate>,
+    /// How many more pieces of output the person is waiting for: the first prompt, or a key's echo.
+    echoes_due: u8,
+}
+
+impl Default for Reader {
+    fn default() -> Self {
+        Self {
+            stream: Utf8Stream::default(),
+            stopped: false,
+            update: None,
+            echoes_due: ECHO_WRITES,
+        }
+    }
+}
+
+impl Reader {
+    pub fn is_stopped(&self) -> bool {
+        self.stopped
+    }
+
+    pub fn expect_echo(&mut self) {
+        self.echoes_due = ECHO_WRITES;
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        self.update.map(|update| update.times_out)
+    }
+}
+
+impl Terminal {
+    /// Reads the PTY once.
+    pub fn take_in(&mut self) -> Intake {
+        let Some(pty) = self.pty() else {
+            return Intake::Drained;
+        };
+        match pty.read(&mut [0; 4097]) {
+            Chunk::Drained => Intake::Drained,
+            Chunk::Ignored => Intake::Notice,
+            Chunk::Stopped(stopped) => {
+                self.reader.stopped = stopped;
+                Intake::Notice
+            }
+            Chunk::Output(bytes) => Intake::Output(self.feed(bytes)),
+        }
+    }
+
+    fn feed(&mut self, bytes: &[u8]) -> Output {
+        let now = Instant::now();
+        let text = self.reader.stream.decode(bytes);
+        self.term.feed(&text);
+        let replies = self.term.take_replies();
+        if !replies.is_empty() {
+            self.report(replies);
+        }
+        let is_echo = self.reader.echoes_due > 0;
+        self.reader.echoes_due = self.reader.echoes_due.saturating_sub(1);
+        self.reader.update = match (self.term.open_update(), self.reader.update) {
+            (Some(number), Some(known)) if known.number == number => Some(known),
+            (Some(number), _) => Some(OpenUpdate {
+                number,
+                times_out: now + UPDATE_TIMEOUT,
+            }),
+            (None, _) => None,
+        };
+        self.last_activity = now;
+        self.label.look_again_soon(now);
+        self.changed.notify_waiters();
+        Output {
+            text,
+            events: self.term.take_events(),
+            is_echo,
+            at: now,
+        }
+    }
+
+    /// What remains of a character that the program's last write cut short.
+    pub fn last_text(&mut self) -> String {
+        self.reader.stream.finish()
+    }
+
+    /// Whether it has printed nothing since the person's last key.
+    pub fn owes_echo(&self) -> bool {
+        self.reader.echoes_due == ECHO_WRITES
+    }
+
+    /// Shows a synchronized update that has stayed open too long. Says whether there was one.
+    pub fn end_overdue_update(&mut self, now: Instant) -> bool {
+        if self.reader.deadline().is_none_or(|deadline| deadline > now) {
+            return false;
+        }
+        self.reader.update = None;
+        self.term.end_update();
+        self.changed.notify_waiters();
+        true
+    }
+}

@@ -1,0 +1,158 @@
+//! What a terminal is called and marked with: its name, program and folder, and passing notes.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::Terminal;
+use crate::ui::facts::Attention;
+use crate::{shell, sys};
+
+/// How soon after output the foreground program and folder are looked up again.
+const LOOK_DELAY: Duration = Duration::from_millis(150);
+const FLASH_TIME: Duration = Duration::from_secs(3);
+
+struct Flash {
+    text: String,
+    until: Instant,
+}
+
+pub(super) struct Label {
+    started_with: String,
+    has_scripts: bool,
+    created_at: jiff::Timestamp,
+    /// The person's name for it.
+    name: Option<String>,
+    /// The foreground program and its folder, as last looked up.
+    program: String,
+    folder: PathBuf,
+    look_again: Option<Instant>,
+    attention: Option<Attention>,
+    flash: Option<Flash>,
+}
+
+impl Label {
+    pub fn new(started_with: String, folder: PathBuf, has_scripts: bool) -> Self {
+        Self {
+            program: shell::base_name(&started_with).to_owned(),
+            started_with,
+            has_scripts,
+            created_at: jiff::Timestamp::now(),
+            name: None,
+            folder,
+            look_again: None,
+            attention: None,
+            flash: None,
+        }
+    }
+
+    pub fn look_again_soon(&mut self, now: Instant) {
+        self.look_again.get_or_insert(now + LOOK_DELAY);
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        let flash_ends = self.flash.as_ref().map(|flash| flash.until);
+        self.look_again.into_iter().chain(flash_ends).min()
+    }
+}
+
+impl Terminal {
+    pub fn started_with(&self) -> &str {
+        &self.label.started_with
+    }
+
+    /// Whether keyward's own scripts were loaded into its shell.
+    pub fn has_scripts(&self) -> bool {
+        self.label.has_scripts
+    }
+
+    pub fn created_at(&self) -> jiff::Timestamp {
+        self.label.created_at
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.label.name.as_deref()
+    }
+
+    pub fn rename(&mut self, name: Option<String>) {
+        self.label.name = name;
+    }
+
+    /// The foreground program, as of the last `look_up_job`.
+    pub fn program(&self) -> &str {
+        &self.label.program
+    }
+
+    /// The foreground program's folder, as of the last `look_up_job`.
+    pub fn folder(&self) -> &Path {
+        &self.label.folder
+    }
+
+    pub fn attention(&self) -> Option<Attention> {
+        self.label.attention
+    }
+
+    /// Says whether this is more pressing than what the terminal had.
+    pub fn call_attention(&mut self, attention: Attention) -> bool {
+        let is_news = Some(attention) > self.label.attention;
+        if is_news {
+            self.label.attention = Some(attention);
+        }
+        is_news
+    }
+
+    pub fn seen(&mut self) {
+        self.label.attention = None;
+    }
+
+    /// What an agent has just done here.
+    pub fn flash(&self) -> Option<&str> {
+        self.label.flash.as_ref().map(|flash| flash.text.as_str())
+    }
+
+    pub fn set_flash(&mut self, text: String) {
+        self.label.flash = Some(Flash {
+            text,
+            until: Instant::now() + FLASH_TIME,
+        });
+    }
+
+    /// Does what is due. The job is looked up only if it `is_watched`. Says whether anything changed.
+    pub fn age_label(&mut self, now: Instant, is_watched: bool) -> bool {
+        let flash_ended = self
+            .label
+            .flash
+            .take_if(|flash| flash.until <= now)
+            .is_some();
+        let is_due = self.label.look_again.take_if(|time| *time <= now).is_some();
+        let job_changed = is_due && is_watched && self.look_up_job();
+        flash_ended || job_changed
+    }
+
+    /// Brings `program` and `folder` up to date, and says whether either changed.
+    pub fn look_up_job(&mut self) -> bool {
+        let mut changed = false;
+        if let Some(program) = self.foreground() {
+            changed |= program != self.label.program;
+            self.label.program = program;
+        }
+        if let Some(folder) = self.find_folder() {
+            changed |= folder != self.label.folder;
+            self.label.folder = folder;
+        }
+        changed
+    }
+
+    fn find_folder(&self) -> Option<PathBuf> {
+        let pty = self.pty()?;
+        let reported = self.term.folder().map(PathBuf::from);
+        let Some(real) = sys::folder_of(pty.job()).or_else(|| sys::folder_of(pty.child)) else {
+            return reported;
+        };
+        // The shell's own spelling keeps the links that the person went through.
+        let is_same = |folder: &PathBuf| {
+            *folder == real || folder.canonicalize().is_ok_and(|folder| folder == real)
+        };
+        let spelled = reported.filter(|folder| self.term.marks.are_own() && is_same(folder));
+        Some(spelled.unwrap_or(real))
+    }
+}

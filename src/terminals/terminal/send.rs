@@ -1,0 +1,188 @@
+//! The ways into a PTY: the person's input, what the guard has released, and the terminal's reports.
+
+use std::collections::VecDeque;
+use std::time::Instant;
+
+use super::{Receipt, Terminal};
+use crate::guard::{Author, Counts, Input, Moment, Released, Setting, Stroke};
+use crate::keys::Key;
+use crate::protocol::AgentId;
+use crate::sys;
+use crate::term::{Mode, columns_of, encode};
+
+/// A program that asks without reading gets no more answers past this backlog.
+const MAX_REPORTS: usize = 1 << 20;
+const MAX_ENTERS: usize = 16;
+const MAX_AGENTS: usize = 256;
+
+/// An Enter, and what was on the line at it.
+#[derive(Clone)]
+pub struct Enter {
+    pub moment: Moment,
+    /// The prompt before the text, where no marks tell it.
+    pub prompt: String,
+    /// Text that came with the Enter, and had yet to be echoed.
+    pub unechoed: String,
+}
+
+#[derive(Default)]
+pub(super) struct Enters {
+    /// Whoever pressed them, oldest first.
+    latest: VecDeque<Enter>,
+    /// Each agent's last, oldest first.
+    by_agent: VecDeque<(AgentId, Enter)>,
+}
+
+impl Terminal {
+    /// How many bytes wait for the kernel to take them.
+    pub fn backlog(&self) -> usize {
+        self.outbox.backlog()
+    }
+
+    /// Writes more of the backlog. Says whether the kernel is full.
+    pub fn flush(&mut self) -> bool {
+        let Some(pty) = &self.pty else { return true };
+        let is_full = self.outbox.flush(pty.get_ref());
+        self.changed.notify_waiters();
+        is_full
+    }
+
+    fn write(&mut self, bytes: Vec<u8>, interrupts: bool) -> Receipt {
+        let Some(pty) = &self.pty else {
+            return Receipt::default();
+        };
+        if interrupts {
+            self.outbox.clear_for_interrupt(pty.get_ref());
+        }
+        let receipt = self.outbox.push(bytes);
+        self.outbox.flush(pty.get_ref());
+        if self.outbox.backlog() > 0 {
+            self.wake.notify_one();
+        }
+        receipt
+    }
+
+    /// Sends a reply to a query, or a report of focus, motion or a key's release.
+    pub fn report(&mut self, bytes: Vec<u8>) {
+        if self.outbox.backlog() <= MAX_REPORTS {
+            self.write(bytes, false);
+        }
+    }
+
+    /// Tells the program of gaining or losing the focus, if it has asked to be told.
+    pub fn report_focus(&mut self, has_focus: bool) {
+        let was = std::mem::replace(&mut self.has_focus, has_focus);
+        if was != has_focus && self.term.modes().has(Mode::FOCUS) {
+            self.report(if has_focus { b"\x1b[I" } else { b"\x1b[O" }.to_vec());
+        }
+    }
+
+    /// Sends the person's keys, paste or click.
+    pub fn send_typed(&mut self, bytes: Vec<u8>, interrupts: bool) {
+        self.write(bytes, interrupts);
+        self.reader.expect_echo();
+        self.last_activity = Instant::now();
+    }
+
+    /// Sends an agent's input. No other system call comes before the write.
+    pub fn send_released(&mut self, released: &Released, setting: Setting) -> Receipt {
+        assert_eq!(
+            released.terminal(),
+            self.id,
+            "released for another terminal"
+        );
+        let input = released.input();
+        if let Input::Signal(signal) = input {
+            return Receipt::new(sys::signal_job(setting.job, *signal).is_ok().into());
+        }
+        let receipt = self.write(self.encode(input, setting), input.stops_a_job());
+        self.last_activity = Instant::now();
+        receipt
+    }
+
+    pub fn encode(&self, input: &Input, setting: Setting) -> Vec<u8> {
+        match input {
+            Input::Text(line) => encode::paste(line.as_str().as_bytes(), self.term.modes()),
+            Input::Raw(text) => text.as_bytes().to_vec(),
+            Input::Enter => vec![b'\r'],
+            // Whatever keyboard mode a program left on, the kernel knows only this Ctrl-C.
+            Input::Key(key) if *key == Key::ctrl('c') && setting.canonical => vec![0x03],
+            Input::Key(key) => encode::key(&(*key).into(), self.term.modes()),
+            Input::Signal(_) => Vec::new(),
+        }
+    }
+
+    /// Notes Enter or Ctrl-C on the screen's line. `typed` is what an agent is known to have put
+    /// there, and `unechoed` what came in the same write.
+    pub fn note_stroke(
+        &mut self,
+        author: &Author,
+        stroke: Stroke<'_>,
+        counts: Counts,
+        typed: &str,
+        unechoed: &str,
+    ) {
+        if stroke == Stroke::Enter {
+            let (mut moment, line) = (self.moment(counts, self.setting()), self.term.cursor_line());
+            moment.position.column += columns_of(&line.after);
+            let prompt = line
+                .before
+                .strip_suffix(typed)
+                .unwrap_or_default()
+                .trim_end()
+                .to_owned();
+            self.enters.push(
+                author,
+                Enter {
+                    moment,
+                    prompt,
+                    unechoed: unechoed.to_owned(),
+                },
+            );
+        }
+        if matches!(stroke, Stroke::Enter | Stroke::Interrupt) {
+            self.term.marks.set_entered(stroke == Stroke::Enter);
+        }
+    }
+
+    /// The latest Enters, whoever pressed them, oldest first.
+    pub fn enters(&self) -> impl Iterator<Item = &Enter> {
+        self.enters.latest.iter()
+    }
+
+    pub fn last_enter_of(&self, agent: &AgentId) -> Option<&Enter> {
+        let (_, enter) = self
+            .enters
+            .by_agent
+            .iter()
+            .find(|(known, _)| known == agent)?;
+        Some(enter)
+    }
+
+    /// How many bytes of finished lines lie unread in canonical mode.
+    pub fn unread_line_bytes(&self) -> usize {
+        let pty = self.pty().filter(|pty| pty.line_mode().canonical);
+        pty.map_or(0, |pty| pty.unread())
+    }
+
+    /// Reads one finished line out from under the program. Says whether there was one.
+    pub fn take_back_line(&mut self) -> bool {
+        self.pty().is_some_and(|pty| pty.take_back())
+    }
+}
+
+impl Enters {
+    fn push(&mut self, author: &Author, enter: Enter) {
+        if let Author::Agent(agent) = author {
+            self.by_agent.retain(|(known, _)| known != agent);
+            if self.by_agent.len() == MAX_AGENTS {
+                self.by_agent.pop_front();
+            }
+            self.by_agent.push_back((agent.clone(), enter.clone()));
+        }
+        if self.latest.len() == MAX_ENTERS {
+            self.latest.pop_front();
+        }
+        self.latest.push_back(enter);
+    }
+}

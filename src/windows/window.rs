@@ -1,0 +1,284 @@
+//! An attached window: the tty that its client handed over, its view, and what has been drawn on it.
+
+use std::io::{ErrorKind, Write};
+use std::ops::Range;
+use std::rc::Rc;
+use std::time::Instant;
+
+use tokio::io::unix::AsyncFd;
+use tokio::sync::{Notify, oneshot};
+
+use super::probe::{PROBE, Probes};
+use crate::config::Config;
+use crate::geometry::Size;
+use crate::guard::WindowId;
+use crate::protocol::TerminalId;
+use crate::protocol::control::Depth;
+use crate::sys::{self, Pid, Tty};
+use crate::term::{Mode, Term};
+use crate::terminals::Terminals;
+use crate::ui::facts::{Facts, Notice};
+use crate::ui::{Action, Decoder, Painter, Received, Scene, View, Wanted};
+use crate::workspace::{Viewpoint, Workspace};
+
+/// A stalled window misses bells, notifications and copies past this backlog.
+const MAX_BACKLOG: usize = 8 << 20;
+
+/// A client that is attaching.
+pub struct Arrival<'a> {
+    pub tty: Rc<AsyncFd<Tty>>,
+    pub pid: Pid,
+    pub depth: Depth,
+    pub no_color: bool,
+    pub config: &'a Config,
+    /// Wakes the window's task.
+    pub wake: Rc<Notify>,
+    /// Tells that task why the window has left.
+    pub farewell: oneshot::Sender<String>,
+}
+
+pub struct Window {
+    id: WindowId,
+    pid: Pid,
+    tty: Rc<AsyncFd<Tty>>,
+    size: Size,
+    no_color: bool,
+    has_focus: bool,
+    has_hung_up: bool,
+    decoder: Decoder,
+    /// Read, and not yet acted on.
+    received: Vec<Received>,
+    view: View,
+    scene: Scene,
+    painter: Painter,
+    damaged: Range<usize>,
+    probes: Probes,
+    /// What the tty has not taken yet. No frame is drawn while there is any, so a slow window skips frames.
+    unsent: Vec<u8>,
+    /// Bells and the like, which go with the next frame.
+    extras: Vec<u8>,
+    wake: Rc<Notify>,
+    farewell: oneshot::Sender<String>,
+}
+
+impl Window {
+    pub(super) fn new(id: WindowId, arrival: Arrival<'_>, viewpoint: Viewpoint) -> Self {
+        let mut unsent = sys::ENTER.to_vec();
+        unsent.extend(b"\x1b]10;?\x1b\\\x1b]11;?\x1b\\");
+        for index in 0..16 {
+            let _ = write!(unsent, "\x1b]4;{index};?\x1b\\");
+        }
+        unsent.extend(PROBE);
+        let mut window = Self {
+            id,
+            pid: arrival.pid,
+            tty: arrival.tty,
+            size: Size::default(),
+            no_color: arrival.no_color,
+            has_focus: true,
+            has_hung_up: false,
+            decoder: Decoder::default(),
+            received: Vec::new(),
+            view: View::new(arrival.config, viewpoint),
+            scene: Scene::default(),
+            painter: Painter::new(arrival.depth),
+            damaged: 0..0,
+            probes: Probes::new(),
+            unsent,
+            extras: Vec::new(),
+            wake: arrival.wake,
+            farewell: arrival.farewell,
+        };
+        window.flush();
+        window
+    }
+
+    pub fn id(&self) -> WindowId {
+        self.id
+    }
+
+    pub fn pid(&self) -> Pid {
+        self.pid
+    }
+
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    pub fn view(&self) -> &View {
+        &self.view
+    }
+
+    pub fn view_mut(&mut self) -> &mut View {
+        &mut self.view
+    }
+
+    pub fn has_focus(&self) -> bool {
+        self.has_focus
+    }
+
+    pub fn set_focus(&mut self, has_focus: bool) {
+        self.has_focus = has_focus;
+    }
+
+    pub fn has_hung_up(&self) -> bool {
+        self.has_hung_up
+    }
+
+    pub fn leave(self, reason: String) {
+        let _ = self.farewell.send(reason);
+    }
+
+    /// Starts the view afresh, where it was.
+    pub fn reset(&mut self, config: &Config) {
+        self.view = View::new(config, self.view.viewpoint().clone());
+        self.painter.forget();
+    }
+
+    /// Reads the tty's size, and gives a cell's size in pixels if it says.
+    pub fn measure(&mut self) -> Option<(u16, u16)> {
+        let (size, cell_size) = self.tty.get_ref().size();
+        self.size = size;
+        self.painter.forget();
+        cell_size
+    }
+
+    /// Reads some of what the person typed. Says how many bytes that was.
+    pub fn read(&mut self) -> usize {
+        let mut buffer = [0; 4096];
+        match self.tty.get_ref().read(&mut buffer) {
+            Ok(count @ 1..) => {
+                self.decoder
+                    .feed(&buffer[..count], Instant::now(), &mut self.received);
+                return count;
+            }
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+            _ => self.has_hung_up = true,
+        }
+        0
+    }
+
+    /// When input that has begun and not ended is to be taken as it is.
+    pub fn input_deadline(&self) -> Option<Instant> {
+        self.decoder.deadline()
+    }
+
+    pub fn expire_input(&mut self) {
+        self.decoder.expire(&mut self.received);
+    }
+
+    pub fn take_received(&mut self) -> Vec<Received> {
+        std::mem::take(&mut self.received)
+    }
+
+    /// Leaves what has been read to the window's own task, and says whether it could concern `terminal`.
+    pub(super) fn has_input_for(&self, terminal: TerminalId, workspace: &Workspace) -> bool {
+        if !self.received.is_empty() || self.decoder.is_midway() || self.has_hung_up {
+            self.wake.notify_one();
+        }
+        let is_begun_there =
+            self.decoder.may_be_typing() && self.view.keyboard_target(workspace) == Some(terminal);
+        is_begun_there || self.has_hung_up || self.received.iter().any(crate::ui::is_use)
+    }
+
+    pub fn interpret(
+        &mut self,
+        input: Received,
+        workspace: &Workspace,
+        terminals: &mut Terminals,
+        now: Instant,
+    ) -> Vec<Action> {
+        self.view
+            .interpret(input, &self.scene, workspace, terminals, now)
+    }
+
+    pub fn probes(&mut self) -> &mut Probes {
+        &mut self.probes
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.unsent.is_empty()
+    }
+
+    pub(super) fn redraw(&mut self) {
+        self.view.redraw();
+    }
+
+    pub(super) fn needs_scene(&self) -> bool {
+        self.view.needs_drawing()
+    }
+
+    /// Notes that `rows` of a terminal have changed.
+    pub(super) fn damage(&mut self, id: TerminalId, term: &Term, rows: Range<usize>) {
+        let rows = self.scene.rows_showing(id, term, rows);
+        if self.damaged.is_empty() {
+            self.damaged = rows;
+        } else if !rows.is_empty() {
+            self.damaged = self.damaged.start.min(rows.start)..self.damaged.end.max(rows.end);
+        }
+    }
+
+    pub(super) fn draw_scene(
+        &mut self,
+        facts: &Facts<'_>,
+        notice: Option<&Notice>,
+        holds_begun: u64,
+    ) {
+        self.scene = self.view.draw(facts, notice, self.size, self.no_color);
+        self.damaged = 0..self.size.rows.into();
+        self.extras.extend(self.probes.drew(holds_begun, self.size));
+    }
+
+    pub(super) fn send_with_next_frame(&mut self, sequence: &[u8]) {
+        if self.extras.len() < MAX_BACKLOG && !self.extras.ends_with(sequence) {
+            self.extras.extend(sequence);
+        }
+    }
+
+    pub(super) fn paint(&mut self, workspace: &Workspace, terminals: &mut Terminals) {
+        let wanted = self.wanted_modes(workspace, terminals);
+        let rows = std::mem::take(&mut self.damaged);
+        self.painter.set_modes(wanted, &mut self.unsent);
+        self.painter
+            .paint(&self.scene, rows, terminals, &mut self.unsent);
+        self.unsent.extend(std::mem::take(&mut self.extras));
+        if self.flush() {
+            self.wake.notify_one();
+        }
+    }
+
+    fn wanted_modes(&self, workspace: &Workspace, terminals: &Terminals) -> Wanted {
+        let viewpoint = self.view.viewpoint();
+        let focused = viewpoint
+            .focus(workspace)
+            .map(|id| terminals[id].term().modes());
+        let has = |mode: Mode| focused.is_some_and(|modes| modes.has(mode));
+        let mut shown = viewpoint
+            .tab(workspace)
+            .into_iter()
+            .flat_map(|tab| tab.shown());
+        Wanted {
+            mouse: self.view.uses_mouse() || has(Mode::MOUSE),
+            motion: shown.any(|&id| terminals[id].term().modes().has(Mode::MOUSE_MOTION)),
+            keypad: has(Mode::APP_KEYPAD),
+            kitty: focused.map_or(0, |modes| modes.kitty()),
+        }
+    }
+
+    /// Writes what the tty takes. Says whether it is full.
+    pub(super) fn flush(&mut self) -> bool {
+        while !self.unsent.is_empty() {
+            match self.tty.get_ref().write(&self.unsent) {
+                Ok(count @ 1..) => drop(self.unsent.drain(..count)),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    self.probes.stalled_since.get_or_insert_with(Instant::now);
+                    return true;
+                }
+                _ => self.unsent.clear(),
+            }
+            self.probes.stalled_since = None;
+        }
+        self.unsent.shrink_to(64 << 10);
+        false
+    }
+}

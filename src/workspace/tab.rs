@@ -1,0 +1,186 @@
+//! One tab: its panes, their layout, and the size that it has from the window that last used it.
+
+use clap::ValueEnum;
+
+use super::command::Step;
+use super::layout::{Arrangement, Axis, Direction, Divider, Layout, Preset};
+use crate::geometry::{Area, Point, Size};
+use crate::protocol::TerminalId;
+
+/// Unlike a tab's number, it is never used again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TabId(pub(super) u64);
+
+#[derive(Debug)]
+pub struct Tab {
+    id: TabId,
+    /// From 1. A tab keeps its number.
+    number: u16,
+    name: Option<String>,
+    layout: Layout,
+    /// The panes of `layout`, oldest first. There is always one.
+    panes: Vec<TerminalId>,
+    zoomed: Option<TerminalId>,
+    /// Of the whole window, with its status bar.
+    size: Size,
+    presets_tried: usize,
+}
+
+impl Tab {
+    pub(super) fn new(id: TabId, number: u16, pane: TerminalId, size: Size) -> Self {
+        Self {
+            id,
+            number,
+            name: None,
+            layout: Layout::Pane(pane),
+            panes: vec![pane],
+            zoomed: None,
+            size,
+            presets_tried: 0,
+        }
+    }
+
+    /// All of a window of this size but the status bar.
+    pub fn area_in(size: Size) -> Area {
+        Area {
+            left: 0,
+            top: 0,
+            width: size.columns,
+            height: size.rows.saturating_sub(1),
+        }
+    }
+
+    fn area(&self) -> Area {
+        Self::area_in(self.size)
+    }
+
+    pub fn id(&self) -> TabId {
+        self.id
+    }
+
+    pub fn number(&self) -> u16 {
+        self.number
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    pub fn rename(&mut self, name: Option<String>) {
+        self.name = name;
+    }
+
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    /// Says whether the size changed.
+    pub fn set_size(&mut self, size: Size) -> bool {
+        std::mem::replace(&mut self.size, size) != size
+    }
+
+    /// Oldest first.
+    pub fn panes(&self) -> &[TerminalId] {
+        &self.panes
+    }
+
+    /// From the top left.
+    pub fn panes_in_order(&self) -> Vec<TerminalId> {
+        self.layout.ids()
+    }
+
+    pub fn has(&self, id: TerminalId) -> bool {
+        self.panes.contains(&id)
+    }
+
+    pub fn zoomed(&self) -> Option<TerminalId> {
+        self.zoomed
+    }
+
+    /// The panes that are not behind a zoomed one.
+    pub fn shown(&self) -> &[TerminalId] {
+        if self.zoomed.is_some() {
+            self.zoomed.as_slice()
+        } else {
+            &self.panes
+        }
+    }
+
+    pub fn arrangement(&self) -> Arrangement {
+        match self.zoomed {
+            Some(id) => Layout::Pane(id).arrange(self.area()),
+            None => self.layout.arrange(self.area()),
+        }
+    }
+
+    pub fn beside(&self, id: TerminalId, step: Step) -> TerminalId {
+        let ids = self.panes_in_order();
+        let index = ids.iter().position(|&pane| pane == id).unwrap_or(0);
+        ids[step.from(index, ids.len())]
+    }
+
+    pub(super) fn neighbours(&self, id: TerminalId, direction: Direction) -> Vec<TerminalId> {
+        self.layout.arrange(self.area()).neighbours(id, direction)
+    }
+
+    /// The area that `split` would give the new pane, if there is room.
+    pub fn room_for(&self, old: TerminalId, axis: Axis, new: TerminalId) -> Option<Area> {
+        if !axis.can_split(self.layout.arrange(self.area()).area_of(old)?) {
+            return None;
+        }
+        let mut layout = self.layout.clone();
+        layout.add_beside(old, axis, new);
+        layout.arrange(self.area()).area_of(new)
+    }
+
+    pub fn split(&mut self, old: TerminalId, axis: Axis, new: TerminalId) {
+        self.layout.add_beside(old, axis, new);
+        self.panes.push(new);
+        self.zoomed = None;
+    }
+
+    pub(super) fn remove(&mut self, id: TerminalId) {
+        if let Some(layout) = self.layout.without(id) {
+            self.layout = layout;
+            self.panes.retain(|&pane| pane != id);
+        }
+        if self.zoomed == Some(id) || self.panes.len() == 1 {
+            self.zoomed = None;
+        }
+    }
+
+    /// Brings a pane into view.
+    pub(super) fn reveal(&mut self, id: TerminalId) {
+        self.zoomed.take_if(|zoomed| *zoomed != id);
+    }
+
+    pub fn toggle_zoom(&mut self, id: TerminalId) {
+        let zooms = self.zoomed != Some(id) && self.panes.len() > 1;
+        self.zoomed = zooms.then_some(id);
+    }
+
+    pub fn resize(&mut self, id: TerminalId, direction: Direction, cells: u16) {
+        self.zoomed = None;
+        self.layout.resize(self.area(), id, direction, cells);
+    }
+
+    pub fn drag(&mut self, divider: &Divider, to: Point) {
+        self.zoomed = None;
+        self.layout.move_divider(self.area(), divider, to);
+    }
+
+    pub fn swap(&mut self, id: TerminalId, step: Step) {
+        self.zoomed = None;
+        self.layout.swap(id, self.beside(id, step));
+    }
+
+    /// Applies a preset or, given none, the next in turn.
+    pub fn apply_preset(&mut self, preset: Option<Preset>) {
+        let all = Preset::value_variants();
+        self.layout = self
+            .layout
+            .preset(preset.unwrap_or(all[self.presets_tried % all.len()]));
+        self.presets_tried += 1;
+        self.zoomed = None;
+    }
+}

@@ -1,0 +1,119 @@
+//! Where one window is in the workspace: its tab, and its focus in each tab.
+
+use super::command::{PaneChoice, TabChoice};
+use super::{Arrangement, Tab, TabId, Workspace};
+use crate::protocol::TerminalId;
+
+/// What a window has been to. Tabs and panes that have gone since are passed over.
+#[derive(Clone, Debug, Default)]
+pub struct Viewpoint {
+    /// The latest last.
+    tabs: Vec<TabId>,
+    panes: Vec<TerminalId>,
+}
+
+impl Viewpoint {
+    /// The tabs, the latest first, and then those never visited.
+    fn tabs_by_recency<'a>(&self, workspace: &'a Workspace) -> impl Iterator<Item = &'a Tab> {
+        let find = |id: &TabId| workspace.tabs().iter().find(|tab| tab.id() == *id);
+        let unvisited = workspace
+            .tabs()
+            .iter()
+            .filter(|tab| !self.tabs.contains(&tab.id()));
+        self.tabs.iter().rev().filter_map(find).chain(unvisited)
+    }
+
+    /// A tab's panes, the latest first, and then those never visited.
+    fn panes_by_recency<'a>(&'a self, tab: &'a Tab) -> impl Iterator<Item = TerminalId> {
+        let visited = self.panes.iter().rev().filter(|&&id| tab.has(id));
+        let unvisited = tab.panes().iter().filter(|id| !self.panes.contains(id));
+        visited.chain(unvisited).copied()
+    }
+
+    pub fn tab<'a>(&self, workspace: &'a Workspace) -> Option<&'a Tab> {
+        self.tabs_by_recency(workspace).next()
+    }
+
+    pub fn focus_in(&self, tab: &Tab) -> TerminalId {
+        let latest = || self.panes_by_recency(tab).next();
+        tab.zoomed().or_else(latest).expect("a tab has a pane")
+    }
+
+    pub fn focus(&self, workspace: &Workspace) -> Option<TerminalId> {
+        self.tab(workspace).map(|tab| self.focus_in(tab))
+    }
+
+    pub fn shows(&self, id: TerminalId, workspace: &Workspace) -> bool {
+        self.tab(workspace)
+            .is_some_and(|tab| tab.shown().contains(&id))
+    }
+
+    pub fn arrangement(&self, workspace: &Workspace) -> Arrangement {
+        self.tab(workspace)
+            .map(Tab::arrangement)
+            .unwrap_or_default()
+    }
+
+    /// Shows and focuses a terminal. Says whether it has a pane.
+    pub fn go_to(&mut self, id: TerminalId, workspace: &mut Workspace) -> bool {
+        let from = self.focus(workspace);
+        let Some(tab) = workspace.tab_of_mut(id) else {
+            return false;
+        };
+        tab.reveal(id);
+        for pane in from.into_iter().chain([id]) {
+            self.visit(pane, workspace);
+        }
+        true
+    }
+
+    fn visit(&mut self, id: TerminalId, workspace: &Workspace) {
+        let Some(tab) = workspace.tab_of(id).map(Tab::id) else {
+            return;
+        };
+        let exists = |id: TabId| workspace.tabs().iter().any(|tab| tab.id() == id);
+        self.tabs.retain(|&known| known != tab && exists(known));
+        self.tabs.push(tab);
+        self.panes
+            .retain(|&known| known != id && workspace.tab_of(known).is_some());
+        self.panes.push(id);
+    }
+
+    /// The pane that has the focus in the chosen tab.
+    pub fn find_tab(&self, choice: TabChoice, workspace: &Workspace) -> Option<TerminalId> {
+        let tabs = workspace.tabs();
+        let tab = match choice {
+            TabChoice::Step(step) => {
+                let current = self.tab(workspace)?.id();
+                let index = tabs.iter().position(|tab| tab.id() == current)?;
+                tabs.get(step.from(index, tabs.len()))
+            }
+            TabChoice::Last => self.tabs_by_recency(workspace).nth(1),
+            // Tabs count from 1, but a tmux user's first tab is 0.
+            TabChoice::Number(0) => tabs.first(),
+            TabChoice::Number(number) => tabs.iter().find(|tab| tab.number() == number),
+        };
+        tab.map(|tab| self.focus_in(tab))
+    }
+
+    pub fn find_pane(
+        &self,
+        choice: PaneChoice,
+        from: TerminalId,
+        workspace: &Workspace,
+    ) -> Option<TerminalId> {
+        let tab = workspace.tab_of(from)?;
+        match choice {
+            PaneChoice::Step(step) => Some(tab.beside(from, step)),
+            PaneChoice::Last => self.panes_by_recency(tab).find(|&id| id != from),
+            PaneChoice::Id(id) => Some(id),
+            PaneChoice::Toward(direction) => {
+                let neighbours = tab.neighbours(from, direction);
+                let latest = self
+                    .panes_by_recency(tab)
+                    .find(|id| neighbours.contains(id));
+                latest.or(Some(from))
+            }
+        }
+    }
+}
