@@ -12,6 +12,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::termios::{self, LocalModes, OptionalActions};
 
 pub const READY: &str = "READY";
+const CURSOR_QUERY: &[u8] = b"\x1b[6n";
 
 pub fn command(words: &[&str]) -> Vec<String> {
     let this = std::env::current_exe().unwrap().display().to_string();
@@ -51,7 +52,7 @@ pub fn run(words: &[&str]) {
             }
             let began = Instant::now();
             load.chunks(128 << 10)
-                .chain([&b"\x1b[6n"[..]])
+                .chain([CURSOR_QUERY])
                 .for_each(|chunk| tty.write_all(chunk).unwrap());
             wait_for(&mut tty, b'R');
             writeln!(
@@ -85,6 +86,12 @@ pub fn run(words: &[&str]) {
             inner.args(arguments);
             relay(tty, &Pty::spawn(inner, Size::new(200, 50)).unwrap());
         }
+        ["vt100", file, result] => {
+            let words = command(&["emit", file, result, "now"]);
+            let mut emitter = Command::new(&words[0]);
+            emitter.args(&words[1..]);
+            parse_only(&Pty::spawn(emitter, Size::new(200, 50)).unwrap());
+        }
         _ => panic!("no such role"),
     }
 }
@@ -107,4 +114,25 @@ fn relay(mut tty: File, pty: &Pty) {
             tty.write_all(bytes).unwrap();
         }
     }
+}
+
+/// The least that a multiplexer whose screen is vt100 must do. It keeps no history and draws nothing.
+fn parse_only(pty: &Pty) {
+    let mut parser = crate::emulator::bare_vt100();
+    let mut buffer = [0; 4097];
+    loop {
+        let Chunk::Output(bytes) = pty.read(&mut buffer) else {
+            poll(&mut [PollFd::new(pty, PollFlags::IN)], None).unwrap();
+            continue;
+        };
+        parser.process(bytes);
+        if ends_with_query(bytes) {
+            pty.write(b"\x1b[1;1R");
+        }
+    }
+}
+
+/// Whether this is the cursor query that `emit` ends with, or the last of it.
+fn ends_with_query(bytes: &[u8]) -> bool {
+    bytes.ends_with(CURSOR_QUERY) || CURSOR_QUERY.ends_with(bytes)
 }

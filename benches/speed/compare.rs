@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::children::{self, READY};
 use crate::harness::Sandbox;
-use crate::loads::{self, Random};
+use crate::loads::{self, Load, Random};
 use crate::sessions::{Contender, Panes, Session};
 use crate::{median, milliseconds, quantile, time};
 
@@ -76,25 +76,34 @@ pub fn megabytes_per_second(contender: Contender, load: &[u8]) -> f64 {
     load.len() as f64 / 1e6 / session.emitted(1)
 }
 
-fn throughput(name: &str, load: &[u8], rounds: usize) {
-    row(
-        &format!("{name}, MB/s"),
-        Some(Contender::Sink),
-        rounds,
-        |contender| megabytes_per_second(contender, load),
-    );
+/// `KEYWARD_BENCH_ROUNDS` changes the number of rounds.
+fn throughput(loads: Vec<Load>) {
+    let rounds = std::env::var("KEYWARD_BENCH_ROUNDS").map_or(3, |text| text.parse().unwrap());
+    for Load { name, bytes } in loads {
+        row(
+            &format!("{name}, MB/s"),
+            Some(Contender::Sink),
+            rounds,
+            |contender| megabytes_per_second(contender, &bytes),
+        );
+    }
 }
 
 pub fn bulk() {
-    for (name, piece) in loads::TUNED {
-        throughput(name, &loads::generate(piece, LOAD_BYTES), 5);
-    }
+    throughput(loads::generated(&loads::TUNED, LOAD_BYTES));
+}
+
+pub fn edits() {
+    throughput(loads::generated(&loads::EDITS, LOAD_BYTES / 2));
+}
+
+pub fn recorded() {
+    throughput(loads::recorded(LOAD_BYTES / 2));
 }
 
 pub fn untuned() {
-    for (name, load) in loads::untuned(LOAD_BYTES / 2) {
-        throughput(name, &load, 3);
-    }
+    throughput(loads::untuned(LOAD_BYTES / 2));
+    throughput(loads::generated(&loads::ODD, LOAD_BYTES / 2));
 }
 
 fn echo_times(contender: Contender, flooded: bool, keys: usize) -> Vec<f64> {

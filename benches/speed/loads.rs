@@ -101,6 +101,98 @@ pub const TUNED: [(&str, Piece); 5] = [
     }),
 ];
 
+/// Loads that change rows in the middle, as full-screen programs do.
+pub const EDITS: [(&str, Piece); 3] = [
+    ("words at scattered places", |_, random| {
+        let (row, column) = (1 + random.below(46), 1 + random.below(180));
+        format!("\x1b[{row};{column}H{}", random.words(&WORDS, 1))
+    }),
+    ("a true colour in each cell", |number, random| {
+        let mut piece = format!("\x1b[{};{}H", number % 46 + 1, 2 + random.below(100));
+        for _ in 0..80 {
+            let [r, g, b] = [(); 3].map(|()| random.below(256));
+            let letter = char::from(b'a' + random.below(26) as u8);
+            piece += &format!("\x1b[38;2;{r};{g};{b}m{letter}");
+        }
+        piece
+    }),
+    ("inserting and deleting", |_, random| {
+        let (row, column) = (1 + random.below(46), 1 + random.below(180));
+        let word = random.words(&WORDS, 1);
+        let (inserted, deleted) = (word.len(), 1 + random.below(8));
+        format!("\x1b[{row};{column}H\x1b[{inserted}@{word}\x1b[{deleted}P")
+    }),
+];
+
+/// Shapes of output that are less common.
+pub const ODD: [(&str, Piece); 5] = [
+    ("a progress bar using CR", |number, _| {
+        let bar = "=".repeat(number % 60);
+        format!("\r{:>3}% [{bar:<60}] {number}", number % 100)
+    }),
+    ("very long lines", |_, random| {
+        random.words(&WORDS, 30_000) + "\n"
+    }),
+    ("columns parted by tabs", |number, random| {
+        let [first, second] = [2, 4].map(|count| random.words(&WORDS, count));
+        format!("{number}\t{first}\t\t{second}\n")
+    }),
+    ("lines edited, then scrolled", |number, random| {
+        format!(
+            "[    ] {}\r\x1b[2Cok\n",
+            log_line(number, random).trim_end()
+        )
+    }),
+    ("scrolling between margins", |number, random| {
+        let line = log_line(number, random);
+        format!(
+            "\x1b[?69h\x1b[1;100s\x1b[M\x1b[?69l\x1b[46H{:.90}",
+            line.trim_end()
+        )
+    }),
+];
+
+const RECORDINGS: [(&str, &str); 4] = [
+    ("vim", "vim.80x24"),
+    ("nvim with splits", "nvim.160x45"),
+    ("htop", "htop.160x45"),
+    ("an inline agent interface", "ink.160x45"),
+];
+
+/// A load, and what to call it.
+pub struct Load {
+    pub name: &'static str,
+    pub bytes: Vec<u8>,
+}
+
+impl Load {
+    fn repeating(name: &'static str, sample: &[u8], bytes: usize) -> Self {
+        let bytes = sample.repeat(bytes.div_ceil(sample.len()));
+        Self { name, bytes }
+    }
+}
+
+pub fn generated(pieces: &[(&'static str, Piece)], bytes: usize) -> Vec<Load> {
+    let load = |&(name, piece): &(&'static str, Piece)| Load {
+        name,
+        bytes: generate(piece, bytes),
+    };
+    pieces.iter().map(load).collect()
+}
+
+/// The recordings of real programs, each repeated to about `bytes`.
+pub fn recorded(bytes: usize) -> Vec<Load> {
+    // Answers to a recording's own queries would end the timing early.
+    let queries = r"\x1b\[[>?0-9]*([nc]|\$p)|\x1b\[\?u|\x1b\]1[01];\?\x07|\x1bP.*?\x1b\\";
+    let queries = regex::bytes::Regex::new(queries).unwrap();
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recordings");
+    let load = |(name, stem): (&'static str, &str)| {
+        let recording = std::fs::read(format!("{folder}/{stem}.bytes")).unwrap();
+        Load::repeating(name, &queries.replace_all(&recording, b""), bytes)
+    };
+    RECORDINGS.map(load).into()
+}
+
 pub fn generate(piece: Piece, bytes: usize) -> Vec<u8> {
     let (mut load, mut random) = (Vec::new(), Random(7));
     for number in 0.. {
@@ -119,8 +211,8 @@ pub fn lines(piece: Piece, count: usize) -> String {
         .collect()
 }
 
-/// Real programs' output, and odd shapes, each repeated to about `bytes`.
-pub fn untuned(bytes: usize) -> Vec<(&'static str, Vec<u8>)> {
+/// The output of programs that are run now, each repeated to about `bytes`.
+pub fn untuned(bytes: usize) -> Vec<Load> {
     let (project, scratch) = (env!("CARGO_MANIFEST_DIR"), tempfile::tempdir().unwrap());
     let output = |program: &str, arguments: &str| {
         let output = Command::new(program)
@@ -132,14 +224,6 @@ pub fn untuned(bytes: usize) -> Vec<(&'static str, Vec<u8>)> {
             .map(|output| [output.stdout, output.stderr].concat())
             .unwrap_or_default()
     };
-    // Answers to the recording's own queries would end the timing early.
-    let editor = String::from_utf8_lossy(include_bytes!("../../tests/recordings/vim.80x24.bytes"))
-        .into_owned();
-    let editor =
-        regex::Regex::new("\x1b\\[[>?0-9]*([nc]|\\$p)|\x1b\\]1[01];\\?\x07|\x1bP.*?\x1b\\\\")
-            .unwrap()
-            .replace_all(&editor, "")
-            .into_owned();
     let samples = [
         (
             "cargo build -vv",
@@ -149,29 +233,10 @@ pub fn untuned(bytes: usize) -> Vec<(&'static str, Vec<u8>)> {
             ),
         ),
         ("git log -p --color", output("git", "log -p --color")),
-        ("a recorded editor", editor.into_bytes()),
-        (
-            "a progress bar using CR",
-            lines(
-                |number, _| {
-                    format!(
-                        "\r{:>3}% [{:<60}] {number}",
-                        number % 100,
-                        "=".repeat(number % 60)
-                    )
-                },
-                6000,
-            )
-            .into(),
-        ),
-        (
-            "very long lines",
-            lines(|_, random| random.words(&WORDS, 30_000) + "\n", 2).into(),
-        ),
     ];
     samples
         .into_iter()
         .filter(|(_, sample)| sample.len() > 1000)
-        .map(|(name, sample)| (name, sample.repeat(bytes.div_ceil(sample.len()))))
+        .map(|(name, sample)| Load::repeating(name, &sample, bytes))
         .collect()
 }

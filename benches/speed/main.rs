@@ -4,6 +4,7 @@
 mod agents;
 mod children;
 mod compare;
+mod emulator;
 #[allow(dead_code, unused_imports)]
 #[path = "../../tests/product/harness/mod.rs"]
 mod harness;
@@ -14,8 +15,12 @@ mod sessions;
 
 use std::time::{Duration, Instant};
 
-const SECTIONS: [(&str, fn()); 11] = [
+const SECTIONS: [(&str, fn()); 15] = [
     ("bulk", compare::bulk),
+    ("edits", compare::edits),
+    ("recorded", compare::recorded),
+    ("emulator", emulator::in_memory),
+    ("vt100", emulator::vt100_alone),
     ("untuned", compare::untuned),
     ("echo", compare::echo),
     ("commands", compare::commands),

@@ -1,0 +1,81 @@
+//! The emulator on its own, beside vt100 given the same bytes:
+//! in memory, and as the only reader of a PTY.
+
+use std::num::NonZeroU16;
+
+use keyward::geometry::Size;
+use keyward::term::Term;
+use keyward::text::Utf8Stream;
+
+use crate::harness::Sandbox;
+use crate::loads::{self, Load};
+use crate::sessions::{Contender, Panes, Session};
+use crate::{children, quantile, time};
+
+pub const SIZE: Size = Size::new(200, 48);
+const LOAD_BYTES: usize = 5_000_000;
+/// The most that one read of a PTY gives.
+pub const READ_BYTES: usize = 4095;
+
+pub fn bare_vt100() -> vt100::Parser {
+    let [rows, columns] = [SIZE.rows, SIZE.columns].map(|count| NonZeroU16::new(count).unwrap());
+    vt100::Parser::new(rows, columns, 0)
+}
+
+/// Every load, or those whose name holds `KEYWARD_BENCH_LOAD`.
+fn chosen_loads() -> Vec<Load> {
+    let wanted = std::env::var("KEYWARD_BENCH_LOAD").unwrap_or_default();
+    let mut all = loads::generated(&loads::TUNED, LOAD_BYTES);
+    all.extend(loads::generated(&loads::EDITS, LOAD_BYTES));
+    all.extend(loads::generated(&loads::ODD, LOAD_BYTES));
+    all.extend(loads::recorded(LOAD_BYTES));
+    all.retain(|load| load.name.contains(&wanted));
+    all
+}
+
+/// Megabytes a second in the best of five rounds, which is the one least disturbed.
+fn best_speed(bytes: &[u8], mut consume: impl FnMut(&[u8])) -> f64 {
+    let round = |_| time(|| bytes.chunks(READ_BYTES).for_each(&mut consume));
+    bytes.len() as f64 / 1e3 / quantile((0..5).map(round).collect(), 0.0)
+}
+
+pub fn in_memory() {
+    for Load { name, bytes } in chosen_loads() {
+        // The kernel puts a CR before each LF.
+        let bytes = String::from_utf8(bytes).unwrap().replace('\n', "\r\n");
+        let mut term = Term::new(SIZE, 10_000);
+        let mut stream = Utf8Stream::default();
+        let ours = best_speed(bytes.as_bytes(), |chunk| term.feed(&stream.decode(chunk)));
+        let mut parser = bare_vt100();
+        let bare = best_speed(bytes.as_bytes(), |chunk| parser.process(chunk));
+        println!("{name:<32} MB/s  keyward {ours:.0}  vt100 alone {bare:.0}");
+    }
+}
+
+fn speed_of_vt100_on_a_pty(load: &[u8]) -> f64 {
+    let sandbox = Sandbox::new();
+    sandbox.write("load", load);
+    let [file, result] = ["load", "result"].map(|name| sandbox.path(name).display().to_string());
+    let panes = Panes::one(children::command(&["vt100", &file, &result]));
+    let seconds = Session::start(Contender::Sink, sandbox, &panes).emitted(1);
+    load.len() as f64 / 1e6 / seconds
+}
+
+pub fn vt100_alone() {
+    for Load { name, bytes } in chosen_loads() {
+        let mut speeds: [Vec<f64>; 3] = Default::default();
+        for _ in 0..5 {
+            speeds[0].push(crate::compare::megabytes_per_second(
+                Contender::Keyward,
+                &bytes,
+            ));
+            speeds[1].push(speed_of_vt100_on_a_pty(&bytes));
+            speeds[2].push(crate::compare::megabytes_per_second(
+                Contender::Sink,
+                &bytes,
+            ));
+        }
+        let [ours, bare, sink] = speeds.map(|rounds| quantile(rounds, 0.5));
+        println!("{name:<32} MB/s  keyward {ours:.0}  vt100 alone {bare:.0}  sink {sink:.0}");
+    }
+}
