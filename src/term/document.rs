@@ -6,12 +6,12 @@ use super::style::{Flags, Style};
 
 impl Term {
     /// History followed by the screen, as it is now and will stay.
-    pub fn document(&mut self) -> History {
+    pub fn document(&self) -> History {
         let mut document = self.screen.history.clone();
         if self.is_alternate() {
             document.close();
         }
-        let rows = &mut self.screen.page.rows;
+        let rows = &self.screen.page.rows;
         for row in 0..rows.used().max(self.screen.cursor.row + 1) {
             rows.save(row, &mut document);
         }
@@ -47,12 +47,11 @@ impl Term {
         for page in std::iter::once(&mut self.screen.page).chain(primary) {
             page.below.clear();
             for row in 0..height {
-                let mut line = std::mem::take(page.rows.line(row));
+                let line = page.rows.line_mut(row);
                 line.restyle(0..line.width(), |mut style| {
                     style.flags |= Flags::PRIVATE;
                     style
                 });
-                page.rows.set(row, line, page.rows.is_wrapped(row));
             }
         }
     }

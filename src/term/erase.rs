@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::screen::{Cursor, Screen};
+use super::style::Color;
 
 impl Screen {
     pub fn erase(&mut self, row: usize, columns: Range<usize>) {
@@ -61,6 +62,7 @@ impl Screen {
     /// Clears the screen. What the primary one showed goes to history.
     pub fn clear(&mut self) {
         if self.primary.is_none() {
+            self.page.rows.settle();
             for row in 0..self.page.rows.used() {
                 self.page.rows.save(row, &mut self.history);
             }
@@ -70,18 +72,44 @@ impl Screen {
         self.erase_rows(0..self.height());
     }
 
+    /// ICH.
     pub fn insert_cells(&mut self, count: usize) {
         let Cursor { row, column, .. } = self.cursor;
-        let count = count.min(self.right_edge(self.cursor.column) - column);
-        self.sparing_the_margin(|screen| screen.page.rows.insert(row, column, count));
-        self.erase(row, column..column + count);
+        let count = count.min(self.right_edge(column) - column);
+        self.make_way(count);
+        self.paint_background(row, column..column + count);
     }
 
+    /// Moves the text from the cursor on `count` columns to the right, which must fit before the margin.
+    pub fn make_way(&mut self, count: usize) {
+        let Cursor { row, column, .. } = self.cursor;
+        let right = self.right_edge(column);
+        if right < self.columns() {
+            // What lies past the margin goes left now, and so ends up where it was.
+            self.page.rows.delete(row, right - count, count);
+        }
+        self.page.rows.insert(row, column, count);
+        self.touch(row..row + 1);
+    }
+
+    /// DCH.
     pub fn delete_cells(&mut self, count: usize) {
-        let (Cursor { row, column, .. }, right) =
-            (self.cursor, self.right_edge(self.cursor.column));
+        let Cursor { row, column, .. } = self.cursor;
+        let right = self.right_edge(column);
         let count = count.min(right - column);
-        self.sparing_the_margin(|screen| screen.page.rows.delete(row, column, count));
-        self.erase(row, right - count..right);
+        self.page.rows.delete(row, column, count);
+        if right < self.columns() {
+            self.page.rows.insert(row, right - count, count);
+        }
+        self.paint_background(row, right - count..right);
+        self.touch(row..row + 1);
+    }
+
+    /// Gives the pen's background to columns that have just been left empty.
+    #[inline]
+    pub fn paint_background(&mut self, row: usize, columns: Range<usize>) {
+        if self.cursor.pen.bg != Color::Default {
+            self.erase(row, columns);
+        }
     }
 }

@@ -99,14 +99,15 @@ impl History {
         let block = &mut self.newest;
         let entry = block.entries.last_mut().expect("a line has begun");
         entry.text = entry.text & !FLAG | if wrapped { FLAG } else { 0 };
-        block.text.push_str(row.text());
-        let starts_plain = row.spans().first().is_none_or(|span| span.at > 0) && row.width() > 0;
+        let length = row.text().len() - if wrapped { 0 } else { row.trailing_blanks() };
+        block.text.push_str(&row.text()[..length]);
+        let starts_plain = row.spans().first().is_none_or(|span| span.at > 0);
         let reset = (starts_plain && last.style != Style::PLAIN).then_some(Span {
             at: 0,
             style: Style::PLAIN,
         });
         for &Span { at, style } in reset.iter().chain(row.spans()) {
-            if at == 0 && style == last.style {
+            if at == 0 && style == last.style || at as usize >= length {
                 continue;
             }
             if style.flags.intersects(Flags::UNREADABLE) {

@@ -54,6 +54,14 @@ impl Line {
         }
     }
 
+    /// An empty line with room for `bytes` of text.
+    pub(super) fn with_room(bytes: usize) -> Self {
+        Self {
+            text: String::with_capacity(bytes),
+            ..Self::default()
+        }
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -72,11 +80,15 @@ impl Line {
         self.width = 0;
     }
 
+    #[inline]
+    fn last_style(&self) -> &Style {
+        self.spans.last().map_or(&Style::PLAIN, |span| &span.style)
+    }
+
     /// Appends whole cells that are `width` columns wide.
     #[inline]
     pub(super) fn push_cells(&mut self, text: &str, width: usize, style: Style) {
-        if !text.is_empty() && *self.spans.last().map_or(&Style::PLAIN, |span| &span.style) != style
-        {
+        if !text.is_empty() && *self.last_style() != style {
             self.spans.push(Span {
                 at: self.text.len() as u32,
                 style,
@@ -114,6 +126,9 @@ impl Line {
 
     /// Appends those of `columns` that `other` has. Half a wide character becomes a space.
     pub fn append_columns(&mut self, other: &Self, columns: Range<usize>) {
+        if columns.start >= columns.end.min(other.width) {
+            return;
+        }
         let (mut from, mut left) = other.locate(columns.start);
         let (to, right) = other.locate(columns.end);
         let target = self.width + columns.end.min(other.width).saturating_sub(columns.start);
@@ -128,10 +143,48 @@ impl Line {
     }
 
     fn append_bytes(&mut self, other: &Self, bytes: Range<usize>, width: usize) {
-        for (text, style) in other.runs_in(bytes) {
-            self.push_cells(text, 0, style);
+        self.push_cells(
+            &other.text[bytes.clone()],
+            width,
+            other.style_at(bytes.start),
+        );
+        let start = self.text.len() - bytes.len();
+        let later = other.spans[other.spans_up_to(bytes.start)..].iter();
+        let within = later.take_while(|span| (span.at as usize) < bytes.end);
+        self.spans.extend(within.map(|span| Span {
+            at: (start + span.at as usize - bytes.start) as u32,
+            style: span.style,
+        }));
+    }
+
+    /// The text in `columns`, filled out with blanks.
+    pub(super) fn slice(&self, columns: Range<usize>) -> Self {
+        let mut slice = Self::default();
+        slice.append_columns(self, columns.clone());
+        slice.pad(columns.len(), Style::PLAIN);
+        slice
+    }
+
+    /// Puts `text` in place of as many columns, from `column` on.
+    pub(super) fn overwrite(&mut self, column: usize, text: &Self) {
+        let rest = self.slice(column + text.width..self.width);
+        self.cut(column);
+        self.pad(column, Style::PLAIN);
+        self.append(text);
+        self.append(&rest);
+    }
+
+    /// Removes the columns from `column` on. Half a wide character becomes a space.
+    #[inline]
+    pub(super) fn cut(&mut self, column: usize) {
+        if column == 0 {
+            self.clear();
+        } else if column < self.width {
+            let (byte, reached) = self.locate(column);
+            let style = self.style_at(byte);
+            self.truncate(byte, reached);
+            self.pad(column, style);
         }
-        self.width += width;
     }
 
     /// The byte and column at which the cell over `column` starts, or those of the line's end.
@@ -150,32 +203,44 @@ impl Line {
         width::of_cells(&self.text[..byte])
     }
 
+    /// How many spans start at or before `byte`.
+    #[inline]
+    fn spans_up_to(&self, byte: usize) -> usize {
+        self.spans.partition_point(|span| span.at as usize <= byte)
+    }
+
     pub fn style_at(&self, byte: usize) -> Style {
-        let after = self.spans.partition_point(|span| span.at as usize <= byte);
-        after
+        self.spans_up_to(byte)
             .checked_sub(1)
             .map_or(Style::PLAIN, |index| self.spans[index].style)
     }
 
     /// Cuts the line at a place that `locate` gave.
-    pub(super) fn truncate(&mut self, (byte, column): (usize, usize)) {
+    fn truncate(&mut self, byte: usize, column: usize) {
         self.text.truncate(byte);
         self.width = column;
-        while self.spans.pop_if(|span| span.at as usize >= byte).is_some() {}
+        let kept = self.spans.partition_point(|span| (span.at as usize) < byte);
+        self.spans.truncate(kept);
+    }
+
+    /// How many plain spaces the line ends with.
+    #[inline]
+    pub(super) fn trailing_blanks(&self) -> usize {
+        if !self.text.ends_with(' ') || *self.last_style() != Style::PLAIN {
+            return 0;
+        }
+        let plain = &self.text[self.spans.last().map_or(0, |span| span.at as usize)..];
+        plain.len() - plain.trim_ascii_end().len()
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        self.trailing_blanks() == self.text.len()
     }
 
     /// Cuts plain spaces from the end.
     pub fn trim(&mut self) {
-        let plain_from = match self.spans.last() {
-            Some(span) if span.style != Style::PLAIN => return,
-            span => span.map_or(0, |span| span.at as usize),
-        };
-        let spaces = self.text.as_bytes()[plain_from..]
-            .iter()
-            .rev()
-            .take_while(|&&b| b == b' ')
-            .count();
-        self.truncate((self.text.len() - spaces, self.width - spaces));
+        let blanks = self.trailing_blanks();
+        self.truncate(self.text.len() - blanks, self.width - blanks);
     }
 
     /// The pieces of one style, from left to right.
@@ -184,9 +249,7 @@ impl Line {
     }
 
     pub fn runs_in(&self, bytes: Range<usize>) -> impl Iterator<Item = (&str, Style)> {
-        let mut next = self
-            .spans
-            .partition_point(|span| span.at as usize <= bytes.start);
+        let mut next = self.spans_up_to(bytes.start);
         let mut from = bytes.start;
         std::iter::from_fn(move || {
             if from >= bytes.end {
@@ -206,13 +269,8 @@ impl Line {
     }
 
     pub fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
-        self.runs().flat_map(|(mut rest, style)| {
-            std::iter::from_fn(move || {
-                let (bytes, width) = width::first_cell(rest);
-                let text;
-                (text, rest) = rest.split_at(bytes);
-                (bytes > 0).then_some(Cell { text, width, style })
-            })
+        self.runs().flat_map(|(run, style)| {
+            width::cells(run).map(move |(text, width)| Cell { text, width, style })
         })
     }
 

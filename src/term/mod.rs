@@ -1,10 +1,12 @@
 //! The terminal emulator: output goes in, and a screen, history and replies come out.
 //! It does no I/O and reads no clock.
 
+mod band;
+mod cells;
+mod cost;
 mod document;
 pub mod encode;
 mod erase;
-mod grid;
 mod history;
 mod line;
 mod links;
@@ -17,9 +19,11 @@ mod print;
 mod read;
 mod reflow;
 mod replies;
+mod row;
 mod rows;
 mod scan;
 mod screen;
+mod scroll;
 pub mod sgr;
 mod style;
 #[cfg(test)]
@@ -32,13 +36,13 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub use grid::push_decimal;
 pub use history::History;
 pub use line::{Cell, Line};
 pub use marks::{Marks, Prompt};
 pub use modes::{Mode, Modes};
 pub use palette::Palette;
 pub use read::{CursorLine, Excerpt};
+pub use sgr::push_decimal;
 pub use style::{Color, Flags, Style};
 pub use width::of_cells as columns_of;
 
@@ -82,7 +86,7 @@ pub struct Term {
     folder: Option<String>,
     update: Option<update::Update>,
     updates: u64,
-    spare_rows: Vec<(Line, bool)>,
+    spare_rows: Vec<update::ShownRow>,
     replies: Vec<u8>,
     events: Vec<Event>,
 }
@@ -109,16 +113,29 @@ impl Term {
         }
     }
 
+    /// A budget for `feed_within` that takes a millisecond at the most.
+    pub const SLICE: usize = 100_000;
+
     pub fn feed(&mut self, output: &str) {
+        self.feed_within(output, usize::MAX);
+    }
+
+    /// Feeds `output` until its cost reaches `budget`, and says how many bytes that was.
+    /// A byte of text costs 1, and a sequence more if it does more. Some output is always fed.
+    pub fn feed_within(&mut self, output: &str, budget: usize) -> usize {
+        // Output that makes the emulator fail is not tried again.
+        let mut used = output.len();
         self.contain(|term| {
             let mut scanner = term.scanner.take().unwrap_or_default();
-
-            scanner.scan(term, output);
+            used = scanner.scan(term, output, budget);
             term.scanner = Some(scanner);
+            term.screen.page.rows.settle();
+            term.copy_screen_for_update();
             term.screen
                 .history
                 .keep(term.history_lines + term.screen.spilled);
         });
+        used
     }
 
     pub fn resize(&mut self, size: Size) {
@@ -180,53 +197,48 @@ impl Term {
     }
 
     /// A row as it should be seen now.
-    pub fn row(&mut self, row: usize) -> &Line {
-        match &self.update {
-            Some(update) => &update.rows[row].0,
+    pub fn row(&self, row: usize) -> &Line {
+        match self.shown() {
+            Some(shown) => &shown.rows[row].line,
             None => self.screen.page.rows.line(row),
         }
     }
 
     pub fn is_wrapped(&self, row: usize) -> bool {
-        self.update.as_ref().map_or_else(
-            || self.screen.page.rows.is_wrapped(row),
-            |update| update.rows[row].1,
-        )
+        match self.shown() {
+            Some(shown) => shown.rows[row].wrapped,
+            None => self.screen.page.rows.is_wrapped(row),
+        }
     }
 
     pub fn cursor(&self) -> Point {
-        let live = Point {
-            row: self.screen.cursor.row as u16,
-            column: self.screen.cursor.column as u16,
-        };
-        self.update.as_ref().map_or(live, |update| update.cursor)
+        match self.shown() {
+            Some(shown) => shown.cursor,
+            None => Point {
+                row: self.screen.cursor.row as u16,
+                column: self.screen.cursor.column as u16,
+            },
+        }
     }
 
     pub fn is_cursor_visible(&self) -> bool {
-        self.update
-            .as_ref()
-            .map_or(self.modes().has(Mode::SHOW_CURSOR), |update| {
-                update.cursor_visible
-            })
+        match self.shown() {
+            Some(shown) => shown.cursor_visible,
+            None => self.modes().has(Mode::SHOW_CURSOR),
+        }
     }
 
     /// The cursor's place in the primary screen's text.
-    pub fn position(&mut self) -> Position {
-        let Screen {
-            history,
-            page,
-            primary,
-            cursor,
-            ..
-        } = &mut self.screen;
-        match primary {
-            Some((page, cursor)) => reflow::position(history, &mut page.rows, *cursor),
-            None => reflow::position(history, &mut page.rows, *cursor),
+    pub fn position(&self) -> Position {
+        let screen = &self.screen;
+        match &screen.primary {
+            Some((page, cursor)) => reflow::position(&screen.history, &page.rows, *cursor),
+            None => reflow::position(&screen.history, &screen.page.rows, screen.cursor),
         }
     }
 
     /// The place in `document()` of a point on the screen.
-    pub fn position_of(&mut self, point: Point) -> Position {
+    pub fn position_of(&self, point: Point) -> Position {
         let cursor = screen::Cursor {
             row: point.row.into(),
             column: point.column.into(),
@@ -234,9 +246,9 @@ impl Term {
         };
         let cursor = cursor.within(self.size());
         if !self.is_alternate() {
-            return reflow::position(&self.screen.history, &mut self.screen.page.rows, cursor);
+            return reflow::position(&self.screen.history, &self.screen.page.rows, cursor);
         }
-        let at = reflow::position(&History::default(), &mut self.screen.page.rows, cursor);
+        let at = reflow::position(&History::default(), &self.screen.page.rows, cursor);
         Position {
             line: at.line + self.screen.history.end(),
             ..at

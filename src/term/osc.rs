@@ -2,11 +2,36 @@
 
 use super::modes::Mode;
 use super::palette::Palette;
-use super::{Color, Event, Term};
+use super::{Color, Event, Term, cost};
 use crate::text;
 
+/// No command but a copy has a use for a longer part.
+const MAX_PART: usize = 8192;
+
 impl Term {
-    pub(super) fn osc(&mut self, command: &str, terminator: &str) {
+    /// Carries out a command, given as the parts between its semicolons.
+    pub(super) fn osc(&mut self, parts: &[&[u8]], terminator: &str) {
+        if let [b"52", _, data] = parts {
+            return self.copy(data);
+        }
+        let parts: Vec<&[u8]> = parts
+            .iter()
+            .map(|part| &part[..part.len().min(MAX_PART)])
+            .collect();
+        self.carry_out(&String::from_utf8_lossy(&parts.join(&b';')), terminator);
+    }
+
+    fn copy(&mut self, data: &[u8]) {
+        // With no early exit, the compiler checks many bytes at once.
+        let is_base64 = data.iter().fold(true, |so_far, &byte| {
+            so_far & (byte.is_ascii_alphanumeric() | matches!(byte, b'+' | b'/' | b'='))
+        });
+        if is_base64 && let Ok(data) = str::from_utf8(data) {
+            self.emit(Event::Copy(data.to_owned()));
+        }
+    }
+
+    fn carry_out(&mut self, command: &str, terminator: &str) {
         let (number, rest) = command.split_once(';').unwrap_or((command, ""));
         match number {
             "0" | "2" => self.set_title(text::label(rest)),
@@ -53,16 +78,12 @@ impl Term {
                     self.answer_color(name, index, terminator);
                 }
             }
-            "52" => {
-                let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
-                if let Some((_, data)) = rest
-                    .split_once(';')
-                    .filter(|(_, data)| data.bytes().all(is_base64))
-                {
-                    self.emit(Event::Copy(data.to_owned()));
-                }
+            "133" => {
+                // A mark looks at every row to find its place.
+                self.screen.page.rows.settle();
+                self.screen.cost += self.screen.height() * cost::ROW;
+                self.mark(rest);
             }
-            "133" => self.mark(rest),
             "777" => {
                 if let Some(message) = rest.strip_prefix("notify;") {
                     self.emit(Event::Notification(text::label(

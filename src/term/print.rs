@@ -1,43 +1,67 @@
 //! Puts text on the screen: wrapping, insert mode, combining marks and the line-drawing set.
 
+use super::cost;
 use super::modes::Mode;
 use super::screen::{Cursor, Screen};
 use super::style::Style;
 use super::width;
 
 /// What the DEC special graphics set shows for `_` to `~`.
-const LINE_DRAWING: &str = " ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
+const LINE_DRAWING: [char; 32] = [
+    ' ', '◆', '▒', '␉', '␌', '␍', '␊', '°', '±', '␤', '␋', '┘', '┐', '┌', '└', '┼', //
+    '⎺', '⎻', '─', '⎼', '⎽', '├', '┤', '┴', '┬', '│', '≤', '≥', 'π', '≠', '£', '·',
+];
+
+/// What `c` stands for in the character set that `designator` names.
+fn translate(c: char, designator: u8) -> char {
+    match (designator, c) {
+        (b'0', '_'..='~') => LINE_DRAWING[c as usize - '_' as usize],
+        (b'A', '#') => '£',
+        _ => c,
+    }
+}
 
 impl Screen {
     /// Prints text that has no C0 control and no DEL.
     #[inline]
     pub fn print(&mut self, text: &str) {
-        self.last_char = text.chars().next_back();
-        match self.cursor.charsets[usize::from(self.cursor.shifted_out)] {
-            b'0' => {
-                let drawn = |c: char| {
-                    LINE_DRAWING
-                        .chars()
-                        .nth((c as usize).wrapping_sub('_' as usize))
-                        .unwrap_or(c)
-                };
-                self.place(
-                    &text.chars().map(drawn).collect::<String>(),
-                    self.cursor.pen,
-                );
+        match self.charset() {
+            set @ (b'0' | b'A') => {
+                let translated: String = text.chars().map(|c| translate(c, set)).collect();
+                self.place(&translated, self.cursor.pen);
             }
-            b'A' => self.place(&text.replace('#', "£"), self.cursor.pen),
             _ => self.place(text, self.cursor.pen),
         }
+        self.last_char = text.chars().next_back();
     }
 
-    /// REP, for at most a screenful.
+    #[inline]
+    fn charset(&self) -> u8 {
+        self.cursor.charsets[usize::from(self.cursor.shifted_out)]
+    }
+
+    /// REP, for at most a screenful. The text of a row is made once, and never measured.
     pub fn repeat(&mut self, count: usize) {
-        if let Some(c) = self
-            .last_char
-            .filter(|&c| width::of_char(c).is_some_and(|width| width > 0))
-        {
-            self.print(&String::from(c).repeat(count.min(self.columns() * self.height())));
+        let Some(c) = self.last_char.map(|c| translate(c, self.charset())) else {
+            return;
+        };
+        let Some(width @ 1..) = width::of_char(c) else {
+            return;
+        };
+        let mut left = count.min(self.columns() * self.height());
+        let rowful = String::from(c).repeat(left.min(self.columns()));
+        while left > 0 {
+            let fitting = left.min(self.room() / width);
+            if fitting > 0 {
+                let text = &rowful[..fitting * c.len_utf8()];
+                self.put_at_cursor(text, fitting * width, self.cursor.pen);
+                self.cost += cost::COPY + cost::of_edit(text.len());
+                left -= fitting;
+            } else if self.modes.has(Mode::AUTOWRAP) {
+                self.wrap();
+            } else {
+                return self.print_in_last_column(c);
+            }
         }
     }
 
@@ -50,45 +74,41 @@ impl Screen {
         self.touch(0..self.height());
     }
 
+    /// How many columns there are from the cursor to where text wraps.
+    #[inline]
+    fn room(&self) -> usize {
+        if self.cursor.wrap_pending {
+            0
+        } else {
+            self.right_edge(self.cursor.column) - self.cursor.column
+        }
+    }
+
     #[inline]
     fn place(&mut self, mut text: &str, style: Style) {
         while !text.is_empty() {
-            let Cursor {
-                row,
-                column,
-                wrap_pending,
-                ..
-            } = self.cursor;
-            let room = if wrap_pending {
-                0
+            let (mut bytes, width) = width::fitting(text, self.room());
+            if bytes > 0 {
+                self.put_at_cursor(&text[..bytes], width, style);
             } else {
-                self.right_edge(column) - column
-            };
-            // What an insertion pushes off the row must not depend on where the output was cut.
-            let inserts = self.modes.has(Mode::INSERT);
-            let (bytes, width) = width::fitting(
-                if inserts {
-                    &text[..text.ceil_char_boundary(1)]
-                } else {
-                    text
-                },
-                room,
-            );
-            if bytes == 0 {
-                text = &text[self.make_room(text)..];
-                continue;
+                bytes = self.make_room(text);
             }
-            if inserts {
-                self.sparing_the_margin(|screen| screen.page.rows.insert(row, column, width));
-            }
-            self.page
-                .rows
-                .put(row, column, &text[..bytes], width, style);
-            self.touch(row..row + 1);
-            self.go_column(column + width - usize::from(width == room));
-            self.cursor.wrap_pending = width == room;
             text = &text[bytes..];
         }
+    }
+
+    /// Writes whole cells that there is room for, and moves the cursor past them.
+    #[inline]
+    fn put_at_cursor(&mut self, text: &str, width: usize, style: Style) {
+        let Cursor { row, column, .. } = self.cursor;
+        let fills_the_row = width == self.room();
+        if self.modes.has(Mode::INSERT) && !fills_the_row {
+            self.make_way(width);
+        }
+        self.page.rows.put(row, column, text, width, style);
+        self.touch(row..row + 1);
+        self.cursor.column = column + width - usize::from(fills_the_row);
+        self.cursor.wrap_pending = fills_the_row;
     }
 
     /// Deals with a first character that did not fit, and says how many bytes that used up.
@@ -103,42 +123,45 @@ impl Screen {
                 self.wrap();
                 return 0;
             }
-            Some(1) => {
-                self.cursor.wrap_pending = false;
-                self.place(&text[..c.len_utf8()], self.cursor.pen);
+            _ => {
+                // Of the ASCII that piles up in the last column, only the last stays.
+                let piled = text.bytes().take_while(u8::is_ascii).count();
+                if piled > 1 && self.cursor.column + 1 == self.right_edge(self.cursor.column) {
+                    return piled - 1;
+                }
+                self.print_in_last_column(c);
             }
-            _ => self.cursor.wrap_pending = true,
         }
         c.len_utf8()
     }
 
+    /// Without autowrap, a narrow character replaces the row's last, and a wide one is dropped.
+    fn print_in_last_column(&mut self, c: char) {
+        if width::of_char(c) == Some(1) {
+            self.cursor.wrap_pending = false;
+            self.put_at_cursor(c.encode_utf8(&mut [0; 4]), 1, self.cursor.pen);
+        } else {
+            self.cursor.wrap_pending = true;
+        }
+    }
+
     fn wrap(&mut self) {
-        let Cursor {
-            row,
-            column,
-            wrap_pending,
-            ..
-        } = self.cursor;
+        let Cursor { row, column, .. } = self.cursor;
+        let end = column + usize::from(self.cursor.wrap_pending);
         if self.margins.is_some() {
-            self.erase(
-                row,
-                column + usize::from(wrap_pending)..self.right_edge(column),
-            );
+            self.erase(row, end..self.right_edge(column));
             self.index();
             return self.carriage_return();
         }
         // A wide character leaves the last column, which must not become a space in the line.
-        let width = column + usize::from(wrap_pending);
-        if self.page.rows.line(row).width() != width {
-            let mut line = std::mem::take(self.page.rows.line(row));
-            line.truncate(line.locate(width));
-            line.pad(width, Style::PLAIN);
-            self.page.rows.set(row, line, false);
+        if self.page.rows.width(row) != end {
+            let line = self.page.rows.line_mut(row);
+            line.cut(end);
+            line.pad(end, Style::PLAIN);
             self.touch(row..row + 1);
         }
-        self.page
-            .rows
-            .set_wrapped(row, row + 1 < self.height() || row + 1 == self.region.end);
+        let has_next_row = row + 1 < self.height() || row + 1 == self.region.end;
+        self.page.rows.set_wrapped(row, has_next_row);
         self.index();
         self.go_column(0);
     }
@@ -154,7 +177,7 @@ impl Screen {
         let Some(target) = (column + usize::from(wrap_pending)).checked_sub(1) else {
             return;
         };
-        let line = self.page.rows.line(row);
+        let line = self.page.rows.line_mut(row);
         let (byte, start) = line.locate(target);
         let (bytes, old_width) = width::first_cell(&line.text()[byte..]);
         let (start, cell, style) = match bytes {
@@ -173,14 +196,16 @@ impl Screen {
         if new_width == old_width.max(1) {
             self.page.rows.put(row, start, &cell, new_width, style);
         } else if start + new_width <= self.right_edge(start) || self.modes.has(Mode::AUTOWRAP) {
-            let modes = self.modes.set;
-            self.go_column(start);
-            if modes.contains(Mode::INSERT) && start + new_width <= self.right_edge(start) {
-                self.insert_cells(1);
-            }
-            self.modes.set -= Mode::INSERT;
-            self.place(&cell, style);
-            self.modes.set = modes;
+            self.widen(start, &cell, style);
         }
+    }
+
+    /// Writes the narrow cell at `column` again, now that it has become wide.
+    fn widen(&mut self, column: usize, cell: &str, style: Style) {
+        self.go_column(column);
+        if self.modes.has(Mode::INSERT) {
+            self.delete_cells(1);
+        }
+        self.place(cell, style);
     }
 }

@@ -49,15 +49,17 @@ impl Screen {
     /// joined first, it would go up too far and erase the output above.
     pub fn unwrap_cursor_line(&mut self) {
         let rows = &mut self.page.rows;
-        let top = rows.line_top(self.cursor.row);
+        let top = (0..self.cursor.row)
+            .rfind(|&above| !rows.is_wrapped(above))
+            .map_or(0, |above| above + 1);
         (top..self.cursor.row).for_each(|row| rows.set_wrapped(row, false));
     }
 
-    fn reflow(&mut self, mut old: Page, cursor: Cursor, size: Size) -> (Page, Cursor) {
+    fn reflow(&mut self, old: Page, cursor: Cursor, size: Size) -> (Page, Cursor) {
         let (columns, height) = (usize::from(size.columns), usize::from(size.rows));
         let saved = old.saved.map(|(saved, _)| saved.within(self.size));
         let mut places = [cursor, saved.unwrap_or(cursor)]
-            .map(|cursor| position(&self.history, &mut old.rows, cursor));
+            .map(|cursor| position(&self.history, &old.rows, cursor));
         for row in 0..if old.below.is_empty() {
             old.rows.used().max(cursor.row + 1)
         } else {
@@ -149,7 +151,7 @@ impl Screen {
 }
 
 /// Where `cursor` is in the text that `history` and `rows` make together.
-pub(super) fn position(history: &History, rows: &mut Rows, cursor: Cursor) -> Position {
+pub(super) fn position(history: &History, rows: &Rows, cursor: Cursor) -> Position {
     let (mut line, mut extent) = history.next();
     for row in 0..cursor.row {
         let longer = rows

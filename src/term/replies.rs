@@ -3,10 +3,9 @@
 
 use std::fmt::Write;
 
-use super::Term;
 use super::modes::Mode;
 use super::scan::Params;
-use super::sgr;
+use super::{Term, cost, sgr};
 use crate::protocol::control::Depth;
 
 /// Terminfo capabilities that XTGETTCAP reports beyond those of `xterm-256color`.
@@ -106,6 +105,7 @@ impl Term {
     }
 
     fn reply(&mut self, text: &str) {
+        self.screen.cost += cost::SEQUENCE + text.len();
         self.replies.extend(text.as_bytes());
     }
 }

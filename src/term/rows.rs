@@ -1,114 +1,117 @@
-//! The rows of one screen. Most output writes a row from left to right, and such a row is only
-//! ever a `Line`, ready for history. A row moves into the `Grid` when it is edited in the middle.
+//! The rows of one screen. Writes that follow one another are gathered before they reach a row,
+//! since a row that is repainted to its end needs no cells.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::grid::Grid;
+use super::band::{Band, Rectangle};
+use super::cost;
 use super::history::History;
 use super::line::Line;
+use super::row::Row;
 use super::style::Style;
 use crate::geometry::Size;
 
-/// Which copy of a row is up to date.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Home {
-    Line,
-    Grid,
-    Both,
+/// Which way the text of a scrolled area goes, and by how many rows.
+#[derive(Clone, Copy)]
+pub(super) enum Scroll {
+    Up(usize),
+    Down(usize),
 }
 
-struct Row {
-    line: Line,
-    /// The text goes on in the next row.
-    wrapped: bool,
-    home: Home,
-    /// The row of the grid that is this one's. Scrolling moves rows and leaves the grid alone.
-    slot: u16,
+impl Scroll {
+    /// The rows that scrolling leaves empty in `rows`.
+    #[inline]
+    pub fn exposed(self, rows: Range<usize>) -> Range<usize> {
+        match self {
+            Self::Up(count) => rows.end - count.min(rows.len())..rows.end,
+            Self::Down(count) => rows.start..rows.start + count.min(rows.len()),
+        }
+    }
 }
 
 pub(super) struct Rows {
     rows: VecDeque<Row>,
-    size: Size,
-    grid: Option<Box<Grid>>,
-    /// Text being written over a row, and its row and column. If it comes to cover
-    /// the rest of the row, as in a repaint, the grid never sees it.
-    overwrite: Line,
-    overwrite_at: Option<(usize, usize)>,
-    /// Sends every write through the grid, so that tests can compare the two paths.
-    pub grid_only: bool,
+    columns: usize,
+    /// Text that has yet to be written over a row, and its row and column.
+    gathered: Line,
+    gathered_at: Option<(usize, usize)>,
+    band: Option<Box<Band>>,
+    /// The cost of what has been done since this was last taken.
+    cost: usize,
 }
 
 impl Rows {
     pub fn new(size: Size) -> Self {
-        let row = |slot: u16| Row {
-            line: Line::default(),
-            wrapped: false,
-            home: Home::Line,
-            slot,
-        };
         Self {
-            rows: (0..size.rows).map(row).collect(),
-            size,
-            grid: None,
-            overwrite: Line::default(),
-            overwrite_at: None,
-            grid_only: false,
+            rows: (0..size.rows).map(|_| Row::default()).collect(),
+            columns: size.columns.into(),
+            gathered: Line::default(),
+            gathered_at: None,
+            band: None,
+            cost: usize::from(size.rows) * cost::ROW,
         }
     }
 
     #[inline]
-    pub fn line(&mut self, row: usize) -> &mut Line {
-        self.commit();
-        let row = &mut self.rows[row];
-        if row.home == Home::Grid
-            && let Some(grid) = &self.grid
-        {
-            grid.read(row.slot, &mut row.line);
-            row.home = Home::Both;
+    pub fn take_cost(&mut self) -> usize {
+        std::mem::take(&mut self.cost)
+    }
+
+    /// Brings all that is pending into the rows. Their text can be read only after this.
+    #[inline]
+    pub fn settle(&mut self) {
+        self.write_gathered();
+        if self.band.is_some() {
+            self.put_band_back();
         }
-        &mut row.line
+    }
+
+    #[inline]
+    pub fn line(&self, row: usize) -> &Line {
+        debug_assert!(self.gathered_at.is_none() && self.band.is_none());
+        self.rows[row].line()
+    }
+
+    pub fn line_mut(&mut self, row: usize) -> &mut Line {
+        self.settle();
+        self.cost += cost::of_edit(self.columns);
+        self.rows[row].line_mut()
     }
 
     /// Appends a row to `history`.
     #[inline]
-    pub fn save(&mut self, row: usize, history: &mut History) {
-        let wrapped = self.rows[row].wrapped;
-        let line = self.line(row);
-        if !wrapped {
-            line.trim();
-        }
-        history.push(line, wrapped);
+    pub fn save(&self, row: usize, history: &mut History) {
+        history.push(self.line(row), self.is_wrapped(row));
     }
 
     /// The number of rows down to the last that shows anything.
-    pub fn used(&mut self) -> usize {
-        let is_used =
-            |line: &Line| !line.spans().is_empty() || !line.text().trim_ascii_end().is_empty();
+    pub fn used(&self) -> usize {
         (0..self.rows.len())
-            .rfind(|&row| is_used(self.line(row)))
+            .rfind(|&row| !self.line(row).is_blank())
             .map_or(0, |row| row + 1)
     }
 
     pub fn set(&mut self, row: usize, line: Line, wrapped: bool) {
-        self.commit();
-        let row = &mut self.rows[row];
-        (row.line, row.wrapped, row.home) = (line, wrapped, Home::Line);
+        self.settle();
+        self.rows[row] = Row::new(line, wrapped);
     }
 
+    #[inline]
     pub fn is_wrapped(&self, row: usize) -> bool {
         self.rows[row].wrapped
     }
 
-    /// The first row of the logical line that `row` is in.
-    pub fn line_top(&self, row: usize) -> usize {
-        (0..row)
-            .rfind(|&above| !self.is_wrapped(above))
-            .map_or(0, |above| above + 1)
-    }
-
+    #[inline]
     pub fn set_wrapped(&mut self, row: usize, wrapped: bool) {
         self.rows[row].wrapped = wrapped;
+    }
+
+    /// The column after the last that was written in a row.
+    #[inline]
+    pub fn width(&mut self, row: usize) -> usize {
+        self.settle();
+        self.rows[row].width()
     }
 
     /// Writes whole cells that fit in the row.
@@ -118,10 +121,12 @@ impl Rows {
             .push_cells(text, width, style);
     }
 
+    #[inline]
     pub fn fill(&mut self, row: usize, columns: Range<usize>, style: Style) {
-        if columns.end == usize::from(self.size.columns) && style == Style::PLAIN {
+        if columns.end == self.columns && style == Style::PLAIN {
             return self.erase_from(row, columns.start);
         }
+        self.cost += cost::of_edit(columns.len());
         let line = self.writer(row, columns.start, columns.len());
         line.pad(line.width() + columns.len(), style);
     }
@@ -129,146 +134,181 @@ impl Rows {
     /// The line to append to, so that `width` columns land at `column`.
     #[inline]
     fn writer(&mut self, index: usize, column: usize, width: usize) -> &mut Line {
-        if column + width == usize::from(self.size.columns) {
+        if column + width == self.columns {
             self.rows[index].wrapped = false;
         }
-        if self.overwrite_ends_at(index, column) {
-            return &mut self.overwrite;
+        if self.gathered_ends_at(index, column) {
+            return &mut self.gathered;
         }
-        self.commit();
+        self.write_gathered();
         let row = &mut self.rows[index];
-        if row.home != Home::Grid && row.line.width() <= column && !self.grid_only {
-            row.home = Home::Line;
-            row.line.pad(column, Style::PLAIN);
-            return &mut row.line;
+        if row.held().is_empty() && row.width() <= column && self.band.is_none() {
+            let line = row.line_mut();
+            line.pad(column, Style::PLAIN);
+            return line;
         }
-        self.overwrite_at = Some((index, column));
-        &mut self.overwrite
+        self.gathered_at = Some((index, column));
+        &mut self.gathered
     }
 
     #[inline]
-    fn overwrite_ends_at(&self, row: usize, column: usize) -> bool {
-        self.overwrite_at
-            .is_some_and(|(at, start)| (at, start + self.overwrite.width()) == (row, column))
+    fn gathered_ends_at(&self, row: usize, column: usize) -> bool {
+        self.gathered_at
+            .is_some_and(|(at, start)| at == row && start + self.gathered.width() == column)
     }
 
+    #[inline]
+    fn write_gathered(&mut self) {
+        if let Some((row, column)) = self.gathered_at.take() {
+            self.write_gathered_at(row, column);
+        }
+    }
+
+    fn write_gathered_at(&mut self, index: usize, column: usize) {
+        let text = std::mem::take(&mut self.gathered);
+        self.edit(
+            index,
+            column..column + text.width(),
+            |row, column, columns| {
+                row.write(column, &text, columns);
+            },
+        );
+        self.gathered = text;
+        self.gathered.clear();
+    }
+
+    /// Gives `change` the row that has `part` of row `index`, the column of that row
+    /// at which the part starts, and how wide that row is.
+    #[inline]
+    fn edit(
+        &mut self,
+        index: usize,
+        part: Range<usize>,
+        change: impl FnOnce(&mut Row, usize, usize),
+    ) {
+        let mut room = 0..self.columns;
+        if let Some(Rectangle { rows, columns }) = self.band.as_ref().map(|band| band.place())
+            && rows.contains(&index)
+        {
+            if columns.start <= part.start && part.end <= columns.end {
+                room = columns.clone();
+            } else if columns.start < part.end && part.start < columns.end {
+                self.put_band_back();
+            }
+        }
+        let band = self.band.as_mut().filter(|_| room.len() < self.columns);
+        let row = match band.and_then(|band| band.row(index)) {
+            Some(row) => row,
+            None => &mut self.rows[index],
+        };
+        let held_before = row.held().len();
+        change(row, part.start - room.start, room.len());
+        let newly_held = row.held().len().saturating_sub(held_before);
+        self.cost += cost::of_edit(room.len()) + newly_held * cost::CELL;
+    }
+
+    /// Erases a row from `column` on.
+    #[inline]
     pub fn erase_from(&mut self, row: usize, column: usize) {
         self.rows[row].wrapped = false;
-        if !self.overwrite_ends_at(row, column) {
-            self.commit();
-            self.overwrite_at = Some((row, column));
+        match self.gathered_at {
+            // What was gathered then reaches the row's end.
+            Some((_, start)) if self.gathered_ends_at(row, column) => self.cut(row, start),
+            _ => {
+                self.write_gathered();
+                self.cut(row, column);
+            }
         }
-        self.apply_overwrite(true);
+        self.write_gathered();
     }
 
+    #[inline]
+    fn cut(&mut self, row: usize, column: usize) {
+        self.cost += cost::ROW + cost::of_edit(column);
+        self.rows[row].cut(column);
+        if let Some(band) = &mut self.band {
+            let column = column.saturating_sub(band.place().columns.start);
+            if let Some(part) = band.row(row) {
+                part.cut(column);
+            }
+        }
+    }
+
+    /// Moves the text of a row from `column` on to the right. `count` columns must fit there.
     pub fn insert(&mut self, row: usize, column: usize, count: usize) {
-        self.shift(row, |grid, slot| grid.insert(slot, column, count));
+        self.shift(row, column, |row, columns| {
+            row.insert(column, count, columns);
+        });
     }
 
     pub fn delete(&mut self, row: usize, column: usize, count: usize) {
-        self.shift(row, |grid, slot| grid.delete(slot, column, count));
+        self.shift(row, column, |row, columns| {
+            row.delete(column, count, columns);
+        });
     }
 
-    fn shift(&mut self, row: usize, edit: impl FnOnce(&mut Grid, u16)) {
-        self.commit();
-        self.rows[row].wrapped = false;
-        let slot = self.move_to_grid(row);
-        edit(
-            self.grid.as_mut().expect("the row was just moved there"),
-            slot,
-        );
+    fn shift(&mut self, index: usize, column: usize, change: impl FnOnce(&mut Row, usize)) {
+        self.settle();
+        self.rows[index].wrapped = false;
+        self.edit(index, column..self.columns, |row, _, columns| {
+            change(row, columns);
+        });
     }
 
-    /// Moves the rows of `region` up by one. The row that left comes back, empty, at the bottom.
+    /// Scrolls whole rows.
     #[inline]
-    pub fn scroll_up(&mut self, region: Range<usize>) {
-        self.relocate(region.start, region.end - 1);
+    pub fn scroll(&mut self, rows: Range<usize>, scroll: Scroll) {
+        self.settle();
+        self.cost += rotate(&mut self.rows, rows, scroll);
     }
 
-    pub fn scroll_down(&mut self, region: Range<usize>) {
-        self.relocate(region.end - 1, region.start);
-    }
-
-    #[inline]
-    fn relocate(&mut self, from: usize, to: usize) {
-        self.commit();
-        let row = &mut self.rows[from];
-        row.line.clear();
-        (row.wrapped, row.home) = (false, Home::Line);
-        if (from, to) == (0, self.rows.len() - 1) {
-            self.rows.rotate_left(1);
-        } else if let Some(row) = self.rows.remove(from) {
-            self.rows.insert(to, row);
-        }
-    }
-
-    #[inline]
-    fn commit(&mut self) {
-        if self.overwrite_at.is_some() {
-            self.apply_overwrite(false);
-        }
-    }
-
-    fn apply_overwrite(&mut self, erase_rest: bool) {
-        let Some((index, start)) = self.overwrite_at.take() else {
-            return;
-        };
-        let (end, columns) = (
-            start + self.overwrite.width(),
-            usize::from(self.size.columns),
-        );
-        let row = &mut self.rows[index];
-        let in_grid = row.home == Home::Grid;
-        // A row that is written again from its start, as a progress bar is, keeps its old tail.
-        if start == 0 && !in_grid && !erase_rest && !self.grid_only && row.line.locate(end).1 == end
+    /// Scrolls what lies in `area`.
+    pub fn scroll_within(&mut self, area: Rectangle, scroll: Scroll) {
+        self.write_gathered();
+        if self
+            .band
+            .as_ref()
+            .is_some_and(|band| !band.ends_with(&area))
         {
-            self.overwrite.append_columns(&row.line, end..columns);
+            self.put_band_back();
         }
-        let end = start + self.overwrite.width();
-        let covers_rest = erase_rest || end >= if in_grid { columns } else { row.line.width() };
-        let cut = (covers_rest && !self.grid_only && (start == 0 || !in_grid))
-            .then(|| row.line.locate(start));
-        match cut.filter(|&(_, column)| column == start.min(row.line.width())) {
-            Some(_) if start == 0 => {
-                std::mem::swap(&mut row.line, &mut self.overwrite);
-                row.home = Home::Line;
-            }
-            Some(cut) => {
-                row.line.truncate(cut);
-                if end > start {
-                    row.line.pad(start, Style::PLAIN);
-                    row.line.append(&self.overwrite);
-                }
-                row.home = Home::Line;
-            }
-            None => {
-                let slot = self.move_to_grid(index);
-                let grid = self.grid.as_mut().expect("the row was just moved there");
-                grid.write(slot, start, &self.overwrite);
-                if erase_rest && end < columns {
-                    grid.erase_from(slot, end);
-                }
-            }
-        }
-        self.overwrite.clear();
+        let band = self.band.get_or_insert_with(|| {
+            self.cost += area.rows.len() * (cost::COPY + cost::of_edit(self.columns));
+            Box::new(Band::lift(&self.rows, area.clone()))
+        });
+        let top = band.place().rows.start;
+        self.cost += rotate(
+            band.rows(),
+            area.rows.start - top..area.rows.end - top,
+            scroll,
+        );
     }
 
-    fn move_to_grid(&mut self, index: usize) -> u16 {
-        if self.grid.as_ref().is_some_and(|grid| grid.is_crowded()) {
-            for row in 0..self.rows.len() {
-                self.line(row);
-                self.rows[row].home = Home::Line;
-            }
-            self.grid = None;
+    fn put_band_back(&mut self) {
+        if let Some(band) = self.band.take() {
+            self.cost += band.place().rows.len() * (cost::COPY + cost::of_edit(self.columns));
+            band.put_back(&mut self.rows);
         }
-        let grid = self
-            .grid
-            .get_or_insert_with(|| Box::new(Grid::new(self.size)));
-        let row = &mut self.rows[index];
-        if std::mem::replace(&mut row.home, Home::Grid) == Home::Line {
-            grid.erase_from(row.slot, 0);
-            grid.write(row.slot, 0, &row.line);
-        }
-        row.slot
     }
+}
+
+/// Scrolls `part` of `rows`, and gives the cost. The rows that leave come back empty at the other end.
+#[inline]
+fn rotate(rows: &mut VecDeque<Row>, part: Range<usize>, scroll: Scroll) -> usize {
+    let exposed = scroll.exposed(part.clone());
+    let steps = match scroll {
+        Scroll::Up(_) => exposed.len(),
+        Scroll::Down(_) => part.len() - exposed.len(),
+    };
+    let mut cost = exposed.len() * cost::ROW;
+    if part.len() == rows.len() {
+        rows.rotate_left(steps);
+    } else {
+        rows.make_contiguous()[part.clone()].rotate_left(steps);
+        cost += cost::of_edit(part.len());
+    }
+    for index in exposed {
+        rows[index].recycle();
+    }
+    cost
 }

@@ -1,12 +1,17 @@
 //! The front pass: splits output into text, controls and sequences. Runs of text and
 //! simple CSI sequences are recognised here, and vte parses all else.
 
-use super::Term;
+use memchr::{memchr, memmem};
+
+use super::{Term, cost, update};
 
 const MAX_PARAMS: usize = 32;
 /// The longest OSC or DCS string. It holds an OSC 52 copy of three megabytes.
 const MAX_SEQUENCE: usize = 4 << 20;
+const LONG_STRING: usize = 4096;
 const ESC: u8 = 0x1b;
+/// The most text, or bytes of one sequence, that is handled before the cost is looked at again.
+const MAX_STEP: usize = 4096;
 
 /// The numbers of a CSI sequence. There is always at least one.
 #[derive(Default)]
@@ -77,39 +82,64 @@ pub(super) struct Scanner {
 }
 
 impl Scanner {
-    pub fn scan(&mut self, term: &mut Term, text: &str) {
-        let bytes = text.as_bytes();
-        let mut at = 0;
-        while let Some(&byte) = bytes.get(at) {
-            at += match byte {
-                _ if self.sequence_bytes > 0 => self.step(term, &text[at..]),
-                ESC => match self.params.read_simple(&bytes[at..]) {
-                    Some(length) => {
-                        term.csi(&self.params, &[], bytes[at + length - 1]);
-                        length
-                    }
-                    None => self.step(term, &text[at..]),
-                },
-                ..0x20 | 0x7f => {
-                    term.control(byte);
-                    1
+    /// Carries out `text` until its cost reaches `budget`, and says how many bytes that was.
+    pub fn scan(&mut self, term: &mut Term, text: &str, budget: usize) -> usize {
+        let (mut at, mut spent) = (0, 0);
+        // Where the open update is known to end.
+        let mut update_end = 0;
+        while at < text.len() {
+            at += self.step(term, &text[at..]);
+            if term.update_lacks_copy() && at > update_end {
+                match memmem::find(&text.as_bytes()[at..], update::END) {
+                    Some(distance) => update_end = at + distance,
+                    None => term.copy_screen_for_update(),
                 }
-                _ => {
-                    let length = text_length(&bytes[at..]);
-                    term.screen.print(&text[at..at + length]);
+            }
+            spent += term.screen.take_cost();
+            if at + spent >= budget {
+                break;
+            }
+        }
+        at
+    }
+
+    /// Carries out the control, sequence or run of text that `text` starts with, and gives its length.
+    #[inline]
+    fn step(&mut self, term: &mut Term, text: &str) -> usize {
+        let bytes = text.as_bytes();
+        match bytes[0] {
+            _ if self.sequence_bytes > 0 => self.step_vte(term, text),
+            ESC => match self.params.read_simple(bytes) {
+                Some(length) => {
+                    term.csi(&self.params, &[], bytes[length - 1]);
                     length
                 }
-            };
+                None => self.step_vte(term, text),
+            },
+            byte @ (..0x20 | 0x7f) => {
+                term.control(byte);
+                1
+            }
+            _ => {
+                let most = bytes.len().min(MAX_STEP);
+                let length = text.floor_char_boundary(text_length(&bytes[..most]));
+                term.screen.print(&text[..length]);
+                length
+            }
         }
     }
 
-    /// Gives vte one character, so that the end of its sequence is seen exactly.
-    fn step(&mut self, term: &mut Term, text: &str) -> usize {
-        let character = &text.as_bytes()[..text.ceil_char_boundary(1)];
+    /// Lets vte read to the end of its sequence. An ESC is only ever the first byte that it gets,
+    /// so that each new sequence is noticed.
+    fn step_vte(&mut self, term: &mut Term, text: &str) -> usize {
+        let piece = &text.as_bytes()[..text.floor_char_boundary(MAX_STEP)];
+        let piece = &piece[..memchr(ESC, &piece[1..]).map_or(piece.len(), |at| at + 1)];
         let too_long = self.sequence_bytes > MAX_SEQUENCE;
-        if too_long && !matches!(character, [0x07 | 0x18 | 0x1a | ESC]) {
-            return character.len();
+        let ends_string = |byte: &u8| matches!(*byte, 0x07 | 0x18 | 0x1a | ESC);
+        if too_long && !ends_string(&piece[0]) {
+            return piece.iter().position(ends_string).unwrap_or(piece.len());
         }
+        term.screen.cost += cost::SEQUENCE;
         let mut sink = Sink {
             term,
             query: &mut self.query,
@@ -117,20 +147,25 @@ impl Scanner {
             ended: false,
             string_ended: false,
         };
-        self.vte.advance(&mut sink, character);
-        if sink.string_ended && self.sequence_bytes > 4096 {
+        let piece = if self.sequence_bytes > LONG_STRING && piece[0] == ESC {
+            &piece[..1]
+        } else {
+            piece
+        };
+        let length = self.vte.advance_until_terminated(&mut sink, piece);
+        if sink.string_ended && self.sequence_bytes > LONG_STRING {
             // A new parser frees the long string's buffer.
             self.vte = vte::Parser::new();
             if !sink.ended {
                 self.vte.advance(&mut sink, &[ESC]);
             }
         }
-        self.sequence_bytes = match character {
-            [ESC] => 1,
+        self.sequence_bytes = match piece[0] {
             _ if sink.ended => 0,
-            _ => self.sequence_bytes + character.len(),
+            ESC => length,
+            _ => self.sequence_bytes + length,
         };
-        character.len()
+        length
     }
 }
 
@@ -165,6 +200,10 @@ struct Sink<'a> {
 }
 
 impl vte::Perform for Sink<'_> {
+    fn terminated(&self) -> bool {
+        self.ended
+    }
+
     fn print(&mut self, c: char) {
         self.ended = true;
         if !c.is_control() {
@@ -208,9 +247,8 @@ impl vte::Perform for Sink<'_> {
     fn osc_dispatch(&mut self, parts: &[&[u8]], bell_terminated: bool) {
         (self.ended, self.string_ended) = (bell_terminated, true);
         if !self.too_long {
-            let command = String::from_utf8_lossy(&parts.join(&b';')).into_owned();
-            self.term
-                .osc(&command, if bell_terminated { "\x07" } else { "\x1b\\" });
+            let terminator = if bell_terminated { "\x07" } else { "\x1b\\" };
+            self.term.osc(parts, terminator);
         }
     }
 

@@ -1,7 +1,9 @@
-//! The screen's state, and what moves its cursor and scrolls it.
+//! The screen's state, and what moves, saves and resets its cursor.
+//! Printing, erasing, scrolling and resizing each have a file of their own.
 
 use std::ops::Range;
 
+use super::cost;
 use super::history::History;
 use super::line::Line;
 use super::modes::{Mode, Modes};
@@ -60,6 +62,8 @@ pub(super) struct Screen {
     pub last_char: Option<char>,
     /// The rows that changed since they were last drawn.
     pub damage: Range<usize>,
+    /// The cost of what has been done since this was last taken, apart from that of the rows.
+    pub cost: usize,
 }
 
 impl Screen {
@@ -79,6 +83,7 @@ impl Screen {
             spilled: 0,
             last_char: None,
             damage: 0..size.rows.into(),
+            cost: cost::of_edit(size.columns.into()),
         }
     }
 
@@ -97,6 +102,11 @@ impl Screen {
         } else {
             self.damage = self.damage.start.min(rows.start)..self.damage.end.max(rows.end);
         }
+    }
+
+    #[inline]
+    pub fn take_cost(&mut self) -> usize {
+        std::mem::take(&mut self.cost) + self.page.rows.take_cost()
     }
 
     /// The rows that cursor addressing counts in.
@@ -167,78 +177,6 @@ impl Screen {
         self.go_column(stop.unwrap_or(0));
     }
 
-    #[inline]
-    pub fn index(&mut self) {
-        if self.cursor.row + 1 == self.region.end {
-            self.scroll_up(1);
-        } else if self.cursor.row + 1 < self.height() {
-            self.cursor.row += 1;
-        }
-    }
-
-    pub fn reverse_index(&mut self) {
-        if self.cursor.row == self.region.start {
-            self.insert_rows(self.region.start, 1);
-        } else {
-            self.cursor.row = self.cursor.row.saturating_sub(1);
-        }
-    }
-
-    /// Rows that leave the top of the primary screen go to history.
-    #[inline]
-    pub fn scroll_up(&mut self, count: usize) {
-        if self.region.start > 0 || self.primary.is_some() || self.margins.is_some() {
-            return self.delete_rows(self.region.start, count);
-        }
-        self.page.below.clear();
-        for _ in 0..count.min(self.region.end) {
-            self.page.rows.save(0, &mut self.history);
-            self.page.rows.scroll_up(self.region.clone());
-            self.paint_background(self.region.end - 1);
-        }
-        self.touch(self.region.clone());
-    }
-
-    pub fn delete_rows(&mut self, from: usize, count: usize) {
-        for _ in 0..self.prepare_shift(from, -(count as isize)) {
-            self.page.rows.scroll_up(from..self.region.end);
-            self.paint_background(self.region.end - 1);
-        }
-    }
-
-    pub fn insert_rows(&mut self, from: usize, count: usize) {
-        for _ in 0..self.prepare_shift(from, count as isize) {
-            self.page.rows.scroll_down(from..self.region.end);
-            self.paint_background(from);
-            self.page.rows.set_wrapped(self.region.end - 1, false);
-        }
-    }
-
-    /// Parts row `from` from the one above it, and says how many whole rows are left to move down, or up.
-    fn prepare_shift(&mut self, from: usize, count: isize) -> usize {
-        if !self.region.contains(&from) {
-            return 0;
-        }
-        if let Some(margins) = self.margins.clone() {
-            self.shift_between(&margins, from, count);
-            return 0;
-        }
-        match from.checked_sub(1) {
-            Some(above) => self.page.rows.set_wrapped(above, false),
-            None if self.primary.is_none() => self.history.close(),
-            None => {}
-        }
-        self.touch(from..self.region.end);
-        count.unsigned_abs().min(self.region.end - from)
-    }
-
-    #[inline]
-    fn paint_background(&mut self, row: usize) {
-        if self.cursor.pen.bg != Style::PLAIN.bg {
-            self.erase(row, 0..self.columns());
-        }
-    }
-
     pub fn set_region(&mut self, rows: Range<usize>) {
         let rows = rows.start..rows.end.min(self.height());
         if rows.len() > 1 || rows == (0..self.height()) {
@@ -259,8 +197,8 @@ impl Screen {
 
     pub fn enter_alternate(&mut self) {
         if self.primary.is_none() {
-            let mut page = Page::new(self.size);
-            page.rows.grid_only = self.page.rows.grid_only;
+            self.page.rows.settle();
+            let page = Page::new(self.size);
             self.primary = Some((std::mem::replace(&mut self.page, page), self.cursor));
             self.modes.switch_screen(true);
             self.clear();
@@ -270,6 +208,7 @@ impl Screen {
     pub fn leave_alternate(&mut self, restore_cursor: bool) {
         if let Some((page, cursor)) = self.primary.take() {
             self.page = page;
+            self.cost += self.height() * cost::ROW;
             if restore_cursor {
                 self.cursor = cursor;
             }

@@ -1,6 +1,5 @@
 //! A style as an SGR sequence, reduced to what a window can show.
 
-use super::grid::push_decimal;
 use super::palette;
 use super::style::{Color, SGR_FLAGS, Style};
 use crate::protocol::control::Depth;
@@ -43,6 +42,18 @@ pub fn write(out: &mut Vec<u8>, style: Style, depth: Depth) {
         _ => {}
     }
     out.push(b'm');
+}
+
+/// Appends `value` in decimal, several times faster than `write!`.
+#[inline]
+pub fn push_decimal(out: &mut Vec<u8>, value: usize) {
+    let digit = |value: usize| b'0' + (value % 10) as u8;
+    match value {
+        ..10 => out.push(digit(value)),
+        10..100 => out.extend([digit(value / 10), digit(value)]),
+        100..1000 => out.extend([digit(value / 100), digit(value / 10), digit(value)]),
+        _ => out.extend(value.to_string().as_bytes()),
+    }
 }
 
 fn numbers(out: &mut Vec<u8>, separator: u8, values: &[u8]) {

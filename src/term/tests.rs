@@ -59,7 +59,7 @@ fn margins_confine_scrolling_editing_and_wrapping() {
 
 #[test]
 fn a_redefined_colour_lasts_until_it_is_reset() {
-    let mut term = term(
+    let term = term(
         9,
         1,
         "\x1b]4;1;rgb:10/20/30\x07\x1b[31ma\x1b]104\x07\x1b[31mb",
@@ -99,7 +99,7 @@ fn no_reply_repeats_a_programs_text_or_the_clipboard() {
 
 #[test]
 fn styles_that_vt100_lacks_survive_an_edit_in_place() {
-    let mut term = term(
+    let term = term(
         20,
         2,
         "abcdef\r\x1b[C\x1b[1;2;9;4:3;58;2;1;2;3;38:2::4:5:6mX\u{fffd}",
@@ -123,7 +123,7 @@ fn a_crowded_style_table_is_replaced_without_loss() {
     let edits: String = (0..40_000)
         .map(|n| format!("\x1b[2G\x1b[38;2;{};{};0mx", n / 256, n % 256))
         .collect();
-    let mut term = term(20, 2, &format!("\x1b[31mabc{edits}"));
+    let term = term(20, 2, &format!("\x1b[31mabc{edits}"));
     let colors: Vec<Color> = term.row(0).cells().map(|cell| cell.style.fg).collect();
     assert_eq!(
         colors,
@@ -133,7 +133,7 @@ fn a_crowded_style_table_is_replaced_without_loss() {
 
 #[test]
 fn a_link_survives_wrapping_and_history() {
-    let mut term = term(
+    let term = term(
         4,
         2,
         "\x1b]8;;https://example.com\x07abcdef\x1b]8;;\x07g\r\n\n\n",
@@ -388,10 +388,9 @@ proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn nobody_can_tell_the_fast_path_from_the_grid(pieces in prop::collection::vec(piece(), 1..60)) {
+    fn it_makes_no_difference_where_output_is_cut(pieces in prop::collection::vec(piece(), 1..60)) {
         let mut fast = term(12, 5, &pieces.concat());
         let mut slow = term(12, 5, "");
-        slow.screen.page.rows.grid_only = true;
         for c in pieces.concat().chars() {
             slow.feed(c.encode_utf8(&mut [0; 4]));
         }

@@ -1,6 +1,7 @@
 //! What each control, escape and CSI sequence does.
 
 use super::modes::Mode;
+use super::rows::Scroll;
 use super::scan::Params;
 use super::{Event, Term};
 
@@ -83,11 +84,11 @@ impl Term {
             ([], b'I') => screen.tab(count),
             ([], b'J') => screen.erase_in_display(params.get(0)),
             ([], b'K') => screen.erase_in_line(params.get(0)),
-            ([], b'L') => screen.insert_rows(row, count),
-            ([], b'M') => screen.delete_rows(row, count),
+            ([], b'L') => screen.scroll_from(row, Scroll::Down(count)),
+            ([], b'M') => screen.scroll_from(row, Scroll::Up(count)),
             ([], b'P') => screen.delete_cells(count),
             ([], b'S') => screen.scroll_up(count),
-            ([], b'T') => screen.insert_rows(screen.region.start, count),
+            ([], b'T') => screen.scroll_from(screen.region.start, Scroll::Down(count)),
             ([], b'X') => screen.erase(row, column..column + count),
             ([], b'Z') => screen.tab_back(count),
             ([], b'b') => screen.repeat(count),

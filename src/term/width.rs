@@ -38,6 +38,16 @@ pub fn first_cell(text: &str) -> (usize, usize) {
     (bytes, columns)
 }
 
+/// Each cell of `text`, with its columns.
+pub fn cells(mut text: &str) -> impl Iterator<Item = (&str, usize)> {
+    std::iter::from_fn(move || {
+        let (bytes, columns) = first_cell(text);
+        let cell;
+        (cell, text) = text.split_at(bytes);
+        (bytes > 0).then_some((cell, columns))
+    })
+}
+
 /// The bytes and columns of the whole cells at the start of `text` that fit in `room` columns.
 /// It stops at a character that cannot begin a cell.
 pub fn fitting(text: &str, room: usize) -> (usize, usize) {

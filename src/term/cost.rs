@@ -1,0 +1,17 @@
+//! What the emulator's work costs, so that a slice of output can be bounded without a clock.
+//! One unit is a byte of output, and takes ten nanoseconds or less. `cargo bench -- sequences` checks that.
+
+/// Emptying, saving or passing over one row.
+pub const ROW: usize = 2;
+/// Moving one cell into vt100, and out again later.
+pub const CELL: usize = 3;
+/// Allocating a line and copying text into it.
+pub const COPY: usize = 8;
+/// Carrying out a sequence that vte has to parse, or that is answered.
+pub const SEQUENCE: usize = 16;
+
+/// Finding a place among `columns` columns, or moving that many along.
+#[inline]
+pub const fn of_edit(columns: usize) -> usize {
+    columns / 4
+}
