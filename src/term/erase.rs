@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::screen::{Cursor, Screen};
-use super::style::Color;
+use super::style::{Color, Style};
 
 impl Screen {
     pub fn erase(&mut self, row: usize, columns: Range<usize>) {
@@ -84,12 +84,16 @@ impl Screen {
     pub fn make_way(&mut self, count: usize) {
         let Cursor { row, column, .. } = self.cursor;
         let right = self.right_edge(column);
+        self.touch(row..row + 1);
+        if column + count == right {
+            self.page.rows.set_wrapped(row, false);
+            return self.page.rows.fill(row, column..right, Style::PLAIN);
+        }
         if right < self.columns() {
             // What lies past the margin goes left now, and so ends up where it was.
             self.page.rows.delete(row, right - count, count);
         }
         self.page.rows.insert(row, column, count);
-        self.touch(row..row + 1);
     }
 
     /// DCH.

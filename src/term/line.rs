@@ -85,10 +85,16 @@ impl Line {
         self.spans.last().map_or(&Style::PLAIN, |span| &span.style)
     }
 
-    /// Appends whole cells that are `width` columns wide.
+    /// Appends whole cells that are `width` columns wide. The first stays a cell of its own.
     #[inline]
     pub(super) fn push_cells(&mut self, text: &str, width: usize, style: Style) {
-        if !text.is_empty() && *self.last_style() != style {
+        let Some(first) = text.chars().next() else {
+            return;
+        };
+        if width::joins(&self.text, first) {
+            self.text.push(width::NON_JOINER);
+        }
+        if *self.last_style() != style {
             self.spans.push(Span {
                 at: self.text.len() as u32,
                 style,
@@ -143,11 +149,8 @@ impl Line {
     }
 
     fn append_bytes(&mut self, other: &Self, bytes: Range<usize>, width: usize) {
-        self.push_cells(
-            &other.text[bytes.clone()],
-            width,
-            other.style_at(bytes.start),
-        );
+        self.push_cells(&other.text[bytes.clone()], 0, other.style_at(bytes.start));
+        self.width += width;
         let start = self.text.len() - bytes.len();
         let later = other.spans[other.spans_up_to(bytes.start)..].iter();
         let within = later.take_while(|span| (span.at as usize) < bytes.end);

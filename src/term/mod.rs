@@ -44,7 +44,7 @@ pub use palette::Palette;
 pub use read::{CursorLine, Excerpt};
 pub use sgr::push_decimal;
 pub use style::{Color, Flags, Style};
-pub use width::of_cells as columns_of;
+pub use width::{clusters, of_cells as columns_of};
 
 pub use crate::geometry::Position;
 use crate::geometry::{Point, Size};

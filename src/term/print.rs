@@ -32,7 +32,6 @@ impl Screen {
             }
             _ => self.place(text, self.cursor.pen),
         }
-        self.last_char = text.chars().next_back();
     }
 
     #[inline]
@@ -86,14 +85,29 @@ impl Screen {
 
     #[inline]
     fn place(&mut self, mut text: &str, style: Style) {
-        while !text.is_empty() {
-            let (mut bytes, width) = width::fitting(text, self.room());
-            if bytes > 0 {
-                self.put_at_cursor(&text[..bytes], width, style);
+        while let Some(first) = text.chars().next() {
+            let may_join = self
+                .last_char
+                .is_some_and(|last| width::may_join(last, first));
+            let used = if may_join && self.combine(first) {
+                first.len_utf8()
             } else {
-                bytes = self.make_room(text);
+                self.place_some(text, style)
+            };
+            self.last_char = text[..used].chars().next_back().or(self.last_char);
+            text = &text[used..];
+        }
+    }
+
+    /// Places what fits in the row, or makes room. Says how many bytes that used up.
+    #[inline]
+    fn place_some(&mut self, text: &str, style: Style) -> usize {
+        match width::fitting(text, self.room()) {
+            (0, _) => self.make_room(text),
+            (bytes, width) => {
+                self.put_at_cursor(&text[..bytes], width, style);
+                bytes
             }
-            text = &text[bytes..];
         }
     }
 
@@ -102,7 +116,7 @@ impl Screen {
     fn put_at_cursor(&mut self, text: &str, width: usize, style: Style) {
         let Cursor { row, column, .. } = self.cursor;
         let fills_the_row = width == self.room();
-        if self.modes.has(Mode::INSERT) && !fills_the_row {
+        if self.modes.has(Mode::INSERT) {
             self.make_way(width);
         }
         self.page.rows.put(row, column, text, width, style);
@@ -118,7 +132,7 @@ impl Screen {
         };
         match width::of_char(c) {
             None => {}
-            Some(0) => self.combine(c),
+            Some(0) => _ = self.combine(c),
             _ if self.modes.has(Mode::AUTOWRAP) => {
                 self.wrap();
                 return 0;
@@ -166,38 +180,35 @@ impl Screen {
         self.go_column(0);
     }
 
-    /// Adds a zero-width character to the cell before the cursor.
-    fn combine(&mut self, mark: char) {
-        let Cursor {
-            row,
-            column,
-            wrap_pending,
-            ..
-        } = self.cursor;
-        let Some(target) = (column + usize::from(wrap_pending)).checked_sub(1) else {
-            return;
+    /// Adds a character to the cell before the cursor, and says whether that cell could take it.
+    fn combine(&mut self, added: char) -> bool {
+        let Cursor { row, column, .. } = self.cursor;
+        let Some(target) = (column + usize::from(self.cursor.wrap_pending)).checked_sub(1) else {
+            return false;
         };
+        self.cost += cost::SEQUENCE;
         let line = self.page.rows.line_mut(row);
+        line.pad(target + 1, Style::PLAIN);
         let (byte, start) = line.locate(target);
         let (bytes, old_width) = width::first_cell(&line.text()[byte..]);
-        let (start, cell, style) = match bytes {
-            0 => (target, format!(" {mark}"), Style::PLAIN),
-            _ => (
-                start,
-                format!("{}{mark}", &line.text()[byte..byte + bytes]),
-                line.style_at(byte),
-            ),
-        };
+        let style = line.style_at(byte);
+        let mut cell = line.text()[byte..byte + bytes].to_owned();
+        if cell.ends_with(width::NON_JOINER) && self.last_char != Some(width::NON_JOINER) {
+            // The line added that, to part this cell from the next.
+            cell.pop();
+        }
+        cell.push(added);
         let (bytes, new_width) = width::first_cell(&cell);
         if bytes < cell.len() {
-            return;
+            return false;
         }
         self.touch(row..row + 1);
-        if new_width == old_width.max(1) {
+        if new_width == old_width {
             self.page.rows.put(row, start, &cell, new_width, style);
         } else if start + new_width <= self.right_edge(start) || self.modes.has(Mode::AUTOWRAP) {
             self.widen(start, &cell, style);
         }
+        true
     }
 
     /// Writes the narrow cell at `column` again, now that it has become wide.
@@ -206,6 +217,7 @@ impl Screen {
         if self.modes.has(Mode::INSERT) {
             self.delete_cells(1);
         }
+        self.last_char = None;
         self.place(cell, style);
     }
 }

@@ -11,12 +11,15 @@ fn term(columns: u16, rows: u16, output: &str) -> Term {
     term
 }
 
-fn screen(term: &mut Term) -> String {
-    term.read_screen(usize::MAX).text
+fn screen(term: &Term) -> String {
+    let rows: Vec<&str> = (0..term.size().rows.into())
+        .map(|row| term.row(row).text().trim_end())
+        .collect();
+    rows.join("\n").trim_end().to_owned()
 }
 
-fn all(term: &mut Term) -> String {
-    term.read_last(usize::MAX, usize::MAX).text
+fn all(term: &Term) -> String {
+    term.document().copy(Position::default(), Position::END)
 }
 
 fn replies(output: &str) -> String {
@@ -27,13 +30,13 @@ fn replies(output: &str) -> String {
 fn a_region_at_the_top_feeds_history_and_a_lower_one_does_not() {
     let numbers: String = (1..=100).map(|n| format!("{n}\r\n")).collect();
     assert_eq!(
-        all(&mut term(20, 10, &format!("\x1b[1;5r{numbers}")))
+        all(&term(20, 10, &format!("\x1b[1;5r{numbers}")))
             .lines()
             .count(),
         100
     );
     assert_eq!(
-        all(&mut term(20, 10, &format!("\x1b[2;5r\x1b[2H{numbers}"))),
+        all(&term(20, 10, &format!("\x1b[2;5r\x1b[2H{numbers}"))),
         "\n98\n99\n100"
     );
 }
@@ -41,7 +44,7 @@ fn a_region_at_the_top_feeds_history_and_a_lower_one_does_not() {
 #[test]
 fn margins_confine_scrolling_editing_and_wrapping() {
     let after = |edits: &str| {
-        screen(&mut term(
+        screen(&term(
             6,
             3,
             &format!("aabbcc\r\nddeeff\r\ngghhii\x1b[?69h\x1b[3;4s{edits}"),
@@ -153,9 +156,9 @@ fn a_link_survives_wrapping_and_history() {
 #[test]
 fn an_open_update_hides_the_blank_screen() {
     let mut term = term(20, 2, "old\x1b[?2026h\x1b[2J\x1b[H");
-    assert_eq!(screen(&mut term), "old");
+    assert_eq!(screen(&term), "old");
     term.feed("new\x1b[?2026l");
-    assert_eq!(screen(&mut term), "new");
+    assert_eq!(screen(&term), "new");
 }
 
 #[test]
@@ -165,7 +168,7 @@ fn reads_leave_out_concealed_text_and_find_the_ghost() {
         2,
         "a\x1b[8msecret\x1b[mb\r\n\n$ gi\x1b[2mt log\x1b[m\x1b[5D",
     );
-    assert_eq!(all(&mut term), "a      b\n\n$ git log");
+    assert_eq!(term.read_last(9, 99).text, "a      b\n\n$ git log");
     assert_eq!(
         term.cursor_line(),
         CursorLine {
@@ -199,10 +202,10 @@ fn a_limit_keeps_the_end_of_a_read() {
 fn what_was_private_stays_unreadable_through_scrolling_and_resizing() {
     let mut term = term(10, 3, "key1\r\nkey2\r\nkey3\r\nkey4 \x1b[?1049hkey5");
     term.hide_from_agents();
-    assert_eq!(screen(&mut term), "");
+    assert_eq!(term.read_screen(99).text, "");
     term.feed("\x1b[?1049lnew");
     term.resize(Size::new(4, 20));
-    assert_eq!(all(&mut term).trim(), "new");
+    assert_eq!(term.read_last(99, 999).text.trim(), "new");
 }
 
 #[test]
@@ -219,23 +222,20 @@ fn a_prompt_resets_what_a_killed_program_left_on() {
 #[test]
 fn long_strings_are_bounded_and_leave_no_text() {
     let mut term = term(20, 2, &format!("a\x1b]52;c;{}\x1b\\b", "A".repeat(5 << 20)));
-    assert_eq!(
-        (screen(&mut term), term.take_events()),
-        ("ab".into(), vec![])
-    );
+    assert_eq!((screen(&term), term.take_events()), ("ab".into(), vec![]));
     term.feed(&format!(
         "\x1b]52;c;{}\x1b\\c\x1b]2;x;y\x07",
         "A".repeat(100_000)
     ));
     assert_eq!(term.take_events()[0], Event::Copy("A".repeat(100_000)));
-    assert_eq!((screen(&mut term).as_str(), term.title()), ("abc", "x;y"));
+    assert_eq!((screen(&term).as_str(), term.title()), ("abc", "x;y"));
 }
 
 #[test]
 fn one_endless_line_keeps_only_its_end() {
     let mut term = Term::new(Size::new(80, 5), 10);
     term.feed(&"x".repeat(1 << 20));
-    let text = all(&mut term);
+    let text = all(&term);
     assert!((40_000..50_000).contains(&text.len()) && !text.contains('\n'));
 }
 
@@ -245,13 +245,13 @@ fn a_resize_keeps_both_cursors_on_their_text_and_the_rows_below() {
     term.feed("1\r\n2\r\n3\r\n4\r\n5\x1b7\x1b[2;2H");
     term.resize(Size::new(10, 2));
     term.feed("x");
-    assert_eq!(screen(&mut term), "2x\n3");
+    assert_eq!(screen(&term), "2x\n3");
     term.resize(Size::new(10, 5));
-    assert_eq!(screen(&mut term), "1\n2x\n3\n4\n5");
+    assert_eq!(screen(&term), "1\n2x\n3\n4\n5");
     term.feed("\x1b[4;2H\x1b7\x1b[5H");
     term.resize(Size::new(10, 3));
     term.feed("\x1b8y");
-    assert_eq!(screen(&mut term), "3\n4y\n5");
+    assert_eq!(screen(&term), "3\n4y\n5");
 }
 
 #[test]
@@ -273,7 +273,7 @@ fn a_panic_resets_only_the_screen() {
     term.contain(|_| panic!("on purpose"));
     term.feed("on");
     assert_eq!(
-        (all(&mut term), term.take_events()),
+        (all(&term), term.take_events()),
         ("kept\non".into(), vec![Event::PastesAsked, Event::Failed])
     );
     assert!(term.modes().has(Mode::PASTE));
@@ -349,6 +349,47 @@ fn pasted_text_cannot_close_the_paste() {
     assert_eq!(pasted, b"\x1b[200~a[20[201~1~201~\x1b[201~");
 }
 
+fn column_after(output: &str) -> u16 {
+    term(40, 2, output).cursor().column
+}
+
+#[test]
+fn widths_are_the_c_librarys() {
+    for (text, columns) in [
+        ("কালা", 4),
+        ("தமிழ் பா", 7),
+        ("ಕೀ", 2),
+        ("a\u{ad}b", 3),
+        ("\u{3164}", 2),
+        ("ｶﾞ", 2),
+        ("e\u{301}\u{200b}", 1),
+        ("\u{1112}\u{1161}\u{11ab}", 2),
+    ] {
+        assert_eq!(column_after(text), columns, "{text}");
+    }
+}
+
+#[test]
+fn an_emoji_sequence_is_one_wide_cell_wherever_it_is_cut() {
+    for emoji in ["👩‍💻", "👍🏽", "☝🏽", "🏳️‍🌈", "🏃🏽‍♀️", "👨‍👩‍👧‍👦", "👩🏽‍❤️‍💋‍👨🏿"]
+    {
+        for (cut, _) in emoji.char_indices() {
+            let mut term = term(9, 2, &format!("abcdef\r\x1b[C{}", &emoji[..cut]));
+            term.feed(&format!("{}\x1b[6n", &emoji[cut..]));
+            assert_eq!(term.take_replies(), b"\x1b[1;4R", "{emoji} at {cut}");
+            assert_eq!(screen(&term), format!("a{emoji}def"));
+        }
+    }
+    assert_eq!(column_after("a🏽中\u{200d}中"), 7);
+}
+
+#[test]
+fn emoji_that_were_written_apart_stay_apart() {
+    let term = term(9, 2, "\x1b[3G🏽x\r👍");
+    let widths: Vec<usize> = term.row(0).cells().map(|cell| cell.width).collect();
+    assert_eq!(widths, [2, 2, 1]);
+}
+
 fn text() -> impl Strategy<Value = String> {
     let odd = [
         "中",
@@ -361,6 +402,12 @@ fn text() -> impl Strategy<Value = String> {
         "🇯🇵",
         "\u{fffd}",
         "\u{17d8}",
+        "কা",
+        "👍",
+        "🏽",
+        "☝🏽",
+        "\u{200d}",
+        "\u{30000}\u{100001}",
         "\r\n",
     ];
     prop_oneof![3 => "[a-z ]{1,25}", 3 => prop::sample::select(odd.to_vec()).prop_map(String::from)]
@@ -377,11 +424,17 @@ fn piece() -> impl Strategy<Value = String> {
     ]
 }
 
-fn state(term: &mut Term) -> (Vec<(Line, bool)>, Point) {
+/// Each cell of the screen with its style, each line of history, and the cursor.
+fn state(term: &Term) -> (Vec<(String, Style)>, Vec<String>, Point) {
+    let plain = |text: &str| text.replace(width::NON_JOINER, "");
+    let mut cells = Vec::new();
+    for row in 0..term.size().rows {
+        let line = term.row(row.into()).slice(0..term.size().columns.into());
+        cells.extend(line.cells().map(|cell| (plain(cell.text), cell.style)));
+    }
     let document = term.document();
-    let lines =
-        (document.first()..document.end()).map(|n| (document.line(n), document.is_continued(n)));
-    (lines.collect(), term.cursor())
+    let lines = (document.first()..document.end()).map(|number| plain(document.text(number)));
+    (cells, lines.collect(), term.cursor())
 }
 
 proptest! {
@@ -395,7 +448,10 @@ proptest! {
             slow.feed(c.encode_utf8(&mut [0; 4]));
         }
         prop_assert!(!fast.take_events().contains(&Event::Failed));
-        prop_assert_eq!(state(&mut fast), state(&mut slow));
+        prop_assert_eq!(state(&fast), state(&slow));
+        for row in 0..5 {
+            prop_assert_eq!(columns_of(fast.row(row).text()), fast.row(row).width());
+        }
     }
 
     #[test]
@@ -404,10 +460,10 @@ proptest! {
         sizes in prop::collection::vec((1..30u16, 1..9u16), 1..6),
     ) {
         let mut term = term(12, 5, &format!("\x1b[1m{}", pieces.concat()));
-        let before = (all(&mut term), term.position());
+        let before = (all(&term), term.position());
         for (columns, rows) in sizes.into_iter().chain([(1, 1), (12, 5)]) {
             term.resize(Size::new(columns, rows));
-            prop_assert_eq!(&all(&mut term), &before.0);
+            prop_assert_eq!(&all(&term), &before.0);
         }
         prop_assert_eq!(term.position(), before.1);
     }
@@ -420,7 +476,7 @@ proptest! {
             match noise {
                 [0..30, columns, rows] => term.resize(Size::new(u16::from(columns % 9), u16::from(rows % 5))),
                 [30..60, ..] => term.feed(&String::from_utf8_lossy(&[0x1b, noise[1], noise[2]])),
-                _ => drop((term.cursor_line(), all(&mut term))),
+                _ => drop((term.cursor_line(), all(&term))),
             }
             prop_assert!(!term.take_events().contains(&Event::Failed));
         }

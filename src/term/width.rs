@@ -1,20 +1,119 @@
-//! How text falls into cells. A cell holds one character and the zero-width ones after it.
-//! Widths go by code point, as programs count them, except that VS16 makes an emoji wide.
+//! How text falls into cells. A cell holds one character, the zero-width ones after it, and the rest
+//! of an emoji sequence. A character's width is the C library's, by which programs count.
 
+use unicode_segmentation::GraphemeCursor;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Marks past this many bytes in one cell are dropped.
-pub const MAX_CELL_BYTES: usize = 32;
+pub const MAX_CELL_BYTES: usize = 48;
 const VS16: char = '\u{fe0f}';
+const JOINER: char = '\u{200d}';
+/// Keeps the next cell from joining the one that it ends.
+pub const NON_JOINER: char = '\u{200c}';
 
 /// `None` for a control character.
 #[inline]
 pub fn of_char(c: char) -> Option<usize> {
     match c {
-        ' '..='~' => Some(1),
-        // The commonest wide characters skip the table.
+        // The commonest characters skip the tables.
+        ' '..='~' | '\u{a0}'..='\u{2ff}' | '\u{2500}'..='\u{259f}' => Some(1),
         '\u{3041}'..='\u{3096}' | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}' => Some(2),
-        _ => c.width().map(|width| width.min(2)),
+        _ => from_tables(c),
+    }
+}
+
+/// unicode-width's answer, except where glibc's `wcwidth` has another.
+fn from_tables(c: char) -> Option<usize> {
+    match u32::from(c) {
+        // Spacing vowel signs, and signs that stand before a number.
+        0x605
+        | 0x70f
+        | 0x890..=0x891
+        | 0x8e2
+        | 0x9be
+        | 0x9d7
+        | 0xb3e
+        | 0xb57
+        | 0xbbe
+        | 0xbd7
+        | 0xcc0
+        | 0xcc2
+        | 0xcc7..=0xcc8
+        | 0xcca..=0xccb
+        | 0xcd5..=0xcd6
+        | 0xd3e
+        | 0xd4e
+        | 0xd57
+        | 0xdcf
+        | 0xddf
+        | 0x1715
+        | 0x1734
+        | 0x17a4
+        | 0x17d8
+        | 0x1b35
+        | 0x1b3b
+        | 0x1b3d
+        | 0x1b43..=0x1b44
+        | 0x1baa
+        | 0x1bf2..=0x1bf3
+        | 0xa8fa
+        | 0xa953
+        | 0xa9c0
+        | 0xffa0
+        | 0x111c0
+        | 0x111c2..=0x111c3
+        | 0x11235
+        | 0x1133e
+        | 0x1134d
+        | 0x11357
+        | 0x114b0
+        | 0x114bd
+        | 0x115af
+        | 0x116b6
+        | 0x11930
+        | 0x1193d
+        | 0x1193f
+        | 0x11941
+        | 0x11a84..=0x11a89
+        | 0x11d46
+        | 0x1d165..=0x1d166
+        | 0x1d16d..=0x1d172 => Some(1),
+        0x302e..=0x302f | 0x3164 | 0x3248..=0x324f | 0x16ff0..=0x16ff1 => Some(2),
+        0x2d7f | 0xfff9..=0xfffb | 0x13430..=0x1343f => Some(0),
+        _ => c.width(),
+    }
+}
+
+fn is_skin_tone(c: char) -> bool {
+    matches!(c, '\u{1f3fb}'..='\u{1f3ff}')
+}
+
+/// Whether `c` is in one of the blocks that hold the emoji which a joiner can join.
+#[inline]
+fn is_pictograph(c: char) -> bool {
+    matches!(u32::from(c), 0x2190..=0x21ff | 0x2600..=0x27bf | 0x2b00..=0x2bff | 0x1f300..=0x1faff)
+}
+
+/// Whether `next`, which has a width of its own, may go on with an emoji sequence after `previous`.
+#[inline]
+pub fn may_join(previous: char, next: char) -> bool {
+    is_pictograph(next) && (previous == JOINER || is_skin_tone(next))
+}
+
+/// Whether `next`, which has a width of its own, goes on with the emoji sequence that `text` ends in.
+#[inline]
+pub fn joins(text: &str, next: char) -> bool {
+    is_pictograph(next) && continues_emoji(text, next)
+}
+
+fn continues_emoji(text: &str, next: char) -> bool {
+    let mut before = text.chars().rev();
+    match before.next() {
+        Some(JOINER) => before.find(|&c| c != VS16).is_some_and(is_pictograph),
+        Some(base) if is_skin_tone(next) && is_pictograph(base) => {
+            String::from_iter([base, next]).width() == 2
+        }
+        _ => false,
     }
 }
 
@@ -26,14 +125,19 @@ pub fn first_cell(text: &str) -> (usize, usize) {
         return (0, 0);
     };
     let (mut bytes, mut columns) = (base.len_utf8(), of_char(base).unwrap_or(1).max(1));
-    for mark in chars.take_while(|&c| !c.is_ascii() && of_char(c) == Some(0)) {
-        if mark == VS16 && bytes == base.len_utf8() && text[..bytes + 3].width() == 2 {
-            columns = 2;
-        }
-        if bytes + mark.len_utf8() > MAX_CELL_BYTES {
+    for next in chars {
+        let end = bytes + next.len_utf8();
+        if next.is_ascii() || end > MAX_CELL_BYTES {
             break;
         }
-        bytes += mark.len_utf8();
+        if joins(&text[..bytes], next) {
+            columns = 2;
+        } else if of_char(next) != Some(0) {
+            break;
+        } else if next == VS16 && bytes == base.len_utf8() && text[..end].width() == 2 {
+            columns = 2;
+        }
+        bytes = end;
     }
     (bytes, columns)
 }
@@ -48,38 +152,78 @@ pub fn cells(mut text: &str) -> impl Iterator<Item = (&str, usize)> {
     })
 }
 
+/// The smallest pieces of `text` that are both whole cells and whole graphemes, with their columns.
+pub fn clusters(mut text: &str) -> impl Iterator<Item = (&str, usize)> {
+    std::iter::from_fn(move || {
+        let (mut bytes, mut columns) = (0, 0);
+        for (cell, width) in cells(text) {
+            bytes += cell.len();
+            columns += width;
+            if GraphemeCursor::new(bytes, text.len(), true).is_boundary(text, 0) != Ok(false) {
+                break;
+            }
+        }
+        let cluster;
+        (cluster, text) = text.split_at(bytes);
+        (bytes > 0).then_some((cluster, columns))
+    })
+}
+
 /// The bytes and columns of the whole cells at the start of `text` that fit in `room` columns.
 /// It stops at a character that cannot begin a cell.
+#[inline]
 pub fn fitting(text: &str, room: usize) -> (usize, usize) {
     let bytes = text.as_bytes();
     if bytes[..bytes.len().min(room + 1)].is_ascii() {
         return (bytes.len().min(room), bytes.len().min(room));
     }
-    let (mut columns, mut last_cell) = (0, None);
-    let mut chars = text.char_indices();
-    while let Some((at, c)) = chars.next() {
-        match (of_char(c), last_cell) {
-            (Some(width @ 1..), _) if columns + width <= room => {
-                last_cell = Some((at, columns));
-                columns += width;
+    fitting_any(text, room)
+}
+
+fn fitting_any(text: &str, room: usize) -> (usize, usize) {
+    let (mut at, mut columns) = (0, 0);
+    // Where the last cell began, in bytes and columns, while it is still one character.
+    let mut simple_cell = None;
+    while let Some(c) = text[at..].chars().next() {
+        if c.is_ascii() && columns < room {
+            let run = ascii_length(&text.as_bytes()[at..], room - columns);
+            (at, columns) = (at + run, columns + run);
+            simple_cell = Some((at - 1, columns - 1));
+            continue;
+        }
+        let width = of_char(c);
+        if let Some((start, before)) = simple_cell
+            && (width == Some(0) || is_skin_tone(c))
+        {
+            let (bytes, width) = first_cell(&text[start..]);
+            if before + width > room {
+                return (start, before);
             }
-            (Some(0), Some((start, before))) => {
-                let (length, width) = first_cell(&text[start..]);
-                if before + width > room {
-                    return (start, before);
-                }
-                (columns, last_cell) = (before + width, None);
-                while chars.offset() < start + length {
-                    chars.next();
-                }
-                if start + length == at {
-                    return (at, columns);
-                }
+            (at, columns, simple_cell) = (start + bytes, before + width, None);
+            continue;
+        }
+        match width {
+            Some(width @ 1..) if columns + width <= room => {
+                simple_cell = Some((at, columns));
+                (at, columns) = (at + c.len_utf8(), columns + width);
             }
-            _ => return (at, columns),
+            _ => break,
         }
     }
-    (text.len(), columns)
+    (at, columns)
+}
+
+/// How many ASCII bytes `bytes` starts with, up to `most`. They are looked at eight at a time.
+#[inline]
+fn ascii_length(bytes: &[u8], most: usize) -> usize {
+    let (words, rest) = bytes[..bytes.len().min(most)].as_chunks::<8>();
+    for (index, word) in words.iter().enumerate() {
+        let high_bits = u64::from_le_bytes(*word) & 0x8080_8080_8080_8080;
+        if high_bits != 0 {
+            return index * 8 + high_bits.trailing_zeros() as usize / 8;
+        }
+    }
+    words.len() * 8 + rest.iter().take_while(|byte| byte.is_ascii()).count()
 }
 
 /// The columns of text that is already in cells.

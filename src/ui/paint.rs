@@ -8,13 +8,12 @@ use crossterm::cursor::{Hide, Show};
 use crossterm::terminal::{
     BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate, SetTitle,
 };
-use unicode_segmentation::UnicodeSegmentation;
 
 use super::Terms;
 use super::scene::{Content, Cursor, Scene, hidden_rows};
 use crate::geometry::{Point, Size};
 use crate::protocol::control::Depth;
-use crate::term::{Line, Style, columns_of, push_decimal, sgr};
+use crate::term::{Line, Style, clusters, columns_of, push_decimal, sgr};
 
 /// The input modes that the window should be in, for the sake of the programs that it shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -124,6 +123,7 @@ impl Painter {
             },
             out,
         );
+        let mut may_have_spilled = false;
         for (text, style) in line.runs_in(changed) {
             let uri = (style.link != 0 && style.link != self.pen.link)
                 .then(|| link(scene, terms, style.link))
@@ -134,10 +134,13 @@ impl Painter {
                 column += columns_of(text);
             } else {
                 column = write_pinned(text, column, self.size.columns.into(), out);
+                may_have_spilled = true;
             }
         }
         self.set_pen(Style::PLAIN, None, out);
-        if line.width() < old_width {
+        // A window that draws an emoji sequence wider leaves part of it after the line's end.
+        let ends_early = column == line.width() && column < usize::from(self.size.columns);
+        if line.width() < old_width || may_have_spilled && ends_early {
             let _ = out.queue(Clear(ClearType::UntilNewLine));
         }
         self.at = (column < usize::from(self.size.columns)).then_some(Point {
@@ -256,8 +259,8 @@ fn write_pinned(text: &str, mut column: usize, columns: usize, out: &mut Vec<u8>
         push_decimal(out, number);
         out.push(action);
     };
-    for grapheme in text.graphemes(true) {
-        let (width, certain) = (columns_of(grapheme), grapheme.chars().all(is_certain));
+    for (grapheme, width) in clusters(text) {
+        let certain = grapheme.chars().all(is_certain);
         if !certain && width > 1 {
             sequence(out, width, b'X');
         }

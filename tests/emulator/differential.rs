@@ -8,7 +8,7 @@
 //! - ED 1 on the second row clears the first. Alacritty leaves it.
 //! - DCH past the end of the row leaves what is before the cursor. Alacritty erases some of it.
 //! - Erasing, shifting or overwriting half a wide character removes all of it.
-//! - VS16 makes an emoji two columns wide, as in tmux and kitty.
+//! - An emoji with VS16, a skin tone or joiners is one cell of two columns, as in tmux and kitty.
 //! - A combining mark in the first column has no cell to join and is dropped.
 //! - Bytes that are not UTF-8 always show as U+FFFD.
 
@@ -53,7 +53,7 @@ fn editing() -> impl Strategy<Value = String> {
 fn wide_text() -> impl Strategy<Value = String> {
     prop_oneof![
         "[a-z 中文😀é]{1,20}",
-        "\r\n|e\u{301}|中\u{301}|👩\u{200d}💻|🇯🇵",
+        "\r\n|e\u{301}|中\u{301}|🇯🇵",
         "\x1b\\[(0|1|31|35)m"
     ]
 }

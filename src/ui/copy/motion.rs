@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use unicode_segmentation::UnicodeSegmentation;
-
 use super::{CopyMode, Unit};
-use crate::term::{Position, columns_of};
+use crate::term::{Position, clusters, columns_of};
 
 /// How many lines a word motion looks through.
 const WORD_SEARCH: usize = 1000;
@@ -22,17 +20,13 @@ fn class(grapheme: &str) -> u8 {
 impl CopyMode {
     /// The columns and class of each grapheme in a line.
     fn graphemes(&self, line: u64) -> Vec<(Range<usize>, u8)> {
-        let place = |column: &mut usize, grapheme: &str| {
-            let start = *column;
-            *column += columns_of(grapheme);
-            Some((start..*column, class(grapheme)))
-        };
-        self.document
-            .text(line)
-            .graphemes(true)
-            .scan(0, place)
-            .filter(|(columns, _)| !columns.is_empty())
-            .collect()
+        let mut graphemes = Vec::new();
+        let mut column = 0;
+        for (grapheme, width) in clusters(self.document.text(line)) {
+            graphemes.push((column..column + width, class(grapheme)));
+            column += width;
+        }
+        graphemes
     }
 
     fn words(&self, line: u64) -> Vec<Range<Position>> {
