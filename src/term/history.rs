@@ -7,33 +7,92 @@ use std::sync::Arc;
 use super::line::{Line, Span};
 use super::style::{Flags, Style, take};
 
-const BLOCK_LINES: u64 = 128;
-/// A longer line is stored in pieces that each count as a line, which bounds memory.
+/// A block takes no further line once it is this large, so each line's offsets fit in an `Entry`.
+const BLOCK_BYTES: usize = 16 << 10;
+/// A longer line is stored in pieces that each count as a line.
 const PIECE_BYTES: usize = 4096;
+/// History may take this much for each line that it is to keep, styles included.
+const BYTES_PER_LINE: usize = 1024;
+const LEAST_BYTES: usize = 1 << 20;
 
-/// Where a line starts in its block. The top bit of each offset is a flag.
-#[derive(Clone, Copy)]
-struct Entry {
-    /// Flagged if no line break follows the line.
-    text: u32,
-    /// Flagged if some of the line is concealed or private.
-    spans: u32,
+/// The first byte of a packed span is its distance from the one before. From `STYLED` on, a style
+/// follows, and below that the span is plain. `FAR` is followed by the distance in four bytes.
+const STYLED: u8 = 128;
+const FAR: u8 = 255;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy)]
+    struct Notes: u8 {
+        /// No line break follows the line.
+        const CONTINUED = 1;
+        /// Some of the line is concealed or private.
+        const UNREADABLE = 2;
+    }
 }
 
-const FLAG: u32 = 1 << 31;
-
-impl Entry {
-    fn starts(self) -> (usize, usize) {
-        ((self.text & !FLAG) as usize, (self.spans & !FLAG) as usize)
-    }
+/// Where a line starts in its block.
+#[derive(Clone, Copy)]
+struct Entry {
+    text: u16,
+    spans: u16,
+    notes: Notes,
 }
 
 #[derive(Clone, Default)]
 struct Block {
     text: String,
-    /// For each style change, its distance from the one before and the packed style.
     spans: Vec<u8>,
     entries: Vec<Entry>,
+}
+
+impl Block {
+    #[inline]
+    fn bytes(&self) -> usize {
+        self.text.len() + self.spans.len() + size_of_val(self.entries.as_slice())
+    }
+
+    /// The notes, text and packed spans of a line.
+    fn line(&self, index: usize) -> (Notes, &str, &[u8]) {
+        let entry = self.entries[index];
+        let (text_end, spans_end) = match self.entries.get(index + 1) {
+            Some(next) => (next.text.into(), next.spans.into()),
+            None => (self.text.len(), self.spans.len()),
+        };
+        (
+            entry.notes,
+            &self.text[entry.text.into()..text_end],
+            &self.spans[entry.spans.into()..spans_end],
+        )
+    }
+}
+
+#[derive(Clone)]
+struct FullBlock {
+    /// The number of its first line.
+    first: u64,
+    block: Arc<Block>,
+}
+
+#[inline]
+fn pack_span(out: &mut Vec<u8>, distance: u32, style: Style) {
+    match u8::try_from(distance) {
+        Ok(near @ ..STYLED) if style == Style::PLAIN => return out.push(near),
+        Ok(near) if near < FAR - STYLED => out.push(STYLED + near),
+        _ => {
+            out.push(FAR);
+            out.extend(distance.to_le_bytes());
+        }
+    }
+    style.pack(out);
+}
+
+fn unpack_span(packed: &mut &[u8]) -> (u32, Style) {
+    let distance = match take(packed) {
+        [near @ ..STYLED] => return (near.into(), Style::PLAIN),
+        [FAR] => u32::from_le_bytes(take(packed)),
+        [near] => u32::from(near - STYLED),
+    };
+    (distance, Style::unpack(packed))
 }
 
 /// How much of a logical line has come so far.
@@ -57,10 +116,11 @@ impl Extent {
 
 #[derive(Clone, Default)]
 pub struct History {
-    full: VecDeque<Arc<Block>>,
+    full: VecDeque<FullBlock>,
+    full_bytes: usize,
     newest: Block,
-    /// The number of the first line in the oldest block.
-    base: u64,
+    /// The number of the first line in `newest`.
+    newest_first: u64,
     first: u64,
     /// The last line, while it goes on in the screen's first row, and its last change of style.
     open: Option<(Extent, Span)>,
@@ -73,7 +133,7 @@ impl History {
 
     /// One past the last line.
     pub fn end(&self) -> u64 {
-        self.base + self.full.len() as u64 * BLOCK_LINES + self.newest.entries.len() as u64
+        self.newest_first + self.newest.entries.len() as u64
     }
 
     /// The line that the next row will belong to, and how much of it is here already.
@@ -84,112 +144,109 @@ impl History {
         )
     }
 
+    /// Appends a row. Unless it is wrapped, its trailing blanks are left out.
     #[inline]
     pub(super) fn push(&mut self, row: &Line, wrapped: bool) {
-        let (extent, mut last) = self.open.unwrap_or_else(|| {
+        if self.open.is_none() {
             self.begin_line();
-            (
-                Extent::default(),
-                Span {
-                    at: 0,
-                    style: Style::PLAIN,
-                },
-            )
-        });
+        }
+        let (extent, mut last) = self.open.unwrap_or_default();
         let block = &mut self.newest;
         let entry = block.entries.last_mut().expect("a line has begun");
-        entry.text = entry.text & !FLAG | if wrapped { FLAG } else { 0 };
+        entry.notes.set(Notes::CONTINUED, wrapped);
         let length = row.text().len() - if wrapped { 0 } else { row.trailing_blanks() };
         block.text.push_str(&row.text()[..length]);
-        let starts_plain = row.spans().first().is_none_or(|span| span.at > 0);
-        let reset = (starts_plain && last.style != Style::PLAIN).then_some(Span {
-            at: 0,
-            style: Style::PLAIN,
-        });
-        for &Span { at, style } in reset.iter().chain(row.spans()) {
+        let mut add = |Span { at, style }: Span| {
             if at == 0 && style == last.style || at as usize >= length {
-                continue;
+                return;
             }
             if style.flags.intersects(Flags::UNREADABLE) {
-                entry.spans |= FLAG;
+                entry.notes |= Notes::UNREADABLE;
             }
             let at = at + extent.bytes as u32;
-            match at - last.at {
-                near @ ..255 => block.spans.push(near as u8),
-                far => block.spans.extend([255, far as u8, (far >> 8) as u8]),
-            }
-            style.pack(&mut block.spans);
+            pack_span(&mut block.spans, at - last.at, style);
             last = Span { at, style };
+        };
+        if extent.bytes > 0 && row.spans().first().is_none_or(|span| span.at > 0) {
+            add(Span::default());
         }
+        row.spans().iter().copied().for_each(add);
         self.open = extent.after(row, wrapped).map(|extent| (extent, last));
     }
 
     #[inline]
     fn begin_line(&mut self) {
-        if self.newest.entries.len() as u64 == BLOCK_LINES {
-            // The clone is exactly as large as its contents, and the buffers stay for the next block.
-            self.full.push_back(Arc::new(self.newest.clone()));
-            self.newest.text.clear();
-            self.newest.spans.clear();
-            self.newest.entries.clear();
+        if self.newest.bytes() >= BLOCK_BYTES {
+            self.begin_block();
         }
         let block = &mut self.newest;
         block.entries.push(Entry {
-            text: block.text.len() as u32,
-            spans: block.spans.len() as u32,
+            text: block.text.len() as u16,
+            spans: block.spans.len() as u16,
+            notes: Notes::empty(),
         });
+    }
+
+    fn begin_block(&mut self) {
+        // The clone is exactly as large as its contents, and the buffers stay for the next block.
+        self.full.push_back(FullBlock {
+            first: self.newest_first,
+            block: Arc::new(self.newest.clone()),
+        });
+        self.full_bytes += self.newest.bytes();
+        self.newest_first = self.end();
+        self.newest.text.clear();
+        self.newest.spans.clear();
+        self.newest.entries.clear();
     }
 
     /// Ends the last line, whose continuation is gone from the screen.
     pub(super) fn close(&mut self) {
         self.open = None;
         if let Some(entry) = self.newest.entries.last_mut() {
-            entry.text &= !FLAG;
+            entry.notes -= Notes::CONTINUED;
         }
     }
 
     /// Takes back the last line, and says whether it is continued.
     pub(super) fn pop(&mut self) -> Option<(Line, bool)> {
-        let number = self
-            .end()
-            .checked_sub(1)
-            .filter(|&number| number >= self.first)?;
-        let line = self.line(number);
+        if self.end() == self.first {
+            return None;
+        }
+        let line = self.line(self.end() - 1);
         if self.newest.entries.is_empty() {
-            self.newest = Arc::unwrap_or_clone(self.full.pop_back()?);
+            let FullBlock { first, block } = self.full.pop_back()?;
+            self.full_bytes -= block.bytes();
+            (self.newest_first, self.newest) = (first, Arc::unwrap_or_clone(block));
         }
         let entry = self.newest.entries.pop()?;
-        self.newest.text.truncate(entry.starts().0);
-        self.newest.spans.truncate(entry.starts().1);
+        self.newest.text.truncate(entry.text.into());
+        self.newest.spans.truncate(entry.spans.into());
         self.open = None;
-        Some((line, entry.text & FLAG != 0))
+        Some((line, entry.notes.contains(Notes::CONTINUED)))
     }
 
-    /// Forgets all but the last `lines` whole lines.
+    /// Forgets all but the last `lines` whole lines, and more if those take too many bytes.
     pub(super) fn keep(&mut self, lines: usize) {
         self.first = self.first.max(self.next().0.saturating_sub(lines as u64));
-        while self.base + BLOCK_LINES <= self.first && self.full.pop_front().is_some() {
-            self.base += BLOCK_LINES;
+        let most_bytes = lines.saturating_mul(BYTES_PER_LINE).max(LEAST_BYTES);
+        while let Some(oldest) = self.full.front() {
+            let end = oldest.first + oldest.block.entries.len() as u64;
+            if end > self.first && self.full_bytes <= most_bytes {
+                break;
+            }
+            self.full_bytes -= oldest.block.bytes();
+            self.first = self.first.max(end);
+            self.full.pop_front();
         }
     }
 
-    fn find(&self, number: u64) -> (&Entry, &str, &[u8]) {
-        let offset = number - self.base;
-        let block = self
-            .full
-            .get((offset / BLOCK_LINES) as usize)
-            .map_or(&self.newest, |block| block);
-        let index = (offset % BLOCK_LINES) as usize;
-        let (entry, next) = (&block.entries[index], block.entries.get(index + 1));
-        let (start, end) = (
-            entry.starts(),
-            next.map_or((block.text.len(), block.spans.len()), |next| next.starts()),
-        );
-        (
-            entry,
-            &block.text[start.0..end.0],
-            &block.spans[start.1..end.1],
-        )
+    fn find(&self, number: u64) -> (Notes, &str, &[u8]) {
+        if number >= self.newest_first {
+            return self.newest.line((number - self.newest_first) as usize);
+        }
+        let full = &self.full[self.full.partition_point(|full| full.first <= number) - 1];
+        full.block.line((number - full.first) as usize)
     }
 
     /// The text of a line in `first()..end()`.
@@ -201,24 +258,19 @@ impl History {
         let (_, text, mut packed) = self.find(number);
         let (mut spans, mut at) = (Vec::new(), 0);
         while !packed.is_empty() {
-            at += match take(&mut packed) {
-                [255] => u32::from(u16::from_le_bytes(take(&mut packed))),
-                [near] => u32::from(near),
-            };
-            spans.push(Span {
-                at,
-                style: Style::unpack(&mut packed),
-            });
+            let (distance, style) = unpack_span(&mut packed);
+            at += distance;
+            spans.push(Span { at, style });
         }
         Line::from_parts(text, spans)
     }
 
     /// Whether the next line is a further piece of this one.
     pub fn is_continued(&self, number: u64) -> bool {
-        self.find(number).0.text & FLAG != 0
+        self.find(number).0.contains(Notes::CONTINUED)
     }
 
     pub(super) fn has_unreadable(&self, number: u64) -> bool {
-        self.find(number).0.spans & FLAG != 0
+        self.find(number).0.contains(Notes::UNREADABLE)
     }
 }

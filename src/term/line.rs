@@ -7,7 +7,7 @@ use super::width;
 
 const SPACES: &str = "                                                                ";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Span {
     pub at: u32,
     pub style: Style,

@@ -390,6 +390,21 @@ fn emoji_that_were_written_apart_stay_apart() {
     assert_eq!(widths, [2, 2, 1]);
 }
 
+#[test]
+fn history_is_bounded_in_bytes_styles_included() {
+    let color = |n: u32| format!("\x1b[38;2;{0};0;0;48;2;0;{0};0mx", n % 256);
+    let some: String = (0..1024).map(color).collect();
+    let mut term = Term::new(Size::new(80, 5), 100);
+    for _ in 0..300 {
+        term.feed(&some);
+    }
+    // By the count of lines alone, all 300 KiB would stay. Each cell takes nine bytes.
+    let document = term.document();
+    assert!((100_000..130_000).contains(&all(&term).len()));
+    let last = document.line(document.end() - 1);
+    assert_eq!(last.cells().last().unwrap().style.bg, Color::Rgb(0, 255, 0));
+}
+
 fn text() -> impl Strategy<Value = String> {
     let odd = [
         "中",
