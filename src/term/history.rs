@@ -27,6 +27,7 @@ bitflags::bitflags! {
         const CONTINUED = 1;
         /// Some of the line is concealed or private.
         const UNREADABLE = 2;
+        const TABS = 4;
     }
 }
 
@@ -163,6 +164,9 @@ impl History {
             if style.flags.intersects(Flags::UNREADABLE) {
                 entry.notes |= Notes::UNREADABLE;
             }
+            if style.flags.intersects(Flags::TAB) {
+                entry.notes |= Notes::TABS;
+            }
             let at = at + extent.bytes as u32;
             pack_span(&mut block.spans, at - last.at, style);
             last = Span { at, style };
@@ -268,6 +272,11 @@ impl History {
     /// Whether the next line is a further piece of this one.
     pub fn is_continued(&self, number: u64) -> bool {
         self.find(number).0.contains(Notes::CONTINUED)
+    }
+
+    /// Whether `Line::runs_with_tabs` may give other text for a line than `text` does.
+    pub fn has_tabs(&self, number: u64) -> bool {
+        self.find(number).0.contains(Notes::TABS)
     }
 
     pub(super) fn has_unreadable(&self, number: u64) -> bool {

@@ -271,6 +271,19 @@ impl Line {
         })
     }
 
+    /// Like `runs_in`, but with a tab in place of the blanks that one left.
+    /// What remains of a tab that has been cut or written over stays blanks.
+    pub fn runs_with_tabs(&self, bytes: Range<usize>) -> impl Iterator<Item = (&str, Style)> {
+        self.runs_in(bytes).flat_map(|(text, style)| {
+            let width = style.tab_width();
+            if width > 0 && text.len().is_multiple_of(width) && text.trim_ascii().is_empty() {
+                std::iter::repeat_n(("\t", style), text.len() / width)
+            } else {
+                std::iter::repeat_n((text, style), 1)
+            }
+        })
+    }
+
     pub fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
         self.runs().flat_map(|(run, style)| {
             width::cells(run).map(move |(text, width)| Cell { text, width, style })

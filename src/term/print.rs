@@ -64,6 +64,18 @@ impl Screen {
         }
     }
 
+    /// HT. Where it passes over nothing, the blanks remember it, so that a copy can have it back.
+    pub fn print_tab(&mut self) {
+        let Cursor { row, column, .. } = self.cursor;
+        self.tab(1);
+        if let Some(style) = Style::of_tab(self.cursor.column - column)
+            && self.margins.is_none()
+            && self.page.rows.is_blank_from(row, column)
+        {
+            self.page.rows.fill(row, column..self.cursor.column, style);
+        }
+    }
+
     /// DECALN.
     pub fn fill_with_e(&mut self) {
         let text = "E".repeat(self.columns());

@@ -45,6 +45,12 @@ impl Row {
         self.line.width().max(self.held().end)
     }
 
+    /// Whether the row is known, without reading its cells, to show nothing from `column` on.
+    #[inline]
+    pub fn is_blank_from(&self, column: usize) -> bool {
+        self.held().end <= column && self.line.width() - self.line.trailing_blanks() <= column
+    }
+
     #[inline]
     pub fn line(&self) -> &Line {
         match &self.edit {

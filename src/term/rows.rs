@@ -114,6 +114,12 @@ impl Rows {
         self.rows[row].width()
     }
 
+    #[inline]
+    pub fn is_blank_from(&mut self, row: usize, column: usize) -> bool {
+        self.settle();
+        self.rows[row].is_blank_from(column)
+    }
+
     /// Writes whole cells that fit in the row.
     #[inline]
     pub fn put(&mut self, row: usize, column: usize, text: &str, width: usize, style: Style) {

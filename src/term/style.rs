@@ -25,6 +25,8 @@ bitflags::bitflags! {
         const UNDERLINE = 7 << 8;
         /// Shown while the terminal was private: the person sees it and no agent does.
         const PRIVATE = 1 << 11;
+        /// Four bits that hold the width of the tab that left this blank, or 0.
+        const TAB = 15 << 12;
         const UNREADABLE = Self::CONCEAL.bits() | Self::PRIVATE.bits();
     }
 }
@@ -76,6 +78,18 @@ impl Style {
     pub fn set_underline(&mut self, kind: u16) {
         let bits = if kind > 5 { 1 } else { kind } << 8;
         self.flags = (self.flags - Flags::UNDERLINE) | Flags::from_bits_retain(bits);
+    }
+
+    /// The style of the blanks that a tab of `width` columns leaves, unless it is too wide to record.
+    pub(super) fn of_tab(width: usize) -> Option<Self> {
+        (1..16).contains(&width).then(|| Self {
+            flags: Flags::from_bits_retain((width as u16) << 12),
+            ..Self::PLAIN
+        })
+    }
+
+    pub(super) fn tab_width(self) -> usize {
+        ((self.flags & Flags::TAB).bits() >> 12).into()
     }
 
     /// Whether shells and prompts would use this style for a suggestion.

@@ -405,6 +405,35 @@ fn history_is_bounded_in_bytes_styles_included() {
     assert_eq!(last.cells().last().unwrap().style.bg, Color::Rgb(0, 255, 0));
 }
 
+fn with_tabs(term: &Term) -> Vec<String> {
+    let document = term.document();
+    let text_of = |number: u64| {
+        let line = document.line(number);
+        let runs = line.runs_with_tabs(0..line.text().len());
+        let text: String = runs.map(|(run, _)| run).collect();
+        assert!(document.has_tabs(number) || !text.contains('\t'));
+        text
+    };
+    (document.first()..document.end()).map(text_of).collect()
+}
+
+#[test]
+fn tabs_survive_history_and_a_resize() {
+    let lines = ["all:", "\tcc\tx", "\t\t中\t \ta\t", "1234567\t\tb", "end"];
+    let mut term = term(40, 2, &lines.join("\r\n"));
+    assert_eq!(with_tabs(&term), lines);
+    term.resize(Size::new(5, 30));
+    assert_eq!(with_tabs(&term), lines);
+}
+
+#[test]
+fn a_tab_that_only_moves_the_cursor_or_is_written_over_is_no_tab() {
+    let line = |output: &str| with_tabs(&term(40, 1, output)).concat();
+    assert_eq!(line("abcdefghij\r\tX"), "abcdefghXj");
+    assert_eq!(line("\ta\x1b[4GX"), "   X    a");
+    assert_eq!(line("            \ra\tb"), "a\tb");
+}
+
 fn text() -> impl Strategy<Value = String> {
     let odd = [
         "中",

@@ -19,7 +19,7 @@ impl Term {
             }
             0x07 => self.emit(Event::Bell),
             0x08 => screen.backspace(),
-            b'\t' => screen.tab(1),
+            b'\t' => screen.print_tab(),
             0x0e | 0x0f => screen.cursor.shifted_out = byte == 0x0e,
             _ => {}
         }

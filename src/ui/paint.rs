@@ -13,7 +13,7 @@ use super::Terms;
 use super::scene::{Content, Cursor, Scene, hidden_rows};
 use crate::geometry::{Point, Size};
 use crate::protocol::control::Depth;
-use crate::term::{Line, Style, clusters, columns_of, push_decimal, sgr};
+use crate::term::{Flags, Line, Style, clusters, columns_of, push_decimal, sgr};
 
 /// The input modes that the window should be in, for the sake of the programs that it shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -149,7 +149,8 @@ impl Painter {
         });
     }
 
-    fn set_pen(&mut self, style: Style, uri: Option<&str>, out: &mut Vec<u8>) {
+    fn set_pen(&mut self, mut style: Style, uri: Option<&str>, out: &mut Vec<u8>) {
+        style.flags -= Flags::TAB | Flags::PRIVATE;
         match uri {
             _ if style.link == self.pen.link => {}
             Some(uri) => _ = write!(out, "\x1b]8;id=keyward{};{uri}\x1b\\", style.link),

@@ -128,7 +128,10 @@ fn compare(output: &str, chunk_size: usize) -> Result<(), TestCaseError> {
         let cells = ours
             .row(row)
             .cells()
-            .map(|cell| (cell.text.to_owned(), cell.style))
+            .map(|mut cell| {
+                cell.style.flags -= Flags::TAB;
+                (cell.text.to_owned(), cell.style)
+            })
             .collect();
         prop_assert_eq!(
             trimmed(cells),

@@ -86,3 +86,11 @@ fn an_agents_input_leaves_the_scrolled_view_and_its_selection_alone() {
     stage.window.wait_gone("line 200.");
     stage.window.wait_for("49");
 }
+
+#[test]
+fn a_copy_has_the_tabs_that_were_printed() {
+    let stage = stage_after(r"clear; printf 'all:\n\tcc\tx\n'");
+    stage.window.wait_for("cc      x");
+    stage.window.prefix("[kVky");
+    copied(&stage, "all:\n\tcc\tx");
+}
