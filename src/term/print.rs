@@ -78,8 +78,12 @@ impl Screen {
 
     /// DECALN.
     pub fn fill_with_e(&mut self) {
+        (self.region, self.margins) = (0..self.height(), None);
+        self.modes.switch(Mode::ORIGIN, false);
+        self.go(0, 0);
         let text = "E".repeat(self.columns());
         for row in 0..self.height() {
+            self.page.rows.erase_from(row, 0);
             self.page.rows.put(row, 0, &text, text.len(), Style::PLAIN);
         }
         self.touch(0..self.height());

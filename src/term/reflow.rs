@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use super::history::History;
 use super::line::Line;
 use super::rows::Rows;
-use super::screen::{Cursor, Page, Screen};
+use super::screen::{Cursor, Page, Saved, Screen};
 use crate::geometry::Position;
 use crate::geometry::Size;
 
@@ -57,7 +57,7 @@ impl Screen {
 
     fn reflow(&mut self, old: Page, cursor: Cursor, size: Size) -> (Page, Cursor) {
         let (columns, height) = (usize::from(size.columns), usize::from(size.rows));
-        let saved = old.saved.map(|(saved, _)| saved.within(self.size));
+        let saved = old.saved.map(|saved| saved.cursor.within(self.size));
         let mut places = [cursor, saved.unwrap_or(cursor)]
             .map(|cursor| position(&self.history, &old.rows, cursor));
         for row in 0..if old.below.is_empty() {
@@ -115,9 +115,10 @@ impl Screen {
             }
             .within(size)
         };
-        page.saved = old
-            .saved
-            .map(|(saved, origin)| (moved(saved, found[1]), origin));
+        page.saved = old.saved.map(|saved| Saved {
+            cursor: moved(saved.cursor, found[1]),
+            ..saved
+        });
         (page, moved(cursor, found[0]))
     }
 

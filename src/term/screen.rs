@@ -23,11 +23,17 @@ pub(super) struct Cursor {
     pub shifted_out: bool,
 }
 
+/// What DECSC saves.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Saved {
+    pub cursor: Cursor,
+    pub origin_mode: bool,
+}
+
 /// The primary or the alternate screen.
 pub(super) struct Page {
     pub rows: Rows,
-    /// What DECSC saved: the cursor and origin mode.
-    pub saved: Option<(Cursor, bool)>,
+    pub saved: Option<Saved>,
     /// Rows below the cursor that a shrinking left no room for, each with whether it is wrapped.
     /// They come back with the room, unless scrolling or erasing has passed over them.
     pub below: Vec<(Line, bool)>,
@@ -48,6 +54,8 @@ pub(super) struct Screen {
     pub page: Page,
     /// The primary page and its cursor, while the alternate one shows.
     pub primary: Option<(Page, Cursor)>,
+    /// What DECSC saved on the alternate screen, while the primary one shows.
+    alternate_saved: Option<Saved>,
     pub cursor: Cursor,
     pub region: Range<usize>,
     /// `None` when they are the screen's own edges.
@@ -73,6 +81,7 @@ impl Screen {
             size,
             page: Page::new(size),
             primary: None,
+            alternate_saved: None,
             cursor: Cursor::default(),
             region: 0..size.rows.into(),
             margins: None,
@@ -186,19 +195,25 @@ impl Screen {
     }
 
     pub fn save_cursor(&mut self) {
-        self.page.saved = Some((self.cursor, self.modes.has(Mode::ORIGIN)));
+        self.page.saved = Some(Saved {
+            cursor: self.cursor,
+            origin_mode: self.modes.has(Mode::ORIGIN),
+        });
     }
 
     pub fn restore_cursor(&mut self) {
-        let (cursor, origin) = self.page.saved.unwrap_or_default();
-        self.modes.switch(Mode::ORIGIN, origin);
-        self.cursor = cursor.within(self.size);
+        let saved = self.page.saved.unwrap_or_default();
+        self.modes.switch(Mode::ORIGIN, saved.origin_mode);
+        self.cursor = saved.cursor.within(self.size);
     }
 
     pub fn enter_alternate(&mut self) {
         if self.primary.is_none() {
             self.page.rows.settle();
-            let page = Page::new(self.size);
+            let page = Page {
+                saved: self.alternate_saved,
+                ..Page::new(self.size)
+            };
             self.primary = Some((std::mem::replace(&mut self.page, page), self.cursor));
             self.modes.switch_screen(true);
             self.clear();
@@ -207,7 +222,7 @@ impl Screen {
 
     pub fn leave_alternate(&mut self, restore_cursor: bool) {
         if let Some((page, cursor)) = self.primary.take() {
-            self.page = page;
+            self.alternate_saved = std::mem::replace(&mut self.page, page).saved;
             self.cost += self.height() * cost::ROW;
             if restore_cursor {
                 self.cursor = cursor;

@@ -434,6 +434,26 @@ fn a_tab_that_only_moves_the_cursor_or_is_written_over_is_no_tab() {
     assert_eq!(line("            \ra\tb"), "a\tb");
 }
 
+#[test]
+fn each_screen_has_its_own_saved_cursor() {
+    for mode in [47, 1047] {
+        let (enter, leave) = (format!("\x1b[?{mode}h"), format!("\x1b[?{mode}l"));
+        assert_eq!(
+            replies(&format!(
+                "\x1b[2;3H\x1b7{enter}\x1b[6;7H\x1b7{leave}\x1b8\x1b[6n{enter}\x1b8\x1b[6n"
+            )),
+            "\x1b[2;3R\x1b[6;7R"
+        );
+    }
+}
+
+#[test]
+fn the_alignment_test_resets_the_margins_and_goes_home() {
+    let setup = "\x1b[2;3r\x1b[?69h\x1b[2;3s\x1b[?6h\x1b[2;2H";
+    let term = term(4, 4, &format!("{setup}\x1b#8abcd\r\n\n\nx"));
+    assert_eq!(screen(&term), "abcd\nEEEE\nEEEE\nxEEE");
+}
+
 fn text() -> impl Strategy<Value = String> {
     let odd = [
         "中",

@@ -3,6 +3,7 @@
 //!
 //! - CUU, CUD, CNL and CPL stop at the margins, as in xterm. Alacritty runs past them.
 //! - DECSC saves origin mode and the shift state, and leaving origin mode homes the cursor, as in xterm.
+//! - DECALN resets the margins and homes the cursor, as in xterm.
 //! - A tab at the last column stays there, as in xterm. Alacritty wraps.
 //! - CBT with no stop to its left goes to the first column, and BS there clears a pending wrap.
 //! - ED 1 on the second row clears the first. Alacritty leaves it.
@@ -45,7 +46,7 @@ fn editing() -> impl Strategy<Value = String> {
         3 => "\x1b\\[[0-9]?[@CDGILMSTX`ad]",
         2 => "\x1b\\[[0-7];1?[0-9]H|\x1b\\[[012]?K|\x1b\\[[02]?J|\x1b\\[[1-3]?G\x1b\\[[0-9]P|x\x1b\\[[0-9]b",
         1 => "\x1b\\[[1-2];[3-6]r|\x1b\\[r|\x1b\\[r\x1b\\[3H\x1b\\[[0-9][ABEF]|\x1b\\[3;4H\x1b\\[1J",
-        1 => "\x1b\\[(4|\\?7|\\?1049)[hl]|\x1b[78DEMH]|\x1b[()][0B]|\x1b\\[3?g|\x1b#8",
+        1 => "\x1b\\[(4|\\?7|\\?1049)[hl]|\x1b[78DEMH]|\x1b[()][0B]|\x1b\\[3?g|\x1b#8\x1b\\[r",
         1 => "\x1b\\]2;title(\x07|\x1b\\\\)|\x1bP1;2zdata\x1b\\\\|\x1b_apc\x1b\\\\|\x1b\\[1\x18",
     ]
 }
