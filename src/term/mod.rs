@@ -3,6 +3,7 @@
 
 mod band;
 mod cells;
+mod colors;
 mod cost;
 mod document;
 pub mod encode;
@@ -36,6 +37,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+pub use colors::DefaultColors;
 pub use history::History;
 pub use line::{Cell, Line};
 pub use marks::{Marks, Prompt};
@@ -75,7 +77,7 @@ pub struct Term {
     scanner: Option<Box<scan::Scanner>>,
     pub marks: Marks,
     pub palette: Palette,
-    /// The colours that the program has redefined with OSC 4.
+    /// The colours that the program has redefined, by their index in a `Palette`.
     recolored: BTreeMap<usize, [u16; 3]>,
     links: links::Links,
     history_lines: usize,

@@ -25,6 +25,8 @@ bitflags::bitflags! {
         const MOUSE_URXVT = 1 << 18;
         const MOUSE_ENCODING = 0b111 << 16;
         const MARGINS = 1 << 19;
+        /// The program is told when the window turns dark or light.
+        const THEME_REPORTS = 1 << 20;
     }
 }
 
@@ -52,6 +54,7 @@ impl Mode {
             (true, 1007) => Self::WHEEL_AS_ARROWS,
             (true, 1015) => Self::MOUSE_URXVT,
             (true, 2004) => Self::PASTE,
+            (true, 2031) => Self::THEME_REPORTS,
             _ => return None,
         })
     }

@@ -1,8 +1,7 @@
 //! Operating system commands: titles, folders, links, colours, copies, notifications and marks.
 
 use super::modes::Mode;
-use super::palette::Palette;
-use super::{Color, Event, Term, cost};
+use super::{Event, Term, cost};
 use crate::text;
 
 /// No command but a copy has a use for a longer part.
@@ -35,23 +34,8 @@ impl Term {
         let (number, rest) = command.split_once(';').unwrap_or((command, ""));
         match number {
             "0" | "2" => self.set_title(text::label(rest)),
-            "4" => {
-                let mut parts = rest.split(';');
-                while let (Some(index), Some(value)) = (parts.next(), parts.next()) {
-                    match (index.parse::<u8>(), Palette::parse(value)) {
-                        (Ok(index), _) if value == "?" => {
-                            self.answer_color(&format!("4;{index}"), index.into(), terminator)
-                        }
-                        (Ok(index), Some(color)) => {
-                            self.recolored.insert(index.into(), color);
-                        }
-                        _ => {}
-                    }
-                }
-            }
-            "104" => self.recolored.retain(|index, _| {
-                !rest.is_empty() && rest.split(';').all(|named| named.parse() != Ok(*index))
-            }),
+            "4" => self.change_indexed_colors(rest, terminator),
+            "104" => self.reset_indexed_colors(rest),
             "7" if rest.len() < 8192 => self.set_folder(rest),
             "8" => self.screen.cursor.pen.link = self.links.intern(rest),
             // `9;4;…` and the like are progress reports, not messages.
@@ -62,22 +46,12 @@ impl Term {
             {
                 self.emit(Event::Notification(text::label(rest)));
             }
-            "10" | "11" | "12" => {
-                let names = ["10", "11", "12"]
-                    .into_iter()
-                    .skip_while(|name| *name != number);
-                for (name, _) in names
-                    .zip(rest.split(';'))
-                    .filter(|(_, value)| *value == "?")
-                {
-                    let index = if name == "11" {
-                        Palette::BACKGROUND
-                    } else {
-                        Palette::FOREGROUND
-                    };
-                    self.answer_color(name, index, terminator);
-                }
-            }
+            "10" => self.change_default_colors(10, rest, terminator),
+            "11" => self.change_default_colors(11, rest, terminator),
+            "12" => self.change_default_colors(12, rest, terminator),
+            "110" => self.reset_default_color(10),
+            "111" => self.reset_default_color(11),
+            "112" => self.reset_default_color(12),
             "133" => {
                 // A mark looks at every row to find its place.
                 self.screen.page.rows.settle();
@@ -92,20 +66,6 @@ impl Term {
                 }
             }
             _ => {}
-        }
-    }
-
-    /// A redefined colour is this terminal's alone, so text gets it as a true colour when it is printed.
-    #[inline]
-    pub(super) fn recolor_pen(&mut self) {
-        let pen = &mut self.screen.cursor.pen;
-        for color in [&mut pen.fg, &mut pen.bg] {
-            if let Color::Indexed(index) = *color
-                && let Some(own) = self.recolored.get(&index.into())
-            {
-                let [r, g, b] = own.map(|channel| (channel >> 8) as u8);
-                *color = Color::Rgb(r, g, b);
-            }
         }
     }
 
@@ -142,7 +102,7 @@ impl Term {
             screen.soft_reset();
             screen.modes.cursor_shape = 0;
         }
-        screen.modes.set -= Mode::MOUSE | Mode::MOUSE_ENCODING | Mode::FOCUS;
+        screen.modes.set -= Mode::MOUSE | Mode::MOUSE_ENCODING | Mode::FOCUS | Mode::THEME_REPORTS;
         screen.modes.modify_other_keys = 0;
         screen.modes.pop_kitty(usize::MAX);
     }

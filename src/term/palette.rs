@@ -16,9 +16,13 @@ impl Palette {
     /// The indexes after the 256 colours.
     pub const FOREGROUND: usize = 256;
     pub const BACKGROUND: usize = 257;
+    pub const CURSOR: usize = 258;
 
-    /// Reads `rgb:R/G/B`, with one to four hexadecimal digits to a channel.
+    /// Reads `rgb:R/G/B` or `#RGB`, with one to four hexadecimal digits to a channel.
     pub fn parse(text: &str) -> Option<[u16; 3]> {
+        if let Some(digits) = text.strip_prefix('#') {
+            return parse_packed(digits);
+        }
         let scale = |hex: &str| {
             let most = (1..=4)
                 .contains(&hex.len())
@@ -41,6 +45,7 @@ impl Palette {
 
     pub(super) fn color(&self, index: usize) -> [u16; 3] {
         let standard = match index {
+            Self::CURSOR => return self.color(Self::FOREGROUND),
             Self::FOREGROUND => 7,
             Self::BACKGROUND => 0,
             _ => index as u8,
@@ -52,10 +57,29 @@ impl Palette {
         )
     }
 
+    /// Whether the background is nearer to black than to white, by its luma.
+    pub(super) fn is_dark(&self) -> bool {
+        let [r, g, b] = self.color(Self::BACKGROUND).map(u32::from);
+        (299 * r + 587 * g + 114 * b) / 1000 < 0x8000
+    }
+
     pub(super) fn cell_pixels(&self) -> (usize, usize) {
         let (width, height) = self.cell_size.unwrap_or((8, 16));
         (width.into(), height.into())
     }
+}
+
+/// The digits after `#`. As in X11, those of a channel are its high bits.
+fn parse_packed(digits: &str) -> Option<[u16; 3]> {
+    if !matches!(digits.len(), 3 | 6 | 9 | 12) {
+        return None;
+    }
+    let each = digits.len() / 3;
+    let channel = |index: usize| {
+        let value = u16::from_str_radix(digits.get(index * each..)?.get(..each)?, 16).ok()?;
+        Some(value << (16 - 4 * each))
+    };
+    Some([channel(0)?, channel(1)?, channel(2)?])
 }
 
 pub(super) fn rgb(index: u8) -> [u8; 3] {

@@ -42,6 +42,7 @@ impl Term {
             ([], b't', 14) => format!("4;{};{}t", rows * cell_height, columns * cell_width),
             ([], b't', 16) => format!("6;{cell_height};{cell_width}t"),
             ([], b't', kind @ (18 | 19)) => format!("{};{rows};{columns}t", kind - 10),
+            (b"?", b'n', 996) => return self.report_theme(),
             (b"?", b'u', _) => format!("?{}u", screen.modes.kitty()),
             (b"?", b'm', 4) => format!(">4;{}m", screen.modes.modify_other_keys),
             (b"$", b'p', number) => format!("{number};{}$y", self.mode_state(false, number)),
@@ -92,19 +93,7 @@ impl Term {
         self.reply(&format!("\x1bP1$r{setting}\x1b\\"));
     }
 
-    /// OSC 4, 10, 11 and 12. `name` is what the reply starts with.
-    pub(super) fn answer_color(&mut self, name: &str, index: usize, terminator: &str) {
-        let [r, g, b] = self
-            .recolored
-            .get(&index)
-            .copied()
-            .unwrap_or_else(|| self.palette.color(index));
-        self.reply(&format!(
-            "\x1b]{name};rgb:{r:04x}/{g:04x}/{b:04x}{terminator}"
-        ));
-    }
-
-    fn reply(&mut self, text: &str) {
+    pub(super) fn reply(&mut self, text: &str) {
         self.screen.cost += cost::SEQUENCE + text.len();
         self.replies.extend(text.as_bytes());
     }

@@ -454,6 +454,48 @@ fn the_alignment_test_resets_the_margins_and_goes_home() {
     assert_eq!(screen(&term), "abcd\nEEEE\nEEEE\nxEEE");
 }
 
+#[test]
+fn a_program_sets_and_resets_the_default_and_cursor_colours() {
+    let drawn = |term: &Term| {
+        let mut line = term.row(0).clone();
+        term.default_colors().apply(&mut line, 0..3);
+        let colors = line.cells().map(|cell| (cell.style.fg, cell.style.bg));
+        colors.collect::<Vec<_>>()
+    };
+    let (fg, bg, red) = (Color::Rgb(1, 2, 3), Color::Rgb(4, 5, 6), Color::Indexed(1));
+    let mut term = term(
+        3,
+        1,
+        "a\x1b[31mb\x1b]10;#010203;rgb:04/05/06;#f00\x07\x1b]104\x07",
+    );
+    assert_eq!(drawn(&term), [(fg, bg), (red, bg), (fg, bg)]);
+    assert_eq!(term.cursor_color(), Color::Rgb(0xf0, 0, 0));
+    term.feed("\x1b]11;?\x07\x1b]110\x07\x1b]111\x07\x1b]112\x07\x1b]11;?\x07");
+    assert_eq!(
+        term.take_replies(),
+        b"\x1b]11;rgb:0404/0505/0606\x07\x1b]11;rgb:0000/0000/0000\x07"
+    );
+    assert_eq!(term.default_colors(), DefaultColors::default());
+    assert_eq!(term.cursor_color(), Color::Default);
+}
+
+#[test]
+fn only_a_program_that_asked_is_told_when_the_theme_changes() {
+    let mut light = Palette::default();
+    light.set(Palette::BACKGROUND, [0xffff; 3]);
+    let mut term = term(9, 1, "\x1b[?996n");
+    term.set_palette(light.clone());
+    assert_eq!(term.take_replies(), b"\x1b[?997;1n");
+    term.feed("\x1b[?2031h\x1b[?2031$p");
+    for palette in [light.clone(), Palette::default(), light] {
+        term.set_palette(palette);
+    }
+    assert_eq!(
+        term.take_replies(),
+        b"\x1b[?2031;1$y\x1b[?997;1n\x1b[?997;2n"
+    );
+}
+
 fn text() -> impl Strategy<Value = String> {
     let odd = [
         "中",

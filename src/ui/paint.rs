@@ -13,7 +13,7 @@ use super::Terms;
 use super::scene::{Content, Cursor, Scene, hidden_rows};
 use crate::geometry::{Point, Size};
 use crate::protocol::control::Depth;
-use crate::term::{Flags, Line, Style, clusters, columns_of, push_decimal, sgr};
+use crate::term::{Color, Flags, Line, Style, clusters, columns_of, push_decimal, sgr};
 
 /// The input modes that the window should be in, for the sake of the programs that it shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,6 +34,7 @@ pub struct Painter {
     at: Option<Point>,
     cursor_visible: bool,
     cursor_shape: u8,
+    cursor_color: Color,
     modes: Option<Wanted>,
     title: String,
 }
@@ -49,6 +50,7 @@ impl Painter {
             at: None,
             cursor_visible: true,
             cursor_shape: 0,
+            cursor_color: Color::Default,
             modes: None,
             title: String::new(),
         }
@@ -97,6 +99,7 @@ impl Painter {
         }
         self.row = line;
         self.place_cursor(scene, terms, out);
+        self.color_cursor(scene, terms, out);
         if self.title != scene.title {
             self.title.clone_from(&scene.title);
             let _ = out.queue(SetTitle(&self.title));
@@ -213,6 +216,21 @@ impl Painter {
             }
         }
         self.show_cursor(cursor.is_some_and(|cursor| cursor.1), out);
+    }
+
+    fn color_cursor(&mut self, scene: &Scene, terms: &mut dyn Terms, out: &mut Vec<u8>) {
+        let term = match scene.cursor {
+            Cursor::Of(id, _) => terms.term(id),
+            _ => None,
+        };
+        let color = term.map_or(Color::Default, |term| term.cursor_color());
+        if std::mem::replace(&mut self.cursor_color, color) == color {
+            return;
+        }
+        match color {
+            Color::Rgb(r, g, b) => _ = write!(out, "\x1b]12;rgb:{r:02x}/{g:02x}/{b:02x}\x1b\\"),
+            _ => out.extend(b"\x1b]112\x1b\\"),
+        }
     }
 
     pub fn set_modes(&mut self, wanted: Wanted, out: &mut Vec<u8>) {

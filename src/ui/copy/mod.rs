@@ -11,7 +11,7 @@ use regex::Regex;
 pub use search::Query;
 
 use crate::geometry::{Point, Size};
-use crate::term::{Flags, History, Line, Position, Style, Term};
+use crate::term::{DefaultColors, Flags, History, Line, Position, Style, Term};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
@@ -22,6 +22,7 @@ pub enum Unit {
 
 pub struct CopyMode {
     document: History,
+    colors: DefaultColors,
     size: Size,
     /// The start of the first row shown.
     top: Position,
@@ -51,6 +52,7 @@ impl CopyMode {
         let (anchor, pattern, query) = (None, None, None);
         let mut mode = Self {
             document,
+            colors: term.default_colors(),
             size,
             top,
             live_top: top,
@@ -272,6 +274,10 @@ impl CopyMode {
                 };
             }
             rows.push(row);
+        }
+        rows.resize(self.size.rows.into(), Line::default());
+        for row in &mut rows {
+            self.colors.apply(row, 0..self.size.columns.into());
         }
         (rows, cursor)
     }
