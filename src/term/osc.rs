@@ -10,14 +10,26 @@ const MAX_PART: usize = 8192;
 impl Term {
     /// Carries out a command, given as the parts between its semicolons.
     pub(super) fn osc(&mut self, parts: &[&[u8]], terminator: &str) {
-        if let [b"52", _, data] = parts {
-            return self.copy(data);
+        match parts {
+            [b"52", selection, b"?"] => return self.answer_paste(selection, terminator),
+            [b"52", _, data] => return self.copy(data),
+            _ => {}
         }
         let parts: Vec<&[u8]> = parts
             .iter()
             .map(|part| &part[..part.len().min(MAX_PART)])
             .collect();
         self.carry_out(&String::from_utf8_lossy(&parts.join(&b';')), terminator);
+    }
+
+    /// No program may read the clipboard, but one that asks would wait for an answer. It gets an empty one.
+    fn answer_paste(&mut self, selection: &[u8], terminator: &str) {
+        let selection = match selection {
+            b"p" => 'p',
+            b"s" => 's',
+            _ => 'c',
+        };
+        self.reply(&format!("\x1b]52;{selection};{terminator}"));
     }
 
     fn copy(&mut self, data: &[u8]) {

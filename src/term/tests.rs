@@ -93,7 +93,11 @@ fn queries_are_answered_in_order() {
 
 #[test]
 fn no_reply_repeats_a_programs_text_or_the_clipboard() {
-    assert_eq!(replies("\x1b]2;rm -rf\x07\x1b[21t\x1b]52;c;?\x07"), "");
+    assert_eq!(replies("\x1b]2;rm -rf\x07\x1b[21t"), "");
+    assert_eq!(
+        replies("\x1b]52;c;cm0=\x07\x1b]52;rm;?\x07\x1b]52;p;?\x1b\\"),
+        "\x1b]52;c;\x07\x1b]52;p;\x1b\\"
+    );
     assert_eq!(
         replies("\x1bP$qrm\x1b\\\x1bP+qrm\x1b\\"),
         "\x1bP0$r\x1b\\\x1bP0+r\x1b\\"

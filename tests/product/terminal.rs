@@ -184,7 +184,7 @@ fn a_large_copy_reaches_the_window_and_a_query_learns_nothing() {
     until("the copy arrives", || {
         stage.window.clipboard() == "abc".repeat(34_000)
     });
-    probe.received_only("", &stage.window);
+    probe.received_only("\x1b]52;c;\x07", &stage.window);
 }
 
 #[test]
