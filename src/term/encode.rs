@@ -248,7 +248,7 @@ pub fn mouse(event: Mouse, modes: &Modes) -> Vec<u8> {
 /// A paste, in brackets if the program asked for them. Nothing in the text can close those.
 pub fn paste(text: &[u8], modes: &Modes) -> Vec<u8> {
     if !modes.has(Mode::PASTE) {
-        return text.to_vec();
+        return as_typed(text);
     }
     let mut out = PASTE_START.to_vec();
     for &byte in text {
@@ -260,5 +260,20 @@ pub fn paste(text: &[u8], modes: &Modes) -> Vec<u8> {
         }
     }
     out.extend(PASTE_END);
+    out
+}
+
+/// The text with each line break as the Enter key sends it.
+fn as_typed(text: &[u8]) -> Vec<u8> {
+    let mut out = Vec::with_capacity(text.len());
+    let mut previous = 0;
+    for &byte in text {
+        match byte {
+            b'\n' if previous == b'\r' => {}
+            b'\n' => out.push(b'\r'),
+            _ => out.push(byte),
+        }
+        previous = byte;
+    }
     out
 }

@@ -500,6 +500,12 @@ fn only_a_program_that_asked_is_told_when_the_theme_changes() {
     );
 }
 
+#[test]
+fn without_paste_mode_each_line_break_is_an_enter() {
+    let pasted = encode::paste(b"one\ntwo\r\n\nthree\r", &Modes::default());
+    assert_eq!(pasted, b"one\rtwo\r\rthree\r");
+}
+
 fn text() -> impl Strategy<Value = String> {
     let odd = [
         "中",
