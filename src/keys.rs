@@ -36,7 +36,7 @@ pub enum KeyCode {
     Delete,
     PageUp,
     PageDown,
-    /// F1 to F20.
+    /// F1 to F35.
     F(u8),
     /// A keypad, media or modifier key, by its number in the kitty keyboard protocol.
     Other(u32),
@@ -86,6 +86,41 @@ pub const CONTROL_KEYS: [(u8, KeyCode); 4] = [
 pub const KEYPAD: u32 = 57399;
 /// The keypad's `SS3` letters in application mode, in the order of their kitty numbers.
 pub const KEYPAD_LETTERS: &[u8] = b"pqrstuvwxynojmkMXl";
+
+/// The keys of a US keyboard that have a letter on some other layout, row by row.
+const US_KEYS: &str = "`qwertyuiop[]asdfghjkl;'zxcvbnm,./";
+/// What those keys type on layouts that have no Latin letters. A space stands for anything else.
+const LAYOUTS: [&str; 7] = [
+    // Russian, and what differs in Ukrainian and Belarusian.
+    "ёйцукенгшщзхъфывапролджэячсмитьбю ",
+    "         ў  ї і        є          ",
+    // Greek.
+    "  ςερτυθιοπ  ασδφγηξκλ  ζχψωβνμ   ",
+    // Hebrew.
+    "   קראטוןםפ  שדגכעיחלךף זסבהנמצתץ ",
+    // Arabic, and what differs in Persian.
+    "ذضصثقفغعهخحجدشسيبلاتنمكطئءؤر ىةوزظ",
+    "            چ  ی      کگ      پ   ",
+    // Korean.
+    " ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔ  ㅁㄴㅇㄹㅎㅗㅓㅏㅣ  ㅋㅌㅊㅍㅠㅜㅡ   ",
+];
+
+/// The character at the same place on a US keyboard as a letter of another script, in the same case.
+fn on_us_layout(c: char) -> Option<char> {
+    if c.is_ascii() {
+        return None;
+    }
+    let lower = c.to_lowercase().next()?;
+    let mut pairs = LAYOUTS
+        .iter()
+        .flat_map(|layout| layout.chars().zip(US_KEYS.chars()));
+    let (_, us) = pairs.find(|(letter, _)| *letter == lower)?;
+    Some(if c == lower {
+        us
+    } else {
+        us.to_ascii_uppercase()
+    })
+}
 
 const NAMES: [(&str, KeyCode); 22] = [
     ("enter", KeyCode::Enter),
@@ -150,6 +185,18 @@ impl Key {
         match self.code {
             KeyCode::Char(c) if self.mods.is_empty() => Some(c),
             _ => None,
+        }
+    }
+
+    /// The key that this would be on a US keyboard. Keys that are commands fall back on it,
+    /// so that they work whatever the layout.
+    pub fn on_us_layout(self) -> Self {
+        match self.code {
+            KeyCode::Char(c) => Self {
+                code: KeyCode::Char(on_us_layout(c).unwrap_or(c)),
+                ..self
+            },
+            _ => self,
         }
     }
 
@@ -236,6 +283,8 @@ pub struct KeyEvent {
     /// The key at this place on a US keyboard.
     pub base: Option<char>,
     pub text: String,
+    /// The window sent this keypad key in its application form, and so means it to arrive as one.
+    pub application_keypad: bool,
 }
 
 impl From<Key> for KeyEvent {
@@ -246,6 +295,7 @@ impl From<Key> for KeyEvent {
             shifted: None,
             base: None,
             text: String::new(),
+            application_keypad: false,
         }
     }
 }
@@ -257,9 +307,11 @@ impl KeyEvent {
         use KeyCode::{Char, Delete, Down, End, Home, Insert, Left, PageDown, PageUp, Right, Up};
         let mods = self.key.mods - Mods::LOCKS;
         let code = match self.key.code {
-            Char(c) if mods.contains(Mods::CTRL) => {
-                Char(self.base.filter(|_| !c.is_ascii()).unwrap_or(c))
+            Char(c) if mods.contains(Mods::CTRL) && !c.is_ascii() => {
+                let base = self.base.or(on_us_layout(c));
+                Char(base.unwrap_or(c).to_ascii_lowercase())
             }
+            Char(c) if mods.contains(Mods::CTRL) => Char(c),
             Char(c) if mods.contains(Mods::SHIFT) && c != ' ' => {
                 let upper = self
                     .shifted
@@ -311,6 +363,19 @@ mod tests {
             "é",
         ] {
             assert_eq!(name.parse::<Key>().unwrap().to_string(), name);
+        }
+    }
+
+    #[test]
+    fn letters_of_other_scripts_have_a_place_on_a_us_keyboard() {
+        let on_us = |text: &str| {
+            text.chars()
+                .map(|c| on_us_layout(c).unwrap_or(c))
+                .collect::<String>()
+        };
+        assert_eq!(on_us("сСψבؤㅊ яζזئㅋ іхé"), "cCcccc zzzzz s[é");
+        for layout in LAYOUTS {
+            assert_eq!(layout.chars().count(), US_KEYS.len(), "{layout}");
         }
     }
 

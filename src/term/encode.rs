@@ -53,12 +53,25 @@ fn code_point(code: KeyCode) -> Option<u32> {
     }
 }
 
+/// xterm's terminfo entry has F13 to F24 as F1 to F12 with Shift, and the next twelve with Ctrl.
+fn as_xterm_has_it(key: Key) -> Key {
+    let (number, added) = match key.code {
+        KeyCode::F(number @ 13..25) => (number - 12, Mods::SHIFT),
+        KeyCode::F(number @ 25..) => (number - 24, Mods::CTRL),
+        _ => return key,
+    };
+    Key {
+        code: KeyCode::F(number),
+        mods: key.mods | added,
+    }
+}
+
 fn legacy(event: &KeyEvent, modes: &Modes) -> String {
-    let Key { code, mods } = event.meaning();
+    let Key { code, mods } = as_xterm_has_it(event.meaning());
     if let KeyCode::Other(number) = event.key.code
         && let Some(&letter) = KEYPAD_LETTERS.get(number.wrapping_sub(KEYPAD) as usize)
         && modes.has(Mode::APP_KEYPAD)
-        && event.key.mods.is_empty()
+        && event.application_keypad
     {
         return format!("\x1bO{}", char::from(letter));
     }

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::keys::{Key, KeyCode, KeyEvent, Mods, Phase};
+use crate::keys::{Key, KeyEvent, Phase};
 use crate::mouse::Mouse;
 
 fn term(columns: u16, rows: u16, output: &str) -> Term {
@@ -310,6 +310,9 @@ fn keys_are_encoded_as_each_program_asked() {
         ("", "ctrl-up", "\x1b[1;5A"),
         ("", "f1", "\x1bOP"),
         ("", "shift-f5", "\x1b[15;2~"),
+        ("", "f13", "\x1b[1;2P"),
+        ("", "f20", "\x1b[19;2~"),
+        ("\x1b[>1u", "f13", "\x1b[57376u"),
         ("", "shift-tab", "\x1b[Z"),
     ] {
         assert_eq!(
@@ -323,11 +326,6 @@ fn keys_are_encoded_as_each_program_asked() {
         ""
     );
     assert_eq!(encoded("\x1b[>3u", "a", Phase::Release), "\x1b[97;1:3u");
-    let keypad = KeyEvent::from(Key {
-        code: KeyCode::Other(57400),
-        mods: Mods::empty(),
-    });
-    assert_eq!(encode::key(&keypad, term(9, 9, "\x1b=").modes()), b"\x1bOq");
 }
 
 #[test]

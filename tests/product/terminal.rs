@@ -52,6 +52,21 @@ fn each_program_gets_keys_and_the_mouse_as_it_asked() {
         ),
         ("\x1b[=3u", "\x1b[97u\x1b[97;1:3u", "a\x1b[97;1:3u"),
         ("\x1b[=0u", "\x1b[46:62;4u\x1b[1089::99;5u", "\x1b>\x03"),
+        (
+            "",
+            "\x1b[1089;5u\x1b[27;5;1089~\x1b[27;5;1042~\x1b[968;5u",
+            "\x03\x03\x04\x03",
+        ),
+        (
+            "",
+            "\x1b\x1b[A\x1b[57376u\x1b[57388u",
+            "\x1b[1;3A\x1b[1;2P\x1b[1;5P",
+        ),
+        (
+            "\x1b=",
+            "\x1b[57414u\x1b[57413u\x1bOM\x1bOq",
+            "\r+\x1bOM\x1bOq",
+        ),
         ("\x1b[<u\x1b[?1h", "\x1b[A", "\x1bOA"),
         ("\x1b[?1049h", "\x1b[<65;3;3M", "\x1bOB\x1bOB\x1bOB"),
         (

@@ -134,6 +134,7 @@ impl CopyMode {
             self.query_key(key);
             return Outcome::Stay;
         }
+        let key = key.on_us_layout();
         match KEYS
             .iter()
             .find(|(names, ..)| names.split(' ').any(|name| name.parse() == Ok(key)))

@@ -95,7 +95,7 @@ impl Decoder {
         let patience = match self.pending[..] {
             _ if self.pasting => return None,
             [] => return None,
-            [ESC] | [ESC, ESC | b'O' | b']'] => ESCAPE_TIME,
+            [ESC] | [ESC, b'O' | b']'] | [ESC, ESC, ..] => ESCAPE_TIME,
             [ESC, b'['] => OPENING_TIME,
             _ => SEQUENCE_TIME,
         };
@@ -109,6 +109,11 @@ impl Decoder {
         match std::mem::take(&mut self.pending)[..] {
             [ESC] => out.push(escape()),
             [ESC, byte] if byte.is_ascii() => out.push(with_alt(plain(byte.into()))),
+            [ESC, ESC, ref rest @ ..] => {
+                out.push(escape());
+                self.pending.push(ESC);
+                self.pending.extend(rest);
+            }
             [ESC, b']', ref rest @ ..] => {
                 out.push(with_alt(plain(']')));
                 self.pending.extend(rest);
@@ -248,6 +253,23 @@ mod tests {
         assert_eq!(
             decode(&[(b"\x1b]ab", 0)]),
             [named("alt-]"), named("a"), named("b")]
+        );
+    }
+
+    #[test]
+    fn an_escape_right_before_a_keys_sequence_is_alt() {
+        let bytes = b"\x1b\x1b[A\x1b\x1bOP\x1b\x1b[3;5~\x1b\x1b[I";
+        let keys = ["alt-up", "alt-f1", "ctrl-alt-delete", "escape"].map(named);
+        for cut in 0..bytes.len() {
+            assert_eq!(
+                decode(&[(&bytes[..cut], 1), (&bytes[cut..], 1)]),
+                [&keys[..], &[Received::Focus(true)]].concat(),
+                "cut at {cut}"
+            );
+        }
+        assert_eq!(
+            decode(&[(b"\x1b\x1b[<0;1", 200), (b"0;5M", 0)]),
+            [named("escape"), CLICK]
         );
     }
 

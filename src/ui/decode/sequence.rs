@@ -63,19 +63,10 @@ pub(super) fn frame(bytes: &[u8]) -> Option<(usize, Option<Received>)> {
                 None => (rest.len() > MAX_SEQUENCE).then_some((bytes.len(), None)),
             }
         }
-        [ESC, b'O', letter, ..] => {
-            let keypad = KEYPAD_LETTERS
-                .iter()
-                .position(|&known| known == letter)
-                .map(|index| KeyCode::Other(KEYPAD + index as u32));
-            Some(
-                lettered(letter)
-                    .or(keypad)
-                    .map_or((2, Some(with_alt(plain('O')))), |code| {
-                        (3, Some(key(Key::plain(code))))
-                    }),
-            )
-        }
+        [ESC, b'O', letter, ..] => Some(match ss3(letter) {
+            Some(event) => (3, Some(Received::Key(event))),
+            None => (2, Some(with_alt(plain('O')))),
+        }),
         [ESC, b']', ref rest @ ..] if is_color_reply(rest) => {
             let end = rest.iter().position(|&byte| byte == 0x07 || byte == ESC)?;
             let terminator = if rest[end] == ESC {
@@ -88,6 +79,7 @@ pub(super) fn frame(bytes: &[u8]) -> Option<(usize, Option<Received>)> {
                 color(&String::from_utf8_lossy(&rest[..end])),
             ))
         }
+        [ESC, ESC, b'[' | b'O', ..] => Some(after_escape(frame(&bytes[1..])?)),
         [ESC, ESC, ..] => Some((1, Some(key(Key::plain(KeyCode::Escape))))),
         [ESC, ref rest @ ..] => match character(rest)? {
             Ok(c) => Some((1 + c.len_utf8(), Some(with_alt(plain(c))))),
@@ -98,6 +90,30 @@ pub(super) fn frame(bytes: &[u8]) -> Option<(usize, Option<Received>)> {
             Err(length) => (length, Some(Received::Bytes(bytes[..length].to_vec()))),
         }),
     }
+}
+
+/// What an Esc and the sequence after it come to. Some windows send Alt with an arrow or a function key so.
+fn after_escape((length, next): (usize, Option<Received>)) -> (usize, Option<Received>) {
+    if let Some(Received::Key(mut event)) = next
+        && event.phase == Phase::Press
+        && !event.key.mods.contains(Mods::ALT)
+        && !matches!(event.key.code, KeyCode::Char(_))
+    {
+        event.key.mods |= Mods::ALT;
+        return (1 + length, Some(Received::Key(event)));
+    }
+    (1, Some(key(Key::plain(KeyCode::Escape))))
+}
+
+fn ss3(letter: u8) -> Option<KeyEvent> {
+    if let Some(code) = lettered(letter) {
+        return Some(Key::plain(code).into());
+    }
+    let index = KEYPAD_LETTERS.iter().position(|&known| known == letter)?;
+    Some(KeyEvent {
+        application_keypad: true,
+        ..Key::plain(KeyCode::Other(KEYPAD + index as u32)).into()
+    })
 }
 
 /// The first character, or the number of bytes that are not one.
@@ -163,7 +179,7 @@ fn csi(sequence: &[u8]) -> Option<Received> {
         .collect();
     let part = |field: usize, index: usize| *fields.get(field)?.get(index)?;
     let by_number = |number: u32| match (number, char::from_u32(number)?) {
-        (57376..=57383, _) => Some(KeyCode::F((number - 57363) as u8)),
+        (57376..=57398, _) => Some(KeyCode::F((number - 57363) as u8)),
         (57344..=63743, _) => Some(KeyCode::Other(number)),
         (8, _) => Some(KeyCode::Backspace),
         (_, c) => Some(plain(c))
@@ -228,5 +244,6 @@ fn csi(sequence: &[u8]) -> Option<Received> {
         shifted: character(part(0, 1)),
         base: character(part(0, 2)),
         text,
+        application_keypad: false,
     }))
 }
