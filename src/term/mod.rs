@@ -17,6 +17,7 @@ mod modes;
 mod osc;
 mod palette;
 mod print;
+mod prompt;
 mod read;
 mod reflow;
 mod replies;
@@ -144,11 +145,9 @@ impl Term {
         if size.drawable() != self.size() {
             self.end_update();
             self.contain(|term| {
-                if term.marks.are_own()
-                    && term.marks.waiting().is_some_and(|prompt| !prompt.entered)
-                    && size.columns > term.size().columns
-                {
-                    term.screen.unwrap_cursor_line();
+                let columns = size.drawable().columns;
+                if columns != term.size().columns {
+                    term.crop_prompt(columns.into());
                 }
                 term.screen.resize(size.drawable());
             });

@@ -45,16 +45,6 @@ impl Screen {
         self.cursor = self.cursor.within(size);
     }
 
-    /// A shell redraws its command line by going up as many rows as that had. Were they
-    /// joined first, it would go up too far and erase the output above.
-    pub fn unwrap_cursor_line(&mut self) {
-        let rows = &mut self.page.rows;
-        let top = (0..self.cursor.row)
-            .rfind(|&above| !rows.is_wrapped(above))
-            .map_or(0, |above| above + 1);
-        (top..self.cursor.row).for_each(|row| rows.set_wrapped(row, false));
-    }
-
     fn reflow(&mut self, old: Page, cursor: Cursor, size: Size) -> (Page, Cursor) {
         let (columns, height) = (usize::from(size.columns), usize::from(size.rows));
         let saved = old.saved.map(|saved| saved.cursor.within(self.size));

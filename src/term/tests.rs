@@ -504,6 +504,17 @@ fn without_paste_mode_each_line_break_is_an_enter() {
     assert_eq!(pasted, b"one\rtwo\r\rthree\r");
 }
 
+#[test]
+fn a_resize_at_a_prompt_loses_none_of_a_background_jobs_output() {
+    let mut term = term(20, 6, "");
+    term.marks.expect_shell(1);
+    term.feed(
+        "\x1b]133;A;aid=1\x07$ \x1b]133;B;aid=1\x07a job says hello\r\nand then goodbye\r\nls",
+    );
+    term.resize(Size::new(8, 6));
+    assert_eq!(all(&term), "$ a job says hello\nand then goodbye\nls");
+}
+
 fn text() -> impl Strategy<Value = String> {
     let odd = [
         "中",

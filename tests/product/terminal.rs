@@ -264,3 +264,64 @@ fn widening_under_a_wrapped_command_line_keeps_the_output_above() {
         .window
         .wait_until(|rows| rows[1..7] == ["$ seq 3", "1", "2", "3", &format!("$ {line}"), ""]);
 }
+
+/// Resizes the window, and waits until the shell has redrawn and taken one more key.
+fn resize_and_type(stage: &mut Stage, columns: u16, key: &str) -> String {
+    stage.window.resize(columns, 30);
+    stage
+        .agent
+        .read_when("1", |read| read["columns"] == columns);
+    let quiet = json!({"sessionId": "1", "quietMs": 200});
+    stage.agent.call("terminal.wait", quiet).ok();
+    stage.window.send(key);
+    stage.window.wait_for(key);
+    stage.window.rows()[1..29].concat()
+}
+
+#[test]
+fn a_resize_leaves_one_copy_of_the_prompt_and_of_what_is_typed() {
+    for (shell, two_line_prompt) in [
+        (
+            "bash",
+            r#"PS1='TOP$(printf "%$((COLUMNS-3))s" | tr " " -)\n> '"#,
+        ),
+        (
+            "zsh",
+            r"setopt promptsubst; PS1=$'TOP${(l:COLUMNS-3::-:)}\n> '",
+        ),
+        (
+            "fish",
+            r"function fish_prompt; echo TOP(string repeat -n (math $COLUMNS - 3) -- -); echo '> '; end",
+        ),
+    ] {
+        let mut stage = Stage::shell(shell);
+        stage
+            .window
+            .send(&format!("{two_line_prompt}; clear; seq -f out%g 3\r"));
+        stage.window.wait_for("TOP---");
+        stage.window.send(&format!("echo {}", "x".repeat(130)));
+        stage
+            .window
+            .wait_until(|rows| rows.concat().matches('x').count() == 130);
+        for (columns, key) in [(49, "J"), (100, "K"), (31, "L"), (160, "M")] {
+            let shown = resize_and_type(&mut stage, columns, key);
+            let counts =
+                ["out1out2out3TOP", "TOP", "> ", "x"].map(|text| shown.matches(text).count());
+            assert_eq!(
+                counts,
+                [1, 1, 1, 130],
+                "{shell} at {columns}:\n{}",
+                stage.window.screen()
+            );
+        }
+    }
+}
+
+#[test]
+fn zsh_edits_a_line_with_spacing_vowel_signs_in_place() {
+    let stage = Stage::shell("zsh");
+    stage.window.send("echo কালা\x01: ");
+    stage
+        .window
+        .wait_until(|rows| rows[1].starts_with("$ : echo "));
+}
