@@ -47,7 +47,7 @@ pub use palette::Palette;
 pub use read::{CursorLine, Excerpt};
 pub use sgr::push_decimal;
 pub use style::{Color, Flags, Style};
-pub use width::{clusters, of_cells as columns_of};
+pub use width::{cells as cells_of, clusters, of_cells as columns_of};
 
 pub use crate::geometry::Position;
 use crate::geometry::{Point, Size};

@@ -102,16 +102,8 @@ pub const KEYS: [(&str, &str, Effect); 32] = [
         "Search down",
         Move(|mode| mode.begin_search(false)),
     ),
-    (
-        "n",
-        "Next match",
-        Move(|mode| _ = mode.find(mode.backwards)),
-    ),
-    (
-        "N",
-        "Previous match",
-        Move(|mode| _ = mode.find(!mode.backwards)),
-    ),
+    ("n", "Next match", Move(|mode| mode.search_again(false))),
+    ("N", "Previous match", Move(|mode| mode.search_again(true))),
     ("v space ctrl-space", "Select", Select(Unit::Grapheme)),
     ("W", "Select words", Select(Unit::Word)),
     ("V", "Select lines", Select(Unit::Line)),
@@ -129,9 +121,20 @@ impl CopyMode {
         self.turn(-self.page());
     }
 
+    /// Like `press`, but waits for any search that the key starts.
     pub fn key(&mut self, key: Key) -> Outcome {
+        let outcome = self.press(key);
+        self.search_here();
+        outcome
+    }
+
+    /// Acts on a key. A search that it starts is left to `take_search`.
+    pub fn press(&mut self, key: Key) -> Outcome {
         if self.query.is_some() {
             self.query_key(key);
+            return Outcome::Stay;
+        }
+        if self.put_off(key) {
             return Outcome::Stay;
         }
         let key = key.on_us_layout();

@@ -1,13 +1,14 @@
 //! Copy mode: a terminal's history and screen, held still for scrolling, searching and selecting.
 
+mod finder;
 mod keys;
 mod motion;
 mod search;
 
 use std::ops::Range;
 
+pub use finder::{Found, Search};
 pub use keys::{KEYS, Outcome};
-use regex::Regex;
 pub use search::Query;
 
 use crate::geometry::{Point, Size};
@@ -31,15 +32,14 @@ pub struct CopyMode {
     cursor: Position,
     anchor: Option<(Position, Unit)>,
     prompts: Vec<Position>,
-    pattern: Option<Regex>,
-    backwards: bool,
+    searching: search::Searching,
     pub query: Option<Query>,
     /// It was entered with the wheel, and scrolling back down leaves it.
     pub by_wheel: bool,
 }
 
 impl CopyMode {
-    pub fn new(term: &mut Term, size: Size) -> Self {
+    pub fn new(term: &Term, size: Size) -> Self {
         let (top, cursor) = (
             term.position_of(Point::default()),
             term.position_of(term.cursor()),
@@ -49,7 +49,6 @@ impl CopyMode {
         let prompts = prompts
             .filter(|start| (document.first()..document.end()).contains(&start.line))
             .collect();
-        let (anchor, pattern, query) = (None, None, None);
         let mut mode = Self {
             document,
             colors: term.default_colors(),
@@ -57,11 +56,10 @@ impl CopyMode {
             top,
             live_top: top,
             cursor,
-            anchor,
+            anchor: None,
             prompts,
-            pattern,
-            backwards: true,
-            query,
+            searching: search::Searching::default(),
+            query: None,
             by_wheel: false,
         };
         mode.resize(size);
@@ -241,7 +239,10 @@ impl CopyMode {
         for (start, mut row) in self.rows_from(self.top).take(self.size.rows.into()) {
             let in_row = |column: usize| column.saturating_sub(start.column);
             for columns in self.matches(start.line) {
-                row.restyle(in_row(columns.start)..in_row(columns.end), |_| found);
+                let columns = in_row(columns.start)..in_row(columns.end).min(row.width());
+                if !columns.is_empty() {
+                    row.restyle(columns, |_| found);
+                }
             }
             if let Some(Range {
                 start: from,
