@@ -77,7 +77,7 @@ pub fn megabytes_per_second(contender: Contender, load: &[u8]) -> f64 {
 }
 
 /// `KEYWARD_BENCH_ROUNDS` changes the number of rounds.
-fn throughput(loads: Vec<Load>) {
+pub fn throughput(loads: Vec<Load>) {
     let rounds = std::env::var("KEYWARD_BENCH_ROUNDS").map_or(3, |text| text.parse().unwrap());
     for Load { name, bytes } in loads {
         row(

@@ -11,17 +11,20 @@ mod harness;
 mod loads;
 mod race;
 mod scale;
+mod sequences;
 mod sessions;
 
 use std::time::{Duration, Instant};
 
-const SECTIONS: [(&str, fn()); 15] = [
+const SECTIONS: [(&str, fn()); 17] = [
     ("bulk", compare::bulk),
     ("edits", compare::edits),
     ("recorded", compare::recorded),
     ("emulator", emulator::in_memory),
     ("vt100", emulator::vt100_alone),
     ("untuned", compare::untuned),
+    ("sequences", sequences::longest_slices),
+    ("slowest", sequences::slowest_floods),
     ("echo", compare::echo),
     ("commands", compare::commands),
     ("memory", compare::memory),

@@ -85,6 +85,7 @@ impl Screen {
         for row in 0..self.height() {
             self.page.rows.erase_from(row, 0);
             self.page.rows.put(row, 0, &text, text.len(), Style::PLAIN);
+            self.cost += cost::COPY;
         }
         self.touch(0..self.height());
     }

@@ -126,16 +126,10 @@ fn styles_that_vt100_lacks_survive_an_edit_in_place() {
 }
 
 #[test]
-fn a_crowded_style_table_is_replaced_without_loss() {
-    let edits: String = (0..40_000)
-        .map(|n| format!("\x1b[2G\x1b[38;2;{};{};0mx", n / 256, n % 256))
-        .collect();
-    let term = term(20, 2, &format!("\x1b[31mabc{edits}"));
-    let colors: Vec<Color> = term.row(0).cells().map(|cell| cell.style.fg).collect();
-    assert_eq!(
-        colors,
-        [Color::Indexed(1), Color::Rgb(156, 63, 0), Color::Indexed(1)]
-    );
+fn cells_that_vt100_cannot_hold_survive_any_number_of_edits() {
+    let edits = "\x1b[2Ge\u{301}\x1b[4G👩\u{200d}💻".repeat(3000);
+    let term = term(20, 2, &format!("abcdefg\x1b[3G\u{100000}{edits}"));
+    assert_eq!(screen(&term), "ae\u{301}\u{100000}👩\u{200d}💻fg");
 }
 
 #[test]
@@ -513,6 +507,57 @@ fn a_resize_at_a_prompt_loses_none_of_a_background_jobs_output() {
     );
     term.resize(Size::new(8, 6));
     assert_eq!(all(&term), "$ a job says hello\nand then goodbye\nls");
+}
+
+#[test]
+fn an_edit_of_half_a_wide_character_blanks_the_other_half() {
+    for (edit, expected) in [
+        ("\x1b[3Gx", "a x文字"),
+        ("\x1b[4Gx", "a中x 字"),
+        ("\x1b[3G漢", "a 漢 字"),
+        ("\x1b[3G\x1b[X", "a  文字"),
+        ("\x1b[5G\x1b[K", "a中"),
+        ("\x1b[4G\x1b[1K", "     字"),
+        ("\x1b[3G\x1b[P", "a 文字"),
+        ("\x1b[2G\x1b[3P", "a 字"),
+        ("\x1b[3G\x1b[@", "a   文字"),
+        ("\x1b[2G\x1b[2@", "a  中文"),
+    ] {
+        // The second time, the characters are in cells already.
+        for before in ["", "\x1b[1G\x1b[@\x1b[P"] {
+            let term = term(8, 1, &format!("a中文字{before}{edit}"));
+            assert_eq!(screen(&term), expected, "{before:?} {edit:?}");
+        }
+    }
+}
+
+#[test]
+fn a_slice_of_costly_output_ends_early_and_the_slices_add_up() {
+    for costly in [
+        "\x1b[4hé\x1b[9999b",
+        "\x1b[?69h\x1b[2;90s\x1b[Sx\x1b[3;90s\x1b[S",
+        "\x1b#8\x1b[2J",
+        "\x1b[44m\x1b[99L",
+    ] {
+        let output = costly.repeat(4000 / costly.len());
+        let mut sliced = term(200, 50, "");
+        let (mut rest, mut slices) = (output.as_str(), 0);
+        while !rest.is_empty() {
+            rest = &rest[sliced.feed_within(rest, Term::SLICE)..];
+            slices += 1;
+        }
+        assert!(slices > 2, "{costly:?}");
+        assert!(
+            state(&sliced) == state(&term(200, 50, &output)),
+            "{costly:?}"
+        );
+    }
+    let plain = "a line of a log\r\n".repeat(1000);
+    assert_eq!(
+        term(200, 50, "").feed_within(&plain, Term::SLICE),
+        plain.len()
+    );
+    assert_eq!(term(200, 50, "").feed_within("\x1b[mab", 0), 3);
 }
 
 fn text() -> impl Strategy<Value = String> {

@@ -291,3 +291,101 @@ fn write_pinned(text: &str, mut column: usize, columns: usize, out: &mut Vec<u8>
     }
     column
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+    use crate::geometry::Area;
+    use crate::protocol::TerminalId;
+    use crate::term::Term;
+    use crate::ui::scene::Tile;
+
+    const PANE: Size = Size::new(11, 4);
+    const WINDOW: Size = Size::new(22, 4);
+    const IDS: [TerminalId; 2] = [TerminalId(0), TerminalId(1)];
+
+    struct Panes([Term; 2]);
+
+    impl Terms for Panes {
+        fn term(&mut self, id: TerminalId) -> Option<&mut Term> {
+            self.0.get_mut(usize::from(id == IDS[1]))
+        }
+    }
+
+    /// Two panes with nothing between them. The first has the cursor.
+    fn scene() -> Scene {
+        let area = |index: u16| Area {
+            left: index * PANE.columns,
+            top: 0,
+            width: PANE.columns,
+            height: PANE.rows,
+        };
+        let tile = |index: u16| Tile {
+            area: area(index),
+            content: Content::Terminal(IDS[usize::from(index)], 0),
+        };
+        Scene {
+            size: WINDOW,
+            tiles: vec![tile(0), tile(1)],
+            cursor: Cursor::Of(IDS[0], area(0)),
+            ..Scene::default()
+        }
+    }
+
+    /// What a person can see of each cell in a row: its text, its style and its link's target.
+    fn visible(term: &Term, row: usize) -> Vec<(String, Style, Option<String>)> {
+        let mut line = term.row(row).clone();
+        line.pad(term.size().columns.into(), Style::PLAIN);
+        let mut cells = Vec::new();
+        for cell in line.cells() {
+            let style = Style {
+                flags: cell.style.flags - Flags::TAB,
+                link: 0,
+                ..cell.style
+            };
+            let target = term.link(cell.style.link).map(str::to_owned);
+            cells.push((cell.text.replace('\u{200c}', ""), style, target));
+        }
+        cells
+    }
+
+    fn output() -> impl Strategy<Value = String> {
+        prop_oneof![
+            4 => "[a-c ]{1,12}",
+            3 => "中|文字|é|e\u{301}|❤\u{fe0f}|👩\u{200d}💻|👍|🏽|🇯🇵|কা|─",
+            2 => "\r\n|\r|\t|\x1b\\[[1-4];1?[0-9]H",
+            2 => "\x1b\\[(0|1|7|9|31|44|4:3|38;2;1;2;3|58;5;9)m",
+            2 => "\x1b\\[[0-2]?[@PXKJLM]",
+            1 => "\x1b\\]8;;(|a:1|a:2)\x07|\x1b\\[\\?(25|2026)[hl]|\x1b\\]12;#123456\x07|\x1b\\]112\x07",
+        ]
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_window_that_is_sent_each_frame_shows_the_panes(
+            frames in prop::collection::vec((0..2usize, prop::collection::vec(output(), 1..6)), 1..20),
+        ) {
+            let (scene, mut painter) = (scene(), Painter::new(Depth::True));
+            let mut panes = Panes(IDS.map(|_| Term::new(PANE, 0)));
+            let mut window = Term::new(WINDOW, 0);
+            window.feed("\x1b[?7l");
+            for (pane, pieces) in frames {
+                panes.0[pane].feed(&pieces.concat());
+                let (damage, mut frame) = (panes.0[pane].take_damage(), Vec::new());
+                painter.paint(&scene, damage, &mut panes, &mut frame);
+                window.feed(str::from_utf8(&frame).unwrap());
+                for row in 0..PANE.rows.into() {
+                    let both = [visible(&panes.0[0], row), visible(&panes.0[1], row)];
+                    prop_assert_eq!(visible(&window, row), both.concat(), "row {}", row);
+                }
+                let cursor = |term: &Term| (term.cursor(), term.is_cursor_visible(), term.cursor_color());
+                prop_assert_eq!(cursor(&window), cursor(&panes.0[0]));
+            }
+        }
+    }
+}

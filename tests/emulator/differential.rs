@@ -1,4 +1,4 @@
-//! Random text and sequences, cut at random places, must give the cells and cursor that
+//! Random text and sequences, cut at random places, must give the cells, history and cursor that
 //! `alacritty_terminal` gives. The generator avoids these intended differences:
 //!
 //! - CUU, CUD, CNL and CPL stop at the margins, as in xterm. Alacritty runs past them.
@@ -14,14 +14,17 @@
 //! - Bytes that are not UTF-8 always show as U+FFFD.
 
 use alacritty_terminal::event::VoidListener;
+use alacritty_terminal::grid::Dimensions;
 use alacritty_terminal::index::{Column, Line};
 use alacritty_terminal::term::{self, cell, test::TermSize};
 use alacritty_terminal::vte::ansi;
-use keyward::geometry::Size;
-use keyward::term::{Color, Flags, Style, Term};
+use keyward::geometry::{Point, Size};
+use keyward::term::{Cell, Color, Flags, Style, Term};
 use keyward::text::Utf8Stream;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
+
+type Reference = term::Term<VoidListener>;
 
 const COLUMNS: usize = 14;
 const ROWS: usize = 6;
@@ -59,6 +62,32 @@ fn wide_text() -> impl Strategy<Value = String> {
     ]
 }
 
+/// Edits of wide characters that never part one from its other half.
+fn wide_editing() -> impl Strategy<Value = String> {
+    let place = || {
+        (1..=ROWS, 0..COLUMNS / 2).prop_map(|(row, pair)| format!("\x1b[{row};{}H", 2 * pair + 1))
+    };
+    prop_oneof![
+        4 => "(中|文|😀|ab|é_|中\u{301}){1,9}",
+        2 => place(),
+        4 => (place(), "\x1b\\[[246][@X]|\x1b\\[[13]G\x1b\\[[246]P|\x1b\\[[02]K").prop_map(|(place, edit)| place + &edit),
+        1 => "\r\n|\x1b\\[[12][LMST]",
+        2 => "\x1b\\[(0|1|31|44)m",
+    ]
+}
+
+/// Lines that are edited and scrolled away. Nothing clears the screen or deletes its first row,
+/// since Alacritty saves other rows then.
+fn scrolling() -> impl Strategy<Value = String> {
+    prop_oneof![
+        6 => "[a-z _é]{1,30}",
+        5 => "\r\n|\n|\r|\x1b[DE]|\x1b\\[[1-3]S",
+        3 => styles(),
+        3 => "\x1b\\[[1-9][@CDGX]|\x1b\\[[12]G\x1b\\[[1-9]P|\x1b\\[[012]K|\x1b\\[[3-6];[1-9]H",
+        1 => "\x1b\\[[12];[3-6]r|\x1b\\[r|\x1b\\[\\?1049[hl]",
+    ]
+}
+
 fn color(color: ansi::Color) -> Color {
     match color {
         ansi::Color::Named(name) => {
@@ -69,9 +98,9 @@ fn color(color: ansi::Color) -> Color {
     }
 }
 
-fn reference_row(reference: &term::Term<VoidListener>, row: usize) -> Vec<(String, Style)> {
+fn reference_row(reference: &Reference, row: i32) -> Vec<(String, Style)> {
     let spacers = cell::Flags::WIDE_CHAR_SPACER | cell::Flags::LEADING_WIDE_CHAR_SPACER;
-    let cells = (0..COLUMNS).map(|column| &reference.grid()[Line(row as i32)][Column(column)]);
+    let cells = (0..COLUMNS).map(|column| &reference.grid()[Line(row)][Column(column)]);
     let convert = |cell: &cell::Cell| {
         let flags = FLAGS
             .iter()
@@ -110,36 +139,56 @@ fn trimmed(mut cells: Vec<(String, Style)>) -> Vec<(String, Style)> {
     cells
 }
 
-fn compare(output: &str, chunk_size: usize) -> Result<(), TestCaseError> {
-    let mut reference = term::Term::new(
-        term::Config::default(),
-        &TermSize::new(COLUMNS, ROWS),
-        VoidListener,
-    );
+fn cells_of(line: &keyward::term::Line) -> Vec<(String, Style)> {
+    let convert = |mut cell: Cell| {
+        cell.style.flags -= Flags::TAB;
+        (cell.text.to_owned(), cell.style)
+    };
+    line.cells().map(convert).collect()
+}
+
+/// Both emulators, after the same output.
+fn feed(output: &str, chunk_size: usize) -> (Term, Reference) {
+    let size = TermSize::new(COLUMNS, ROWS);
+    let mut reference = Reference::new(term::Config::default(), &size, VoidListener);
     ansi::Processor::<ansi::StdSyncHandler>::new().advance(&mut reference, output.as_bytes());
-    let (mut ours, mut stream) = (
-        Term::new(Size::new(COLUMNS as u16, ROWS as u16), 10),
-        Utf8Stream::default(),
-    );
-    output
-        .as_bytes()
-        .chunks(chunk_size)
-        .for_each(|chunk| ours.feed(&stream.decode(chunk)));
+    let mut ours = Term::new(Size::new(COLUMNS as u16, ROWS as u16), 1000);
+    let mut stream = Utf8Stream::default();
+    for chunk in output.as_bytes().chunks(chunk_size) {
+        ours.feed(&stream.decode(chunk));
+    }
+    (ours, reference)
+}
+
+/// Alacritty keeps history as rows, so ours is wrapped again to compare them.
+fn compare_history(ours: &Term, reference: &Reference) -> Result<(), TestCaseError> {
+    let (document, top) = (ours.document(), ours.position_of(Point::default()));
+    let mut rows = Vec::new();
+    for number in document.first()..=top.line {
+        let mut line = document.line(number);
+        if number == top.line && top.column == 0 {
+            break;
+        } else if number == top.line {
+            line = keyward::term::Line::default();
+            line.append_columns(&document.line(number), 0..top.column);
+        }
+        rows.extend(line.wrap(COLUMNS).iter().map(|row| trimmed(cells_of(row))));
+    }
+    let saved = -(reference.grid().history_size() as i32)..0;
+    let mut expected: Vec<_> = saved
+        .map(|row| trimmed(reference_row(reference, row)))
+        .collect();
+    // A wrapped line's blank last row is only trailing blanks here, and so is not kept.
+    rows.retain(|row| !row.is_empty());
+    expected.retain(|row| !row.is_empty());
+    prop_assert_eq!(rows, expected);
+    Ok(())
+}
+
+fn compare_screen(ours: &Term, reference: &Reference) -> Result<(), TestCaseError> {
     for row in 0..ROWS {
-        let cells = ours
-            .row(row)
-            .cells()
-            .map(|mut cell| {
-                cell.style.flags -= Flags::TAB;
-                (cell.text.to_owned(), cell.style)
-            })
-            .collect();
-        prop_assert_eq!(
-            trimmed(cells),
-            trimmed(reference_row(&reference, row)),
-            "row {}",
-            row
-        );
+        let expected = trimmed(reference_row(reference, row as i32));
+        prop_assert_eq!(trimmed(cells_of(ours.row(row))), expected, "row {}", row);
     }
     let cursor = reference.grid().cursor.point;
     prop_assert_eq!(
@@ -154,11 +203,27 @@ proptest! {
 
     #[test]
     fn editing_matches_alacritty(pieces in prop::collection::vec(editing(), 1..60), chunk_size in 1..40usize) {
-        compare(&pieces.concat(), chunk_size)?;
+        let (ours, reference) = feed(&pieces.concat(), chunk_size);
+        compare_screen(&ours, &reference)?;
     }
 
     #[test]
-    fn wide_text_matches_alacritty(pieces in prop::collection::vec(wide_text(), 1..40), chunk_size in 1..40usize) {
-        compare(&pieces.concat(), chunk_size)?;
+    fn wide_text_matches_alacritty(pieces in prop::collection::vec(wide_text(), 1..60), chunk_size in 1..40usize) {
+        let (ours, reference) = feed(&pieces.concat(), chunk_size);
+        compare_screen(&ours, &reference)?;
+        compare_history(&ours, &reference)?;
+    }
+
+    #[test]
+    fn wide_editing_matches_alacritty(pieces in prop::collection::vec(wide_editing(), 1..60), chunk_size in 1..40usize) {
+        let (ours, reference) = feed(&pieces.concat(), chunk_size);
+        compare_screen(&ours, &reference)?;
+    }
+
+    #[test]
+    fn scrolling_matches_alacritty(pieces in prop::collection::vec(scrolling(), 1..60), chunk_size in 1..40usize) {
+        let (ours, reference) = feed(&(pieces.concat() + "\x1b[?1049l"), chunk_size);
+        compare_screen(&ours, &reference)?;
+        compare_history(&ours, &reference)?;
     }
 }
