@@ -88,9 +88,8 @@ impl Cells {
         self.held.end = end;
     }
 
-    /// Removes up to `count` of the held columns, and moves the rest to the left.
+    /// Removes `count` of the held columns, and moves the rest to the left.
     pub fn delete(&mut self, column: usize, count: usize) {
-        let count = count.min(self.held.end - column);
         self.go(column);
         self.queue_sequence(count, b'P');
         self.play();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::screen::{Cursor, Screen};
-use super::style::{Color, Style};
+use super::style::Color;
 
 impl Screen {
     pub fn erase(&mut self, row: usize, columns: Range<usize>) {
@@ -83,17 +83,9 @@ impl Screen {
     /// Moves the text from the cursor on `count` columns to the right, which must fit before the margin.
     pub fn make_way(&mut self, count: usize) {
         let Cursor { row, column, .. } = self.cursor;
-        let right = self.right_edge(column);
+        let part = column..self.right_edge(column);
+        self.page.rows.insert(row, part, count);
         self.touch(row..row + 1);
-        if column + count == right {
-            self.page.rows.set_wrapped(row, false);
-            return self.page.rows.fill(row, column..right, Style::PLAIN);
-        }
-        if right < self.columns() {
-            // What lies past the margin goes left now, and so ends up where it was.
-            self.page.rows.delete(row, right - count, count);
-        }
-        self.page.rows.insert(row, column, count);
     }
 
     /// DCH.
@@ -101,10 +93,7 @@ impl Screen {
         let Cursor { row, column, .. } = self.cursor;
         let right = self.right_edge(column);
         let count = count.min(right - column);
-        self.page.rows.delete(row, column, count);
-        if right < self.columns() {
-            self.page.rows.insert(row, right - count, count);
-        }
+        self.page.rows.delete(row, column..right, count);
         self.paint_background(row, right - count..right);
         self.touch(row..row + 1);
     }

@@ -5,7 +5,10 @@ use std::ops::Range;
 use super::style::Style;
 use super::width;
 
-const SPACES: &str = "                                                                ";
+const SPACES: &str = match str::from_utf8(&[b' '; 256]) {
+    Ok(spaces) => spaces,
+    Err(_) => unreachable!(),
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Span {

@@ -149,21 +149,49 @@ impl Screen {
         };
         match width::of_char(c) {
             None => {}
-            Some(0) => _ = self.combine(c),
+            Some(0) => return self.add_marks(text),
             _ if self.modes.has(Mode::AUTOWRAP) => {
                 self.wrap();
                 return 0;
             }
-            _ => {
-                // Of the ASCII that piles up in the last column, only the last stays.
-                let piled = text.bytes().take_while(u8::is_ascii).count();
-                if piled > 1 && self.cursor.column + 1 == self.right_edge(self.cursor.column) {
-                    return piled - 1;
-                }
-                self.print_in_last_column(c);
-            }
+            _ => match self.overwritten_in_last_column(text) {
+                0 => self.print_in_last_column(c),
+                bytes => return bytes,
+            },
         }
         c.len_utf8()
+    }
+
+    /// Adds the zero-width characters that `text` starts with to the cell before the cursor,
+    /// as far as they fit in it. Says how many bytes they are.
+    fn add_marks(&mut self, text: &str) -> usize {
+        let end = text.find(|c| width::of_char(c) != Some(0));
+        let marks = &text[..end.unwrap_or(text.len())];
+        for mark in marks.chars() {
+            if !self.combine(mark) {
+                break;
+            }
+            self.last_char = Some(mark);
+        }
+        marks.len()
+    }
+
+    /// How many bytes at the start of `text` would only be replaced by a later narrow character.
+    fn overwritten_in_last_column(&self, text: &str) -> usize {
+        if self.cursor.column + 1 < self.right_edge(self.cursor.column) {
+            return 0;
+        }
+        let is_own_narrow_cell = |&(at, c): &(usize, char)| {
+            width::of_char(c) == Some(1) && !width::joins(&text[..at], c)
+        };
+        match text.char_indices().rfind(is_own_narrow_cell) {
+            Some((at, _)) => at,
+            // Up to the first mark there are only wide characters, which are dropped.
+            None if self.cursor.wrap_pending => text
+                .find(|c| width::of_char(c) == Some(0))
+                .unwrap_or(text.len()),
+            None => 0,
+        }
     }
 
     /// Without autowrap, a narrow character replaces the row's last, and a wide one is dropped.

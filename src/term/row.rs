@@ -145,7 +145,9 @@ impl Row {
     }
 
     pub fn delete(&mut self, column: usize, count: usize, columns: usize) {
-        if self.hold_the_rest(column, columns) {
+        if column + count >= self.width() {
+            self.cut(column);
+        } else if self.hold_the_rest(column, columns) {
             self.cells(columns).delete(column, count);
         }
     }

@@ -175,22 +175,22 @@ impl Rows {
         self.edit(
             index,
             column..column + text.width(),
-            |row, column, columns| {
-                row.write(column, &text, columns);
+            |row, part, columns| {
+                row.write(part.start, &text, columns);
             },
         );
         self.gathered = text;
         self.gathered.clear();
     }
 
-    /// Gives `change` the row that has `part` of row `index`, the column of that row
-    /// at which the part starts, and how wide that row is.
+    /// Gives `change` the row that has `part` of row `index`, where the part lies
+    /// in that row, and how wide that row is.
     #[inline]
     fn edit(
         &mut self,
         index: usize,
         part: Range<usize>,
-        change: impl FnOnce(&mut Row, usize, usize),
+        change: impl FnOnce(&mut Row, Range<usize>, usize),
     ) {
         let mut room = 0..self.columns;
         if let Some(Rectangle { rows, columns }) = self.band.as_ref().map(|band| band.place())
@@ -208,7 +208,11 @@ impl Rows {
             None => &mut self.rows[index],
         };
         let held_before = row.held().len();
-        change(row, part.start - room.start, room.len());
+        change(
+            row,
+            part.start - room.start..part.end - room.start,
+            room.len(),
+        );
         let newly_held = row.held().len().saturating_sub(held_before);
         self.cost += cost::of_edit(room.len()) + newly_held * cost::CELL;
     }
@@ -240,25 +244,36 @@ impl Rows {
         }
     }
 
-    /// Moves the text of a row from `column` on to the right. `count` columns must fit there.
-    pub fn insert(&mut self, row: usize, column: usize, count: usize) {
-        self.shift(row, column, |row, columns| {
-            row.insert(column, count, columns);
+    /// Moves the text in `part` of a row to the right, by no more than that part's width.
+    pub fn insert(&mut self, row: usize, part: Range<usize>, count: usize) {
+        self.shift(row, part, |row, part, columns| {
+            if part.end < columns {
+                // What lies beyond goes left now, and so ends up where it was.
+                row.delete(part.end - count, count, columns);
+            }
+            row.insert(part.start, count, columns);
         });
     }
 
-    pub fn delete(&mut self, row: usize, column: usize, count: usize) {
-        self.shift(row, column, |row, columns| {
-            row.delete(column, count, columns);
+    /// Moves the text in `part` of a row to the left, by no more than that part's width.
+    pub fn delete(&mut self, row: usize, part: Range<usize>, count: usize) {
+        self.shift(row, part, |row, part, columns| {
+            row.delete(part.start, count, columns);
+            if part.end < columns {
+                row.insert(part.end - count, count, columns);
+            }
         });
     }
 
-    fn shift(&mut self, index: usize, column: usize, change: impl FnOnce(&mut Row, usize)) {
-        self.settle();
-        self.rows[index].wrapped = false;
-        self.edit(index, column..self.columns, |row, _, columns| {
-            change(row, columns);
-        });
+    fn shift(
+        &mut self,
+        row: usize,
+        part: Range<usize>,
+        change: impl FnOnce(&mut Row, Range<usize>, usize),
+    ) {
+        self.write_gathered();
+        self.rows[row].wrapped = false;
+        self.edit(row, part, change);
     }
 
     /// Scrolls whole rows.

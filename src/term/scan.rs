@@ -11,7 +11,7 @@ const MAX_SEQUENCE: usize = 4 << 20;
 const LONG_STRING: usize = 4096;
 const ESC: u8 = 0x1b;
 /// The most text, or bytes of one sequence, that is handled before the cost is looked at again.
-const MAX_STEP: usize = 4096;
+const MAX_STEP: usize = 512;
 
 /// The numbers of a CSI sequence. There is always at least one.
 #[derive(Default)]

@@ -600,7 +600,10 @@ fn state(term: &Term) -> (Vec<(String, Style)>, Vec<String>, Point) {
     let mut cells = Vec::new();
     for row in 0..term.size().rows {
         let line = term.row(row.into()).slice(0..term.size().columns.into());
-        cells.extend(line.cells().map(|cell| (plain(cell.text), cell.style)));
+        for mut cell in line.cells() {
+            cell.style.flags -= Flags::TAB;
+            cells.push((plain(cell.text), cell.style));
+        }
     }
     let document = term.document();
     let lines = (document.first()..document.end()).map(|number| plain(document.text(number)));

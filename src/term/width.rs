@@ -181,49 +181,44 @@ pub fn fitting(text: &str, room: usize) -> (usize, usize) {
 }
 
 fn fitting_any(text: &str, room: usize) -> (usize, usize) {
-    let (mut at, mut columns) = (0, 0);
+    let mut columns = 0;
     // Where the last cell began, in bytes and columns, while it is still one character.
     let mut simple_cell = None;
-    while let Some(c) = text[at..].chars().next() {
-        if c.is_ascii() && columns < room {
-            let run = ascii_length(&text.as_bytes()[at..], room - columns);
-            (at, columns) = (at + run, columns + run);
-            simple_cell = Some((at - 1, columns - 1));
+    let mut chars = text.chars();
+    loop {
+        let rest = chars.as_str();
+        let at = text.len() - rest.len();
+        if columns + 8 <= room && starts_with_eight_ascii(rest) {
+            simple_cell = Some((at + 7, columns + 7));
+            (chars, columns) = (rest[8..].chars(), columns + 8);
             continue;
         }
-        let width = of_char(c);
-        if let Some((start, before)) = simple_cell
-            && (width == Some(0) || is_skin_tone(c))
-        {
-            let (bytes, width) = first_cell(&text[start..]);
-            if before + width > room {
-                return (start, before);
-            }
-            (at, columns, simple_cell) = (start + bytes, before + width, None);
-            continue;
-        }
-        match width {
-            Some(width @ 1..) if columns + width <= room => {
+        let Some(c) = chars.next() else {
+            return (at, columns);
+        };
+        match (of_char(c), simple_cell) {
+            (Some(width @ 1..), _) if columns + width <= room && !is_skin_tone(c) => {
                 simple_cell = Some((at, columns));
-                (at, columns) = (at + c.len_utf8(), columns + width);
+                columns += width;
             }
-            _ => break,
+            (width, last) if is_skin_tone(c) || width == Some(0) && last.is_some() => {
+                let (start, before) = last.unwrap_or((at, columns));
+                let (bytes, width) = first_cell(&text[start..]);
+                if before + width > room {
+                    return (start, before);
+                }
+                (chars, columns) = (text[start + bytes..].chars(), before + width);
+                simple_cell = None;
+            }
+            _ => return (at, columns),
         }
     }
-    (at, columns)
 }
 
-/// How many ASCII bytes `bytes` starts with, up to `most`. They are looked at eight at a time.
 #[inline]
-fn ascii_length(bytes: &[u8], most: usize) -> usize {
-    let (words, rest) = bytes[..bytes.len().min(most)].as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
-        let high_bits = u64::from_le_bytes(*word) & 0x8080_8080_8080_8080;
-        if high_bits != 0 {
-            return index * 8 + high_bits.trailing_zeros() as usize / 8;
-        }
-    }
-    words.len() * 8 + rest.iter().take_while(|byte| byte.is_ascii()).count()
+fn starts_with_eight_ascii(text: &str) -> bool {
+    let word = text.as_bytes().first_chunk();
+    word.is_some_and(|word| u64::from_le_bytes(*word) & 0x8080_8080_8080_8080 == 0)
 }
 
 /// The columns of text that is already in cells.
