@@ -1,6 +1,6 @@
 //! Text from programs and agents, made safe to show and cut only between graphemes.
 
-use unicode_segmentation::UnicodeSegmentation;
+use unicode_segmentation::{GraphemeCursor, UnicodeSegmentation};
 use unicode_width::UnicodeWidthStr;
 
 /// Whether `c` can act on a terminal, break a line or reorder what the person sees.
@@ -41,11 +41,18 @@ pub fn head(text: &str, bytes: usize) -> &str {
 
 /// The whole graphemes at the end of `text` that fit in `bytes`.
 pub fn tail(text: &str, bytes: usize) -> &str {
-    let starts = text.grapheme_indices(true).rev().map(|(at, _)| at);
-    &text[starts
-        .take_while(|&at| text.len() - at <= bytes)
-        .last()
-        .unwrap_or(text.len())..]
+    let from = text.ceil_char_boundary(text.len().saturating_sub(bytes));
+    let mut cursor = GraphemeCursor::new(from, text.len(), true);
+    match cursor.is_boundary(text, 0) {
+        Ok(true) => &text[from..],
+        _ => {
+            &text[cursor
+                .next_boundary(text, 0)
+                .ok()
+                .flatten()
+                .unwrap_or(text.len())..]
+        }
+    }
 }
 
 /// The columns that `text` needs in a window that draws it by grapheme or by code point.

@@ -20,6 +20,7 @@ use serde_json::Value;
 use tokio::net::UnixStream;
 use tokio::sync::Notify;
 
+use crate::guard::mask::StreamMask;
 use crate::guard::{Caller, Grantee, Ticket};
 use crate::protocol::{
     AgentId, Code, Error, MAX_CONNECTIONS, MAX_IN_FLIGHT, Reason, Reply, Request, Result,
@@ -31,6 +32,8 @@ use connection::Connection;
 pub struct Agents {
     connections: BTreeMap<ConnectionId, Connection>,
     calls: BTreeMap<Ticket, Rc<Call>>,
+    /// For each terminal that someone follows with its secrets masked.
+    masks: BTreeMap<TerminalId, StreamMask>,
     /// The last number given to a connection or a request.
     serial: u64,
 }

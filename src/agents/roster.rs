@@ -12,6 +12,7 @@ const MAX_RECENT: usize = 30;
 struct Seen {
     agent: AgentId,
     wish: Option<Wish>,
+    denials: u32,
 }
 
 /// A grant that an agent lacks.
@@ -40,6 +41,7 @@ impl Roster {
         self.seen.push_front(known.unwrap_or_else(|| Seen {
             agent: agent.clone(),
             wish: None,
+            denials: 0,
         }));
     }
 
@@ -63,10 +65,20 @@ impl Roster {
         self.seen[0].wish = Some(wish);
     }
 
-    pub fn forget_wishes(&mut self, of: &Grantee) {
+    /// Turns down what these agents wish for. Says whether there was anything.
+    pub fn forget_wishes(&mut self, of: &Grantee) -> bool {
+        let mut found = false;
         for seen in self.seen.iter_mut().filter(|seen| of.includes(&seen.agent)) {
-            seen.wish = None;
+            found |= seen.wish.take().is_some();
+            seen.denials += 1;
         }
+        found
+    }
+
+    /// How many times the person has turned the agent down.
+    pub fn denials(&self, agent: &AgentId) -> u32 {
+        let seen = self.seen.iter().find(|seen| seen.agent == *agent);
+        seen.map_or(0, |seen| seen.denials)
     }
 
     pub fn forget_granted_wishes(&mut self, guard: &Guard) {

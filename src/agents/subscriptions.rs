@@ -6,9 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::connection::Connection;
 use super::{Agents, Call};
 use crate::guard::Guard;
+use crate::guard::mask::StreamMask;
 use crate::protocol::results::Notification;
 use crate::protocol::{TerminalId, rpc};
 use crate::sys::Exit;
+use crate::term::{Flags, Term};
 
 const OWNER_BACKLOG: usize = 512 << 10;
 const MAX_BACKLOG: usize = 4 << 20;
@@ -50,6 +52,10 @@ impl Connection {
         self.subscription.covers(id) && self.agent().is_some_and(|agent| guard.may_read(agent, id))
     }
 
+    fn follows_masked(&self, id: TerminalId, guard: &Guard) -> bool {
+        self.follows(id, guard) && self.agent().is_some_and(|agent| guard.masks(agent, id))
+    }
+
     fn tell_exit(&mut self, session_id: TerminalId, exit: &Exit) {
         self.report_losses();
         // Even these few bytes cannot be kept for ever for a client that never reads.
@@ -88,10 +94,52 @@ impl Agents {
         }
     }
 
-    pub fn publish(&mut self, session_id: TerminalId, text: &str, guard: &Guard) {
+    /// Begins to mask a terminal's output if someone now needs that, or ends it. Call this before
+    /// output is read, while `term` is as that output will find it.
+    pub fn prepare_mask(&mut self, id: TerminalId, term: &Term, guard: &Guard) {
+        if !self
+            .connections
+            .values()
+            .any(|connection| connection.follows_masked(id, guard))
+        {
+            self.masks.remove(&id);
+            return;
+        }
+        let resume = || {
+            StreamMask::resuming(
+                term.cursor_line().before,
+                term.pen().flags.contains(Flags::CONCEAL),
+            )
+        };
+        self.masks.entry(id).or_insert_with(resume);
+    }
+
+    pub fn publish(&mut self, id: TerminalId, text: &str, guard: &Guard) {
+        let masked = self.masks.get_mut(&id).map(|mask| mask.push(text));
+        self.send_output(id, text, guard, |connection| {
+            !connection.follows_masked(id, guard)
+        });
+        self.send_masked(id, masked, guard);
+    }
+
+    fn send_masked(&mut self, id: TerminalId, masked: Option<String>, guard: &Guard) {
+        if let Some(text) = masked {
+            self.send_output(id, &text, guard, |connection| {
+                connection.follows_masked(id, guard)
+            });
+        }
+    }
+
+    fn send_output(
+        &mut self,
+        session_id: TerminalId,
+        text: &str,
+        guard: &Guard,
+        to: impl Fn(&Connection) -> bool,
+    ) {
         let mut message = None;
         for connection in self.connections.values_mut() {
-            if text.is_empty() || !connection.follows(session_id, guard) {
+            if text.is_empty() || !connection.follows(session_id, guard) || !to(connection) {
                 continue;
             }
             let is_behind = connection.backlog() > MAX_BACKLOG
@@ -112,6 +160,8 @@ impl Agents {
     }
 
     pub fn publish_exit(&mut self, id: TerminalId, exit: &Exit, guard: &Guard) {
+        let rest = self.masks.remove(&id).map(|mut mask| mask.finish());
+        self.send_masked(id, rest, guard);
         for connection in self.connections.values_mut() {
             if connection.follows(id, guard) {
                 connection.tell_exit(id, exit);

@@ -61,6 +61,12 @@ pub fn describe(reply: &Reply) -> Description {
             ));
         }
         Reply::Ask(answer) if answer.granted => described.notes.push("Granted.".into()),
+        Reply::Ask(answer) if answer.denied => {
+            described.status = Status::NotSentOrTimedOut;
+            described
+                .notes
+                .push("The person said no. Do not ask again unless they tell you to.".into());
+        }
         Reply::Ask(_) => {
             described.status = Status::NotSentOrTimedOut;
             described
@@ -138,19 +144,25 @@ impl Description {
     }
 
     fn input(&mut self, outcome: &Outcome, sent: &str) {
-        match (outcome.reason, outcome.bytes) {
-            (None, _) => self
-                .notes
-                .extend((!sent.is_empty()).then(|| sent.to_owned())),
-            (Some(reason), typed) => {
-                let ((why, next), reason) = (reason.explain(), wire_name(&reason));
-                self.status = Status::NotSentOrTimedOut;
-                self.notes.push(match typed {
-                    Some(1..) => {
-                        format!("Enter was not sent and nothing ran ({reason}): {why}. Your text was typed. {next}")
+        match outcome.reason {
+            None if sent.is_empty() => {}
+            None => self.notes.push(sent.to_owned()),
+            Some(reason) => {
+                let (why, next) = reason.explain();
+                let what = match (outcome.bytes, outcome.keys) {
+                    (Some(bytes @ 1..), _) if sent.is_empty() => {
+                        format!("Enter was not sent, and {bytes} bytes of your text were typed")
                     }
-                    _ => format!("Nothing was sent ({reason}): {why}. {next}"),
-                });
+                    (Some(bytes @ 1..), _) => format!("Only the first {bytes} bytes were typed"),
+                    (_, Some(keys @ 1..)) => format!("Only the first {keys} of the keys went in"),
+                    _ => "Nothing was sent".to_owned(),
+                };
+                let next = outcome.hint.as_deref().unwrap_or(next);
+                self.status = Status::NotSentOrTimedOut;
+                self.notes
+                    .push(format!("{what} ({}): {why}. {next}", wire_name(&reason)));
+                self.notes
+                    .extend(outcome.line.as_ref().map(|line| format!("line: {line:?}")));
             }
         }
         outcome.waited.iter().for_each(|waited| self.waited(waited));
@@ -199,6 +211,7 @@ impl Description {
             read.draft.as_ref().map(|author| format!("draft: {author}")),
             read.ghost.as_ref().map(|ghost| format!("ghost: {ghost:?}")),
             read.alternate_screen.then(|| "alternate screen".to_owned()),
+            (read.masked > 0).then(|| format!("masked: {}", read.masked)),
             read.truncated.then(|| "truncated".to_owned()),
         ];
         self.notes

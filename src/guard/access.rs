@@ -158,11 +158,17 @@ impl Guard {
             let message = format!("{agent} runs in terminal {id}, and may not send it input");
             return Err(Error::new(Code::OwnTerminal, message).into());
         }
+        if self.terminals_behind(caller).contains(&id) {
+            let message = format!(
+                "{agent}'s terminal was started from terminal {id}, so it may not send that input"
+            );
+            return Err(Error::new(Code::OwnTerminal, message).into());
+        }
         if ward.life != Life::Running {
             return Err(Error::exited(id).into());
         }
         let route = self.route(agent, id);
-        if route == Route::Guarded && !self.sight.has_windows() {
+        if route == Route::Guarded && self.windows.is_empty() {
             let message = "no window is attached, so nobody would see the input";
             return Err(Error::new(Code::WorkspaceDetached, message).into());
         }

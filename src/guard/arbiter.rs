@@ -1,25 +1,38 @@
-//! Decides whether an agent's input may go in. This file is keyward's promise: a held input is
-//! released at most once, and only after a whole undisturbed hold, in sight, on a fresh read.
+//! Decides whether an agent's input may go in. This file is keyward's promise: whatever could make
+//! a program act is released only after the person has had all of it in sight for a whole hold,
+//! at most once, and only to the program that the agent read.
+//!
+//! An errand is first `Asked`. From there it is released at once (an owner's input, or a paste that
+//! cannot act) or `Held`. Keys then go in one by one (`Typing`), and a run's Enter waits for the
+//! echo (`Echoing`, in `run`). Events stop an errand as they come (in `events`), but no release
+//! relies on them: each step compares the evidence with what the errand was bound to.
 
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::Guard;
 use super::access::Route;
 use super::draft::Author;
-use super::errand::{Entry, Errand, Hold, Stage, Stop, Ticket};
-use super::evidence::{Evidence, Waiting};
-use super::input::Input;
-use super::queue::Turn;
-use crate::protocol::{AgentId, Code, Error, InputState, Reason, TerminalId, wire_name};
+use super::errand::{Entry, Errand, Hold, Stage, Stop, Ticket, Typing, Unheard};
+use super::evidence::{Evidence, Stamp, Waiting};
+use super::input::{Input, Piece};
+use super::queue::{PATIENCE, Turn};
+use super::sight::{HoldId, Seen, Sight};
+use super::{Guard, subject};
+use crate::protocol::results::Delivery;
+use crate::protocol::{AgentId, Code, Error, HoldKind, InputState, Reason, TerminalId, wire_name};
 
-/// A deadline missed by more than this means that the machine slept or stalled.
+/// An end missed by more than this means that the machine slept or stalled.
 const LATE: Duration = Duration::from_secs(1);
 /// How often a hold looks for changes that print nothing.
 const WATCH: Duration = Duration::from_millis(50);
-/// How often a waiting text looks at whether the program has read what came before it.
-const POLL: Duration = Duration::from_millis(2);
+/// How often to look again at something that should be over in a moment.
+pub(super) const POLL: Duration = Duration::from_millis(1);
 /// A program that has just printed its question needs a moment to start reading.
-const GRACE: Duration = Duration::from_millis(40);
+pub(super) const GRACE: Duration = Duration::from_millis(250);
+/// For this long after a key the person may be about to type the next.
+const PERSONS_TURN: Duration = Duration::from_secs(2);
+/// A key that follows Escape any sooner could be taken for the same key with Alt.
+const AFTER_ESCAPE: Duration = Duration::from_millis(120);
 
 /// Input that may be written now. Only this file makes one, and a PTY takes no other form from an
 /// agent.
@@ -27,7 +40,8 @@ const GRACE: Duration = Duration::from_millis(40);
 pub struct Released {
     terminal: TerminalId,
     agent: AgentId,
-    input: Input,
+    piece: Piece,
+    is_last: bool,
     is_unproven: bool,
 }
 
@@ -40,8 +54,17 @@ impl Released {
         &self.agent
     }
 
-    pub fn input(&self) -> &Input {
-        &self.input
+    pub fn piece(&self) -> &Piece {
+        &self.piece
+    }
+
+    /// The inputs of which this is the last piece.
+    pub fn completes(&self) -> &'static [HoldKind] {
+        if self.is_last {
+            self.piece.kinds()
+        } else {
+            &[]
+        }
     }
 
     /// It ends a line that nothing was seen to wait for, which must be taken back if it lies unread.
@@ -64,6 +87,12 @@ pub enum Step {
     Stop(Stop),
 }
 
+pub(super) type Decision = Result<Step, Stop>;
+
+pub(super) fn soon(now: Instant) -> Decision {
+    Ok(Step::Wait(Some(now + POLL)))
+}
+
 impl Guard {
     pub fn step(&mut self, ticket: Ticket, evidence: &Evidence, now: Instant) -> Step {
         let step = self.with_errand(ticket, |guard, errand| {
@@ -75,54 +104,127 @@ impl Guard {
         step.unwrap_or(Step::Stop(Reason::Cancelled.into()))
     }
 
-    fn advance(
-        &mut self,
-        errand: &mut Errand,
-        evidence: &Evidence,
-        now: Instant,
-    ) -> Result<Step, Stop> {
-        self.observe(errand.terminal, evidence, now);
-        match &errand.stage {
-            Stage::Sent => Ok(Step::Done),
-            Stage::Stopped(stop) => Err(stop.clone()),
-            Stage::Asked => self.route_input(errand, evidence, now),
-            Stage::Held(hold) => self.judge(errand, *hold, evidence, now),
-            Stage::Echoing(_) => self.follow_echo(errand, evidence, now),
+    /// How the errand has ended, if it has. That takes no evidence to tell.
+    pub fn ending(&self, ticket: Ticket) -> Option<Step> {
+        self.errands.get(&ticket)?.stage.ending()
+    }
+
+    fn advance(&mut self, errand: &mut Errand, evidence: &Evidence, now: Instant) -> Decision {
+        if let Some(ending) = errand.stage.ending() {
+            return Ok(ending);
+        }
+        let state = self.observe(errand.terminal, evidence, now);
+        match errand.stage {
+            Stage::Held(_) => self.judge_hold(errand, evidence, state, now),
+            Stage::Typing(_) => self.go_on_typing(errand, evidence, state, now),
+            Stage::Echoing(_) => self.follow_echo(errand, evidence, state, now),
+            _ => self.route_input(errand, evidence, state, now),
         }
     }
 
-    /// Judges an input when it is asked for, and text again when its turn comes.
+    pub(super) fn stamp(&self, errand: &Errand, evidence: &Evidence) -> Stamp {
+        self.ward(errand.terminal).stamp(evidence.look.setting)
+    }
+
+    /// Decides how an input that has been asked for is to go in, once its turn has come.
     fn route_input(
         &mut self,
         errand: &mut Errand,
         evidence: &Evidence,
+        state: InputState,
         now: Instant,
-    ) -> Result<Step, Stop> {
-        if errand.run.as_ref().is_some_and(|run| run.before.is_none()) {
-            self.begin_run(errand, evidence, now)?;
-        }
-        let ward = self.ward_mut(errand.terminal);
-        let blocked = match errand.route {
-            Route::Owned => evidence.backlog,
-            Route::Guarded => evidence.unread,
+    ) -> Decision {
+        let is_guarded = errand.route == Route::Guarded;
+        let is_blocked = if is_guarded {
+            evidence.unread
+        } else {
+            evidence.backlog
         };
-        let turn = if errand.queues() {
-            ward.queue.turn(errand.ticket, blocked, now)
+        let queue = &mut self.ward_mut(errand.terminal).queue;
+        let turn = if queue.has(errand.ticket) {
+            queue.turn(errand.ticket, is_blocked, now)
         } else {
             Turn::Begin
         };
         if turn == Turn::Behind {
+            errand.found.get_or_insert(evidence.look.setting);
             return Ok(Step::Wait(None));
         }
-        let (input, state, stamp) = (
-            &errand.input,
-            evidence.input(),
-            ward.stamp(evidence.look.setting),
-        );
-        let is_guarded = errand.route == Route::Guarded;
-        let is_text = matches!(input, Input::Text(_));
-        if is_guarded {
+        self.check_binding(errand, evidence, state)?;
+        match turn {
+            Turn::Expired => return Err(Reason::NotReading.into()),
+            Turn::Blocked => return soon(now),
+            Turn::Begin | Turn::Behind => {}
+        }
+        let outputs = self.counts(errand.terminal).outputs;
+        if self.is_unheard(errand, evidence, state) {
+            let unheard = errand.unheard.get_or_insert(Unheard {
+                since: now,
+                outputs,
+            });
+            return if now < unheard.since + GRACE {
+                soon(now)
+            } else {
+                Err(Reason::NotReading.into())
+            };
+        }
+        // What has been printed since may be a question that this input was not meant for.
+        let has_printed = errand
+            .unheard
+            .take()
+            .is_some_and(|unheard| unheard.outputs != outputs);
+        if is_guarded
+            && has_printed
+            && !evidence.look.screen.at_prompt()
+            && state != InputState::Paste
+        {
+            return Err(Reason::NotReading.into());
+        }
+        if errand.is_run
+            && let Some(step) = self.prepare_run(errand, evidence, now)?
+        {
+            return Ok(step);
+        }
+        if let Input::Text(line) = &errand.input
+            && evidence.look.setting.canonical
+        {
+            self.ward(errand.terminal)
+                .kernel_line
+                .check_room(line.as_str().len())?;
+        }
+        if is_guarded && self.needs_hold(errand, evidence, state, now) {
+            self.begin_hold(errand, evidence, now)?;
+            return self.judge_hold(errand, evidence, state, now);
+        }
+        if !errand.has_entries {
+            self.write_entries(errand, evidence);
+        }
+        if let Some(entry) = errand.unlogged.front() {
+            return Ok(Step::Log(entry.clone()));
+        }
+        if is_guarded && !is_settled(errand, evidence) {
+            return if now < errand.asked_at + PATIENCE {
+                soon(now)
+            } else {
+                Err(Reason::Output.into())
+            };
+        }
+        self.release_first(errand, evidence, now)
+    }
+
+    /// The input must be for this terminal as the agent read it. With no read, it is for the job
+    /// that was there when it was asked for.
+    fn check_binding(
+        &self,
+        errand: &mut Errand,
+        evidence: &Evidence,
+        state: InputState,
+    ) -> Result<(), Stop> {
+        let (input, stamp) = (&errand.input, self.stamp(errand, evidence));
+        if errand.route == Route::Guarded || errand.is_run {
             refuse_secret(input, state)?;
+        }
+        if errand.route == Route::Guarded {
             if matches!(input, Input::Raw(_)) {
                 return Err(Error::new(
                     Code::PermissionDenied,
@@ -130,151 +232,305 @@ impl Guard {
                 )
                 .into());
             }
-            if matches!(input, Input::Enter | Input::Key(_)) && errand.read.is_none() {
+            if errand.read.is_none() && errand.is_run && !evidence.look.screen.at_prompt() {
+                let id = errand.terminal;
+                let message = format!(
+                    "terminal {id} is not at a marked shell prompt, so a run must name a read"
+                );
+                return Err(Error::new(Code::ReadRequired, message).into());
+            }
+            if errand.read.is_none()
+                && !errand.is_run
+                && matches!(input, Input::Enter | Input::Keys(_))
+            {
                 return Err(
                     Error::new(Code::ReadRequired, "Enter and keys must name a read").into(),
                 );
             }
-        }
-        if errand
-            .read
-            .is_some_and(|read| stamp.objection(&read, input).is_some())
-        {
-            return Err(Reason::Stale.into());
-        }
-        if is_guarded
-            && !input.stops_a_job()
-            && (state == InputState::Busy || evidence.unread && !is_text)
-        {
-            if now < errand.asked_at + GRACE && stamp.counts.outputs == errand.outputs_when_asked {
-                return Ok(Step::Wait(Some(now + POLL)));
+            let found = *errand.found.get_or_insert(stamp.setting);
+            let is_same = (found.job, found.command) == (stamp.setting.job, stamp.setting.command);
+            if !is_same && !input.stops_a_job() {
+                return Err(Reason::Changed.into());
             }
-            return Err(Reason::NotReading.into());
         }
-        if is_text
-            && errand.run.is_some()
-            && !ward.is_clear_for(&errand.caller.agent, &evidence.look)
-        {
-            return Err(Reason::LineNotEmpty.into());
+        match errand.read.and_then(|read| stamp.objection(&read, input)) {
+            None => Ok(()),
+            Some(cause) => {
+                errand.was_outrun = cause == Reason::Output;
+                Err(Reason::Stale.into())
+            }
         }
-        if let Input::Text(line) = input
-            && stamp.setting.canonical
-        {
-            let brackets = if stamp.setting.paste { 12 } else { 0 };
-            ward.kernel_line
-                .check_room(line.as_str().len() + brackets)?;
-        }
-        match turn {
-            Turn::Expired => return Err(Reason::NotReading.into()),
-            Turn::Behind | Turn::Blocked => return Ok(Step::Wait(Some(now + POLL))),
-            Turn::Begin => {}
-        }
-        let joins_person = ward.author(&evidence.look) == Some(Author::Person);
-        if is_guarded && (!is_text || state == InputState::Keys || joins_person) {
-            self.reserve(errand)?;
-            let (number, deadline) = (self.sight.count_hold(), now + self.hold_length);
-            errand.stage = Stage::Held(Hold {
-                stamp,
-                since: now,
-                deadline,
-                number,
-            });
-            self.news.holds_changed = true;
-            return self.advance(errand, evidence, now);
-        }
-        if !errand.is_logged {
-            return Ok(Step::Log(self.entry(errand)));
-        }
-        if is_guarded && evidence.person_is_typing {
-            return Ok(Step::Wait(Some(now + POLL)));
-        }
-        self.release(errand, evidence, now)
     }
 
-    /// Checks a hold against the evidence, and releases it once it is due.
-    fn judge(
+    /// Whether the input would lie in wait for whatever reads next.
+    fn is_unheard(&self, errand: &Errand, evidence: &Evidence, state: InputState) -> bool {
+        match errand.route {
+            _ if errand.input.stops_a_job() => false,
+            Route::Guarded => {
+                state == InputState::Busy || evidence.unread && errand.input.text().is_none()
+            }
+            Route::Owned => {
+                errand.is_run && (evidence.stopped || evidence.job.waiting == Waiting::No)
+            }
+        }
+    }
+
+    /// Everything is held but a paste that can only join the agent's own text in a line editor.
+    fn needs_hold(
+        &self,
+        errand: &Errand,
+        evidence: &Evidence,
+        state: InputState,
+        now: Instant,
+    ) -> bool {
+        let ward = self.ward(errand.terminal);
+        !matches!(errand.input, Input::Text(_))
+            || errand.as_keys
+            || state != InputState::Paste
+            || ward.draft.author(&evidence.look) == Some(Author::Person)
+            || ward
+                .last_typed
+                .is_some_and(|typed| now < typed + PERSONS_TURN)
+    }
+
+    pub(super) fn begin_hold(
         &mut self,
         errand: &mut Errand,
-        hold: Hold,
         evidence: &Evidence,
         now: Instant,
-    ) -> Result<Step, Stop> {
-        let stamp = self.ward(errand.terminal).stamp(evidence.look.setting);
-        if let Some(reason) = stamp.objection(&hold.stamp, &errand.input) {
-            return Err(reason.into());
-        }
-        if !errand.is_logged {
-            return Ok(Step::Log(self.entry(errand)));
-        }
-        if now < hold.deadline {
-            return Ok(Step::Wait(Some(hold.deadline.min(now + WATCH))));
-        }
-        if now > hold.deadline + LATE || evidence.slept || !self.sight.has_shown(hold.number) {
-            return Err(Reason::NotShown.into());
-        }
-        if evidence.person_is_typing {
-            return Ok(Step::Wait(Some(now + POLL)));
-        }
-        if (evidence.unread || evidence.input() == InputState::Busy) && !errand.input.stops_a_job()
-        {
-            return Err(Reason::NotReading.into());
-        }
-        self.release(errand, evidence, now)
+    ) -> Result<(), Stop> {
+        self.reserve(errand)?;
+        self.write_entries(errand, evidence);
+        let draft = &self.ward(errand.terminal).draft;
+        let (kind, subject) = match errand.input.text() {
+            Some(text) if errand.is_run => (
+                HoldKind::Enter,
+                subject::line_with(text, draft, &evidence.look),
+            ),
+            _ => (
+                errand.input.kind(),
+                subject::of(&errand.input, draft, evidence),
+            ),
+        };
+        self.holds_begun += 1;
+        self.news.holds_changed = true;
+        errand.stage = Stage::Held(Hold {
+            id: HoldId(self.holds_begun),
+            kind,
+            subject,
+            stamp: self.stamp(errand, evidence),
+            sight: Sight::new(self.hold_length, now),
+        });
+        Ok(())
     }
 
-    fn entry(&self, errand: &Errand) -> Entry {
-        let typed = self.agent_text(errand.terminal);
-        let data = match (&errand.input, typed) {
-            (Input::Text(_) | Input::Raw(_), _) => errand.input.text().map(str::to_owned),
-            (Input::Enter, _) => typed.map(str::to_owned),
-            (Input::Key(key), Some(text)) if errand.input.submits() => {
-                Some(format!("{key} after {text}"))
+    /// Lists what must be in the audit log before the errand's next release.
+    pub(super) fn write_entries(&self, errand: &mut Errand, evidence: &Evidence) {
+        let (draft, input) = (&self.ward(errand.terminal).draft, &errand.input);
+        let data = match input {
+            Input::Signal(signal) => wire_name(signal),
+            // An owner's terminal is not the person's, so its screen is nobody's subject.
+            Input::Enter if errand.route == Route::Owned => {
+                draft.agent_text().map_or("", |(_, text)| text).to_owned()
             }
-            (Input::Key(key), _) => Some(key.to_string()),
-            (Input::Signal(signal), _) => Some(wire_name(signal)),
+            _ => subject::of(input, draft, evidence),
         };
-        Entry {
-            kind: errand.input.kind(),
-            data,
+        errand.unlogged = VecDeque::from([Entry {
+            kind: input.kind(),
+            data: Some(data),
+        }]);
+        if let Some(text) = input.text().filter(|_| goes_in_as_line(errand, evidence)) {
+            let line = subject::line_with(text, draft, &evidence.look);
+            errand.unlogged.push_back(Entry {
+                kind: HoldKind::Enter,
+                data: Some(line),
+            });
         }
+        errand.has_entries = true;
+    }
+
+    /// Checks a hold against the evidence, and releases it once it has been seen for long enough.
+    pub(super) fn judge_hold(
+        &mut self,
+        errand: &mut Errand,
+        evidence: &Evidence,
+        state: InputState,
+        now: Instant,
+    ) -> Decision {
+        let Stage::Held(hold) = &errand.stage else {
+            return Err(Reason::Cancelled.into());
+        };
+        if let Some(reason) = self
+            .stamp(errand, evidence)
+            .objection(&hold.stamp, &errand.input)
+        {
+            return Err(reason.into());
+        }
+        if let Some(entry) = errand.unlogged.front() {
+            return Ok(Step::Log(entry.clone()));
+        }
+        let end = match hold.sight.judge(now) {
+            Seen::Whole(end) => end,
+            Seen::Partly(end) => {
+                return Ok(Step::Wait(Some(
+                    end.map_or(now + WATCH, |end| end.min(now + WATCH)),
+                )));
+            }
+            Seen::Not => return Err(Reason::NotShown.into()),
+        };
+        if now > end + LATE || evidence.slept {
+            return Err(Reason::NotShown.into());
+        }
+        if !is_settled(errand, evidence) {
+            return soon(now);
+        }
+        refuse_secret(&errand.input, state)?;
+        if !errand.input.stops_a_job() && (evidence.unread || state == InputState::Busy) {
+            return if now < end + GRACE {
+                soon(now)
+            } else {
+                Err(Reason::NotReading.into())
+            };
+        }
+        errand.shown = Some(hold.subject.clone());
+        self.release_first(errand, evidence, now)
+    }
+
+    /// Cuts the input into the pieces that it goes in as, and releases the first.
+    pub(super) fn release_first(
+        &mut self,
+        errand: &mut Errand,
+        evidence: &Evidence,
+        now: Instant,
+    ) -> Decision {
+        let setting = evidence.look.setting;
+        let takes_pastes = match errand.route {
+            Route::Guarded => evidence.takes_pastes(),
+            Route::Owned => setting.paste && !setting.canonical,
+        };
+        let pieces = match (&errand.input, errand.input.text()) {
+            (_, Some(text)) if goes_in_as_line(errand, evidence) => {
+                [Piece::Line(text.to_owned())].into()
+            }
+            (Input::Raw(text), _) if !errand.is_run => [Piece::Raw(text.clone())].into(),
+            (_, Some(text)) if takes_pastes && !errand.as_keys => {
+                [Piece::Paste(text.to_owned())].into()
+            }
+            (_, Some(text)) if setting.canonical || errand.route == Route::Owned => {
+                [Piece::Typed(text.to_owned())].into()
+            }
+            (input, _) => input.one_by_one(),
+        };
+        errand.delivery = errand.delivery.or(match pieces.front() {
+            Some(Piece::Paste(_)) => Some(Delivery::Paste),
+            Some(Piece::Typed(_) | Piece::Line(_)) => Some(Delivery::Keys),
+            _ => None,
+        });
+        if errand.input.text().is_some() {
+            errand.typed_on = Some(evidence.look.clone());
+        }
+        self.release(errand, pieces, evidence, now)
+    }
+
+    /// A key can end the program or change what it wants, so each further one goes in only once the
+    /// same job has read the last and waits again.
+    fn go_on_typing(
+        &mut self,
+        errand: &mut Errand,
+        evidence: &Evidence,
+        state: InputState,
+        now: Instant,
+    ) -> Decision {
+        let Stage::Typing(typing) = &errand.stage else {
+            return Err(Reason::Cancelled.into());
+        };
+        if now < typing.not_before {
+            return Ok(Step::Wait(Some(typing.not_before)));
+        }
+        let stamp = self.ward(errand.terminal).stamp(evidence.look.setting);
+        let since_last = Stamp {
+            counts: super::Counts {
+                outputs: stamp.counts.outputs,
+                ..typing.stamp.counts
+            },
+            ..typing.stamp
+        };
+        if let Some(reason) = stamp.objection(&since_last, &errand.input) {
+            return Err(reason.into());
+        }
+        if errand.route == Route::Guarded && state == InputState::Secret {
+            return Err(Reason::Changed.into());
+        }
+        let is_reading =
+            !evidence.unread && !evidence.stopped && evidence.job.waiting != Waiting::No;
+        if !is_reading || errand.route == Route::Guarded && !is_settled(errand, evidence) {
+            return if now < typing.not_before + LATE {
+                soon(now)
+            } else {
+                Err(Reason::NotReading.into())
+            };
+        }
+        let rest = typing.rest.clone();
+        self.release(errand, rest, evidence, now)
     }
 
     /// The one way out. Authority is checked again here, whatever events have or have not come.
     fn release(
         &mut self,
         errand: &mut Errand,
+        mut pieces: VecDeque<Piece>,
         evidence: &Evidence,
         now: Instant,
-    ) -> Result<Step, Stop> {
-        let (id, ticket) = (errand.terminal, errand.ticket);
+    ) -> Decision {
+        let id = errand.terminal;
         match self.admit_writer(&errand.caller, id) {
             Ok(Route::Guarded) if errand.route == Route::Owned => return Err(Reason::Typed.into()),
             Ok(_) => {}
             Err(_) => return Err(Reason::Revoked.into()),
         }
-        let released = Released {
-            terminal: id,
-            agent: errand.caller.agent.clone(),
-            input: errand.input.clone(),
-            is_unproven: errand.route == Route::Guarded
-                && errand.input.submits()
-                && evidence.look.setting.canonical
-                && evidence.waiting == Waiting::Unknown,
-        };
-        let ward = self.ward_mut(id);
-        ward.note_input(&errand.caller.agent, &errand.input, &evidence.look, now);
-        ward.counts.agent_inputs += 1;
-        self.stop_errands(Reason::AgentInput, |other| {
-            other.terminal == id && other.has_place && other.ticket != ticket
-        });
-        if errand.run.is_some() && errand.input != Input::Enter {
+        let piece = pieces.pop_front().ok_or(Reason::Cancelled)?;
+        self.note_release(errand, &piece, evidence, now);
+        self.news.holds_changed |= errand.hold().is_some();
+        let is_last = pieces.is_empty();
+        if !is_last {
+            let pause = if piece.is_escape() {
+                AFTER_ESCAPE
+            } else {
+                POLL
+            };
+            errand.stage = Stage::Typing(Typing {
+                rest: pieces,
+                stamp: self.stamp(errand, evidence),
+                not_before: now + pause,
+            });
+        } else if errand.is_run && !piece.submits() {
             self.await_echo(errand, evidence, now);
         } else {
             self.vacate(errand);
             errand.stage = Stage::Sent;
         }
-        Ok(Step::Send(released))
+        let is_unseen_line =
+            evidence.look.setting.canonical && evidence.job.waiting == Waiting::Unknown;
+        Ok(Step::Send(Released {
+            terminal: id,
+            agent: errand.caller.agent.clone(),
+            is_unproven: errand.route == Route::Guarded && piece.submits() && is_unseen_line,
+            piece,
+            is_last,
+        }))
     }
+}
+
+/// Whether the evidence is the last word: the PTY is drained, and the person has nothing on its way.
+/// A job that floods must still be stoppable, so for that its output is no matter.
+pub(super) fn is_settled(errand: &Errand, evidence: &Evidence) -> bool {
+    let is_drained = evidence.drained && !evidence.mid_update;
+    !evidence.person_is_typing && (is_drained || errand.input.stops_a_job())
+}
+
+/// In canonical mode a run's text and Enter are one write, so the text never lies in the kernel.
+fn goes_in_as_line(errand: &Errand, evidence: &Evidence) -> bool {
+    errand.is_run && evidence.look.setting.canonical
 }
 
 pub(super) fn refuse_secret(input: &Input, state: InputState) -> Result<(), Error> {

@@ -1,16 +1,20 @@
-//! Whose unsent text is on a terminal's line.
+//! Whose unsent text is on a terminal's line. Text that is not known to be an agent's is the
+//! person's, however it got there.
 
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use super::echo::strip_typed;
 use super::evidence::Look;
-use super::input::Input;
-use super::ward::Ward;
+use super::prompts::is_continuation;
+use super::screen::{Caret, Screen, unframed};
 use crate::keys::{Key, KeyCode, Mods};
 use crate::protocol::AgentId;
 
-const MAX_KNOWN_BYTES: usize = 64 << 10;
 /// A shell that has read a key and shown nothing for this long will show nothing.
 const ECHO_TIME: Duration = Duration::from_millis(500);
+const MAX_KNOWN_BYTES: usize = 64 << 10;
+const KEPT_PROMPTS: usize = 6;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Author {
@@ -26,6 +30,7 @@ pub enum Stroke<'a> {
     Recall,
     Enter,
     Interrupt,
+    Escape,
     Other,
 }
 
@@ -35,6 +40,7 @@ impl Stroke<'_> {
             (KeyCode::Enter, _) if key.mods.is_empty() => Self::Enter,
             (_, Some('j' | 'm')) => Self::Enter,
             (_, Some('c')) => Self::Interrupt,
+            (KeyCode::Escape, _) | (_, Some('[')) => Self::Escape,
             (_, Some('i' | 'n' | 'p' | 'r' | 't' | 'v' | 'y' | '_')) => Self::Recall,
             (KeyCode::Char(_), _) if !key.mods.contains(Mods::CTRL) => Self::Recall,
             (KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::Tab | KeyCode::Enter, _) => {
@@ -45,151 +51,360 @@ impl Stroke<'_> {
     }
 }
 
+/// Typing that has had no Enter yet.
 struct Unsent {
     author: Author,
     /// Known while all of it is one agent's text.
     text: Option<String>,
-    line_before: String,
+    /// The screen before it began.
+    origin: Screen,
     job: i32,
-    /// The output counter and the time at the latest input.
-    touched: (u64, Instant),
-    /// The marks counted at an Enter or Ctrl-C, after which the shell may still ask for more lines.
-    finished: Option<(u64, u64)>,
-    /// The last input was Enter.
-    entered: bool,
+    /// It came before the program had taken the last Enter, so it is for whatever reads next.
+    is_ahead: bool,
+    last_stroke: Instant,
+    has_printed_since: bool,
+    /// The last stroke was Escape.
+    is_escaped: bool,
+    /// The line has been seen to be exactly `text`, with no stroke since.
+    is_verified: bool,
+}
+
+/// The last Enter, until the next stroke. What it entered may be only the start of a command.
+struct Entered {
+    author: Author,
+    text: Option<String>,
+    job: i32,
+    serial: Option<u64>,
+    /// The line as it was then.
+    line: String,
+    /// The prompt at which the command began, and the number of its line.
+    first_prompt: String,
+    first_line: u64,
+    has_printed_since: bool,
+}
+
+/// Where someone began to type, in a program that does not mark its prompts.
+struct BarePrompt {
+    job: i32,
+    text: String,
+    line: u64,
+}
+
+/// What the kernel and the job say of the input so far.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Uptake {
+    /// The program has read all of it.
+    pub is_read: bool,
+    /// Some of it is an unfinished line in the kernel.
+    pub is_in_kernel: bool,
+    /// The job is known to be no relay.
+    pub is_direct: bool,
 }
 
 #[derive(Default)]
-pub struct Draft {
+pub(super) struct Draft {
     unsent: Option<Unsent>,
+    entered: Option<Entered>,
+    /// The latest last.
+    prompts: VecDeque<BarePrompt>,
 }
 
 impl Draft {
-    pub fn author(&self) -> Option<&Author> {
-        self.unsent.as_ref().map(|unsent| &unsent.author)
+    pub fn author(&self, look: &Look) -> Option<Author> {
+        if let Some(unsent) = &self.unsent {
+            return Some(unsent.author.clone());
+        }
+        if let Some(entered) = self
+            .entered
+            .as_ref()
+            .filter(|entered| entered.is_unfinished(look) || entered.is_given_back(&look.screen))
+        {
+            return Some(entered.author.clone());
+        }
+        self.has_unexplained_text(look).then_some(Author::Person)
     }
 
-    /// The agent whose text, and nothing else, is on the line.
-    pub fn agent_text(&self) -> Option<(&AgentId, &str)> {
-        match self.unsent.as_ref()? {
-            Unsent {
-                author: Author::Agent(agent),
-                text: Some(text),
-                ..
-            } => Some((agent, text)),
-            _ => None,
+    /// Whether `agent` may type a new line: nothing is there, or the program asks it to go on.
+    pub fn is_clear_for(&self, agent: &AgentId, look: &Look) -> bool {
+        match self.author(look) {
+            None => true,
+            Some(Author::Agent(author)) if author == *agent => {
+                self.unsent.is_none() && self.continued(look).is_some()
+            }
+            Some(_) => false,
         }
     }
 
-    /// Whether the agent has entered all of its draft, and the shell is asking for a further line.
-    pub fn awaits_more_from(&self, agent: &AgentId) -> bool {
-        self.unsent.as_ref().is_some_and(|unsent| {
-            unsent.entered
-                && unsent.finished.is_some()
-                && unsent.author == Author::Agent(agent.clone())
-        })
+    /// The agent whose text, and nothing else, has been typed on the line.
+    pub fn agent_text(&self) -> Option<(&AgentId, &str)> {
+        let unsent = self.unsent.as_ref()?;
+        match &unsent.author {
+            Author::Agent(agent) => Some((agent, unsent.text.as_deref()?)),
+            Author::Person => None,
+        }
+    }
+
+    /// The screen from before the unsent text.
+    pub fn origin(&self) -> Option<&Screen> {
+        self.unsent.as_ref().map(|unsent| &unsent.origin)
+    }
+
+    /// The number of the line on which the unfinished command began.
+    pub fn first_line(&self, look: &Look) -> Option<u64> {
+        let continued = self.continued(look).map(|entered| entered.first_line);
+        continued.or(self.origin().map(|origin| origin.line))
+    }
+
+    /// Whether the line above the caret's is one on which Enter was pressed.
+    pub fn follows_enter(&self, screen: &Screen) -> bool {
+        self.entered
+            .as_ref()
+            .is_some_and(|entered| entered.is_line_above(screen))
+    }
+
+    pub fn is_verified(&self) -> bool {
+        self.unsent
+            .as_ref()
+            .is_some_and(|unsent| unsent.is_verified)
+    }
+
+    pub fn verify(&mut self) {
+        if let Some(unsent) = &mut self.unsent {
+            unsent.is_verified = true;
+        }
+    }
+
+    pub fn printed(&mut self) {
+        if let Some(unsent) = &mut self.unsent {
+            unsent.has_printed_since = true;
+        }
+        if let Some(entered) = &mut self.entered {
+            entered.has_printed_since = true;
+        }
+    }
+
+    /// The unsent text was thrown away before any program read it.
+    pub fn discard(&mut self) {
+        self.unsent = None;
+        self.prompts.clear();
+    }
+
+    /// The Enter whose command the line goes on with.
+    fn continued(&self, look: &Look) -> Option<&Entered> {
+        let screen = self.origin().unwrap_or(&look.screen);
+        self.entered
+            .as_ref()
+            .filter(|entered| entered.is_continued_on(screen, look.setting.job))
+    }
+
+    fn has_unexplained_text(&self, look: &Look) -> bool {
+        let screen = &look.screen;
+        if screen.alternate {
+            return false;
+        }
+        if screen.has_text_after() {
+            return true;
+        }
+        if let Some(marked) = &screen.marked {
+            // After a background job's lines the caret is at the start of a row, and the prompt is still empty.
+            return !screen.before.is_empty()
+                && marked.typed.as_ref().is_none_or(|typed| !typed.is_empty());
+        }
+        let own = || {
+            self.prompts
+                .iter()
+                .filter(|prompt| prompt.job == look.setting.job)
+        };
+        let is_outgrown = |prompt: &BarePrompt| {
+            let is_there = screen.before.starts_with(&prompt.text) || screen.line == prompt.line;
+            is_there && screen.before.trim_end().len() > prompt.text.len()
+        };
+        own().all(|prompt| prompt.text != screen.before) && own().any(is_outgrown)
+    }
+
+    /// Notes a stroke. `look` is from before its echo.
+    pub fn note(&mut self, typist: &Author, stroke: Stroke<'_>, look: &Look, now: Instant) {
+        let present = self.author(look);
+        if present.is_none() {
+            self.remember_prompt(look);
+        }
+        let adds_text = matches!(stroke, Stroke::Text(_) | Stroke::Recall);
+        let author = match &present {
+            Some(author) if *author == Author::Person || !adds_text => author.clone(),
+            _ => typist.clone(),
+        };
+        match stroke {
+            Stroke::Enter => return self.enter(author, look),
+            Stroke::Interrupt => {
+                self.unsent = None;
+                self.entered = None;
+                return;
+            }
+            _ => {}
+        }
+        let known = match &self.unsent {
+            Some(unsent) => unsent.text.clone().filter(|_| unsent.author == *typist),
+            None if !adds_text => return,
+            None if present.is_none()
+                || author != Author::Person && self.continued(look).is_some() =>
+            {
+                Some(String::new())
+            }
+            None => None,
+        };
+        let text = match (known, stroke) {
+            (Some(known), Stroke::Text(added)) if known.len() < MAX_KNOWN_BYTES => {
+                Some(known + added)
+            }
+            _ => None,
+        };
+        let is_ahead = self
+            .entered
+            .as_ref()
+            .is_some_and(|entered| !entered.has_printed_since);
+        let earlier = self.unsent.take();
+        self.unsent = Some(Unsent {
+            author,
+            text,
+            job: earlier
+                .as_ref()
+                .map_or(look.setting.job, |unsent| unsent.job),
+            is_ahead: earlier.as_ref().map_or(is_ahead, |unsent| unsent.is_ahead),
+            origin: earlier.map_or_else(|| look.screen.clone(), |unsent| unsent.origin),
+            last_stroke: now,
+            has_printed_since: false,
+            is_escaped: stroke == Stroke::Escape,
+            is_verified: false,
+        });
+    }
+
+    fn enter(&mut self, author: Author, look: &Look) {
+        let screen = &look.screen;
+        let origin = self.origin().unwrap_or(screen);
+        let (first_prompt, first_line) = match self.continued(look) {
+            Some(earlier) => (earlier.first_prompt.clone(), earlier.first_line),
+            None => (origin.before.clone(), origin.line),
+        };
+        self.entered = Some(Entered {
+            author,
+            text: self.unsent.take().and_then(|unsent| unsent.text),
+            job: look.setting.job,
+            serial: screen.marked.as_ref().map(|marked| marked.serial),
+            line: screen.before.trim_end().to_owned(),
+            first_prompt,
+            first_line,
+            has_printed_since: false,
+        });
+    }
+
+    fn remember_prompt(&mut self, look: &Look) {
+        let (screen, job) = (&look.screen, look.setting.job);
+        if screen.marked.is_some() || screen.alternate || unframed(&screen.before).is_empty() {
+            return;
+        }
+        self.prompts
+            .retain(|prompt| (prompt.job, &prompt.text) != (job, &screen.before));
+        if self.prompts.len() == KEPT_PROMPTS {
+            self.prompts.pop_front();
+        }
+        self.prompts.push_back(BarePrompt {
+            job,
+            text: screen.before.clone(),
+            line: screen.line,
+        });
+    }
+
+    /// Forgets the unsent text if the evidence shows that it is gone.
+    pub fn review(&mut self, look: &Look, uptake: Uptake, now: Instant) {
+        let Some(unsent) = &mut self.unsent else {
+            return;
+        };
+        if uptake.is_in_kernel {
+            // Text typed ahead is there for whichever job reads next.
+            unsent.job = look.setting.job;
+            return;
+        }
+        if unsent.is_ahead && unsent.job != look.setting.job {
+            unsent.job = look.setting.job;
+            unsent.is_ahead = false;
+        }
+        let is_bare = |prompt: &BarePrompt| {
+            prompt.job == look.setting.job && prompt.text == look.screen.before
+        };
+        if unsent.is_gone(look, uptake, self.prompts.iter().any(is_bare), now) {
+            self.unsent = None;
+        }
     }
 }
 
-impl Ward {
-    /// Whose text is on the line. Text at a prompt that nobody was seen to type counts as the person's.
-    pub fn author(&self, look: &Look) -> Option<Author> {
-        self.draft
-            .author()
-            .cloned()
-            .or(look.screen.has_text_at_prompt.then_some(Author::Person))
-    }
-
-    /// Whether `agent` may type a new line: nothing is there, or the shell asks it to go on.
-    pub fn is_clear_for(&self, agent: &AgentId, look: &Look) -> bool {
-        self.author(look).is_none() || self.draft.awaits_more_from(agent)
-    }
-
-    /// Notes an agent's input. `look` is from before its echo.
-    pub fn note_input(&mut self, agent: &AgentId, input: &Input, look: &Look, now: Instant) {
-        // Text that was already at the prompt must not come to pass for the agent's.
-        if self.draft.author().is_none() && self.author(look).is_some() {
-            self.note_stroke(&Author::Person, Stroke::Recall, look, now);
+impl Unsent {
+    fn is_gone(&self, look: &Look, uptake: Uptake, is_at_bare_prompt: bool, now: Instant) -> bool {
+        let (screen, origin) = (&look.screen, &self.origin);
+        let is_echoed = uptake.is_read && self.has_printed_since;
+        let has_nothing_more = (screen.ghost.is_empty() || screen.ghost == origin.ghost)
+            && (!screen.has_text_after() || screen.after == origin.after)
+            && (screen.below.is_empty()
+                || screen.below == origin.below
+                || screen.marked.is_none() && screen.caret == Caret::Drawn);
+        if let Some(marked) = &screen.marked {
+            let is_settled = is_echoed || uptake.is_read && now >= self.last_stroke + ECHO_TIME;
+            let is_as_before =
+                origin.marked.as_ref() == Some(marked) && screen.before == origin.before;
+            return is_settled
+                && has_nothing_more
+                && (marked.typed.as_deref() == Some("") || is_as_before);
         }
-        for stroke in input.strokes() {
-            self.note_stroke(&Author::Agent(agent.clone()), stroke, look, now);
+        if look.setting.job != self.job {
+            return true;
         }
-    }
-
-    pub fn note_stroke(&mut self, author: &Author, stroke: Stroke<'_>, look: &Look, now: Instant) {
-        self.review_draft(look, false, now);
-        let (line, touched) = (&look.screen, (self.counts.outputs, now));
-        let added = if let Stroke::Text(text) = stroke {
-            Some(text)
-        } else {
-            None
+        if screen.alternate && screen.caret == Caret::Cursor && self.is_escaped {
+            // In a full-screen editor, what was typed before Escape is in the file and not on a line.
+            return uptake.is_read && uptake.is_direct;
+        }
+        let is_as_before = match screen.caret {
+            Caret::Hidden => screen.text() == origin.text(),
+            _ => {
+                (screen.before == origin.before || is_at_bare_prompt)
+                    && (has_nothing_more || screen.alternate && screen.after == origin.after)
+            }
         };
-        match (&mut self.draft.unsent, stroke) {
-            (None, Stroke::Enter | Stroke::Interrupt | Stroke::Other) => {}
-            (None, _) => {
-                self.draft.unsent = Some(Unsent {
-                    author: author.clone(),
-                    text: added.map(str::to_owned),
-                    line_before: line.text.clone(),
-                    job: look.setting.job,
-                    touched,
-                    finished: None,
-                    entered: false,
-                });
-            }
-            (Some(_), Stroke::Enter | Stroke::Interrupt) if line.prompt_is_empty.is_none() => {
-                self.draft.unsent = None
-            }
-            (Some(unsent), _) => {
-                let known = unsent
-                    .text
-                    .take()
-                    .filter(|text| unsent.author == *author && text.len() < MAX_KNOWN_BYTES);
-                unsent.text = known.zip(added).map(|(known, added)| known + added);
-                (unsent.touched, unsent.entered) = (touched, stroke == Stroke::Enter);
-                if matches!(stroke, Stroke::Enter | Stroke::Interrupt) {
-                    unsent.finished = Some(line.marks);
-                } else if stroke != Stroke::Other {
-                    unsent.finished = None;
-                    if unsent.author != Author::Person {
-                        unsent.author = author.clone();
-                    }
-                }
+        is_echoed && is_as_before
+    }
+}
+
+impl Entered {
+    fn is_line_above(&self, screen: &Screen) -> bool {
+        screen.line_above().starts_with(&self.line)
+    }
+
+    fn is_continued_on(&self, screen: &Screen, job: i32) -> bool {
+        match &screen.marked {
+            Some(marked) => marked.entered && self.serial == Some(marked.serial),
+            None => {
+                job == self.job
+                    && is_continuation(&screen.before)
+                    && screen.before != self.first_prompt
+                    && self.is_line_above(screen)
             }
         }
     }
 
-    /// Clears the draft if `look` shows that it is gone.
-    pub fn review_draft(&mut self, look: &Look, input_read: bool, now: Instant) {
-        if self.is_draft_gone(look, input_read, now) {
-            self.draft.unsent = None;
-        }
-        if !look.setting.canonical {
-            self.kernel_line.clear();
-        }
+    fn is_unfinished(&self, look: &Look) -> bool {
+        self.is_continued_on(&look.screen, look.setting.job)
     }
 
-    fn is_draft_gone(&mut self, look: &Look, input_read: bool, now: Instant) -> bool {
-        let (Some(unsent), line) = (&mut self.draft.unsent, &look.screen) else {
+    /// fish gives a line that it rejects back for editing, at the next prompt.
+    fn is_given_back(&self, screen: &Screen) -> bool {
+        let (Some(marked), Some(text)) = (&screen.marked, &self.text) else {
             return false;
         };
-        // Text typed ahead is still in the kernel's buffer, for whichever job reads next.
-        if !self.kernel_line.is_empty() {
-            unsent.job = look.setting.job;
-        }
-        if let Some((_, commands)) = unsent.finished.take_if(|marks| *marks != line.marks) {
-            // fish gives a line that it rejects back for editing.
-            let is_rejected =
-                unsent.entered && commands == line.marks.1 && line.prompt_is_empty == Some(false);
-            return !is_rejected || unsent.author == Author::Person;
-        }
-        let echoed = input_read && self.counts.outputs != unsent.touched.0;
-        match line.prompt_is_empty {
-            Some(empty) => empty && (echoed || input_read && now >= unsent.touched.1 + ECHO_TIME),
-            None => {
-                look.setting.job != unsent.job
-                    || echoed && line.text == unsent.line_before && self.kernel_line.is_empty()
-            }
-        }
+        let line = format!(
+            "{}{}",
+            marked.typed.as_deref().unwrap_or_default(),
+            screen.after
+        );
+        self.serial
+            .is_some_and(|serial| marked.serial <= serial + 1)
+            && strip_typed(&line, text) == Some("")
     }
 }

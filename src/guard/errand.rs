@@ -1,14 +1,20 @@
 //! An errand is one request's input, from being asked for to being in the PTY or stopped.
 
+use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use super::Guard;
 use super::access::{Caller, Denial, Route};
-use super::evidence::Stamp;
-use super::input::Input;
-use super::run::{Echoing, Run};
+use super::arbiter::Step;
+use super::evidence::{Look, Setting, Stamp};
+use super::input::{Input, Piece};
+use super::sight::{HoldId, Sight, WindowId};
+use super::ward::Outrun;
+use crate::protocol::results::Delivery;
 use crate::protocol::{AgentId, Code, Error, HoldKind, Reason, TerminalId};
 
+/// After this many inputs in a row that output has stopped, the agent is told what else to do.
+const OUTRUN_TIMES: u32 = 2;
 const HOLDS_PER_AGENT: usize = 4;
 
 /// Names one request for as long as it is in flight.
@@ -21,7 +27,9 @@ pub struct Ask {
     /// The read that it names.
     pub read_id: Option<String>,
     /// The text is a `run`, so Enter is to follow it.
-    pub then_enter: bool,
+    pub is_run: bool,
+    /// The text is to be typed, even where it could be pasted.
+    pub as_keys: bool,
 }
 
 /// Why an errand went no further.
@@ -57,44 +65,104 @@ pub(super) struct Errand {
     pub route: Route,
     /// What is to go in next. A run's text gives way to its Enter.
     pub input: Input,
-    /// The terminal must still be as it was then.
-    pub read: Option<Stamp>,
-    pub run: Option<Run>,
+    pub is_run: bool,
+    pub as_keys: bool,
     pub stage: Stage,
-    /// When `input` was asked for, and the count of outputs then.
     pub asked_at: Instant,
-    pub outputs_when_asked: u64,
-    /// `input` is in the audit log.
-    pub is_logged: bool,
+    /// The terminal must still be as it was at this read.
+    pub read: Option<Stamp>,
+    /// The job at its first step.
+    pub found: Option<Setting>,
     /// It has the terminal's one place for a hold. A run takes that before it holds anything.
     pub has_place: bool,
+    /// `unlogged` has been filled in for `input`.
+    pub has_entries: bool,
+    pub unlogged: VecDeque<Entry>,
+    /// The subject of a hold that it has been through.
+    pub shown: Option<String>,
+    /// The terminal just before its text began.
+    pub typed_on: Option<Look>,
+    pub unheard: Option<Unheard>,
+    /// Its read was stale because of output.
+    pub was_outrun: bool,
+    pub delivery: Option<Delivery>,
+    /// The line that stopped a run.
+    pub line: Option<String>,
+}
+
+/// When an errand first found nothing reading the terminal, and the count of outputs then.
+pub(super) struct Unheard {
+    pub since: Instant,
+    pub outputs: u64,
 }
 
 pub(super) enum Stage {
     Asked,
     Held(Hold),
+    Typing(Typing),
     Echoing(Echoing),
     Sent,
     /// Nothing more of it can be released.
     Stopped(Stop),
 }
 
-#[derive(Clone, Copy)]
+impl Stage {
+    pub fn ending(&self) -> Option<Step> {
+        match self {
+            Self::Sent => Some(Step::Done),
+            Self::Stopped(stop) => Some(Step::Stop(stop.clone())),
+            _ => None,
+        }
+    }
+}
+
 pub(super) struct Hold {
+    pub id: HoldId,
+    pub kind: HoldKind,
+    pub subject: String,
+    /// The terminal when the subject was taken from it.
     pub stamp: Stamp,
-    pub since: Instant,
-    pub deadline: Instant,
-    /// Its place in the count that windows report against.
-    pub number: u64,
+    pub sight: Sight,
+}
+
+pub(super) struct Typing {
+    pub rest: VecDeque<Piece>,
+    /// The terminal just after the last piece.
+    pub stamp: Stamp,
+    pub not_before: Instant,
+}
+
+pub(super) struct Echoing {
+    /// The terminal just after the text, but for the output since.
+    pub stamp: Stamp,
+    pub began: Instant,
+    pub last_change: Instant,
+    /// The echo has come, and the text's hold covers the Enter.
+    pub is_covered: bool,
 }
 
 /// A hold, for those who show it.
 pub struct Pending<'a> {
+    pub id: HoldId,
     pub terminal: TerminalId,
     pub agent: &'a AgentId,
-    pub input: &'a Input,
-    pub left: Duration,
+    pub kind: HoldKind,
+    pub subject: &'a str,
+    /// `None` until a window has confirmed it.
+    pub left: Option<Duration>,
     pub length: Duration,
+    /// The page that each window should draw. Those not listed start at the first.
+    pub pages: BTreeMap<WindowId, usize>,
+}
+
+/// What the agent should be told besides whether its input went in.
+#[derive(Default)]
+pub struct Remarks {
+    pub delivery: Option<Delivery>,
+    /// The line that stopped a run.
+    pub line: Option<String>,
+    /// Output has stopped this agent's input here again and again.
+    pub is_never_quiet: bool,
 }
 
 impl Errand {
@@ -106,7 +174,7 @@ impl Errand {
     }
 
     /// Whether it waits its turn behind the terminal's earlier input.
-    pub fn queues(&self) -> bool {
+    fn queues(&self) -> bool {
         match self.route {
             Route::Owned => !self.input.stops_a_job(),
             Route::Guarded => self.input.text().is_some(),
@@ -137,12 +205,20 @@ impl Guard {
             route,
             input: ask.input,
             read,
-            run: ask.then_enter.then(Run::default),
+            is_run: ask.is_run,
+            as_keys: ask.as_keys,
             stage: Stage::Asked,
             asked_at: now,
-            outputs_when_asked: ward.counts.outputs,
-            is_logged: false,
+            found: None,
             has_place: false,
+            has_entries: false,
+            unlogged: VecDeque::new(),
+            shown: None,
+            typed_on: None,
+            unheard: None,
+            was_outrun: false,
+            delivery: None,
+            line: None,
         };
         if errand.queues() {
             ward.queue.join(ticket, route)?;
@@ -155,7 +231,7 @@ impl Guard {
     /// What the last step asked to have logged is in the audit log.
     pub fn logged(&mut self, ticket: Ticket) {
         if let Some(errand) = self.errands.get_mut(&ticket) {
-            errand.is_logged = true;
+            errand.unlogged.pop_front();
         }
     }
 
@@ -169,10 +245,30 @@ impl Guard {
         self.stop_errands(Reason::Cancelled, |errand| errand.route == Route::Guarded);
     }
 
-    pub fn withdraw(&mut self, ticket: Ticket) {
-        if let Some(mut errand) = self.errands.remove(&ticket) {
-            self.vacate(&mut errand);
+    pub fn withdraw(&mut self, ticket: Ticket) -> Remarks {
+        let Some(mut errand) = self.errands.remove(&ticket) else {
+            return Remarks::default();
+        };
+        self.vacate(&mut errand);
+        let is_outrun = errand.was_outrun
+            || matches!(errand.stage, Stage::Stopped(Stop::NotSent(Reason::Output)));
+        let is_never_quiet = is_outrun && self.count_outrun(&errand) >= OUTRUN_TIMES;
+        Remarks {
+            delivery: errand.delivery,
+            line: errand.line,
+            is_never_quiet,
         }
+    }
+
+    fn count_outrun(&mut self, errand: &Errand) -> u32 {
+        let (agent, outrun) = (
+            errand.caller.agent.clone(),
+            &mut self.ward_mut(errand.terminal).outrun,
+        );
+        let earlier = outrun.take().filter(|outrun| outrun.agent == agent);
+        let times = earlier.map_or(1, |earlier| earlier.times + 1);
+        *outrun = Some(Outrun { agent, times });
+        times
     }
 
     /// From this moment these errands send nothing.
@@ -257,14 +353,17 @@ impl Guard {
             .values()
             .filter_map(|errand| Some((errand, errand.hold()?)))
             .collect();
-        held.sort_by_key(|(_, hold)| hold.number);
+        held.sort_by_key(|(_, hold)| hold.id);
         held.into_iter()
             .map(|(errand, hold)| Pending {
+                id: hold.id,
                 terminal: errand.terminal,
                 agent: &errand.caller.agent,
-                input: &errand.input,
-                left: hold.deadline.saturating_duration_since(now),
-                length: hold.deadline - hold.since,
+                kind: hold.kind,
+                subject: &hold.subject,
+                left: hold.sight.left(now),
+                length: hold.sight.length(),
+                pages: hold.sight.pages_due(now),
             })
             .collect()
     }

@@ -1,7 +1,10 @@
-//! What is known of a terminal at one moment, and what follows from it.
+//! What is known of a terminal at one moment, and what follows from it. Modes outlive the program
+//! that set them, so none is believed without the job and the screen to bear it out.
 
-use super::Input;
-use crate::geometry::{Point, Position};
+use super::draft::Draft;
+use super::input::Input;
+use super::prompts::{asks_for_secret, is_bare_field, is_question};
+use super::screen::{Caret, Screen};
 use crate::protocol::{InputState, Reason};
 
 /// How often each thing has happened in a terminal. They only ever grow.
@@ -48,7 +51,7 @@ impl Stamp {
         let is_changed = if input.stops_a_job() {
             now.command != then.command || now.command.is_none() && now.job != then.job
         } else {
-            !now.has_job_and_mode_of(&then)
+            !now.has_job_and_mode_of(&then) || now.command != then.command
         };
         let (now, then) = (self.counts, earlier.counts);
         if now.person_inputs != then.person_inputs {
@@ -65,50 +68,49 @@ impl Stamp {
     }
 }
 
-/// The line that the cursor is on, as the screen shows it.
-pub struct Screen {
-    pub text: String,
-    pub cursor: (Position, Point),
-    /// A marked shell waits for a command, with none entered yet.
-    pub at_prompt: bool,
-    /// At a marked shell prompt, whether nothing stands after the prompt.
-    pub prompt_is_empty: Option<bool>,
-    /// Text stands between a marked prompt and the cursor.
-    pub has_text_at_prompt: bool,
-    /// How many marked prompts there have been, and how many commands.
-    pub marks: (u64, u64),
-}
-
 /// What can be known of a terminal without looking into its job.
+#[derive(Clone, Debug, Default)]
 pub struct Look {
     pub setting: Setting,
     pub screen: Screen,
 }
 
 /// Whether a thread of the foreground job waits on the terminal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Waiting {
     Yes,
     No,
+    #[default]
     Unknown,
 }
 
+/// What the kernel says of the foreground job.
+#[derive(Clone, Debug, Default)]
+pub struct Job {
+    pub name: String,
+    pub waiting: Waiting,
+    /// It passes the terminal on to programs that keyward cannot see.
+    pub is_relay: bool,
+    /// What reads the terminal is a shell.
+    pub is_shell: bool,
+    /// It is this job that turned paste mode on, and not one that has gone.
+    pub asked_for_pastes: bool,
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Evidence {
     pub look: Look,
-    /// Looked into only in canonical mode.
-    pub waiting: Waiting,
-    /// Ctrl-S has stopped output.
+    pub job: Job,
+    /// Ctrl-S has stopped output, or the terminal has ended.
     pub stopped: bool,
-    /// A multiplexer or relay has the alternate screen, and asks for pastes whatever runs behind it.
-    pub relayed: bool,
     /// The program could read input now, or some is still on its way.
     pub unread: bool,
     /// Some input has yet to be taken by the kernel.
     pub backlog: bool,
     /// The screen is the one from before a synchronized update that is still open.
     pub mid_update: bool,
-    /// A run's text stands before the cursor.
-    pub is_echoed: bool,
+    /// After all this was gathered, the PTY had no more output, and the same job and modes.
+    pub drained: bool,
     /// A window has input from the person that has yet to be acted on.
     pub person_is_typing: bool,
     /// The machine has been suspended since the errand began.
@@ -116,37 +118,102 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub(super) fn input(&self) -> InputState {
-        let Setting {
-            canonical,
-            echo,
-            paste,
-            ..
-        } = self.look.setting;
-        if canonical && !echo {
+    /// What the terminal would do with text. The first case that fits decides.
+    pub(super) fn input(&self, draft: &Draft) -> InputState {
+        let Look { setting, screen } = &self.look;
+        let is_direct = !screen.alternate
+            && !self.job.is_shell
+            && !self.job.is_relay
+            && screen.marked.is_none();
+        if setting.canonical && !setting.echo || self.follows_request_for_secret(draft) {
             InputState::Secret
-        } else if self.stopped || canonical && self.waiting == Waiting::No {
+        } else if self.stopped
+            || self.job.waiting == Waiting::No
+            || self.is_unseen() && self.asks_nothing()
+        {
             InputState::Busy
-        } else if canonical && self.waiting == Waiting::Yes {
+        } else if setting.canonical && self.job.waiting == Waiting::Yes {
             InputState::Line
-        } else if !canonical && paste && !self.relayed {
+        } else if self.takes_pastes() && (screen.at_prompt() || is_direct) {
             InputState::Paste
         } else {
             InputState::Keys
         }
     }
+
+    /// Whether what reads the terminal now would take a paste as one.
+    pub(super) fn takes_pastes(&self) -> bool {
+        let setting = self.look.setting;
+        // A line editor does its own echo, and a shell's `read -n` leaves that to the kernel.
+        setting.paste && self.job.asked_for_pastes && !setting.canonical && !setting.echo
+    }
+
+    /// Whether the program that would get the input cannot be looked into.
+    pub(super) fn is_unseen(&self) -> bool {
+        self.job.waiting == Waiting::Unknown || self.job.is_relay
+    }
+
+    fn asks_nothing(&self) -> bool {
+        let screen = &self.look.screen;
+        !self.takes_pastes() && !screen.alternate && screen.is_line_blank()
+    }
+
+    fn follows_request_for_secret(&self, draft: &Draft) -> bool {
+        let screen = &self.look.screen;
+        if screen.marked.is_some() {
+            return false;
+        }
+        // What has been typed at a prompt is no part of it.
+        let typed_at = draft.origin().filter(|origin| {
+            origin.line == screen.line && screen.before.starts_with(&origin.before)
+        });
+        let prompt = &typed_at.unwrap_or(screen).before;
+        let is_on_own_line = is_bare_field(prompt)
+            && self.job.waiting != Waiting::No
+            && !draft.follows_enter(screen);
+        asks_for_secret(prompt) || is_on_own_line && asks_for_secret(screen.line_above())
+    }
+
+    /// Whether there is evidence that the job waits for an answer. `has_asked_again` says that it has
+    /// turned paste mode on since it was last given a line.
+    pub fn awaits_answer(&self, has_asked_again: bool) -> bool {
+        let Look { setting, screen } = &self.look;
+        if self.job.waiting == Waiting::No || self.unread {
+            return false;
+        }
+        !self.is_unseen()
+            || setting.canonical && !setting.echo
+            || self.takes_pastes() && has_asked_again
+            || screen.caret == Caret::Drawn
+            || is_question(&screen.before)
+    }
 }
 
 /// Whether a process of this name passes the terminal on to programs that keyward cannot see.
 pub fn is_relay(process: &str) -> bool {
-    const RELAYS: &str = "tmux tmate rmux zellij screen keyward byobu dtach abduco dvtm shpool herdr ssh slogin \
-        autossh mosh et telnet tsh docker podman nerdctl kubectl oc lxc incus machinectl nsenter adb script asciinema \
-        socat sudo su doas run0 session";
-    let first_word = process
-        .split(|c: char| !c.is_ascii_alphabetic())
-        .next()
-        .unwrap_or_default();
-    RELAYS
+    const RELAYS: &str = "zellij dtach abduco dvtm shpool herdr \
+        ssh slogin sshpass autossh dbclient mosh et telnet rlogin tsh nc ncat netcat socat picocom \
+        minicom cu tio docker podman nerdctl ctr crictl kubectl oc lxc incus machinectl virsh qemu \
+        nsenter adb script asciinema sudo su doas run session";
+    is_one_of(RELAYS, process) || hands_over(process)
+}
+
+/// Whether a relay of this name gives the terminal to its server, so that nothing in the job reads it.
+pub fn hands_over(process: &str) -> bool {
+    is_one_of("tmux tmate rmux screen keyward byobu", process)
+}
+
+pub fn is_shell(process: &str) -> bool {
+    const SHELLS: &str = "sh ash dash bash rbash zsh fish ksh mksh oksh yash csh tcsh busybox nu \
+        elvish xonsh osh ysh pwsh";
+    is_one_of(SHELLS, process)
+}
+
+/// A name counts by its first word, as in `tmux: client`, `mosh-client` and `-zsh`.
+fn is_one_of(names: &str, process: &str) -> bool {
+    let mut words = process.split(|c: char| !c.is_ascii_alphabetic());
+    let first = words.find(|word| !word.is_empty()).unwrap_or_default();
+    names
         .split(' ')
-        .any(|relay| relay.eq_ignore_ascii_case(first_word))
+        .any(|name| name.eq_ignore_ascii_case(first))
 }

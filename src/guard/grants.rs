@@ -14,8 +14,13 @@ pub struct Grantee {
 }
 
 impl Grantee {
+    /// `NAME@*` leaves out a stray, whose origin is only that it hid where it came from.
     pub fn includes(&self, agent: &AgentId) -> bool {
-        self.name == agent.name && self.origin.is_none_or(|origin| origin == agent.origin)
+        let is_there = match self.origin {
+            Some(origin) => origin == agent.origin,
+            None => agent.origin != Origin::Stray,
+        };
+        self.name == agent.name && is_there
     }
 
     fn overlaps(&self, other: &Self) -> bool {
@@ -149,6 +154,7 @@ impl Grants {
             || grant == Grant::Read
                 && (self.allows(agent, Grant::Write, terminal)
                     || self.read_by_default
+                        && agent.origin != Origin::Stray
                         && !self.barred.iter().any(|barred| barred.includes(agent)))
     }
 
@@ -191,6 +197,22 @@ mod tests {
         assert_eq!(grants.of(&agent("a@outside")), []);
         assert!(!grants.allows(&agent("a@1"), Grant::Read, Some(TerminalId(3))));
         assert!(grants.grant("a@1".parse().unwrap(), Grant::Write, &[]));
+    }
+
+    #[test]
+    fn only_a_grant_that_names_a_stray_applies_to_it() {
+        let mut grants = Grants {
+            read_by_default: true,
+            ..Grants::default()
+        };
+        for wider in ["a@*", "a@outside"] {
+            grants.grant(wider.parse().unwrap(), Grant::Write, &[]);
+        }
+        assert_eq!(grants.of(&agent("a@stray")), []);
+        grants.grant("a@stray".parse().unwrap(), Grant::Read, &[]);
+        assert_eq!(grants.of(&agent("a@stray")), [Grant::Read]);
+        grants.revoke(&"a@*".parse().unwrap(), None);
+        assert_eq!(grants.of(&agent("a@stray")), []);
     }
 
     #[test]

@@ -1,12 +1,17 @@
 //! What an agent may send. Only validation makes a `OneLine`.
 
+use std::collections::VecDeque;
+
+use unicode_segmentation::UnicodeSegmentation;
+
 use super::draft::Stroke;
-use crate::keys::{Key, KeyCode};
+use crate::keys::{Key, KeyCode, Mods};
 use crate::protocol::{Code, Error, HoldKind, Result, Signal};
 use crate::text;
 
 const MAX_LINE_BYTES: usize = 4096;
 const MAX_RAW_BYTES: usize = 65_536;
+const MAX_KEYS: usize = 32;
 
 /// Text that cannot submit itself or look like other text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,7 +55,9 @@ fn check_length(data: &str, limit: usize) -> Result<()> {
         Code::TerminalDataInvalid,
         format!("the text is {} bytes long", data.len()),
     );
-    Err(error.resolve(format!("Send 1 to {limit} bytes.")))
+    Err(error.resolve(format!(
+        "Send 1 to {limit} bytes. Put more in a file, or ask the person to paste it."
+    )))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,8 +66,17 @@ pub enum Input {
     /// Any text at all. The arbiter releases it only to a terminal's owner.
     Raw(String),
     Enter,
-    Key(Key),
+    /// One or more. If one submits the line, it is the only one.
+    Keys(Vec<Key>),
     Signal(Signal),
+}
+
+/// Whether a key hands the line to the program, as Enter does.
+fn submits(key: &Key) -> bool {
+    let is_control = |letters: &str| {
+        key.mods.contains(Mods::CTRL) && matches!(key.code, KeyCode::Char(c) if letters.contains(c))
+    };
+    key.code == KeyCode::Enter || is_control("jmdo")
 }
 
 impl Input {
@@ -68,17 +84,31 @@ impl Input {
         check_length(&data, MAX_RAW_BYTES).map(|()| Self::Raw(data))
     }
 
-    pub fn key(name: &str) -> Result<Self> {
-        let key = name
-            .parse()
-            .map_err(|why: String| Error::new(Code::TerminalKeyInvalid, why))?;
-        Ok(
-            if [Key::plain(KeyCode::Enter), Key::ctrl('m')].contains(&key) {
-                Self::Enter
-            } else {
-                Self::Key(key)
-            },
-        )
+    pub fn keys(names: &[String]) -> Result<Self> {
+        let invalid = |why: String| Error::new(Code::TerminalKeyInvalid, why);
+        if !(1..=MAX_KEYS).contains(&names.len()) {
+            return Err(invalid(format!("that is {} keys", names.len()))
+                .resolve(format!("Name 1 to {MAX_KEYS}.")));
+        }
+        let keys = names.iter().map(|name| name.parse().map_err(invalid));
+        let keys: Vec<Key> = keys.collect::<Result<_>>()?;
+        if keys == [Key::plain(KeyCode::Enter)] || keys == [Key::ctrl('m')] {
+            return Ok(Self::Enter);
+        }
+        // Readline's Ctrl-X Ctrl-E runs the line once an editor has closed on it.
+        let edits_and_runs = keys
+            .windows(2)
+            .any(|pair| pair == [Key::ctrl('x'), Key::ctrl('e')]);
+        if keys.len() > 1 && (edits_and_runs || keys.iter().any(submits)) {
+            let error = invalid(
+                "none of several keys may submit a line, as enter, ctrl-j, ctrl-d and ctrl-o do"
+                    .into(),
+            );
+            return Err(
+                error.resolve("Send the other keys, look at the result, and then ask for Enter.")
+            );
+        }
+        Ok(Self::Keys(keys))
     }
 
     pub fn signal(name: Option<&str>) -> Result<Signal> {
@@ -93,24 +123,17 @@ impl Input {
     }
 
     /// Whether this is for stopping a job, which must work however noisy or deaf the job is.
-    pub fn stops_a_job(&self) -> bool {
-        matches!(self, Self::Signal(_)) || *self == Self::Key(Key::ctrl('c'))
-    }
-
-    /// Whether this hands the line to the program, as Enter does.
-    pub fn submits(&self) -> bool {
-        matches!(self, Self::Key(key) if key.code == KeyCode::Enter || matches!(key.control(), Some('j' | 'd' | 'o')))
-            || *self == Self::Enter
-    }
-
-    /// What it does to the line.
-    pub fn strokes(&self) -> Vec<Stroke<'_>> {
+    pub(super) fn stops_a_job(&self) -> bool {
         match self {
-            Self::Text(line) => vec![Stroke::Text(line.as_str())],
-            Self::Raw(text) => strokes_of_raw(text),
-            Self::Enter => vec![Stroke::Enter],
-            Self::Key(key) => vec![Stroke::of_key(*key)],
-            Self::Signal(_) => Vec::new(),
+            Self::Keys(keys) => *keys == [Key::ctrl('c')],
+            other => matches!(other, Self::Signal(_)),
+        }
+    }
+
+    pub(super) fn submits(&self) -> bool {
+        match self {
+            Self::Keys(keys) => keys.iter().any(submits),
+            other => *other == Self::Enter,
         }
     }
 
@@ -118,9 +141,8 @@ impl Input {
         match self {
             Self::Text(_) | Self::Raw(_) => HoldKind::Text,
             Self::Enter => HoldKind::Enter,
-            Self::Key(_) => HoldKind::Key,
-            Self::Signal(Signal::Interrupt) => HoldKind::Interrupt,
-            Self::Signal(Signal::Terminate) => HoldKind::Terminate,
+            Self::Keys(_) => HoldKind::Key,
+            Self::Signal(signal) => Piece::Signal(*signal).kinds()[0],
         }
     }
 
@@ -128,6 +150,89 @@ impl Input {
         match self {
             Self::Text(OneLine(text)) | Self::Raw(text) => Some(text),
             _ => None,
+        }
+    }
+
+    /// Its pieces when it is typed. A program that has taken this many keys of a text without
+    /// leaving is collecting it, so the rest goes in together.
+    pub fn one_by_one(&self) -> VecDeque<Piece> {
+        match self {
+            Self::Text(OneLine(text)) | Self::Raw(text) => {
+                let mut graphemes = text.graphemes(true);
+                let first = graphemes.by_ref().take(MAX_KEYS);
+                let mut pieces: VecDeque<Piece> =
+                    first.map(|key| Piece::Typed(key.to_owned())).collect();
+                if !graphemes.as_str().is_empty() {
+                    pieces.push_back(Piece::Typed(graphemes.as_str().to_owned()));
+                }
+                pieces
+            }
+            Self::Enter => [Piece::Enter].into(),
+            Self::Keys(keys) => keys.iter().copied().map(Piece::Key).collect(),
+            Self::Signal(signal) => [Piece::Signal(*signal)].into(),
+        }
+    }
+}
+
+/// What goes into a PTY in one write.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Piece {
+    Paste(String),
+    Typed(String),
+    /// Text, and the Enter after it.
+    Line(String),
+    Raw(String),
+    Enter,
+    Key(Key),
+    Signal(Signal),
+}
+
+impl Piece {
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Paste(text) | Self::Typed(text) | Self::Line(text) | Self::Raw(text) => {
+                Some(text)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether it is to get past input that the program has not read.
+    pub fn interrupts(&self) -> bool {
+        *self == Self::Key(Key::ctrl('c'))
+    }
+
+    pub(super) fn submits(&self) -> bool {
+        match self {
+            Self::Key(key) => submits(key),
+            other => matches!(other, Self::Enter | Self::Line(_)),
+        }
+    }
+
+    pub(super) fn is_escape(&self) -> bool {
+        self.strokes() == [Stroke::Escape]
+    }
+
+    /// What it does to the line.
+    pub fn strokes(&self) -> Vec<Stroke<'_>> {
+        match self {
+            Self::Paste(text) | Self::Typed(text) => vec![Stroke::Text(text)],
+            Self::Line(text) => vec![Stroke::Text(text), Stroke::Enter],
+            Self::Raw(text) => strokes_of_raw(text),
+            Self::Enter => vec![Stroke::Enter],
+            Self::Key(key) => vec![Stroke::of_key(*key)],
+            Self::Signal(_) => Vec::new(),
+        }
+    }
+
+    pub(super) fn kinds(&self) -> &'static [HoldKind] {
+        match self {
+            Self::Paste(_) | Self::Typed(_) | Self::Raw(_) => &[HoldKind::Text],
+            Self::Line(_) => &[HoldKind::Text, HoldKind::Enter],
+            Self::Enter => &[HoldKind::Enter],
+            Self::Key(_) => &[HoldKind::Key],
+            Self::Signal(Signal::Interrupt) => &[HoldKind::Interrupt],
+            Self::Signal(Signal::Terminate) => &[HoldKind::Terminate],
         }
     }
 }
@@ -140,6 +245,7 @@ fn strokes_of_raw(text: &str) -> Vec<Stroke<'_>> {
     match rest {
         "" => {}
         _ if rest.ends_with('\x03') => strokes.push(Stroke::Interrupt),
+        _ if rest.ends_with('\x1b') => strokes.push(Stroke::Escape),
         _ if rest.chars().all(char::is_control) => strokes.push(Stroke::Other),
         _ if rest.contains(char::is_control) => strokes.push(Stroke::Recall),
         _ => strokes.push(Stroke::Text(rest)),

@@ -4,31 +4,40 @@
 mod access;
 mod arbiter;
 mod draft;
+mod echo;
 mod errand;
 mod events;
 mod evidence;
 mod grants;
 mod input;
 mod kernel_line;
+pub mod mask;
+#[cfg(test)]
+mod promise;
+mod prompts;
 mod queue;
 mod reads;
 mod run;
+mod screen;
 mod sight;
+mod subject;
 mod ward;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 pub use access::{Caller, Denial, Route};
 pub use arbiter::{Released, Step};
 pub use draft::{Author, Stroke};
-pub use errand::{Ask, Entry, Pending, Stop, Ticket};
-pub use evidence::{Counts, Evidence, Look, Screen, Setting, Waiting, is_relay};
+pub use errand::{Ask, Entry, Pending, Remarks, Stop, Ticket};
+pub use evidence::{Counts, Evidence, Job, Look, Setting, Waiting, hands_over, is_relay, is_shell};
 pub use grants::{Grantee, Loss};
-pub use input::{Input, OneLine};
+pub use input::{Input, OneLine, Piece};
 pub use queue::PATIENCE;
 pub use reads::{Moment, ReadId};
-pub use sight::WindowId;
+pub use screen::{Caret, Marked, Screen};
+pub use sight::{Drawn, HoldId, WindowId};
+pub use subject::spell_out;
 pub use ward::{Opening, Owner};
 
 use crate::protocol::TerminalId;
@@ -38,7 +47,8 @@ pub struct Guard {
     wards: BTreeMap<TerminalId, ward::Ward>,
     /// Every request for input that is in flight, oldest first.
     errands: BTreeMap<Ticket, errand::Errand>,
-    sight: sight::Sight,
+    windows: BTreeSet<WindowId>,
+    holds_begun: u64,
     hold_length: Duration,
     read_ids: reads::ReadIds,
     news: News,
@@ -49,7 +59,7 @@ pub struct Guard {
 pub struct News {
     /// These errands should take their next step now.
     pub stirred: Vec<Ticket>,
-    /// A hold has begun or ended.
+    /// A hold has begun or ended, or its clock has started.
     pub holds_changed: bool,
 }
 
@@ -60,7 +70,8 @@ impl Guard {
             grants: grants::Grants::default(),
             wards: BTreeMap::new(),
             errands: BTreeMap::new(),
-            sight: sight::Sight::default(),
+            windows: BTreeSet::new(),
+            holds_begun: 0,
             hold_length,
             read_ids: reads::ReadIds::new(salt),
             news: News::default(),

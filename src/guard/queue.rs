@@ -44,6 +44,10 @@ impl Queue {
         Ok(())
     }
 
+    pub fn has(&self, ticket: Ticket) -> bool {
+        self.waiting.contains(&ticket)
+    }
+
     pub fn turn(&mut self, ticket: Ticket, blocked: bool, now: Instant) -> Turn {
         if self.waiting.front() != Some(&ticket) {
             Turn::Behind

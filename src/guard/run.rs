@@ -1,90 +1,82 @@
-//! The rules of `run`: its Enter follows only text that went onto an empty line and was seen there.
+//! The rules of `run`. Its text goes only onto an empty line, and its Enter follows only if the whole
+//! line is then exactly that text. It costs one hold: on the text if that is held, else on the Enter.
 
 use std::time::{Duration, Instant};
 
-use super::Guard;
 use super::access::Route;
-use super::arbiter::{Step, refuse_secret};
-use super::errand::{Errand, Stage, Stop};
-use super::evidence::{Evidence, Setting, Stamp};
+use super::arbiter::{Decision, GRACE, Step, is_settled, soon};
+use super::draft::Author;
+use super::echo::{self, Echo};
+use super::errand::{Echoing, Errand, Stage, Stop};
+use super::evidence::{Evidence, Look, Setting};
 use super::input::Input;
-use crate::geometry::{Point, Position};
+use super::screen::Screen;
+use super::{Guard, subject};
 use crate::protocol::{Code, Error, InputState, Reason};
 
-const ECHO_LIMIT: Duration = Duration::from_secs(1);
+/// How long the echo may take. Behind a slow relay that is a round trip.
+const ECHO_LIMIT: Duration = Duration::from_secs(2);
+/// A line editor has finished drawing once it has been silent for this long.
 const QUIET: Duration = Duration::from_millis(50);
-
-#[derive(Default)]
-pub(super) struct Run {
-    /// The terminal as the run found it.
-    pub before: Option<Stamp>,
-}
-
-pub(super) struct Echoing {
-    cursor: (Position, Point),
-    deadline: Instant,
-    outputs: u64,
-    last_change: Instant,
-}
+/// A line that has come out otherwise than it was typed gets this long to be put right.
+const SECOND_THOUGHTS: Duration = Duration::from_millis(400);
 
 impl Guard {
-    /// Takes the hold and checks the line. If the agent's identical text is there, it goes on to Enter.
-    pub(super) fn begin_run(
+    /// Checks the line before the text goes on it. If the agent's identical text is there already,
+    /// this gives the step that goes on with the Enter.
+    pub(super) fn prepare_run(
         &mut self,
         errand: &mut Errand,
         evidence: &Evidence,
         now: Instant,
-    ) -> Result<(), Stop> {
-        let is_guarded = errand.route == Route::Guarded;
-        if is_guarded {
+    ) -> Result<Option<Step>, Stop> {
+        if errand.route == Route::Guarded {
             self.reserve(errand)?;
         }
-        let (ward, screen) = (self.ward(errand.terminal), &evidence.look.screen);
-        let stamp = ward.stamp(evidence.look.setting);
-        refuse_secret(&errand.input, evidence.input())?;
-        if errand
-            .read
-            .is_some_and(|read| stamp.objection(&read, &errand.input).is_some())
-        {
-            return Err(Reason::Stale.into());
+        let (look, agent) = (&evidence.look, &errand.caller.agent);
+        let (draft, text) = (
+            &self.ward(errand.terminal).draft,
+            errand.input.text().unwrap_or_default(),
+        );
+        if text.contains('\n') && (!look.setting.paste || look.setting.canonical) {
+            let error = Error::new(
+                Code::TerminalDataInvalid,
+                "this program takes no pastes, so it would run each line alone",
+            );
+            return Err(error
+                .resolve("Run one line at a time, or write them all.")
+                .into());
         }
-        if is_guarded && !screen.at_prompt && errand.read.is_none() {
-            let id = errand.terminal;
-            let message =
-                format!("terminal {id} is not at a marked shell prompt, so a run must name a read");
-            return Err(Error::new(Code::ReadRequired, message).into());
-        }
-        if !is_guarded && evidence.input() == InputState::Busy {
-            return Err(Reason::NotReading.into());
-        }
-        errand.run = Some(Run {
-            before: Some(stamp),
-        });
-        // With no read of its own, the run is bound to the prompt that it found.
-        errand.read = is_guarded.then_some(stamp);
-        let text = errand.input.text().unwrap_or_default();
-        if ward.draft.agent_text() != Some((&errand.caller.agent, text)) {
-            if !ward.is_clear_for(&errand.caller.agent, &evidence.look) {
-                return Err(Reason::LineNotEmpty.into());
+        if draft.agent_text() == Some((agent, text)) {
+            let is_exact = |origin: &Screen| {
+                matches!(echo::find(origin, &look.screen, text), Echo::Exact { .. })
+            };
+            if draft.origin().is_some_and(is_exact)
+                || draft.is_verified() && is_followed_by_noise(&look.screen, text)
+            {
+                return self.go_on_to_enter(errand, evidence, now).map(Some);
             }
-            return Ok(());
+        } else if draft.is_clear_for(agent, look) {
+            return Ok(None);
+        } else if errand.as_keys
+            && look.screen.alternate
+            && draft.author(look) != Some(Author::Person)
+        {
+            // Keys for a full-screen program are commands, and join nothing that the agent sent before.
+            self.ward_mut(errand.terminal).draft.discard();
+            return Ok(None);
         }
-        // Background output may have moved the cursor away from a marked prompt; elsewhere only the screen can vouch.
-        if !screen.at_prompt && !evidence.is_echoed {
-            return Err(Reason::NotEchoed.into());
-        }
-        self.leave_queue(errand);
-        self.ask_for_enter(errand, stamp, now)
+        self.quote_line(errand, look);
+        Err(Reason::LineNotEmpty.into())
     }
 
     pub(super) fn await_echo(&mut self, errand: &mut Errand, evidence: &Evidence, now: Instant) {
         self.leave_queue(errand);
-        self.news.holds_changed |= errand.hold().is_some();
         errand.stage = Stage::Echoing(Echoing {
-            cursor: evidence.look.screen.cursor,
-            deadline: now + ECHO_LIMIT,
-            outputs: self.ward(errand.terminal).counts.outputs,
+            stamp: self.stamp(errand, evidence),
+            began: now,
             last_change: now,
+            is_covered: false,
         });
     }
 
@@ -92,61 +84,148 @@ impl Guard {
         &mut self,
         errand: &mut Errand,
         evidence: &Evidence,
+        state: InputState,
         now: Instant,
-    ) -> Result<Step, Stop> {
-        let stamp = self.ward(errand.terminal).stamp(evidence.look.setting);
-        let before = errand.run.as_ref().and_then(|run| run.before);
-        let (Stage::Echoing(echoing), Some(before)) = (&mut errand.stage, before) else {
+    ) -> Decision {
+        let stamp = self.stamp(errand, evidence);
+        let (Stage::Echoing(echoing), Some(before)) = (&mut errand.stage, &errand.typed_on) else {
             return Err(Reason::Cancelled.into());
         };
-        if echoing.outputs != stamp.counts.outputs {
-            (echoing.outputs, echoing.last_change) = (stamp.counts.outputs, now);
+        let has_printed = stamp.counts.outputs != echoing.stamp.counts.outputs;
+        echoing.stamp.counts.outputs = stamp.counts.outputs;
+        if has_printed {
+            echoing.last_change = now;
         }
-        let is_echoed = evidence.is_echoed && evidence.look.screen.cursor != echoing.cursor;
         let is_owned = errand.route == Route::Owned;
-        let ready_at = match (is_echoed, is_owned) {
-            (true, true) => now,
-            (true, false) => echoing.deadline.min(echoing.last_change + QUIET),
-            (false, _) => echoing.deadline,
+        // A shell asks for pastes a moment after its prompt, which an owner need not wait for.
+        if is_owned {
+            echoing.stamp.setting = Setting {
+                paste: stamp.setting.paste,
+                ..echoing.stamp.setting
+            };
+        }
+        match stamp.objection(&echoing.stamp, &Input::Enter) {
+            // The text has acted by itself, as at a one-key prompt.
+            Some(Reason::Changed) => return Err(Reason::NotEchoed.into()),
+            Some(reason) => return Err(reason.into()),
+            None => {}
+        }
+        if echoing.is_covered {
+            let since = echoing.last_change;
+            return if has_printed {
+                Err(Reason::Output.into())
+            } else {
+                self.send_covered_enter(errand, evidence, state, since, now)
+            };
+        }
+        let text = errand.input.text().unwrap_or_default();
+        let echo = match text.contains('\n') {
+            // Each program shows the lines of a paste in its own way, and they are only an owner's.
+            true if echoing.last_change > echoing.began => Echo::Exact {
+                prompt: String::new(),
+                is_all: true,
+            },
+            true => Echo::Missing,
+            false => echo::find(&before.screen, &evidence.look.screen, text),
+        };
+        let limit = echoing.began + ECHO_LIMIT;
+        let ready_at = match echo {
+            Echo::Exact { .. } if is_owned && !text.contains('\n') => now,
+            Echo::Exact { .. } => limit.min(echoing.last_change + QUIET),
+            Echo::Differs => limit.min(echoing.last_change + SECOND_THOUGHTS),
+            Echo::Missing => limit,
         };
         if now < ready_at {
             return Ok(Step::Wait(Some(ready_at)));
         }
-        // A shell asks for pastes a moment after its prompt, which an owner need not wait for.
-        let paste = if is_owned {
-            stamp.setting.paste
-        } else {
-            before.setting.paste
-        };
-        let is_same = Setting {
-            paste,
-            ..before.setting
-        }
-        .has_job_and_mode_of(&stamp.setting);
-        if !is_echoed || !is_same || stamp.counts.agent_inputs != before.counts.agent_inputs + 1 {
+        let Echo::Exact { is_all, .. } = echo else {
+            self.quote_line(errand, &evidence.look);
             return Err(Reason::NotEchoed.into());
+        };
+        let draft = &mut self.ward_mut(errand.terminal).draft;
+        draft.verify();
+        if !is_all || errand.shown != Some(subject::line(draft, &evidence.look)) {
+            return self.go_on_to_enter(errand, evidence, now);
         }
-        self.ask_for_enter(errand, stamp, now)?;
+        // The person has seen this very line for a whole hold, and nothing has come but its echo.
+        errand.input = Input::Enter;
+        self.write_entries(errand, evidence);
+        errand.stage = Stage::Echoing(Echoing {
+            stamp,
+            began: now,
+            last_change: now,
+            is_covered: true,
+        });
+        self.send_covered_enter(errand, evidence, state, now, now)
+    }
+
+    fn send_covered_enter(
+        &mut self,
+        errand: &mut Errand,
+        evidence: &Evidence,
+        state: InputState,
+        since: Instant,
+        now: Instant,
+    ) -> Decision {
+        if let Some(entry) = errand.unlogged.front() {
+            return Ok(Step::Log(entry.clone()));
+        }
+        if evidence.slept || now > since + ECHO_LIMIT {
+            return Err(Reason::NotShown.into());
+        }
+        if matches!(state, InputState::Busy | InputState::Secret) || evidence.unread {
+            return if now < since + GRACE {
+                soon(now)
+            } else {
+                Err(Reason::NotReading.into())
+            };
+        }
+        if !is_settled(errand, evidence) {
+            return soon(now);
+        }
+        self.release_first(errand, evidence, now)
+    }
+
+    /// Makes the Enter an input of its own, bound to the terminal as it is now.
+    fn go_on_to_enter(
+        &mut self,
+        errand: &mut Errand,
+        evidence: &Evidence,
+        now: Instant,
+    ) -> Decision {
+        self.leave_queue(errand);
+        errand.input = Input::Enter;
+        errand.is_run = false;
+        errand.asked_at = now;
+        errand.has_entries = false;
+        if errand.route == Route::Guarded {
+            self.begin_hold(errand, evidence, now)?;
+        } else {
+            errand.read = None;
+            errand.stage = Stage::Asked;
+        }
         Ok(Step::Wait(Some(now)))
     }
 
-    fn ask_for_enter(
-        &mut self,
-        errand: &mut Errand,
-        stamp: Stamp,
-        now: Instant,
-    ) -> Result<(), Stop> {
-        errand.input = Input::Enter;
-        errand.read = (errand.route == Route::Guarded).then_some(stamp);
-        errand.stage = Stage::Asked;
-        errand.asked_at = now;
-        errand.outputs_when_asked = stamp.counts.outputs;
-        errand.is_logged = false;
-        if errand.queues() {
-            self.ward_mut(errand.terminal)
-                .queue
-                .join(errand.ticket, errand.route)?;
+    /// Keeps the line for the answer, so that the agent can see how it differs.
+    fn quote_line(&self, errand: &mut Errand, look: &Look) {
+        let draft = &self.ward(errand.terminal).draft;
+        let is_unchanged = draft
+            .origin()
+            .is_some_and(|origin| origin.text() == look.screen.text());
+        if !look.screen.is_confidential && !is_unchanged {
+            errand.line = Some(subject::line(draft, look));
         }
-        Ok(())
     }
+}
+
+/// Whether a marked prompt has `text`, and then only whole lines, as a background job prints them.
+fn is_followed_by_noise(screen: &Screen, text: &str) -> bool {
+    let typed = screen
+        .marked
+        .as_ref()
+        .and_then(|marked| marked.typed.as_ref());
+    screen.at_prompt()
+        && screen.is_line_blank()
+        && typed.is_some_and(|typed| typed.starts_with(text))
 }

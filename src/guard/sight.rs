@@ -1,4 +1,5 @@
-//! Whether a window has really shown a hold's marker.
+//! Whether the person has had a hold in sight. Its clock runs only while one window goes on
+//! confirming that it has drawn the hold's whole subject.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -8,55 +9,242 @@ use super::access::Route;
 use super::errand::Stage;
 use crate::protocol::{Reason, TerminalId};
 
-/// How long a hold must have shown before the person can send it early.
+/// A window that has not answered for this long may have shown nothing meanwhile.
+const SILENCE: Duration = Duration::from_secs(1);
+const PAGE_TIME: Duration = Duration::from_secs(2);
+/// How long a hold, and its last page, must have shown before the person can send it early.
 const LEAST_SHOWN: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct WindowId(pub u64);
 
-/// Holds are counted as they begin, and each window says how far in that count it has shown.
-#[derive(Default)]
+/// Holds are numbered as they begin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct HoldId(pub(super) u64);
+
+/// A hold that a frame shows: all of its subject, or all of one page of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Drawn {
+    pub hold: HoldId,
+    /// From 0.
+    pub page: usize,
+    pub pages: usize,
+}
+
+/// One window's unbroken showing of a hold.
+struct Showing {
+    since: Instant,
+    last_answer: Instant,
+    pages: usize,
+    page: usize,
+    page_since: Instant,
+    /// When the last page was first confirmed.
+    whole_since: Option<Instant>,
+}
+
+impl Showing {
+    fn begin(pages: usize, now: Instant) -> Self {
+        Self {
+            since: now,
+            last_answer: now,
+            pages,
+            page: 0,
+            page_since: now,
+            whole_since: (pages == 1).then_some(now),
+        }
+    }
+
+    fn page_due(&self, now: Instant) -> usize {
+        if now < self.page_since + PAGE_TIME {
+            self.page
+        } else {
+            (self.page + 1) % self.pages
+        }
+    }
+
+    /// Says whether the answer carries this showing on.
+    fn confirm(&mut self, drawn: Drawn, now: Instant) -> bool {
+        let is_in_order = drawn.page == self.page || drawn.page == self.page_due(now);
+        if now > self.last_answer + SILENCE || drawn.pages != self.pages || !is_in_order {
+            return false;
+        }
+        self.last_answer = now;
+        if drawn.page != self.page {
+            self.page = drawn.page;
+            self.page_since = now;
+        }
+        if self.page + 1 == self.pages {
+            self.whole_since.get_or_insert(now);
+        }
+        true
+    }
+
+    /// When it will have lasted `length`, with each page shown for `page_time`.
+    fn end(&self, length: Duration, page_time: Duration) -> Option<Instant> {
+        let last_page = if self.pages > 1 {
+            page_time
+        } else {
+            Duration::ZERO
+        };
+        Some((self.since + length).max(self.whole_since? + last_page))
+    }
+
+    fn is_live(&self, now: Instant) -> bool {
+        self.last_answer > self.since && now <= self.last_answer + SILENCE
+    }
+}
+
+pub(super) enum Seen {
+    /// Not for long enough yet. It will have been at this time, if that is known.
+    Partly(Option<Instant>),
+    /// For a whole hold, which ended at this time.
+    Whole(Instant),
+    /// No window is showing it, or one stopped answering at the end.
+    Not,
+}
+
+/// Who has shown one hold.
 pub(super) struct Sight {
-    holds_begun: u64,
-    windows: BTreeMap<WindowId, u64>,
+    length: Duration,
+    /// When it began, or a window last confirmed any hold. One that waits its turn waits as long as
+    /// others are being shown.
+    last_sign: Instant,
+    showings: BTreeMap<WindowId, Showing>,
+    /// When the person asked for it to be sent at once.
+    hurried: Option<Instant>,
 }
 
 impl Sight {
-    pub fn has_windows(&self) -> bool {
-        !self.windows.is_empty()
+    pub fn new(length: Duration, now: Instant) -> Self {
+        Self {
+            length,
+            last_sign: now,
+            showings: BTreeMap::new(),
+            hurried: None,
+        }
     }
 
-    pub fn count_hold(&mut self) -> u64 {
-        self.holds_begun += 1;
-        self.holds_begun
+    pub fn length(&self) -> Duration {
+        self.length
     }
 
-    pub fn has_shown(&self, hold: u64) -> bool {
-        self.windows.values().any(|&reached| reached >= hold)
+    fn end_of(&self, showing: &Showing) -> Option<Instant> {
+        let whole = showing.end(self.length, PAGE_TIME)?;
+        let least = showing.end(LEAST_SHOWN, LEAST_SHOWN)?;
+        Some(
+            self.hurried
+                .filter(|hurried| *hurried >= least)
+                .map_or(whole, |hurried| hurried.min(whole)),
+        )
+    }
+
+    pub fn judge(&self, now: Instant) -> Seen {
+        let live = self
+            .showings
+            .values()
+            .filter(|showing| showing.is_live(now));
+        let end = live.filter_map(|showing| self.end_of(showing)).min();
+        let has_run_out = |showing: &Showing| self.end_of(showing).is_some_and(|end| end <= now);
+        match end {
+            Some(end) if end <= now => Seen::Whole(end),
+            None if !self.showings.is_empty() && self.showings.values().all(has_run_out) => {
+                Seen::Not
+            }
+            None if now > self.last_sign + self.length.max(2 * SILENCE) => Seen::Not,
+            end => Seen::Partly(end),
+        }
+    }
+
+    /// How much longer it is held, or `None` while no window has confirmed it.
+    pub fn left(&self, now: Instant) -> Option<Duration> {
+        let left_in = |showing: &Showing| {
+            let pages_end = showing.page_since + PAGE_TIME * (showing.pages - showing.page) as u32;
+            let end = self
+                .end_of(showing)
+                .unwrap_or(pages_end.max(showing.since + self.length));
+            end.saturating_duration_since(now)
+        };
+        self.showings.values().map(left_in).min()
+    }
+
+    /// The page that each window should draw now. Those not listed start at the first.
+    pub fn pages_due(&self, now: Instant) -> BTreeMap<WindowId, usize> {
+        let due = self
+            .showings
+            .iter()
+            .map(|(window, showing)| (*window, showing.page_due(now)));
+        due.collect()
+    }
+
+    fn confirm(&mut self, window: WindowId, drawn: Drawn, now: Instant) {
+        if self
+            .showings
+            .get_mut(&window)
+            .is_some_and(|showing| showing.confirm(drawn, now))
+        {
+            return;
+        }
+        self.showings.remove(&window);
+        if drawn.page == 0 {
+            self.showings
+                .insert(window, Showing::begin(drawn.pages, now));
+        }
+    }
+
+    fn hurry(&mut self, now: Instant) -> Result<(), &'static str> {
+        let ends = self
+            .showings
+            .values()
+            .filter_map(|showing| showing.end(LEAST_SHOWN, LEAST_SHOWN));
+        if ends.min().is_none_or(|end| now < end) {
+            return Err("all of it must show for a second first");
+        }
+        self.hurried = Some(now);
+        Ok(())
     }
 }
 
 impl Guard {
-    pub fn holds_begun(&self) -> u64 {
-        self.sight.holds_begun
-    }
-
     pub fn window_attached(&mut self, window: WindowId) {
-        self.window_has_shown(window, 0);
-    }
-
-    pub fn window_has_shown(&mut self, window: WindowId, holds: u64) {
-        self.sight.windows.insert(window, holds);
+        self.windows.insert(window);
     }
 
     pub fn window_detached(&mut self, window: WindowId) {
-        self.sight.windows.remove(&window);
-        if !self.sight.has_windows() {
+        self.windows.remove(&window);
+        self.window_drew(window, &[]);
+        if self.windows.is_empty() {
             self.stop_errands(Reason::Detached, |errand| errand.route == Route::Guarded);
         }
     }
 
-    /// The person's wish to send a hold now. It brings the deadline forward and skips no check.
+    /// A window has been sent a frame with these holds. Any other is out of its sight from now.
+    pub fn window_drew(&mut self, window: WindowId, drawn: &[Drawn]) {
+        for errand in self.errands.values_mut() {
+            if let Stage::Held(hold) = &mut errand.stage
+                && drawn.iter().all(|drawn| drawn.hold != hold.id)
+            {
+                hold.sight.showings.remove(&window);
+            }
+        }
+    }
+
+    /// A window has answered a probe that came after a frame with these holds.
+    pub fn window_confirmed(&mut self, window: WindowId, drawn: &[Drawn], now: Instant) {
+        for errand in self.errands.values_mut() {
+            let Stage::Held(hold) = &mut errand.stage else {
+                continue;
+            };
+            if !drawn.is_empty() {
+                hold.sight.last_sign = now;
+            }
+            if let Some(drawn) = drawn.iter().find(|drawn| drawn.hold == hold.id) {
+                self.news.holds_changed |= hold.sight.showings.is_empty();
+                hold.sight.confirm(window, *drawn, now);
+            }
+        }
+    }
+
+    /// The person's wish to send a hold now. It brings the end forward and skips no check.
     pub fn hurry(&mut self, id: TerminalId, now: Instant) -> Result<(), &'static str> {
         for errand in self
             .errands
@@ -64,12 +252,8 @@ impl Guard {
             .filter(|errand| errand.terminal == id)
         {
             if let Stage::Held(hold) = &mut errand.stage {
-                if now < hold.since + LEAST_SHOWN {
-                    return Err("it must show for a second first");
-                }
-                hold.deadline = hold.deadline.min(now);
                 self.news.stirred.push(errand.ticket);
-                return Ok(());
+                return hold.sight.hurry(now);
             }
         }
         Err("nothing is pending in this pane")

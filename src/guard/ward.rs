@@ -1,6 +1,9 @@
 //! What the guard keeps for each terminal.
 
+use std::time::Instant;
+
 use super::Guard;
+use super::access::Caller;
 use super::draft::Draft;
 use super::evidence::{Counts, Setting, Stamp};
 use super::kernel_line::KernelLine;
@@ -12,7 +15,9 @@ use crate::protocol::{AgentId, Reason, TerminalId};
 #[derive(Default)]
 pub struct Opening {
     /// The agent that started it.
-    pub owner: Option<AgentId>,
+    pub owner: Option<Caller>,
+    /// The pane that it was split from.
+    pub beside: Option<TerminalId>,
 }
 
 #[derive(Clone, Debug)]
@@ -30,11 +35,32 @@ pub(super) enum Life {
     Closed,
 }
 
+/// An agent's text that lies in the kernel, where any later reader would get it.
+pub(super) struct Lying {
+    /// The job and modes that it was typed for.
+    pub setting: Setting,
+    /// When that job was last seen to wait for it.
+    pub last_wanted: Instant,
+}
+
+/// How many of an agent's inputs in a row output has stopped.
+pub(super) struct Outrun {
+    pub agent: AgentId,
+    pub times: u32,
+}
+
 #[derive(Default)]
 pub(super) struct Ward {
     pub life: Life,
     pub owner: Option<Owner>,
+    /// The terminal whose process started this one, the one that started that, and so on.
+    pub started_from: Vec<TerminalId>,
     pub private: bool,
+    /// The person has let agents see its secrets.
+    pub unmasked: bool,
+    pub last_typed: Option<Instant>,
+    pub lying: Option<Lying>,
+    pub outrun: Option<Outrun>,
     pub counts: Counts,
     pub draft: Draft,
     pub kernel_line: KernelLine,
@@ -72,17 +98,27 @@ impl Ward {
 
 impl Guard {
     pub fn opened(&mut self, id: TerminalId, opening: Opening) {
-        let owner = opening.owner.map(|agent| Owner {
-            agent,
-            taken_over: false,
-        });
-        self.wards.insert(
-            id,
-            Ward {
-                owner,
-                ..Ward::default()
-            },
-        );
+        let mut ward = Ward {
+            private: opening.beside.is_some_and(|old| self.is_private(old)),
+            ..Ward::default()
+        };
+        if let Some(caller) = opening.owner {
+            ward.started_from = self.terminals_behind(&caller);
+            ward.owner = Some(Owner {
+                agent: caller.agent,
+                taken_over: false,
+            });
+        }
+        self.wards.insert(id, ward);
+    }
+
+    /// The terminal that a caller runs in, and those that it was started from.
+    pub(super) fn terminals_behind(&self, caller: &Caller) -> Vec<TerminalId> {
+        let own = caller.runs_in.and_then(|id| self.wards.get(&id));
+        let earlier = own
+            .into_iter()
+            .flat_map(|ward| ward.started_from.iter().copied());
+        caller.runs_in.into_iter().chain(earlier).collect()
     }
 
     /// The terminal's program is ending, so nothing more is sent to it.
@@ -122,6 +158,20 @@ impl Guard {
         let owner = self.ward_mut(id).owner.as_mut()?;
         owner.taken_over = false;
         Some(owner.agent.clone())
+    }
+
+    /// Whether secrets in the terminal are masked for `agent`.
+    pub fn masks(&self, agent: &AgentId, id: TerminalId) -> bool {
+        let ward = self.ward(id);
+        !ward.unmasked && !ward.is_owned_by(agent)
+    }
+
+    pub fn is_unmasked(&self, id: TerminalId) -> bool {
+        self.ward(id).unmasked
+    }
+
+    pub fn set_unmasked(&mut self, id: TerminalId, unmasked: bool) {
+        self.ward_mut(id).unmasked = unmasked;
     }
 
     pub fn is_private(&self, id: TerminalId) -> bool {

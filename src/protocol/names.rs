@@ -104,6 +104,8 @@ impl FromStr for AgentName {
 pub enum Origin {
     Terminal(TerminalId),
     Outside,
+    /// It forked away from a terminal, which leaves no telling which.
+    Stray,
 }
 
 impl fmt::Display for Origin {
@@ -111,6 +113,7 @@ impl fmt::Display for Origin {
         match self {
             Self::Terminal(id) => id.fmt(f),
             Self::Outside => f.write_str("outside"),
+            Self::Stray => f.write_str("stray"),
         }
     }
 }
@@ -119,13 +122,14 @@ impl FromStr for Origin {
     type Err = String;
 
     fn from_str(origin: &str) -> Result<Self, String> {
-        if origin == "outside" {
-            return Ok(Self::Outside);
+        match origin {
+            "outside" => Ok(Self::Outside),
+            "stray" => Ok(Self::Stray),
+            id => id
+                .parse()
+                .map(Self::Terminal)
+                .map_err(|_| "an origin is a terminal's number, `outside`, `stray` or `*`".into()),
         }
-        origin
-            .parse()
-            .map(Self::Terminal)
-            .map_err(|_| "an origin is a terminal's number, `outside` or `*`".into())
     }
 }
 
@@ -261,8 +265,8 @@ impl Reason {
                 "Ask the person to look at their window, then ask again.",
             ),
             Self::NotEchoed => (
-                "the text did not appear at the cursor",
-                "Look at the new read; ask for Enter only if it is right.",
+                "the line did not become exactly your text",
+                "The program may have acted on it or rewritten it. Look at the new read; ask for Enter only if the line is right.",
             ),
             Self::LineNotEmpty => (
                 "the line already has text on it",

@@ -6,6 +6,7 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::results::Delivery;
 use super::{Code, Error, Grant, Result};
 
 macro_rules! params {
@@ -99,6 +100,10 @@ params! {
         /// Send only if the terminal is still as this read showed it
         #[arg(long = "read", value_name = "READ")]
         pub read_id: Option<String>,
+        /// keys: type it key by key instead of pasting, as a command for vim needs. That is always held
+        #[arg(long = "keys", num_args = 0, default_missing_value = "keys")]
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub delivery: Option<Delivery>,
     }
 
     pub struct Enter {
@@ -115,7 +120,11 @@ params! {
         #[arg(value_name = "ID")]
         pub session_id: String,
         /// One key, such as y, escape, up, tab, ctrl-u or ctrl-c
-        pub key: String,
+        #[arg(skip)]
+        pub key: Option<String>,
+        /// Up to 32 keys such as y, escape, down or ctrl-u, under one hold. Only one alone may submit a line
+        #[arg(value_name = "KEY", required = true)]
+        pub keys: Option<Vec<String>>,
         /// Your latest read of the terminal. Needed unless you own it
         #[arg(long = "read", value_name = "READ")]
         pub read_id: Option<String>,
@@ -131,6 +140,10 @@ params! {
         /// Your latest read of the terminal. Needed unless it is at a shell prompt or you own it
         #[arg(long = "read", value_name = "READ")]
         pub read_id: Option<String>,
+        /// keys: type it key by key instead of pasting, as a command for vim needs. That is always held
+        #[arg(long = "keys", num_args = 0, default_missing_value = "keys")]
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub delivery: Option<Delivery>,
         /// Stop waiting this long after the Enter (30 s); the command goes on
         #[arg(long = "timeout", value_name = "SECONDS", value_parser = seconds)]
         pub timeout_ms: Option<u64>,

@@ -25,6 +25,9 @@ results! {
 
     pub struct Granted {
         pub granted: bool,
+        /// The person has turned it down.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub denied: bool,
     }
 
     pub struct List {
@@ -85,6 +88,9 @@ results! {
         /// A suggestion after the cursor. It is in `text` too, and it is not input.
         pub ghost: Option<String>,
         pub truncated: bool,
+        /// How many secrets in `text` are shown as `[masked]`.
+        #[serde(default)]
+        pub masked: usize,
     }
 
     #[derive(Default)]
@@ -105,6 +111,15 @@ results! {
         pub bytes: Option<usize>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub delivery: Option<Delivery>,
+        /// How many keys went in.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub keys: Option<usize>,
+        /// The line as the screen has it, where a run stopped because that is not its text.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub line: Option<String>,
+        /// What else to do, where asking again would fail again.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub hint: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub signal: Option<Signal>,
         #[serde(flatten)]
@@ -113,7 +128,7 @@ results! {
         pub read: Option<Read>,
     }
 
-    #[derive(Copy, PartialEq, Eq)]
+    #[derive(Copy, PartialEq, Eq, clap::ValueEnum)]
     pub enum Delivery {
         Paste,
         Keys,
@@ -165,6 +180,9 @@ impl Outcome {
             reason,
             bytes: None,
             delivery: None,
+            keys: None,
+            line: None,
+            hint: None,
             signal: None,
             waited: None,
             read: None,

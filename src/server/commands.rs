@@ -136,6 +136,8 @@ impl Server {
                 terminals,
             } => self.grant(&agent, grant, terminals)?,
             Command::Revoke { agent, grant } => self.revoke(&agent, grant),
+            Command::Deny { agent } => self.deny(&agent),
+            Command::Unmask => self.toggle_masking(id),
             Command::Stop => self.stop_agents(),
             Command::Hold { seconds } => {
                 self.guard.set_hold_length(Duration::from_secs(seconds));

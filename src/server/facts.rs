@@ -5,27 +5,25 @@ use std::path::Path;
 use std::time::Instant;
 
 use crate::agents::{Agents, Roster};
-use crate::guard::{Grantee, Guard, Input};
+use crate::config::Config;
+use crate::guard::{self, Grantee, Guard, Pending};
 use crate::protocol::{AgentId, TerminalId};
 use crate::sys::Exit;
-use crate::term::{Position, columns_of};
+use crate::term::columns_of;
 use crate::terminals::{Terminal, Terminals};
-use crate::text;
-use crate::ui::facts;
+use crate::ui::Keymap;
+use crate::ui::facts::{self, Notice, Tone};
 use crate::windows::{Notices, disarm};
 
-pub fn terminals(
-    terminals: &mut Terminals,
-    guard: &Guard,
-) -> BTreeMap<TerminalId, facts::Terminal> {
+pub fn terminals(terminals: &Terminals, guard: &Guard) -> BTreeMap<TerminalId, facts::Terminal> {
     let home = std::env::home_dir().filter(|home| home.parent().is_some());
-    let shown = terminals.iter_mut().filter(|terminal| terminal.has_pane());
+    let shown = terminals.iter().filter(|terminal| terminal.has_pane());
     shown
         .map(|each| (each.id(), terminal(each, guard, home.as_deref())))
         .collect()
 }
 
-fn terminal(terminal: &mut Terminal, guard: &Guard, home: Option<&Path>) -> facts::Terminal {
+fn terminal(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> facts::Terminal {
     let id = terminal.id();
     let (title, folder) = (
         terminal.term().title(),
@@ -40,6 +38,9 @@ fn terminal(terminal: &mut Terminal, guard: &Guard, home: Option<&Path>) -> fact
     if guard.is_private(id) {
         badges.push("private".to_owned());
     }
+    if guard.is_unmasked(id) {
+        badges.push("unmasked".to_owned());
+    }
     badges.extend(terminal.exit().map(exit_badge));
     if let Some(owner) = guard.owner(id) {
         let relation = if owner.taken_over {
@@ -49,9 +50,9 @@ fn terminal(terminal: &mut Terminal, guard: &Guard, home: Option<&Path>) -> fact
         };
         badges.push(format!("{relation} {}", owner.agent));
     }
-    let typed = guard
-        .agent_text(id)
-        .filter(|typed| terminal.term_mut().cursor_line().before.ends_with(typed));
+    let typed = guard.agent_text(id).filter(|typed| {
+        terminal.term().is_cursor_visible() && terminal.term().cursor_line().before.ends_with(typed)
+    });
     facts::Terminal {
         program: disarm(terminal.name().unwrap_or(terminal.program())),
         detail: disarm(detail.trim()),
@@ -59,6 +60,7 @@ fn terminal(terminal: &mut Terminal, guard: &Guard, home: Option<&Path>) -> fact
         owner: guard.owner(id).map(|owner| owner.agent.clone()),
         attention: terminal.attention(),
         flash: terminal.flash().map(str::to_owned),
+        cursor_row: terminal.term().cursor().row,
         agent_columns: typed.map_or(0, columns_of),
     }
 }
@@ -79,64 +81,38 @@ fn exit_badge(exit: &Exit) -> String {
     )
 }
 
-pub fn holds(terminals: &mut Terminals, guard: &Guard) -> Vec<facts::Hold> {
-    let mut holds = Vec::new();
-    for hold in guard.holds(Instant::now()) {
-        holds.push(facts::Hold {
-            terminal: hold.terminal,
-            agent: hold.agent.clone(),
-            kind: hold.input.kind(),
-            subject: subject(
-                &mut terminals[hold.terminal],
-                hold.input,
-                guard.agent_text(hold.terminal),
-            ),
-            left: hold.left,
-            length: hold.length,
-        });
-    }
-    holds
-}
-
-/// What the person needs to see to judge a held input.
-fn subject(terminal: &mut Terminal, input: &Input, typed: Option<&str>) -> String {
-    const MAX_SUBJECT: usize = 16 << 10;
-    let subject = match (input, typed) {
-        (Input::Text(_) | Input::Raw(_), _) => input.text().unwrap_or_default().to_owned(),
-        (Input::Key(key), _) if input.submits() => {
-            return format!("{key} after {}", subject(terminal, &Input::Enter, typed));
-        }
-        (Input::Key(key), _) => key.to_string(),
-        (Input::Signal(_), _) => disarm(terminal.program()),
-        (Input::Enter, Some(typed)) if terminal.term().marks.waiting().is_some() => {
-            typed.to_owned()
-        }
-        (Input::Enter, typed) => {
-            let term = terminal.term_mut();
-            let line = term.cursor_line();
-            match (term.marks.waiting().and_then(|prompt| prompt.input), typed) {
-                (Some(start), _) if line.ghost.is_empty() => {
-                    term.read_between(start, Position::END, MAX_SUBJECT).text
-                }
-                (_, Some(typed)) if !line.before.ends_with(typed) => typed.to_owned(),
-                _ => (line.before + &line.after).trim().to_owned(),
-            }
-        }
+pub fn holds(guard: &Guard) -> Vec<facts::Hold> {
+    let fact = |hold: Pending<'_>| facts::Hold {
+        id: hold.id,
+        terminal: hold.terminal,
+        agent: hold.agent.clone(),
+        kind: hold.kind,
+        subject: guard::spell_out(hold.subject),
+        left: hold.left,
+        length: hold.length,
+        pages: hold.pages,
     };
-    if subject.is_empty() {
-        "(an empty line)".to_owned()
-    } else {
-        text::visible(&subject)
-    }
+    guard.holds(Instant::now()).into_iter().map(fact).collect()
 }
 
 /// What waits for the person in the agents panel.
-pub fn standing(notices: &Notices, roster: &Roster) -> Option<String> {
-    let request = roster.agents().find_map(|(agent, wish)| {
-        let wish = wish.filter(|wish| wish.is_request)?;
-        Some(format!("{agent} asks for {}", wish.grant))
-    });
-    notices.standing().map(str::to_owned).or(request)
+pub fn standing(notices: &Notices, roster: &Roster, config: &Config) -> Option<Notice> {
+    let notice = |text: &str| {
+        Notice::new(
+            &format!("{text} ({})", Keymap::new(config).keys_for("agents")),
+            Tone::Outside,
+        )
+    };
+    let request = || {
+        roster.agents().find_map(|(agent, wish)| {
+            let wish = wish.filter(|wish| wish.is_request)?;
+            Some(Notice {
+                agent: Some(agent.clone()),
+                ..notice(&format!("{agent} asks for {}", wish.grant))
+            })
+        })
+    };
+    notices.standing().map(notice).or_else(request)
 }
 
 /// Every agent that has called or has a grant. Those that ask for something come first.

@@ -55,15 +55,18 @@ impl Server {
                 name: &self.home.name,
                 workspace: &self.workspace,
                 config: &self.config,
-                terminals: facts::terminals(&mut self.terminals, &self.guard),
-                holds: facts::holds(&mut self.terminals, &self.guard),
+                terminals: facts::terminals(&self.terminals, &self.guard),
+                holds: facts::holds(&self.guard),
                 hold_seconds: self.guard.hold_length().as_secs(),
                 windows: self.windows.iter().len(),
-                standing: facts::standing(self.windows.notices(), &self.roster),
+                standing: facts::standing(self.windows.notices(), &self.roster, &self.config),
                 agents: facts::agents(&self.guard, &self.agents, &self.roster),
                 recent: self.roster.recent().collect(),
             };
-            self.windows.draw_scenes(&facts, self.guard.holds_begun());
+            self.windows.draw_scenes(&facts);
+            for window in self.windows.iter() {
+                self.guard.window_drew(window.id(), window.holds_drawn());
+            }
         }
         self.windows.paint(&self.workspace, &mut self.terminals);
     }

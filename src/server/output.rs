@@ -20,7 +20,7 @@ const ECHO_TIME: Duration = Duration::from_millis(1);
 
 /// How reading a PTY ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reading {
+pub enum Drain {
     /// The PTY had nothing at all.
     Silent,
     /// It had something, and now has nothing.
@@ -36,7 +36,7 @@ pub(super) async fn follow(shared: Shared, id: TerminalId) {
         let must_write = shared.look(|server| server.terminals[id].backlog() > 0);
         let is_done = tokio::select! {
             Ok(mut ready) = pty.readable(), if may_read => {
-                let is_drained = shared.with(|server| server.read_output(id)) != Reading::Unfinished;
+                let is_drained = shared.with(|server| server.read_output(id)) != Drain::Unfinished;
                 if is_drained {
                     ready.clear_ready();
                 }
@@ -69,7 +69,7 @@ impl Server {
     }
 
     /// Reads one slice, a shorter one while the person types.
-    pub(super) fn read_output(&mut self, id: TerminalId) -> Reading {
+    pub(super) fn read_output(&mut self, id: TerminalId) -> Drain {
         let time = if self.windows.used_within(TYPING) {
             Duration::ZERO
         } else {
@@ -90,8 +90,15 @@ impl Server {
         self.read_up_to(id, DRAIN_BYTES, Duration::MAX);
     }
 
-    fn read_up_to(&mut self, id: TerminalId, most_bytes: usize, most_time: Duration) -> Reading {
-        let (mut so_far, mut bytes) = (Reading::Silent, 0);
+    fn read_up_to(&mut self, id: TerminalId, most_bytes: usize, most_time: Duration) -> Drain {
+        if let Some(terminal) = self
+            .terminals
+            .get(id)
+            .filter(|terminal| terminal.exit().is_none())
+        {
+            self.agents.prepare_mask(id, terminal.term(), &self.guard);
+        }
+        let (mut so_far, mut bytes) = (Drain::Silent, 0);
         let mut began: Option<Instant> = None;
         loop {
             match self
@@ -106,11 +113,11 @@ impl Server {
                     let spent = output.at - *began.get_or_insert(output.at);
                     self.pass_on(id, output);
                     if bytes >= most_bytes || spent >= most_time {
-                        return Reading::Unfinished;
+                        return Drain::Unfinished;
                     }
                 }
             }
-            so_far = Reading::Drained;
+            so_far = Drain::Drained;
         }
     }
 

@@ -38,6 +38,7 @@ impl Server {
         match placement {
             Placement::Tab(window) => self.workspace.add_tab(id, window),
             Placement::Split(old, axis) => {
+                opening.beside = Some(old);
                 if let Some(tab) = self.workspace.tab_of_mut(old) {
                     tab.split(old, axis, id);
                 }
@@ -46,7 +47,7 @@ impl Server {
                 let current = self.windows.viewpoint().tab(&self.workspace);
                 self.workspace.add_tab(id, current.map_or(size, Tab::size));
                 self.terminals[id].ask_for_size(size);
-                opening.owner = Some(caller.agent);
+                opening.owner = Some(caller);
             }
         }
         self.guard.opened(id, opening);

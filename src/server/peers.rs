@@ -30,7 +30,7 @@ pub fn lineage(pid: Pid, terminals: &Terminals, server_started: u64) -> Option<L
             // It forked away and was adopted. Its environment can be forged, so that only ever restricts it.
             let runs_in = named_terminal(process.pid).or_else(|| named_terminal(pid));
             return Some(Lineage {
-                origin: Origin::Outside,
+                origin: Origin::Stray,
                 is_inside: true,
                 runs_in,
             });

@@ -42,6 +42,31 @@ impl Server {
         self.announce_losses(&losses, &[grant]);
     }
 
+    pub(super) fn deny(&mut self, whom: &Grantee) {
+        let answer = if self.roster.forget_wishes(whom) {
+            format!("denied {whom}")
+        } else {
+            format!("{whom} asks for nothing")
+        };
+        self.agents.wake_all();
+        self.windows.notices().tell(answer);
+    }
+
+    pub(super) fn toggle_masking(&mut self, id: TerminalId) {
+        // What is printed but not yet read belongs to the time before.
+        self.drain_output(id);
+        let unmasked = !self.guard.is_unmasked(id);
+        self.guard.set_unmasked(id, unmasked);
+        let state = if unmasked {
+            "can be seen by agents"
+        } else {
+            "are masked again"
+        };
+        self.windows
+            .notices()
+            .tell(format!("secrets in terminal {id} {state}"));
+    }
+
     pub(super) fn stop_agents(&mut self) {
         let losses = self.guard.stop_all();
         self.announce_losses(&losses, &[Some(Grant::Write), Some(Grant::Execute)]);

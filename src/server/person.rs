@@ -76,7 +76,7 @@ impl Server {
                 window.set_focus(has_focus);
                 self.report_focus();
             }
-            Received::Attributes => window.probes().answered(),
+            Received::Attributes => self.guard.window_confirmed(id, &window.answered(), now),
             Received::Color(index, color) => self
                 .terminals
                 .change_palette(|palette| palette.set(index, color)),

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
 use std::time::Duration;
 
-use super::{Pid, Process};
+use super::{Pid, Process, Wait};
 
 /// Asks libproc for one structure. `T` must be plain data, and the one that `flavor` names.
 fn information<T>(pid: Pid, flavor: i32) -> Option<T> {
@@ -61,9 +61,31 @@ pub fn job_members(_leader: Pid, group: Pid) -> Vec<Pid> {
     pids
 }
 
-/// macOS does not say what a thread waits for.
-pub fn job_waits(_members: &[Pid], _device: u64) -> Option<bool> {
+/// macOS does not say what a thread waits for, so none is ever found.
+pub enum Waiter {}
+
+impl Waiter {
+    pub fn pid(&self) -> Pid {
+        match *self {}
+    }
+
+    pub fn still_waits(&self) -> bool {
+        match *self {}
+    }
+}
+
+pub fn job_waits(_members: &[Pid], _device: u64) -> Wait {
+    Wait::Unknown
+}
+
+/// A script has the name of the program that runs it here, so there is nothing more to learn.
+pub fn program_of(_pid: Pid) -> Option<String> {
     None
+}
+
+/// Only asked of a process that was seen to wait.
+pub fn holds_a_terminal(_pid: Pid) -> bool {
+    false
 }
 
 pub fn folder_of(pid: Pid) -> Option<PathBuf> {

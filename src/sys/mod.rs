@@ -12,8 +12,11 @@ mod tty;
 
 pub use daemon::{Forked, fork_daemon};
 pub use events::{BOTH_WAYS, register};
-pub use os::{FolderWatch, environment_variable, folder_of, job_members, job_waits, time_asleep};
-pub use process::{Exit, Pid, Process, ancestry, login_shell, reap, signal_job};
+pub use os::{
+    FolderWatch, Waiter, environment_variable, folder_of, holds_a_terminal, job_members, job_waits,
+    program_of, time_asleep,
+};
+pub use process::{Exit, Pid, Process, Wait, ancestry, login_shell, reap, signal_job};
 pub use pty::{Chunk, LineMode, Pty};
 pub use socket::{has_hung_up, peer, receive_with_descriptor, send_with_descriptor};
 pub use tty::{ENTER, LEAVE, Tty};

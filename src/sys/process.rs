@@ -26,6 +26,13 @@ impl Process {
     }
 }
 
+/// Whether a job waits for its terminal's input.
+pub enum Wait {
+    By(super::Waiter),
+    Not,
+    Unknown,
+}
+
 /// A process, its parent, and so on upwards.
 pub fn ancestry(pid: Pid) -> impl Iterator<Item = Process> {
     let mut next = pid;

@@ -45,6 +45,10 @@ pub struct Marks {
     own_only: bool,
     commands: u64,
     last_status: Option<i32>,
+    /// What stands before the last prompt's input on its line.
+    prompt_text: String,
+    /// The last prompt's shell does not mark where input begins, and none has been typed yet.
+    is_input_guessed: bool,
 }
 
 impl Marks {
@@ -122,6 +126,15 @@ impl Marks {
         }
     }
 
+    /// Something has been typed, so what is printed from now on may be its echo.
+    pub fn typing_began(&mut self) {
+        self.is_input_guessed = false;
+    }
+
+    pub(super) fn prompt_text(&self) -> &str {
+        &self.prompt_text
+    }
+
     /// How many prompts there have been, and how many commands.
     pub fn counts(&self) -> (u64, u64) {
         (self.last().map_or(0, |last| last.serial), self.commands)
@@ -181,5 +194,17 @@ impl Term {
         }
         let at = self.position();
         self.marks.record(mark, at);
+        self.marks.is_input_guessed = matches!(mark, Mark::Prompt) && !self.marks.are_own();
+        if matches!(mark, Mark::Input) {
+            self.marks.prompt_text = self.text_before_cursor();
+        }
+    }
+
+    /// Where a shell marks its prompt and not its input, takes the input to begin at the cursor.
+    pub fn guess_input(&mut self) {
+        if self.marks.is_input_guessed {
+            self.marks.record(Mark::Input, self.position());
+            self.marks.prompt_text = self.text_before_cursor();
+        }
     }
 }

@@ -16,6 +16,7 @@ mod marks;
 mod modes;
 mod osc;
 mod palette;
+mod passage;
 mod print;
 mod prompt;
 mod read;
@@ -28,6 +29,7 @@ mod screen;
 mod scroll;
 pub mod sgr;
 mod style;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod translate;
@@ -44,9 +46,11 @@ pub use line::{Cell, Line};
 pub use marks::{Marks, Prompt};
 pub use modes::{Mode, Modes};
 pub use palette::Palette;
-pub use read::{CursorLine, Excerpt};
+pub use passage::{Excerpt, Reading};
+pub use read::Transcript;
 pub use sgr::push_decimal;
 pub use style::{Color, Flags, Style};
+pub use survey::CursorLine;
 pub use width::{cells as cells_of, clusters, of_cells as columns_of};
 
 pub use crate::geometry::Position;

@@ -161,12 +161,15 @@ fn an_open_update_hides_the_blank_screen() {
 
 #[test]
 fn reads_leave_out_concealed_text_and_find_the_ghost() {
-    let mut term = term(
+    let term = term(
         30,
         2,
         "a\x1b[8msecret\x1b[mb\r\n\n$ gi\x1b[2mt log\x1b[m\x1b[5D",
     );
-    assert_eq!(term.read_last(9, 99).text, "a      b\n\n$ git log");
+    assert_eq!(
+        term.transcript().last(9, Reading::WHOLE.at_most(99)).text,
+        "a      b\n\n$ git log"
+    );
     assert_eq!(
         term.cursor_line(),
         CursorLine {
@@ -179,19 +182,21 @@ fn reads_leave_out_concealed_text_and_find_the_ghost() {
 
 #[test]
 fn a_limit_keeps_the_end_of_a_read() {
-    let mut term = term(10, 2, "one\r\ntwo\r\nthre\u{301}e\r\n");
+    let term = term(10, 2, "one\r\ntwo\r\nthre\u{301}e\r\n");
     assert_eq!(
-        term.read_last(9, 3),
+        term.transcript().last(9, Reading::WHOLE.at_most(3)),
         Excerpt {
             text: "e".into(),
-            truncated: true
+            truncated: true,
+            masked: 0
         }
     );
     assert_eq!(
-        term.read_last(2, 99),
+        term.transcript().last(2, Reading::WHOLE.at_most(99)),
         Excerpt {
             text: "two\nthre\u{301}e".into(),
-            truncated: false
+            truncated: false,
+            masked: 0
         }
     );
 }
@@ -200,10 +205,16 @@ fn a_limit_keeps_the_end_of_a_read() {
 fn what_was_private_stays_unreadable_through_scrolling_and_resizing() {
     let mut term = term(10, 3, "key1\r\nkey2\r\nkey3\r\nkey4 \x1b[?1049hkey5");
     term.hide_from_agents();
-    assert_eq!(term.read_screen(99).text, "");
+    assert_eq!(term.read_screen(Reading::WHOLE).text, "");
     term.feed("\x1b[?1049lnew");
     term.resize(Size::new(4, 20));
-    assert_eq!(term.read_last(99, 999).text.trim(), "new");
+    assert_eq!(
+        term.transcript()
+            .last(99, Reading::WHOLE.at_most(999))
+            .text
+            .trim(),
+        "new"
+    );
 }
 
 #[test]

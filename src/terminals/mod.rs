@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
 pub use launch::{Launch, Launcher};
-pub use terminal::{Enter, Intake, Output, Receipt, Terminal};
+pub use terminal::{Enter, Intake, Output, Receipt, Rigor, Terminal};
 
 use crate::geometry::Size;
 use crate::protocol::{Code, Error, MAX_TERMINALS, Result, TerminalId};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::config::Config;
-use crate::guard::Grantee;
+use crate::guard::{Grantee, HoldId, WindowId};
 use crate::protocol::{AgentId, HoldKind, TerminalId};
 use crate::workspace::Workspace;
 
@@ -19,7 +19,7 @@ pub struct Facts<'a> {
     pub hold_seconds: u64,
     pub windows: usize,
     /// What waits for the person in the agents panel.
-    pub standing: Option<String>,
+    pub standing: Option<Notice>,
     /// Those that ask for something come first.
     pub agents: Vec<Agent>,
     /// What agents did lately, newest first.
@@ -46,6 +46,7 @@ pub struct Terminal {
     pub flash: Option<String>,
     /// How many columns before the cursor hold an agent's unsent text.
     pub agent_columns: usize,
+    pub cursor_row: u16,
 }
 
 /// Why a hidden terminal wants a look, the least pressing first.
@@ -62,13 +63,17 @@ impl Attention {
 }
 
 pub struct Hold {
+    pub id: HoldId,
     pub terminal: TerminalId,
     pub agent: AgentId,
     pub kind: HoldKind,
-    /// The line, the key or the job that it concerns.
+    /// The line, the keys or the job that it concerns, spelled out.
     pub subject: String,
-    pub left: Duration,
+    /// `None` until its clock has started.
+    pub left: Option<Duration>,
     pub length: Duration,
+    /// The page of the subject that each window should draw. Those not listed start at the first.
+    pub pages: BTreeMap<WindowId, usize>,
 }
 
 impl Hold {
@@ -77,7 +82,10 @@ impl Hold {
     }
 
     pub fn seconds(&self) -> String {
-        format!("{}s", self.left.as_millis().div_ceil(1000))
+        format!(
+            "{}s",
+            self.left.unwrap_or(self.length).as_millis().div_ceil(1000)
+        )
     }
 }
 
@@ -93,6 +101,8 @@ pub enum Tone {
 pub struct Notice {
     pub text: String,
     pub tone: Tone,
+    /// The agent whose wish it tells of.
+    pub agent: Option<AgentId>,
 }
 
 impl Notice {
@@ -100,6 +110,7 @@ impl Notice {
         Self {
             text: crate::text::visible(text),
             tone,
+            agent: None,
         }
     }
 }

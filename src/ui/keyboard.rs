@@ -232,6 +232,7 @@ impl View {
             'w' => (Grant::Write, Vec::new()),
             't' => (Grant::Write, vec![self.viewpoint.focus(workspace)?]),
             'e' => (Grant::Execute, Vec::new()),
+            'n' => return Some(Action::Run(Command::Deny { agent }, Source::Typed)),
             'x' => {
                 return Some(Action::Run(
                     Command::Revoke { agent, grant: None },

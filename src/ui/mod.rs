@@ -17,6 +17,7 @@ use std::time::Instant;
 
 use copy::CopyMode;
 pub use decode::{Decoder, Received};
+pub use draw::Surface;
 pub use keymap::Keymap;
 pub use paint::{Painter, Wanted};
 pub use prompt::Purpose;
@@ -91,6 +92,8 @@ pub struct View {
     history: Vec<prompt::Entry>,
     /// The agents that the panel lists and the prompt completes.
     agents: Vec<Grantee>,
+    /// The agent whose wish the status bar last told of.
+    named: Option<Grantee>,
     pointer: mouse::Pointer,
     /// What the window shows has changed since it was drawn.
     dirty: bool,
@@ -117,6 +120,7 @@ impl View {
             copies: HashMap::new(),
             history: Vec::new(),
             agents: Vec::new(),
+            named: None,
             pointer: mouse::Pointer::default(),
             dirty: true,
         }
@@ -214,9 +218,30 @@ impl View {
         self.open(Layer::Help);
     }
 
+    /// Opens the panel on the agent that the status bar last named, or else on the first.
     pub fn show_agents(&mut self, agents: Vec<Grantee>) {
-        self.open(Layer::Agents(agents.first().cloned()));
+        let named = self.named.take().filter(|named| agents.contains(named));
+        self.open(Layer::Agents(named.or_else(|| agents.first().cloned())));
         self.agents = agents;
+    }
+
+    /// While the panel is open its rows never move: agents that come are added at the end.
+    fn list_agents(&mut self, facts: &facts::Facts<'_>) {
+        if !self.shows_agents() {
+            self.agents.clear();
+        }
+        for agent in &facts.agents {
+            if !self.agents.contains(&agent.name) {
+                self.agents.push(agent.name.clone());
+            }
+        }
+    }
+
+    fn has_panel(&self) -> bool {
+        matches!(
+            self.layer,
+            Layer::Agents(_) | Layer::Picker(_) | Layer::Help
+        )
     }
 
     /// Whether a panel is open that shows what agents do.

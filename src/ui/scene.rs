@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Terms;
 use crate::geometry::{Area, Point, Size};
+use crate::guard::Drawn;
 use crate::protocol::TerminalId;
 use crate::term::{Flags, Line, Mode, Style, Term};
 
@@ -38,6 +39,8 @@ pub struct Scene {
     pub(super) targets: Vec<(Area, TerminalId)>,
     pub(super) agent_text: Style,
     pub(super) title: String,
+    /// The holds whose subjects it shows.
+    pub(super) holds: Vec<Drawn>,
 }
 
 /// How many of a terminal's top rows do not fit in an area that must show its cursor.
@@ -46,6 +49,10 @@ pub(super) fn hidden_rows(term: &Term, area: Area) -> u16 {
 }
 
 impl Scene {
+    pub fn holds(&self) -> &[Drawn] {
+        &self.holds
+    }
+
     pub(super) fn target_at(&self, point: Point) -> Option<TerminalId> {
         self.targets
             .iter()

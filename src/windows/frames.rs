@@ -135,10 +135,10 @@ impl Windows {
             .any(|window| window.is_ready() && window.needs_scene())
     }
 
-    pub fn draw_scenes(&mut self, facts: &Facts<'_>, holds_begun: u64) {
+    pub fn draw_scenes(&mut self, facts: &Facts<'_>) {
         for window in &mut self.all {
             if window.is_ready() && window.needs_scene() {
-                window.draw_scene(facts, self.notices.current(), holds_begun);
+                window.draw_scene(facts, self.notices.current());
             }
         }
         if !facts.holds.is_empty() {
@@ -156,6 +156,14 @@ impl Windows {
 
     /// Draws the echo of a key at once, and alone.
     pub fn paint_echo(&mut self, id: TerminalId, workspace: &Workspace, terminals: &mut Terminals) {
+        // The cursor may have moved under a hold's strip.
+        if self
+            .all
+            .iter()
+            .any(|window| !window.holds_drawn().is_empty())
+        {
+            self.redraw();
+        }
         if self
             .all
             .iter()

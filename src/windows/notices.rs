@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use crate::protocol::AgentId;
 use crate::text;
 use crate::ui::facts::{Notice, Tone};
 
@@ -44,7 +45,18 @@ impl Notices {
 
     /// Tells of something that an agent or a program did.
     pub fn mention(&mut self, text: impl AsRef<str>) {
-        let notice = Notice::new(text.as_ref(), Tone::Outside);
+        self.queue(Notice::new(text.as_ref(), Tone::Outside));
+    }
+
+    /// Tells of something that the person can answer in the agents panel, which will open on `agent`.
+    pub fn mention_wish(&mut self, text: &str, agent: AgentId) {
+        self.queue(Notice {
+            agent: Some(agent),
+            ..Notice::new(text, Tone::Outside)
+        });
+    }
+
+    fn queue(&mut self, notice: Notice) {
         match self.current() {
             None => self.show(Some(notice), Instant::now()),
             Some(current) if current.text == notice.text => {}

@@ -1,64 +1,65 @@
-//! Whether a window has really shown a hold's marker.
+//! Asks a window whether it has really drawn the holds that it was sent.
 
-use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::geometry::Size;
+use crate::guard::Drawn;
 
 /// A window answers this only after it has taken in all that was written before.
 pub const PROBE: &[u8] = b"\x1b[c";
-const STALL: Duration = Duration::from_secs(1);
-/// A narrower window has no room for a marker.
-const LEAST_COLUMNS: u16 = 19;
-const MAX_PROBES: usize = 1024;
+/// A probe this old is given up when there is a new hold to ask about.
+const LOST: Duration = Duration::from_secs(1);
 
-/// Holds are counted as they begin, and each number here is a point in that count.
+struct Outstanding {
+    /// The holds that an answer confirms.
+    drawn: Vec<Drawn>,
+    sent: Instant,
+}
+
+/// An answer does not say which probe it is for, so only one is out at a time.
 pub struct Probes {
-    drawn: u64,
-    confirmed: u64,
-    /// What each unanswered probe would confirm.
-    probes: VecDeque<u64>,
-    /// It has answered a probe, so it must answer the others. One that never answers is trusted.
-    answers: bool,
-    pub stalled_since: Option<Instant>,
+    outstanding: Option<Outstanding>,
+    /// The holds in the last frame.
+    drawn: Vec<Drawn>,
 }
 
 impl Probes {
     /// For a window that has just been sent its first probe.
     pub fn new() -> Self {
         Self {
-            drawn: 0,
-            confirmed: 0,
-            probes: [0].into(),
-            answers: false,
-            stalled_since: None,
+            outstanding: Some(Outstanding {
+                drawn: Vec::new(),
+                sent: Instant::now(),
+            }),
+            drawn: Vec::new(),
         }
     }
 
-    /// Notes a frame, and gives what to send after it.
-    pub fn drew(&mut self, holds: u64, size: Size) -> &'static [u8] {
-        if holds == self.drawn || size.columns < LEAST_COLUMNS {
-            return b"";
+    /// Notes a frame, and says whether to send a probe after it.
+    pub fn drew(&mut self, drawn: &[Drawn], now: Instant) -> bool {
+        let has_new_hold = drawn
+            .iter()
+            .any(|new| self.drawn.iter().all(|old| old.hold != new.hold));
+        self.drawn = drawn.to_vec();
+        if let Some(outstanding) = &mut self.outstanding {
+            outstanding
+                .drawn
+                .retain(|asked| drawn.iter().any(|still| still.hold == asked.hold));
+            if !has_new_hold || now < outstanding.sent + LOST {
+                return false;
+            }
         }
-        self.drawn = holds;
-        if self.probes.len() == MAX_PROBES {
-            return b"";
-        }
-        self.probes.push_back(holds);
-        PROBE
+        self.outstanding = (!drawn.is_empty()).then(|| Outstanding {
+            drawn: drawn.to_vec(),
+            sent: now,
+        });
+        self.outstanding.is_some()
     }
 
-    pub fn answered(&mut self) {
-        self.answers = true;
-        self.confirmed = self.probes.pop_front().unwrap_or(self.confirmed);
-    }
-
-    /// How far in the count it has shown.
-    pub fn shown(&self, now: Instant) -> u64 {
-        match self.stalled_since {
-            Some(since) if now >= since + STALL => 0,
-            _ if self.answers => self.confirmed,
-            _ => self.drawn,
-        }
+    /// The holds that an answer confirms.
+    pub fn answered(&mut self) -> Vec<Drawn> {
+        self.outstanding
+            .take()
+            .map(|outstanding| outstanding.drawn)
+            .unwrap_or_default()
     }
 }

@@ -11,14 +11,14 @@ use tokio::sync::{Notify, oneshot};
 use super::probe::{PROBE, Probes};
 use crate::config::Config;
 use crate::geometry::Size;
-use crate::guard::WindowId;
+use crate::guard::{Drawn, WindowId};
 use crate::protocol::TerminalId;
 use crate::protocol::control::Depth;
 use crate::sys::{self, Pid, Tty};
 use crate::term::{Mode, Term};
 use crate::terminals::Terminals;
 use crate::ui::facts::{Facts, Notice};
-use crate::ui::{Action, Decoder, Painter, Received, Scene, View, Wanted};
+use crate::ui::{Action, Decoder, Painter, Received, Scene, Surface, View, Wanted};
 use crate::workspace::{Viewpoint, Workspace};
 
 /// A stalled window misses bells, notifications and copies past this backlog.
@@ -192,8 +192,9 @@ impl Window {
             .interpret(input, &self.scene, workspace, terminals, now)
     }
 
-    pub fn probes(&mut self) -> &mut Probes {
-        &mut self.probes
+    /// The window has answered a probe. Gives the holds that it has drawn by that.
+    pub fn answered(&mut self) -> Vec<Drawn> {
+        self.probes.answered()
     }
 
     pub fn is_ready(&self) -> bool {
@@ -218,15 +219,22 @@ impl Window {
         }
     }
 
-    pub(super) fn draw_scene(
-        &mut self,
-        facts: &Facts<'_>,
-        notice: Option<&Notice>,
-        holds_begun: u64,
-    ) {
-        self.scene = self.view.draw(facts, notice, self.size, self.no_color);
+    pub(super) fn draw_scene(&mut self, facts: &Facts<'_>, notice: Option<&Notice>) {
+        let surface = Surface {
+            window: self.id,
+            size: self.size,
+            no_color: self.no_color,
+        };
+        self.scene = self.view.draw(facts, notice, surface);
         self.damaged = 0..self.size.rows.into();
-        self.extras.extend(self.probes.drew(holds_begun, self.size));
+        if self.probes.drew(self.scene.holds(), Instant::now()) {
+            self.extras.extend(PROBE);
+        }
+    }
+
+    /// The holds that its scene shows whole.
+    pub fn holds_drawn(&self) -> &[Drawn] {
+        self.scene.holds()
     }
 
     pub(super) fn send_with_next_frame(&mut self, sequence: &[u8]) {
@@ -270,13 +278,9 @@ impl Window {
         while !self.unsent.is_empty() {
             match self.tty.get_ref().write(&self.unsent) {
                 Ok(count @ 1..) => drop(self.unsent.drain(..count)),
-                Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    self.probes.stalled_since.get_or_insert_with(Instant::now);
-                    return true;
-                }
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return true,
                 _ => self.unsent.clear(),
             }
-            self.probes.stalled_since = None;
         }
         self.unsent.shrink_to(64 << 10);
         false

@@ -130,6 +130,8 @@ commands! {
         agent: Grantee,
         grant: Option<Grant>,
     },
+    /// Turn down what an agent asks for
+    Any => Deny { agent: Grantee },
     /// Set how long input is held, from 1 to 60 seconds
     Typed => Hold {
         #[arg(value_parser = clap::value_parser!(u64).range(1..=60))]
@@ -145,6 +147,8 @@ commands! {
     Any => Stop,
     /// Hide the terminal from agents, or share it again
     Any => Private,
+    /// Let agents see the secrets in the terminal, or mask them again
+    Typed => Unmask,
     /// Return a terminal that you took over to its owner
     Typed => HandBack,
 }

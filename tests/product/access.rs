@@ -48,10 +48,6 @@ fn an_agent_cannot_type_into_its_own_terminal_or_attach() {
             .contains(r#""agent":"a@1""#)
     );
     assert!(output("$KEYWARD write 1 y --as a").contains("OWN_TERMINAL"));
-    assert!(
-        output("setsid -f sh -c 'sleep 0.2; $KEYWARD write 1 y --as a 2>&1' | cat")
-            .contains("OWN_TERMINAL")
-    );
     assert!(output("$KEYWARD attach w").contains("cannot attach"));
 }
 
@@ -186,4 +182,102 @@ fn a_terminal_that_has_gone_is_not_there_for_a_later_agent() {
         .agent("a")
         .call("terminal.read", json!({"sessionId": "2"}))
         .fails("TERMINAL_SESSION_NOT_FOUND");
+}
+
+#[test]
+fn the_panel_opens_on_the_agent_that_the_bar_names_and_its_rows_stay() {
+    let stage = Stage::shell("bash");
+    denied(&stage, "abe");
+    denied(&stage, "zed");
+    stage.window.wait_for("zed@outside was refused");
+    stage.window.prefix("a");
+    let row = stage.window.wait_for("› zed@outside");
+    denied(&stage, "aaron");
+    stage.window.wait_for("  aaron@outside");
+    stage.window.send("w");
+    stage.window.wait_for("zed@outside    write");
+    assert_eq!(stage.window.wait_for("› zed@outside"), row);
+    denied(&stage, "abe");
+}
+
+#[test]
+fn a_denied_request_is_answered_at_once() {
+    let stage = Stage::shell("bash");
+    let mut asker = stage.sandbox.agent("b");
+    let request = asker.send(
+        "agent.request",
+        json!({"grant": "write", "timeoutMs": 3_600_000}),
+    );
+    stage.window.wait_for("b@outside asks for write");
+    stage.window.prefix("an");
+    assert_eq!(
+        asker.answer(request).ok(),
+        json!({"granted": false, "denied": true})
+    );
+}
+
+#[test]
+fn a_process_that_forks_away_is_a_stray_that_only_its_own_grant_covers() {
+    let mut stage = Stage::shell("bash");
+    stage.window.command("grant a@outside write");
+    let stray = |call: &str| {
+        format!(
+            "env -u KEYWARD_TERMINAL setsid -f sh -c 'sleep .2; $KEYWARD {call} --as a 2>&1' | cat"
+        )
+    };
+    let refused = stage.agent.run("1", &stray("write 1 y")).accepted();
+    assert!(
+        refused["output"]
+            .as_str()
+            .unwrap()
+            .contains("a@stray has no write grant"),
+        "{refused}"
+    );
+    stage.window.command("grant a@stray write");
+    stage.window.wait_for("granted a@stray");
+    let mut output = |line: &str| stage.agent.run("1", line).accepted()["output"].to_string();
+    assert!(output(&stray("list")).contains("You are a@stray"));
+    assert!(
+        output(&stray("write 1 y").replace("env -u KEYWARD_TERMINAL", "")).contains("OWN_TERMINAL")
+    );
+}
+
+#[test]
+fn no_agent_reaches_its_own_terminal_through_one_that_it_started() {
+    let mut stage = Stage::shell("bash");
+    let inner = "$KEYWARD start --as a -- sh -c \"$KEYWARD write 1 y --as a; cat\"; cat";
+    stage
+        .agent
+        .run("1", &format!("$KEYWARD start --as a -- sh -c '{inner}'"))
+        .accepted();
+    stage.agent.read_when("2", |read| {
+        read["text"]
+            .as_str()
+            .unwrap()
+            .contains("Started terminal 3")
+    });
+    stage.agent.sees("3", "OWN_TERMINAL");
+}
+
+#[test]
+fn interrupting_an_agent_in_its_own_terminal_drops_its_holds() {
+    for key in ["\x1b", "\x03"] {
+        let (stage, mut probe) = Stage::probe("raw", 60);
+        let call = "stty -isig; $KEYWARD signal 1 --as a; cat";
+        stage.window.command(&format!("new-tab -- sh -c '{call}'"));
+        stage.window.wait_for("[Interrupt pending]");
+        stage.window.send(key);
+        stage.window.wait_for("Nothing was sent (cancelled)");
+        stage.window.prefix("1");
+        probe.received_only("", &stage.window);
+    }
+}
+
+#[test]
+fn a_pane_split_from_a_private_one_is_private() {
+    let mut stage = Stage::shell("bash");
+    stage.window.send("\x02P\x02%\x02c");
+    stage.window.wait_for(" 3 bash");
+    let sessions = stage.agent.sessions();
+    assert!(sessions.len() == 1 && sessions[0]["id"] == "3");
 }

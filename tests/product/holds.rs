@@ -194,7 +194,7 @@ fn echo_going_off_in_silence_drops_it() {
 
 #[test]
 fn unread_input_refuses_it() {
-    let (mut stage, mut probe) = Stage::probe("raw paste deaf", 1);
+    let (mut stage, mut probe) = Stage::probe("raw paste dawdle", 1);
     stage.agent.write("1", "x").accepted();
     stage.agent.enter("1").dropped("not_reading");
     probe.order("listen");
@@ -204,7 +204,7 @@ fn unread_input_refuses_it() {
 #[test]
 fn a_window_that_stops_answering_has_not_shown_it() {
     let (mut stage, mut probe) = Stage::probe("raw", 1);
-    stage.window.mute();
+    stage.window.mute(true);
     stage.agent.enter("1").dropped("not_shown");
     probe.received_only("", &stage.window);
 }
@@ -300,7 +300,7 @@ fn a_read_belongs_to_one_agent_and_one_terminal() {
 
 #[test]
 fn texts_keep_their_order_and_typing_cancels_those_that_wait() {
-    let (mut stage, mut probe) = Stage::probe("raw paste deaf", 1);
+    let (mut stage, mut probe) = Stage::probe("raw paste dawdle", 1);
     let mut write = |data: &str| {
         stage
             .agent

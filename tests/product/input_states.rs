@@ -203,7 +203,12 @@ fn the_persons_draft_holds_text_until_it_is_gone() {
     stage.agent.read_when("1", |read| read["draft"] == "person");
     text_is_held_and_a_key_drops_it(&mut stage, "\x15");
     stage.agent.read_when("1", |read| read["draft"].is_null());
-    stage.agent.write("1", "at once").accepted();
+    stage.window.command("hold 1");
+    stage.window.wait_for("hold 1s");
+    assert_eq!(
+        stage.agent.write("1", "true").accepted()["read"]["draft"],
+        "a@outside"
+    );
 }
 
 #[test]
@@ -218,7 +223,7 @@ fn each_way_of_waiting_is_told_from_not_waiting() {
         ("select.select([os.pipe()[0]],[],[])", "busy"),
         ("os.read(os.pipe()[0],1)", "busy"),
         (
-            "e=select.epoll();f=select.epoll();e.register(f);e.poll()",
+            "os.write(1,b'? ');e=select.epoll();f=select.epoll();e.register(f);e.poll()",
             "keys",
         ),
     ] {
@@ -243,21 +248,14 @@ fn an_enter_that_an_uninspectable_job_leaves_unread_is_taken_back() {
     let mut stage = Stage::shell("bash");
     stage.sandbox.write(
         "opaque.py",
-        "import select\ne, f = select.epoll(), select.epoll()\ne.register(f)\nprint('set')\ne.poll()",
+        "import select\ne, f = select.epoll(), select.epoll()\ne.register(f)\nprint('set? ', end='', flush=True)\ne.poll()",
     );
     stage.person_runs("python3 opaque.py; head -1 > got", "keys");
     stage.window.wait_for("set");
     stage.agent.write("1", "yes").accepted();
     stage.agent.enter("1").dropped("not_reading");
     stage.window.wait_for("taken back");
-    let read = stage.agent.write("1", "yes").accepted()["read"]["readId"].clone();
-    stage
-        .agent
-        .call(
-            "terminal.key",
-            json!({"sessionId": "1", "readId": read, "key": "ctrl-j"}),
-        )
-        .dropped("not_reading");
+    stage.agent.write("1", "yes").dropped("not_reading");
     stage
         .agent
         .call(
@@ -335,7 +333,7 @@ fn text_is_a_paste_in_bashs_vi_command_mode_too() {
 
 #[test]
 fn ctrl_c_as_a_key_neither_cuts_a_paste_nor_leaves_it_open() {
-    let (mut stage, mut probe) = Stage::probe("raw paste deaf", 1);
+    let (mut stage, mut probe) = Stage::probe("raw paste dawdle", 1);
     stage.agent.write("1", &"x".repeat(4096)).accepted();
     stage.window.send("\x03");
     stage.agent.read_when("1", |read| read["draft"].is_null());

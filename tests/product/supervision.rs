@@ -5,52 +5,74 @@ use alacritty_terminal::term::cell::Flags;
 use crate::harness::*;
 
 #[test]
-fn a_hold_in_a_hidden_tab_shows_with_its_line_visibly_cut_at_any_width() {
+fn a_long_line_in_a_hidden_tab_is_shown_whole_at_any_width() {
     let mut stage = Stage::shell("bash");
-    stage.window.send("\x02c\x02:hold 60\r");
-    stage.window.wait_for("hold 60s");
+    stage.window.send("\x02c");
+    let words: Vec<String> = (0..60).map(|number| format!("w{number}x")).collect();
     for columns in [40, 300] {
-        stage.window.resize(columns, 30);
+        stage.window.resize(columns, 18);
         stage
             .agent
             .read_when("1", |read| read["columns"] == columns);
-        stage
+        stage.agent.settle("1");
+        let line = format!("true {}", words.join(" "));
+        let request = stage
             .agent
-            .call("terminal.wait", json!({"sessionId": "1", "quietMs": 300}))
-            .ok();
-        let request = stage.agent.send(
-            "terminal.run",
-            json!({"sessionId": "1", "data": "true long".repeat(40)}),
-        );
-        let parts = ["[Enter pending]", "a@", "→ 1", "true", "…", "s"];
-        stage.window.wait_until(|rows| {
-            parts.iter().all(|part| rows[29].contains(part))
-                && (columns == 40 || rows[29].contains('⏎'))
-        });
-        stage.window.prefix("\x7f");
-        stage.agent.answer(request).dropped("cancelled");
+            .send("terminal.run", json!({"sessionId": "1", "data": line}));
+        stage.window.wait_for("[Enter pending] a@outside → 1");
+        // On several pages, if need be, and before the Enter.
+        for word in &words {
+            stage.window.wait_until(|rows| {
+                let screen = rows.join("\n");
+                screen.contains("[Enter pending]") && screen.contains(word)
+            });
+        }
+        assert_eq!(stage.agent.answer(request).accepted()["exitCode"], 0);
     }
 }
 
 #[test]
-fn the_panel_has_the_whole_line_and_the_keys_go_to_a_hold_and_send_it() {
+fn no_panel_or_prompt_covers_a_hold_and_the_keys_go_to_it_and_send_it() {
     let mut stage = Stage::shell("bash");
     stage.window.send("\x02c\x02:hold 60\r");
     stage.window.wait_for("hold 60s");
-    let request = stage.agent.send(
-        "terminal.run",
-        json!({"sessionId": "1", "data": format!("true {}the-end", "long ".repeat(50))}),
-    );
-    stage.window.wait_for("⏎");
-    stage.window.prefix("a");
+    let line = format!("true {}the-end", "long ".repeat(50));
+    let request = stage
+        .agent
+        .send("terminal.run", json!({"sessionId": "1", "data": line}));
     stage.window.wait_for("the-end");
-    stage.window.send("q\x02:");
-    stage.window.wait_until(|rows| {
-        rows[28] == ":" && (10..59).any(|seconds| rows[29].contains(&format!(" {seconds}s")))
-    });
+    for (keys, sign) in [
+        ("\x02a", "Agents"),
+        ("q\x02?", "Keys and commands"),
+        ("q\x02:zzz", ":zzz"),
+    ] {
+        stage.window.send(keys);
+        stage.window.wait_for(sign);
+        stage.window.wait_for("the-end");
+    }
+    stage.window.wait_for(" 58s");
     stage.window.send("\x03\x02g\x02\r");
     assert_eq!(stage.agent.answer(request).accepted()["exitCode"], 0);
     assert_eq!(stage.window.wait_for("✓ Enter sent").1, 0);
+}
+
+#[test]
+fn the_strip_leaves_the_persons_cursor_clear_and_resizes_nothing() {
+    let mut stage = Stage::shell("bash");
+    stage.window.send("\x02cseq 100\r\x02:hold 60\r");
+    stage
+        .window
+        .wait_until(|rows| rows[28] == "$" && rows[29].contains("hold 60s"));
+    stage.agent.send(
+        "terminal.run",
+        json!({"sessionId": "1", "data": "true long ".repeat(20)}),
+    );
+    assert_eq!(stage.window.wait_for("[Enter pending]").1, 1);
+    stage.window.send("clear\r");
+    stage
+        .window
+        .wait_until(|rows| rows[1] == "$" && rows[28].contains("true long"));
+    assert_eq!(stage.agent.read("2")["rows"], 28);
 }
 
 #[test]

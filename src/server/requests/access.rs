@@ -44,12 +44,16 @@ pub async fn ask(task: &Task, params: params::Ask) -> Result<results::Granted> {
         };
         task.shared.with(|server| note_wish(server, agent, wish));
     }
-    while !is_granted() && Instant::now() < deadline {
+    let denials = || task.shared.look(|server| server.roster.denials(agent));
+    let denials_before = denials();
+    let is_denied = || denials() > denials_before;
+    while !is_granted() && !is_denied() && Instant::now() < deadline {
         if task.pause(Some(deadline)).await.is_err() {
             break;
         }
     }
     Ok(results::Granted {
         granted: is_granted(),
+        denied: is_denied(),
     })
 }

@@ -6,26 +6,30 @@ use std::time::{Duration, Instant};
 use super::ledger::Ledger;
 use super::task::Task;
 use crate::guard::{
-    Ask, Author, Counts, Entry, Evidence, Input, PATIENCE, Released, Route, Setting, Step, Stop,
+    Ask, Author, Counts, Entry, PATIENCE, Piece, Released, Remarks, Route, Setting, Step, Stop,
 };
-use crate::protocol::results::Delivery;
 use crate::protocol::{Code, Error, Reason, TerminalId};
-use crate::server::Server;
+use crate::server::output::Drain;
+use crate::server::{Server, Shared};
 use crate::sys;
-use crate::terminals::Receipt;
+use crate::terminals::{Receipt, Rigor};
 
 const POLL: Duration = Duration::from_millis(2);
+/// How often text that lies in the kernel is checked against its job.
+const LYING_WATCH: Duration = Duration::from_millis(20);
 const TAKE_BACK_AFTER: Duration = Duration::from_millis(200);
 /// The machine has slept if its clocks have parted by more than this.
 const SLEEP: Duration = Duration::from_secs(1);
 
 /// What became of an errand.
+#[derive(Default)]
 pub struct Delivered {
     /// Why not all of it went in.
     pub stop: Option<Stop>,
-    /// How much text went in, and how.
+    /// How much text went in, and how many keys.
     pub bytes: usize,
-    pub delivery: Option<Delivery>,
+    pub keys: usize,
+    pub remarks: Remarks,
     /// The terminal's counts just after the last write.
     pub counts: Counts,
 }
@@ -41,72 +45,65 @@ enum Progress {
     Wait(Option<Instant>),
     Log(Entry),
     Written(Written),
-    Ended(Option<Stop>),
+    Ended(Result<(), Stop>),
 }
 
 pub async fn deliver(task: &Task, id: TerminalId, route: Route, ask: Ask) -> Delivered {
     let ticket = task.call.ticket();
     let mut ledger = Ledger::new(task, id, route, &ask);
-    let mut delivered = Delivered {
-        stop: None,
-        bytes: 0,
-        delivery: None,
-        counts: Counts::default(),
-    };
-    let run_text = ask
-        .input
-        .text()
-        .filter(|_| ask.then_enter)
-        .map(str::to_owned);
-    let asked = task.admit(|guard| guard.ask(ticket, task.call.caller(), id, ask, Instant::now()));
+    let mut delivered = Delivered::default();
+    let ended =
+        match task.admit(|guard| guard.ask(ticket, task.call.caller(), id, ask, Instant::now())) {
+            Ok(()) => take_steps(task, id, route, &mut ledger, &mut delivered).await,
+            Err(error) => Err(error.into()),
+        };
+    delivered.remarks = task.shared.with(|server| server.guard.withdraw(ticket));
+    if let Err(stop) = ended {
+        ledger.stopped(&stop).await;
+        delivered.stop = Some(stop);
+    }
+    delivered
+}
+
+async fn take_steps(
+    task: &Task,
+    id: TerminalId,
+    route: Route,
+    ledger: &mut Ledger<'_>,
+    delivered: &mut Delivered,
+) -> Result<(), Stop> {
     let asleep = sys::time_asleep();
-    delivered.stop = asked
-        .err()
-        .map(Stop::Failed)
-        .or(task.call.check().err().map(Stop::NotSent));
-    while delivered.stop.is_none() {
+    task.call.check()?;
+    loop {
         match task
             .shared
-            .with(|server| advance(server, task, id, route, asleep, run_text.as_deref()))
+            .with(|server| advance(server, task, id, route, asleep))
         {
+            Progress::Wait(Some(until)) if until <= Instant::now() => {}
             Progress::Wait(until) => {
-                if until.is_none_or(|until| until > Instant::now()) {
-                    delivered.stop = task.pause(until).await.err().map(Stop::NotSent);
-                }
+                // Whatever abandons the request stops its errand too, and the next step says so.
+                let _ = task.pause(until).await;
                 // A `cancel` that has reached the socket gets its turn first.
                 tokio::task::yield_now().await;
             }
-            Progress::Log(entry) => match ledger.open(entry).await {
-                Ok(()) => task.shared.with(|server| server.guard.logged(ticket)),
-                Err(error) => delivered.stop = Some(error.into()),
-            },
+            Progress::Log(entry) => {
+                ledger.open(entry).await?;
+                task.shared
+                    .with(|server| server.guard.logged(task.call.ticket()));
+            }
             Progress::Written(written) => {
-                delivered.stop = confirm(task, id, &written).await.err();
+                confirm(task, id, &written).await?;
+                let piece = written.released.piece();
                 delivered.counts = written.counts;
-                let input = written.released.input();
-                if delivered.stop.is_none() {
-                    if let Some(text) = input.text() {
-                        delivered.bytes += text.len();
-                        delivered.delivery = Some(if written.setting.paste {
-                            Delivery::Paste
-                        } else {
-                            Delivery::Keys
-                        });
-                    }
-                    ledger.went_in(input.kind()).await;
+                delivered.bytes += piece.text().map_or(0, str::len);
+                delivered.keys += usize::from(matches!(piece, Piece::Key(_) | Piece::Enter));
+                for &kind in written.released.completes() {
+                    ledger.went_in(kind).await;
                 }
             }
-            Progress::Ended(stop) => {
-                delivered.stop = stop;
-                break;
-            }
+            Progress::Ended(ended) => return ended,
         }
     }
-    task.shared.with(|server| server.guard.withdraw(ticket));
-    if let Some(stop) = &delivered.stop {
-        ledger.stopped(stop).await;
-    }
-    delivered
 }
 
 /// Takes one step. If that is to write, it writes, with no system call since the last look.
@@ -116,39 +113,45 @@ fn advance(
     id: TerminalId,
     route: Route,
     asleep: Duration,
-    run_text: Option<&str>,
 ) -> Progress {
     let ticket = task.call.ticket();
-    server.catch_up(id);
-    let mut evidence = server.terminals[id].evidence();
-    evidence.is_echoed =
-        run_text.is_some_and(|text| server.terminals[id].term_mut().has_before_cursor(text));
-    if route == Route::Guarded {
-        if !server.agents.is_listening(&task.call) {
-            server.guard.cancel(ticket);
-        }
-        evidence.slept = sys::time_asleep().saturating_sub(asleep) > SLEEP;
-        evidence.person_is_typing = server.windows.have_input_for(id, &server.workspace);
-        for window in server.windows.iter_mut() {
-            server
-                .guard
-                .window_has_shown(window.id(), window.probes().shown(Instant::now()));
-        }
-        evidence.look.setting = server.terminals[id].setting();
-        server.read_output(id);
+    let is_guarded = route == Route::Guarded;
+    if task.call.check().is_err() || is_guarded && !server.agents.is_listening(&task.call) {
+        server.guard.cancel(ticket);
     }
+    match server.guard.ending(ticket) {
+        Some(Step::Stop(stop)) => return Progress::Ended(Err(stop)),
+        Some(_) => return Progress::Ended(Ok(())),
+        None => {}
+    }
+    server.catch_up(id);
+    let mut evidence = server.terminals[id].evidence(if is_guarded {
+        Rigor::Full
+    } else {
+        Rigor::CanonicalOnly
+    });
     let (typed, counts) = (
         server.guard.agent_text(id).map(str::to_owned),
         server.guard.counts(id),
     );
+    if is_guarded {
+        evidence.slept = sys::time_asleep().saturating_sub(asleep) > SLEEP;
+        evidence.person_is_typing = server.windows.have_input_for(id, &server.workspace);
+        let is_same = server.terminals[id].setting() == evidence.look.setting;
+        evidence.drained = server.read_output(id) == Drain::Silent && is_same;
+    }
     match server.guard.step(ticket, &evidence, Instant::now()) {
         Step::Wait(until) => Progress::Wait(until),
         Step::Log(entry) => Progress::Log(entry),
-        Step::Send(released) => {
-            Progress::Written(write(server, released, &evidence, counts, typed))
-        }
-        Step::Done => Progress::Ended(None),
-        Step::Stop(stop) => Progress::Ended(Some(stop)),
+        Step::Send(released) => Progress::Written(write(
+            server,
+            released,
+            evidence.look.setting,
+            counts,
+            typed,
+        )),
+        Step::Done => Progress::Ended(Ok(())),
+        Step::Stop(stop) => Progress::Ended(Err(stop)),
     }
 }
 
@@ -156,18 +159,18 @@ fn advance(
 fn write(
     server: &mut Server,
     released: Released,
-    evidence: &Evidence,
+    setting: Setting,
     counts: Counts,
     typed: Option<String>,
 ) -> Written {
-    let (id, setting) = (released.terminal(), evidence.look.setting);
+    let id = released.terminal();
     let terminal = &mut server.terminals[id];
     let receipt = terminal.send_released(&released, setting);
-    let (input, author) = (released.input(), Author::Agent(released.agent().clone()));
-    let first_line = input
+    let (piece, author) = (released.piece(), Author::Agent(released.agent().clone()));
+    let first_line = piece
         .text()
         .and_then(|text| text.split(['\r', '\n']).next());
-    for stroke in input.strokes() {
+    for stroke in piece.strokes() {
         terminal.note_stroke(
             &author,
             stroke,
@@ -179,19 +182,47 @@ fn write(
     if setting.canonical {
         server
             .guard
-            .kernel_received(id, &terminal.encode(input, setting));
+            .kernel_received(id, &terminal.encode(piece, setting));
+    }
+    let counts = server.guard.counts(id);
+    if server.guard.has_lying_text(id) {
+        tokio::task::spawn_local(watch_lying_text(server.shared(), id, counts.agent_inputs));
     }
     Written {
         released,
         receipt,
         setting,
-        counts: server.guard.counts(id),
+        counts,
+    }
+}
+
+/// Throws away text in the kernel once its question has gone. Any later input has a watch of its own.
+async fn watch_lying_text(shared: Shared, id: TerminalId, agent_inputs: u64) {
+    let is_there = |server: &Server| {
+        server.guard.has_lying_text(id) && server.guard.counts(id).agent_inputs == agent_inputs
+    };
+    while shared.look(is_there) {
+        let changes = shared.with(|server| {
+            let terminal = &mut server.terminals[id];
+            if server
+                .guard
+                .must_discard(id, &terminal.evidence(Rigor::Quick), Instant::now())
+            {
+                terminal.discard_input();
+                let notice = format!(
+                    "an agent's text in terminal {id} was discarded: its question has gone"
+                );
+                server.windows.notices().mention(notice);
+            }
+            terminal.changes()
+        });
+        let _ = tokio::time::timeout(LYING_WATCH, changes.notified()).await;
     }
 }
 
 /// Waits until the kernel has taken all of it, and takes back an Enter that nobody read.
 async fn confirm(task: &Task, id: TerminalId, written: &Written) -> Result<(), Stop> {
-    if matches!(written.released.input(), Input::Signal(_)) && !written.receipt.get() {
+    if matches!(written.released.piece(), Piece::Signal(_)) && !written.receipt.get() {
         let is_gone = task.with_terminal(id, |terminal| {
             terminal.setting().job != written.setting.job || terminal.foreground().is_none()
         });

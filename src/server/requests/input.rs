@@ -6,11 +6,13 @@ use super::deliver::{Delivered, deliver};
 use super::task::Task;
 use super::watcher::Goal;
 use super::{read, wait};
-use crate::guard::{Ask, Input, OneLine, Route, Stop};
-use crate::protocol::results::Outcome;
+use crate::guard::{Ask, Input, OneLine, Piece, Route, Stop};
+use crate::protocol::results::{Delivery, Outcome};
 use crate::protocol::{Code, Error, Grant, Reason, Result, TerminalId, params};
 
 const SETTLE_LIMIT: Duration = Duration::from_secs(1);
+const NEVER_QUIET: &str = "This terminal keeps printing, and any output drops a hold, so asking again will fail again. \
+    Ask the person to press Enter there themselves, or wait until it is quiet.";
 
 fn admit(task: &Task, session_id: &str) -> Result<(TerminalId, Route)> {
     let id = task.find(session_id, Grant::Write)?;
@@ -22,7 +24,8 @@ fn alone(input: Input, read_id: Option<String>) -> Ask {
     Ask {
         input,
         read_id,
-        then_enter: false,
+        is_run: false,
+        as_keys: false,
     }
 }
 
@@ -47,10 +50,14 @@ pub async fn write(task: &Task, params: params::Write) -> Result<Outcome> {
             "text for a terminal that you do not own must name a read",
         ));
     }
-    let delivered = deliver(task, id, route, alone(Input::Text(line), params.read_id)).await;
+    let ask = Ask {
+        as_keys: params.delivery == Some(Delivery::Keys),
+        ..alone(Input::Text(line), params.read_id)
+    };
+    let delivered = deliver(task, id, route, ask).await;
     Ok(Outcome {
         bytes: Some(delivered.bytes),
-        delivery: delivered.delivery,
+        delivery: delivered.remarks.delivery.filter(|_| delivered.bytes > 0),
         ..outcome_with_read(task, id, delivered).await?
     })
 }
@@ -63,17 +70,33 @@ pub async fn enter(task: &Task, params: params::Enter) -> Result<Outcome> {
 
 pub async fn key(task: &Task, params: params::Key) -> Result<Outcome> {
     let (id, route) = admit(task, &params.session_id)?;
-    let input = Input::key(&params.key)?;
-    if task.with_terminal(id, |terminal| {
-        terminal.encode(&input, terminal.setting()).is_empty()
-    }) {
+    let names = match (params.key, params.keys) {
+        (Some(name), None) => vec![name],
+        (None, Some(names)) => names,
+        _ => {
+            return Err(Error::new(
+                Code::InvalidRequest,
+                "give `key` or `keys`, and not both",
+            ));
+        }
+    };
+    let input = Input::keys(&names)?;
+    let is_unspeakable = |piece: &Piece| {
+        task.with_terminal(id, |terminal| {
+            terminal.encode(piece, terminal.setting()).is_empty()
+        })
+    };
+    if input.one_by_one().iter().any(is_unspeakable) {
         return Err(Error::new(
             Code::TerminalKeyInvalid,
             "this program has no way to be told of that key",
         ));
     }
     let delivered = deliver(task, id, route, alone(input, params.read_id)).await;
-    outcome_with_read(task, id, delivered).await
+    Ok(Outcome {
+        keys: Some(delivered.keys),
+        ..outcome_with_read(task, id, delivered).await?
+    })
 }
 
 pub async fn signal(task: &Task, params: params::Signal) -> Result<Outcome> {
@@ -104,7 +127,8 @@ pub async fn run(task: &Task, params: params::Run) -> Result<Outcome> {
     let ask = Ask {
         input,
         read_id: params.read_id,
-        then_enter: true,
+        is_run: true,
+        as_keys: params.delivery == Some(Delivery::Keys),
     };
     let delivered = deliver(task, id, route, ask).await;
     let mut outcome = Outcome {
@@ -158,7 +182,18 @@ async fn not_sent(task: &Task, id: TerminalId, reason: Reason) -> Outcome {
 async fn outcome(task: &Task, id: TerminalId, delivered: Delivered) -> Result<Outcome> {
     match delivered.stop {
         None => Ok(Outcome::new(id, None)),
-        Some(Stop::NotSent(reason)) => Ok(not_sent(task, id, reason).await),
+        Some(Stop::NotSent(reason)) => Ok(Outcome {
+            line: delivered
+                .remarks
+                .line
+                .filter(|_| task.may_read(id))
+                .map(|line| task.masked(id, &line)),
+            hint: delivered
+                .remarks
+                .is_never_quiet
+                .then(|| NEVER_QUIET.to_owned()),
+            ..not_sent(task, id, reason).await
+        }),
         Some(Stop::Failed(error)) => Err(error),
     }
 }

@@ -25,7 +25,7 @@ pub struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     pub fn new(task: &'a Task, terminal: TerminalId, route: Route, ask: &Ask) -> Self {
-        let goal = if ask.then_enter {
+        let goal = if ask.is_run {
             HoldKind::Enter
         } else {
             ask.input.kind()

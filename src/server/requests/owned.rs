@@ -14,7 +14,7 @@ use crate::protocol::results::{Outcome, Session};
 use crate::protocol::{Code, Error, Grant, Result, TerminalId, params};
 use crate::server::Server;
 use crate::server::panes::Placement;
-use crate::terminals::Launch;
+use crate::terminals::{Launch, Rigor};
 use crate::text;
 
 const PROMPT_WAIT: Duration = Duration::from_secs(2);
@@ -100,7 +100,7 @@ pub async fn start(task: &Task, params: params::Start) -> Result<Session> {
     )
     .await?;
     let deadline = Instant::now() + PROMPT_WAIT;
-    while Instant::now() < deadline && !task.shared.look(|server| is_ready(server, id, is_shell)) {
+    while Instant::now() < deadline && !task.shared.with(|server| is_ready(server, id, is_shell)) {
         if task
             .next_change(id, Some(Instant::now() + PROMPT_POLL))
             .await
@@ -128,14 +128,16 @@ fn starting_folder(task: &Task, cwd: &str) -> Result<PathBuf> {
 }
 
 /// Whether a new terminal's shell has come to its prompt. Other programs are not waited for.
-fn is_ready(server: &Server, id: TerminalId, is_shell: bool) -> bool {
-    let terminal = &server.terminals[id];
+fn is_ready(server: &mut Server, id: TerminalId, is_shell: bool) -> bool {
+    let terminal = &mut server.terminals[id];
     if terminal.exit().is_some() {
         true
     } else if terminal.has_scripts() {
         terminal.at_prompt() && terminal.term().marks.are_own()
     } else {
-        !is_shell || server.guard.counts(id).outputs > 0 && terminal.awaits_input()
+        !is_shell
+            || server.guard.counts(id).outputs > 0
+                && terminal.evidence(Rigor::Quick).awaits_answer(true)
     }
 }
 

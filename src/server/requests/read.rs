@@ -3,14 +3,14 @@
 use std::time::{Duration, Instant};
 
 use super::task::Task;
-use crate::guard::{Author, Moment};
+use crate::guard::{Author, Moment, mask};
 use crate::protocol::results::{self, Cursor, Life, Nothing, Read, Session};
 use crate::protocol::{
     Code, DEFAULT_READ_BYTES, Error, Grant, MAX_READ_BYTES, Result, TerminalId, params,
 };
 use crate::server::connection::resume_owned;
 use crate::term::{Excerpt, Position, Term};
-use crate::terminals::Terminal;
+use crate::terminals::{Rigor, Terminal};
 
 /// Longer than any synchronized update stays open.
 const UPDATE_WAIT: Duration = Duration::from_secs(2);
@@ -43,12 +43,14 @@ pub async fn read(task: &Task, params: params::Read) -> Result<Read> {
     let since = named_moment(task, id, params.since.as_deref())?;
     finish_update(task, id).await;
     task.require_read(id)?;
+    let reading = task.reading(id, max_bytes);
     let read = take_read(task, id, |term| match (params.lines, since) {
-        (Some(lines), _) => term.read_last(lines, max_bytes),
+        (Some(lines), _) => term.transcript().last(lines, reading),
         (_, Some(since)) if !term.is_alternate() => {
-            term.read_between(since.position, Position::END, max_bytes)
+            term.transcript()
+                .between(since.position, Position::END, reading)
         }
-        _ => term.read_screen(max_bytes),
+        _ => term.read_screen(reading),
     });
     task.shared
         .with(|server| server.guard.read_was_asked_for(task.agent(), id));
@@ -116,18 +118,22 @@ pub async fn screen(task: &Task, id: TerminalId) -> Read {
     if !task.may_read(id) {
         return Read::default();
     }
-    take_read(task, id, |term| term.read_screen(DEFAULT_READ_BYTES))
+    let reading = task.reading(id, DEFAULT_READ_BYTES);
+    take_read(task, id, |term| term.read_screen(reading))
 }
 
-fn take_read(task: &Task, id: TerminalId, excerpt: impl FnOnce(&mut Term) -> Excerpt) -> Read {
+fn take_read(task: &Task, id: TerminalId, excerpt: impl FnOnce(&Term) -> Excerpt) -> Read {
     task.shared.with(|server| {
         let (guard, terminal) = (&mut server.guard, &mut server.terminals[id]);
-        let evidence = terminal.evidence();
+        let evidence = terminal.evidence(Rigor::Quick);
         let input = guard.observe(id, &evidence, Instant::now());
         let moment = terminal.moment(guard.counts(id), evidence.look.setting);
-        let foreground = terminal.foreground();
-        let term = terminal.term_mut();
-        let Excerpt { text, truncated } = excerpt(term);
+        let term = terminal.term();
+        let Excerpt {
+            text,
+            truncated,
+            masked,
+        } = excerpt(term);
         let (cursor, size) = (term.cursor(), term.size());
         Read {
             read_id: guard
@@ -145,21 +151,39 @@ fn take_read(task: &Task, id: TerminalId, excerpt: impl FnOnce(&mut Term) -> Exc
                 Author::Person => "person".to_owned(),
                 Author::Agent(agent) => agent.to_string(),
             }),
-            foreground,
+            foreground: Some(evidence.job.name.clone())
+                .filter(|name| !name.is_empty())
+                .or_else(|| terminal.foreground()),
             alternate_screen: term.is_alternate(),
-            ghost: Some(term.cursor_line().ghost).filter(|ghost| !ghost.is_empty()),
+            ghost: ghost(term, guard.masks(task.agent(), id)),
+            masked,
             truncated,
         }
     })
 }
 
+/// The suggestion after the cursor. It may finish a secret whose start is before it.
+fn ghost(term: &Term, masks: bool) -> Option<String> {
+    let line = term.cursor_line();
+    let has_secret = || {
+        mask::find(&format!("{}{}", line.before, line.ghost))
+            .last()
+            .is_some_and(|secret| secret.end > line.before.len())
+    };
+    match line.ghost.as_str() {
+        "" => None,
+        _ if masks && has_secret() => Some(mask::MASK.to_owned()),
+        _ => Some(line.ghost),
+    }
+}
+
 pub fn session(task: &Task, id: TerminalId) -> Session {
-    task.shared.with(|server| {
+    let session = task.shared.with(|server| {
         let (guard, terminal, now) = (&mut server.guard, &mut server.terminals[id], Instant::now());
         if terminal.look_up_job() {
             server.windows.redraw();
         }
-        let input = guard.observe(id, &terminal.evidence(), now);
+        let input = guard.observe(id, &terminal.evidence(Rigor::Quick), now);
         let hold = guard
             .holds(now)
             .into_iter()
@@ -193,9 +217,14 @@ pub fn session(task: &Task, id: TerminalId) -> Session {
             focused: server.windows.viewpoint().focus(&server.workspace) == Some(id),
             hold: hold.map(|hold| results::Hold {
                 agent: hold.agent.clone(),
-                kind: hold.input.kind(),
-                remaining_ms: hold.left.as_millis() as u64,
+                kind: hold.kind,
+                remaining_ms: hold.left.unwrap_or(hold.length).as_millis() as u64,
             }),
         }
-    })
+    });
+    Session {
+        title: task.masked(id, &session.title),
+        cwd: task.masked(id, &session.cwd),
+        ..session
+    }
 }

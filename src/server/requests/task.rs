@@ -4,9 +4,10 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use crate::agents::{Call, Wish};
-use crate::guard::{Denial, Guard};
+use crate::guard::{Denial, Guard, mask};
 use crate::protocol::{AgentId, Code, Error, Grant, Reason, Result, TerminalId};
 use crate::server::{Server, Shared, sleep_until};
+use crate::term::Reading;
 use crate::terminals::Terminal;
 use crate::ui::Keymap;
 
@@ -57,6 +58,25 @@ impl Task {
 
     pub fn require_read(&self, id: TerminalId) -> Result<()> {
         self.admit(|guard| guard.admit_reader(self.agent(), id))
+    }
+
+    /// How this agent is to be given the terminal's text.
+    pub fn reading(&self, id: TerminalId, max_bytes: usize) -> Reading {
+        Reading {
+            max_bytes,
+            masks: self
+                .shared
+                .look(|server| server.guard.masks(self.agent(), id)),
+        }
+    }
+
+    /// A whole line from the terminal, such as its title, as this agent may see it.
+    pub fn masked(&self, id: TerminalId, text: &str) -> String {
+        if self.reading(id, 0).masks {
+            mask::apply(text)
+        } else {
+            text.to_owned()
+        }
     }
 
     pub fn may_read(&self, id: TerminalId) -> bool {
@@ -131,10 +151,10 @@ impl Task {
 /// Shows the person what an agent lacks.
 pub fn note_wish(server: &mut Server, agent: &AgentId, wish: Wish) {
     let panel = Keymap::new(&server.config).keys_for("agents");
-    server
-        .windows
-        .notices()
-        .mention(format!("{agent} {} ({panel} to grant)", wish.words));
+    server.windows.notices().mention_wish(
+        &format!("{agent} {} ({panel} to grant)", wish.words),
+        agent.clone(),
+    );
     server.roster.note_wish(agent, wish);
     server.windows.redraw_agents();
 }

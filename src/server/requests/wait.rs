@@ -82,7 +82,12 @@ pub async fn watch(
     timeout: Duration,
 ) -> Wait {
     let began = Instant::now();
-    let mut watcher = Watcher::new(since, goal, began);
+    let mut watcher = Watcher::new(
+        since,
+        goal,
+        task.reading(id, crate::protocol::DEFAULT_READ_BYTES),
+        began,
+    );
     let ended = loop {
         if watcher.matches(task, id, began + timeout).await && task.may_read(id) {
             break Ended::Pattern;

@@ -9,8 +9,8 @@ use super::task::Task;
 use crate::guard::{Guard, Moment};
 use crate::protocol::results::Ended;
 use crate::protocol::{DEFAULT_READ_BYTES, TerminalId};
-use crate::term::{Excerpt, Position, Prompt};
-use crate::terminals::{Enter, Terminal};
+use crate::term::{Excerpt, Position, Prompt, Reading};
+use crate::terminals::{Enter, Rigor, Terminal};
 
 const INPUT_QUIET: Duration = Duration::from_millis(500);
 /// How often a quiet job is looked at again, since it can start reading without printing.
@@ -47,17 +47,19 @@ pub struct Watcher {
     goal: Goal,
     began: Instant,
     is_drafting: bool,
+    reading: Reading,
     /// The output counter at the last search, and the first line that the next one needs.
     searched: (Option<u64>, u64),
 }
 
 impl Watcher {
-    pub fn new(since: Since, goal: Goal, began: Instant) -> Self {
+    pub fn new(since: Since, goal: Goal, reading: Reading, began: Instant) -> Self {
         Self {
             since,
             goal,
             began,
             is_drafting: false,
+            reading,
             searched: (None, 0),
         }
     }
@@ -76,9 +78,17 @@ impl Watcher {
             _ if now < terminal.last_activity() + INPUT_QUIET => {
                 Err(Some(terminal.last_activity() + INPUT_QUIET))
             }
-            _ if terminal.awaits_input() => Ok(Ended::Input),
+            _ if self.is_asked(terminal) => Ok(Ended::Input),
             _ => Err(Some(now + JOB_POLL)),
         }
+    }
+
+    fn is_asked(&self, terminal: &mut Terminal) -> bool {
+        let requests = self.since.enter.as_ref().map(|enter| enter.paste_requests);
+        let has_asked_again = requests != Some(terminal.paste_requests());
+        terminal
+            .evidence(Rigor::Quick)
+            .awaits_answer(has_asked_again)
     }
 
     /// If a command was entered on the line of the read, its output starts after that Enter.
@@ -130,15 +140,17 @@ impl Watcher {
         max_bytes: usize,
     ) -> Excerpt {
         if terminal.term_mut().is_alternate() {
-            return terminal.term_mut().read_screen(max_bytes);
+            return terminal
+                .term_mut()
+                .read_screen(self.reading.at_most(max_bytes));
         }
         let Some(start) = self.start(terminal) else {
             return Excerpt::default();
         };
-        let mut excerpt = terminal.term_mut().read_between(
+        let mut excerpt = terminal.term_mut().transcript().between(
             start.max(Position::start_of(not_before)),
             end,
-            max_bytes,
+            self.reading.at_most(max_bytes),
         );
         if let Some(enter) = self
             .since
@@ -239,12 +251,18 @@ impl Watcher {
         let end_of = |index: usize| gaps.get(index).map_or(Position::END, |gap| gap.0);
         let mut output = self.text(terminal, 0, end_of(0), DEFAULT_READ_BYTES);
         for (index, (_, start)) in gaps.iter().enumerate() {
-            output = output.followed_by(
+            let next =
                 terminal
-                    .term_mut()
-                    .read_between(*start, end_of(index + 1), DEFAULT_READ_BYTES),
-                DEFAULT_READ_BYTES,
-            );
+                    .term()
+                    .transcript()
+                    .between(*start, end_of(index + 1), self.reading);
+            let joined = [output.text.as_str(), next.text.as_str()]
+                .into_iter()
+                .filter(|text| !text.is_empty())
+                .collect::<Vec<_>>()
+                .join("\n");
+            output.truncated |= next.truncated || joined.len() > DEFAULT_READ_BYTES;
+            output.text = crate::text::tail(&joined, DEFAULT_READ_BYTES).to_owned();
         }
         output
     }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use rustix::fs::inotify;
 use rustix::time::{ClockId, clock_gettime};
-pub use waiting::job_waits;
+pub use waiting::{Waiter, job_waits};
 
 use super::{Pid, Process};
 
@@ -80,6 +80,24 @@ pub fn job_members(leader: Pid, group: Pid) -> Vec<Pid> {
     }
     found.retain(|&pid| id_of(libc::getpgid, pid) == group);
     found
+}
+
+/// The file name of the program that a process runs.
+pub fn program_of(pid: Pid) -> Option<String> {
+    let path = fs::read_link(format!("/proc/{pid}/exe")).ok()?;
+    Some(path.file_name()?.to_string_lossy().into_owned())
+}
+
+/// Whether a process has the master side of a PTY open, and so runs programs of its own on one.
+pub fn holds_a_terminal(pid: Pid) -> bool {
+    const MAX_DESCRIPTORS: usize = 128;
+    let Ok(descriptors) = fs::read_dir(format!("/proc/{pid}/fd")) else {
+        return false;
+    };
+    let mut targets = descriptors
+        .take(MAX_DESCRIPTORS)
+        .filter_map(|entry| fs::read_link(entry.ok()?.path()).ok());
+    targets.any(|target| target.starts_with("/dev") && target.ends_with("ptmx"))
 }
 
 pub fn folder_of(pid: Pid) -> Option<PathBuf> {

@@ -8,11 +8,13 @@ use std::os::unix::fs::{FileExt, FileTypeExt, MetadataExt};
 use libc::c_long;
 
 use super::{numbered, read_small};
-use crate::sys::Pid;
+use crate::sys::{Pid, Wait};
 
 /// `/dev/tty`, which stands for the job's own terminal.
 const DEV_TTY: u64 = 5 << 8;
 const MAX_DESCRIPTORS: usize = 4096;
+/// A job with more threads would take too long to look into.
+const MAX_THREADS: usize = 400;
 
 /// Calls that wait for something other than a terminal.
 const ELSEWHERE: &[c_long] = &[
@@ -47,22 +49,48 @@ const ELSEWHERE: &[c_long] = &[
     libc::SYS_vfork,
 ];
 
-/// Whether any thread of `members` waits to read the terminal with this device number.
-pub fn job_waits(members: &[Pid], device: u64) -> Option<bool> {
-    if members.is_empty() {
-        return None;
+/// A thread that was found waiting on the terminal.
+pub struct Waiter {
+    thread: Thread,
+    /// Its system call, with the arguments and the place that it was made from.
+    call: String,
+}
+
+impl Waiter {
+    pub fn pid(&self) -> Pid {
+        self.thread.pid
     }
-    any(members.iter().flat_map(|&pid| {
-        let threads = numbered(format!("/proc/{pid}/task")).into_iter().flatten();
-        threads.map(move |thread| {
-            Thread {
-                pid,
-                thread,
-                device,
-            }
-            .waits()
+
+    pub fn still_waits(&self) -> bool {
+        read_small(self.thread.file("syscall")).is_ok_and(|call| call == self.call)
+    }
+}
+
+/// Whether any thread of `members` waits to read the terminal with this device number.
+pub fn job_waits(members: &[Pid], device: u64) -> Wait {
+    let threads = members.iter().flat_map(|&pid| {
+        let ids = numbered(format!("/proc/{pid}/task")).into_iter().flatten();
+        ids.map(move |thread| Thread {
+            pid,
+            thread,
+            device,
         })
-    }))
+    });
+    let mut is_known = !members.is_empty();
+    for (count, thread) in threads.enumerate() {
+        if count == MAX_THREADS {
+            return Wait::Unknown;
+        }
+        let call = read_small(thread.file("syscall")).unwrap_or_default();
+        match thread.waits_in(&call) {
+            Some(false) => {}
+            // A stopped thread still shows the call that it was in.
+            _ if thread.is_asleep() == Some(false) => {}
+            Some(true) => return Wait::By(Waiter { thread, call }),
+            None => is_known = false,
+        }
+    }
+    if is_known { Wait::Not } else { Wait::Unknown }
 }
 
 /// True if one is, false if all are, and otherwise unknown.
@@ -88,15 +116,15 @@ impl Thread {
         format!("/proc/{}/task/{}/{name}", self.pid, self.thread)
     }
 
-    fn waits(&self) -> Option<bool> {
-        let state = match read_small(self.file("stat")) {
-            Ok(stat) => stat.rsplit_once(") ")?.1.chars().next()?,
-            Err(error) => return (error.kind() == ErrorKind::NotFound).then_some(false),
-        };
-        if state != 'S' {
-            return Some(false);
+    fn is_asleep(&self) -> Option<bool> {
+        match read_small(self.file("stat")) {
+            Ok(stat) => Some(stat.rsplit_once(") ")?.1.starts_with('S')),
+            Err(error) => (error.kind() == ErrorKind::NotFound).then_some(false),
         }
-        let call = read_small(self.file("syscall")).ok()?;
+    }
+
+    /// Whether `call`, a line of the thread's `syscall` file, waits on the terminal.
+    fn waits_in(&self, call: &str) -> Option<bool> {
         let mut words = call.split_whitespace();
         let number: c_long = match words.next()? {
             "running" => return Some(false),

@@ -88,6 +88,11 @@ impl Terminal {
         let now = Instant::now();
         let text = self.reader.stream.decode(bytes);
         self.term.feed(&text);
+        self.term.guess_input();
+        let events = self.term.take_events();
+        if events.contains(&Event::PastesAsked) {
+            self.note_paste_request();
+        }
         let replies = self.term.take_replies();
         if !replies.is_empty() {
             self.report(replies);
@@ -107,7 +112,7 @@ impl Terminal {
         self.changed.notify_waiters();
         Output {
             text,
-            events: self.term.take_events(),
+            events,
             is_echo,
             at: now,
         }

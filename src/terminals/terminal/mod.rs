@@ -1,6 +1,7 @@
 //! One terminal: its PTY, its emulator, and its life from start to exit.
 
 mod intake;
+mod job;
 mod label;
 mod observe;
 mod outbox;
@@ -10,6 +11,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 pub use intake::{Intake, Output};
+pub use job::Rigor;
 pub use outbox::Receipt;
 pub use send::Enter;
 use tokio::io::unix::AsyncFd;
@@ -40,6 +42,7 @@ pub struct Terminal {
     reader: intake::Reader,
     outbox: outbox::Outbox,
     enters: send::Enters,
+    jobs: job::Jobs,
     label: label::Label,
     /// The size that its owner asked for.
     asked_size: Option<Size>,
@@ -66,6 +69,7 @@ impl Terminal {
             outbox: outbox::Outbox::default(),
             enters: send::Enters::default(),
             label: label::Label::new(started.program, started.folder, started.has_scripts),
+            jobs: job::Jobs::default(),
             asked_size: None,
             last_activity: Instant::now(),
             has_focus: false,

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use super::{Receipt, Terminal};
-use crate::guard::{Author, Counts, Input, Moment, Released, Setting, Stroke};
+use crate::guard::{Author, Counts, Moment, Piece, Released, Setting, Stroke};
 use crate::keys::Key;
 use crate::protocol::AgentId;
 use crate::sys;
@@ -23,6 +23,8 @@ pub struct Enter {
     pub prompt: String,
     /// Text that came with the Enter, and had yet to be echoed.
     pub unechoed: String,
+    /// How many times paste mode had been turned on.
+    pub paste_requests: u64,
 }
 
 #[derive(Default)]
@@ -91,24 +93,25 @@ impl Terminal {
             self.id,
             "released for another terminal"
         );
-        let input = released.input();
-        if let Input::Signal(signal) = input {
+        let piece = released.piece();
+        if let Piece::Signal(signal) = piece {
             return Receipt::new(sys::signal_job(setting.job, *signal).is_ok().into());
         }
-        let receipt = self.write(self.encode(input, setting), input.stops_a_job());
+        let receipt = self.write(self.encode(piece, setting), piece.interrupts());
         self.last_activity = Instant::now();
         receipt
     }
 
-    pub fn encode(&self, input: &Input, setting: Setting) -> Vec<u8> {
-        match input {
-            Input::Text(line) => encode::paste(line.as_str().as_bytes(), self.term.modes()),
-            Input::Raw(text) => text.as_bytes().to_vec(),
-            Input::Enter => vec![b'\r'],
+    pub fn encode(&self, piece: &Piece, setting: Setting) -> Vec<u8> {
+        match piece {
+            Piece::Paste(text) => encode::paste(text.as_bytes(), self.term.modes()),
+            Piece::Typed(text) | Piece::Raw(text) => text.as_bytes().to_vec(),
+            Piece::Line(text) => [text.as_bytes(), b"\r"].concat(),
+            Piece::Enter => vec![b'\r'],
             // Whatever keyboard mode a program left on, the kernel knows only this Ctrl-C.
-            Input::Key(key) if *key == Key::ctrl('c') && setting.canonical => vec![0x03],
-            Input::Key(key) => encode::key(&(*key).into(), self.term.modes()),
-            Input::Signal(_) => Vec::new(),
+            Piece::Key(key) if *key == Key::ctrl('c') && setting.canonical => vec![0x03],
+            Piece::Key(key) => encode::key(&(*key).into(), self.term.modes()),
+            Piece::Signal(_) => Vec::new(),
         }
     }
 
@@ -122,6 +125,7 @@ impl Terminal {
         typed: &str,
         unechoed: &str,
     ) {
+        self.term.marks.typing_began();
         if stroke == Stroke::Enter {
             let (mut moment, line) = (self.moment(counts, self.setting()), self.term.cursor_line());
             moment.position.column += columns_of(&line.after);
@@ -137,6 +141,7 @@ impl Terminal {
                     moment,
                     prompt,
                     unechoed: unechoed.to_owned(),
+                    paste_requests: self.paste_requests(),
                 },
             );
         }
@@ -163,6 +168,13 @@ impl Terminal {
     pub fn unread_line_bytes(&self) -> usize {
         let pty = self.pty().filter(|pty| pty.line_mode().canonical);
         pty.map_or(0, |pty| pty.unread())
+    }
+
+    /// Throws away all input that no program has read.
+    pub fn discard_input(&mut self) {
+        if let Some(pty) = self.pty() {
+            pty.discard_input();
+        }
     }
 
     /// Reads one finished line out from under the program. Says whether there was one.

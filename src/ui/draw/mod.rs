@@ -2,6 +2,7 @@
 
 mod panels;
 mod status;
+mod strip;
 mod theme;
 mod titles;
 
@@ -13,14 +14,24 @@ use super::facts::{Facts, Notice};
 use super::scene::{Content, Cursor, Scene, Tile};
 use super::{Layer, View};
 use crate::geometry::{Area, Point, Size};
+use crate::guard::WindowId;
 use crate::protocol::TerminalId;
 use crate::text;
 use crate::workspace::{Arrangement, Axis, Viewpoint};
+
+/// The window that a scene is for.
+#[derive(Clone, Copy)]
+pub struct Surface {
+    pub window: WindowId,
+    pub size: Size,
+    pub no_color: bool,
+}
 
 /// One window's scene while it is being drawn.
 struct Canvas<'a> {
     facts: &'a Facts<'a>,
     notice: Option<&'a Notice>,
+    window: WindowId,
     viewpoint: Viewpoint,
     focus: Option<TerminalId>,
     arrangement: Arrangement,
@@ -47,25 +58,21 @@ impl Canvas<'_> {
 }
 
 impl View {
-    pub fn draw(
-        &mut self,
-        facts: &Facts<'_>,
-        notice: Option<&Notice>,
-        size: Size,
-        no_color: bool,
-    ) -> Scene {
+    pub fn draw(&mut self, facts: &Facts<'_>, notice: Option<&Notice>, surface: Surface) -> Scene {
+        let Surface {
+            window,
+            size,
+            no_color,
+        } = surface;
         self.dirty = false;
-        self.agents = facts
-            .agents
-            .iter()
-            .map(|agent| agent.name.clone())
-            .collect();
+        self.list_agents(facts);
         let theme = Theme::new(facts.config, no_color);
         let focus = self.viewpoint.focus(facts.workspace);
         let program = focus.map_or("", |id| &facts.terminals[&id].program);
         let mut canvas = Canvas {
             facts,
             notice,
+            window,
             viewpoint: self.viewpoint.clone(),
             focus,
             arrangement: self.viewpoint.arrangement(facts.workspace),
@@ -90,15 +97,17 @@ impl View {
             }
         }
         canvas.scene.tiles.sort_by_key(|tile| tile.area.left);
-        if self.panel(&mut canvas) {
+        // Under a panel no title can be seen, so the strip has every hold and the panel makes room.
+        let mut strip = None;
+        if self.has_panel() {
+            let rows = strip.insert(canvas.strip_rows()).len();
+            self.panel(&mut canvas, rows);
             canvas.scene.cursor = Cursor::Hidden;
-            canvas.marked.clear();
         }
         if matches!(self.layer, Layer::Numbers(_)) {
             canvas.numbers();
         }
-        let marked = canvas.marked.clone();
-        self.status(&mut canvas, &marked);
+        self.status(&mut canvas, strip);
         canvas.scene
     }
 

@@ -65,8 +65,8 @@ impl Panel {
 }
 
 impl View {
-    /// Draws the open panel, and says whether there is one.
-    pub(super) fn panel(&mut self, canvas: &mut Canvas<'_>) -> bool {
+    /// Draws the open panel, leaving `spared` rows free above the status bar.
+    pub(super) fn panel(&mut self, canvas: &mut Canvas<'_>, spared: usize) {
         let width = canvas.columns().min(MAX_WIDTH);
         let empty = |title: &'static str, footer: &'static str| Panel {
             title,
@@ -78,6 +78,7 @@ impl View {
         let panel = match &self.layer {
             Layer::Agents(selected) => canvas.agents(
                 empty(" Agents ", " ↑↓ choose  PgDn more  q close "),
+                &self.agents,
                 selected.as_ref(),
             ),
             Layer::Picker(selected) => canvas.picker(
@@ -88,9 +89,9 @@ impl View {
                 empty(" Keys and commands ", " ↑↓ PgDn scroll  q close "),
                 canvas,
             ),
-            _ => return false,
+            _ => return,
         };
-        let available = usize::from(canvas.scene.size.rows) - 1;
+        let available = usize::from(canvas.scene.size.rows).saturating_sub(1 + spared);
         let height =
             (panel.rows.len() + 2).min(available.saturating_sub(usize::from(available > 8)));
         let inside = height.saturating_sub(2);
@@ -102,7 +103,12 @@ impl View {
         let left = (canvas.columns() - width) / 2;
         let area = Area {
             left: left as u16,
-            top: (available - height).div_ceil(2) as u16,
+            // The agents panel grows downwards, so that its rows stay where they are.
+            top: if self.shows_agents() {
+                u16::from(available > 8)
+            } else {
+                (available - height).div_ceil(2) as u16
+            },
             width: width as u16,
             height: height as u16,
         };
@@ -132,7 +138,6 @@ impl View {
             area,
             Paragraph::new(rows).block(block.title_bottom(panel.footer)),
         ));
-        true
     }
 
     fn help(&self, mut panel: Panel, canvas: &Canvas<'_>) -> Panel {
@@ -181,65 +186,57 @@ impl View {
 }
 
 impl Canvas<'_> {
-    fn agents(&self, mut panel: Panel, selected: Option<&Grantee>) -> Panel {
+    /// Each of `names` has two rows, whatever it asks for.
+    fn agents(&self, mut panel: Panel, names: &[Grantee], selected: Option<&Grantee>) -> Panel {
         let (facts, theme) = (self.facts, self.theme);
-        if facts.agents.is_empty() {
+        if names.is_empty() {
             panel.add(
                 0,
                 "No agent has called yet. `keyward mcp` connects one.",
                 Style::new(),
             );
         }
-        let name_width = facts
-            .agents
+        let name_width = names
             .iter()
-            .map(|agent| agent.name.to_string().len())
+            .map(|name| name.to_string().len())
             .max()
             .unwrap_or(0);
-        for agent in &facts.agents {
-            let grants = if agent.grants.is_empty() {
-                "no grants"
-            } else {
-                &agent.grants
-            };
-            let state = if agent.is_connected {
+        let mut chosen_request = "";
+        for name in names {
+            let agent = facts.agents.iter().find(|agent| agent.name == *name);
+            let grants = agent
+                .map(|agent| agent.grants.as_str())
+                .filter(|grants| !grants.is_empty());
+            let state = if agent.is_some_and(|agent| agent.is_connected) {
                 "connected"
             } else {
                 "not connected"
             };
-            panel.choice(
-                &format!(
-                    "{:<name_width$}  {grants}  ·  {state}",
-                    agent.name.to_string()
-                ),
-                Some(&agent.name) == selected,
-                theme.selected,
+            let row = format!(
+                "{:<name_width$}  {}  ·  {state}",
+                name.to_string(),
+                grants.unwrap_or("no grants")
+            );
+            panel.choice(&row, Some(name) == selected, theme.selected, None);
+            let request = agent
+                .and_then(|agent| agent.request.as_deref())
+                .unwrap_or_default();
+            let shown = text::fit(request, panel.width.saturating_sub(4));
+            if Some(name) == selected && shown != request {
+                chosen_request = request;
+            }
+            panel.rows.push((
+                Text::styled(format!("    {shown}"), Style::new().bold()),
                 None,
-            );
-            panel.add(
-                4,
-                agent.request.as_deref().unwrap_or_default(),
-                Style::new().bold(),
-            );
+            ));
         }
-        if !facts.agents.is_empty() {
-            panel.heading(
-                "r read  w write  t write this pane only  e execute  x revoke",
+        if !names.is_empty() {
+            panel.add(
+                0,
+                "r read  w write  t write this pane only  e execute  n deny  x revoke",
                 theme.accent,
             );
-        }
-        for hold in &facts.holds {
-            panel.heading(
-                &format!(
-                    "{} {} → {}  {} ",
-                    hold.marker(),
-                    hold.agent,
-                    hold.terminal,
-                    hold.seconds()
-                ),
-                theme.marker,
-            );
-            panel.add(2, &hold.subject, Style::new().bold());
+            panel.add(2, chosen_request, Style::new().bold());
         }
         if !facts.recent.is_empty() {
             panel.heading("Recent input", theme.strong);

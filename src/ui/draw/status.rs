@@ -8,9 +8,10 @@ use super::{Canvas, theme};
 use crate::config::USUAL_HOLD_SECONDS;
 use crate::geometry::{Area, Point};
 use crate::protocol::TerminalId;
+use crate::term::Line;
 use crate::text;
 use crate::ui::editor::Editor;
-use crate::ui::facts::{Hold, Tone};
+use crate::ui::facts::Tone;
 use crate::ui::keymap::short_name;
 use crate::ui::scene::Cursor;
 use crate::ui::{Layer, View};
@@ -26,23 +27,30 @@ const HINTS: [(&str, &str); 9] = [
     ("zoom", "zoom"),
     ("prompt", "command"),
 ];
-/// The room that a hold gets before another is shown beside it.
-const LEAST_HOLD_WIDTH: usize = 45;
-
 type Spans = Vec<Span<'static>>;
 
 impl View {
-    /// `marked` has the terminals whose titles show their markers.
-    pub(super) fn status(&self, canvas: &mut Canvas<'_>, marked: &[TerminalId]) {
+    /// `strip` is there if it has been laid out already.
+    pub(super) fn status(&mut self, canvas: &mut Canvas<'_>, strip: Option<Vec<Line>>) {
         let (facts, columns) = (canvas.facts, canvas.columns());
+        let in_bar = canvas.lone_hold().filter(|_| strip.is_none());
+        let strip = match strip {
+            None if in_bar.is_none() => canvas.strip_rows(),
+            strip => strip.unwrap_or_default(),
+        };
         let mut rows: Vec<Spans> = Vec::new();
         let question = self.question(canvas);
         let mistake = canvas
             .notice
             .filter(|notice| notice.tone == Tone::Mistake)
             .map(|notice| notice.text.as_str());
-        if question.is_none() && mistake.is_none() || !facts.holds.is_empty() {
-            rows.push(self.bar(canvas, marked));
+        let mut hold_starts = 0;
+        if !facts.holds.is_empty() {
+            let (bar, start) = self.bar_with_holds(canvas, in_bar.as_ref().map(Line::width));
+            hold_starts = start;
+            rows.push(bar);
+        } else if question.is_none() && mistake.is_none() {
+            rows.push(self.bar(canvas));
         }
         let row_of = |index: usize, canvas: &Canvas<'_>| {
             canvas.scene.size.rows.checked_sub(index as u16 + 1)
@@ -71,6 +79,7 @@ impl View {
                 .collect();
             rows.extend(wrapped.into_iter().take(6).rev());
         }
+        let taken = rows.len() as u16;
         for (index, spans) in rows.into_iter().enumerate() {
             if let Some(top) = row_of(index, canvas) {
                 canvas.overlay(
@@ -83,6 +92,11 @@ impl View {
                     vec![Text::from(spans)],
                 );
             }
+        }
+        // Holds are drawn last, so that nothing can cover them.
+        match in_bar {
+            Some(line) => canvas.place_in_bar(line, hold_starts, &facts.holds[0]),
+            None => canvas.place_strip(strip, taken),
         }
     }
 
@@ -147,83 +161,85 @@ impl View {
         }
     }
 
-    fn bar(&self, canvas: &mut Canvas<'_>, marked: &[TerminalId]) -> Spans {
-        let (facts, theme, columns) = (canvas.facts, canvas.theme, canvas.columns());
-        let standing = facts
-            .standing
-            .as_ref()
-            .map(|standing| format!("{standing} ({})", self.keymap.keys_for("agents")));
-        let message = canvas.notice.map(|notice| notice.text.clone()).or(standing);
-        let holds: usize = facts
-            .holds
-            .iter()
-            .map(|hold| theme::width(&canvas.hold(hold, marked, usize::MAX)))
-            .sum();
-        let wanted = if holds > 0 {
-            holds
-        } else {
-            message
-                .as_ref()
-                .map_or(0, |message| message.len().min(columns * 2 / 3))
-        };
-        let least = if holds > 0 {
-            holds.min(LEAST_HOLD_WIDTH)
-        } else {
-            0
-        };
-        let mut spans = canvas.tabs(
-            columns.saturating_sub(wanted),
-            columns.saturating_sub(least),
-        );
-        let room = columns.saturating_sub(theme::width(&spans));
-        let mut right = if holds > 0 {
-            canvas.holds(marked, room)
-        } else {
-            Vec::new()
-        };
-        let in_copy_mode = canvas.focus.is_some_and(|id| self.copies.contains_key(&id));
-        let hint = match message {
-            _ if holds > 0 => format!(
-                "  {} send  {} drop ",
-                self.keymap.keys_for("send-now"),
-                self.keymap.keys_for("drop-holds")
-            ),
-            Some(message) => {
-                right.push(Span::styled(
-                    format!("{} ", text::fit(&message, room.saturating_sub(2))),
-                    Style::new().bold(),
-                ));
-                String::new()
-            }
-            None if in_copy_mode => "? search  v select  y copy  q leave ".to_owned(),
-            None if facts.windows > 1 => {
-                format!(
-                    "{} windows  {} help ",
-                    facts.windows,
-                    self.keymap.keys_for("help")
-                )
-            }
-            None => format!("{} help ", self.keymap.keys_for("help")),
-        };
-        if theme::width(&right) + text::columns(&hint) < room {
-            right.push(Span::styled(
-                hint,
-                if matches!(self.layer, Layer::Prefix) {
-                    theme.strong
-                } else {
-                    theme.quiet
-                },
-            ));
+    fn bar(&mut self, canvas: &mut Canvas<'_>) -> Spans {
+        let (facts, columns) = (canvas.facts, canvas.columns());
+        let notice = canvas.notice.or(facts.standing.as_ref());
+        if let Some(agent) = notice.and_then(|notice| notice.agent.clone()) {
+            self.named = Some(agent.into());
         }
-        spans.push(Span::raw(
-            " ".repeat(room.saturating_sub(theme::width(&right))),
-        ));
-        spans.extend(right);
+        let wanted = notice.map_or(0, |notice| notice.text.len().min(columns * 2 / 3));
+        let mut spans = canvas.tabs(columns - wanted, columns);
+        let room = columns - theme::width(&spans);
+        let help = self.keymap.keys_for("help");
+        let hint = |text: String| Span::styled(text, canvas.theme.quiet);
+        let right = match notice {
+            Some(notice) => Span::styled(
+                format!("{} ", text::fit(&notice.text, room.saturating_sub(2))),
+                Style::new().bold(),
+            ),
+            None if canvas.focus.is_some_and(|id| self.copies.contains_key(&id)) => {
+                hint("? search  v select  y copy  q leave ".to_owned())
+            }
+            None if facts.windows > 1 => hint(format!("{} windows  {help} help ", facts.windows)),
+            None => hint(format!("{help} help ")),
+        };
+        if right.width() < room {
+            spans.extend([Span::raw(" ".repeat(room - right.width())), right]);
+        }
         spans
+    }
+
+    /// The bar while anything is pending: a gap as wide as the `lone` hold that goes in it, or else a
+    /// count of those in the strip. Gives the column at which that starts too.
+    fn bar_with_holds(&self, canvas: &mut Canvas<'_>, lone: Option<usize>) -> (Spans, usize) {
+        let (theme, columns, pending) = (canvas.theme, canvas.columns(), canvas.facts.holds.len());
+        let middle = match (lone, pending - canvas.scene.holds.len()) {
+            (Some(width), _) => Span::raw(" ".repeat(width)),
+            (None, 0) => Span::styled(format!(" {pending} pending "), theme.marker),
+            (None, waiting) => Span::styled(
+                format!(" {pending} pending, {waiting} not shown yet "),
+                theme.marker,
+            ),
+        };
+        let keys = format!(
+            "  {} send  {} drop ",
+            self.keymap.keys_for("send-now"),
+            self.keymap.keys_for("drop-holds")
+        );
+        let hint = Span::styled(
+            keys,
+            if matches!(self.layer, Layer::Prefix) {
+                theme.strong
+            } else {
+                theme.quiet
+            },
+        );
+        let most = columns.saturating_sub(middle.width());
+        let mut spans = canvas.tabs(most.saturating_sub(hint.width()), most);
+        let room = most - theme::width(&spans);
+        let hint = (hint.width() <= room).then_some(hint);
+        let gap = room - hint.as_ref().map_or(0, Span::width);
+        let start = theme::width(&spans) + gap;
+        spans.extend([Span::raw(" ".repeat(gap)), middle]);
+        spans.extend(hint);
+        (spans, start)
     }
 }
 
 impl Canvas<'_> {
+    /// The only hold, if the status bar has room for all of it beside the tabs that matter.
+    fn lone_hold(&self) -> Option<Line> {
+        let [hold] = &self.facts.holds[..] else {
+            return None;
+        };
+        let tabs: usize = self
+            .tab_labels(0)
+            .iter()
+            .map(|(label, _)| theme::width(label))
+            .sum();
+        Some(self.hold_in_bar(hold)).filter(|line| tabs + line.width() <= self.columns())
+    }
+
     /// The name and tabs in as much detail as fits in `wished` columns, and never more than `most`.
     fn tabs(&mut self, wished: usize, most: usize) -> Spans {
         let details = (0..4).rev().map(|detail| self.tab_labels(detail));
@@ -331,43 +347,5 @@ impl Canvas<'_> {
             labels.push((spans, Some(focus)));
         }
         labels
-    }
-
-    /// The oldest holds side by side, and a count of the rest.
-    fn holds(&self, marked: &[TerminalId], room: usize) -> Spans {
-        let holds = &self.facts.holds;
-        let shown = holds.len().min((room / LEAST_HOLD_WIDTH).max(1));
-        let more = (shown < holds.len())
-            .then(|| Span::styled(format!("+{} ", holds.len() - shown), self.theme.marker));
-        let each = room.saturating_sub(more.as_ref().map_or(0, Span::width)) / shown;
-        holds[..shown]
-            .iter()
-            .flat_map(|hold| self.hold(hold, marked, each))
-            .chain(more)
-            .collect()
-    }
-
-    fn hold(&self, hold: &Hold, marked: &[TerminalId], room: usize) -> Spans {
-        let marker = (!marked.contains(&hold.terminal))
-            .then(|| Span::styled(hold.marker(), self.theme.marker));
-        let (target, seconds) = (
-            format!(" → {} ", hold.terminal),
-            format!(" {} ", hold.seconds()),
-        );
-        let room = room.saturating_sub(
-            marker.as_ref().map_or(0, Span::width) + text::columns(&target) + seconds.len() + 3,
-        );
-        let agent = text::fit(
-            &hold.agent.to_string(),
-            room.saturating_sub(text::columns(&hold.subject))
-                .max(room / 2),
-        );
-        let subject = text::fit(&hold.subject, room - text::columns(&agent));
-        let rest = [
-            Span::styled(format!(" {agent}{target}"), self.theme.marker),
-            Span::styled(format!(" {subject} "), Style::new().bold()),
-            Span::styled(seconds, self.theme.marker),
-        ];
-        marker.into_iter().chain(rest).collect()
     }
 }

@@ -89,7 +89,11 @@ impl Canvas<'_> {
         let marker = Some(hold.marker())
             .filter(|marker| marker.len() <= width)
             .unwrap_or_else(|| "⏎".to_owned());
-        let full = (hold.left.div_duration_f32(hold.length) * BAR_CELLS as f32)
+        let full = (hold
+            .left
+            .unwrap_or(hold.length)
+            .div_duration_f32(hold.length)
+            * BAR_CELLS as f32)
             .ceil()
             .min(BAR_CELLS as f32) as usize;
         let bar = Span::styled(

@@ -165,6 +165,44 @@ impl Agent {
         self.call("terminal.run", json!({"sessionId": terminal, "data": data}))
     }
 
+    /// Runs a line on a fresh read.
+    #[track_caller]
+    pub fn reply(&mut self, terminal: &str, data: &str) -> Answer {
+        let read = self.read_id(terminal);
+        self.call(
+            "terminal.run",
+            json!({"sessionId": terminal, "data": data, "readId": read}),
+        )
+    }
+
+    #[track_caller]
+    pub fn keys(&mut self, terminal: &str, keys: &[&str]) -> Answer {
+        let read = self.read_id(terminal);
+        self.call(
+            "terminal.key",
+            json!({"sessionId": terminal, "keys": keys, "readId": read}),
+        )
+    }
+
+    /// Waits until the terminal shows `text` and has fallen quiet, and reads it.
+    #[track_caller]
+    pub fn sees(&mut self, terminal: &str, text: &str) -> Value {
+        self.read_when(terminal, |read| {
+            read["text"].as_str().unwrap().contains(text)
+        });
+        self.settle(terminal)
+    }
+
+    #[track_caller]
+    pub fn settle(&mut self, terminal: &str) -> Value {
+        self.call(
+            "terminal.wait",
+            json!({"sessionId": terminal, "quietMs": 300}),
+        )
+        .ok()["read"]
+            .clone()
+    }
+
     #[track_caller]
     pub fn start(&mut self, params: Value) -> String {
         self.call("terminal.start", params).ok()["id"]

@@ -2,6 +2,7 @@
 
 mod agent;
 mod probe;
+mod ssh;
 mod window;
 
 use std::fs;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 pub use agent::Agent;
 pub use probe::Probe;
 pub use serde_json::{Value, json};
+pub use ssh::ssh_command;
 pub use window::Window;
 
 pub const KEYWARD: &str = env!("CARGO_BIN_EXE_keyward");
@@ -244,6 +246,39 @@ impl Stage {
             .send("terminal.enter", json!({"sessionId": "1", "readId": read}));
         self.window.wait_for("[Enter pending]");
         request
+    }
+
+    pub fn set_hold(&self, seconds: u32) {
+        self.window.command(&format!("hold {seconds}"));
+        self.window.wait_for(&format!("hold {seconds}s"));
+    }
+
+    /// Runs a line in terminal 1 with a hold that never ends by itself, and sends that hold once. A
+    /// second hold would leave it unanswered.
+    #[track_caller]
+    pub fn runs_in_one_hold(&mut self, line: &str) -> Value {
+        self.set_hold(60);
+        let read = self.agent.read_id("1");
+        let request = self.agent.send(
+            "terminal.run",
+            json!({"sessionId": "1", "data": line, "readId": read}),
+        );
+        self.window.wait_for("[Enter pending]");
+        self.window
+            .wait_until(|rows| (10..59).any(|left| rows.join("").contains(&format!(" {left}s"))));
+        self.window.prefix("\r");
+        let result = self.agent.answer(request).accepted();
+        self.window.wait_gone("[Enter pending]");
+        result
+    }
+
+    /// The data of each logged input of this kind.
+    pub fn logged(&self, kind: &str) -> Vec<String> {
+        let records = self.sandbox.audit().into_iter();
+        let inputs = records.filter(|record| record["event"] == "input" && record["kind"] == kind);
+        inputs
+            .map(|record| record["data"].as_str().unwrap().to_owned())
+            .collect()
     }
 
     /// Types a command as the person would, and waits until terminal 1 is in this input state.

@@ -19,9 +19,13 @@ def main() -> None:
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     link = socket.socket(socket.AF_UNIX)
     link.connect(sys.argv[1])
-    watched, repeats = [link.fileno(), 0], False
+    watched, repeats, dawdles = [link.fileno(), 0], False, False
     while True:
         ready = select.select(watched, [], [])[0]
+        if 0 in ready and dawdles:
+            watched.remove(0)
+            dawdles = False
+            continue
         if 0 in ready:
             try:
                 data = os.read(0, 1 << 16)
@@ -49,6 +53,10 @@ def main() -> None:
                 set_flag(termios.ECHO, False)
             elif order == "deaf":
                 watched.remove(0)
+            elif order == "dawdle":
+                dawdles = True
+            elif order == "cbreak":
+                tty.setcbreak(0, termios.TCSANOW)
             elif order == "listen":
                 watched.append(0)
             elif order != "canonical":

@@ -54,7 +54,8 @@ impl Probe {
         is_read
     }
 
-    /// Words among `raw`, `canonical`, `paste`, `repeat` (echo what is read), `noecho`, `deaf`, `listen` and `exit`.
+    /// Words among `raw`, `canonical`, `paste`, `repeat` (echo what is read), `noecho`, `cbreak`,
+    /// `deaf`, `dawdle` (turn deaf when input comes), `listen` and `exit`.
     pub fn order(&mut self, words: &str) {
         self.link
             .get_ref()

@@ -166,8 +166,8 @@ impl Window {
     }
 
     /// Stops answering queries.
-    pub fn mute(&self) {
-        self.0.mute.store(true, Ordering::SeqCst);
+    pub fn mute(&self, mute: bool) {
+        self.0.mute.store(mute, Ordering::SeqCst);
     }
 
     pub fn cell(&self, column: usize, row: usize) -> Cell {

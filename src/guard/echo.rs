@@ -1,0 +1,215 @@
+//! Finds typed text on the screen, and tells whether the line is exactly that text.
+
+use unicode_width::UnicodeWidthChar;
+
+use super::screen::{Caret, Screen, is_frame, unframed};
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Echo {
+    /// The line has not changed.
+    Missing,
+    /// The line has changed, and is not what was typed.
+    Differs,
+    Exact {
+        /// What stands before the text on its first row.
+        prompt: String,
+        /// Nothing else on the screen has changed.
+        is_all: bool,
+    },
+}
+
+/// What comes before `typed`, if `shown` ends with it. Line editors break, indent and frame long
+/// lines in their own ways, so around a line break blanks do not count. Elsewhere each one does.
+pub(super) fn strip_typed<'a>(mut shown: &'a str, mut typed: &str) -> Option<&'a str> {
+    while let Some(c) = typed.chars().next_back() {
+        let rest = &typed[..typed.len() - c.len_utf8()];
+        let trimmed = shown.trim_end_matches(is_frame);
+        if shown[trimmed.len()..].contains('\n') {
+            shown = trimmed;
+            typed = typed.trim_end_matches(is_frame);
+        } else if let Some(before) = shown.strip_suffix(c) {
+            // A wide character that did not fit in its row leaves a space there.
+            let is_padded = c.width() == Some(2) && !rest.is_empty() && !rest.ends_with(' ');
+            shown = before
+                .strip_suffix(' ')
+                .filter(|_| is_padded)
+                .unwrap_or(before);
+            typed = rest;
+        } else if c.width().unwrap_or(0) == 0 {
+            // zsh spells such a character out, and a cell has room for only so many.
+            shown = shown
+                .strip_suffix(&format!("<{:04x}>", u32::from(c)))
+                .unwrap_or(shown);
+            typed = rest;
+        } else {
+            return None;
+        }
+    }
+    Some(shown)
+}
+
+/// Compares the screen from `before` the text was typed with the one `now`.
+pub(super) fn find(before: &Screen, now: &Screen, typed: &str) -> Echo {
+    let at_caret = exact_at_caret(before, now, typed);
+    let anywhere =
+        || (now.caret != Caret::Cursor).then(|| exact_in_changed_rows(before, now, typed))?;
+    match at_caret.or_else(anywhere) {
+        Some(echo) => echo,
+        None if (&now.before, &now.after) == (&before.before, &before.after) => Echo::Missing,
+        None => Echo::Differs,
+    }
+}
+
+fn exact_at_caret(before: &Screen, now: &Screen, typed: &str) -> Option<Echo> {
+    if now.has_text_after() {
+        return None;
+    }
+    let at_marked_prompt = now
+        .marked
+        .as_ref()
+        .and_then(|marked| marked.typed.as_deref());
+    if let Some(line) = at_marked_prompt {
+        // In a shell, further rows may be more of the command.
+        if !now.below.is_empty() && now.below != before.below {
+            return None;
+        }
+        if strip_typed(line, typed) == Some("") {
+            let shown = format!("{}{}", now.above, now.before);
+            let above = strip_typed(&shown, typed).map_or("", |head| split_last_line(head).0);
+            return Some(Echo::Exact {
+                prompt: String::new(),
+                is_all: is_all(before, above, &now.below),
+            });
+        }
+    }
+    let shown = format!("{}{}", now.above, now.before);
+    let (above, prompt) = split_last_line(strip_typed(&shown, typed)?);
+    let is_in_place = unframed(prompt) == unframed(&before.before);
+    // An editor's command line opens on a row of its own.
+    let has_own_row = now.alternate && prompt.is_empty();
+    let has_moved = (&now.before, now.line) != (&before.before, before.line);
+    (has_moved && (is_in_place || has_own_row)).then(|| Echo::Exact {
+        prompt: prompt.to_owned(),
+        is_all: is_all(before, above, &now.below),
+    })
+}
+
+/// For a program that shows no cursor: a row that has changed ends with the text, after something
+/// that began a row before.
+fn exact_in_changed_rows(before: &Screen, now: &Screen, typed: &str) -> Option<Echo> {
+    let (old, new) = (before.text(), now.text());
+    let mut end = 0;
+    for line in new.split_inclusive('\n') {
+        end += line.len();
+        if old.lines().any(|old| unframed(old) == unframed(line)) {
+            continue;
+        }
+        let Some(head) = strip_typed(new[..end].trim_end_matches(is_frame), typed.trim_end())
+        else {
+            continue;
+        };
+        let (above, prompt) = split_last_line(head);
+        if old
+            .lines()
+            .any(|old| unframed(old).starts_with(unframed(prompt)))
+        {
+            return Some(Echo::Exact {
+                prompt: prompt.to_owned(),
+                is_all: is_all(before, above, &new[end..]),
+            });
+        }
+    }
+    None
+}
+
+fn split_last_line(text: &str) -> (&str, &str) {
+    text.rsplit_once('\n').unwrap_or(("", text))
+}
+
+/// Whether the lines `above` and `below` the echo are those that were there, less the one that it
+/// is on and any that it pushed off the top.
+fn is_all(before: &Screen, above: &str, below: &str) -> bool {
+    let squeeze = |text: &str| -> String {
+        let lines = text.lines().map(unframed).filter(|line| !line.is_empty());
+        lines.flat_map(|line| [line, "\n"]).collect()
+    };
+    let (old, above) = (squeeze(&before.text()), squeeze(above));
+    let Some(rest) = old.strip_suffix(&squeeze(below)) else {
+        return false;
+    };
+    let last_line = rest.trim_end().rfind('\n').map_or(0, |at| at + 1);
+    rest.ends_with(&above) || rest[..last_line].ends_with(&above)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn screen(above: &str, before: &str, below: &str) -> Screen {
+        Screen {
+            above: above.into(),
+            before: before.into(),
+            below: below.into(),
+            ..Screen::default()
+        }
+    }
+
+    fn exact(prompt: &str, is_all: bool) -> Echo {
+        Echo::Exact {
+            prompt: prompt.into(),
+            is_all,
+        }
+    }
+
+    #[test]
+    fn blanks_count_except_around_a_line_break() {
+        assert_eq!(strip_typed("$ rm a b", "rm a b"), Some("$ "));
+        assert_eq!(strip_typed("$ rm ab", "rm a b"), None);
+        assert_eq!(strip_typed("$ rm a b", "rm ab"), None);
+        assert_eq!(
+            strip_typed("│ > one two  │\n│   three", "one two three"),
+            Some("│ > ")
+        );
+        assert_eq!(
+            strip_typed("$ a<200b>b 中 文", "a\u{200b}b 中文"),
+            Some("$ ")
+        );
+    }
+
+    #[test]
+    fn the_line_must_be_the_old_prompt_and_the_text() {
+        let old = screen("motd\n", "> ", "");
+        assert_eq!(find(&old, &old, ">"), Echo::Missing);
+        assert_eq!(
+            find(&old, &screen("motd\n", "> ls", ""), "ls"),
+            exact("> ", true)
+        );
+        assert_eq!(find(&old, &screen("", "> ls", ""), "ls"), exact("> ", true));
+        assert_eq!(
+            find(&old, &screen("motd\n", "> rm; ls", ""), "ls"),
+            Echo::Differs
+        );
+        assert_eq!(
+            find(&old, &screen("motd\n", "> ls", "Delete?"), "ls"),
+            exact("> ", false)
+        );
+        assert_eq!(
+            find(&old, &screen("Delete?\n", "> ls", ""), "ls"),
+            exact("> ", false)
+        );
+    }
+
+    #[test]
+    fn with_no_cursor_the_rows_that_changed_tell() {
+        let hidden = |above: &str| Screen {
+            caret: Caret::Hidden,
+            ..screen(above, "", "")
+        };
+        let (old, new) = (
+            hidden("│ Name: e.g. bob │\nhelp\n"),
+            hidden("│ Name: al█ │\nhelp\n"),
+        );
+        assert_eq!(find(&old, &new, "al"), exact("│ Name: ", true));
+        assert_eq!(find(&old, &old, "help"), Echo::Missing);
+    }
+}

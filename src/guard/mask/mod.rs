@@ -1,0 +1,76 @@
+//! Finds the secrets that an agent is not to receive: well-known tokens, private keys, passwords in
+//! URLs, and values assigned to names such as `API_KEY`. Hashes, UUIDs and ordinary code stay.
+
+mod assignments;
+mod keys;
+mod stream;
+mod tokens;
+
+use std::ops::Range;
+
+pub use keys::is_key_line;
+pub use stream::StreamMask;
+
+pub const MASK: &str = "[masked]";
+
+/// The secrets in a text, and where one may have begun at its end.
+#[derive(Default)]
+struct Findings {
+    secrets: Vec<Range<usize>>,
+    /// From here on, more text could make a secret of what is there, or a longer one.
+    undecided: Option<usize>,
+}
+
+impl Findings {
+    fn in_lines(text: &str) -> Self {
+        let mut findings = Self::default();
+        tokens::find(text, &mut findings);
+        assignments::find(text, &mut findings);
+        findings
+    }
+
+    fn leave_undecided(&mut self, from: usize) {
+        self.undecided = Some(self.undecided.map_or(from, |earlier| earlier.min(from)));
+    }
+
+    /// In order, with those that overlap joined.
+    fn merged(mut self) -> Vec<Range<usize>> {
+        self.secrets.sort_by_key(|secret| secret.start);
+        let mut merged: Vec<Range<usize>> = Vec::new();
+        for secret in self.secrets {
+            match merged.last_mut() {
+                Some(last) if secret.start <= last.end => last.end = last.end.max(secret.end),
+                _ => merged.push(secret),
+            }
+        }
+        merged
+    }
+}
+
+/// The bytes of each secret in `text`, in order. Give it whole lines: half a secret is not one.
+pub fn find(text: &str) -> Vec<Range<usize>> {
+    let mut findings = Findings::in_lines(text);
+    keys::find(text, &mut findings);
+    findings.merged()
+}
+
+/// `text` with each secret masked.
+pub fn apply(text: &str) -> String {
+    let (mut masked, mut from) = (String::with_capacity(text.len()), 0);
+    for secret in find(text) {
+        masked.push_str(&text[from..secret.start]);
+        masked.push_str(MASK);
+        from = secret.end;
+    }
+    masked + &text[from..]
+}
+
+/// How many bytes at the start of `text` pass `test`.
+fn run_length(text: &[u8], test: impl Fn(u8) -> bool) -> usize {
+    text.iter()
+        .position(|&byte| !test(byte))
+        .unwrap_or(text.len())
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,270 @@
+//! Masks raw output as it comes. Escape sequences pass in their places but do not part a secret, and
+//! what may be the start of one is kept back until that is known.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use super::keys::{self, Edge};
+use super::{Findings, MASK};
+
+/// How much of a line that has been passed on is kept, since a name there makes a secret of a value.
+const CONTEXT: usize = 128;
+/// No secret is longer, so no more than this is kept back.
+const MAX_UNDECIDED: usize = 16 << 10;
+/// A longer sequence is left out.
+const MAX_SEQUENCE: usize = 16 << 10;
+const ESC: char = '\x1b';
+
+#[derive(Default)]
+pub struct StreamMask {
+    /// The text without its sequences, from a little before what has yet to be passed on.
+    text: String,
+    passed: usize,
+    /// Sequences that have yet to be passed on, each with the byte of `text` that it comes before.
+    sequences: VecDeque<(usize, String)>,
+    /// The sequence that has begun and not ended.
+    open: String,
+    is_concealed: bool,
+    is_in_key: bool,
+}
+
+impl StreamMask {
+    /// For output that goes on from `line`, which nobody is to be sent, and is concealed or not.
+    pub fn resuming(line: String, is_concealed: bool) -> Self {
+        Self {
+            passed: line.len(),
+            text: line,
+            is_concealed,
+            ..Self::default()
+        }
+    }
+
+    /// What can be passed on now.
+    pub fn push(&mut self, mut output: &str) -> String {
+        while !output.is_empty() {
+            if self.open.is_empty() {
+                let (plain, rest) = output.split_at(output.find(ESC).unwrap_or(output.len()));
+                self.add_text(plain);
+                output = rest;
+            }
+            output = self.add_to_sequence(output);
+        }
+        self.pass_on(false)
+    }
+
+    /// What remains when the output ends.
+    pub fn finish(&mut self) -> String {
+        self.pass_on(true)
+    }
+
+    fn add_text(&mut self, plain: &str) {
+        if self.is_concealed {
+            self.text
+                .extend(plain.chars().map(|c| if c.is_control() { c } else { ' ' }));
+            return;
+        }
+        // Line editors make a full row wrap with a space and a CR, in the middle of a word.
+        let mut rest = plain;
+        while let Some((before, after)) = rest
+            .split_once(" \r")
+            .filter(|(_, after)| !after.starts_with(['\n', '\r']))
+        {
+            self.text.push_str(before);
+            self.sequences
+                .push_back((self.text.len(), " \r".to_owned()));
+            rest = after;
+        }
+        self.text.push_str(rest);
+    }
+
+    /// Takes characters until the open sequence ends, and gives the rest.
+    fn add_to_sequence<'a>(&mut self, output: &'a str) -> &'a str {
+        for (at, c) in output.char_indices() {
+            if self.open.len() >= MAX_SEQUENCE && !self.open.ends_with(ESC) {
+                self.open.pop();
+            }
+            self.open.push(c);
+            if is_whole(&self.open) {
+                let sequence = std::mem::take(&mut self.open);
+                self.add_sequence(sequence);
+                return &output[at + c.len_utf8()..];
+            }
+        }
+        ""
+    }
+
+    fn add_sequence(&mut self, sequence: String) {
+        if let Some(parameters) = sequence
+            .strip_prefix("\x1b[")
+            .and_then(|rest| rest.strip_suffix('m'))
+        {
+            self.is_concealed = conceals(parameters, self.is_concealed);
+        } else if sequence == "\x1bc" {
+            self.is_concealed = false;
+        }
+        let is_string = sequence[1..].starts_with([']', 'P', '_', '^', 'X']);
+        // A clipboard's text, a shell's copy of its command line and other encoded payloads cannot be masked.
+        let is_encoded = !sequence.starts_with("\x1b]")
+            || ["52;", "5522;", "1337;", "633;E", "7501;"]
+                .iter()
+                .any(|start| sequence[2..].starts_with(start));
+        if is_string && (is_encoded || sequence.len() >= MAX_SEQUENCE) {
+            return;
+        }
+        let sequence = if is_string {
+            mask_string(&sequence)
+        } else {
+            sequence
+        };
+        match self.sequences.back_mut() {
+            Some((at, earlier)) if *at == self.text.len() && earlier.len() < MAX_UNDECIDED => {
+                earlier.push_str(&sequence)
+            }
+            Some((at, _)) if *at == self.text.len() && *at > self.passed => {}
+            _ => self.sequences.push_back((self.text.len(), sequence)),
+        }
+    }
+
+    fn pass_on(&mut self, is_last: bool) -> String {
+        let mut findings = Findings::in_lines(&self.text);
+        self.find_keys(&mut findings, is_last);
+        let undecided = findings
+            .undecided
+            .filter(|from| !is_last && self.text.len() - from < MAX_UNDECIDED);
+        let mut limit = undecided.unwrap_or(self.text.len()).max(self.passed);
+        let mut out = String::with_capacity(self.text.len() - self.passed);
+        for secret in findings.merged() {
+            if secret.end > limit {
+                limit = limit.min(secret.start).max(self.passed);
+            } else if secret.end > self.passed {
+                self.copy_to(secret.start, true, &mut out);
+                out.push_str(MASK);
+                self.copy_to(secret.end, false, &mut out);
+            }
+        }
+        self.copy_to(limit, true, &mut out);
+        self.forget_passed();
+        out
+    }
+
+    /// Passes on all before `end`: the sequences, and the text too if it `is_shown`.
+    fn copy_to(&mut self, end: usize, is_shown: bool, out: &mut String) {
+        let end = end.max(self.passed);
+        while let Some((at, sequence)) = self.sequences.pop_front_if(|(at, _)| *at <= end) {
+            if is_shown {
+                out.push_str(&self.text[self.passed..at]);
+            }
+            out.push_str(&sequence);
+            self.passed = at;
+        }
+        if is_shown {
+            out.push_str(&self.text[self.passed..end]);
+        }
+        self.passed = end;
+    }
+
+    fn forget_passed(&mut self) {
+        let line = self.text[..self.passed].rfind('\n').map_or(0, |at| at + 1);
+        let keep_from = line.max(
+            self.text
+                .floor_char_boundary(self.passed.saturating_sub(CONTEXT)),
+        );
+        self.text.drain(..keep_from);
+        self.passed -= keep_from;
+        for (at, _) in &mut self.sequences {
+            *at -= keep_from;
+        }
+    }
+
+    /// Inside a key block each line is kept back until it is whole, and then masked.
+    fn find_keys(&mut self, findings: &mut Findings, is_last: bool) {
+        if !self.is_in_key && keys::edges(&self.text).next().is_none() {
+            return;
+        }
+        let mut start = 0;
+        for line in self.text.split_inclusive('\n') {
+            let body = key_body(line, self.is_in_key);
+            if !line.ends_with('\n') && !is_last {
+                if self.is_in_key || keys::edges(line).next().is_some() {
+                    findings.leave_undecided(start + body.start);
+                }
+                return;
+            }
+            let last_edge = keys::edges(line).last().map(|(edge, _)| edge);
+            let text = &line[body.clone()];
+            let is_short_last_line =
+                self.is_in_key && text.split_whitespace().count() <= 2 && !keys::is_header(text);
+            if keys::has_body(text) || is_short_last_line && last_edge.is_none() {
+                findings.secrets.push(start + body.start..start + body.end);
+            }
+            self.is_in_key = match last_edge {
+                Some(edge) => edge == Edge::Begin,
+                None => {
+                    self.is_in_key
+                        && (keys::is_key_line(line) || is_short_last_line && text.ends_with('='))
+                }
+            };
+            start += line.len();
+        }
+    }
+}
+
+/// The part of a line that lies inside a key block.
+fn key_body(line: &str, is_in_key: bool) -> Range<usize> {
+    let edge = |wanted: Edge| {
+        keys::edges(line)
+            .filter(move |(edge, _)| *edge == wanted)
+            .map(|(_, armour)| armour)
+    };
+    let start = match edge(Edge::Begin).next() {
+        _ if is_in_key => 0,
+        Some(armour) => armour.end,
+        None => return 0..0,
+    };
+    let end = edge(Edge::End)
+        .last()
+        .map_or(line.trim_end().len(), |armour| armour.start);
+    start..end.max(start)
+}
+
+fn is_whole(sequence: &str) -> bool {
+    match sequence.as_bytes() {
+        [.., 0x18 | 0x1a] => true,
+        [_] | [_, b'['] => false,
+        [_, b'[', .., last] => (0x40..0x7f).contains(last),
+        [_, b']', .., 0x07] => true,
+        [_, b']' | b'P' | b'_' | b'^' | b'X', rest @ ..] => matches!(rest, [.., 0x1b, _]),
+        [.., last] => *last >= 0x30,
+        [] => false,
+    }
+}
+
+/// Whether text is concealed after an SGR sequence with these parameters.
+fn conceals(parameters: &str, mut is_concealed: bool) -> bool {
+    let mut parameters = parameters
+        .split(';')
+        .map(|number| number.trim_start_matches('0'));
+    while let Some(parameter) = parameters.next() {
+        match parameter {
+            "8" => is_concealed = true,
+            "" | "28" => is_concealed = false,
+            "38" | "48" | "58" => {
+                let channels = if parameters.next() == Some("2") { 3 } else { 1 };
+                parameters.nth(channels - 1);
+            }
+            _ => {}
+        }
+    }
+    is_concealed
+}
+
+/// An OSC string, such as a title or a link, with its secrets masked.
+fn mask_string(sequence: &str) -> String {
+    let body = sequence
+        .trim_end_matches(['\x07', '\\'])
+        .trim_end_matches(ESC);
+    let fields = body
+        .split(';')
+        .filter(|field| !field.starts_with("cmdline"));
+    super::apply(&fields.collect::<Vec<_>>().join(";")) + &sequence[body.len()..]
+}

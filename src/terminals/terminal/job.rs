@@ -1,0 +1,185 @@
+//! Looks into a terminal's foreground job: whether it waits, what it is, and whether it is the one
+//! that asked for pastes.
+
+use super::Terminal;
+use crate::guard::{self, Job, Setting, Waiting};
+use crate::sys::{self, Pid, Process, Wait, Waiter};
+use crate::text;
+
+/// Only so many of a job's processes are looked at by name.
+const MAX_NAMED: usize = 32;
+
+/// How sure a look into the job must be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rigor {
+    /// Input is to be released on it.
+    Full,
+    /// It is only to be reported. The last answer stands while the same thread is in the same call.
+    Quick,
+    /// It is an owner's, and matters only in canonical mode.
+    CanonicalOnly,
+}
+
+/// Who was in the foreground when paste mode was last turned on.
+#[derive(Default)]
+struct Asker {
+    job: Pid,
+    members: Vec<Pid>,
+    relays: Vec<Pid>,
+}
+
+struct Known {
+    setting: Setting,
+    waiter: Waiter,
+    job: Job,
+}
+
+#[derive(Default)]
+pub(super) struct Jobs {
+    asker: Asker,
+    /// How many times paste mode has been turned on.
+    asks: u64,
+    known: Option<Known>,
+}
+
+fn named(members: &[Pid]) -> impl Iterator<Item = Process> {
+    members
+        .iter()
+        .take(MAX_NAMED)
+        .copied()
+        .filter_map(Process::find)
+}
+
+impl Terminal {
+    pub(super) fn members(&self, job: Pid) -> Vec<Pid> {
+        self.child()
+            .map(|child| sys::job_members(child, job))
+            .unwrap_or_default()
+    }
+
+    /// The name of the foreground job's first process.
+    pub fn foreground(&self) -> Option<String> {
+        let job = self.pty()?.job();
+        let process = Process::find(job).or_else(|| named(&self.members(job)).next())?;
+        Some(text::label(&process.name))
+    }
+
+    pub(super) fn note_paste_request(&mut self) {
+        let Some(job) = self.pty().map(|pty| pty.job()) else {
+            return;
+        };
+        let is_own_shell =
+            self.child() == Some(job) && self.term.marks.are_own() && !self.term.marks.is_running();
+        let members = if is_own_shell {
+            vec![job]
+        } else {
+            self.members(job)
+        };
+        let relays = named(&members[..if is_own_shell { 0 } else { members.len() }])
+            .filter(|process| guard::is_relay(&process.name));
+        self.jobs.asker = Asker {
+            job,
+            relays: relays.map(|process| process.pid).collect(),
+            members,
+        };
+        self.jobs.asks += 1;
+        self.jobs.known = None;
+    }
+
+    /// How many times a program has turned paste mode on.
+    pub fn paste_requests(&self) -> u64 {
+        self.jobs.asks
+    }
+
+    pub(super) fn look_into_job(&mut self, setting: Setting, rigor: Rigor) -> Job {
+        let Some(device) = self.pty().map(|pty| pty.device) else {
+            return Job {
+                waiting: Waiting::No,
+                ..Job::default()
+            };
+        };
+        if rigor == Rigor::CanonicalOnly && !setting.canonical {
+            return Job::default();
+        }
+        if let Some(known) = self.jobs.known.as_ref().filter(|_| rigor != Rigor::Full)
+            && known.setting == setting
+            && known.waiter.still_waits()
+        {
+            return known.job.clone();
+        }
+        let members = self.members(setting.job);
+        let wait = sys::job_waits(&members, device);
+        let job = self.describe_job(setting, &members, &wait);
+        self.jobs.known = match wait {
+            Wait::By(waiter) => Some(Known {
+                setting,
+                waiter,
+                job: job.clone(),
+            }),
+            Wait::Not | Wait::Unknown => None,
+        };
+        job
+    }
+
+    fn describe_job(&self, setting: Setting, members: &[Pid], wait: &Wait) -> Job {
+        let processes: Vec<Process> = named(members).collect();
+        let leader = processes
+            .iter()
+            .find(|process| process.pid == setting.job)
+            .or(processes.first());
+        let name = leader
+            .map(|process| text::label(&process.name))
+            .unwrap_or_default();
+        let (waiting, reader) = match wait {
+            Wait::By(waiter) => (Waiting::Yes, Some(waiter.pid())),
+            Wait::Not
+                if processes
+                    .iter()
+                    .any(|process| guard::hands_over(&process.name)) =>
+            {
+                (Waiting::Unknown, None)
+            }
+            Wait::Not => {
+                return Job {
+                    name,
+                    waiting: Waiting::No,
+                    ..Job::default()
+                };
+            }
+            Wait::Unknown => (Waiting::Unknown, None),
+        };
+        let readers = || {
+            processes
+                .iter()
+                .filter(|process| reader.is_none_or(|pid| pid == process.pid))
+        };
+        // A script goes by its own name, so the program that runs it is looked at too.
+        let is_shell = readers().any(|process| {
+            guard::is_shell(&process.name)
+                || sys::program_of(process.pid).is_some_and(|program| guard::is_shell(&program))
+        });
+        let is_relay = processes.is_empty()
+            || processes
+                .iter()
+                .any(|process| guard::is_relay(&process.name))
+            || !is_shell && reader.is_some_and(sys::holds_a_terminal);
+        let asker = &self.jobs.asker;
+        // A shell's helpers come and go while it draws its prompt.
+        let must_remain = if is_shell {
+            &asker.relays
+        } else {
+            &asker.members
+        };
+        let asked_for_pastes = asker.job == setting.job
+            && reader.is_none_or(|pid| asker.members.contains(&pid))
+            && must_remain.iter().all(|pid| members.contains(pid))
+            && !(is_shell && setting.command.is_some() && self.child() == reader);
+        Job {
+            name,
+            waiting,
+            is_relay,
+            is_shell,
+            asked_for_pastes,
+        }
+    }
+}

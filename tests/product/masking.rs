@@ -1,0 +1,114 @@
+//! No way out gives an agent a secret from a terminal that it does not own.
+
+use crate::harness::*;
+
+/// Made up, and joined here so that no scanner takes it for real.
+fn token() -> String {
+    format!("ghp_{}", "Zx81kQm4Tt7bLw02NcVy5RhJ9pAs3DfG6uEi")
+}
+
+#[track_caller]
+fn assert_masked(seen: &str) {
+    let token = token();
+    let has_part = (4..token.len() - 6).any(|at| seen.contains(&token[at..at + 6]));
+    assert!(!has_part && !seen.contains("hunter2"), "{seen}");
+}
+
+fn with_secrets() -> Stage {
+    let sandbox = Sandbox::new();
+    let wrapped = format!("{}{}", "- ".repeat(40), token());
+    sandbox.write(
+        "secrets",
+        format!("{wrapped}\n{}={}\n", "DB_PASSWORD", "hunter2"),
+    );
+    Stage::shell_in(sandbox, "bash")
+}
+
+#[test]
+fn reads_outputs_titles_and_patterns_see_only_the_mask() {
+    let mut stage = with_secrets();
+    let before = stage.agent.read_id("1");
+    let line = r#"cat secrets; printf '\e]2;%s\a' "$(tail -1 secrets)""#;
+    let result = stage.agent.run("1", line).accepted();
+    assert!(
+        result["output"]
+            .as_str()
+            .unwrap()
+            .ends_with("- [masked]\nDB_PASSWORD=[masked]")
+    );
+    assert_eq!(result["read"]["masked"], 2);
+    assert_masked(&format!("{result}{:?}", stage.agent.sessions()));
+    for max_bytes in (1..80).step_by(4) {
+        for mut params in [json!({}), json!({"lines": 3}), json!({"since": before})] {
+            (params["sessionId"], params["maxBytes"]) = (json!("1"), json!(max_bytes));
+            assert_masked(&stage.agent.call("terminal.read", params).ok().to_string());
+        }
+    }
+    let guess = json!({"sessionId": "1", "pattern": "=hunt", "timeoutMs": 200});
+    assert_eq!(
+        stage.agent.call("terminal.wait", guess).ok()["ended"],
+        "timeout"
+    );
+}
+
+#[test]
+fn a_secret_whose_start_has_scrolled_off_the_screen_is_masked() {
+    let mut stage = with_secrets();
+    stage.agent.run("1", "head -1 secrets; seq 26").accepted();
+    let read = stage.agent.read("1");
+    assert!(
+        read["text"].as_str().unwrap().starts_with("[masked]\n1\n"),
+        "{read}"
+    );
+    let make = "ssh-keygen -q -t rsa -b 4096 -N '' -f id; head -45 id";
+    stage.agent.run("1", make).accepted();
+    assert_eq!(stage.agent.read("1")["text"], "[masked]\n$");
+}
+
+#[test]
+fn events_leave_out_secrets_concealed_text_and_clipboards() {
+    let mut stage = with_secrets();
+    let mut follower = stage.sandbox.agent("a");
+    follower.call("terminal.subscribe", json!({})).ok();
+    let slowly =
+        "fold -w7 secrets | head -n -3 | while read -r x; do printf %s \"$x\"; sleep .01; done";
+    stage.sandbox.write(
+        "script",
+        format!(
+            "{slowly}; echo; grep --color=always 02N secrets; tail -1 secrets\n\
+            printf '\\e[8mhidden\\e[m\\e]52;c;Y2xpcA==\\a'; echo fini''shed"
+        ),
+    );
+    stage.agent.run("1", "bash script").accepted();
+    let mut seen = String::new();
+    while !seen.contains("finished") {
+        seen += follower.notification()["params"]["data"]
+            .as_str()
+            .unwrap_or_default();
+    }
+    assert_masked(&seen);
+    assert!(
+        seen.contains("[masked]") && !seen.contains("hidden") && !seen.contains("Y2xp"),
+        "{seen:?}"
+    );
+}
+
+#[test]
+fn an_owner_sees_its_own_and_only_typing_unmasks_for_others() {
+    let mut stage = with_secrets();
+    let id = stage
+        .agent
+        .start(json!({"command": ["sh", "-c", "cat secrets -"]}));
+    assert_eq!(stage.agent.sees(&id, "hunter2")["masked"], 0);
+    stage.agent.run("1", "cat secrets").accepted();
+    stage.window.prefix(":");
+    stage.window.paste("unmask");
+    stage.window.send("\r");
+    stage.window.wait_for("must be typed");
+    assert_eq!(stage.agent.read("1")["masked"], 2);
+    stage.window.command("unmask");
+    stage.window.wait_for("unmasked");
+    stage.agent.sees("1", "hunter2");
+    stage.window.command("unmask");
+    stage.agent.read_when("1", |read| read["masked"] == 2);
+}
