@@ -1,50 +1,161 @@
 //! Has bash, zsh and fish mark their prompts, commands and results.
+//! Each has one script of marks, which a pane loads by itself and `keyward shell-init` prints.
 
-use std::path::Path;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fs, io};
+use std::{env, fs, io};
+
+use clap::ValueEnum;
 
 use crate::paths;
+
+/// Apple's bash ignores `ENV`, so there the first prompt reads the startup files. By then bash has
+/// passed the point where it loads the history and runs the person's own hooks.
+const LATE_LOGIN: &str = r#"builtin source "$KEYWARD_MARKS"; { builtin history -r || :; } 2>/dev/null; builtin eval "${PROMPT_COMMAND-}""#;
+
+/// A shell that keyward has marks for.
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Shell {
+    Bash,
+    Zsh,
+    Fish,
+}
+
+impl Shell {
+    pub fn of(program: &str) -> Option<Self> {
+        // A login shell's name begins with a dash.
+        Self::from_str(base_name(program).trim_start_matches('-'), false).ok()
+    }
+
+    pub fn script(self) -> &'static str {
+        match self {
+            Self::Bash => include_str!("../assets/shell/marks.bash"),
+            Self::Zsh => include_str!("../assets/shell/marks.zsh"),
+            Self::Fish => include_str!("../assets/shell/marks.fish"),
+        }
+    }
+}
 
 pub fn base_name(program: &str) -> &str {
     program.rsplit('/').next().unwrap_or(program)
 }
 
-/// Makes a bare bash, zsh or fish load keyward's script, which is put in `folder`. Says whether it is one.
+/// One sentence on which line to add to which file, so that `program` always sends marks.
+pub fn init_hint(program: &str) -> String {
+    let (line, file) = match Shell::of(program) {
+        Some(Shell::Bash) => (r#"eval "$(keyward shell-init bash)""#, "~/.bashrc"),
+        Some(Shell::Zsh) => (r#"eval "$(keyward shell-init zsh)""#, "~/.zshrc"),
+        Some(Shell::Fish) => (
+            "keyward shell-init fish | source",
+            "~/.config/fish/config.fish",
+        ),
+        None => {
+            return "Add what `keyward shell-init bash|zsh|fish` prints to that shell's startup file."
+                .into();
+        }
+    };
+    format!("Add `{line}` to {file}.")
+}
+
+/// Makes an interactive bash, zsh or fish load keyward's scripts, which are put in `folder`.
+/// Says whether it is one.
 pub fn add_marks(command: &mut Command, folder: &Path) -> io::Result<bool> {
-    let write = |name: &str, script: &str| {
-        let path = folder.join(name);
-        if fs::read(&path).ok().as_deref() != Some(script.as_bytes()) {
-            paths::create_private(folder)?;
-            fs::write(&path, script)?;
-        }
-        io::Result::Ok(path)
+    let Some(shell) = Shell::of(&command.get_program().to_string_lossy()) else {
+        return Ok(false);
     };
-    let only = |flags: &[&str]| {
-        command
-            .get_args()
-            .all(|argument| flags.iter().any(|flag| argument == *flag))
-    };
-    let (is_bare, is_bare_or_login) = (only(&[]), only(&["-i", "-l", "--login"]));
-    match base_name(&command.get_program().to_string_lossy()) {
-        "bash" if is_bare => command.arg("--rcfile").arg(write(
-            "marks.bash",
-            include_str!("../assets/shell/marks.bash"),
-        )?),
-        "zsh" if is_bare_or_login => {
-            write(".zshenv", include_str!("../assets/shell/marks.zsh"))?;
-            command
-                .env("ZDOTDIR", folder)
-                .envs(std::env::var_os("ZDOTDIR").map(|own| ("KEYWARD_ZDOTDIR", own)))
+    let mut is_login = false;
+    for argument in command.get_args() {
+        match argument.to_str() {
+            Some("-i") => {}
+            Some("-l" | "--login" | "-il" | "-li") => is_login = true,
+            _ => return Ok(false),
         }
-        "fish" if is_bare_or_login => {
-            let script = write("marks.fish", include_str!("../assets/shell/marks.fish"))?;
+    }
+    match shell {
+        Shell::Bash => {
+            // This makes bash read $ENV in place of its startup files, and so in place of ours.
+            if inherited(command, "POSIXLY_CORRECT").is_some() {
+                return Ok(false);
+            }
+            write(folder, "marks.bash", shell.script())?;
+            let start = include_str!("../assets/shell/start.bash");
+            let start = write(folder, "start.bash", start)?;
+            if is_login {
+                start_bash_login(command, &start);
+            } else {
+                put_first(command, &["--rcfile".as_ref(), start.as_ref()]);
+            }
+        }
+        Shell::Zsh => {
+            write(folder, "marks.zsh", shell.script())?;
+            write(folder, ".zshenv", include_str!("../assets/shell/start.zsh"))?;
+            borrow_variable(command, "ZDOTDIR", folder);
+        }
+        Shell::Fish => {
+            let script = write(folder, "marks.fish", shell.script())?;
             command.env("KEYWARD_MARKS", script).args([
                 "--init-command",
                 "source $KEYWARD_MARKS; set -e KEYWARD_MARKS",
-            ])
+            ]);
         }
-        _ => return Ok(false),
-    };
+    }
     Ok(true)
+}
+
+/// A login shell takes no `--rcfile`, but in POSIX mode it reads `$ENV`. `start` undoes all this.
+fn start_bash_login(command: &mut Command, start: &Path) {
+    put_first(command, &["--posix".as_ref(), "--noprofile".as_ref()]);
+    command.env("KEYWARD_MARKS", start);
+    // bash expands this variable, so the path itself must not be in it.
+    borrow_variable(command, "ENV", "$KEYWARD_MARKS");
+    borrow_variable(command, "PROMPT_COMMAND", LATE_LOGIN);
+    // Otherwise a late start would cut the history file to the default size.
+    borrow_variable(command, "HISTFILE", "/dev/null");
+}
+
+/// Sets a variable, and leaves the person's value where the start script restores it from.
+fn borrow_variable(command: &mut Command, name: &str, value: impl AsRef<OsStr>) {
+    if let Some(own) = inherited(command, name) {
+        command.env(format!("KEYWARD_OWN_{name}"), own);
+    }
+    command.env(name, value);
+}
+
+/// The value that the command's program will find in its environment.
+fn inherited(command: &Command, name: &str) -> Option<OsString> {
+    match command.get_envs().find(|(changed, _)| *changed == name) {
+        Some((_, value)) => value.map(OsString::from),
+        None => env::var_os(name),
+    }
+}
+
+/// bash takes long options only before short ones, and a `Command` can only be added to.
+/// The copy that this takes cannot keep an `env_clear`.
+fn put_first(command: &mut Command, options: &[&OsStr]) {
+    if command.get_args().len() == 0 {
+        command.args(options);
+        return;
+    }
+    let mut new = Command::new(command.get_program());
+    new.args(options).args(command.get_args());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => new.env(name, value),
+            None => new.env_remove(name),
+        };
+    }
+    if let Some(folder) = command.get_current_dir() {
+        new.current_dir(folder);
+    }
+    *command = new;
+}
+
+fn write(folder: &Path, name: &str, script: &str) -> io::Result<PathBuf> {
+    let path = folder.join(name);
+    if fs::read(&path).ok().as_deref() != Some(script.as_bytes()) {
+        paths::create_private(folder)?;
+        fs::write(&path, script)?;
+    }
+    Ok(path)
 }

@@ -13,6 +13,7 @@ use crate::geometry::Size;
 use crate::paths::{self, Home};
 use crate::protocol::control::VERSION;
 use crate::protocol::{Code, Request, params};
+use crate::shell::Shell;
 use crate::sys::{self, Chunk, Pty};
 use crate::term::{self, Term};
 use crate::text::{self, Utf8Stream};
@@ -62,10 +63,12 @@ pub fn examine() -> u8 {
         report(&format!("workspace {}", home.name), sockets(home));
     }
     report("audit log", audit_log());
-    report(
-        "prompt marks",
-        marks(config.map(|config| config.shell).unwrap_or_default()),
-    );
+    let mut words = config.map(|config| config.shell).unwrap_or_default();
+    if words.is_empty() {
+        words.push(sys::login_shell());
+    }
+    report("prompt marks", marks(&words));
+    report("nested shells and ssh", Ok(nested_marks(&words[0])));
     failed.into()
 }
 
@@ -115,10 +118,7 @@ fn audit_log() -> Finding {
 }
 
 /// Starts the person's shell as a pane would, and waits for its first marked prompt.
-fn marks(mut shell: Vec<String>) -> Finding {
-    if shell.is_empty() {
-        shell.push(sys::login_shell());
-    }
+fn marks(shell: &[String]) -> Finding {
     let home = Home::named(&format!("doctor-{}", std::process::id()))
         .and_then(|home| home.create().map(|()| home));
     let folder = home.map_err(|error| error.to_string())?.folder;
@@ -131,18 +131,30 @@ fn marks(mut shell: Vec<String>) -> Finding {
             "cannot start {}: {error}. Set SHELL, or `shell` in the config file",
             shell[0]
         )),
+        Ok((_, pty)) if Shell::of(&shell[0]).is_some() && shows_marks(&pty) => {
+            Ok(format!("{} sends them", shell[0]))
+        }
         Ok((false, _)) => Ok(format!(
-            "none for {}, so agents get no exit codes; a bare bash, zsh or fish has them",
-            shell[0]
+            "none for `{}`, so agents get no exit codes. {}",
+            shell.join(" "),
+            shell::init_hint(&shell[0])
         )),
-        Ok((true, pty)) if shows_marks(&pty) => Ok(format!("{} sends them", shell[0])),
-        Ok(_) => Err(format!(
-            "{} sent none; check whether its startup files wait for input or exec another shell",
-            shell[0]
+        Ok((true, _)) => Err(format!(
+            "{} sent none; check whether its startup files wait for input or exec another shell. {}",
+            shell[0],
+            shell::init_hint("")
         )),
     };
     let _ = fs::remove_dir_all(folder);
     finding
+}
+
+fn nested_marks(program: &str) -> String {
+    format!(
+        "they send marks only if their startup file loads them. {} On a host without keyward, \
+         paste what `keyward shell-init` prints for its shell.",
+        shell::init_hint(program)
+    )
 }
 
 fn shows_marks(pty: &Pty) -> bool {

@@ -12,6 +12,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::client;
 use crate::protocol::{self, AgentName, Code, Error, Request, Result};
+use crate::shell::Shell;
 
 const AFTER_HELP: &str = "\
 In a window, Ctrl-b ? lists the keys and Ctrl-b a opens the agents panel.
@@ -89,6 +90,8 @@ enum Command {
     },
     /// Check the sockets, config, versions and prompt marks
     Doctor,
+    /// Print the prompt marks for a startup file, so that nested shells and ssh send them too
+    ShellInit { shell: Shell },
     /// Print the protocol as JSON Schema
     Schema,
     /// Print a shell's completion script
@@ -145,6 +148,7 @@ fn run(command: Option<Command>, options: Options) -> Result<u8> {
         Some(Command::Skill) => _ = print(include_str!("../../assets/SKILL.md").trim_end()),
         Some(Command::Log { follow }) => log::show(&options, follow)?,
         Some(Command::Doctor) => return Ok(doctor::examine()),
+        Some(Command::ShellInit { shell }) => _ = print(shell.script().trim_end()),
         Some(Command::Schema) => _ = print(&format!("{:#}", protocol::schema())),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

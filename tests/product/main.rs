@@ -16,6 +16,7 @@ mod mcp;
 mod owned;
 mod panes;
 mod running;
+mod shells;
 mod soak;
 mod supervision;
 mod terminal;
