@@ -40,10 +40,11 @@ if [[ $- == *i* && ${TERM:-dumb} != dumb ]] && ! shopt -q restricted_shell && __
     # The first hook: the command's output ends here, before any other hook prints.
     __keyward_finished() {
         local status=$?
+        __keyward_at_prompt=0
         __keyward_keep_pipestatus "$@"
         # A theme may have taken a copy of the hooks, to run from its own with another status.
         [[ ${FUNCNAME[1]-__keyward_precmd} == __keyward_precmd ]] || return "$status"
-        __keyward_status=$status __keyward_at_prompt=0
+        __keyward_status=$status
         builtin printf '\e]133;D;%s\a' "$__keyward_tag" >&9
         ((!__keyward_needs_trap)) || __keyward_join_trap
         builtin export -n "${!__keyward_@}"
@@ -96,15 +97,19 @@ if [[ $- == *i* && ${TERM:-dumb} != dumb ]] && ! shopt -q restricted_shell && __
     }
 
     # The marks are part of the prompts, so that a redrawn prompt has them too.
+    # If $1 is not empty, PS1 also gives the status.
     __keyward_mark_prompts() {
         local start="\\[\\e]133;A;$__keyward_tag\\a\\]" input="\\[\\e]133;B;$__keyward_tag\\a\\]"
         local output="\\e]133;C;$__keyward_tag\\a"
         local result="\\[\\e]133;D;\$?;$__keyward_tag\\a$__keyward_revive\\]"
+        # This tells the DEBUG trap that all hooks have run, so the next command is the person's.
         local arm='\[${__keyward_tag:0:(__keyward_at_prompt=1,0)}\]' piece
         PS1=${PS1-} PS0=${PS0-}
         for piece in "$start" "$input" "$output" "$result" "$arm" "$__keyward_revive"; do
             PS1=${PS1//"$piece"/} PS0=${PS0//"$piece"/}
         done
+        # A lone backslash at the end would swallow that of the mark.
+        [[ ${PS1//\\\\/} != *\\ ]] || PS1+=\\
         PS1=$start$PS1$input
         ((__keyward_version < 404)) || PS0+=$output
         if ! builtin shopt -q promptvars; then
@@ -130,6 +135,7 @@ if [[ $- == *i* && ${TERM:-dumb} != dumb ]] && ! shopt -q restricted_shell && __
             fi
         fi
         [[ $all != "${__keyward_placed-none}" ]] || return 0
+        # Under bash-preexec it is enough that ours is last and encloses nothing.
         [[ -z $preexec || $all != *"$__keyward_last" || $all == *"$__keyward_open"* ]] || return 0
         PROMPT_COMMAND=${PROMPT_COMMAND-}
         for index in "${!PROMPT_COMMAND[@]}"; do
@@ -191,6 +197,7 @@ if [[ $- == *i* && ${TERM:-dumb} != dumb ]] && ! shopt -q restricted_shell && __
         __keyward_at_prompt=0
         builtin printf '\e]133;C;%s\a' "$__keyward_tag" >&9
         __keyward_place_hooks
+        builtin export -n "${!__keyward_@}"
     }
 
     # Keeps the person's DEBUG trap from taking our hooks for commands, and adds ours if there is
@@ -198,6 +205,7 @@ if [[ $- == *i* && ${TERM:-dumb} != dumb ]] && ! shopt -q restricted_shell && __
     __keyward_join_trap() {
         # The trap is hidden from a hook that some other function calls.
         ((${#FUNCNAME[@]} == 2)) || return 0
+        # If our trap is in place, it sets this again before the next line runs.
         __keyward_is_trapped=0
         ((!__keyward_is_trapped)) || return 0
         builtin eval "builtin set -- $(builtin trap -p DEBUG)"

@@ -266,6 +266,21 @@ fn bash_hooks_that_a_command_removes_come_back() {
 }
 
 #[test]
+fn read_only_hooks_are_left_alone() {
+    let mut session = Session::marked("bash", "readonly PROMPT_COMMAND='echo audit'");
+    session.enter("true");
+    assert_eq!(session.screen(), "audit\n@> true\naudit\n@>");
+}
+
+#[test]
+fn a_themes_copy_of_the_hooks_sends_no_status() {
+    let theme =
+        "copy=${PROMPT_COMMAND[*]}; theme() { true; eval \"$copy\"; }; PROMPT_COMMAND=theme";
+    let startup = format!("PROMPT_COMMAND=true\n{}\n{theme}", script("bash"));
+    Session::marked("bash", &startup).check_marks();
+}
+
+#[test]
 fn bash_without_ps0_marks_commands_from_a_trap() {
     let (script, version) = (script("bash"), "BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]");
     assert!(script.contains(version));
@@ -504,6 +519,18 @@ fn a_login_bash_is_marked_and_otherwise_the_same() {
         let result = stage.agent.run(&marked, "shopt -q login_shell").accepted();
         assert_eq!(result["exitCode"], i32::from(option == "-i"));
     }
+}
+
+#[test]
+fn a_login_bash_gets_back_the_variables_that_started_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".profile", "echo $ENV $HISTFILE $PROMPT_COMMAND; PS1='@> '");
+    let mut command = sandbox.program("bash", &["-l"]);
+    command.envs([("ENV", "e"), ("HISTFILE", "h"), ("PROMPT_COMMAND", "true")]);
+    assert!(keyward::shell::add_marks(&mut command, &sandbox.path("a $b")).unwrap());
+    let mut session = Session::open(command, sandbox);
+    assert!(session.screen().ends_with("e h true\n@>"));
+    session.check_marks();
 }
 
 #[test]
