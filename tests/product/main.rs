@@ -19,6 +19,7 @@ mod owned;
 mod panes;
 mod relays;
 mod running;
+mod shells;
 mod sight;
 mod soak;
 mod supervision;
