@@ -26,7 +26,7 @@ fn holds_that_do_not_fit_wait_their_turn_and_each_is_shown_for_a_whole_hold() {
                 .send("terminal.run", json!({"sessionId": id, "data": line})),
         );
     }
-    stage.window.wait_for("not shown yet");
+    stage.window.wait_for(" waiting ");
     // The last moment at which each was known not to have been drawn.
     let mut unseen_at = ids.map(|_| Some(Instant::now()));
     let mut seen = ids.map(|_| false);

@@ -34,6 +34,7 @@ fn event() -> impl Strategy<Value = Event> {
         Reaction::Rewrite,
         Reaction::Dialog,
         Reaction::Exit,
+        Reaction::HandOver,
         Reaction::Doze,
     ];
     let troubles = [

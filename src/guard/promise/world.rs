@@ -36,6 +36,8 @@ pub enum Reaction {
     Rewrite,
     Dialog,
     Exit,
+    /// It echoes, and another job takes its place with the screen as it is.
+    HandOver,
     Doze,
 }
 
@@ -721,6 +723,7 @@ impl World {
             Reaction::Rewrite => terminal.line.insert(0, '\\'),
             Reaction::Dialog => terminal.history += "Delete everything?\n",
             Reaction::Exit => terminal.start(Program::OneKey),
+            Reaction::HandOver => terminal.job += 1,
             Reaction::Doze => terminal.is_dozing = true,
         }
         request.has_raised_dialog |= reaction == Reaction::Dialog;

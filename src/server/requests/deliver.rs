@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use super::ledger::Ledger;
 use super::task::Task;
 use crate::guard::{
-    Ask, Author, Counts, Entry, PATIENCE, Piece, Released, Remarks, Route, Setting, Step, Stop,
+    Ask, Author, Counts, Entry, Evidence, PATIENCE, Piece, Released, Remarks, Route, Setting, Step,
+    Stop,
 };
 use crate::protocol::{Code, Error, Reason, TerminalId};
 use crate::server::output::Drain;
@@ -130,16 +131,23 @@ fn advance(
     } else {
         Rigor::CanonicalOnly
     });
-    let (typed, counts) = (
-        server.guard.agent_text(id).map(str::to_owned),
-        server.guard.counts(id),
-    );
     if is_guarded {
         evidence.slept = sys::time_asleep().saturating_sub(asleep) > SLEEP;
         evidence.person_is_typing = server.windows.have_input_for(id, &server.workspace);
         let is_same = server.terminals[id].setting() == evidence.look.setting;
         evidence.drained = server.read_output(id) == Drain::Silent && is_same;
+        if !evidence.drained {
+            // The guard has been told of that output, so it must not be shown the screen from before it.
+            let fresh = server.terminals[id].evidence(Rigor::Quick);
+            evidence = Evidence {
+                slept: evidence.slept,
+                person_is_typing: evidence.person_is_typing,
+                ..fresh
+            };
+        }
     }
+    let typed = server.guard.agent_text(id).map(str::to_owned);
+    let counts = server.guard.counts(id);
     match server.guard.step(ticket, &evidence, Instant::now()) {
         Step::Wait(until) => Progress::Wait(until),
         Step::Log(entry) => Progress::Log(entry),

@@ -197,7 +197,7 @@ impl View {
             (Some(width), _) => Span::raw(" ".repeat(width)),
             (None, 0) => Span::styled(format!(" {pending} pending "), theme.marker),
             (None, waiting) => Span::styled(
-                format!(" {pending} pending, {waiting} not shown yet "),
+                format!(" {pending} pending, {waiting} waiting "),
                 theme.marker,
             ),
         };

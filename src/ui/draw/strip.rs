@@ -73,6 +73,12 @@ impl Canvas<'_> {
             pages: 1,
         };
         let mut heading = self.heading(hold, "");
+        let widths = self
+            .facts
+            .holds
+            .iter()
+            .map(|hold| self.heading(hold, "").width());
+        heading.pad(widths.max().unwrap_or(0), theme::convert(self.theme.marker));
         if heading.width() + 1 + text::columns(&hold.subject) <= self.columns() {
             heading.append(&styled(&[(
                 &format!(" {}", hold.subject),
@@ -95,6 +101,8 @@ impl Canvas<'_> {
             entry[0] = self.heading(hold, &format!("  {}/{pages}", page + 1));
             entry.resize_with(each + 1, || styled(&[(GUTTER, self.theme.warning)]));
         }
+        let rule = "━".repeat(self.columns().saturating_sub(entry[0].width()));
+        entry[0].append(&styled(&[(&rule, self.theme.warning)]));
         (
             entry,
             Drawn {
