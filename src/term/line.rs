@@ -73,6 +73,12 @@ impl Line {
         self.width
     }
 
+    /// Whether each column is one byte.
+    #[inline]
+    pub(super) fn is_ascii(&self) -> bool {
+        self.text.len() == self.width
+    }
+
     pub(super) fn spans(&self) -> &[Span] {
         &self.spans
     }
@@ -173,11 +179,41 @@ impl Line {
 
     /// Puts `text` in place of as many columns, from `column` on.
     pub(super) fn overwrite(&mut self, column: usize, text: &Self) {
+        if self.is_ascii() && text.is_ascii() && column + text.width < self.width {
+            return self.overwrite_bytes(column, text);
+        }
         let rest = self.slice(column + text.width..self.width);
         self.cut(column);
         self.pad(column, Style::PLAIN);
         self.append(text);
         self.append(&rest);
+    }
+
+    /// Puts `text` in place of as many bytes, in the middle of the line.
+    fn overwrite_bytes(&mut self, start: usize, text: &Self) {
+        let end = start + text.text.len();
+        self.text.replace_range(start..end, &text.text);
+        if self.spans.is_empty() && text.spans.is_empty() {
+            return;
+        }
+        let before = start
+            .checked_sub(1)
+            .map_or(Style::PLAIN, |byte| self.style_at(byte));
+        let (first, after) = (text.style_at(0), self.style_at(end));
+        let span = |at: usize, style: Style| Span {
+            at: at as u32,
+            style,
+        };
+        let opening = (first != before).then(|| span(start, first));
+        let inner = text.spans[text.spans_up_to(0)..].iter();
+        let inner = inner.map(|inner| span(start + inner.at as usize, inner.style));
+        let closing = (after != *text.last_style()).then(|| span(end, after));
+        let old = self
+            .spans
+            .partition_point(|span| (span.at as usize) < start)
+            ..self.spans_up_to(end);
+        self.spans
+            .splice(old, opening.into_iter().chain(inner).chain(closing));
     }
 
     /// Removes the columns from `column` on. Half a wide character becomes a space.
@@ -197,7 +233,7 @@ impl Line {
     pub fn locate(&self, column: usize) -> (usize, usize) {
         if column >= self.width {
             (self.text.len(), self.width)
-        } else if self.text.len() == self.width {
+        } else if self.is_ascii() {
             (column, column)
         } else {
             width::fitting(&self.text, column)

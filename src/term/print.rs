@@ -177,7 +177,8 @@ impl Screen {
     }
 
     /// How many bytes at the start of `text` would only be replaced by a later narrow character.
-    fn overwritten_in_last_column(&self, text: &str) -> usize {
+    fn overwritten_in_last_column(&mut self, text: &str) -> usize {
+        self.cost += text.len();
         if self.cursor.column + 1 < self.right_edge(self.cursor.column) {
             return 0;
         }

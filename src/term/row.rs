@@ -1,5 +1,5 @@
-//! One row of a screen. It is a `Line` for as long as it is only added to, cut short or repainted
-//! from an edge. Columns that are edited in its middle move into `Cells`, until it is next read.
+//! One row of a screen. It is a `Line` for as long as text can simply be copied into it. Columns
+//! that are shifted, or that would have to be searched for, move into `Cells` until it is next read.
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -116,23 +116,28 @@ impl Row {
     pub fn write(&mut self, column: usize, text: &Line, columns: usize) {
         self.adopt_merged();
         let (end, held) = (column + text.width(), self.held());
-        if end >= self.width() {
-            self.cut(column);
-        }
         let covers_cells = held.is_empty() || column <= held.start && held.end <= end;
-        if covers_cells && (column == 0 || column >= self.width()) {
+        if covers_cells && self.is_cheap_to_copy(column, text) {
             if let Some(edit) = &mut self.edit {
                 edit.cells.release();
             }
             return self.line.overwrite(column, text);
         }
-        if !self.held().is_empty() {
-            self.hold(end.min(held.start)..column.max(self.held().end), columns);
+        if !held.is_empty() {
+            self.hold(end.min(held.start)..column.max(held.end), columns);
         }
         self.cells(columns).write(column, text);
         if self.cells(columns).is_crowded() {
             self.line_mut();
         }
+    }
+
+    /// A column of ASCII is found at once. In other text it is found by reading from the start,
+    /// which pays only for a write that is not much shorter than the row.
+    fn is_cheap_to_copy(&self, column: usize, text: &Line) -> bool {
+        column >= self.line.width()
+            || self.line.is_ascii() && text.is_ascii()
+            || 4 * text.width() >= self.line.width()
     }
 
     /// Moves the text from `column` on to the right. `count` columns must fit there.

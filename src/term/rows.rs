@@ -1,5 +1,5 @@
 //! The rows of one screen. Writes that follow one another are gathered before they reach a row,
-//! since a row that is repainted to its end needs no cells.
+//! so that the row is edited once for all of them.
 
 use std::collections::VecDeque;
 use std::ops::Range;

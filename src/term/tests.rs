@@ -109,7 +109,7 @@ fn styles_that_vt100_lacks_survive_an_edit_in_place() {
     let term = term(
         20,
         2,
-        "abcdef\r\x1b[C\x1b[1;2;9;4:3;58;2;1;2;3;38:2::4:5:6mX\u{fffd}",
+        "abcdefghijklmnopqé\r\x1b[C\x1b[1;2;9;4:3;58;2;1;2;3;38:2::4:5:6mX\u{fffd}",
     );
     let cell = term.row(0).cells().nth(2).unwrap();
     assert_eq!(cell.text, "\u{fffd}");
@@ -606,7 +606,8 @@ fn state(term: &Term) -> (Vec<(String, Style)>, Vec<String>, Point) {
         }
     }
     let document = term.document();
-    let lines = (document.first()..document.end()).map(|number| plain(document.text(number)));
+    let lines =
+        (document.first()..document.end()).map(|number| plain(document.text(number).trim_end()));
     (cells, lines.collect(), term.cursor())
 }
 
