@@ -57,6 +57,7 @@ fn margins_confine_scrolling_editing_and_wrapping() {
         "aab cc\ndd eff\ngghhii"
     );
     assert_eq!(after("\x1b[?6h123\r4"), "aa12cc\ndd4eff\ngghhii");
+    assert_eq!(after("\x1b[3G\x1bE1\x1b[E2"), "aabbcc\ndd1eff\ngg2hii");
     assert_eq!(after("\x1b[?69l\x1b[M"), "ddeeff\ngghhii");
 }
 

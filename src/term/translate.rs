@@ -14,7 +14,7 @@ impl Term {
             b'\n' | 0x0b | 0x0c => {
                 screen.index();
                 if screen.modes.has(Mode::NEWLINE) {
-                    screen.go_column(0);
+                    screen.carriage_return();
                 }
             }
             0x07 => self.emit(Event::Bell),
@@ -34,7 +34,7 @@ impl Term {
             ([], b'D') => screen.index(),
             ([], b'E') => {
                 screen.index();
-                screen.go_column(0);
+                screen.carriage_return();
             }
             ([], b'H') => screen.tab_stops[screen.cursor.column] = true,
             ([], b'M') => screen.reverse_index(),
@@ -73,11 +73,11 @@ impl Term {
             ([], b'D') => screen.go_column(column.saturating_sub(count)),
             ([], b'E') => {
                 screen.down(count);
-                screen.go_column(0);
+                screen.carriage_return();
             }
             ([], b'F') => {
                 screen.up(count);
-                screen.go_column(0);
+                screen.carriage_return();
             }
             ([], b'G' | b'`') => screen.go_column(count - 1),
             ([], b'H' | b'f') => screen.go(count - 1, params.count(1) - 1),
