@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthChar;
 
-use super::line::Line;
+use super::line::{Cell, Line};
 use super::sgr::push_decimal;
 use super::style::Style;
 use super::width;
@@ -110,15 +110,31 @@ impl Cells {
 
     /// Appends the held columns to `line`.
     pub fn read(&self, line: &mut Line) {
-        let screen = self.parser.screen();
         let mut column = self.held.start;
         while column < self.held.end
-            && let Some(cell) = screen.cell(0, column as u16)
+            && let Some(cell) = self.cell(column)
         {
-            let columns = 1 + usize::from(cell.is_wide());
-            line.push_cells(self.text_of(cell), columns, self.styles[column]);
-            column += columns;
+            line.push_cells(cell.text, cell.width, cell.style);
+            column += cell.width;
         }
+    }
+
+    /// The cell over a held column, and the column at which it starts.
+    pub fn cell_at(&self, column: usize) -> Option<(usize, Cell<'_>)> {
+        let screen = self.parser.screen();
+        let is_second_half = screen.cell(0, column as u16)?.is_wide_continuation();
+        let start = column - usize::from(is_second_half);
+        Some((start, self.cell(start)?))
+    }
+
+    #[inline]
+    fn cell(&self, column: usize) -> Option<Cell<'_>> {
+        let cell = self.parser.screen().cell(0, column as u16)?;
+        Some(Cell {
+            text: self.text_of(cell),
+            width: 1 + usize::from(cell.is_wide()),
+            style: self.styles[column],
+        })
     }
 
     fn text_of<'a>(&'a self, cell: &'a vt100::Cell) -> &'a str {

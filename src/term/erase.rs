@@ -61,6 +61,12 @@ impl Screen {
 
     /// Clears the screen. What the primary one showed goes to history.
     pub fn clear(&mut self) {
+        self.save_to_history();
+        self.erase_rows(0..self.height());
+    }
+
+    /// Saves the primary screen, which is about to be emptied.
+    pub fn save_to_history(&mut self) {
         if self.primary.is_none() {
             self.page.rows.settle();
             for row in 0..self.page.rows.used() {
@@ -69,7 +75,6 @@ impl Screen {
             self.history.close();
             self.cleared_to = self.history.end();
         }
-        self.erase_rows(0..self.height());
     }
 
     /// ICH.

@@ -240,6 +240,14 @@ impl Line {
         }
     }
 
+    /// The cell over `column`, and the column at which it starts.
+    pub(super) fn cell_at(&self, column: usize) -> Option<(usize, Cell<'_>)> {
+        let (byte, start) = self.locate(column);
+        let (text, width) = width::cells(&self.text[byte..]).next()?;
+        let style = self.style_at(byte);
+        Some((start, Cell { text, width, style }))
+    }
+
     /// The column of the cell that holds `byte`.
     pub fn column_of(&self, byte: usize) -> usize {
         width::of_cells(&self.text[..byte])

@@ -1,10 +1,17 @@
 //! Puts text on the screen: wrapping, insert mode, combining marks and the line-drawing set.
 
 use super::cost;
+use super::line::Cell;
 use super::modes::Mode;
 use super::screen::{Cursor, Screen};
 use super::style::Style;
 use super::width;
+
+const BLANK: Cell = Cell {
+    text: " ",
+    width: 1,
+    style: Style::PLAIN,
+};
 
 /// What the DEC special graphics set shows for `_` to `~`.
 const LINE_DRAWING: [char; 32] = [
@@ -233,12 +240,12 @@ impl Screen {
             return false;
         };
         self.cost += cost::SEQUENCE;
-        let line = self.page.rows.line_mut(row);
-        line.pad(target + 1, Style::PLAIN);
-        let (byte, start) = line.locate(target);
-        let (bytes, old_width) = width::first_cell(&line.text()[byte..]);
-        let style = line.style_at(byte);
-        let mut cell = line.text()[byte..byte + bytes].to_owned();
+        let (start, old) = self
+            .page
+            .rows
+            .cell_at(row, target)
+            .unwrap_or((target, BLANK));
+        let (mut cell, old_width, style) = (old.text.to_owned(), old.width, old.style);
         if cell.ends_with(width::NON_JOINER) && self.last_char != Some(width::NON_JOINER) {
             // The line added that, to part this cell from the next.
             cell.pop();

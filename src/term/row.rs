@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::cells::Cells;
-use super::line::Line;
+use super::line::{Cell, Line};
 use super::style::Style;
 
 #[derive(Default)]
@@ -58,6 +58,14 @@ impl Row {
                 edit.merged.get_or_init(|| self.merge(&edit.cells))
             }
             _ => &self.line,
+        }
+    }
+
+    /// The cell over `column`, and the column at which it starts.
+    pub fn cell_at(&self, column: usize) -> Option<(usize, Cell<'_>)> {
+        match &self.edit {
+            Some(edit) if edit.cells.held().contains(&column) => edit.cells.cell_at(column),
+            _ => self.line().cell_at(column),
         }
     }
 
@@ -135,9 +143,7 @@ impl Row {
     /// A column of ASCII is found at once. In other text it is found by reading from the start,
     /// which pays only for a write that is not much shorter than the row.
     fn is_cheap_to_copy(&self, column: usize, text: &Line) -> bool {
-        column >= self.line.width()
-            || self.line.is_ascii() && text.is_ascii()
-            || 4 * text.width() >= self.line.width()
+        column >= self.line.width() || self.line.is_ascii() || 4 * text.width() >= self.line.width()
     }
 
     /// Moves the text from `column` on to the right. `count` columns must fit there.

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::band::{Band, Rectangle};
 use super::cost;
 use super::history::History;
-use super::line::Line;
+use super::line::{Cell, Line};
 use super::row::Row;
 use super::style::Style;
 use crate::geometry::Size;
@@ -77,6 +77,13 @@ impl Rows {
         self.settle();
         self.cost += cost::of_edit(self.columns);
         self.rows[row].line_mut()
+    }
+
+    /// The cell over `column`, and the column at which it starts.
+    pub fn cell_at(&mut self, row: usize, column: usize) -> Option<(usize, Cell<'_>)> {
+        self.settle();
+        self.cost += cost::of_edit(self.columns);
+        self.rows[row].cell_at(column)
     }
 
     /// Appends a row to `history`.

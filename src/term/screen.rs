@@ -250,7 +250,7 @@ impl Screen {
     /// RIS. History stays, as it does in xterm.
     pub fn reset(&mut self) {
         self.leave_alternate(true);
-        self.clear();
+        self.save_to_history();
         *self = Self::new(self.size, std::mem::take(&mut self.history));
     }
 }
