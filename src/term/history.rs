@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::line::{Line, Span};
 use super::style::{Flags, Style, take};
+use super::width;
 
 /// A block takes no further line once it is this large, so each line's offsets fit in an `Entry`.
 const BLOCK_BYTES: usize = 16 << 10;
@@ -156,6 +157,10 @@ impl History {
         let entry = block.entries.last_mut().expect("a line has begun");
         entry.notes.set(Notes::CONTINUED, wrapped);
         let length = row.text().len() - if wrapped { 0 } else { row.trailing_blanks() };
+        if extent.bytes > 0 {
+            width::keep_apart(&mut block.text, row.text());
+        }
+        let offset = (block.text.len() - usize::from(entry.text)) as u32;
         block.text.push_str(&row.text()[..length]);
         let mut add = |Span { at, style }: Span| {
             if at == 0 && style == last.style || at as usize >= length {
@@ -167,7 +172,7 @@ impl History {
             if style.flags.intersects(Flags::TAB) {
                 entry.notes |= Notes::TABS;
             }
-            let at = at + extent.bytes as u32;
+            let at = at + offset;
             pack_span(&mut block.spans, at - last.at, style);
             last = Span { at, style };
         };

@@ -97,12 +97,10 @@ impl Line {
     /// Appends whole cells that are `width` columns wide. The first stays a cell of its own.
     #[inline]
     pub(super) fn push_cells(&mut self, text: &str, width: usize, style: Style) {
-        let Some(first) = text.chars().next() else {
+        if text.is_empty() {
             return;
-        };
-        if width::joins(&self.text, first) {
-            self.text.push(width::NON_JOINER);
         }
+        width::keep_apart(&mut self.text, text);
         if *self.last_style() != style {
             self.spans.push(Span {
                 at: self.text.len() as u32,

@@ -385,6 +385,9 @@ fn emoji_that_were_written_apart_stay_apart() {
     let term = term(9, 2, "\x1b[3G🏽x\r👍");
     let widths: Vec<usize> = term.row(0).cells().map(|cell| cell.width).collect();
     assert_eq!(widths, [2, 2, 1]);
+    let mut wrapped = self::term(2, 2, "👍x\r🏽");
+    wrapped.resize(Size::new(9, 2));
+    assert_eq!(wrapped.row(0).width(), 4);
 }
 
 #[test]

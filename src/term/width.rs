@@ -106,6 +106,14 @@ pub fn joins(text: &str, next: char) -> bool {
     is_pictograph(next) && continues_emoji(text, next)
 }
 
+/// Ends `text` so that `next`, which starts with a cell of its own, can follow it and stay one.
+#[inline]
+pub fn keep_apart(text: &mut String, next: &str) {
+    if next.chars().next().is_some_and(|first| joins(text, first)) {
+        text.push(NON_JOINER);
+    }
+}
+
 fn continues_emoji(text: &str, next: char) -> bool {
     let mut before = text.chars().rev();
     match before.next() {
