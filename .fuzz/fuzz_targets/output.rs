@@ -2,7 +2,7 @@
 #![no_main]
 
 use keyward::geometry::Size;
-use keyward::term::{Event, Term};
+use keyward::term::{Event, Position, Term, columns_of};
 use keyward::text::Utf8Stream;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -13,13 +13,24 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
                 term.resize(Size::new((columns % 40).into(), (rows % 12).into()))
             }
             [1, ..] => term.hide_from_agents(),
+            [2, budget, ref bytes @ ..] => {
+                let text = stream.decode(bytes);
+                let mut rest = text.as_str();
+                while !rest.is_empty() {
+                    rest = &rest[term.feed_within(rest, budget.into())..];
+                }
+            }
             _ => term.feed(&stream.decode(piece)),
         }
         assert!(!term.take_events().contains(&Event::Failed));
-        let text =
-            term.read_last(50, 300).text + &term.read_screen(300).text + &term.cursor_line().before;
-        assert!(!text.contains(|c: char| c.is_control() && c != '\n'));
+        let text = term.document().copy(Position::default(), Position::END);
+        assert!(!text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')));
+        term.cursor_line();
         let size = term.size();
-        assert!((0..size.rows).all(|row| term.row(row.into()).width() <= size.columns.into()));
+        for row in 0..size.rows {
+            let line = term.row(row.into());
+            assert!(line.width() <= size.columns.into());
+            assert_eq!(line.width(), columns_of(line.text()));
+        }
     }
 });

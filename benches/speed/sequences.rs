@@ -171,6 +171,9 @@ pub fn longest_slices() {
     for timing in varied(&timings) {
         println!("{:>8.2} ms    {}", timing.longest_slice, timing.name());
     }
+    let copy = format!("\x1b]52;c;{}\x07", "YWJj".repeat(1_000_000));
+    let longest = crate::quantile(slice_times("", &copy), 1.0);
+    println!("{longest:>8.2} ms    the largest copy");
     println!("The slowest:");
     timings.sort_by(|a, b| a.megabytes_per_second.total_cmp(&b.megabytes_per_second));
     for timing in varied(&timings) {
