@@ -10,7 +10,7 @@ use keyward::protocol::TerminalId;
 use keyward::protocol::control::Depth;
 use keyward::term::{Term, encode};
 use keyward::ui::view::View;
-use keyward::ui::{Action, Decoder, Received, Painter, Purpose, Scene, Terms, Ui};
+use keyward::ui::{Action, Decoder, Painter, Purpose, Received, Scene, Terms, Ui};
 use keyward::workspace::Workspace;
 use keyward::workspace::command::Command;
 

@@ -1,11 +1,11 @@
-//! One row of a screen. It is a `Line` for as long as it is only added to, cut short or repainted
-//! from an edge. Columns that are edited in its middle move into `Cells`, until it is next read.
+//! One row of a screen. It is a `Line` for as long as text can simply be copied into it. Columns
+//! that are shifted, or that would have to be searched for, move into `Cells` until it is next read.
 
 use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::cells::Cells;
-use super::line::Line;
+use super::line::{Cell, Line};
 use super::style::Style;
 
 #[derive(Default)]
@@ -58,6 +58,14 @@ impl Row {
                 edit.merged.get_or_init(|| self.merge(&edit.cells))
             }
             _ => &self.line,
+        }
+    }
+
+    /// The cell over `column`, and the column at which it starts.
+    pub fn cell_at(&self, column: usize) -> Option<(usize, Cell<'_>)> {
+        match &self.edit {
+            Some(edit) if edit.cells.held().contains(&column) => edit.cells.cell_at(column),
+            _ => self.line().cell_at(column),
         }
     }
 
@@ -116,23 +124,26 @@ impl Row {
     pub fn write(&mut self, column: usize, text: &Line, columns: usize) {
         self.adopt_merged();
         let (end, held) = (column + text.width(), self.held());
-        if end >= self.width() {
-            self.cut(column);
-        }
         let covers_cells = held.is_empty() || column <= held.start && held.end <= end;
-        if covers_cells && (column == 0 || column >= self.width()) {
+        if covers_cells && self.is_cheap_to_copy(column, text) {
             if let Some(edit) = &mut self.edit {
                 edit.cells.release();
             }
             return self.line.overwrite(column, text);
         }
-        if !self.held().is_empty() {
-            self.hold(end.min(held.start)..column.max(self.held().end), columns);
+        if !held.is_empty() {
+            self.hold(end.min(held.start)..column.max(held.end), columns);
         }
         self.cells(columns).write(column, text);
         if self.cells(columns).is_crowded() {
             self.line_mut();
         }
+    }
+
+    /// A column of ASCII is found at once. In other text it is found by reading from the start,
+    /// which pays only for a write that is not much shorter than the row.
+    fn is_cheap_to_copy(&self, column: usize, text: &Line) -> bool {
+        column >= self.line.width() || self.line.is_ascii() || 4 * text.width() >= self.line.width()
     }
 
     /// Moves the text from `column` on to the right. `count` columns must fit there.

@@ -57,6 +57,7 @@ fn margins_confine_scrolling_editing_and_wrapping() {
         "aab cc\ndd eff\ngghhii"
     );
     assert_eq!(after("\x1b[?6h123\r4"), "aa12cc\ndd4eff\ngghhii");
+    assert_eq!(after("\x1b[3G\x1bE1\x1b[E2"), "aabbcc\ndd1eff\ngg2hii");
     assert_eq!(after("\x1b[?69l\x1b[M"), "ddeeff\ngghhii");
 }
 
@@ -109,7 +110,7 @@ fn styles_that_vt100_lacks_survive_an_edit_in_place() {
     let term = term(
         20,
         2,
-        "abcdef\r\x1b[C\x1b[1;2;9;4:3;58;2;1;2;3;38:2::4:5:6mX\u{fffd}",
+        "abcdefghijklmnopqé\r\x1b[C\x1b[1;2;9;4:3;58;2;1;2;3;38:2::4:5:6mX\u{fffd}",
     );
     let cell = term.row(0).cells().nth(2).unwrap();
     assert_eq!(cell.text, "\u{fffd}");
@@ -395,6 +396,9 @@ fn emoji_that_were_written_apart_stay_apart() {
     let term = term(9, 2, "\x1b[3G🏽x\r👍");
     let widths: Vec<usize> = term.row(0).cells().map(|cell| cell.width).collect();
     assert_eq!(widths, [2, 2, 1]);
+    let mut wrapped = self::term(2, 2, "👍x\r🏽");
+    wrapped.resize(Size::new(9, 2));
+    assert_eq!(wrapped.row(0).width(), 4);
 }
 
 #[test]
@@ -617,7 +621,8 @@ fn state(term: &Term) -> (Vec<(String, Style)>, Vec<String>, Point) {
         }
     }
     let document = term.document();
-    let lines = (document.first()..document.end()).map(|number| plain(document.text(number)));
+    let lines =
+        (document.first()..document.end()).map(|number| plain(document.text(number).trim_end()));
     (cells, lines.collect(), term.cursor())
 }
 
