@@ -5,9 +5,12 @@ use keyward::geometry::Size;
 use keyward::term::{Event, Position, Term, columns_of};
 use keyward::text::Utf8Stream;
 
-libfuzzer_sys::const READING: keyward::term::Reading = keyward::term::Reading { max_bytes: 300, masks: true };
+const READING: keyward::term::Reading = keyward::term::Reading {
+    max_bytes: 300,
+    masks: true,
+};
 
-fuzz_target!(|data: &[u8]| {
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let (mut term, mut stream) = (Term::new(Size::new(20, 6), 30), Utf8Stream::default());
     for piece in data.split(|&byte| byte == 0xff) {
         match *piece {

@@ -54,6 +54,8 @@ pub(super) struct Connection {
     agent: Option<AgentId>,
     requires_read: bool,
     in_flight: usize,
+    /// Large answers that are being made, and so are not counted in `owed` yet.
+    making: usize,
     pub subscription: Subscription,
     out: Vec<u8>,
     sent: usize,
@@ -70,6 +72,7 @@ impl Connection {
             agent: None,
             requires_read: false,
             in_flight: 0,
+            making: 0,
             subscription: Subscription::default(),
             out: Vec::new(),
             sent: 0,
@@ -115,7 +118,7 @@ impl Connection {
 
     pub fn standing(&self) -> Standing {
         Standing {
-            may_read: self.closes_by.is_none() && self.owed.bytes < MAX_OWED,
+            may_read: self.closes_by.is_none() && self.owed.bytes < MAX_OWED && self.making == 0,
             must_write: self.backlog() > 0,
             closes_by: self.closes_by,
             in_flight: self.in_flight,
@@ -138,6 +141,15 @@ impl Connection {
 
     pub fn begin_request(&mut self) {
         self.in_flight += 1;
+    }
+
+    pub fn set_making(&mut self, is_making: bool) {
+        self.making = if is_making {
+            self.making + 1
+        } else {
+            self.making - 1
+        };
+        self.wake.notify_one();
     }
 
     pub fn end_request(&mut self, id: Option<&Value>, answer: &Result<Reply>) {

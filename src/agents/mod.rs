@@ -142,6 +142,13 @@ impl Agents {
         }
     }
 
+    /// While a large answer is being made, no further request is read from its connection.
+    pub fn set_making_answer(&mut self, call: &Call, is_making: bool) {
+        if let Some(connection) = self.connections.get_mut(&call.connection()) {
+            connection.set_making(is_making);
+        }
+    }
+
     /// Whether the call's client is still there, and a `cancel` from it would be read.
     pub fn is_listening(&self, call: &Call) -> bool {
         self.connections

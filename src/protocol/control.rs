@@ -10,7 +10,7 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub const FORMAT: u32 = 1;
 
 /// The variables that a window passes on to terminals that start after it attaches.
-pub const SESSION_VARIABLES: [&str; 8] = [
+pub const SESSION_VARIABLES: [&str; 20] = [
     "DISPLAY",
     "WAYLAND_DISPLAY",
     "XAUTHORITY",
@@ -19,6 +19,18 @@ pub const SESSION_VARIABLES: [&str; 8] = [
     "SSH_ASKPASS",
     "SSH_CONNECTION",
     "KRB5CCNAME",
+    "SSH_CLIENT",
+    "SSH_TTY",
+    "XDG_SESSION_TYPE",
+    "XDG_SESSION_ID",
+    "XDG_SESSION_DESKTOP",
+    "XDG_CURRENT_DESKTOP",
+    "DESKTOP_SESSION",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "SWAYSOCK",
+    "I3SOCK",
+    "HYPRLAND_INSTANCE_SIGNATURE",
+    "WSL_INTEROP",
 ];
 
 /// The first message. The tty comes with it if the purpose is `Attach`.

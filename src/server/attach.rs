@@ -126,14 +126,13 @@ impl Server {
             return;
         };
         let cell_size = window.measure();
-        self.terminals
-            .change_palette(|palette| palette.cell_size = cell_size);
+        self.terminals.set_cell_size(cell_size);
         self.fit_tabs_to(id);
         self.windows.answer_input();
     }
 
     /// Reads and acts on some of what the person typed. Says how many bytes that was.
-    fn read_window(&mut self, id: WindowId) -> usize {
+    pub(super) fn read_window(&mut self, id: WindowId) -> usize {
         let count = self.windows.get_mut(id).map_or(0, Window::read);
         self.act_on_input(id);
         count

@@ -26,6 +26,9 @@ use crate::workspace::Workspace;
 /// How long an ending server waits for its last answers to be taken.
 const FAREWELL: Duration = Duration::from_secs(2);
 
+/// How many searches and large reads can run beside the loop.
+const MAX_THREADS: usize = 16;
+
 /// What a new workspace is to be.
 pub struct Plan {
     pub home: Home,
@@ -46,6 +49,8 @@ pub fn run(plan: Plan, mut report: PipeWriter) {
     };
     match tokio::runtime::Builder::new_current_thread()
         .enable_all()
+        .max_blocking_threads(MAX_THREADS)
+        .on_thread_start(sys::lower_thread_priority)
         .build_local(Default::default())
     {
         Ok(runtime) => runtime.block_on(serve(plan, tell)),

@@ -3,6 +3,7 @@
 //! `Shared::with`, which nothing can interrupt.
 
 mod alarm;
+mod aside;
 mod attach;
 mod commands;
 mod connection;

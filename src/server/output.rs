@@ -14,7 +14,7 @@ use crate::windows::disarm;
 const SLICE_BYTES: usize = 16 << 10;
 const SLICE_TIME: Duration = Duration::from_micros(300);
 /// More than the kernel buffers, so that a background flood cannot make draining endless.
-const DRAIN_BYTES: usize = 256 << 10;
+pub const DRAIN_BYTES: usize = 256 << 10;
 /// How long a flooding terminal stands aside for the echo of a key in another.
 const ECHO_TIME: Duration = Duration::from_millis(1);
 
@@ -34,9 +34,14 @@ pub(super) async fn follow(shared: Shared, id: TerminalId) {
     while let Some((pty, wake)) = readiness() {
         let may_read = shared.look(|server| !server.agents.is_owner_behind(id, &server.guard));
         let must_write = shared.look(|server| server.terminals[id].backlog() > 0);
+        let has_left = shared.look(|server| server.terminals[id].has_output_left());
         let is_done = tokio::select! {
+            () = std::future::ready(()), if may_read && has_left => {
+                shared.with(|server| server.read_in_turn(id));
+                false
+            }
             Ok(mut ready) = pty.readable(), if may_read => {
-                let is_drained = shared.with(|server| server.read_output(id)) != Drain::Unfinished;
+                let is_drained = shared.with(|server| server.read_in_turn(id)) != Drain::Unfinished;
                 if is_drained {
                     ready.clear_ready();
                 }
@@ -51,11 +56,17 @@ pub(super) async fn follow(shared: Shared, id: TerminalId) {
             }
             () = wake.notified() => true,
         };
-        if !is_done && shared.look(|server| server.awaits_echo_elsewhere(id)) {
-            tokio::time::sleep(ECHO_TIME).await;
-        } else if !is_done {
-            tokio::task::yield_now().await;
+        if !is_done {
+            give_way(&shared, id).await;
         }
+    }
+}
+
+async fn give_way(shared: &Shared, id: TerminalId) {
+    if shared.look(|server| server.awaits_echo_elsewhere(id)) {
+        tokio::time::sleep(ECHO_TIME).await;
+    } else {
+        tokio::task::yield_now().await;
     }
 }
 
@@ -66,6 +77,26 @@ impl Server {
         }
         let focus = self.windows.viewpoint().focus(&self.workspace);
         focus.is_some_and(|focus| focus != id && self.terminals[focus].owes_echo())
+    }
+
+    /// Reads one slice for a terminal's own task. Many floods in a row would keep the loop from
+    /// hearing of a key, so the windows are read between them, and then its echo comes first.
+    fn read_in_turn(&mut self, id: TerminalId) -> Drain {
+        if self.awaits_echo_elsewhere(id) {
+            return Drain::Unfinished;
+        }
+        let drain = self.read_output(id);
+        if drain == Drain::Unfinished {
+            self.look_in_on_windows();
+        }
+        drain
+    }
+
+    /// Reads the windows, unless that was done a moment ago.
+    pub(super) fn look_in_on_windows(&mut self) {
+        for id in self.windows.due_for_reading(Instant::now()) {
+            self.read_window(id);
+        }
     }
 
     /// Reads one slice, a shorter one while the person types.

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{Server, output};
+use super::output::{self, DRAIN_BYTES, Drain};
+use super::{Server, Shared};
 use crate::geometry::Size;
 use crate::guard::{Caller, Opening, WindowId};
 use crate::protocol::{Code, Error, Result, TerminalId};
@@ -17,6 +18,25 @@ pub enum Placement {
     Split(TerminalId, Axis),
     /// A tab for an agent's own terminal, which has this size.
     Owned(Caller, Size),
+}
+
+/// Takes in what a program wrote before it exited, a slice at a time, and then ends its terminal.
+/// What it left running may go on writing for ever, so no more is read than the kernel could hold.
+async fn see_out(shared: Shared, id: TerminalId, exit: Exit) {
+    let taken_in = |server: &Server| {
+        let terminal = server
+            .terminals
+            .get(id)
+            .filter(|terminal| terminal.exit().is_none())?;
+        Some(terminal.bytes_taken_in())
+    };
+    let limit = shared.look(taken_in).unwrap_or(0) + DRAIN_BYTES as u64;
+    while let Some(bytes) = shared.look(taken_in) {
+        if bytes >= limit || shared.with(|server| server.read_output(id)) != Drain::Unfinished {
+            return shared.with(|server| server.after_last_output(id, exit));
+        }
+        tokio::task::yield_now().await;
+    }
 }
 
 impl Server {
@@ -92,7 +112,14 @@ impl Server {
         };
         // What a dying program prints is not why a hold fails.
         self.guard.exited(id);
-        self.drain_output(id);
+        if self.read_output(id) == Drain::Unfinished {
+            tokio::task::spawn_local(see_out(self.shared(), id, exit));
+        } else {
+            self.after_last_output(id, exit);
+        }
+    }
+
+    fn after_last_output(&mut self, id: TerminalId, exit: Exit) {
         let rest = self.terminals[id].last_text();
         self.agents.publish(id, &rest, &self.guard);
         let is_owned = self.guard.owner(id).is_some();

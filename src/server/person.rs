@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::Server;
 use super::commands::Target;
+use super::{Server, aside};
 use crate::guard::{Author, Stroke, WindowId};
 use crate::mouse::Gesture;
 use crate::protocol::TerminalId;
 use crate::term::{Mode, Modes, encode};
 use crate::ui::{self, Action, Received};
+use crate::windows::Window;
 use crate::workspace::command::{Command, Source};
 
 /// The most of the person's input that waits for a program that does not read.
@@ -44,21 +45,19 @@ impl Burst {
 impl Server {
     /// Acts on all that has been read from a window.
     pub(super) fn act_on_input(&mut self, id: WindowId) {
-        let Some(window) = self.windows.get_mut(id) else {
-            return;
-        };
-        let (received, has_hung_up) = (window.take_received(), window.has_hung_up());
         self.contain(|server| {
             let (mut burst, now) = (None, Instant::now());
-            for input in received {
+            aside::start_searches(server, id);
+            while let Some(input) = server.windows.get_mut(id).and_then(Window::next_input) {
                 for action in server.interpret(id, input, now) {
                     server.act(id, action, &mut burst);
                 }
+                aside::start_searches(server, id);
             }
             server.send_burst(burst);
         });
         self.windows.answer_input();
-        if has_hung_up {
+        if self.windows.get(id).is_some_and(Window::has_hung_up) {
             self.detach(id, "the terminal hung up".into());
         }
     }
@@ -73,13 +72,20 @@ impl Server {
         };
         match input {
             Received::Focus(has_focus) => {
+                // Not every terminal reports a new theme, but most have lost the focus for it.
+                if has_focus && !window.has_focus() {
+                    window.ask_colors();
+                }
                 window.set_focus(has_focus);
                 self.report_focus();
             }
             Received::Attributes => self.guard.window_confirmed(id, &window.answered(), now),
-            Received::Color(index, color) => self
-                .terminals
-                .change_palette(|palette| palette.set(index, color)),
+            Received::ThemeChanged => window.ask_colors(),
+            Received::Color(index, color) => {
+                if let Some(palette) = window.tell_color(index, color) {
+                    self.terminals.set_colors(palette.clone());
+                }
+            }
             input => return window.interpret(input, &self.workspace, &mut self.terminals, now),
         }
         Vec::new()

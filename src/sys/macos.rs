@@ -141,6 +141,12 @@ pub(super) fn peer(socket: BorrowedFd<'_>) -> io::Result<(u32, Pid)> {
     }
 }
 
+/// Has the calling thread give way to the loop and to the programs in the panes.
+pub fn lower_thread_priority() {
+    // SAFETY: the call takes two plain values and changes only this thread.
+    unsafe { libc::pthread_set_qos_class_self_np(libc::qos_class_t::QOS_CLASS_UTILITY, 0) };
+}
+
 /// macOS gives every orphan to launchd, so there only its session tells where it came from.
 pub(super) fn adopt_orphans() {}
 

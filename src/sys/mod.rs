@@ -14,7 +14,7 @@ pub use daemon::{Forked, fork_daemon};
 pub use events::{BOTH_WAYS, register};
 pub use os::{
     FolderWatch, Waiter, environment_variable, folder_of, holds_a_terminal, job_members, job_waits,
-    program_of, time_asleep,
+    lower_thread_priority, program_of, time_asleep,
 };
 pub use process::{Exit, Pid, Process, Wait, ancestry, login_shell, reap, signal_job};
 pub use pty::{Chunk, LineMode, Pty};

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fs, io};
+use std::{env, fs, io};
 
 use tokio::io::unix::AsyncFd;
 
@@ -14,10 +14,27 @@ use crate::protocol::{Code, Error, Result, TerminalId};
 use crate::sys::{self, Pty};
 use crate::{shell, term, text};
 
-/// Variables that describe the terminal around keyward, and would mislead programs inside it.
+/// Variables that describe the terminal or editor around keyward, and would mislead programs inside it.
 const FOREIGN: &str = "TMUX TMUX_PANE STY ZELLIJ ZELLIJ_SESSION_NAME ZELLIJ_PANE_ID LINES COLUMNS \
-    TERMCAP WINDOWID VTE_VERSION KITTY_WINDOW_ID KITTY_PID WEZTERM_PANE ITERM_SESSION_ID \
-    TERM_SESSION_ID LC_TERMINAL KONSOLE_VERSION";
+    TERMCAP WINDOWID COLORFGBG XTERM_VERSION VTE_VERSION GNOME_TERMINAL_SCREEN GNOME_TERMINAL_SERVICE \
+    KONSOLE_VERSION KONSOLE_DBUS_SERVICE KONSOLE_DBUS_SESSION KONSOLE_DBUS_WINDOW TILIX_ID \
+    TERMINATOR_UUID KITTY_WINDOW_ID KITTY_PID KITTY_LISTEN_ON WEZTERM_PANE WEZTERM_UNIX_SOCKET \
+    WEZTERM_EXECUTABLE ALACRITTY_WINDOW_ID ALACRITTY_SOCKET ALACRITTY_LOG GHOSTTY_RESOURCES_DIR \
+    GHOSTTY_BIN_DIR GHOSTTY_SHELL_FEATURES ITERM_SESSION_ID ITERM_PROFILE TERM_SESSION_ID LC_TERMINAL \
+    LC_TERMINAL_VERSION WT_SESSION WT_PROFILE_ID WARP_IS_LOCAL_SHELL_SESSION TERMINAL_EMULATOR \
+    VSCODE_INJECTION VSCODE_PID CURSOR_TRACE_ID NVIM VIM_TERMINAL INSIDE_EMACS";
+/// Variables that say that an agent is running the program. The person's panes are not that agent's.
+const AGENTS: &str = "KEYWARD_AGENT AI_AGENT CLAUDECODE CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_SSE_PORT \
+    CLAUDE_CODE_SESSION_ID CODEX_SANDBOX CODEX_SANDBOX_NETWORK_DISABLED CODEX_THREAD_ID CODEX_CI \
+    GEMINI_CLI OPENCODE CURSOR_AGENT";
+/// What agents set so that their own commands never stop for a person.
+const UNATTENDED: [(&str, &str); 5] = [
+    ("GIT_EDITOR", "true"),
+    ("PAGER", "cat"),
+    ("GIT_PAGER", "cat"),
+    ("GH_PAGER", "cat"),
+    ("NO_COLOR", "1"),
+];
 
 pub struct Launch {
     /// Empty for the person's shell.
@@ -48,7 +65,7 @@ impl Launcher {
             shell,
             session: Vec::new(),
         };
-        launcher.adopt_session(SESSION_VARIABLES.iter().map(std::env::var_os).collect());
+        launcher.adopt_session(SESSION_VARIABLES.iter().map(env::var_os).collect());
         launcher
     }
 
@@ -84,8 +101,19 @@ impl Launcher {
     }
 
     fn set_environment(&self, command: &mut Command, id: TerminalId, folder: &Path) {
-        for name in FOREIGN.split(' ').chain(SESSION_VARIABLES) {
+        for name in FOREIGN
+            .split(' ')
+            .chain(AGENTS.split(' '))
+            .chain(SESSION_VARIABLES)
+        {
             command.env_remove(name);
+        }
+        if AGENTS.split(' ').any(|name| env::var_os(name).is_some()) {
+            for (name, value) in UNATTENDED {
+                if env::var_os(name).is_some_and(|set| set == value) {
+                    command.env_remove(name);
+                }
+            }
         }
         command.envs(self.session.iter().cloned());
         if self.ssh_link().is_symlink() {

@@ -90,11 +90,23 @@ impl Terminals {
         }
     }
 
-    /// Changes what programs are told of the window's colours and cells.
-    pub fn change_palette(&mut self, change: impl FnOnce(&mut Palette)) {
-        change(&mut self.palette);
+    /// Takes a window's colours, and tells the programs that asked to hear of a new theme.
+    pub fn set_colors(&mut self, mut palette: Palette) {
+        palette.cell_size = self.palette.cell_size;
+        self.palette = palette;
+        self.share_palette();
+    }
+
+    /// Takes the size of a window's cells, in pixels.
+    pub fn set_cell_size(&mut self, cell_size: Option<(u16, u16)>) {
+        self.palette.cell_size = cell_size;
+        self.share_palette();
+    }
+
+    fn share_palette(&mut self) {
         for terminal in self.all.values_mut() {
-            terminal.term_mut().palette.clone_from(&self.palette);
+            terminal.term_mut().set_palette(self.palette.clone());
+            terminal.send_replies();
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::copy::Outcome;
+use super::copy::{Found, Outcome, Search};
 use super::editor::{accepts, cancels};
 use super::prompt::{Entry, Prompt, Purpose};
 use super::{Action, Layer, View};
@@ -94,7 +94,7 @@ impl View {
                 prompt.pasted = true;
             }
             (Layer::Terminal, Some(copy)) => {
-                copy.edit_query(|editor| editor.insert(&String::from_utf8_lossy(&bytes)))
+                copy.change_query(|editor| editor.insert(&String::from_utf8_lossy(&bytes)))
             }
             (Layer::Terminal | Layer::Repeat(_) | Layer::Prefix, _) => {
                 self.close();
@@ -144,11 +144,41 @@ impl View {
         let Some(copy) = self.copies.get_mut(&id) else {
             return Some(Action::Key(id, event));
         };
+        let outcome = copy.press(event.meaning());
+        self.follow_copy_mode(id, outcome)
+    }
+
+    /// The searches that should start now. Each must come back to `finish_search`.
+    pub fn take_searches(&mut self) -> Vec<(TerminalId, Search)> {
+        let due = self
+            .copies
+            .iter_mut()
+            .filter_map(|(id, copy)| Some((*id, copy.take_search()?)));
+        let searches: Vec<_> = due.collect();
+        self.searches_running += searches.len();
+        searches
+    }
+
+    /// Nothing was `found` if the search failed.
+    pub fn finish_search(&mut self, id: TerminalId, found: Option<Found>) -> Option<Action> {
+        self.searches_running = self.searches_running.saturating_sub(1);
+        let copy = self.copies.get_mut(&id)?;
+        let outcome = found.map_or(Outcome::Leave, |found| copy.finish_search(found));
+        self.follow_copy_mode(id, outcome)
+    }
+
+    /// Whether input should wait for a search, since what it means depends on where that ends.
+    pub fn awaits_search(&self) -> bool {
+        self.searches_running > 0 && self.copies.values().any(|copy| copy.query.is_none())
+    }
+
+    fn follow_copy_mode(&mut self, id: TerminalId, outcome: Outcome) -> Option<Action> {
         self.dirty = true;
-        let outcome = copy.key(event.meaning());
-        let copied = (outcome == Outcome::CopyAndLeave)
-            .then(|| copy.selected_text())
-            .flatten();
+        let copy = self
+            .copies
+            .get(&id)
+            .filter(|_| outcome == Outcome::CopyAndLeave);
+        let copied = copy.and_then(|copy| copy.selected_text());
         if outcome != Outcome::Stay {
             self.leave_copy_mode(id);
         }

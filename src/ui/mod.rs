@@ -89,6 +89,7 @@ pub struct View {
     /// The first row shown of the open panel.
     scroll: usize,
     copies: HashMap<TerminalId, CopyMode>,
+    searches_running: usize,
     history: Vec<prompt::Entry>,
     /// The agents that the panel lists and the prompt completes.
     agents: Vec<Grantee>,
@@ -99,13 +100,21 @@ pub struct View {
     dirty: bool,
 }
 
+/// Whether this is a key that gives up whatever is going on.
+pub fn is_cancel(input: &Received) -> bool {
+    matches!(input, Received::Key(event) if editor::cancels(event.meaning()))
+}
+
 /// Whether the person did this on purpose, rather than the window or the pointer passing by.
 pub fn is_use(input: &Received) -> bool {
     match input {
         Received::Key(event) => !event.types_nothing(),
         Received::Mouse(event) => event.gesture() != Gesture::Move,
         Received::PasteBegan | Received::Paste(_) | Received::Bytes(_) => true,
-        Received::Focus(_) | Received::Attributes | Received::Color(..) => false,
+        Received::Focus(_)
+        | Received::ThemeChanged
+        | Received::Attributes
+        | Received::Color(..) => false,
     }
 }
 
@@ -118,6 +127,7 @@ impl View {
             layer: Layer::default(),
             scroll: 0,
             copies: HashMap::new(),
+            searches_running: 0,
             history: Vec::new(),
             agents: Vec::new(),
             named: None,
@@ -170,7 +180,10 @@ impl View {
             Received::Bytes(bytes) => self
                 .keyboard_target(workspace)
                 .map(|id| Action::Bytes(id, bytes)),
-            Received::Focus(_) | Received::Attributes | Received::Color(..) => None,
+            Received::Focus(_)
+            | Received::ThemeChanged
+            | Received::Attributes
+            | Received::Color(..) => None,
         };
         Vec::from_iter(action)
     }

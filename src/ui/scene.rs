@@ -119,6 +119,7 @@ impl Scene {
                     return;
                 }
                 out.append_columns(term.row(row.into()), 0..width);
+                term.default_colors().apply(out, left..left + width);
                 if term.modes().has(Mode::REVERSE_VIDEO) {
                     out.pad(left + width, Style::PLAIN);
                     out.restyle(left..left + width, |style| Style {

@@ -16,6 +16,7 @@ use crate::workspace::{Viewpoint, Workspace};
 
 /// Bounds the reading of a window that is in the middle of a paste.
 const MAX_READS: usize = 64;
+const READ_INTERVAL: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub struct Windows {
@@ -25,6 +26,7 @@ pub struct Windows {
     /// Where the last window was when it left, and where the next one starts.
     left_at: Viewpoint,
     last_use: Option<Instant>,
+    last_read: Option<Instant>,
     pace: frames::Pace,
     notices: Notices,
 }
@@ -95,6 +97,18 @@ impl Windows {
             self.all[index..].rotate_left(1);
         }
         self.notices.dismiss_mistake(now);
+    }
+
+    /// The windows to read now without being told that they have input, which a busy loop is not.
+    pub fn due_for_reading(&mut self, now: Instant) -> Vec<WindowId> {
+        if self
+            .last_read
+            .is_some_and(|last| now < last + READ_INTERVAL)
+        {
+            return Vec::new();
+        }
+        self.last_read = Some(now);
+        self.all.iter().map(Window::id).collect()
     }
 
     pub fn used_within(&self, time: Duration) -> bool {

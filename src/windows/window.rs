@@ -1,5 +1,6 @@
 //! An attached window: the tty that its client handed over, its view, and what has been drawn on it.
 
+use std::collections::VecDeque;
 use std::io::{ErrorKind, Write};
 use std::ops::Range;
 use std::rc::Rc;
@@ -15,10 +16,10 @@ use crate::guard::{Drawn, WindowId};
 use crate::protocol::TerminalId;
 use crate::protocol::control::Depth;
 use crate::sys::{self, Pid, Tty};
-use crate::term::{Mode, Term};
+use crate::term::{Mode, Palette, Term};
 use crate::terminals::Terminals;
 use crate::ui::facts::{Facts, Notice};
-use crate::ui::{Action, Decoder, Painter, Received, Scene, Surface, View, Wanted};
+use crate::ui::{self, Action, Decoder, Painter, Received, Scene, Surface, View, Wanted};
 use crate::workspace::{Viewpoint, Workspace};
 
 /// A stalled window misses bells, notifications and copies past this backlog.
@@ -47,7 +48,9 @@ pub struct Window {
     has_hung_up: bool,
     decoder: Decoder,
     /// Read, and not yet acted on.
-    received: Vec<Received>,
+    received: VecDeque<Received>,
+    /// Its colours, as far as it has told them.
+    palette: Palette,
     view: View,
     scene: Scene,
     painter: Painter,
@@ -61,14 +64,19 @@ pub struct Window {
     farewell: oneshot::Sender<String>,
 }
 
+/// The background comes last, so that the theme is judged with all the new colours.
+fn color_queries() -> Vec<u8> {
+    let mut queries = Vec::new();
+    for index in 0..16 {
+        let _ = write!(queries, "\x1b]4;{index};?\x1b\\");
+    }
+    queries.extend(b"\x1b]10;?\x1b\\\x1b]11;?\x1b\\");
+    queries
+}
+
 impl Window {
     pub(super) fn new(id: WindowId, arrival: Arrival<'_>, viewpoint: Viewpoint) -> Self {
-        let mut unsent = sys::ENTER.to_vec();
-        unsent.extend(b"\x1b]10;?\x1b\\\x1b]11;?\x1b\\");
-        for index in 0..16 {
-            let _ = write!(unsent, "\x1b]4;{index};?\x1b\\");
-        }
-        unsent.extend(PROBE);
+        let unsent = [sys::ENTER, &color_queries(), PROBE].concat();
         let mut window = Self {
             id,
             pid: arrival.pid,
@@ -78,7 +86,8 @@ impl Window {
             has_focus: true,
             has_hung_up: false,
             decoder: Decoder::default(),
-            received: Vec::new(),
+            received: VecDeque::new(),
+            palette: Palette::default(),
             view: View::new(arrival.config, viewpoint),
             scene: Scene::default(),
             painter: Painter::new(arrival.depth),
@@ -148,8 +157,10 @@ impl Window {
         let mut buffer = [0; 4096];
         match self.tty.get_ref().read(&mut buffer) {
             Ok(count @ 1..) => {
+                let mut received = Vec::new();
                 self.decoder
-                    .feed(&buffer[..count], Instant::now(), &mut self.received);
+                    .feed(&buffer[..count], Instant::now(), &mut received);
+                self.received.extend(received);
                 return count;
             }
             Err(error) if error.kind() == ErrorKind::WouldBlock => {}
@@ -164,11 +175,33 @@ impl Window {
     }
 
     pub fn expire_input(&mut self) {
-        self.decoder.expire(&mut self.received);
+        let mut received = Vec::new();
+        self.decoder.expire(&mut received);
+        self.received.extend(received);
     }
 
-    pub fn take_received(&mut self) -> Vec<Received> {
-        std::mem::take(&mut self.received)
+    /// The next input to act on. While a search runs there is none, unless a key gives that up.
+    pub fn next_input(&mut self) -> Option<Received> {
+        if self.view.awaits_search() && !self.received.iter().any(ui::is_cancel) {
+            let reply = self
+                .received
+                .iter()
+                .position(|input| *input == Received::Attributes)?;
+            return self.received.remove(reply);
+        }
+        self.received.pop_front()
+    }
+
+    /// Asks for its colours again, since its theme may have changed.
+    pub fn ask_colors(&mut self) {
+        self.send_with_next_frame(&color_queries());
+        self.redraw();
+    }
+
+    /// Notes one of its colours. Gives them all once the last that was asked for has come.
+    pub fn tell_color(&mut self, index: usize, color: [u16; 3]) -> Option<&Palette> {
+        self.palette.set(index, color);
+        (index == Palette::BACKGROUND).then_some(&self.palette)
     }
 
     /// Leaves what has been read to the window's own task, and says whether it could concern `terminal`.
@@ -178,7 +211,7 @@ impl Window {
         }
         let is_begun_there =
             self.decoder.may_be_typing() && self.view.keyboard_target(workspace) == Some(terminal);
-        is_begun_there || self.has_hung_up || self.received.iter().any(crate::ui::is_use)
+        is_begun_there || self.has_hung_up || self.received.iter().any(ui::is_use)
     }
 
     pub fn interpret(

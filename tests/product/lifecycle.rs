@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::os::unix::net::UnixStream;
 
+use alacritty_terminal::vte::ansi::{Color, Rgb};
 use rustix::process::Signal;
 
 use crate::harness::*;
@@ -212,4 +213,78 @@ fn another_window_coming_and_going_does_not_close_the_prompt() {
     stage.window.send("reboot\r");
     stage.window.wait_for("1:reboot");
     probe.received_only("", &stage.window);
+}
+
+#[test]
+fn panes_have_the_last_logins_session_and_no_launchers_identity() {
+    let sandbox = Sandbox::new();
+    let mut start = sandbox.command(&["new", "-d", "-w", "w"]);
+    start.envs([
+        ("CLAUDECODE", "1"),
+        ("GIT_EDITOR", "true"),
+        ("WT_SESSION", "x"),
+        ("SSH_TTY", "x"),
+        ("PAGER", "most"),
+    ]);
+    assert!(start.output().unwrap().status.success());
+    let mut attach = sandbox.command(&["attach"]);
+    attach.env("XDG_SESSION_TYPE", "wayland");
+    let window = Window::open(attach, 100, 30);
+    window.wait_for("$");
+    window.send("\x02cecho =$CLAUDECODE$GIT_EDITOR$WT_SESSION$SSH_TTY=$XDG_SESSION_TYPE=$PAGER\r");
+    window.wait_for("==wayland=most");
+}
+
+#[test]
+fn programs_hear_when_the_window_changes_its_theme() {
+    let (stage, mut probe) = Stage::probe("raw", 1);
+    probe.print("\x1b[?2031h");
+    for (level, news, report) in [
+        (0xff, "\x1b[?997;2n", "\x1b[?997;2n"),
+        (0, "\x1b[O\x1b[I", "\x1b[?997;1n"),
+    ] {
+        stage.window.set_color(Rgb {
+            r: level,
+            g: level,
+            b: level,
+        });
+        stage.window.send(news);
+        probe.receives(report);
+        probe.print("\x1b]11;?\x07");
+        let channel = format!("{level:02x}{level:02x}");
+        probe.receives(&format!("\x1b]11;rgb:{channel}/{channel}/{channel}\x07"));
+    }
+}
+
+#[test]
+fn a_programs_own_background_fills_its_pane_alone() {
+    let (stage, mut probe) = Stage::probe("raw", 1);
+    stage.window.command("split right -d -- cat");
+    stage.window.wait_for("│");
+    probe.print("\x1b]11;#102030\x07");
+    let own = Color::Spec(Rgb {
+        r: 0x10,
+        g: 0x20,
+        b: 0x30,
+    });
+    until("the pane has it", || stage.window.cell(40, 20).bg == own);
+    assert_ne!(stage.window.cell(60, 20).bg, own);
+    probe.print("\x1b]111\x07");
+    until("it is reset", || stage.window.cell(40, 20).bg != own);
+}
+
+#[test]
+fn costly_output_arrives_whole_though_it_is_taken_in_slices() {
+    let mut stage = Stage::shell("bash");
+    let script = r"printf '\033[4h'; for i in $(seq 2000); do printf '\033[Hé\033[3000b'; done; printf '\033[4l\033[2J\033[Hend'";
+    let id = stage.agent.start(json!({"command": ["sh", "-c", script]}));
+    let result = stage
+        .agent
+        .call("terminal.wait", json!({"sessionId": id}))
+        .ok();
+    assert!(
+        result["ended"] == "exited" && result["read"]["text"] == "end",
+        "{}",
+        result["read"]
+    );
 }

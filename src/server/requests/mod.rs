@@ -93,7 +93,7 @@ async fn dispatch(task: &Task, request: Request) -> Result<Reply> {
         Request::Hello(_) => Reply::Hello(access::hello(task)),
         Request::Ask(params) => Reply::Ask(access::ask(task, params).await?),
         Request::Cancel(params) => Reply::Cancel(cancel(task, &params)),
-        Request::List(_) => Reply::List(read::list(task)?),
+        Request::List(_) => Reply::List(read::list(task).await?),
         Request::Read(params) => Reply::Read(read::read(task, params).await?),
         Request::Subscribe(params) => Reply::Subscribe(read::subscribe(task, &params)?),
         Request::Unsubscribe(params) => Reply::Unsubscribe(read::unsubscribe(task, &params)),

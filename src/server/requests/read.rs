@@ -14,18 +14,36 @@ use crate::terminals::{Rigor, Terminal};
 
 /// Longer than any synchronized update stays open.
 const UPDATE_WAIT: Duration = Duration::from_secs(2);
+/// A listing lets the loop go on after this long.
+const LIST_SLICE: Duration = Duration::from_micros(300);
 
-pub fn list(task: &Task) -> Result<results::List> {
+pub async fn list(task: &Task) -> Result<results::List> {
     let agent = task.agent();
     task.admit(|guard| guard.admit(agent, Grant::Read))?;
     let ids: Vec<TerminalId> = task
         .shared
         .look(|server| server.terminals.with_panes().map(Terminal::id).collect());
-    let readable = ids.into_iter().filter(|&id| task.may_read(id));
+    let is_listed = |id: TerminalId| {
+        task.shared
+            .look(|server| server.terminals.get(id).is_some_and(Terminal::has_pane))
+            && task.may_read(id)
+    };
+    let (mut sessions, mut slice_began) = (Vec::new(), Instant::now());
+    for id in ids {
+        if is_listed(id) {
+            sessions.push(session(task, id));
+        }
+        if slice_began.elapsed() >= LIST_SLICE {
+            tokio::task::yield_now().await;
+            slice_began = Instant::now();
+        }
+    }
+    sessions.retain(|session| is_listed(session.id));
+    let grants = task.shared.look(|server| server.guard.grants_of(agent));
     Ok(results::List {
         agent: agent.clone(),
-        grants: task.shared.look(|server| server.guard.grants_of(agent)),
-        sessions: readable.map(|id| session(task, id)).collect(),
+        grants,
+        sessions,
     })
 }
 
@@ -44,17 +62,38 @@ pub async fn read(task: &Task, params: params::Read) -> Result<Read> {
     finish_update(task, id).await;
     task.require_read(id)?;
     let reading = task.reading(id, max_bytes);
-    let read = take_read(task, id, |term| match (params.lines, since) {
-        (Some(lines), _) => term.transcript().last(lines, reading),
-        (_, Some(since)) if !term.is_alternate() => {
-            term.transcript()
-                .between(since.position, Position::END, reading)
+    let is_of_screen = params.lines.is_none()
+        && (since.is_none() || task.with_terminal(id, |terminal| terminal.term().is_alternate()));
+    let read = take_read(task, id, |term| {
+        if is_of_screen {
+            term.read_screen(reading)
+        } else {
+            Excerpt::default()
         }
-        _ => term.read_screen(reading),
     });
     task.shared
         .with(|server| server.guard.read_was_asked_for(task.agent(), id));
-    Ok(read)
+    if is_of_screen {
+        return Ok(read);
+    }
+    let transcript = task.with_terminal(id, |terminal| terminal.term().transcript());
+    let Excerpt {
+        text,
+        truncated,
+        masked,
+    } = task
+        .make_aside(move || match params.lines {
+            Some(lines) => transcript.last(lines, reading),
+            None => transcript.between(since.unwrap_or_default().position, Position::END, reading),
+        })
+        .await;
+    task.require_read(id)?;
+    Ok(Read {
+        text,
+        truncated,
+        masked,
+        ..read
+    })
 }
 
 pub fn subscribe(task: &Task, params: &params::Subscribe) -> Result<Nothing> {

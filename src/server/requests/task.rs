@@ -1,12 +1,13 @@
 //! A request's hold on the server, and the few ways in which it waits.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use crate::agents::{Call, Wish};
 use crate::guard::{Denial, Guard, mask};
 use crate::protocol::{AgentId, Code, Error, Grant, Reason, Result, TerminalId};
-use crate::server::{Server, Shared, sleep_until};
+use crate::server::{Server, Shared, aside, sleep_until};
 use crate::term::Reading;
 use crate::terminals::Terminal;
 use crate::ui::Keymap;
@@ -82,6 +83,21 @@ impl Task {
     pub fn may_read(&self, id: TerminalId) -> bool {
         self.shared
             .look(|server| server.guard.may_read(self.agent(), id))
+    }
+
+    /// Makes an answer that may be large, beside the loop.
+    pub async fn make_aside<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> T {
+        let set_making = |is_making: bool| {
+            self.shared
+                .with(|server| server.agents.set_making_answer(&self.call, is_making))
+        };
+        set_making(true);
+        let made = aside::run_in_turn(|| catch_unwind(AssertUnwindSafe(work))).await;
+        set_making(false);
+        made.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// Waits until `deadline`, or until the request is woken or abandoned.

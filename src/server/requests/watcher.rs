@@ -19,7 +19,6 @@ const JOB_POLL: Duration = Duration::from_millis(100);
 const OVERLAP: u64 = 100;
 /// How far back a match that takes in the blanks before the cursor may start.
 const TAIL_BYTES: usize = 4096;
-const CHEAP_PATTERN_BYTES: usize = 128;
 
 #[derive(Default)]
 pub struct Goal {
@@ -203,19 +202,12 @@ impl Watcher {
             .with(|server| self.unsearched(&mut server.terminals[id], &server.guard))
             .zip(self.goal.pattern.clone())
         {
-            // Counted repetition and long patterns can take microseconds for each byte, which the loop cannot spare.
-            let is_cheap =
-                pattern.as_str().len() <= CHEAP_PATTERN_BYTES && !pattern.as_str().contains('{');
             let search = move || {
                 let tail = text.floor_char_boundary(length.saturating_sub(TAIL_BYTES));
                 pattern.is_match(&text[..length]) || pattern.is_match_at(&text, tail)
             };
-            let found = if is_cheap {
-                search()
-            } else {
-                tokio::task::spawn_blocking(search).await.unwrap_or(false)
-            };
-            if found || is_cheap || task.call.check().is_err() || Instant::now() >= deadline {
+            let found = crate::server::aside::run(search).await;
+            if found || task.call.check().is_err() || Instant::now() >= deadline {
                 return found;
             }
         }

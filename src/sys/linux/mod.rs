@@ -137,6 +137,12 @@ pub(super) fn peer(socket: BorrowedFd<'_>) -> io::Result<(u32, Pid)> {
     }
 }
 
+/// Has the calling thread give way to the loop and to the programs in the panes.
+pub fn lower_thread_priority() {
+    // On Linux each thread has a niceness of its own.
+    let _ = rustix::process::nice(5);
+}
+
 /// Keeps a process that forks away inside the server's tree, where its origin can be found.
 pub(super) fn adopt_orphans() {
     let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));

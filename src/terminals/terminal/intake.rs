@@ -4,11 +4,13 @@ use std::time::{Duration, Instant};
 
 use super::Terminal;
 use crate::sys::Chunk;
-use crate::term::Event;
+use crate::term::{Event, Term};
 use crate::text::Utf8Stream;
 
 /// Line editors answer a key in up to this many writes.
 const ECHO_WRITES: u8 = 3;
+/// A third of a millisecond at the most.
+const SLICE_COST: usize = Term::SLICE / 3;
 const UPDATE_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub enum Intake {
@@ -35,6 +37,8 @@ struct OpenUpdate {
 
 pub(super) struct Reader {
     stream: Utf8Stream,
+    left: String,
+    taken_in: u64,
     /// Ctrl-S has stopped output.
     stopped: bool,
     update: Option<OpenUpdate>,
@@ -46,6 +50,8 @@ impl Default for Reader {
     fn default() -> Self {
         Self {
             stream: Utf8Stream::default(),
+            left: String::new(),
+            taken_in: 0,
             stopped: false,
             update: None,
             echoes_due: ECHO_WRITES,
@@ -68,11 +74,15 @@ impl Reader {
 }
 
 impl Terminal {
-    /// Reads the PTY once.
+    /// Takes in one slice: of what is left from the last read of the PTY, or else of a new one.
     pub fn take_in(&mut self) -> Intake {
         let Some(pty) = self.pty() else {
             return Intake::Drained;
         };
+        if self.has_output_left() {
+            let text = std::mem::take(&mut self.reader.left);
+            return Intake::Output(self.feed(text));
+        }
         match pty.read(&mut [0; 4097]) {
             Chunk::Drained => Intake::Drained,
             Chunk::Ignored => Intake::Notice,
@@ -80,23 +90,43 @@ impl Terminal {
                 self.reader.stopped = stopped;
                 Intake::Notice
             }
-            Chunk::Output(bytes) => Intake::Output(self.feed(bytes)),
+            Chunk::Output(bytes) => {
+                let text = self.reader.stream.decode(bytes);
+                Intake::Output(self.feed(text))
+            }
         }
     }
 
-    fn feed(&mut self, bytes: &[u8]) -> Output {
+    pub fn bytes_taken_in(&self) -> u64 {
+        self.reader.taken_in
+    }
+
+    /// Whether some output has been read that was too costly to take in at once.
+    pub fn has_output_left(&self) -> bool {
+        !self.reader.left.is_empty()
+    }
+
+    pub(in crate::terminals) fn send_replies(&mut self) {
+        let replies = self.term.take_replies();
+        if !replies.is_empty() {
+            self.report(replies);
+        }
+    }
+
+    fn feed(&mut self, mut text: String) -> Output {
+        let used = self.term.feed_within(&text, SLICE_COST);
+        self.reader.taken_in += used as u64;
+        if used < text.len() {
+            self.reader.left = text.split_off(used);
+            self.wake_reader();
+        }
         let now = Instant::now();
-        let text = self.reader.stream.decode(bytes);
-        self.term.feed(&text);
         self.term.guess_input();
         let events = self.term.take_events();
         if events.contains(&Event::PastesAsked) {
             self.note_paste_request();
         }
-        let replies = self.term.take_replies();
-        if !replies.is_empty() {
-            self.report(replies);
-        }
+        self.send_replies();
         let is_echo = self.reader.echoes_due > 0;
         self.reader.echoes_due = self.reader.echoes_due.saturating_sub(1);
         self.reader.update = match (self.term.open_update(), self.reader.update) {

@@ -31,6 +31,8 @@ pub enum Received {
     Bytes(Vec<u8>),
     /// The answer to `CSI c`.
     Attributes,
+    /// It has turned from dark to light, or back.
+    ThemeChanged,
     Color(usize, [u16; 3]),
 }
 

@@ -191,6 +191,7 @@ fn csi(sequence: &[u8]) -> Option<Received> {
             return mouse(code?, part(1, 0)?, part(2, 0)?, last == b'm');
         }
         (Some(b'?'), b'c', _) => return Some(Received::Attributes),
+        (Some(b'?'), b'n', _) if body.starts_with("?997;") => return Some(Received::ThemeChanged),
         (Some(b'<'..=b'?'), ..) | (_, b't' | b'n' | b'y', _) | (_, b'~', Some(201)) => return None,
         (None, b'I' | b'O', _) => return Some(Received::Focus(last == b'I')),
         (None, b'Z', _) => {

@@ -39,6 +39,7 @@ struct Shared {
     /// The last megabyte or so of what was drawn.
     raw: Mutex<Vec<u8>>,
     clipboard: Mutex<String>,
+    color: Mutex<Rgb>,
     stalled: AtomicBool,
     mute: AtomicBool,
 }
@@ -59,6 +60,7 @@ impl Window {
             term,
             raw: Mutex::default(),
             clipboard: Mutex::default(),
+            color: Mutex::new(COLOR),
             stalled: false.into(),
             mute: false.into(),
         });
@@ -93,7 +95,9 @@ impl Window {
                     match event {
                         Event::PtyWrite(reply) => drop(shared.pty.write(reply.as_bytes())),
                         Event::ColorRequest(_, reply) => {
-                            shared.pty.write(reply(COLOR).as_bytes());
+                            shared
+                                .pty
+                                .write(reply(*shared.color.lock().unwrap()).as_bytes());
                         }
                         Event::ClipboardStore(_, text) => *shared.clipboard.lock().unwrap() = text,
                         _ => {}
@@ -163,6 +167,11 @@ impl Window {
     /// Stops reading, as a dead ssh link does.
     pub fn stall(&self, stalled: bool) {
         self.0.stalled.store(stalled, Ordering::SeqCst);
+    }
+
+    /// Changes the colour that it gives for every query.
+    pub fn set_color(&self, color: Rgb) {
+        *self.0.color.lock().unwrap() = color;
     }
 
     /// Stops answering queries.
