@@ -7,7 +7,7 @@ use keyward::text::Utf8Stream;
 
 const READING: keyward::term::Reading = keyward::term::Reading {
     max_bytes: 300,
-    masks: true,
+    masks: true, styled: false,
 };
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {

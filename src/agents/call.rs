@@ -85,6 +85,8 @@ impl Call {
     }
 
     pub(super) fn wake(&self) {
+        // A wait on several terminals has a waiter for each.
+        self.wake.notify_waiters();
         self.wake.notify_one();
     }
 

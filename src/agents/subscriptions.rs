@@ -7,7 +7,7 @@ use super::connection::Connection;
 use super::{Agents, Call};
 use crate::guard::Guard;
 use crate::guard::mask::StreamMask;
-use crate::protocol::results::Notification;
+use crate::protocol::results::{Command, Notification};
 use crate::protocol::{TerminalId, rpc};
 use crate::sys::Exit;
 use crate::term::{Flags, Term};
@@ -155,6 +155,24 @@ impl Agents {
                     })
                 };
                 connection.notify(message.get_or_insert_with(output));
+            }
+        }
+    }
+
+    /// `describe` gives the command with its secrets masked, or not.
+    pub fn publish_command(
+        &mut self,
+        session_id: TerminalId,
+        guard: &Guard,
+        describe: impl Fn(bool) -> Command,
+    ) {
+        for connection in self.connections.values_mut() {
+            if connection.follows(session_id, guard) && connection.backlog() <= 2 * MAX_BACKLOG {
+                let command = describe(connection.follows_masked(session_id, guard));
+                connection.notify(&line(&Notification::Command {
+                    session_id,
+                    command,
+                }));
             }
         }
     }

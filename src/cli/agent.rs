@@ -36,16 +36,16 @@ pub fn call(mut request: Request, options: Options) -> Result<u8> {
         );
         return Ok(0);
     }
-    let described = describe(&reply);
+    let described = describe(&request, &reply);
     if options.json {
         print(&serde_json::to_string(&reply).unwrap_or_default());
     } else {
-        match (&reply, described.texts.first()) {
+        match (&reply, described.quotes.first()) {
             (Reply::Start(session), _) => _ = print(&session.id.to_string()),
-            (_, Some((_, text))) if !text.is_empty() => _ = print(text),
+            (_, Some(quote)) if !quote.text.is_empty() => _ = print(&quote.text),
             _ => {}
         }
-        note(&described.notes.join("\n"));
+        note(&[described.notes, described.facts].concat().join("\n"));
     }
     Ok(described.status as u8)
 }
@@ -71,6 +71,16 @@ fn follow(connection: &mut Connection, one: bool, json: bool) {
             Notification::Output {
                 session_id, data, ..
             } => format!("{session_id} output {data:?}"),
+            Notification::Command {
+                session_id,
+                command,
+            } => {
+                let code = command
+                    .exit_code
+                    .map(|code| code.to_string())
+                    .unwrap_or_default();
+                format!("{session_id} command {:?} {code}", command.line)
+            }
             Notification::Error {
                 session_id, bytes, ..
             } => format!("{session_id} lost {bytes} bytes"),

@@ -1,5 +1,6 @@
 //! An agent's connection: finding the workspace, saying hello, and making calls.
 
+use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
@@ -22,7 +23,8 @@ fn find(workspace: Option<&str>) -> Result<UnixStream> {
     if let Some(name) = workspace {
         return Ok(super::connect(&Home::named(name)?.agent_socket())?.0);
     }
-    if let Some(path) = std::env::var_os("KEYWARD_SOCKET").filter(|path| !path.is_empty()) {
+    let own = std::env::var_os("KEYWARD_SOCKET").filter(|path| !path.is_empty());
+    if let Some(path) = own.or_else(socket_of_host) {
         return Ok(super::connect(Path::new(&path))?.0);
     }
     let mut found = super::running(
@@ -53,6 +55,20 @@ fn find(workspace: Option<&str>) -> Result<UnixStream> {
             );
             error.resolve("Name one, with -w or a tool's `workspace`.")
         })
+}
+
+/// Some hosts take every variable with `KEY` in its name from the programs that they start, and keep
+/// it themselves.
+fn socket_of_host() -> Option<OsString> {
+    const GENERATIONS: usize = 4;
+    if std::env::var_os("KEYWARD_RUNTIME_DIR").is_some() {
+        return None;
+    }
+    let mut hosts = sys::ancestry(std::process::id() as sys::Pid)
+        .skip(1)
+        .take(GENERATIONS);
+    let path = hosts.find_map(|host| sys::environment_variable(host.pid, "KEYWARD_SOCKET"))?;
+    Path::new(&path).exists().then(|| path.into())
 }
 
 /// Makes a new terminal start in this process's folder, or relative to it.

@@ -1,7 +1,7 @@
 //! Results in words, for the command line and for models.
 
-use crate::protocol::results::{Ended, Life, List, Outcome, Read, Session, Waited};
-use crate::protocol::{InputState, Reply, wire_name};
+use crate::protocol::results::{Command, Ended, Life, List, Outcome, Read, Session, Waited};
+use crate::protocol::{InputState, Reply, Request, wire_name};
 use crate::text;
 
 /// How a call went, which is also the command's exit status.
@@ -16,19 +16,36 @@ pub enum Status {
 #[derive(Default)]
 pub struct Description {
     pub status: Status,
-    /// keyward's own sentences.
+    /// What happened and what to do next, in keyward's own sentences.
     pub notes: Vec<String>,
-    /// Text from programs, each piece with what it is. The first is the one that was asked for.
-    pub texts: Vec<(&'static str, String)>,
+    /// Fields of the result, for a reader that does not get those.
+    pub facts: Vec<String>,
+    /// The first is the one that was asked for.
+    pub quotes: Vec<Quote>,
 }
 
-pub fn describe(reply: &Reply) -> Description {
+/// Text from programs.
+pub struct Quote {
+    pub what: &'static str,
+    pub text: String,
+}
+
+pub fn describe(request: &Request, reply: &Reply) -> Description {
     let mut described = Description::default();
     match reply {
         Reply::List(list) => described.list(list),
+        Reply::Commands(list) => described.commands(&list.commands),
         Reply::Read(read) => described.read(read),
         Reply::Wait(wait) => {
             described.waited(&wait.waited);
+            described
+                .facts
+                .push(format!("sessionId: {}", wait.session_id));
+            let wants_match = matches!(request, Request::Wait(wait) if wait.pattern.is_some());
+            if wants_match && wait.waited.matched.is_none() {
+                described.status = Status::NotSentOrTimedOut;
+                described.notes.push("The pattern did not match.".into());
+            }
             described.read(&wait.read);
         }
         Reply::Write(outcome) => described.input(outcome, "The text went in, with no Enter added."),
@@ -36,7 +53,7 @@ pub fn describe(reply: &Reply) -> Description {
             outcome,
             "Enter went in. That does not mean that a command has ended.",
         ),
-        Reply::Key(outcome) => described.input(outcome, "The key went in."),
+        Reply::Key(outcome) => described.input(outcome, "It went in."),
         Reply::Signal(outcome) => described.input(
             outcome,
             "The signal was delivered. Wait to see whether the job ends.",
@@ -45,11 +62,9 @@ pub fn describe(reply: &Reply) -> Description {
         Reply::Close(outcome) => described.input(outcome, "Closed."),
         Reply::Run(outcome) => {
             described.input(outcome, "");
-            if outcome
-                .waited
-                .as_ref()
-                .is_some_and(|waited| waited.exit_code.is_some_and(|code| code != 0))
-            {
+            if outcome.waited.as_ref().is_some_and(|waited| {
+                waited.rejected || waited.exit_code.is_some_and(|code| code != 0)
+            }) {
                 described.status = Status::CommandFailed;
             }
         }
@@ -137,10 +152,39 @@ impl Description {
                 state(session)
             ))
         };
-        self.texts.push((
+        self.quote(
             "terminals",
             list.sessions.iter().map(row).collect::<Vec<_>>().join("\n"),
-        ));
+        );
+    }
+
+    fn quote(&mut self, what: &'static str, text: String) {
+        self.quotes.push(Quote { what, text });
+    }
+
+    fn commands(&mut self, commands: &[Command]) {
+        if commands.is_empty() {
+            self.notes.push("No command has run here under a marked shell; `keyward shell-init` marks nested and far ones.".into());
+        }
+        let row = |command: &Command| {
+            let fate = match (command.duration_ms, command.exit_code) {
+                (None, _) => "running".to_owned(),
+                (Some(_), None) => "ended".to_owned(),
+                (Some(_), Some(code)) => format!("exit {code}"),
+            };
+            let seconds = command
+                .duration_ms
+                .map(|ms| format!("{:.1}s", ms as f64 / 1000.0))
+                .unwrap_or_default();
+            text::visible(&format!(
+                "{:<4} {fate:<8} {seconds:>6}  {}  {}  {}",
+                command.command_id, command.author, command.cwd, command.line
+            ))
+        };
+        self.quote(
+            "commands",
+            commands.iter().map(row).collect::<Vec<_>>().join("\n"),
+        );
     }
 
     fn input(&mut self, outcome: &Outcome, sent: &str) {
@@ -161,7 +205,7 @@ impl Description {
                 self.status = Status::NotSentOrTimedOut;
                 self.notes
                     .push(format!("{what} ({}): {why}. {next}", wire_name(&reason)));
-                self.notes
+                self.facts
                     .extend(outcome.line.as_ref().map(|line| format!("line: {line:?}")));
             }
         }
@@ -173,8 +217,9 @@ impl Description {
         let meaning = match waited.ended {
             Ended::Pattern => "the pattern matched",
             Ended::Quiet => "the terminal fell quiet",
+            Ended::Prompt if waited.rejected => "the shell rejected the line, and nothing ran",
             Ended::Prompt => "the shell is at its prompt",
-            Ended::Input => "the job seems to be waiting for input; answer it with this readId",
+            Ended::Input => "the job is waiting for input; answer it with this readId",
             Ended::Exited => "the terminal's program has exited",
             Ended::Timeout => "time ran out and the job goes on; wait again, or signal it",
             Ended::Cancelled => "the wait was cancelled and the job goes on",
@@ -186,16 +231,28 @@ impl Description {
             .exit_code
             .map(|code| format!(" Exit code {code}."))
             .unwrap_or_default();
-        let cut = if waited.truncated {
-            " The start of the output was cut; read with `lines` for more."
-        } else {
-            ""
+        let cut = match (waited.truncated, &waited.command_id) {
+            (false, _) => "",
+            (true, Some(_)) => " For the lines left out, read with this commandId and grep.",
+            (true, None) => " For the lines left out, read with lines or grep.",
         };
         self.notes.push(format!(
             "Ended ({}): {meaning}.{code}{cut}",
             wire_name(&waited.ended)
         ));
-        self.texts.push(("output", waited.output.clone()));
+        self.facts.extend(
+            waited
+                .command_id
+                .as_ref()
+                .map(|id| format!("commandId: {id}")),
+        );
+        self.facts.extend(
+            waited
+                .matched
+                .as_ref()
+                .map(|line| format!("match: {line:?}")),
+        );
+        self.quote("output", waited.output.clone());
     }
 
     fn read(&mut self, read: &Read) {
@@ -214,12 +271,26 @@ impl Description {
             (read.masked > 0).then(|| format!("masked: {}", read.masked)),
             read.truncated.then(|| "truncated".to_owned()),
         ];
-        self.notes
+        self.facts
             .push(facts.into_iter().flatten().collect::<Vec<_>>().join("  "));
+        for highlight in &read.highlights {
+            self.facts.push(format!(
+                "highlight on row {}: {:?}",
+                highlight.row, highlight.text
+            ));
+        }
+        if read.ghost.is_some() {
+            self.notes
+                .push("The ghost is a suggestion after the cursor, which nobody has typed.".into());
+        }
+        if read.draft.as_deref() == Some("person") {
+            self.notes
+                .push("The person has unsent text on the line; leave it alone.".into());
+        }
         if read.input == InputState::Secret {
             self.notes
                 .push("It is asking for a secret, which only the person can type.".into());
         }
-        self.texts.push(("screen", read.text.clone()));
+        self.quote("screen", read.text.clone());
     }
 }

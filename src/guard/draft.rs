@@ -2,6 +2,7 @@
 //! person's, however it got there.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::time::{Duration, Instant};
 
 use super::echo::strip_typed;
@@ -20,6 +21,15 @@ const KEPT_PROMPTS: usize = 6;
 pub enum Author {
     Person,
     Agent(AgentId),
+}
+
+impl fmt::Display for Author {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Person => f.write_str("person"),
+            Self::Agent(agent) => agent.fmt(f),
+        }
+    }
 }
 
 /// What an input does to the line.

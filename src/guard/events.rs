@@ -177,6 +177,11 @@ impl Guard {
         self.ward(id).draft.author(look)
     }
 
+    /// Whether someone has typed on the line and not entered it.
+    pub fn has_unsent_text(&self, id: TerminalId) -> bool {
+        self.ward(id).draft.origin().is_some()
+    }
+
     /// The text on the line, if one agent typed all of it.
     pub fn agent_text(&self, id: TerminalId) -> Option<&str> {
         self.ward(id).draft.agent_text().map(|(_, text)| text)

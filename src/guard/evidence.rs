@@ -149,7 +149,7 @@ impl Evidence {
     }
 
     /// Whether the program that would get the input cannot be looked into.
-    pub(super) fn is_unseen(&self) -> bool {
+    pub fn is_unseen(&self) -> bool {
         self.job.waiting == Waiting::Unknown || self.job.is_relay
     }
 

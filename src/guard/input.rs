@@ -84,6 +84,27 @@ impl Input {
         check_length(&data, MAX_RAW_BYTES).map(|()| Self::Raw(data))
     }
 
+    /// Several lines, which only an owner may run.
+    pub fn lines(data: &str) -> Result<Self> {
+        check_length(data, MAX_RAW_BYTES)?;
+        let text = data.replace("\r\n", "\n").trim_end_matches('\n').to_owned();
+        if let Some(c) = text
+            .chars()
+            .find(|&c| c.is_control() && c != '\n' && c != '\t')
+        {
+            let message = format!(
+                "the lines have the control character U+{:04X}",
+                u32::from(c)
+            );
+            return Err(Error::new(Code::TerminalDataInvalid, message));
+        }
+        Ok(if text.is_empty() {
+            Self::Enter
+        } else {
+            Self::Raw(text)
+        })
+    }
+
     pub fn keys(names: &[String]) -> Result<Self> {
         let invalid = |why: String| Error::new(Code::TerminalKeyInvalid, why);
         if !(1..=MAX_KEYS).contains(&names.len()) {

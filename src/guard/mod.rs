@@ -34,7 +34,7 @@ pub use evidence::{Counts, Evidence, Job, Look, Setting, Waiting, hands_over, is
 pub use grants::{Grantee, Loss};
 pub use input::{Input, OneLine, Piece};
 pub use queue::PATIENCE;
-pub use reads::{Moment, ReadId};
+pub use reads::{Fingerprint, Moment, ReadId};
 pub use screen::{Caret, Marked, Screen};
 pub use sight::{Drawn, HoldId, WindowId};
 pub use subject::spell_out;

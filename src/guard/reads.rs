@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fmt;
+use std::sync::Arc;
 
 use super::Guard;
 use super::evidence::{Counts, Evidence, Stamp};
@@ -37,7 +38,7 @@ impl ReadIds {
 }
 
 /// A point in a terminal's life, from which a later read or wait can go on.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Moment {
     pub counts: Counts,
     pub position: Position,
@@ -45,6 +46,15 @@ pub struct Moment {
     pub prompt: u64,
     /// The shell was waiting at that prompt.
     pub at_prompt: bool,
+    /// What stood above the cursor, where a program could draw over it.
+    pub above: Option<Fingerprint>,
+}
+
+/// Some lines of a screen, each as a hash.
+#[derive(Clone, Debug)]
+pub struct Fingerprint {
+    pub first_line: u64,
+    pub lines: Arc<[u64]>,
 }
 
 pub(super) struct Read {
@@ -138,7 +148,7 @@ impl Guard {
     /// Notes that the agent's latest read was one that it asked for.
     pub fn read_was_asked_for(&mut self, agent: &AgentId, terminal: TerminalId) {
         let reader = self.ward_mut(terminal).reads.bring_forward(agent);
-        reader.last_asked_for = reader.reads.back().map(|read| read.moment);
+        reader.last_asked_for = reader.reads.back().map(|read| read.moment.clone());
     }
 
     /// Notes that `agent` follows the terminal, which it may then still read after its exit.
@@ -152,11 +162,16 @@ impl Guard {
         terminal: TerminalId,
         read_id: &str,
     ) -> Result<Moment> {
-        Ok(self.ward(terminal).reads.find(agent, read_id)?.moment)
+        Ok(self
+            .ward(terminal)
+            .reads
+            .find(agent, read_id)?
+            .moment
+            .clone())
     }
 
     /// The moment of the agent's last `terminal.read`.
     pub fn last_read(&self, agent: &AgentId, terminal: TerminalId) -> Option<Moment> {
-        self.ward(terminal).reads.of(agent)?.last_asked_for
+        self.ward(terminal).reads.of(agent)?.last_asked_for.clone()
     }
 }

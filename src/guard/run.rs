@@ -56,7 +56,10 @@ impl Guard {
             {
                 return self.go_on_to_enter(errand, evidence, now).map(Some);
             }
-        } else if draft.is_clear_for(agent, look) {
+        } else if errand.input == Input::Enter
+            && draft.author(look) == Some(Author::Agent(agent.clone()))
+            || draft.is_clear_for(agent, look)
+        {
             return Ok(None);
         } else if errand.as_keys
             && look.screen.alternate

@@ -110,7 +110,7 @@ impl Error {
             return error;
         }
         error.resolve(
-            "A sandbox or the file's permissions forbid it. Allow this path in the sandbox, or run outside it.",
+            "A sandbox or the file's permissions forbid it. A sandboxed agent should use `keyward mcp`, which its host runs outside the sandbox; or allow this path there.",
         )
     }
 

@@ -96,39 +96,51 @@ methods! {
     tool "list_terminals": "Start here. A terminal at a shell prompt takes run_command in one call. The one marked \
         as your own process's takes no input from you.";
 
+    Commands(Commands) -> Commands = "terminal.commands", Reads, command(name = "commands"),
+    "List the commands that have run in a terminal, the person's too",
+    tool "list_commands": "Each has its line, author, exit code and a commandId. To see why one failed, pass that id \
+        to read_terminal, with grep or maxBytes if the output is long.";
+
     Read(Read) -> Read = "terminal.read", Reads, command(name = "read"),
-    "Read a terminal's screen or history as plain text",
+    "Read a terminal's screen, its history or one command's output",
     tool "read_terminal": "Gives a readId, which input to a terminal that you do not own must name. `input` says what \
-        the terminal would do with text: line or paste (takes it), keys (may act on each character), busy (nothing \
-        is reading) or secret (a password prompt). To wait for something, use wait_terminal instead of reading again.";
+        the terminal would do with text: paste or line (takes it), keys (may act on each character), busy (nothing \
+        is reading) or secret (a password prompt). `highlights` has what stands out, such as a menu's chosen row. \
+        `ghost` is a faint suggestion after the cursor: it is in the text, but nobody typed it. Secrets show as \
+        [masked]. To wait for something, use wait_terminal instead of reading again.";
 
     Write(Write) -> Outcome = "terminal.write", Acts, command(name = "write"),
     "Type one line, without pressing Enter",
-    tool "write_terminal": "Prefer run_command, which also presses Enter and waits. In a terminal that you do not own \
-        this needs the readId of your latest read, and the result has the readId for press_enter. In one that you \
-        own, any text goes in as it is, so end it with \\r to submit it.";
+    tool "write_terminal": "Prefer run_command, which also presses Enter and waits. Text is pasted where the program \
+        takes pastes, and vim puts a paste into the file: for its commands, pass delivery \"keys\". In a terminal that \
+        you do not own this needs the readId of your latest read, and the result has the readId for press_enter. In \
+        one that you own, any text goes in as it is, so end it with \\r to submit it.";
 
     Enter(Enter) -> Outcome = "terminal.enter", Acts, command(name = "enter"),
     "Press Enter, if the terminal stays as you read it for the whole hold",
     tool "press_enter": "The person watches it for five seconds. Any output or typing meanwhile drops it, and then \
-        nothing is sent. Use wait_terminal afterwards for the command's output. Immediate in a terminal that you own.";
+        nothing is sent. To wait for the result too, use run_command with empty data. Immediate in a terminal that you own.";
 
     Key(Key) -> Outcome = "terminal.key", Acts, command(name = "key"),
-    "Press one key, under the same hold as Enter",
-    tool "press_key": "For one-key prompts, pagers and menus, and ctrl-u to clear your own text. Output does not \
-        drop ctrl-c.";
+    "Press one key or several, under the same hold as Enter",
+    tool "press_key": "For one-key prompts, pagers and menus, and ctrl-u to clear your own text. Give `keys`, such as \
+        [\"down\", \"down\"], to press several in one hold; enter goes only by itself. Output does not drop ctrl-c.";
 
     Run(Run) -> Outcome = "terminal.run", Acts, command(name = "run"),
     "Type a line, press Enter and wait for the result",
-    tool "run_command": "Returns the output and, at a shell, the exit code. At a shell prompt, or in a terminal that \
-        you own, it needs no readId. To answer a question such as [Y/n] or to use a REPL, pass the readId of the \
-        result that showed it. The person watches the Enter for five seconds; if it is dropped, the same call resumes \
-        without typing the text twice. For a server, give a short timeoutMs and then use wait_terminal with a pattern.";
+    tool "run_command": "Returns that command's output and, at a shell, its exit code. At a shell prompt, or in a \
+        terminal that you own, it needs no readId. To answer a question such as [Y/n], or to use a REPL or a chat \
+        program, pass the readId of the result that showed it. Over ssh, under sudo or in a nested shell do the same, \
+        and exitCode is null, unless that shell loads `keyward shell-init`. The text is pasted; for a command such as \
+        :wq in vim, pass delivery \"keys\". The person watches it for five seconds; if it is dropped, the same call \
+        resumes without typing the text twice. For long output give a small maxBytes, and then grep it with \
+        read_terminal and the commandId. For a server, give a short timeoutMs and then use wait_terminal with a pattern.";
 
     Wait(Wait) -> Wait = "terminal.wait", Reads, command(name = "wait"),
     "Wait for a prompt, a question, a pattern or quiet",
-    tool "wait_terminal": "It looks only at output after your last Enter, or else your last read, or else the \
-        terminal's start. With no pattern and no quietMs it ends when the shell is back or the job waits for input.";
+    tool "wait_terminal": "After your Enter it is about the command that this started. Otherwise it looks at what \
+        came after your last read. With no pattern and no quietMs it ends when the shell is back or the job asks for \
+        input; with a pattern it ends early if your command fails. Give sessionIds to learn which of several ends first.";
 
     Signal(Signal) -> Outcome = "terminal.signal", Acts, command(name = "signal"),
     "Interrupt or terminate the foreground job",
@@ -149,7 +161,7 @@ methods! {
     tool "close_terminal": "Its program is hung up on, and its output can no longer be read.";
 
     Subscribe(Subscribe) -> Nothing = "terminal.subscribe", Reads, command(name = "events"),
-    "Follow terminals' output and exits";
+    "Follow terminals' output, commands and exits";
 
     Unsubscribe(Subscribe) -> Nothing = "terminal.unsubscribe", Reads, command(skip), "Stop following them";
 

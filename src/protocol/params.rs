@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::results::Delivery;
-use super::{Code, Error, Grant, Result};
+use super::{Code, DEFAULT_READ_BYTES, Error, Grant, MAX_READ_BYTES, Result};
 
 macro_rules! params {
     ($($item:item)*) => {$(
@@ -67,15 +67,43 @@ params! {
         /// All from the cursor of the read with this readId, instead of the screen
         #[arg(long, value_name = "READ")]
         pub since: Option<String>,
+        /// The output of the command with this id, instead of the screen
+        #[arg(long = "command", value_name = "COMMAND", conflicts_with_all = ["lines", "since"])]
+        pub command_id: Option<String>,
+        /// Only the lines that match this regular expression; by itself, from all of history
+        #[arg(long, value_name = "RE", allow_hyphen_values = true)]
+        pub grep: Option<String>,
+        /// With grep, this many lines before and after each match
+        #[arg(long, value_name = "N", requires = "grep")]
+        pub context: Option<usize>,
+        /// Keep colours and styles, as SGR sequences
+        #[arg(long)]
+        #[serde(default)]
+        pub styled: bool,
         /// Keep only this much of the end (32768; at most 1048576)
         #[arg(long, value_name = "N")]
         pub max_bytes: Option<usize>,
     }
 
-    pub struct Wait {
+    pub struct Commands {
         /// The terminal's id
         #[arg(value_name = "ID")]
         pub session_id: String,
+        /// Only the last N (50; 1000 are kept)
+        #[arg(long, value_name = "N")]
+        pub last: Option<usize>,
+    }
+
+    pub struct Wait {
+        /// The terminal's id
+        #[arg(skip)]
+        pub session_id: Option<String>,
+        /// The ids of one or more terminals; the answer is for the first to end
+        #[arg(value_name = "ID", required = true)]
+        pub session_ids: Option<Vec<String>>,
+        /// Keep only this much of the output: its start and its end (32768; at most 1048576)
+        #[arg(long, value_name = "N")]
+        pub max_bytes: Option<usize>,
         /// Look only at what came after this readId (by default, after your last Enter or read)
         #[arg(long, value_name = "READ")]
         pub since: Option<String>,
@@ -134,7 +162,7 @@ params! {
         /// The terminal's id
         #[arg(value_name = "ID")]
         pub session_id: String,
-        /// One line of plain text, without a line ending
+        /// One line of plain text, without a line ending; empty for Enter alone. Several lines in a terminal that you own
         #[arg(value_name = "TEXT", allow_hyphen_values = true)]
         pub data: String,
         /// Your latest read of the terminal. Needed unless it is at a shell prompt or you own it
@@ -144,6 +172,9 @@ params! {
         #[arg(long = "keys", num_args = 0, default_missing_value = "keys")]
         #[serde(skip_serializing_if = "Option::is_none")]
         pub delivery: Option<Delivery>,
+        /// Keep only this much of the output: its start and its end (32768; at most 1048576)
+        #[arg(long, value_name = "N")]
+        pub max_bytes: Option<usize>,
         /// Stop waiting this long after the Enter (30 s); the command goes on
         #[arg(long = "timeout", value_name = "SECONDS", value_parser = seconds)]
         pub timeout_ms: Option<u64>,
@@ -208,6 +239,17 @@ pub fn duration(milliseconds: Option<u64>) -> Result<Duration> {
         _ => Err(Error::new(
             Code::InvalidRequest,
             "a time may be at most 86400000 ms, a day",
+        )),
+    }
+}
+
+/// A `maxBytes`.
+pub fn max_bytes(bytes: Option<usize>) -> Result<usize> {
+    match bytes.unwrap_or(DEFAULT_READ_BYTES) {
+        bytes @ 1..=MAX_READ_BYTES => Ok(bytes),
+        _ => Err(Error::new(
+            Code::InvalidRequest,
+            format!("`maxBytes` must be from 1 to {MAX_READ_BYTES}"),
         )),
     }
 }

@@ -87,10 +87,36 @@ results! {
         pub alternate_screen: bool,
         /// A suggestion after the cursor. It is in `text` too, and it is not input.
         pub ghost: Option<String>,
+        /// In a read of the screen, the runs that stand out as a selection does.
+        #[serde(default)]
+        pub highlights: Vec<Highlight>,
         pub truncated: bool,
         /// How many secrets in `text` are shown as `[masked]`.
         #[serde(default)]
         pub masked: usize,
+    }
+
+    pub struct Highlight {
+        pub row: u16,
+        pub text: String,
+    }
+
+    pub struct Commands {
+        /// Oldest first.
+        pub commands: Vec<Command>,
+    }
+
+    pub struct Command {
+        pub command_id: String,
+        pub line: String,
+        /// `person`, or the agent that pressed Enter.
+        pub author: String,
+        pub cwd: String,
+        /// RFC 3339, in UTC.
+        pub started_at: String,
+        /// Null while it runs.
+        pub duration_ms: Option<u64>,
+        pub exit_code: Option<i32>,
     }
 
     #[derive(Default)]
@@ -135,6 +161,7 @@ results! {
     }
 
     pub struct Wait {
+        pub session_id: TerminalId,
         #[serde(flatten)]
         pub waited: Waited,
         pub read: Read,
@@ -144,8 +171,19 @@ results! {
         pub ended: Ended,
         /// Known only from a shell's marks, or when the terminal's own program exits.
         pub exit_code: Option<i32>,
+        /// The marked command that this is about.
+        pub command_id: Option<String>,
+        /// The shell refused the line, and ran nothing.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub rejected: bool,
+        /// The line on which the pattern matched.
+        #[serde(rename = "match", skip_serializing_if = "Option::is_none")]
+        pub matched: Option<String>,
         pub output: String,
         pub truncated: bool,
+        /// How many lines `output` lacks between its start and its end.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub lines_left_out: Option<u64>,
     }
 
     #[derive(Copy, PartialEq, Eq)]
@@ -163,6 +201,8 @@ results! {
     pub enum Notification<'a> {
         #[serde(rename = "terminal.output")]
         Output { session_id: TerminalId, stream: &'a str, data: std::borrow::Cow<'a, str> },
+        #[serde(rename = "terminal.command")]
+        Command { session_id: TerminalId, #[serde(flatten)] command: Command },
         #[serde(rename = "terminal.exit")]
         Exit { session_id: TerminalId, exit_code: Option<i32>, signal: Option<String> },
         #[serde(rename = "terminal.error")]

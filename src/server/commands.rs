@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 use super::Server;
 use super::panes::Placement;
 use crate::config::Config;
-use crate::guard::WindowId;
+use crate::guard::{self, WindowId};
 use crate::protocol::TerminalId;
 use crate::terminals::Launch;
 use crate::ui::{Purpose, View};
 use crate::windows::Window;
 use crate::workspace::command::{Closing, Command, NewPane, Source};
 use crate::workspace::{Tab, Viewpoint};
-use crate::{paths, text};
+use crate::{paths, shell, text};
 
 /// An error is a sentence for the person.
 pub type Done = Result<(), String>;
@@ -256,13 +256,24 @@ impl Server {
     }
 
     fn copy_output(&mut self, id: TerminalId) -> Done {
-        let term = self.terminals[id].term_mut();
+        let (terminal, term) = (&self.terminals[id], self.terminals[id].term());
+        let shell = terminal.foreground().unwrap_or_default();
+        let is_unmarked_shell =
+            !terminal.at_prompt() && guard::is_shell(&shell) && term.marks.waiting().is_none();
         let range = term
             .marks
             .finished()
             .and_then(|command| command.output.zip(command.end));
-        let (from, to) =
-            range.ok_or("no command has finished here; this needs bash, zsh or fish")?;
+        let (from, to) = match range {
+            Some(range) if !is_unmarked_shell => range,
+            None if terminal.at_prompt() => return Err("no command has finished here".into()),
+            _ => {
+                return Err(format!(
+                    "no marked command has finished here. {}",
+                    shell::init_hint(&shell)
+                ));
+            }
+        };
         let output = term.document().copy(from, to);
         self.copy(&output);
         Ok(())

@@ -169,6 +169,10 @@ impl Server {
         self.guard.printed(id);
         self.alarm.set_by(self.terminals[id].deadline());
         self.agents.publish(id, &output.text, &self.guard);
+        for command in &output.ended {
+            self.agents
+                .publish_command(id, &self.guard, |masks| command.describe(masks));
+        }
         for event in output.events {
             self.on_event(id, event, is_shown);
         }

@@ -98,7 +98,7 @@ impl Server {
         let answer = if self.guard.is_private(id) {
             // What is printed but not yet read was printed while private too.
             self.drain_output(id);
-            self.terminals[id].term_mut().hide_from_agents();
+            self.terminals[id].hide_from_agents();
             self.guard.set_private(id, false);
             format!("terminal {id} is shared again; what it showed stays hidden")
         } else {

@@ -9,8 +9,9 @@ use super::commands::Target;
 use super::{Server, aside};
 use crate::guard::{Author, Stroke, WindowId};
 use crate::mouse::Gesture;
-use crate::protocol::TerminalId;
+use crate::protocol::{InputState, TerminalId};
 use crate::term::{Mode, Modes, encode};
+use crate::terminals::Rigor;
 use crate::ui::{self, Action, Received};
 use crate::windows::Window;
 use crate::workspace::command::{Command, Source};
@@ -218,6 +219,15 @@ impl Server {
                 .windows
                 .notices()
                 .complain("that was not sent: the program has 256 MB unread. Ctrl-C discards it");
+        }
+        if terminal.runs_agents_command() {
+            let evidence = terminal.evidence(Rigor::Quick);
+            let is_echoed = evidence.look.setting.echo || evidence.job.is_relay;
+            let is_ahead = terminal.is_typing_ahead()
+                || self.guard.observe(id, &evidence, Instant::now()) == InputState::Busy;
+            if is_echoed && is_ahead {
+                terminal.expect_echo(&bytes);
+            }
         }
         // The write comes first, and the books are kept while the program works on its echo.
         terminal.send_typed(bytes.clone(), interrupts);

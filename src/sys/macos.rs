@@ -83,7 +83,7 @@ pub fn program_of(_pid: Pid) -> Option<String> {
     None
 }
 
-/// Only asked of a process that was seen to wait.
+/// Relays are known here only by their names.
 pub fn holds_a_terminal(_pid: Pid) -> bool {
     false
 }

@@ -33,6 +33,13 @@ pub enum Wait {
     Unknown,
 }
 
+pub fn group_of(pid: Pid) -> Option<Pid> {
+    let pid = rustix::process::Pid::from_raw(pid.max(0))?;
+    rustix::process::getpgid(Some(pid))
+        .ok()
+        .map(|group| group.as_raw_pid())
+}
+
 /// A process, its parent, and so on upwards.
 pub fn ancestry(pid: Pid) -> impl Iterator<Item = Process> {
     let mut next = pid;

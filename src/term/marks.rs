@@ -1,22 +1,45 @@
-//! Where a shell's prompts, commands and their output lie, from its OSC 133 marks.
+//! Where shells' prompts, commands and their output lie, from their OSC 133 marks.
+//!
+//! The terminal's own shell is believed at once. The marks of a shell that it started, here or at
+//! the far end of a relay, wait until the caller has seen that shell or the relay in the foreground.
+//! Any other marks count only until one of keyward's scripts has been heard.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::{Event, Term};
 use crate::geometry::Position;
 
 const KEPT: usize = 2000;
+const MAX_UNVOUCHED: usize = 64;
+const MAX_LINE_BYTES: usize = 16 << 10;
 
-#[derive(Clone, Copy)]
-pub(super) enum Mark {
+/// What a shell said as a command started.
+#[derive(Debug, Default)]
+pub struct Announcement {
+    pub line: Option<String>,
+    pub folder: Option<String>,
+}
+
+enum Mark {
     Prompt,
-    Input,
-    Output,
+    /// With what stands before it on its line.
+    Input(String),
+    Output(Arc<Announcement>),
     Finished(Option<i32>),
 }
 
+/// Whose marks they are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Sender {
+    /// The shell's process id on its own machine, if it is one with keyward's script.
+    shell: Option<i32>,
+    /// The process here that must be in the foreground for its prompt to count.
+    holder: Option<i32>,
+}
+
 /// One prompt, and the command that was run from it.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Prompt {
     /// Counts prompts from 1. A redrawn prompt keeps its number.
     pub serial: u64,
@@ -26,24 +49,47 @@ pub struct Prompt {
     /// Enter was pressed here, and no Ctrl-C since.
     pub entered: bool,
     pub output: Option<Position>,
+    pub announcement: Option<Arc<Announcement>>,
     pub end: Option<Position>,
     pub exit_code: Option<i32>,
+    /// The shell's status afterwards. If no command started, it may be an older one's.
+    pub status: Option<i32>,
+    /// An outer shell ended it, so its own shell has gone.
+    pub is_abandoned: bool,
+    sender: Sender,
 }
 
 impl Prompt {
     fn is_open(&self) -> bool {
         self.output.is_none() && self.end.is_none()
     }
+
+    pub fn is_running(&self) -> bool {
+        self.output.is_some() && self.end.is_none()
+    }
+
+    /// The shell, or the relay to it. `None` if it is some program's marks that name no sender.
+    pub fn holder(&self) -> Option<i32> {
+        self.sender.holder
+    }
+}
+
+struct Unvouched {
+    mark: Mark,
+    at: Position,
+    shell: i32,
 }
 
 #[derive(Default)]
 pub struct Marks {
     prompts: VecDeque<Prompt>,
-    /// The `aid=` option that keyward's own scripts send in this terminal.
-    own_option: String,
-    /// Once those scripts are heard, other marks (a theme's, a nested shell's, a file's) are ignored.
-    own_only: bool,
-    commands: u64,
+    own_shell: Option<i32>,
+    has_heard_own: bool,
+    /// One of keyward's scripts has been heard, so a theme's marks or a file's are ignored.
+    is_scripted: bool,
+    unvouched: VecDeque<Unvouched>,
+    /// Counts the marks that have been taken.
+    revision: u64,
     last_status: Option<i32>,
     /// What stands before the last prompt's input on its line.
     prompt_text: String,
@@ -52,72 +98,105 @@ pub struct Marks {
 }
 
 impl Marks {
-    /// Names the process whose marks outrank all others.
+    /// Names the terminal's own shell.
     pub fn expect_shell(&mut self, pid: i32) {
-        self.own_option = format!("aid={pid}");
+        self.own_shell = Some(pid);
     }
 
-    /// Whether the marks come from the terminal's own shell, through keyward's scripts.
+    /// Whether the terminal's own shell has been heard, through keyward's scripts.
     pub fn are_own(&self) -> bool {
-        self.own_only
+        self.has_heard_own
     }
 
-    pub(super) fn parse(&mut self, command: &str) -> Option<Mark> {
-        let own =
-            !self.own_option.is_empty() && command.split(';').any(|part| part == self.own_option);
-        if own && !self.own_only {
-            self.own_only = true;
-            self.prompts.clear();
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Takes or drops the nested shells' marks that have come. `holder_of` is given a shell's id and
+    /// whether its last mark started a command, and names the process here that vouches for it.
+    pub fn vouch(&mut self, mut holder_of: impl FnMut(i32, bool) -> Option<i32>) {
+        let unvouched = std::mem::take(&mut self.unvouched);
+        let has_started = unvouched
+            .back()
+            .is_some_and(|last| matches!(last.mark, Mark::Output(_)));
+        let mut sender = Sender::default();
+        for Unvouched { mark, at, shell } in unvouched {
+            if sender.shell != Some(shell) {
+                sender = Sender {
+                    shell: Some(shell),
+                    holder: holder_of(shell, has_started),
+                };
+            }
+            if sender.holder.is_some() {
+                self.record(mark, at, sender);
+            }
         }
-        let mut parts = command.split(';');
-        let mark = match parts.next()? {
-            "A" if !command.contains("k=s") && !command.contains("k=c") => Mark::Prompt,
-            "B" => Mark::Input,
-            "C" => Mark::Output,
-            "D" => Mark::Finished(parts.next().and_then(|code| code.parse().ok())),
-            _ => return None,
-        };
-        (own || !self.own_only).then_some(mark)
     }
 
-    pub(super) fn record(&mut self, mark: Mark, at: Position) {
-        // A prompt lower down after an Enter is a new one, though the shell ran nothing and called no hook.
-        let has_moved_on =
-            |last: &Prompt| last.entered && last.input.is_some_and(|input| at.line > input.line);
-        match (mark, self.prompts.back_mut()) {
-            (Mark::Prompt, Some(last)) if last.is_open() && !has_moved_on(last) => last.start = at,
-            (Mark::Prompt, last) => {
-                let serial = last.map_or(1, |last| {
-                    last.end.get_or_insert(at);
-                    last.serial + 1
-                });
-                if self.prompts.len() == KEPT {
-                    self.prompts.pop_front();
+    fn record(&mut self, mark: Mark, at: Position, sender: Sender) {
+        self.revision += 1;
+        if sender.shell.is_some() && !std::mem::replace(&mut self.is_scripted, true) {
+            // Their numbers are not used again.
+            self.prompts
+                .iter_mut()
+                .for_each(|prompt| prompt.abandon(at));
+        }
+        self.is_input_guessed = matches!(mark, Mark::Prompt) && !self.is_scripted;
+        let own = self
+            .prompts
+            .iter()
+            .rposition(|prompt| prompt.sender.shell == sender.shell && !prompt.is_abandoned);
+        if let (Some(index), Mark::Prompt | Mark::Finished(_)) = (own, &mark) {
+            self.prompts
+                .range_mut(index + 1..)
+                .for_each(|nested| nested.abandon(at));
+        }
+        let is_last = own.is_some_and(|index| index + 1 == self.prompts.len());
+        match (mark, own.map(|index| &mut self.prompts[index])) {
+            (Mark::Prompt, Some(own)) if is_last && own.is_open() && !own.is_left_behind(at) => {
+                own.start = at
+            }
+            (Mark::Prompt, own) => {
+                if let Some(own) = own {
+                    own.end.get_or_insert(at);
                 }
-                self.prompts.push_back(Prompt {
-                    serial,
-                    start: at,
-                    ..Prompt::default()
-                });
+                self.push(at, sender);
             }
-            (Mark::Input, Some(last)) if last.output.is_none() => last.input = Some(at),
-            (Mark::Output, Some(last)) if last.output.is_none() => {
-                (last.output, last.end) = (Some(at), None);
-                self.commands += 1;
+            (Mark::Input(text), Some(own)) if is_last && own.output.is_none() => {
+                own.input = Some(at);
+                self.prompt_text = text;
             }
-            (Mark::Finished(code), last) => {
+            (Mark::Output(announcement), Some(own)) if is_last && own.output.is_none() => {
+                own.output = Some(at);
+                own.end = None;
+                own.announcement = Some(announcement);
+            }
+            (Mark::Finished(code), own) => {
                 // With no command the status is the old one, unless a syntax error has changed it.
                 let is_new =
                     code.is_some() && std::mem::replace(&mut self.last_status, code) != code;
-                if let Some(last) = last {
-                    last.end.get_or_insert(at);
-                    last.exit_code = code
-                        .filter(|_| last.output.is_some() || last.entered && is_new)
-                        .or(last.exit_code);
+                if let Some(own) = own {
+                    own.end.get_or_insert(at);
+                    own.status = own.status.or(code);
+                    let is_its_own = own.output.is_some() || own.entered && is_new;
+                    own.exit_code = own.exit_code.or(code.filter(|_| is_its_own));
                 }
             }
             _ => {}
         }
+    }
+
+    fn push(&mut self, start: Position, sender: Sender) {
+        let serial = self.last().map_or(1, |last| last.serial + 1);
+        if self.prompts.len() == KEPT {
+            self.prompts.pop_front();
+        }
+        self.prompts.push_back(Prompt {
+            serial,
+            start,
+            sender,
+            ..Prompt::default()
+        });
     }
 
     pub fn set_entered(&mut self, entered: bool) {
@@ -135,33 +214,36 @@ impl Marks {
         &self.prompt_text
     }
 
-    /// How many prompts there have been, and how many commands.
-    pub fn counts(&self) -> (u64, u64) {
-        (self.last().map_or(0, |last| last.serial), self.commands)
-    }
-
     pub fn all(&self) -> impl DoubleEndedIterator<Item = &Prompt> {
         self.prompts.iter()
     }
 
+    /// Those with a greater serial, oldest first.
+    pub fn after(&self, serial: u64) -> impl Iterator<Item = &Prompt> {
+        let first = self
+            .prompts
+            .partition_point(|prompt| prompt.serial <= serial);
+        self.prompts.range(first..)
+    }
+
     pub fn get(&self, serial: u64) -> Option<&Prompt> {
-        self.prompts
-            .get(serial.checked_sub(self.prompts.front()?.serial)? as usize)
+        let index = serial.checked_sub(self.prompts.front()?.serial)?;
+        self.prompts.get(usize::try_from(index).ok()?)
     }
 
     pub fn last(&self) -> Option<&Prompt> {
         self.prompts.back()
     }
 
-    /// The prompt that the shell is waiting at.
+    /// The prompt that a shell is waiting at.
     pub fn waiting(&self) -> Option<&Prompt> {
         self.last()
-            .filter(|last| last.is_open() && (last.input.is_some() || !self.own_only))
+            .filter(|last| last.is_open() && last.input.is_some())
     }
 
-    pub fn is_running(&self) -> bool {
-        self.last()
-            .is_some_and(|last| last.output.is_some() && last.end.is_none())
+    /// The command that the innermost shell is running.
+    pub fn running(&self) -> Option<&Prompt> {
+        self.last().filter(|last| last.is_running())
     }
 
     /// The last command that has ended.
@@ -171,40 +253,104 @@ impl Marks {
     }
 
     pub(super) fn forget_results(&mut self) {
-        self.prompts
-            .iter_mut()
-            .for_each(|prompt| prompt.exit_code = None);
+        for prompt in &mut self.prompts {
+            (prompt.exit_code, prompt.status, prompt.announcement) = (None, None, None);
+        }
+    }
+
+    fn last_from(&self, sender: Sender) -> Option<&Prompt> {
+        self.all()
+            .rfind(|prompt| prompt.sender.shell == sender.shell)
+    }
+}
+
+impl Prompt {
+    /// A prompt lower down after an Enter is a new one, though the shell ran nothing and called no hook.
+    fn is_left_behind(&self, at: Position) -> bool {
+        self.entered && self.input.is_some_and(|input| at.line > input.line)
+    }
+
+    fn abandon(&mut self, at: Position) {
+        self.end.get_or_insert(at);
+        self.is_abandoned = true;
     }
 }
 
 impl Term {
     pub(super) fn mark(&mut self, command: &str) {
-        let Some(mark) = self.marks.parse(command) else {
-            return;
+        let option = |name: &str| {
+            command
+                .split(';')
+                .find_map(|part| part.strip_prefix(name)?.strip_prefix('='))
         };
-        if self.marks.is_running() && matches!(mark, Mark::Finished(_) | Mark::Prompt) {
+        let shell = option("aid").and_then(|id| id.parse().ok());
+        let is_own = shell.is_some() && shell == self.marks.own_shell;
+        let nested = shell.filter(|_| !is_own && option("app") == Some("keyward"));
+        if !is_own && nested.is_none() && self.marks.is_scripted {
+            return;
+        }
+        let mut parts = command.split(';');
+        let mark = match parts.next() {
+            Some("A") if !matches!(option("k"), Some("s" | "c")) => Mark::Prompt,
+            Some("B") => Mark::Input(self.text_before_cursor()),
+            Some("C") => Mark::Output(Arc::new(Announcement {
+                line: option("cmdline_url")
+                    .filter(|line| line.len() <= MAX_LINE_BYTES)
+                    .map(percent_decoded),
+                folder: self.folder().map(str::to_owned),
+            })),
+            Some("D") => Mark::Finished(parts.next().and_then(|code| code.parse().ok())),
+            _ => return,
+        };
+        let Some(shell) = nested else {
+            let shell = shell.filter(|_| is_own);
+            return self.take_mark(
+                mark,
+                Sender {
+                    shell,
+                    holder: shell,
+                },
+            );
+        };
+        let at = self.position();
+        if self.marks.unvouched.len() == MAX_UNVOUCHED {
+            self.marks.unvouched.pop_front();
+        }
+        self.marks
+            .unvouched
+            .push_back(Unvouched { mark, at, shell });
+    }
+
+    fn take_mark(&mut self, mark: Mark, sender: Sender) {
+        let last = self.marks.last_from(sender);
+        let has_run = last.is_some_and(|last| last.output.is_some());
+        if last.is_some_and(Prompt::is_running) && matches!(mark, Mark::Finished(_) | Mark::Prompt)
+        {
             self.clean_up_after_command();
             self.emit(Event::CommandFinished);
         }
         // A status past 128 means that a signal ended the program, which had no chance to tidy up.
-        if matches!(mark, Mark::Finished(Some(129..)))
-            && self.marks.last().is_some_and(|last| last.output.is_some())
-        {
+        if has_run && matches!(mark, Mark::Finished(Some(129..))) {
             self.clean_up_after_signal();
         }
-        let at = self.position();
-        self.marks.record(mark, at);
-        self.marks.is_input_guessed = matches!(mark, Mark::Prompt) && !self.marks.are_own();
-        if matches!(mark, Mark::Input) {
-            self.marks.prompt_text = self.text_before_cursor();
-        }
+        // Whatever sent these is no longer in the foreground.
+        self.marks.unvouched.clear();
+        self.marks.has_heard_own |= sender.shell.is_some();
+        self.marks.record(mark, self.position(), sender);
     }
 
     /// Where a shell marks its prompt and not its input, takes the input to begin at the cursor.
     pub fn guess_input(&mut self) {
         if self.marks.is_input_guessed {
-            self.marks.record(Mark::Input, self.position());
-            self.marks.prompt_text = self.text_before_cursor();
+            let mark = Mark::Input(self.text_before_cursor());
+            self.marks.record(mark, self.position(), Sender::default());
+            self.marks.is_input_guessed = true;
         }
     }
+}
+
+fn percent_decoded(text: &str) -> String {
+    percent_encoding::percent_decode_str(text)
+        .decode_utf8_lossy()
+        .into_owned()
 }

@@ -32,6 +32,7 @@ mod style;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod transcript;
 mod translate;
 mod update;
 mod width;
@@ -47,10 +48,10 @@ pub use marks::{Marks, Prompt};
 pub use modes::{Mode, Modes};
 pub use palette::Palette;
 pub use passage::{Excerpt, Reading};
-pub use read::Transcript;
 pub use sgr::push_decimal;
 pub use style::{Color, Flags, Style};
 pub use survey::CursorLine;
+pub use transcript::{Transcript, hash_of};
 pub use width::{cells as cells_of, clusters, of_cells as columns_of};
 
 pub use crate::geometry::Position;

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::line::Line;
-use super::style::Flags;
-use super::width;
+use super::style::{Flags, Style};
+use super::{sgr, width};
 use crate::guard::mask::{self, MASK};
+use crate::protocol::control::Depth;
 use crate::text;
 
 /// How a reader is to be given text.
@@ -14,12 +15,15 @@ pub struct Reading {
     /// Past this, the start is cut off.
     pub max_bytes: usize,
     pub masks: bool,
+    /// With SGR sequences. Each line starts and ends plain.
+    pub styled: bool,
 }
 
 impl Reading {
     pub const WHOLE: Self = Self {
         max_bytes: usize::MAX,
         masks: false,
+        styled: false,
     };
 
     pub fn at_most(self, max_bytes: usize) -> Self {
@@ -36,39 +40,104 @@ pub struct Excerpt {
     pub masked: usize,
 }
 
-/// Appends some of a line as an agent may see it, with spaces for what is concealed or private.
+impl Excerpt {
+    /// Cuts trailing blanks, and then all but the last `max_bytes`.
+    pub fn keep_end(mut self, reading: Reading) -> Self {
+        self.text
+            .truncate(self.text.trim_end_matches([' ', '\t', '\n']).len());
+        let mut cut = self.text.len() - text::tail(&self.text, reading.max_bytes).len();
+        if cut > 0 && reading.styled {
+            // A cut inside a sequence would leave its tail as text.
+            let rest = &self.text[cut..];
+            cut += rest.find(['\n', '\x1b']).unwrap_or(rest.len());
+        }
+        self.text.drain(..cut);
+        self.truncated |= cut > 0;
+        if cut > 0 {
+            self.masked = self.masked.min(self.text.matches(MASK).count());
+        }
+        self
+    }
+}
+
+/// A run of a line as an agent may see it, with spaces for what is concealed or private.
+fn push_run(out: &mut String, text: &str, style: Style) {
+    if style.flags.intersects(Flags::UNREADABLE) && text != "\t" {
+        out.extend(std::iter::repeat_n(' ', width::of_cells(text)));
+    } else {
+        out.push_str(text);
+    }
+}
+
 pub(super) fn push_readable(out: &mut String, line: &Line, bytes: Range<usize>) {
     for (text, style) in line.runs_with_tabs(bytes) {
-        if style.flags.intersects(Flags::UNREADABLE) && text != "\t" {
-            out.extend(std::iter::repeat_n(' ', width::of_cells(text)));
-        } else {
-            out.push_str(text);
-        }
+        push_run(out, text, style);
     }
 }
 
 /// The text that is wanted, with as much around it as it takes to recognise a secret.
-#[derive(Default)]
 pub(super) struct Passage {
+    reading: Reading,
     text: String,
+    /// Each change of style, if the reading is styled.
+    styles: Vec<(usize, Style)>,
     start: usize,
     end: Option<usize>,
+    secrets: Vec<Range<usize>>,
 }
 
 impl Passage {
+    pub fn new(reading: Reading) -> Self {
+        Self {
+            reading,
+            text: String::new(),
+            styles: Vec::new(),
+            start: 0,
+            end: None,
+            secrets: Vec::new(),
+        }
+    }
+
+    pub fn is_styled(&self) -> bool {
+        self.reading.styled
+    }
+
+    pub fn len(&self) -> usize {
+        self.text.len()
+    }
+
     pub fn push_str(&mut self, text: &str) {
         self.text.push_str(text);
     }
 
     pub fn push(&mut self, line: &Line, bytes: Range<usize>) {
-        push_readable(&mut self.text, line, bytes);
+        for (text, style) in line.runs_with_tabs(bytes) {
+            if self.reading.styled {
+                let is_hidden = style.flags.intersects(Flags::UNREADABLE);
+                let shown = Style {
+                    link: 0,
+                    flags: style.flags - Flags::TAB,
+                    ..style
+                };
+                self.set_style(if is_hidden { Style::PLAIN } else { shown });
+            }
+            push_run(&mut self.text, text, style);
+        }
+    }
+
+    fn set_style(&mut self, style: Style) {
+        if self.styles.last().map_or(Style::PLAIN, |last| last.1) != style {
+            self.styles.push((self.text.len(), style));
+        }
     }
 
     pub fn end_line(&mut self) {
-        self.text
-            .truncate(self.text.trim_end_matches([' ', '\t']).len());
-        self.start = self.start.min(self.text.len());
-        self.end = self.end.map(|end| end.min(self.text.len()));
+        let length = self.text.trim_end_matches([' ', '\t']).len();
+        self.text.truncate(length);
+        while self.styles.pop_if(|(at, _)| *at >= length).is_some() {}
+        self.start = self.start.min(length);
+        self.end = self.end.map(|end| end.min(length));
+        self.set_style(Style::PLAIN);
         self.text.push('\n');
     }
 
@@ -82,38 +151,76 @@ impl Passage {
         self.end = Some(self.text.len());
     }
 
-    pub fn into_excerpt(self, reading: Reading, truncated: bool) -> Excerpt {
+    /// Finds the secrets, now that all the text is there, and gives what is wanted, uncut.
+    pub fn finish(&mut self) -> Excerpt {
+        if self.reading.masks {
+            self.secrets = mask::find(&self.text);
+        }
         let end = self.end.unwrap_or(self.text.len()).max(self.start);
-        let end = self.start
-            + self.text[self.start..end]
-                .trim_end_matches([' ', '\t', '\n'])
-                .len();
-        let secrets = if reading.masks {
-            mask::find(&self.text)
-        } else {
-            Vec::new()
+        self.part(self.start..end, self.reading.styled)
+    }
+
+    /// Some bytes of a finished passage, masked.
+    pub fn part(&self, bytes: Range<usize>, styled: bool) -> Excerpt {
+        let Range { start, end } = bytes;
+        let end = self.text.floor_char_boundary(end);
+        let mut from = self.text.floor_char_boundary(start).min(end);
+        let mut out = Styled {
+            text: String::with_capacity(end - from),
+            pen: Style::PLAIN,
         };
-        let (mut text, mut masks, mut from) = (
-            String::with_capacity(end - self.start),
-            Vec::new(),
-            self.start,
-        );
-        for secret in secrets
+        let mut masked = 0;
+        for secret in self
+            .secrets
             .iter()
-            .filter(|secret| secret.end > self.start && secret.start < end)
+            .filter(|secret| secret.end > start && secret.start < end)
         {
-            text.push_str(&self.text[from..secret.start.max(from)]);
-            masks.push(text.len());
-            text.push_str(MASK);
+            self.copy(from..secret.start.max(from), styled, &mut out);
+            out.text.push_str(MASK);
+            masked += 1;
             from = secret.end.min(end);
         }
-        text.push_str(&self.text[from..end]);
-        let cut = text.len() - text::tail(&text, reading.max_bytes).len();
-        text.drain(..cut);
+        self.copy(from..end, styled, &mut out);
+        out.set_pen(Style::PLAIN);
         Excerpt {
-            text,
-            truncated: truncated || cut > 0,
-            masked: masks.iter().filter(|&&at| at + MASK.len() > cut).count(),
+            text: out.text,
+            truncated: false,
+            masked,
+        }
+    }
+
+    fn copy(&self, bytes: Range<usize>, styled: bool, out: &mut Styled) {
+        let mut from = bytes.start;
+        if styled && !bytes.is_empty() {
+            let next = self.styles.partition_point(|(at, _)| *at <= from);
+            out.set_pen(
+                next.checked_sub(1)
+                    .map_or(Style::PLAIN, |index| self.styles[index].1),
+            );
+            for &(at, style) in self.styles[next..]
+                .iter()
+                .take_while(|(at, _)| *at < bytes.end)
+            {
+                out.text.push_str(&self.text[from..at]);
+                out.set_pen(style);
+                from = at;
+            }
+        }
+        out.text.push_str(&self.text[from..bytes.end]);
+    }
+}
+
+struct Styled {
+    text: String,
+    pen: Style,
+}
+
+impl Styled {
+    fn set_pen(&mut self, style: Style) {
+        if std::mem::replace(&mut self.pen, style) != style {
+            let mut sequence = Vec::new();
+            sgr::write(&mut sequence, style, Depth::True);
+            self.text.push_str(&String::from_utf8_lossy(&sequence));
         }
     }
 }

@@ -1,13 +1,17 @@
 //! The workspace's terminals: their PTYs and emulators, and the evidence that they give the guard.
 
+mod digest;
 mod launch;
 mod terminal;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
+pub use digest::{Parts, Source};
 pub use launch::{Launch, Launcher};
-pub use terminal::{Enter, Intake, Output, Receipt, Rigor, Terminal};
+pub use terminal::{Command, Enter, Intake, Output, Receipt, Rigor, Terminal};
+pub use watch::{Progress, Watch};
 
 use crate::geometry::Size;
 use crate::protocol::{Code, Error, MAX_TERMINALS, Result, TerminalId};

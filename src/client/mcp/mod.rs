@@ -1,12 +1,13 @@
 //! `keyward mcp`. Each call in flight has a connection to itself, so hanging that up drops its hold at once.
 
+mod results;
 mod tools;
 
 use std::collections::HashMap;
 use std::io;
 use std::net::Shutdown;
 use std::pin::Pin;
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -37,6 +38,7 @@ struct Server {
     workspace: Option<String>,
     /// Connections with no call in flight, by workspace and agent name.
     idle: Mutex<HashMap<(Option<String>, String), Connection>>,
+    screens: Mutex<results::Screens>,
     input_ended: watch::Receiver<bool>,
 }
 
@@ -72,6 +74,7 @@ pub fn serve(workspace: Option<String>, name: Option<String>) -> Result<()> {
         name,
         workspace,
         idle: Mutex::default(),
+        screens: Mutex::default(),
         input_ended: input_ended.clone(),
     };
     let served = runtime.block_on(async {
@@ -207,10 +210,21 @@ impl ServerHandler for Server {
     ) -> std::result::Result<CallToolResponse, ErrorData> {
         let method = tools::method_of(&call.name)
             .ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))?;
-        let answer = match tools::request(method, call.arguments.unwrap_or_default()) {
-            Ok((workspace, request)) => self.call(workspace, request, &context).await,
-            Err(error) => Err(error),
+        let (workspace, request) = match tools::request(method, call.arguments.unwrap_or_default())
+        {
+            Ok(parsed) => parsed,
+            Err(error) => return Ok(results::failure(&error, method.effect).into()),
         };
-        Ok(tools::result(&answer, method.effect).into())
+        let result = match self
+            .call(workspace.clone(), request.clone(), &context)
+            .await
+        {
+            Ok(reply) => {
+                let mut screens = self.screens.lock().unwrap_or_else(PoisonError::into_inner);
+                results::success(&request, reply, workspace, &mut screens)
+            }
+            Err(error) => results::failure(&error, method.effect),
+        };
+        Ok(result.into())
     }
 }

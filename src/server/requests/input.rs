@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::deliver::{Delivered, deliver};
 use super::task::Task;
-use super::watcher::Goal;
+use super::wait::Goal;
 use super::{read, wait};
 use crate::guard::{Ask, Input, OneLine, Piece, Route, Stop};
 use crate::protocol::results::{Delivery, Outcome};
@@ -120,7 +120,12 @@ pub async fn signal(task: &Task, params: params::Signal) -> Result<Outcome> {
 pub async fn run(task: &Task, params: params::Run) -> Result<Outcome> {
     let timeout = params::duration(params.timeout_ms)?;
     let (id, route) = admit(task, &params.session_id)?;
-    let input = Input::Text(OneLine::parse(params.data)?);
+    let max_bytes = params::max_bytes(params.max_bytes)?;
+    let input = match route {
+        _ if params.data.is_empty() => Input::Enter,
+        Route::Owned if params.data.contains('\n') => Input::lines(&params.data)?,
+        _ => Input::Text(OneLine::parse(params.data)?),
+    };
     if route == Route::Owned {
         await_first_prompt(task, id).await;
     }
@@ -136,14 +141,14 @@ pub async fn run(task: &Task, params: params::Run) -> Result<Outcome> {
         ..outcome(task, id, delivered).await?
     };
     if outcome.accepted {
-        let result = wait::watch(
-            task,
-            id,
-            wait::default_since(task, id),
-            Goal::default(),
+        let goal = Goal {
+            pattern: None,
+            quiet: None,
+            began: Instant::now(),
             timeout,
-        )
-        .await;
+        };
+        let ending = wait::follow(task, id, wait::default_watch(task, id), &goal).await;
+        let result = wait::report(task, ending, &goal, max_bytes).await;
         outcome.waited = Some(result.waited);
         outcome.read = Some(result.read);
     }
@@ -173,7 +178,7 @@ async fn await_answer(task: &Task, id: TerminalId, outputs: u64) {
 
 async fn not_sent(task: &Task, id: TerminalId, reason: Reason) -> Outcome {
     Outcome {
-        read: Some(read::screen(task, id).await),
+        read: Some(read::screen(task, id, usize::MAX).await),
         ..Outcome::new(id, Some(reason))
     }
 }
@@ -204,7 +209,7 @@ async fn outcome_with_read(task: &Task, id: TerminalId, delivered: Delivered) ->
     let mut outcome = outcome(task, id, delivered).await?;
     if outcome.accepted {
         await_answer(task, id, outputs).await;
-        outcome.read = Some(read::screen(task, id).await);
+        outcome.read = Some(read::screen(task, id, usize::MAX).await);
     }
     Ok(outcome)
 }

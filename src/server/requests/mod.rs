@@ -4,11 +4,12 @@ mod access;
 mod deliver;
 mod input;
 mod ledger;
+mod listing;
 mod owned;
 mod read;
+mod search;
 mod task;
 mod wait;
-mod watcher;
 
 use std::rc::Rc;
 
@@ -77,9 +78,10 @@ impl Drop for Flight {
         self.task.shared.with(|server| {
             server.guard.withdraw(call.ticket());
             server.agents.end_call(call, &reply);
-            if call
-                .terminal()
-                .is_some_and(|id| !server.terminals[id].has_pane())
+            if server
+                .terminals
+                .iter()
+                .any(|terminal| !terminal.has_pane() && call.is_about(terminal.id()))
             {
                 server.forget_terminals();
             }
@@ -93,10 +95,13 @@ async fn dispatch(task: &Task, request: Request) -> Result<Reply> {
         Request::Hello(_) => Reply::Hello(access::hello(task)),
         Request::Ask(params) => Reply::Ask(access::ask(task, params).await?),
         Request::Cancel(params) => Reply::Cancel(cancel(task, &params)),
-        Request::List(_) => Reply::List(read::list(task).await?),
+        Request::List(_) => Reply::List(listing::list(task).await?),
+        Request::Commands(params) => {
+            Reply::Commands(Box::pin(listing::commands(task, params)).await?)
+        }
         Request::Read(params) => Reply::Read(read::read(task, params).await?),
-        Request::Subscribe(params) => Reply::Subscribe(read::subscribe(task, &params)?),
-        Request::Unsubscribe(params) => Reply::Unsubscribe(read::unsubscribe(task, &params)),
+        Request::Subscribe(params) => Reply::Subscribe(listing::subscribe(task, &params)?),
+        Request::Unsubscribe(params) => Reply::Unsubscribe(listing::unsubscribe(task, &params)),
         Request::Wait(params) => Reply::Wait(Box::pin(wait::wait(task, params)).await?),
         Request::Write(params) => Reply::Write(Box::pin(input::write(task, params)).await?),
         Request::Enter(params) => Reply::Enter(Box::pin(input::enter(task, params)).await?),

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rustix::fs::{Access, access};
 
 use super::ledger::{log_input, log_outcome};
-use super::read;
+use super::listing;
 use super::task::Task;
 use crate::geometry::Size;
 use crate::guard::{Denial, Guard, Stop};
@@ -110,7 +110,7 @@ pub async fn start(task: &Task, params: params::Start) -> Result<Session> {
         }
     }
     task.require_read(id)?;
-    Ok(read::session(task, id))
+    Ok(listing::session(task, id))
 }
 
 fn starting_folder(task: &Task, cwd: &str) -> Result<PathBuf> {

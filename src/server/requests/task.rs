@@ -65,6 +65,7 @@ impl Task {
     pub fn reading(&self, id: TerminalId, max_bytes: usize) -> Reading {
         Reading {
             max_bytes,
+            styled: false,
             masks: self
                 .shared
                 .look(|server| server.guard.masks(self.agent(), id)),

@@ -1,129 +1,310 @@
-//! `terminal.wait`.
+//! `terminal.wait`, and the wait that ends a `terminal.run`.
 
+use std::future::poll_fn;
 use std::sync::Arc;
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 
 use super::read;
+use super::search::{self, Search};
 use super::task::Task;
-use super::watcher::{Goal, Since, Watcher};
+use crate::guard::Author;
 use crate::protocol::results::{Ended, Wait, Waited};
-use crate::protocol::{Error, Result, TerminalId, params};
+use crate::protocol::{Code, Error, MAX_TERMINALS, Result, TerminalId, params};
+use crate::server::Server;
+use crate::terminals::{Progress, Source, Watch};
 
 /// The most that an answer is put off so that its read is of a terminal at rest.
 const SETTLE_LIMIT: Duration = Duration::from_millis(150);
-const MAX_PATTERN_BYTES: usize = 4096;
+
+/// What ends a wait, besides an exit. With no pattern and no quiet time it is a prompt or a question.
+#[derive(Clone)]
+pub struct Goal {
+    pub pattern: Option<Arc<Regex>>,
+    pub quiet: Option<Duration>,
+    pub began: Instant,
+    pub timeout: Duration,
+}
+
+/// How the wait on one terminal ended.
+pub struct Ending {
+    id: TerminalId,
+    watch: Watch,
+    ended: Ended,
+    matched: Option<String>,
+}
 
 pub async fn wait(task: &Task, params: params::Wait) -> Result<Wait> {
-    let id = task.find_readable(&params.session_id)?;
-    let quiet = params.quiet_ms.map(|quiet| params::duration(Some(quiet)));
-    let pattern = params.pattern.as_deref().map(compile);
+    let ids = find_terminals(task, &params)?;
+    let max_bytes = params::max_bytes(params.max_bytes)?;
+    let mut watches = Vec::new();
+    for &id in &ids {
+        watches.push(
+            match read::named_moment(task, id, params.since.as_deref())? {
+                Some(moment) => Watch::from_read(Author::Agent(task.agent().clone()), moment),
+                None => default_watch(task, id),
+            },
+        );
+        task.shared
+            .with(|server| server.guard.began_to_wait(task.agent(), id));
+    }
     let goal = Goal {
-        pattern: pattern.transpose()?.map(Arc::new),
-        quiet: quiet.transpose()?,
-    };
-    let since = match read::named_moment(task, id, params.since.as_deref())? {
-        Some(moment) => Since {
-            moment,
-            enter: None,
+        quiet: params
+            .quiet_ms
+            .map(|quiet| params::duration(Some(quiet)))
+            .transpose()?,
+        timeout: params::duration(params.timeout_ms)?,
+        began: Instant::now(),
+        pattern: match params.pattern {
+            Some(pattern) => Some(search::compile(pattern).await?),
+            None => None,
         },
-        None => default_since(task, id),
     };
-    task.shared
-        .with(|server| server.guard.began_to_wait(task.agent(), id));
-    let result = watch(task, id, since, goal, params::duration(params.timeout_ms)?).await;
-    task.require_read(id)?;
+    let ending = first_to_end(task, ids.into_iter().zip(watches), &goal).await;
+    let result = report(task, ending, &goal, max_bytes).await;
+    task.require_read(result.session_id)?;
     Ok(result)
 }
 
-/// The caller's last Enter there, else its last read, else the terminal's start.
-pub fn default_since(task: &Task, id: TerminalId) -> Since {
+fn find_terminals(task: &Task, params: &params::Wait) -> Result<Vec<TerminalId>> {
+    let invalid = |message: &str| Err(Error::new(Code::InvalidRequest, message));
+    let named = match (&params.session_id, &params.session_ids) {
+        (Some(id), None) => std::slice::from_ref(id),
+        (None, Some(ids)) if (1..=MAX_TERMINALS).contains(&ids.len()) => ids,
+        _ => return invalid("give `sessionId`, or `sessionIds` with 1 to 256 ids, and not both"),
+    };
+    if named.len() > 1 && params.since.is_some() {
+        return invalid("`since` names a read of one terminal, so it cannot go with several");
+    }
+    named.iter().map(|id| task.find_readable(id)).collect()
+}
+
+/// From the caller's last Enter there, else its last read, else the terminal's start.
+pub fn default_watch(task: &Task, id: TerminalId) -> Watch {
     task.shared.look(
         |server| match server.terminals[id].last_enter_of(task.agent()) {
-            Some(enter) => Since::of(enter),
-            None => Since {
-                moment: server.guard.last_read(task.agent(), id).unwrap_or_default(),
-                enter: None,
-            },
+            Some(enter) => Watch::from_enter(enter),
+            None => {
+                let since = server.guard.last_read(task.agent(), id);
+                Watch::from_read(
+                    Author::Agent(task.agent().clone()),
+                    since.unwrap_or_default(),
+                )
+            }
         },
     )
 }
 
-fn compile(pattern: &str) -> Result<Regex> {
-    let invalid = |why: String| {
-        Error::malformed(-32602, &format!("the pattern cannot be used: {why}"))
-            .resolve("Give a regular expression in Rust's syntax.")
+async fn first_to_end(
+    task: &Task,
+    watches: impl Iterator<Item = (TerminalId, Watch)>,
+    goal: &Goal,
+) -> Ending {
+    let mut waits: Vec<_> = watches
+        .map(|(id, watch)| Box::pin(follow(task, id, watch, goal)))
+        .collect();
+    // Several may have ended before the call.
+    let ended_at = |ending: &Ending| {
+        task.shared.look(|server| {
+            let terminal = &server.terminals[ending.id];
+            let command = ending
+                .watch
+                .verdict(terminal)
+                .command
+                .and_then(|serial| terminal.command(serial));
+            command
+                .and_then(|command| Some(command.began + command.duration?))
+                .unwrap_or(terminal.last_activity())
+        })
     };
-    if pattern.len() > MAX_PATTERN_BYTES {
-        return Err(invalid(format!("it is over {MAX_PATTERN_BYTES} bytes")));
-    }
-    let built = RegexBuilder::new(pattern)
-        .multi_line(true)
-        .size_limit(2 << 20)
-        .build();
-    built.map_err(|error| {
-        invalid(
-            error
-                .to_string()
-                .lines()
-                .last()
-                .unwrap_or_default()
-                .to_owned(),
-        )
+    poll_fn(|context| {
+        let mut endings = Vec::new();
+        for wait in &mut waits {
+            if let Poll::Ready(ending) = wait.as_mut().poll(context) {
+                endings.push(ending);
+            }
+        }
+        if endings.len() > 1 {
+            endings.sort_by_cached_key(|ending| {
+                (ending.ended != Ended::Timeout)
+                    .then(|| ended_at(ending))
+                    .ok_or(())
+            });
+        }
+        endings
+            .into_iter()
+            .next()
+            .map_or(Poll::Pending, Poll::Ready)
     })
+    .await
 }
 
-pub async fn watch(
-    task: &Task,
-    id: TerminalId,
-    since: Since,
-    goal: Goal,
-    timeout: Duration,
-) -> Wait {
-    let began = Instant::now();
-    let mut watcher = Watcher::new(
-        since,
-        goal,
-        task.reading(id, crate::protocol::DEFAULT_READ_BYTES),
-        began,
-    );
+pub async fn follow(task: &Task, id: TerminalId, mut watch: Watch, goal: &Goal) -> Ending {
+    let deadline = goal.began + goal.timeout;
+    let mut search = goal
+        .pattern
+        .clone()
+        .map(|pattern| Search::new(pattern, task.reading(id, usize::MAX)));
+    let (mut matched, mut has_searched_once) = (None, false);
     let ended = loop {
-        if watcher.matches(task, id, began + timeout).await && task.may_read(id) {
-            break Ended::Pattern;
-        }
-        let look_again = match task.with_terminal(id, |terminal| watcher.look(terminal)) {
-            _ if !task.may_read(id) => break Ended::Cancelled,
-            Ok(ended) => break ended,
-            Err(_) if began.elapsed() >= timeout => break Ended::Timeout,
-            Err(time) => time.unwrap_or(began + timeout).min(began + timeout),
-        };
-        if task.next_change(id, Some(look_again)).await.is_err() {
+        if !task.may_read(id) || task.call.check().is_err() {
             break Ended::Cancelled;
         }
+        if matched.is_some() {
+            break Ended::Pattern;
+        }
+        let look_again = match task
+            .shared
+            .with(|server| look(server, id, &mut watch, search.as_mut(), goal))
+        {
+            Progress::Ended(ended) => break ended,
+            // However short the time, what is there already gets searched.
+            Progress::Goes(_)
+                if search.is_some()
+                    && !has_searched_once
+                    && Instant::now() < deadline + SETTLE_LIMIT =>
+            {
+                deadline + SETTLE_LIMIT
+            }
+            Progress::Goes(_) if Instant::now() >= deadline => break Ended::Timeout,
+            Progress::Goes(time) => time.map_or(deadline, |time| time.min(deadline)),
+        };
+        let found = async {
+            match &mut search {
+                Some(search) => search.finished().await,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            line = found => (matched, has_searched_once) = (line, true),
+            _ = task.next_change(id, Some(look_again)) => {}
+        }
     };
+    Ending {
+        id,
+        watch,
+        ended,
+        matched,
+    }
+}
+
+fn is_drafting(server: &Server, id: TerminalId) -> bool {
+    server
+        .guard
+        .author(id, &server.terminals[id].look())
+        .is_some()
+}
+
+fn look(
+    server: &mut Server,
+    id: TerminalId,
+    watch: &mut Watch,
+    search: Option<&mut Search>,
+    goal: &Goal,
+) -> Progress {
+    let (now, terminal) = (Instant::now(), &server.terminals[id]);
+    watch.skip_echo(terminal);
+    if let Some(search) = search {
+        // An open update hides output that has been counted.
+        let outputs = 2 * server.guard.counts(id).outputs
+            + u64::from(terminal.term().open_update().is_none());
+        search.keep_up(watch, terminal, outputs, server.guard.has_unsent_text(id));
+        if !search.has_searched(outputs) {
+            return Progress::Goes(None);
+        }
+        if watch.is_command_over(terminal) && watch.verdict(terminal).is_failure() {
+            return Progress::Ended(Ended::Prompt);
+        }
+    }
+    match goal
+        .quiet
+        .map(|quiet| terminal.last_activity().max(goal.began) + quiet)
+    {
+        _ if terminal.exit().is_some() => Progress::Ended(Ended::Exited),
+        Some(quiet_at) if now >= quiet_at => Progress::Ended(Ended::Quiet),
+        None if goal.pattern.is_none() => watch.progress(&mut server.terminals[id], now),
+        quiet_at => Progress::Goes(quiet_at),
+    }
+}
+
+pub async fn report(task: &Task, ending: Ending, goal: &Goal, max_bytes: usize) -> Wait {
+    let Ending {
+        id,
+        watch,
+        ended,
+        matched,
+    } = ending;
     // An owner needs no fresh read, but after a match it too would like the exit code that follows.
-    let at_ease = task.shared.look(|server| {
+    let is_at_ease = task.shared.look(|server| {
         server.guard.driver(id) == Some(task.agent())
-            && !server.terminals[id].term().marks.is_running()
+            && server.terminals[id].term().marks.running().is_none()
     });
-    if matches!(ended, Ended::Prompt | Ended::Pattern) && !at_ease {
+    if matches!(ended, Ended::Prompt | Ended::Pattern) && !is_at_ease {
         task.settle(id, Instant::now() + SETTLE_LIMIT).await;
     }
-    let read = read::screen(task, id).await;
-    let (output, exit_code) = if task.may_read(id) {
-        task.shared
-            .with(|server| watcher.result(&mut server.terminals[id], &server.guard, ended))
-    } else {
-        Default::default()
+    let reading = task.reading(id, max_bytes);
+    let (verdict, own, all) = task.shared.look(|server| {
+        let terminal = &server.terminals[id];
+        let own = watch.own_output(terminal, reading);
+        // A pattern may be found in what comes after the command, as from a job that it left running.
+        let may_be_later =
+            goal.pattern.is_some() && ended != Ended::Prompt && watch.is_command_over(terminal);
+        let all = (own.is_none() || may_be_later)
+            .then(|| watch.output(terminal, is_drafting(server, id), reading));
+        (watch.verdict(terminal), own, all)
+    });
+    let pattern = goal.pattern.clone();
+    let is_small = pattern.is_none() && own.iter().chain(&all).all(Source::is_small);
+    let abridge = move || {
+        let has_match = |own: &Source| {
+            pattern
+                .as_ref()
+                .is_some_and(|pattern| own.find(pattern, "", reading).is_some())
+        };
+        let own = own.filter(|own| all.is_none() || has_match(own));
+        own.or(all)
+            .map(|source| source.abridged(reading))
+            .unwrap_or_default()
     };
-    Wait {
-        waited: Waited {
+    let mut output = if is_small {
+        abridge()
+    } else {
+        task.make_aside(abridge).await
+    };
+    if let Some(prompt) = watch.unmarked_prompt().filter(|_| ended == Ended::Input) {
+        let (rest, last) = output.text.rsplit_once('\n').unwrap_or(("", &output.text));
+        if last == prompt {
+            output.text.truncate(rest.len());
+        }
+    }
+    let read = read::screen(task, id, max_bytes).await;
+    let mut waited = Waited {
+        ended,
+        command_id: None,
+        exit_code: None,
+        rejected: false,
+        matched: None,
+        output: String::new(),
+        truncated: false,
+        lines_left_out: None,
+    };
+    if task.may_read(id) {
+        waited = Waited {
             ended,
-            exit_code,
+            command_id: verdict.command.map(|serial| serial.to_string()),
+            exit_code: verdict.exit_code,
+            rejected: verdict.is_rejected,
+            matched,
             output: output.text,
             truncated: output.truncated,
-        },
+            lines_left_out: output.truncated.then_some(output.lines_left_out),
+        };
+    }
+    Wait {
+        session_id: id,
+        waited,
         read,
     }
 }

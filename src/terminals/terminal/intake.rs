@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::Terminal;
+use super::{Command, Terminal};
 use crate::sys::Chunk;
 use crate::term::{Event, Term};
 use crate::text::Utf8Stream;
@@ -24,6 +24,8 @@ pub enum Intake {
 pub struct Output {
     pub text: String,
     pub events: Vec<Event>,
+    /// The marked commands that have ended with it.
+    pub ended: Vec<Command>,
     /// The person is waiting for it.
     pub is_echo: bool,
     pub at: Instant,
@@ -113,14 +115,30 @@ impl Terminal {
         }
     }
 
+    /// Says how much of `text` was taken. The echo of the person's typing ahead ends a slice.
+    fn feed_slice(&mut self, text: &str) -> usize {
+        let Some(echo) = self.find_echo(text) else {
+            return self.term.feed_within(text, SLICE_COST);
+        };
+        let used = self.term.feed_within(&text[..echo.start], SLICE_COST);
+        if used < echo.start {
+            return used;
+        }
+        let from = self.term.position();
+        self.term.feed(&text[echo.clone()]);
+        self.note_echo(from, self.term.position());
+        echo.end
+    }
+
     fn feed(&mut self, mut text: String) -> Output {
-        let used = self.term.feed_within(&text, SLICE_COST);
+        let used = self.feed_slice(&text);
         self.reader.taken_in += used as u64;
         if used < text.len() {
             self.reader.left = text.split_off(used);
             self.wake_reader();
         }
         let now = Instant::now();
+        self.vouch_for_marks();
         self.term.guess_input();
         let events = self.term.take_events();
         if events.contains(&Event::PastesAsked) {
@@ -143,6 +161,7 @@ impl Terminal {
         Output {
             text,
             events,
+            ended: self.follow_marks(now),
             is_echo,
             at: now,
         }

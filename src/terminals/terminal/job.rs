@@ -68,8 +68,9 @@ impl Terminal {
         let Some(job) = self.pty().map(|pty| pty.job()) else {
             return;
         };
-        let is_own_shell =
-            self.child() == Some(job) && self.term.marks.are_own() && !self.term.marks.is_running();
+        let is_own_shell = self.child() == Some(job)
+            && self.term.marks.are_own()
+            && self.term.marks.running().is_none();
         let members = if is_own_shell {
             vec![job]
         } else {
@@ -84,6 +85,30 @@ impl Terminal {
         };
         self.jobs.asks += 1;
         self.jobs.known = None;
+    }
+
+    /// Takes the marks of nested shells, if such a shell or a relay is in the foreground.
+    pub(super) fn vouch_for_marks(&mut self) {
+        let Some(pty) = &self.pty else { return };
+        let pty = pty.get_ref();
+        self.term.marks.vouch(|shell, has_started| {
+            let job = pty.job();
+            // By the time that its mark is read, a shell may have started the command.
+            let has_made_way = || {
+                has_started
+                    && sys::ancestry(job)
+                        .take(8)
+                        .any(|process| process.pid == shell && process.session == pty.child)
+            };
+            if sys::group_of(shell) == Some(job) || has_made_way() {
+                return Some(shell);
+            }
+            let members = sys::job_members(pty.child, job);
+            let relay = named(&members).find(|process| {
+                guard::is_relay(&process.name) || sys::holds_a_terminal(process.pid)
+            });
+            relay.map(|process| process.pid)
+        });
     }
 
     /// How many times a program has turned paste mode on.
@@ -173,7 +198,14 @@ impl Terminal {
         let asked_for_pastes = asker.job == setting.job
             && reader.is_none_or(|pid| asker.members.contains(&pid))
             && must_remain.iter().all(|pid| members.contains(pid))
-            && !(is_shell && setting.command.is_some() && self.child() == reader);
+            && !(is_shell
+                && reader.is_some()
+                && self
+                    .term
+                    .marks
+                    .running()
+                    .and_then(|command| command.holder())
+                    == reader);
         Job {
             name,
             waiting,

@@ -1,5 +1,6 @@
 //! One terminal: its PTY, its emulator, and its life from start to exit.
 
+mod commands;
 mod intake;
 mod job;
 mod label;
@@ -10,6 +11,7 @@ mod send;
 use std::rc::Rc;
 use std::time::Instant;
 
+pub use commands::Command;
 pub use intake::{Intake, Output};
 pub use job::Rigor;
 pub use outbox::Receipt;
@@ -42,6 +44,7 @@ pub struct Terminal {
     reader: intake::Reader,
     outbox: outbox::Outbox,
     enters: send::Enters,
+    commands: commands::Commands,
     jobs: job::Jobs,
     label: label::Label,
     /// The size that its owner asked for.
@@ -69,6 +72,7 @@ impl Terminal {
             outbox: outbox::Outbox::default(),
             enters: send::Enters::default(),
             label: label::Label::new(started.program, started.folder, started.has_scripts),
+            commands: commands::Commands::default(),
             jobs: job::Jobs::default(),
             asked_size: None,
             last_activity: Instant::now(),

@@ -3,7 +3,7 @@
 use super::Terminal;
 use super::job::Rigor;
 use crate::guard::{Counts, Evidence, Job, Look, Moment, Setting};
-use crate::sys::Pid;
+use crate::sys::{self, Pid};
 use crate::term::{Mode, Prompt};
 
 impl Terminal {
@@ -12,8 +12,7 @@ impl Terminal {
             .pty()
             .map(|pty| (pty.job(), pty.line_mode()))
             .unwrap_or_default();
-        let marks = &self.term.marks;
-        let running = marks.last().filter(|_| marks.is_running());
+        let running = self.term.marks.running();
         Setting {
             job,
             command: running.map(|prompt| prompt.serial),
@@ -59,13 +58,11 @@ impl Terminal {
         }
     }
 
-    /// The marked prompt that is on the screen with the shell in the foreground.
-    fn shown_prompt(&self, job: Pid) -> Option<&Prompt> {
-        let marks = &self.term.marks;
-        let is_foreground = !marks.are_own() || self.child() == Some(job);
-        marks
-            .waiting()
-            .filter(|_| self.pty.is_some() && is_foreground)
+    /// The marked prompt that is on the screen with its shell, or the relay to it, in the foreground.
+    pub(super) fn shown_prompt(&self, job: Pid) -> Option<&Prompt> {
+        let is_foreground = |holder: Pid| holder == job || sys::group_of(holder) == Some(job);
+        let prompt = self.term.marks.waiting().filter(|_| self.pty.is_some())?;
+        prompt.holder().is_none_or(is_foreground).then_some(prompt)
     }
 
     /// Whether a marked shell waits for a command, with none entered yet.
@@ -75,11 +72,13 @@ impl Terminal {
     }
 
     pub fn moment(&self, counts: Counts, setting: Setting) -> Moment {
+        let at_prompt = self.shown_prompt(setting.job).is_some();
         Moment {
             counts,
             position: self.term.position(),
             prompt: self.term.marks.last().map_or(0, |prompt| prompt.serial),
-            at_prompt: self.shown_prompt(setting.job).is_some(),
+            at_prompt,
+            above: (!at_prompt).then(|| self.term.fingerprint()),
         }
     }
 }

@@ -18,7 +18,10 @@ const MAX_AGENTS: usize = 256;
 /// An Enter, and what was on the line at it.
 #[derive(Clone)]
 pub struct Enter {
+    pub author: Author,
     pub moment: Moment,
+    /// The serial of the marked prompt that it was pressed at, or of the command that was running.
+    pub command: Option<u64>,
     /// The prompt before the text, where no marks tell it.
     pub prompt: String,
     /// Text that came with the Enter, and had yet to be echoed.
@@ -135,15 +138,25 @@ impl Terminal {
                 .unwrap_or_default()
                 .trim_end()
                 .to_owned();
-            self.enters.push(
-                author,
-                Enter {
-                    moment,
-                    prompt,
-                    unechoed: unechoed.to_owned(),
-                    paste_requests: self.paste_requests(),
+            let marks = &self.term.marks;
+            let running = || {
+                marks
+                    .all()
+                    .rfind(|prompt| prompt.is_running())
+                    .map(|prompt| prompt.serial)
+            };
+            self.enters.push(Enter {
+                author: author.clone(),
+                command: if moment.at_prompt {
+                    Some(moment.prompt)
+                } else {
+                    running()
                 },
-            );
+                moment,
+                prompt,
+                unechoed: unechoed.to_owned(),
+                paste_requests: self.paste_requests(),
+            });
         }
         if matches!(stroke, Stroke::Enter | Stroke::Interrupt) {
             self.term.marks.set_entered(stroke == Stroke::Enter);
@@ -151,7 +164,7 @@ impl Terminal {
     }
 
     /// The latest Enters, whoever pressed them, oldest first.
-    pub fn enters(&self) -> impl Iterator<Item = &Enter> {
+    pub fn enters(&self) -> impl DoubleEndedIterator<Item = &Enter> {
         self.enters.latest.iter()
     }
 
@@ -184,8 +197,8 @@ impl Terminal {
 }
 
 impl Enters {
-    fn push(&mut self, author: &Author, enter: Enter) {
-        if let Author::Agent(agent) = author {
+    fn push(&mut self, enter: Enter) {
+        if let Author::Agent(agent) = &enter.author {
             self.by_agent.retain(|(known, _)| known != agent);
             if self.by_agent.len() == MAX_AGENTS {
                 self.by_agent.pop_front();

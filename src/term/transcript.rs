@@ -1,0 +1,265 @@
+//! History and the screen as one text that any thread can read, for an agent or for a copy.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+
+use super::Term;
+use super::history::History;
+use super::passage::{Excerpt, Passage, Reading};
+use crate::geometry::{Point, Position};
+use crate::guard::{Fingerprint, mask};
+
+/// The most lines before or after a passage that are looked at for the rest of a secret.
+const MAX_CONTEXT: u64 = 256;
+/// How many lines are masked at a time, which bounds the memory that a long text takes.
+const PIECE_LINES: u64 = 1024;
+
+impl History {
+    /// The text from one place to another, as the person sees it.
+    pub fn copy(&self, from: Position, to: Position) -> String {
+        let mut text = String::new();
+        for number in self.lines_between(from, to) {
+            let line = self.line(number);
+            let start = if number == from.line {
+                line.locate(from.column).0
+            } else {
+                0
+            };
+            let end = if number == to.line {
+                line.locate(to.column).0
+            } else {
+                line.text().len()
+            };
+            text.extend(line.runs_with_tabs(start.min(end)..end).map(|(run, _)| run));
+            if !self.is_continued(number) {
+                text.truncate(text.trim_end_matches(' ').len());
+                text.push('\n');
+            }
+        }
+        text.truncate(text.trim_end_matches([' ', '\n']).len());
+        text
+    }
+
+    fn lines_between(&self, from: Position, to: Position) -> Range<u64> {
+        from.line.max(self.first())..to.line.saturating_add(1).min(self.end())
+    }
+
+    fn push_whole(&self, number: u64, passage: &mut Passage) {
+        if self.has_unreadable(number) || self.has_tabs(number) || passage.is_styled() {
+            let line = self.line(number);
+            passage.push(&line, 0..line.text().len());
+        } else {
+            passage.push_str(self.text(number));
+        }
+        if !self.is_continued(number) {
+            passage.end_line();
+        }
+    }
+
+    /// A passage that begins at line `first`, after those in which a secret that reaches it could
+    /// have begun.
+    pub(super) fn passage_from(&self, first: u64, reading: Reading) -> Passage {
+        let mut start = first;
+        while reading.masks && start > self.first() && first - start < MAX_CONTEXT {
+            if !self.is_continued(start - 1) && !mask::is_key_line(self.text(start - 1)) {
+                break;
+            }
+            start -= 1;
+        }
+        let mut passage = Passage::new(reading);
+        for number in start..first {
+            self.push_whole(number, &mut passage);
+        }
+        passage.begin();
+        passage
+    }
+}
+
+/// A terminal's history and screen at one moment. It shares their storage, so it is cheap to make.
+pub struct Transcript {
+    lines: History,
+    /// No agent reads a line before this one.
+    readable_from: u64,
+}
+
+impl Transcript {
+    fn readable(&self, from: Position) -> Position {
+        from.max(Position::start_of(self.readable_from))
+    }
+
+    /// How many lines from `from` on history no longer has.
+    pub fn lines_lost(&self, from: Position) -> u64 {
+        self.lines.first().saturating_sub(self.readable(from).line)
+    }
+
+    /// How many lines, or pieces of long ones, lie between two places.
+    pub fn span(&self, from: Position, to: Position) -> u64 {
+        let lines = self.lines.lines_between(self.readable(from), to);
+        lines.end.saturating_sub(lines.start)
+    }
+
+    /// The end of the text between two places, without trailing blanks.
+    pub fn between(&self, from: Position, to: Position, reading: Reading) -> Excerpt {
+        let from = self.readable(from);
+        let wanted = self.enough_of(self.lines.lines_between(from, to), reading.max_bytes);
+        let truncated = wanted.start > from.line && from < to;
+        Excerpt {
+            truncated,
+            ..self.piece(wanted, from, to, reading)
+        }
+        .keep_end(reading)
+    }
+
+    /// All the text between two places, whole and uncut, a piece at a time.
+    pub fn pieces(
+        &self,
+        from: Position,
+        to: Position,
+        reading: Reading,
+    ) -> impl Iterator<Item = Excerpt> {
+        let from = self.readable(from);
+        let lines = self.lines.lines_between(from, to);
+        let starts = lines.clone().step_by(PIECE_LINES as usize);
+        starts.map(move |start| {
+            self.piece(start..lines.end.min(start + PIECE_LINES), from, to, reading)
+        })
+    }
+
+    fn piece(&self, wanted: Range<u64>, from: Position, to: Position, reading: Reading) -> Excerpt {
+        if wanted.is_empty() {
+            return Excerpt::default();
+        }
+        let lines = &self.lines;
+        let mut passage = lines.passage_from(wanted.start, reading);
+        for number in wanted.clone() {
+            if number == from.line || number == to.line {
+                self.push_edge(number, from, to, &mut passage);
+            } else {
+                lines.push_whole(number, &mut passage);
+            }
+        }
+        if wanted.end <= to.line {
+            passage.end();
+        }
+        let rest = (wanted.end..lines.end()).take(MAX_CONTEXT as usize);
+        for number in rest.take_while(|&number| reading.masks && lines.is_continued(number - 1)) {
+            lines.push_whole(number, &mut passage);
+        }
+        passage.finish()
+    }
+
+    /// Leaves out the first of `lines`, which would only be cut off again.
+    fn enough_of(&self, lines: Range<u64>, max_bytes: usize) -> Range<u64> {
+        let mut bytes = 0usize;
+        for number in lines.clone().rev().skip(1) {
+            bytes += self.lines.text(number).trim_ascii_end().len();
+            bytes += usize::from(bytes > 0 && !self.lines.is_continued(number));
+            if bytes > max_bytes {
+                return number..lines.end;
+            }
+        }
+        lines
+    }
+
+    /// Adds a line in which what is wanted starts or ends.
+    fn push_edge(&self, number: u64, from: Position, to: Position, passage: &mut Passage) {
+        let line = self.lines.line(number);
+        let length = line.text().len();
+        let start = if number == from.line {
+            line.locate(from.column).0
+        } else {
+            0
+        };
+        let end = if number == to.line {
+            line.locate(to.column).0.max(start)
+        } else {
+            length
+        };
+        passage.push(&line, 0..start);
+        if number == from.line {
+            passage.begin();
+        }
+        passage.push(&line, start..end);
+        if number == to.line {
+            passage.end();
+        }
+        passage.push(&line, end..length);
+        if !self.lines.is_continued(number) {
+            passage.end_line();
+        }
+    }
+
+    /// Where the last `count` lines start, not counting blank ones at the end.
+    pub fn start_of_last(&self, count: usize) -> Position {
+        let lines = &self.lines;
+        let oldest = lines.first().max(self.readable_from);
+        let starts = (oldest..lines.end())
+            .rev()
+            .skip_while(|&number| lines.text(number).trim_ascii().is_empty())
+            .filter(|&number| number == oldest || !lines.is_continued(number - 1));
+        Position::start_of(starts.take(count).last().unwrap_or(lines.end()))
+    }
+
+    pub fn last(&self, count: usize, reading: Reading) -> Excerpt {
+        self.between(self.start_of_last(count), Position::END, reading)
+    }
+
+    /// The first line of `earlier` that a program has drawn over since.
+    pub fn first_redrawn(&self, earlier: &Fingerprint) -> Option<u64> {
+        let numbered = (earlier.first_line..).zip(earlier.lines.iter());
+        let mut kept = numbered.filter(|(number, _)| *number >= self.lines.first());
+        let now = |number: u64| {
+            hash_of(if number < self.lines.end() {
+                self.lines.text(number)
+            } else {
+                ""
+            })
+        };
+        kept.find(|(number, hash)| now(*number) != **hash)
+            .map(|(number, _)| number)
+    }
+}
+
+/// What stands for a line in a `Fingerprint`.
+pub fn hash_of(line: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    line.trim_end().hash(&mut hasher);
+    hasher.finish()
+}
+
+impl Term {
+    pub fn transcript(&self) -> Transcript {
+        Transcript {
+            lines: self.document(),
+            readable_from: self.readable_from,
+        }
+    }
+
+    /// The oldest line that history still has.
+    pub fn oldest_line(&self) -> u64 {
+        self.history().first()
+    }
+
+    /// The whole lines on the primary screen above the cursor's.
+    pub fn fingerprint(&self) -> Fingerprint {
+        let (mut lines, mut line) = (Vec::new(), String::new());
+        let above = if self.is_alternate() {
+            0
+        } else {
+            self.cursor().row.into()
+        };
+        for row in 0..above {
+            line.push_str(self.row(row).text());
+            if !self.is_wrapped(row) {
+                lines.push(hash_of(&line));
+                line.clear();
+            }
+        }
+        let top = self.position_of(Point::default());
+        let is_partial = top.column > 0 && !lines.is_empty();
+        Fingerprint {
+            first_line: top.line + u64::from(is_partial),
+            lines: lines[usize::from(is_partial)..].into(),
+        }
+    }
+}

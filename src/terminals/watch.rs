@@ -1,0 +1,309 @@
+//! What a terminal has done since some moment: whether that ends a wait, and what it printed.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use super::digest::{Parts, Source};
+use super::{Enter, Rigor, Terminal};
+use crate::geometry::Position;
+use crate::guard::{Author, Moment};
+use crate::protocol::results::Ended;
+use crate::term::{Prompt, Reading};
+
+const INPUT_QUIET: Duration = Duration::from_millis(500);
+/// How often a quiet job is looked at again, since it can start reading without printing.
+const JOB_POLL: Duration = Duration::from_millis(100);
+
+pub enum Progress {
+    Ended(Ended),
+    /// Look again at this time, or when the terminal changes.
+    Goes(Option<Instant>),
+}
+
+/// How the command that a wait is about has ended.
+#[derive(Default)]
+pub struct Verdict {
+    pub command: Option<u64>,
+    pub exit_code: Option<i32>,
+    /// The shell ran nothing, and came back with a complaint.
+    pub is_rejected: bool,
+}
+
+impl Verdict {
+    pub fn is_failure(&self) -> bool {
+        self.is_rejected || self.exit_code.is_some_and(|code| code != 0)
+    }
+}
+
+pub struct Watch {
+    watcher: Author,
+    since: Moment,
+    /// The Enter that was pressed at that moment.
+    enter: Option<Enter>,
+}
+
+impl Watch {
+    pub fn from_read(watcher: Author, since: Moment) -> Self {
+        Self {
+            watcher,
+            since,
+            enter: None,
+        }
+    }
+
+    pub fn from_enter(enter: &Enter) -> Self {
+        Self {
+            watcher: enter.author.clone(),
+            since: enter.moment.clone(),
+            enter: Some(enter.clone()),
+        }
+    }
+
+    /// If a line was entered where the read was taken, what is new starts after that Enter.
+    pub fn skip_echo(&mut self, terminal: &Terminal) {
+        let inputs = |moment: &Moment| moment.counts.person_inputs + moment.counts.agent_inputs;
+        let since = &self.since;
+        let next = terminal
+            .enters()
+            .find(|enter| inputs(&enter.moment) >= inputs(since));
+        let is_on_that_line = |enter: &&Enter| {
+            enter.moment.position.line == since.position.line
+                && enter.moment.counts.outputs >= since.counts.outputs
+        };
+        if let Some(enter) = next.filter(is_on_that_line)
+            && self.enter.is_none()
+            && since.counts.outputs > 0
+        {
+            self.since = enter.moment.clone();
+            self.enter = Some(enter.clone());
+        }
+    }
+
+    /// The marked command that the watcher's own Enter started, or answered a question of.
+    fn own_serial(&self) -> Option<u64> {
+        self.enter
+            .as_ref()
+            .filter(|enter| enter.author == self.watcher)?
+            .command
+    }
+
+    fn own_prompt<'a>(&self, terminal: &'a Terminal) -> Option<&'a Prompt> {
+        terminal.term().marks.get(self.own_serial()?)
+    }
+
+    /// Whether the watcher's command has ended, and its shell has got as far as the next prompt.
+    pub fn is_command_over(&self, terminal: &Terminal) -> bool {
+        let marks = &terminal.term().marks;
+        let Some(serial) = self.own_serial() else {
+            return false;
+        };
+        let Some(end) = marks
+            .get(serial)
+            .map_or(Some(Position::default()), |prompt| prompt.end)
+        else {
+            return false;
+        };
+        marks.after(serial).any(|next| {
+            next.start >= end && !next.is_abandoned && next.input.is_some()
+                || next.start > end && next.end.is_some()
+        })
+    }
+
+    /// How a wait with no pattern and no quiet time stands.
+    pub fn progress(&self, terminal: &mut Terminal, now: Instant) -> Progress {
+        if self.is_command_over(terminal) || terminal.at_prompt() && !terminal.has_unread_input() {
+            return Progress::Ended(Ended::Prompt);
+        }
+        let quiet_at = terminal.last_activity() + INPUT_QUIET;
+        if now < quiet_at {
+            return Progress::Goes(Some(quiet_at));
+        }
+        let requests = self.enter.as_ref().map(|enter| enter.paste_requests);
+        let has_asked_again = requests != Some(terminal.paste_requests());
+        let evidence = terminal.evidence(Rigor::Quick);
+        // Behind a slow relay, the prompt at which Enter was pressed may still be there.
+        let is_old_line = self.enter.is_some()
+            && !evidence.look.screen.alternate
+            && terminal.term().position() == self.since.position;
+        if evidence.awaits_answer(has_asked_again) && !(is_old_line && evidence.is_unseen()) {
+            return Progress::Ended(Ended::Input);
+        }
+        Progress::Goes(Some(now + JOB_POLL))
+    }
+
+    pub fn verdict(&self, terminal: &Terminal) -> Verdict {
+        let marks = &terminal.term().marks;
+        let last_ended = || {
+            let before_prompt = marks.waiting().and_then(|waiting| {
+                marks
+                    .all()
+                    .rfind(|prompt| prompt.serial < waiting.serial && !prompt.is_abandoned)
+            });
+            before_prompt.filter(|prompt| {
+                prompt.serial >= self.since.prompt || prompt.end >= Some(self.since.position)
+            })
+        };
+        let prompt = if self.own_serial().is_some() {
+            self.own_prompt(terminal)
+        } else {
+            last_ended()
+        };
+        let mut verdict = Verdict {
+            command: prompt
+                .filter(|prompt| terminal.command(prompt.serial).is_some())
+                .map(|prompt| prompt.serial),
+            exit_code: prompt.and_then(|prompt| prompt.exit_code),
+            is_rejected: false,
+        };
+        if let Some(prompt) = prompt.filter(|prompt| self.was_refused(prompt, terminal)) {
+            verdict.is_rejected = true;
+            verdict.exit_code = prompt.status.filter(|&status| status != 0);
+        }
+        if let Some(exit) = terminal.exit()
+            && (prompt.is_none_or(|prompt| prompt.end.is_none()))
+        {
+            verdict.exit_code = exit.code;
+        }
+        verdict
+    }
+
+    /// An empty line or a comment runs nothing either, but prints nothing.
+    fn was_refused(&self, prompt: &Prompt, terminal: &Terminal) -> bool {
+        let Some(end) = prompt
+            .end
+            .filter(|_| prompt.output.is_none() && prompt.entered && !prompt.is_abandoned)
+        else {
+            return false;
+        };
+        let said = terminal.term().transcript().between(
+            self.since.position,
+            end,
+            Reading::WHOLE.at_most(256),
+        );
+        self.enter.is_some() && !said.text.trim().is_empty() && prompt.exit_code != Some(0)
+    }
+
+    /// The prompt at which the line was entered, where no marks tell it. A REPL shows it again.
+    pub fn unmarked_prompt(&self) -> Option<&str> {
+        let enter = self.enter.as_ref().filter(|_| !self.since.at_prompt)?;
+        Some(enter.prompt.as_str()).filter(|prompt| !prompt.is_empty())
+    }
+
+    /// Where what is new starts. There is nothing while the cursor is still on a line being typed.
+    fn start(&self, terminal: &Terminal, is_drafting: bool) -> Option<Position> {
+        let since = &self.since;
+        let entered_at = terminal
+            .term()
+            .marks
+            .get(since.prompt)
+            .filter(|_| since.at_prompt && self.enter.is_some());
+        match entered_at {
+            Some(prompt) => prompt.output.or(Some(since.position)),
+            None if self.enter.is_none()
+                && is_drafting
+                && terminal.term().position().line == since.position.line =>
+            {
+                None
+            }
+            None => Some(since.position),
+        }
+    }
+
+    fn parts(&self, terminal: &Terminal, ranges: Vec<Range<Position>>) -> Parts {
+        let mut parts = Parts::new(terminal.term().transcript(), ranges);
+        let starts_at_cursor = parts
+            .ranges
+            .first()
+            .is_some_and(|first| first.start == self.since.position);
+        if starts_at_cursor && !parts.include_redrawn(&self.since) {
+            parts.echo = self.enter.as_ref().map(|enter| enter.unechoed.clone());
+        }
+        parts
+    }
+
+    /// All that is new from `not_before` on, prompts and all.
+    pub fn everything(
+        &self,
+        terminal: &Terminal,
+        not_before: Position,
+        is_drafting: bool,
+        reading: Reading,
+    ) -> Source {
+        if terminal.term().is_alternate() {
+            return Source::Screen(terminal.term().read_screen(reading.at_most(usize::MAX)));
+        }
+        // Until the command starts, what is there may be only the rest of its echo.
+        let is_starting = self.since.at_prompt
+            && self.enter.is_some()
+            && terminal
+                .term()
+                .marks
+                .waiting()
+                .is_some_and(|prompt| prompt.serial == self.since.prompt);
+        let start = self.start(terminal, is_drafting).filter(|_| !is_starting);
+        let ranges = start.map(|start| start.max(not_before)..Position::END);
+        Source::Parts(Box::new(self.parts(terminal, Vec::from_iter(ranges))))
+    }
+
+    /// What the watcher's command printed, if the wait is about one.
+    pub fn own_output(&self, terminal: &Terminal, reading: Reading) -> Option<Source> {
+        let (prompt, marks) = (self.own_prompt(terminal)?, &terminal.term().marks);
+        if terminal.term().is_alternate() && prompt.end.is_none() {
+            return Some(Source::Screen(
+                terminal.term().read_screen(reading.at_most(usize::MAX)),
+            ));
+        }
+        // A shell that it started has prompts and commands of its own.
+        let nested = marks
+            .after(prompt.serial.max(self.since.prompt))
+            .next()
+            .map(|nested| nested.start);
+        let end = prompt
+            .end
+            .into_iter()
+            .chain(nested)
+            .min()
+            .unwrap_or(Position::END);
+        let start = self.start(terminal, false)?;
+        let ranges = terminal.without_echoes(prompt.serial, start, end);
+        Some(Source::Parts(Box::new(self.parts(terminal, ranges))))
+    }
+
+    /// All that is new, less each marked prompt and the command typed at it.
+    pub fn output(&self, terminal: &Terminal, is_drafting: bool, reading: Reading) -> Source {
+        let (term, marks) = (terminal.term(), &terminal.term().marks);
+        let Some(start) = self
+            .start(terminal, is_drafting)
+            .filter(|_| !term.is_alternate())
+        else {
+            return self.everything(terminal, Position::default(), is_drafting, reading);
+        };
+        let (mut ranges, mut from) = (Vec::new(), start);
+        for prompt in marks.after(self.since.prompt) {
+            let previous_end = marks
+                .get(prompt.serial - 1)
+                .and_then(|previous| previous.end);
+            ranges.push(
+                from..previous_end
+                    .unwrap_or(prompt.start)
+                    .min(prompt.start)
+                    .max(from),
+            );
+            // What a background job prints at an idle prompt is output too.
+            let is_idle = !is_drafting && !prompt.entered;
+            let resumes = prompt
+                .input
+                .filter(|input| is_idle && term.position() > *input);
+            from = prompt
+                .output
+                .or(prompt.end)
+                .or(resumes)
+                .unwrap_or(Position::END);
+        }
+        ranges.push(from..Position::END);
+        Source::Parts(Box::new(Parts {
+            are_apart: true,
+            ..self.parts(terminal, ranges)
+        }))
+    }
+}
