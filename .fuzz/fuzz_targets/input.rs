@@ -9,10 +9,10 @@ use keyward::geometry::Size;
 use keyward::protocol::TerminalId;
 use keyward::protocol::control::Depth;
 use keyward::term::{Term, encode};
-use keyward::ui::view::View;
-use keyward::ui::{Action, Decoder, Received, Painter, Purpose, Scene, Terms, Ui};
-use keyward::workspace::Workspace;
+use keyward::ui::facts::Facts;
+use keyward::ui::{Action, Decoder, Painter, Purpose, Scene, Terms, View};
 use keyward::workspace::command::Command;
+use keyward::workspace::{Viewpoint, Workspace};
 
 const ID: TerminalId = TerminalId(1);
 
@@ -33,10 +33,12 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         Config::default(),
         Instant::now(),
     );
-    let (mut workspace, mut ui, mut scene) =
-        (Workspace::new(size), Ui::new(&config), Scene::default());
-    workspace.add_tab(ID);
-    let mut terms = One(Term::new(workspace.area().body().size(), 30));
+    let mut workspace = Workspace::default();
+    workspace.add_tab(ID, size);
+    let mut view = View::new(&config, Viewpoint::default());
+    view.go_to(ID, &mut workspace);
+    let mut scene = Scene::default();
+    let mut terms = One(Term::new(size, 30));
     let text =
         "a e\u{301} 中文 👩\u{200d}💻 \x1b[31m❤\u{fe0f}\x1b[m/x.y\r\n\x1b]133;A\x07\n".repeat(5);
     terms.0.feed(&format!("\x1b[>{}u{text}", flags % 32));
@@ -46,40 +48,30 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         decoder.feed(piece, now, &mut inputs);
         decoder.deadline().inspect(|_| decoder.expire(&mut inputs));
         for input in inputs {
-            let actions = match input {
-                Received::Key(event) => Vec::from_iter(ui.key(event, &workspace, now)),
-                Received::Paste(bytes) => Vec::from_iter(ui.paste(bytes, &workspace)),
-                Received::Mouse(event) => ui.mouse(event, &scene, &workspace, &mut terms, now),
-                _ => Vec::new(),
-            };
-            for action in actions {
+            for action in view.interpret(input, &scene, &workspace, &mut terms, now) {
                 match action {
                     Action::Key(_, event) => drop(encode::key(&event, terms.0.modes())),
-                    Action::Run(Command::Prompt, _) => ui.prompt(Purpose::Command, ""),
-                    Action::Run(Command::Help, _) => ui.show_help(),
-                    Action::Run(Command::Numbers, _) => ui.show_numbers(),
-                    Action::Run(..) => drop(ui.copy_mode(ID, &workspace, &mut terms)),
+                    Action::Run(Command::Prompt, _) => view.prompt(Purpose::Command, ""),
+                    Action::Run(Command::Help, _) => view.show_help(),
+                    Action::Run(Command::Numbers, _) => view.show_numbers(),
+                    Action::Run(..) => drop(view.copy_mode(ID, &workspace, &mut terms)),
                     _ => {}
                 }
             }
         }
-        let terminals = [(ID, Default::default())].into();
-        let (holds, agents, recent) = Default::default();
-        let (workspace, config) = (&workspace, &config);
-        let view = View {
+        let facts = Facts {
             name: "w",
-            workspace,
-            config,
-            terminals,
-            holds,
+            workspace: &workspace,
+            config: &config,
+            terminals: [(ID, Default::default())].into(),
+            holds: Vec::new(),
             hold_seconds: 5,
             windows: 1,
-            notice: None,
             standing: None,
-            agents,
-            recent,
+            agents: Vec::new(),
+            recent: Vec::new(),
         };
-        scene = ui.draw(&view, size, false);
+        scene = view.draw(&facts, None, size, false);
         painter.paint(&scene, 0..size.rows.into(), &mut terms, &mut Vec::new());
     }
 });
