@@ -55,16 +55,10 @@ pub fn run(words: &[&str]) {
                 .chain([CURSOR_QUERY])
                 .for_each(|chunk| tty.write_all(chunk).unwrap());
             wait_for(&mut tty, b'R');
-            writeln!(
-                File::options()
-                    .append(true)
-                    .create(true)
-                    .open(result)
-                    .unwrap(),
-                "{}",
-                began.elapsed().as_secs_f64()
-            )
-            .unwrap();
+            // One write, so that the lines of children that end together do not mix.
+            let line = format!("{}\n", began.elapsed().as_secs_f64());
+            let results = File::options().append(true).create(true).open(result);
+            results.unwrap().write_all(line.as_bytes()).unwrap();
             wait_for(&mut tty, b'q');
         }
         ["flood", file] => {
