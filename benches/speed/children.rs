@@ -110,7 +110,7 @@ fn relay(mut tty: File, pty: &Pty) {
     }
 }
 
-/// The least that a multiplexer whose screen is vt100 must do. It keeps no history and draws nothing.
+/// The least that a multiplexer whose screen is vt100 must do. It draws nothing.
 fn parse_only(pty: &Pty) {
     let mut parser = crate::emulator::bare_vt100();
     let mut buffer = [0; 4097];

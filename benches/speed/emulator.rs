@@ -6,6 +6,7 @@ use std::num::NonZeroU16;
 use keyward::geometry::Size;
 use keyward::term::Term;
 use keyward::text::Utf8Stream;
+use vt100::capture::{BasicFormattedCaptureState, RowContents};
 
 use crate::harness::Sandbox;
 use crate::loads::{self, Load};
@@ -17,9 +18,24 @@ const LOAD_BYTES: usize = 5_000_000;
 /// The most that one read of a PTY gives.
 pub const READ_BYTES: usize = 4095;
 
-pub fn bare_vt100() -> vt100::Parser {
+/// Takes the rows that scroll off vt100's screen, in the quickest way that it offers.
+#[derive(Default)]
+pub struct ScrolledRows {
+    text: String,
+    state: BasicFormattedCaptureState,
+}
+
+impl vt100::Callbacks for ScrolledRows {
+    fn on_scroll(&mut self, row: RowContents<'_>, _is_alternate: bool) {
+        self.text.clear();
+        row.write_formatted_basic(&mut self.text, &mut self.state)
+            .unwrap();
+    }
+}
+
+pub fn bare_vt100() -> vt100::Parser<ScrolledRows> {
     let [rows, columns] = [SIZE.rows, SIZE.columns].map(|count| NonZeroU16::new(count).unwrap());
-    vt100::Parser::new(rows, columns, 0)
+    vt100::Parser::new_with_callbacks(rows, columns, 0, ScrolledRows::default())
 }
 
 /// Every load, or those whose name holds `KEYWARD_BENCH_LOAD`.
