@@ -20,6 +20,7 @@ use serde_json::Value;
 use tokio::net::UnixStream;
 use tokio::sync::Notify;
 
+use crate::guard::mask::StreamMask;
 use crate::guard::{Caller, Grantee, Ticket};
 use crate::protocol::{
     AgentId, Code, Error, MAX_CONNECTIONS, MAX_IN_FLIGHT, Reason, Reply, Request, Result,
@@ -31,6 +32,8 @@ use connection::Connection;
 pub struct Agents {
     connections: BTreeMap<ConnectionId, Connection>,
     calls: BTreeMap<Ticket, Rc<Call>>,
+    /// For each terminal that someone follows with its secrets masked.
+    masks: BTreeMap<TerminalId, StreamMask>,
     /// The last number given to a connection or a request.
     serial: u64,
 }
@@ -136,6 +139,13 @@ impl Agents {
         self.calls.remove(&call.ticket());
         if let Some(connection) = self.connections.get_mut(&call.connection()) {
             connection.end_request(call.id(), reply);
+        }
+    }
+
+    /// While a large answer is being made, no further request is read from its connection.
+    pub fn set_making_answer(&mut self, call: &Call, is_making: bool) {
+        if let Some(connection) = self.connections.get_mut(&call.connection()) {
+            connection.set_making(is_making);
         }
     }
 

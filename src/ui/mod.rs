@@ -17,6 +17,7 @@ use std::time::Instant;
 
 use copy::CopyMode;
 pub use decode::{Decoder, Received};
+pub use draw::Surface;
 pub use keymap::Keymap;
 pub use paint::{Painter, Wanted};
 pub use prompt::Purpose;
@@ -88,12 +89,20 @@ pub struct View {
     /// The first row shown of the open panel.
     scroll: usize,
     copies: HashMap<TerminalId, CopyMode>,
+    searches_running: usize,
     history: Vec<prompt::Entry>,
     /// The agents that the panel lists and the prompt completes.
     agents: Vec<Grantee>,
+    /// The agent whose wish the status bar last told of.
+    named: Option<Grantee>,
     pointer: mouse::Pointer,
     /// What the window shows has changed since it was drawn.
     dirty: bool,
+}
+
+/// Whether this is a key that gives up whatever is going on.
+pub fn is_cancel(input: &Received) -> bool {
+    matches!(input, Received::Key(event) if editor::cancels(event.meaning()))
 }
 
 /// Whether the person did this on purpose, rather than the window or the pointer passing by.
@@ -102,7 +111,10 @@ pub fn is_use(input: &Received) -> bool {
         Received::Key(event) => !event.types_nothing(),
         Received::Mouse(event) => event.gesture() != Gesture::Move,
         Received::PasteBegan | Received::Paste(_) | Received::Bytes(_) => true,
-        Received::Focus(_) | Received::Attributes | Received::Color(..) => false,
+        Received::Focus(_)
+        | Received::ThemeChanged
+        | Received::Attributes
+        | Received::Color(..) => false,
     }
 }
 
@@ -115,8 +127,10 @@ impl View {
             layer: Layer::default(),
             scroll: 0,
             copies: HashMap::new(),
+            searches_running: 0,
             history: Vec::new(),
             agents: Vec::new(),
+            named: None,
             pointer: mouse::Pointer::default(),
             dirty: true,
         }
@@ -166,7 +180,10 @@ impl View {
             Received::Bytes(bytes) => self
                 .keyboard_target(workspace)
                 .map(|id| Action::Bytes(id, bytes)),
-            Received::Focus(_) | Received::Attributes | Received::Color(..) => None,
+            Received::Focus(_)
+            | Received::ThemeChanged
+            | Received::Attributes
+            | Received::Color(..) => None,
         };
         Vec::from_iter(action)
     }
@@ -214,9 +231,30 @@ impl View {
         self.open(Layer::Help);
     }
 
+    /// Opens the panel on the agent that the status bar last named, or else on the first.
     pub fn show_agents(&mut self, agents: Vec<Grantee>) {
-        self.open(Layer::Agents(agents.first().cloned()));
+        let named = self.named.take().filter(|named| agents.contains(named));
+        self.open(Layer::Agents(named.or_else(|| agents.first().cloned())));
         self.agents = agents;
+    }
+
+    /// While the panel is open its rows never move: agents that come are added at the end.
+    fn list_agents(&mut self, facts: &facts::Facts<'_>) {
+        if !self.shows_agents() {
+            self.agents.clear();
+        }
+        for agent in &facts.agents {
+            if !self.agents.contains(&agent.name) {
+                self.agents.push(agent.name.clone());
+            }
+        }
+    }
+
+    fn has_panel(&self) -> bool {
+        matches!(
+            self.layer,
+            Layer::Agents(_) | Layer::Picker(_) | Layer::Help
+        )
     }
 
     /// Whether a panel is open that shows what agents do.

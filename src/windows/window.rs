@@ -1,5 +1,6 @@
 //! An attached window: the tty that its client handed over, its view, and what has been drawn on it.
 
+use std::collections::VecDeque;
 use std::io::{ErrorKind, Write};
 use std::ops::Range;
 use std::rc::Rc;
@@ -11,14 +12,14 @@ use tokio::sync::{Notify, oneshot};
 use super::probe::{PROBE, Probes};
 use crate::config::Config;
 use crate::geometry::Size;
-use crate::guard::WindowId;
+use crate::guard::{Drawn, WindowId};
 use crate::protocol::TerminalId;
 use crate::protocol::control::Depth;
 use crate::sys::{self, Pid, Tty};
-use crate::term::{Mode, Term};
+use crate::term::{Mode, Palette, Term};
 use crate::terminals::Terminals;
 use crate::ui::facts::{Facts, Notice};
-use crate::ui::{Action, Decoder, Painter, Received, Scene, View, Wanted};
+use crate::ui::{self, Action, Decoder, Painter, Received, Scene, Surface, View, Wanted};
 use crate::workspace::{Viewpoint, Workspace};
 
 /// A stalled window misses bells, notifications and copies past this backlog.
@@ -47,7 +48,9 @@ pub struct Window {
     has_hung_up: bool,
     decoder: Decoder,
     /// Read, and not yet acted on.
-    received: Vec<Received>,
+    received: VecDeque<Received>,
+    /// Its colours, as far as it has told them.
+    palette: Palette,
     view: View,
     scene: Scene,
     painter: Painter,
@@ -61,14 +64,19 @@ pub struct Window {
     farewell: oneshot::Sender<String>,
 }
 
+/// The background comes last, so that the theme is judged with all the new colours.
+fn color_queries() -> Vec<u8> {
+    let mut queries = Vec::new();
+    for index in 0..16 {
+        let _ = write!(queries, "\x1b]4;{index};?\x1b\\");
+    }
+    queries.extend(b"\x1b]10;?\x1b\\\x1b]11;?\x1b\\");
+    queries
+}
+
 impl Window {
     pub(super) fn new(id: WindowId, arrival: Arrival<'_>, viewpoint: Viewpoint) -> Self {
-        let mut unsent = sys::ENTER.to_vec();
-        unsent.extend(b"\x1b]10;?\x1b\\\x1b]11;?\x1b\\");
-        for index in 0..16 {
-            let _ = write!(unsent, "\x1b]4;{index};?\x1b\\");
-        }
-        unsent.extend(PROBE);
+        let unsent = [sys::ENTER, &color_queries(), PROBE].concat();
         let mut window = Self {
             id,
             pid: arrival.pid,
@@ -78,7 +86,8 @@ impl Window {
             has_focus: true,
             has_hung_up: false,
             decoder: Decoder::default(),
-            received: Vec::new(),
+            received: VecDeque::new(),
+            palette: Palette::default(),
             view: View::new(arrival.config, viewpoint),
             scene: Scene::default(),
             painter: Painter::new(arrival.depth),
@@ -148,8 +157,10 @@ impl Window {
         let mut buffer = [0; 4096];
         match self.tty.get_ref().read(&mut buffer) {
             Ok(count @ 1..) => {
+                let mut received = Vec::new();
                 self.decoder
-                    .feed(&buffer[..count], Instant::now(), &mut self.received);
+                    .feed(&buffer[..count], Instant::now(), &mut received);
+                self.received.extend(received);
                 return count;
             }
             Err(error) if error.kind() == ErrorKind::WouldBlock => {}
@@ -164,11 +175,33 @@ impl Window {
     }
 
     pub fn expire_input(&mut self) {
-        self.decoder.expire(&mut self.received);
+        let mut received = Vec::new();
+        self.decoder.expire(&mut received);
+        self.received.extend(received);
     }
 
-    pub fn take_received(&mut self) -> Vec<Received> {
-        std::mem::take(&mut self.received)
+    /// The next input to act on. While a search runs there is none, unless a key gives that up.
+    pub fn next_input(&mut self) -> Option<Received> {
+        if self.view.awaits_search() && !self.received.iter().any(ui::is_cancel) {
+            let reply = self
+                .received
+                .iter()
+                .position(|input| *input == Received::Attributes)?;
+            return self.received.remove(reply);
+        }
+        self.received.pop_front()
+    }
+
+    /// Asks for its colours again, since its theme may have changed.
+    pub fn ask_colors(&mut self) {
+        self.send_with_next_frame(&color_queries());
+        self.redraw();
+    }
+
+    /// Notes one of its colours. Gives them all once the last that was asked for has come.
+    pub fn tell_color(&mut self, index: usize, color: [u16; 3]) -> Option<&Palette> {
+        self.palette.set(index, color);
+        (index == Palette::BACKGROUND).then_some(&self.palette)
     }
 
     /// Leaves what has been read to the window's own task, and says whether it could concern `terminal`.
@@ -178,7 +211,7 @@ impl Window {
         }
         let is_begun_there =
             self.decoder.may_be_typing() && self.view.keyboard_target(workspace) == Some(terminal);
-        is_begun_there || self.has_hung_up || self.received.iter().any(crate::ui::is_use)
+        is_begun_there || self.has_hung_up || self.received.iter().any(ui::is_use)
     }
 
     pub fn interpret(
@@ -192,8 +225,9 @@ impl Window {
             .interpret(input, &self.scene, workspace, terminals, now)
     }
 
-    pub fn probes(&mut self) -> &mut Probes {
-        &mut self.probes
+    /// The window has answered a probe. Gives the holds that it has drawn by that.
+    pub fn answered(&mut self) -> Vec<Drawn> {
+        self.probes.answered()
     }
 
     pub fn is_ready(&self) -> bool {
@@ -218,15 +252,22 @@ impl Window {
         }
     }
 
-    pub(super) fn draw_scene(
-        &mut self,
-        facts: &Facts<'_>,
-        notice: Option<&Notice>,
-        holds_begun: u64,
-    ) {
-        self.scene = self.view.draw(facts, notice, self.size, self.no_color);
+    pub(super) fn draw_scene(&mut self, facts: &Facts<'_>, notice: Option<&Notice>) {
+        let surface = Surface {
+            window: self.id,
+            size: self.size,
+            no_color: self.no_color,
+        };
+        self.scene = self.view.draw(facts, notice, surface);
         self.damaged = 0..self.size.rows.into();
-        self.extras.extend(self.probes.drew(holds_begun, self.size));
+        if self.probes.drew(self.scene.holds(), Instant::now()) {
+            self.extras.extend(PROBE);
+        }
+    }
+
+    /// The holds that its scene shows whole.
+    pub fn holds_drawn(&self) -> &[Drawn] {
+        self.scene.holds()
     }
 
     pub(super) fn send_with_next_frame(&mut self, sequence: &[u8]) {
@@ -270,13 +311,9 @@ impl Window {
         while !self.unsent.is_empty() {
             match self.tty.get_ref().write(&self.unsent) {
                 Ok(count @ 1..) => drop(self.unsent.drain(..count)),
-                Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    self.probes.stalled_since.get_or_insert_with(Instant::now);
-                    return true;
-                }
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return true,
                 _ => self.unsent.clear(),
             }
-            self.probes.stalled_since = None;
         }
         self.unsent.shrink_to(64 << 10);
         false

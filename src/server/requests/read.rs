@@ -3,29 +3,47 @@
 use std::time::{Duration, Instant};
 
 use super::task::Task;
-use crate::guard::{Author, Moment};
+use crate::guard::{Author, Moment, mask};
 use crate::protocol::results::{self, Cursor, Life, Nothing, Read, Session};
 use crate::protocol::{
     Code, DEFAULT_READ_BYTES, Error, Grant, MAX_READ_BYTES, Result, TerminalId, params,
 };
 use crate::server::connection::resume_owned;
 use crate::term::{Excerpt, Position, Term};
-use crate::terminals::Terminal;
+use crate::terminals::{Rigor, Terminal};
 
 /// Longer than any synchronized update stays open.
 const UPDATE_WAIT: Duration = Duration::from_secs(2);
+/// A listing lets the loop go on after this long.
+const LIST_SLICE: Duration = Duration::from_micros(300);
 
-pub fn list(task: &Task) -> Result<results::List> {
+pub async fn list(task: &Task) -> Result<results::List> {
     let agent = task.agent();
     task.admit(|guard| guard.admit(agent, Grant::Read))?;
     let ids: Vec<TerminalId> = task
         .shared
         .look(|server| server.terminals.with_panes().map(Terminal::id).collect());
-    let readable = ids.into_iter().filter(|&id| task.may_read(id));
+    let is_listed = |id: TerminalId| {
+        task.shared
+            .look(|server| server.terminals.get(id).is_some_and(Terminal::has_pane))
+            && task.may_read(id)
+    };
+    let (mut sessions, mut slice_began) = (Vec::new(), Instant::now());
+    for id in ids {
+        if is_listed(id) {
+            sessions.push(session(task, id));
+        }
+        if slice_began.elapsed() >= LIST_SLICE {
+            tokio::task::yield_now().await;
+            slice_began = Instant::now();
+        }
+    }
+    sessions.retain(|session| is_listed(session.id));
+    let grants = task.shared.look(|server| server.guard.grants_of(agent));
     Ok(results::List {
         agent: agent.clone(),
-        grants: task.shared.look(|server| server.guard.grants_of(agent)),
-        sessions: readable.map(|id| session(task, id)).collect(),
+        grants,
+        sessions,
     })
 }
 
@@ -43,16 +61,39 @@ pub async fn read(task: &Task, params: params::Read) -> Result<Read> {
     let since = named_moment(task, id, params.since.as_deref())?;
     finish_update(task, id).await;
     task.require_read(id)?;
-    let read = take_read(task, id, |term| match (params.lines, since) {
-        (Some(lines), _) => term.read_last(lines, max_bytes),
-        (_, Some(since)) if !term.is_alternate() => {
-            term.read_between(since.position, Position::END, max_bytes)
+    let reading = task.reading(id, max_bytes);
+    let is_of_screen = params.lines.is_none()
+        && (since.is_none() || task.with_terminal(id, |terminal| terminal.term().is_alternate()));
+    let read = take_read(task, id, |term| {
+        if is_of_screen {
+            term.read_screen(reading)
+        } else {
+            Excerpt::default()
         }
-        _ => term.read_screen(max_bytes),
     });
     task.shared
         .with(|server| server.guard.read_was_asked_for(task.agent(), id));
-    Ok(read)
+    if is_of_screen {
+        return Ok(read);
+    }
+    let transcript = task.with_terminal(id, |terminal| terminal.term().transcript());
+    let Excerpt {
+        text,
+        truncated,
+        masked,
+    } = task
+        .make_aside(move || match params.lines {
+            Some(lines) => transcript.last(lines, reading),
+            None => transcript.between(since.unwrap_or_default().position, Position::END, reading),
+        })
+        .await;
+    task.require_read(id)?;
+    Ok(Read {
+        text,
+        truncated,
+        masked,
+        ..read
+    })
 }
 
 pub fn subscribe(task: &Task, params: &params::Subscribe) -> Result<Nothing> {
@@ -116,18 +157,22 @@ pub async fn screen(task: &Task, id: TerminalId) -> Read {
     if !task.may_read(id) {
         return Read::default();
     }
-    take_read(task, id, |term| term.read_screen(DEFAULT_READ_BYTES))
+    let reading = task.reading(id, DEFAULT_READ_BYTES);
+    take_read(task, id, |term| term.read_screen(reading))
 }
 
-fn take_read(task: &Task, id: TerminalId, excerpt: impl FnOnce(&mut Term) -> Excerpt) -> Read {
+fn take_read(task: &Task, id: TerminalId, excerpt: impl FnOnce(&Term) -> Excerpt) -> Read {
     task.shared.with(|server| {
         let (guard, terminal) = (&mut server.guard, &mut server.terminals[id]);
-        let evidence = terminal.evidence();
+        let evidence = terminal.evidence(Rigor::Quick);
         let input = guard.observe(id, &evidence, Instant::now());
         let moment = terminal.moment(guard.counts(id), evidence.look.setting);
-        let foreground = terminal.foreground();
-        let term = terminal.term_mut();
-        let Excerpt { text, truncated } = excerpt(term);
+        let term = terminal.term();
+        let Excerpt {
+            text,
+            truncated,
+            masked,
+        } = excerpt(term);
         let (cursor, size) = (term.cursor(), term.size());
         Read {
             read_id: guard
@@ -145,21 +190,39 @@ fn take_read(task: &Task, id: TerminalId, excerpt: impl FnOnce(&mut Term) -> Exc
                 Author::Person => "person".to_owned(),
                 Author::Agent(agent) => agent.to_string(),
             }),
-            foreground,
+            foreground: Some(evidence.job.name.clone())
+                .filter(|name| !name.is_empty())
+                .or_else(|| terminal.foreground()),
             alternate_screen: term.is_alternate(),
-            ghost: Some(term.cursor_line().ghost).filter(|ghost| !ghost.is_empty()),
+            ghost: ghost(term, guard.masks(task.agent(), id)),
+            masked,
             truncated,
         }
     })
 }
 
+/// The suggestion after the cursor. It may finish a secret whose start is before it.
+fn ghost(term: &Term, masks: bool) -> Option<String> {
+    let line = term.cursor_line();
+    let has_secret = || {
+        mask::find(&format!("{}{}", line.before, line.ghost))
+            .last()
+            .is_some_and(|secret| secret.end > line.before.len())
+    };
+    match line.ghost.as_str() {
+        "" => None,
+        _ if masks && has_secret() => Some(mask::MASK.to_owned()),
+        _ => Some(line.ghost),
+    }
+}
+
 pub fn session(task: &Task, id: TerminalId) -> Session {
-    task.shared.with(|server| {
+    let session = task.shared.with(|server| {
         let (guard, terminal, now) = (&mut server.guard, &mut server.terminals[id], Instant::now());
         if terminal.look_up_job() {
             server.windows.redraw();
         }
-        let input = guard.observe(id, &terminal.evidence(), now);
+        let input = guard.observe(id, &terminal.evidence(Rigor::Quick), now);
         let hold = guard
             .holds(now)
             .into_iter()
@@ -193,9 +256,14 @@ pub fn session(task: &Task, id: TerminalId) -> Session {
             focused: server.windows.viewpoint().focus(&server.workspace) == Some(id),
             hold: hold.map(|hold| results::Hold {
                 agent: hold.agent.clone(),
-                kind: hold.input.kind(),
-                remaining_ms: hold.left.as_millis() as u64,
+                kind: hold.kind,
+                remaining_ms: hold.left.unwrap_or(hold.length).as_millis() as u64,
             }),
         }
-    })
+    });
+    Session {
+        title: task.masked(id, &session.title),
+        cwd: task.masked(id, &session.cwd),
+        ..session
+    }
 }

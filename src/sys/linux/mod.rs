@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use rustix::fs::inotify;
 use rustix::time::{ClockId, clock_gettime};
-pub use waiting::job_waits;
+pub use waiting::{Waiter, job_waits};
 
 use super::{Pid, Process};
 
@@ -82,6 +82,24 @@ pub fn job_members(leader: Pid, group: Pid) -> Vec<Pid> {
     found
 }
 
+/// The file name of the program that a process runs.
+pub fn program_of(pid: Pid) -> Option<String> {
+    let path = fs::read_link(format!("/proc/{pid}/exe")).ok()?;
+    Some(path.file_name()?.to_string_lossy().into_owned())
+}
+
+/// Whether a process has the master side of a PTY open, and so runs programs of its own on one.
+pub fn holds_a_terminal(pid: Pid) -> bool {
+    const MAX_DESCRIPTORS: usize = 128;
+    let Ok(descriptors) = fs::read_dir(format!("/proc/{pid}/fd")) else {
+        return false;
+    };
+    let mut targets = descriptors
+        .take(MAX_DESCRIPTORS)
+        .filter_map(|entry| fs::read_link(entry.ok()?.path()).ok());
+    targets.any(|target| target.starts_with("/dev") && target.ends_with("ptmx"))
+}
+
 pub fn folder_of(pid: Pid) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/cwd"))
         .ok()
@@ -117,6 +135,12 @@ pub(super) fn peer(socket: BorrowedFd<'_>) -> io::Result<(u32, Pid)> {
         0 => Ok((credentials.uid, credentials.pid)),
         _ => Err(io::Error::last_os_error()),
     }
+}
+
+/// Has the calling thread give way to the loop and to the programs in the panes.
+pub fn lower_thread_priority() {
+    // On Linux each thread has a niceness of its own.
+    let _ = rustix::process::nice(5);
 }
 
 /// Keeps a process that forks away inside the server's tree, where its origin can be found.

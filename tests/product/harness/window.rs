@@ -39,6 +39,7 @@ struct Shared {
     /// The last megabyte or so of what was drawn.
     raw: Mutex<Vec<u8>>,
     clipboard: Mutex<String>,
+    color: Mutex<Rgb>,
     stalled: AtomicBool,
     mute: AtomicBool,
 }
@@ -59,6 +60,7 @@ impl Window {
             term,
             raw: Mutex::default(),
             clipboard: Mutex::default(),
+            color: Mutex::new(COLOR),
             stalled: false.into(),
             mute: false.into(),
         });
@@ -93,7 +95,9 @@ impl Window {
                     match event {
                         Event::PtyWrite(reply) => drop(shared.pty.write(reply.as_bytes())),
                         Event::ColorRequest(_, reply) => {
-                            shared.pty.write(reply(COLOR).as_bytes());
+                            shared
+                                .pty
+                                .write(reply(*shared.color.lock().unwrap()).as_bytes());
                         }
                         Event::ClipboardStore(_, text) => *shared.clipboard.lock().unwrap() = text,
                         _ => {}
@@ -165,9 +169,14 @@ impl Window {
         self.0.stalled.store(stalled, Ordering::SeqCst);
     }
 
+    /// Changes the colour that it gives for every query.
+    pub fn set_color(&self, color: Rgb) {
+        *self.0.color.lock().unwrap() = color;
+    }
+
     /// Stops answering queries.
-    pub fn mute(&self) {
-        self.0.mute.store(true, Ordering::SeqCst);
+    pub fn mute(&self, mute: bool) {
+        self.0.mute.store(mute, Ordering::SeqCst);
     }
 
     pub fn cell(&self, column: usize, row: usize) -> Cell {
