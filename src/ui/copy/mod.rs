@@ -208,28 +208,7 @@ impl CopyMode {
 
     pub fn selected_text(&self) -> Option<String> {
         let Range { start, end } = self.selection()?;
-        let mut text = String::new();
-        for number in start.line..=end.line {
-            let line = self.document.line(number);
-            let from = if number == start.line {
-                start.column
-            } else {
-                0
-            };
-            let to = if number == end.line {
-                end.column
-            } else {
-                usize::MAX
-            };
-            let bytes = line.locate(from).0..line.locate(to).0;
-            text.extend(line.runs_with_tabs(bytes).map(|(run, _)| run));
-            if !self.document.is_continued(number) {
-                text.truncate(text.trim_end_matches(' ').len());
-                text.push('\n');
-            }
-        }
-        text.truncate(text.trim_end_matches([' ', '\n']).len());
-        Some(text)
+        Some(self.document.copy(start, end))
     }
 
     /// The rows to show, and where the cursor is among them. Matches are drawn in `found`.
