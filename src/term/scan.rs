@@ -152,7 +152,8 @@ impl Scanner {
         } else {
             piece
         };
-        let length = self.vte.advance_until_terminated(&mut sink, piece);
+        // vte may end a string at a byte inside a character, whose rest is then dropped.
+        let length = text.ceil_char_boundary(self.vte.advance_until_terminated(&mut sink, piece));
         if sink.string_ended && self.sequence_bytes > LONG_STRING {
             // A new parser frees the long string's buffer.
             self.vte = vte::Parser::new();

@@ -575,6 +575,13 @@ fn a_slice_of_costly_output_ends_early_and_the_slices_add_up() {
     assert_eq!(term(200, 50, "").feed_within("\x1b[mab", 0), 3);
 }
 
+#[test]
+fn a_string_may_end_in_the_middle_of_a_character() {
+    // The second byte of this character is 0x9c, the one-byte form of ST.
+    let mut term = term(20, 2, "\x1bPq\u{1c820}on");
+    assert!(term.take_events().is_empty() && screen(&term).ends_with("on"));
+}
+
 fn text() -> impl Strategy<Value = String> {
     let odd = [
         "中",
