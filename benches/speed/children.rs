@@ -55,16 +55,10 @@ pub fn run(words: &[&str]) {
                 .chain([CURSOR_QUERY])
                 .for_each(|chunk| tty.write_all(chunk).unwrap());
             wait_for(&mut tty, b'R');
-            writeln!(
-                File::options()
-                    .append(true)
-                    .create(true)
-                    .open(result)
-                    .unwrap(),
-                "{}",
-                began.elapsed().as_secs_f64()
-            )
-            .unwrap();
+            // One write, so that the lines of children that end together do not mix.
+            let line = format!("{}\n", began.elapsed().as_secs_f64());
+            let results = File::options().append(true).create(true).open(result);
+            results.unwrap().write_all(line.as_bytes()).unwrap();
             wait_for(&mut tty, b'q');
         }
         ["flood", file] => {
@@ -116,7 +110,7 @@ fn relay(mut tty: File, pty: &Pty) {
     }
 }
 
-/// The least that a multiplexer whose screen is vt100 must do. It keeps no history and draws nothing.
+/// The least that a multiplexer whose screen is vt100 must do. It draws nothing.
 fn parse_only(pty: &Pty) {
     let mut parser = crate::emulator::bare_vt100();
     let mut buffer = [0; 4097];
