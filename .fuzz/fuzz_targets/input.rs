@@ -19,8 +19,8 @@ const ID: TerminalId = TerminalId(1);
 struct One(Term);
 
 impl Terms for One {
-    fn term(&mut self, _: TerminalId) -> Option<&mut Term> {
-        Some(&mut self.0)
+    fn term(&self, _: TerminalId) -> Option<&Term> {
+        Some(&self.0)
     }
 }
 
@@ -49,7 +49,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             let actions = match input {
                 Received::Key(event) => Vec::from_iter(ui.key(event, &workspace, now)),
                 Received::Paste(bytes) => Vec::from_iter(ui.paste(bytes, &workspace)),
-                Received::Mouse(event) => ui.mouse(event, &scene, &workspace, &mut terms, now),
+                Received::Mouse(event) => ui.mouse(event, &scene, &workspace, &terms, now),
                 _ => Vec::new(),
             };
             for action in actions {
@@ -58,7 +58,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
                     Action::Run(Command::Prompt, _) => ui.prompt(Purpose::Command, ""),
                     Action::Run(Command::Help, _) => ui.show_help(),
                     Action::Run(Command::Numbers, _) => ui.show_numbers(),
-                    Action::Run(..) => drop(ui.copy_mode(ID, &workspace, &mut terms)),
+                    Action::Run(..) => drop(ui.copy_mode(ID, &workspace, &terms)),
                     _ => {}
                 }
             }
@@ -80,6 +80,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             recent,
         };
         scene = ui.draw(&view, size, false);
-        painter.paint(&scene, 0..size.rows.into(), &mut terms, &mut Vec::new());
+        painter.paint(&scene, 0..size.rows.into(), &terms, &mut Vec::new());
     }
 });

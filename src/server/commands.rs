@@ -246,10 +246,9 @@ impl Server {
         let Some(window) = self.windows.get_mut(target.window) else {
             return;
         };
-        let copy =
-            window
-                .view_mut()
-                .copy_mode(target.terminal, &self.workspace, &mut self.terminals);
+        let copy = window
+            .view_mut()
+            .copy_mode(target.terminal, &self.workspace, &self.terminals);
         if let Some(copy) = copy.filter(|_| page_up) {
             copy.page_up();
         }

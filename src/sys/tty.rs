@@ -15,7 +15,7 @@ pub const ENTER: &[u8] =
 /// Ends any sequence that was cut short, and undoes `ENTER` and all that frames set.
 pub const LEAVE: &[u8] =
     b"\x1b\\\x1b[?2026l\x1b[<u\x1b[>4m\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l\x1b[?1004l\
-    \x1b[?2031l\x1b[?2004l\x1b>\x1b]8;;\x1b\\\x1b[0m\x1b[0 q\x1b[?7h\x1b[?25h\x1b[?1049l\x1b[23;0t";
+    \x1b[?2031l\x1b[?2004l\x1b>\x1b]8;;\x1b\\\x1b[0m\x1b[0 q\x1b]112\x1b\\\x1b[?7h\x1b[?25h\x1b[?1049l\x1b[23;0t";
 
 /// Dropping it restores the modes and flags that it had when this was made.
 pub struct Tty {

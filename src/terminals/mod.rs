@@ -151,7 +151,7 @@ impl IndexMut<TerminalId> for Terminals {
 }
 
 impl Terms for Terminals {
-    fn term(&mut self, id: TerminalId) -> Option<&mut Term> {
-        self.get_mut(id).map(Terminal::term_mut)
+    fn term(&self, id: TerminalId) -> Option<&Term> {
+        self.get(id).map(Terminal::term)
     }
 }

@@ -35,7 +35,7 @@ use crate::workspace::{Divider, Viewpoint, Workspace};
 
 /// The workspace's emulators.
 pub trait Terms {
-    fn term(&mut self, id: TerminalId) -> Option<&mut Term>;
+    fn term(&self, id: TerminalId) -> Option<&Term>;
 }
 
 /// What the server should do about an input.
@@ -169,7 +169,7 @@ impl View {
         input: Received,
         scene: &Scene,
         workspace: &Workspace,
-        terms: &mut dyn Terms,
+        terms: &dyn Terms,
         now: Instant,
     ) -> Vec<Action> {
         let action = match input {
@@ -267,7 +267,7 @@ impl View {
         &mut self,
         id: TerminalId,
         workspace: &Workspace,
-        terms: &mut dyn Terms,
+        terms: &dyn Terms,
     ) -> Option<&mut CopyMode> {
         let area = self.viewpoint.arrangement(workspace).area_of(id)?;
         let term = terms.term(id)?;

@@ -44,7 +44,7 @@ impl View {
         event: Mouse,
         scene: &Scene,
         workspace: &Workspace,
-        terms: &mut dyn Terms,
+        terms: &dyn Terms,
         now: Instant,
     ) -> Vec<Action> {
         let gesture = event.gesture();
@@ -123,7 +123,7 @@ impl View {
         actions
     }
 
-    fn wheel(&mut self, id: TerminalId, rows: isize, workspace: &Workspace, terms: &mut dyn Terms) {
+    fn wheel(&mut self, id: TerminalId, rows: isize, workspace: &Workspace, terms: &dyn Terms) {
         let entering = !self.copies.contains_key(&id);
         if let Some(copy) = (rows < 0 || !entering)
             .then(|| self.copy_mode(id, workspace, terms))
@@ -143,7 +143,7 @@ impl View {
         body: Area,
         at: Point,
         workspace: &Workspace,
-        terms: &mut dyn Terms,
+        terms: &dyn Terms,
         now: Instant,
     ) {
         let earlier = self
@@ -172,12 +172,7 @@ impl View {
         }));
     }
 
-    fn drag(
-        &mut self,
-        event: Mouse,
-        workspace: &Workspace,
-        terms: &mut dyn Terms,
-    ) -> Option<Action> {
+    fn drag(&mut self, event: Mouse, workspace: &Workspace, terms: &dyn Terms) -> Option<Action> {
         let mut grab = self.pointer.grab.take()?;
         let action = match &mut grab {
             Grab::Divider(divider) => {
@@ -201,7 +196,7 @@ impl View {
         selecting: &mut Selecting,
         event: Mouse,
         workspace: &Workspace,
-        terms: &mut dyn Terms,
+        terms: &dyn Terms,
     ) -> Option<Action> {
         let Selecting { id, body, from, .. } = *selecting;
         if !selecting.begun && event.at.row == body.top + from.row && body.local(event.at) == from {

@@ -66,7 +66,7 @@ impl Painter {
         &mut self,
         scene: &Scene,
         rows: Range<usize>,
-        terms: &mut dyn Terms,
+        terms: &dyn Terms,
         out: &mut Vec<u8>,
     ) {
         let height = usize::from(scene.size.rows);
@@ -114,7 +114,7 @@ impl Painter {
         row: usize,
         line: &Line,
         scene: &Scene,
-        terms: &mut dyn Terms,
+        terms: &dyn Terms,
         out: &mut Vec<u8>,
     ) {
         let (changed, old_width) = (line.difference(&self.shown[row]), self.shown[row].width());
@@ -190,7 +190,7 @@ impl Painter {
         }
     }
 
-    fn place_cursor(&mut self, scene: &Scene, terms: &mut dyn Terms, out: &mut Vec<u8>) {
+    fn place_cursor(&mut self, scene: &Scene, terms: &dyn Terms, out: &mut Vec<u8>) {
         let cursor = match scene.cursor {
             Cursor::Hidden => None,
             Cursor::At(point) => Some((point, true, 0)),
@@ -218,7 +218,7 @@ impl Painter {
         self.show_cursor(cursor.is_some_and(|cursor| cursor.1), out);
     }
 
-    fn color_cursor(&mut self, scene: &Scene, terms: &mut dyn Terms, out: &mut Vec<u8>) {
+    fn color_cursor(&mut self, scene: &Scene, terms: &dyn Terms, out: &mut Vec<u8>) {
         let term = match scene.cursor {
             Cursor::Of(id, _) => terms.term(id),
             _ => None,
@@ -252,7 +252,7 @@ impl Painter {
     }
 }
 
-fn link(scene: &Scene, terms: &mut dyn Terms, number: u32) -> Option<String> {
+fn link(scene: &Scene, terms: &dyn Terms, number: u32) -> Option<String> {
     let live = scene.tiles.iter().filter_map(|tile| {
         if let Content::Terminal(id, _) = tile.content {
             Some(id)
@@ -310,8 +310,8 @@ mod tests {
     struct Panes([Term; 2]);
 
     impl Terms for Panes {
-        fn term(&mut self, id: TerminalId) -> Option<&mut Term> {
-            self.0.get_mut(usize::from(id == IDS[1]))
+        fn term(&self, id: TerminalId) -> Option<&Term> {
+            self.0.get(usize::from(id == IDS[1]))
         }
     }
 
@@ -377,7 +377,7 @@ mod tests {
             for (pane, pieces) in frames {
                 panes.0[pane].feed(&pieces.concat());
                 let (damage, mut frame) = (panes.0[pane].take_damage(), Vec::new());
-                painter.paint(&scene, damage, &mut panes, &mut frame);
+                painter.paint(&scene, damage, &panes, &mut frame);
                 window.feed(str::from_utf8(&frame).unwrap());
                 for row in 0..PANE.rows.into() {
                     let both = [visible(&panes.0[0], row), visible(&panes.0[1], row)];

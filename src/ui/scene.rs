@@ -77,7 +77,7 @@ impl Scene {
     }
 
     /// Puts one row of the window together in `out`.
-    pub(super) fn compose(&self, row: u16, terms: &mut dyn Terms, out: &mut Line) {
+    pub(super) fn compose(&self, row: u16, terms: &dyn Terms, out: &mut Line) {
         let columns = usize::from(self.size.columns);
         out.clear();
         for tile in self.tiles.iter().filter(|tile| tile.area.has_row(row)) {
@@ -93,13 +93,7 @@ impl Scene {
         out.trim();
     }
 
-    fn append(
-        &self,
-        Tile { area, content }: &Tile,
-        row: u16,
-        terms: &mut dyn Terms,
-        out: &mut Line,
-    ) {
+    fn append(&self, Tile { area, content }: &Tile, row: u16, terms: &dyn Terms, out: &mut Line) {
         let (left, row) = (usize::from(area.left), row - area.top);
         let width = usize::from(area.width.min(self.size.columns.saturating_sub(area.left)));
         if width == 0 {

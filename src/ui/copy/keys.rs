@@ -121,13 +121,6 @@ impl CopyMode {
         self.turn(-self.page());
     }
 
-    /// Like `press`, but waits for any search that the key starts.
-    pub fn key(&mut self, key: Key) -> Outcome {
-        let outcome = self.press(key);
-        self.search_here();
-        outcome
-    }
-
     /// Acts on a key. A search that it starts is left to `take_search`.
     pub fn press(&mut self, key: Key) -> Outcome {
         if self.query.is_some() {

@@ -157,19 +157,6 @@ impl CopyMode {
         Outcome::Stay
     }
 
-    /// Runs on this thread every search that is due.
-    pub(super) fn search_here(&mut self) {
-        while let Some(search) = self.take_search() {
-            self.finish_search(search.run());
-        }
-    }
-
-    /// Like `change_query`, but waits for the search.
-    pub fn edit_query(&mut self, edit: impl FnOnce(&mut Editor)) {
-        self.change_query(edit);
-        self.search_here();
-    }
-
     /// Scrolls only if the cursor is out of view.
     fn bring_cursor_to_the_middle(&mut self) {
         let row = self.row_start(self.cursor);
@@ -192,6 +179,12 @@ impl CopyMode {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn search_here(mode: &mut CopyMode) {
+        while let Some(search) = mode.take_search() {
+            mode.finish_search(search.run());
+        }
+    }
     use crate::geometry::Size;
     use crate::term::Term;
 
@@ -236,7 +229,7 @@ mod tests {
                 mode.press(name.parse().unwrap());
             }
             mode.finish_search(old.run());
-            mode.search_here();
+            search_here(&mut mode);
             assert_eq!(mode.cursor.line, line, "{keys}");
         }
     }
@@ -244,7 +237,7 @@ mod tests {
     #[test]
     fn matches_are_marked_wherever_the_view_goes() {
         let mut mode = pressing("? x enter g");
-        mode.search_here();
+        search_here(&mut mode);
         assert_eq!(mode.matches(1).first(), Some(&(3..4)));
     }
 
