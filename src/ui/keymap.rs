@@ -26,7 +26,8 @@ impl Keymap {
     }
 
     pub(super) fn find(&self, key: Key) -> Option<&Binding> {
-        self.bindings.iter().find(|binding| binding.key == key)
+        let bound = |key: Key| self.bindings.iter().find(|binding| binding.key == key);
+        bound(key).or_else(|| bound(key.on_us_layout()))
     }
 
     /// How to run `command` from the keyboard, as in `^B a`.
