@@ -11,9 +11,11 @@ libfuzzer_sys::fuzz_target!(|line: &[u8]| {
         Request::Write(params::Write { data, .. }) | Request::Run(params::Run { data, .. }) => {
             OneLine::parse(data).map(|line| assert!(!line.as_str().contains(char::is_control)))
         }
-        Request::Key(params) => Input::key(&params.key).map(|input| {
-            if let Input::Key(key) = input {
-                encode::key(&key.into(), &Modes::default());
+        Request::Key(params) => Input::keys(&params.keys.unwrap_or_default()).map(|input| {
+            if let Input::Keys(keys) = input {
+                for key in keys {
+                    encode::key(&key.into(), &Modes::default());
+                }
             }
         }),
         Request::Signal(params) => Input::signal(params.signal.as_deref()).map(drop),

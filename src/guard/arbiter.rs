@@ -405,7 +405,7 @@ impl Guard {
     ) -> Decision {
         let setting = evidence.look.setting;
         let takes_pastes = match errand.route {
-            Route::Guarded => evidence.takes_pastes(),
+            Route::Guarded => evidence.takes_pastes_on(&self.ward(errand.terminal).draft),
             Route::Owned => setting.paste && !setting.canonical,
         };
         let pieces = match (&errand.input, errand.input.text()) {

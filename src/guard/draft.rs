@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use super::echo::strip_typed;
 use super::evidence::Look;
-use super::prompts::is_continuation;
-use super::screen::{Caret, Screen, unframed};
+use super::prompts::{is_continuation, is_prompt};
+use super::screen::{Caret, Screen, is_frame, unframed};
 use crate::keys::{Key, KeyCode, Mods};
 use crate::protocol::AgentId;
 
@@ -90,6 +90,8 @@ struct Entered {
     /// The prompt at which the command began, and the number of its line.
     first_prompt: String,
     first_line: u64,
+    /// How many lines below it had anything on them.
+    lines_below: usize,
     has_printed_since: bool,
 }
 
@@ -167,9 +169,30 @@ impl Draft {
 
     /// Whether the line above the caret's is one on which Enter was pressed.
     pub fn follows_enter(&self, screen: &Screen) -> bool {
-        self.entered
-            .as_ref()
-            .is_some_and(|entered| entered.is_line_above(screen))
+        self.entered.as_ref().is_some_and(|entered| {
+            !unframed(&entered.line).is_empty() && entered.is_line_above(screen)
+        })
+    }
+
+    /// Whether the last Enter was at a shell's prompt, and no program has since taken the screen.
+    pub fn awaits_next_prompt(&self, look: &Look) -> bool {
+        self.entered.as_ref().is_some_and(|entered| {
+            entered.job == look.setting.job
+                && is_prompt(&entered.first_prompt)
+                && look.screen.lines_below() <= entered.lines_below
+        })
+    }
+
+    /// Whether keys such as Tab have taken the caret off the line of a marked prompt.
+    pub fn has_keys_led_away(&self, screen: &Screen) -> bool {
+        let (Some(unsent), Some(marked)) = (&self.unsent, &screen.marked) else {
+            return false;
+        };
+        unsent.text.is_none()
+            && marked
+                .typed
+                .as_ref()
+                .is_none_or(|typed| typed.contains('\n'))
     }
 
     pub fn is_verified(&self) -> bool {
@@ -207,12 +230,28 @@ impl Draft {
             .filter(|entered| entered.is_continued_on(screen, look.setting.job))
     }
 
+    fn prompts_of(&self, look: &Look) -> impl Iterator<Item = &BarePrompt> {
+        let job = look.setting.job;
+        self.prompts.iter().filter(move |prompt| prompt.job == job)
+    }
+
     fn has_unexplained_text(&self, look: &Look) -> bool {
         let screen = &look.screen;
         if screen.alternate {
-            return false;
+            // A shell in a multiplexer is known only by its prompt.
+            return self.prompts_of(look).any(|prompt| {
+                is_prompt(&prompt.text)
+                    && screen.before.starts_with(&prompt.text)
+                    && (screen.before != prompt.text && !is_prompt(&screen.before)
+                        || screen.has_text_right_after())
+            });
         }
-        if screen.has_text_after() {
+        // A field may come with text in it.
+        let is_filled = screen.caret == Caret::Drawn
+            && screen
+                .before
+                .ends_with(|c: char| !is_frame(c) && !":?>›❯".contains(c));
+        if screen.has_text_after() || is_filled {
             return true;
         }
         if let Some(marked) = &screen.marked {
@@ -220,11 +259,7 @@ impl Draft {
             return !screen.before.is_empty()
                 && marked.typed.as_ref().is_none_or(|typed| !typed.is_empty());
         }
-        let own = || {
-            self.prompts
-                .iter()
-                .filter(|prompt| prompt.job == look.setting.job)
-        };
+        let own = || self.prompts_of(look);
         let is_outgrown = |prompt: &BarePrompt| {
             let is_there = screen.before.starts_with(&prompt.text) || screen.line == prompt.line;
             is_there && screen.before.trim_end().len() > prompt.text.len()
@@ -303,13 +338,17 @@ impl Draft {
             line: screen.before.trim_end().to_owned(),
             first_prompt,
             first_line,
+            lines_below: screen.lines_below(),
             has_printed_since: false,
         });
     }
 
     fn remember_prompt(&mut self, look: &Look) {
         let (screen, job) = (&look.screen, look.setting.job);
-        if screen.marked.is_some() || screen.alternate || unframed(&screen.before).is_empty() {
+        if screen.marked.is_some()
+            || screen.alternate && !is_prompt(&screen.before)
+            || unframed(&screen.before).is_empty()
+        {
             return;
         }
         self.prompts
@@ -350,7 +389,12 @@ impl Draft {
 impl Unsent {
     fn is_gone(&self, look: &Look, uptake: Uptake, is_at_bare_prompt: bool, now: Instant) -> bool {
         let (screen, origin) = (&look.screen, &self.origin);
-        let is_echoed = uptake.is_read && self.has_printed_since;
+        // fish prints changes of mode before the echo of a paste.
+        let is_echo_due = self.text.is_some()
+            && self.author != Author::Person
+            && now < self.last_stroke + ECHO_TIME
+            && screen == origin;
+        let is_echoed = uptake.is_read && self.has_printed_since && !is_echo_due;
         let has_nothing_more = (screen.ghost.is_empty() || screen.ghost == origin.ghost)
             && (!screen.has_text_after() || screen.after == origin.after)
             && (screen.below.is_empty()

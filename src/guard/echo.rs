@@ -84,7 +84,7 @@ fn exact_at_caret(before: &Screen, now: &Screen, typed: &str) -> Option<Echo> {
     }
     let shown = format!("{}{}", now.above, now.before);
     let (above, prompt) = split_last_line(strip_typed(&shown, typed)?);
-    let is_in_place = unframed(prompt) == unframed(&before.before);
+    let is_in_place = is_same_prompt(unframed(&before.before), unframed(prompt));
     // An editor's command line opens on a row of its own.
     let has_own_row = now.alternate && prompt.is_empty();
     let has_moved = (&now.before, now.line) != (&before.before, before.line);
@@ -92,6 +92,15 @@ fn exact_at_caret(before: &Screen, now: &Screen, typed: &str) -> Option<Echo> {
         prompt: prompt.to_owned(),
         is_all: is_all(before, above, &now.below),
     })
+}
+
+/// A question may show its default answer in brackets until something is typed.
+fn is_same_prompt(old: &str, new: &str) -> bool {
+    old.strip_prefix(new)
+        .map(str::trim_start)
+        .is_some_and(|gone| {
+            gone.is_empty() || !new.is_empty() && gone.starts_with('(') && gone.ends_with(')')
+        })
 }
 
 /// For a program that shows no cursor: a row that has changed ends with the text, after something

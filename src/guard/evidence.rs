@@ -129,20 +129,25 @@ impl Evidence {
             InputState::Secret
         } else if self.stopped
             || self.job.waiting == Waiting::No
-            || self.is_unseen() && self.asks_nothing()
+            || self.is_unseen() && self.asks_nothing(draft)
         {
             InputState::Busy
         } else if setting.canonical && self.job.waiting == Waiting::Yes {
             InputState::Line
-        } else if self.takes_pastes() && (screen.at_prompt() || is_direct) {
+        } else if self.takes_pastes_on(draft) && (screen.at_prompt() || is_direct) {
             InputState::Paste
         } else {
             InputState::Keys
         }
     }
 
-    /// Whether what reads the terminal now would take a paste as one.
-    pub(super) fn takes_pastes(&self) -> bool {
+    /// Whether what reads the terminal now would take a paste as one. A shell leaves the mode on
+    /// while it asks whether to list its completions, and takes any byte for the answer.
+    pub(super) fn takes_pastes_on(&self, draft: &Draft) -> bool {
+        self.takes_pastes() && !draft.has_keys_led_away(&self.look.screen)
+    }
+
+    fn takes_pastes(&self) -> bool {
         let setting = self.look.setting;
         // A line editor does its own echo, and a shell's `read -n` leaves that to the kernel.
         setting.paste && self.job.asked_for_pastes && !setting.canonical && !setting.echo
@@ -153,9 +158,16 @@ impl Evidence {
         self.job.waiting == Waiting::Unknown || self.job.is_relay
     }
 
-    fn asks_nothing(&self) -> bool {
+    fn asks_nothing(&self, draft: &Draft) -> bool {
         let screen = &self.look.screen;
-        !self.takes_pastes() && !screen.alternate && screen.is_line_blank()
+        if !screen.is_line_blank() {
+            false
+        } else if screen.alternate {
+            // A multiplexer keeps its modes on whatever runs inside it.
+            draft.awaits_next_prompt(&self.look)
+        } else {
+            !self.takes_pastes()
+        }
     }
 
     fn follows_request_for_secret(&self, draft: &Draft) -> bool {
@@ -171,7 +183,7 @@ impl Evidence {
         let is_on_own_line = is_bare_field(prompt)
             && self.job.waiting != Waiting::No
             && !draft.follows_enter(screen);
-        asks_for_secret(prompt) || is_on_own_line && asks_for_secret(screen.line_above())
+        asks_for_secret(prompt) || is_on_own_line && asks_for_secret(screen.label_above())
     }
 
     /// Whether there is evidence that the job waits for an answer. `has_asked_again` says that it has

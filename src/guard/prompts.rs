@@ -55,6 +55,13 @@ const FINAL_SECRETS: &[&str] = &[
     "access key",
     "private key",
 ];
+/// These have one of the words, and ask for no secret.
+const NOT_SECRETS: &[&str] = &[
+    "password length",
+    "password hint",
+    "password policy",
+    "gpio pin",
+];
 /// A request is a sentence, not a page.
 const MAX_PROMPT_BYTES: usize = 400;
 
@@ -86,8 +93,12 @@ pub(super) fn asks_for_secret(line: &str) -> bool {
     {
         return false;
     }
+    let line = NOT_SECRETS
+        .iter()
+        .fold(line, |line, phrase| line.replace(phrase, ""));
     let words = line.trim_end_matches([':', '：', '?', '>', '›', '»', ' ']);
-    let is_request = words.len() < line.len() || line.ends_with([']', ')']) && line.contains(": ");
+    let is_request = words.len() < line.len()
+        || line.ends_with([']', ')']) && (line.contains(": ") || line.starts_with("? "));
     if !is_request {
         return ["password", "passphrase", "pin"]
             .iter()
@@ -105,7 +116,7 @@ pub(super) fn asks_for_secret(line: &str) -> bool {
 
 /// Whether `line` has at most the sign of a field and the marks of a secret being typed.
 pub(super) fn is_bare_field(line: &str) -> bool {
-    line.chars().all(|c| is_masking(c) || ">›❯".contains(c))
+    matches!(line.trim_matches(is_masking), "" | ">" | "›" | "❯")
 }
 
 /// Whether `line` reads as a question or a prompt, rather than as work in progress.
@@ -117,6 +128,12 @@ pub(super) fn is_question(line: &str) -> bool {
     let lower = words.to_lowercase();
     let invites = lower.contains("press ") || lower.contains("continue") || words.contains("? ");
     !is_progress && (invites || words.ends_with(|c: char| "?？:：>$#%❯›»λ➜])".contains(c)))
+}
+
+/// Whether `line` is all of a prompt such as shells print, with nothing typed after it.
+pub(super) fn is_prompt(line: &str) -> bool {
+    line.strip_suffix(' ')
+        .is_some_and(|words| words.ends_with(|c: char| "$#%>❯›»λ➜".contains(c)))
 }
 
 /// Whether `line` is one of the prompts with which shells and REPLs ask for the rest of a command.
@@ -159,6 +176,7 @@ mod tests {
             "Verification code: ",
             "│ Passphrase: ****______",
             "? Enter your password: [input is hidden] ",
+            "? Enter your password [input is masked]",
             "Пароль: ",
             "请输入密码：",
             "AWS Secret Access Key [None]: ",
@@ -170,6 +188,7 @@ mod tests {
             "al@host:~/password-store$ ",
             "al@host ~/password> ",
             "Token name: ",
+            "Password length: ",
             "Ping which host: ",
             "password updated successfully",
             "",

@@ -108,6 +108,13 @@ impl Guard {
             };
         }
         match stamp.objection(&echoing.stamp, &Input::Enter) {
+            // fish turns its modes off and on again around a paste.
+            Some(Reason::Changed)
+                if stamp.setting.job == echoing.stamp.setting.job
+                    && now < echoing.began + SECOND_THOUGHTS =>
+            {
+                return soon(now);
+            }
             // The text has acted by itself, as at a one-key prompt.
             Some(Reason::Changed) => return Err(Reason::NotEchoed.into()),
             Some(reason) => return Err(reason.into()),

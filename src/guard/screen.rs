@@ -65,11 +65,43 @@ impl Screen {
 
     /// Whether anything but the rest of an empty field follows the caret.
     pub(super) fn has_text_after(&self) -> bool {
-        self.after.chars().any(|c| !is_frame(c) && c != '_')
+        self.after.chars().any(|c| !is_frame(c) && c != '_') || self.enter_takes_ghost()
+    }
+
+    /// Whether text touches the caret, which a right-hand prompt does not.
+    pub(super) fn has_text_right_after(&self) -> bool {
+        self.after.starts_with(|c: char| !is_frame(c))
+    }
+
+    /// Node's REPL completes the line with its suggestion on Enter, which shells do not.
+    pub(super) fn enter_takes_ghost(&self) -> bool {
+        let typed = self.before.strip_prefix("> ").unwrap_or_default();
+        self.marked.is_none() && !typed.is_empty() && !self.ghost.is_empty()
+    }
+
+    /// Whether the caret's line is one of a box.
+    pub(super) fn is_in_box(&self) -> bool {
+        let side = self.before.trim_start().chars().next();
+        side.is_some_and(is_frame)
+    }
+
+    /// The line above the caret's, or in a box the nearest that has words.
+    pub(super) fn label_above(&self) -> &str {
+        let is_padding =
+            |line: &&str| self.is_in_box() && !line.is_empty() && unframed(line).is_empty();
+        self.above
+            .lines()
+            .rfind(|line| !is_padding(line))
+            .unwrap_or_default()
     }
 
     pub(super) fn line_above(&self) -> &str {
         self.above.lines().next_back().unwrap_or_default()
+    }
+
+    /// How many lines below the caret's have anything on them.
+    pub(super) fn lines_below(&self) -> usize {
+        self.below.lines().filter(|line| !line.is_empty()).count()
     }
 
     /// The last `count` lines above the caret's, each with its line break.

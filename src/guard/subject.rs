@@ -61,13 +61,21 @@ pub(super) fn line(draft: &Draft, look: &Look) -> String {
             Echo::Missing | Echo::Differs => {}
         }
     }
-    if screen.caret == Caret::Hidden && screen.is_line_blank() {
+    let is_on_button = screen.alternate
+        && screen.is_in_box()
+        && screen.has_text_after()
+        && draft.origin().is_none();
+    if screen.caret == Caret::Hidden || is_on_button {
         return dialog(screen);
     }
     // Faint text is a suggestion only if someone is known not to have typed it.
     let is_suggestion =
         draft.agent_text().is_some() || draft.origin().is_none() && screen.after.is_empty();
-    let ghost = if is_suggestion { "" } else { &screen.ghost };
+    let ghost = if is_suggestion && !screen.enter_takes_ghost() {
+        ""
+    } else {
+        &screen.ghost
+    };
     let mut line = format!("{}{ghost}{}", up_to_caret(draft, look), screen.after);
     let is_below_new = draft.origin().map_or(screen.marked.is_some(), |origin| {
         origin.below != screen.below
@@ -104,9 +112,23 @@ fn up_to_caret(draft: &Draft, look: &Look) -> String {
     format!("{}{}", screen.lines_above(count as usize), screen.before)
 }
 
+/// The caret's line and those that lead up to it. In a box the caret is marked, since it may be the only sign
+/// of which button is chosen.
 fn dialog(screen: &Screen) -> String {
-    let lines = screen
-        .above
+    let mark = if screen.is_in_box() && screen.has_text_after() {
+        "▸"
+    } else {
+        ""
+    };
+    let Screen {
+        above,
+        before,
+        ghost,
+        after,
+        ..
+    } = screen;
+    let text = format!("{above}{before}{mark}{ghost}{after}");
+    let lines = text
         .lines()
         .rev()
         .map(unframed)

@@ -266,7 +266,7 @@ impl Reason {
             ),
             Self::NotEchoed => (
                 "the line did not become exactly your text",
-                "The program may have acted on it or rewritten it. Look at the new read; ask for Enter only if the line is right.",
+                "The text went in, and a one-key question has taken it as its answer, or the program has rewritten it. Look at the new read before you send more; ask for Enter only if the line is right.",
             ),
             Self::LineNotEmpty => (
                 "the line already has text on it",

@@ -21,6 +21,7 @@ mod print;
 mod prompt;
 mod read;
 mod reflow;
+mod region;
 mod replies;
 mod row;
 mod rows;

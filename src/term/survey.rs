@@ -6,6 +6,7 @@ use super::Term;
 use super::line::Line;
 use super::marks::Prompt;
 use super::passage::push_readable;
+use super::region::Region;
 use super::style::{Flags, Style};
 use super::width;
 use crate::geometry::{Point, Position};
@@ -52,20 +53,30 @@ impl Term {
                 column: drawn_cursor(self.row(row.into()))? as u16,
             })
         };
-        let mut rows = std::iter::once(cursor.row).chain((0..self.size().rows).rev());
-        match rows.find_map(drawn_in) {
+        let rows = std::iter::once(cursor.row).chain((0..self.size().rows).rev());
+        // A program that has gone may have left its cursor on the screen.
+        let began = self
+            .marks
+            .running()
+            .and_then(|command| command.output)
+            .filter(|&began| began <= self.position());
+        let is_left_over = |point: &Point| {
+            !self.is_alternate() && began.is_some_and(|began| self.position_of(*point) < began)
+        };
+        match rows.filter_map(drawn_in).find(|point| !is_left_over(point)) {
             Some(point) => (point, Caret::Drawn),
             None => (cursor, Caret::Hidden),
         }
     }
 
     fn split_at(&self, caret: Point) -> Split {
+        let region = Region::around(self, caret);
         let (row, height) = (usize::from(caret.row), usize::from(self.size().rows));
         let top = (0..row)
-            .rfind(|&above| !self.is_wrapped(above))
+            .rfind(|&above| !region.is_wrapped(above))
             .map_or(0, |above| above + 1);
         let bottom = (row..height)
-            .find(|&row| !self.is_wrapped(row))
+            .find(|&row| !region.is_wrapped(row))
             .unwrap_or(height - 1);
         let mut line = if top == 0 {
             self.scrolled_off_start()
@@ -73,12 +84,13 @@ impl Term {
             Line::default()
         };
         for above in top..row {
-            line.append(self.row(above));
+            line.append(&region.row(above));
         }
         let is_past_edge = caret == self.cursor() && self.is_wrap_pending();
-        let column = line.width() + usize::from(caret.column) + usize::from(is_past_edge);
+        let column =
+            line.width() + usize::from(caret.column) - region.left() + usize::from(is_past_edge);
         for rest in row..=bottom {
-            line.append(self.row(rest));
+            line.append(&region.row(rest));
         }
         line.pad(column, Style::PLAIN);
         let at = line.locate(column).0;
@@ -152,10 +164,11 @@ impl Term {
                 .iter()
                 .any(|span| span.style.flags.intersects(Flags::UNREADABLE))
         };
-        let mut below = self.text_of(split.rows.end..height);
+        let region = Region::around(self, point);
+        let mut below = text_of(&region, split.rows.end..height);
         below.truncate(below.trim_end().len());
         Screen {
-            above: self.text_of(0..split.rows.start),
+            above: text_of(&region, 0..split.rows.start),
             before: before.to_owned(),
             ghost: text[split.ghost.clone()].trim_end().to_owned(),
             after: text[split.ghost.end..split.end].trim_end().to_owned(),
@@ -171,19 +184,6 @@ impl Term {
             is_confidential: is_unreadable(&split.line)
                 || (0..height).any(|row| is_unreadable(self.row(row))),
         }
-    }
-
-    fn text_of(&self, rows: Range<usize>) -> String {
-        let mut text = String::new();
-        for row in rows {
-            if self.is_wrapped(row) {
-                text.push_str(self.row(row).text());
-            } else {
-                text.push_str(self.row(row).text().trim_end_matches(' '));
-                text.push('\n');
-            }
-        }
-        text
     }
 
     /// All from a prompt's end to the cursor, if the prompt is still as it was printed.
@@ -218,10 +218,30 @@ impl Term {
     }
 }
 
-/// The column of a lone cell in reverse video, which is how programs draw a cursor of their own.
+fn text_of(region: &Region<'_>, rows: Range<usize>) -> String {
+    let mut text = String::new();
+    for row in rows {
+        if region.is_wrapped(row) {
+            text.push_str(region.row(row).text());
+        } else {
+            text.push_str(region.row(row).text().trim_end_matches(' '));
+            text.push('\n');
+        }
+    }
+    text
+}
+
+/// The column of a lone cell in reverse video, or of a lone block that ends the row, which is how programs draw a cursor of their own.
 fn drawn_cursor(row: &Line) -> Option<usize> {
     let is_inverse = |style: Style| style.flags.contains(Flags::INVERSE);
     if !row.spans().iter().any(|span| is_inverse(span.style)) {
+        let before = row.text().trim_end().strip_suffix('█')?;
+        return (!before.contains('█')).then(|| row.column_of(before.len()));
+    }
+    // This is how zsh shows that output ended without a line break.
+    if row.runs().any(|(text, style)| {
+        matches!(text, "%" | "#") && is_inverse(style) && style.flags.contains(Flags::BOLD)
+    }) {
         return None;
     }
     let (mut column, mut found) = (0, None);

@@ -1,4 +1,4 @@
-//! The guard behind a real ssh, where only the screen can be seen.
+//! The guard behind a real ssh or tmux, where only the screen can be seen.
 
 use crate::accidents::{ASK, y_is_held};
 use crate::harness::*;
@@ -69,4 +69,57 @@ fn paste_mode_left_on_by_a_cut_connection_is_not_believed() {
     until("the y itself was the answer", || {
         !stage.sandbox.path("f").exists()
     });
+}
+
+/// A bash inside a tmux whose server ends with its client. Ctrl-R recalls a line there on Enter.
+fn in_tmux() -> Stage {
+    let sandbox = Sandbox::new();
+    let pick = "read -s < /dev/tty; READLINE_LINE='touch mine'; READLINE_POINT=10";
+    sandbox.write(
+        "rc",
+        format!("PS1='$ '\npick() {{ {pick}; }}\nbind -x '\"\\C-r\": pick'"),
+    );
+    let options = "set -g exit-unattached on\nset -g prefix C-a\nset -g assume-paste-time 0\nset -g status-right ''\n\
+        set -g automatic-rename off\nset -g default-command 'exec bash --rcfile rc'";
+    sandbox.write("options", options);
+    let mut stage = Stage::running(sandbox, &["tmux", "-u", "-S", "socket", "-f", "options"], 1);
+    stage.agent.sees("1", "$");
+    stage
+}
+
+#[test]
+fn a_command_that_runs_in_tmux_is_busy() {
+    let mut stage = in_tmux();
+    stage.person_runs(
+        "until [ -e go ]; do sleep .05; done; read -p 'Delete? '",
+        "busy",
+    );
+    stage.agent.reply("1", "yes").dropped("not_reading");
+    stage.sandbox.write("go", "");
+    stage.agent.read_when("1", |read| read["input"] == "keys");
+}
+
+#[test]
+fn a_line_recalled_in_tmux_is_the_persons() {
+    let mut stage = in_tmux();
+    stage.window.send("\x12");
+    stage
+        .agent
+        .read_when("1", |read| !read["text"].as_str().unwrap().contains('$'));
+    stage.window.send("\n");
+    stage.agent.sees("1", "$ touch mine");
+    stage.agent.reply("1", "echo hi").dropped("line_not_empty");
+}
+
+#[test]
+fn enter_in_a_pane_of_tmux_shows_all_of_its_line_and_none_of_its_neighbours() {
+    let mut stage = in_tmux();
+    stage.window.send("left\x01%");
+    stage.agent.sees("1", "│$");
+    let line = format!(": start {}end", "abc ".repeat(30));
+    stage.window.send(&line);
+    stage.agent.sees("1", "end");
+    stage.agent.settle("1");
+    stage.agent.enter("1").accepted();
+    assert_eq!(stage.logged("enter"), [format!("$ {line}")]);
 }
