@@ -330,9 +330,17 @@ impl Draft {
             Some(earlier) => (earlier.first_prompt.clone(), earlier.first_line),
             None => (origin.before.clone(), origin.line),
         };
+        let given_back = self
+            .entered
+            .take()
+            .filter(|entered| entered.is_given_back(screen));
+        let text = match self.unsent.take() {
+            Some(unsent) => unsent.text,
+            None => given_back.and_then(|entered| entered.text),
+        };
         self.entered = Some(Entered {
             author,
-            text: self.unsent.take().and_then(|unsent| unsent.text),
+            text,
             job: look.setting.job,
             serial: screen.marked.as_ref().map(|marked| marked.serial),
             line: screen.before.trim_end().to_owned(),
