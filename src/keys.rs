@@ -5,9 +5,11 @@ use std::str::FromStr;
 
 use crate::text;
 
+use serde::{Deserialize, Serialize};
+
 bitflags::bitflags! {
     /// The bits of xterm's and kitty's modifier parameter, less one.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
     pub struct Mods: u8 {
         const SHIFT = 1;
         const ALT = 2;
@@ -19,7 +21,7 @@ bitflags::bitflags! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum KeyCode {
     Char(char),
     Enter,
@@ -159,7 +161,7 @@ const MOD_NAMES: [(&str, Mods); 9] = [
     ("s", Mods::SHIFT),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Key {
     pub code: KeyCode,
     pub mods: Mods,
@@ -267,7 +269,7 @@ impl fmt::Display for Key {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Phase {
     Press = 1,
     Repeat = 2,
@@ -275,7 +277,7 @@ pub enum Phase {
 }
 
 /// A key with all that a window may say about it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KeyEvent {
     pub key: Key,
     pub phase: Phase,

@@ -15,7 +15,7 @@ pub use audit::Audit;
 pub use call::Call;
 pub use connection::{ConnectionId, Lineage, Standing, refuse};
 pub use lines::Lines;
-pub use roster::{Roster, Wish};
+pub use roster::{Petition, Roster, Wish};
 use serde_json::Value;
 use tokio::net::UnixStream;
 use tokio::sync::Notify;

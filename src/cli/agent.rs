@@ -36,6 +36,10 @@ pub fn call(mut request: Request, options: Options) -> Result<u8> {
         );
         return Ok(0);
     }
+    if matches!(request, Request::Report(_)) && !options.json {
+        // Whatever a hook prints may reach its agent.
+        return Ok(0);
+    }
     let described = describe(&request, &reply);
     if options.json {
         print(&serde_json::to_string(&reply).unwrap_or_default());

@@ -26,7 +26,8 @@ An agent's usual calls:
 Exit status: 0 done, 1 error, 2 usage, 3 not sent or timed out, 4 the command of `run` failed.";
 
 /// A terminal multiplexer that AI agents can read and type into, with a guarded Enter.
-/// With no command, it attaches to the latest detached workspace, or starts one.
+/// With no command, it goes to this git repository's workspace or, outside one, to the latest
+/// detached workspace. If there is none, it starts one.
 #[derive(Parser)]
 #[command(name = "keyward", version, after_help = AFTER_HELP)]
 struct Arguments {

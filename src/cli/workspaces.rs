@@ -1,12 +1,13 @@
 //! Starting, attaching to and listing workspaces.
 
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{note, print};
 use crate::client::{attach, control};
 use crate::config::Config;
 use crate::geometry::Size;
+use crate::git;
 use crate::paths::{self, Home};
 use crate::protocol::control::Status;
 use crate::protocol::{Code, Error, Result};
@@ -18,12 +19,18 @@ const DETACHED_SIZE: Size = Size::new(80, 24);
 
 /// `keyward` alone.
 pub fn resume(name: Option<String>) -> Result<()> {
-    let tty = attach::own_tty()?;
+    let (tty, folder) = (
+        attach::own_tty()?,
+        std::env::current_dir().unwrap_or_default(),
+    );
     let found = match &name {
         Some(name) => Some(Home::named(name)?).filter(|home| control::status(home).is_ok()),
-        None => latest()?
-            .filter(|(_, status)| status.windows == 0)
-            .map(|(home, _)| home),
+        None => match git::project_of(&folder) {
+            Some(project) => of_project(project)?,
+            None => latest()?
+                .filter(|(_, status)| status.windows == 0)
+                .map(|(home, _)| home),
+        },
     };
     match found {
         Some(home) => show(&home, tty),
@@ -45,23 +52,44 @@ pub fn attach(name: Option<String>) -> Result<()> {
         || latest()?.map(|(home, _)| home).ok_or_else(none),
         |name| Home::named(&name),
     );
-    let shown = home.and_then(|home| show(&home, attach::own_tty()?));
+    let shown = home.and_then(|home| {
+        control::status(&home)?;
+        show(&home, attach::own_tty()?)
+    });
     shown.map_err(|error| match error.message.contains("running") {
         true => error.resolve("`keyward ls` lists the workspaces, and `keyward new` starts one."),
         false => error,
     })
 }
 
+/// Of the workspaces that were started in this repository, the one used last.
+fn of_project(project: &Path) -> Result<Option<Home>> {
+    let is_in_it = |status: &Status| {
+        let folder = Path::new(&status.folder).canonicalize();
+        folder.is_ok_and(|folder| git::project_of(&folder) == Some(project))
+    };
+    let found = answering()?.filter(|(_, status)| is_in_it(status));
+    Ok(found
+        .max_by_key(|(_, status)| status.last_used)
+        .map(|(home, _)| home))
+}
+
+fn answering() -> Result<impl Iterator<Item = (Home, Status)>> {
+    let all = control::survey()?.into_iter();
+    Ok(all.filter_map(|(home, status)| Some((home, status.ok()?))))
+}
+
 /// The workspace that was used last, and a detached one before any other.
 fn latest() -> Result<Option<(Home, Status)>> {
-    let answering = control::survey()?
-        .into_iter()
-        .filter_map(|(home, status)| Some((home, status.ok()?)));
-    Ok(answering.max_by_key(|(_, status)| (status.windows == 0, status.last_used)))
+    Ok(answering()?.max_by_key(|(_, status)| (status.windows == 0, status.last_used)))
 }
 
 fn show(home: &Home, tty: Tty) -> Result<()> {
-    print(&format!("[{}]", attach::attach(home, tty)?));
+    let outcome = match control::move_window(home)? {
+        Some(outcome) => outcome,
+        None => attach::attach(home, tty)?,
+    };
+    print(&format!("[{outcome}]"));
     Ok(())
 }
 
@@ -77,12 +105,16 @@ fn start_and_show(name: Option<String>, command: Vec<String>, tty: Tty) -> Resul
     Ok(())
 }
 
-/// Starts a server under `name` or, given none, under the first free name made from the folder's.
+/// Starts a server under `name` or, given none, under the first free name made from that of
+/// the repository or folder.
 fn start(name: Option<String>, command: Vec<String>, size: Size) -> Result<Home> {
     let config = Config::load(&paths::config_file(), Command::check_binding)
         .map_err(|why| Error::new(Code::ConfigInvalid, why))?;
     let folder = working_folder();
-    let (stem, mut number) = (paths::name_after(&folder), 1);
+    let (stem, mut number) = (
+        paths::name_after(git::project_of(&folder).unwrap_or(&folder)),
+        1,
+    );
     loop {
         let made = if number == 1 {
             stem.clone()
@@ -155,8 +187,12 @@ pub fn list(json: bool) -> Result<()> {
             } else {
                 "attached"
             };
+            let attention = match status.attention {
+                0 => String::new(),
+                count => format!(", {count} waiting for you"),
+            };
             format!(
-                "{}, {}, {state}",
+                "{}, {}, {state}{attention}",
                 count(status.tabs, "tab"),
                 count(status.terminals, "terminal")
             )

@@ -1,18 +1,23 @@
-//! A window's client. It hands its tty to the server, passes on resizes,
-//! and restores the tty if the server could not.
+//! A window's client. It hands its tty to the server, passes on resizes, takes the tty from
+//! one workspace to the next, and restores the tty if the server could not.
 
 use std::env;
+use std::ffi::OsStr;
 use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
+use std::process::Command;
 use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
+use super::control;
 use crate::paths::Home;
-use crate::protocol::control::{Answer, Attach, Depth, Purpose, RESIZED, SESSION_VARIABLES};
+use crate::protocol::control::{
+    Answer, Attach, Depth, Luggage, Move, Purpose, RESIZED, SESSION_VARIABLES,
+};
 use crate::protocol::{Code, Error, Result};
 use crate::sys::{self, Tty};
 
@@ -69,14 +74,93 @@ fn depth() -> Depth {
     }
 }
 
-/// Shows the workspace until the window leaves it, and says why it did.
+/// Shows the workspace, and any that the window moves on to, until it leaves. Says why it did.
 pub fn attach(home: &Home, tty: Tty) -> Result<String> {
+    let mut home = home.clone();
+    let mut answer = visit(&home, &tty, None);
+    while let Ok(Visit::Moved(request)) = answer {
+        let Move {
+            to,
+            folder,
+            luggage,
+        } = request;
+        let there = reach(&to, &folder)
+            .and_then(|next| Ok((visit(&next, &tty, Some(luggage.clone()))?, next)));
+        answer = match there {
+            Ok((visit, next)) => {
+                home = next;
+                Ok(visit)
+            }
+            Err(error) => {
+                let mistake = Some(format!("{}. {}", error.message, error.data.resolution));
+                let back = Luggage {
+                    spot: None,
+                    came_from: None,
+                    mistake,
+                    ..luggage
+                };
+                visit(&home, &tty, Some(back)).inspect_err(|_| drop(tty.write(sys::LEAVE)))
+            }
+        };
+    }
+    if let Visit::Closed(reason) = answer? {
+        return Ok(reason);
+    }
+    let _ = tty.write(sys::LEAVE);
+    let error = Error::new(
+        Code::WorkspaceNotFound,
+        format!("lost the server of workspace {}", home.name),
+    );
+    Err(error.resolve(format!(
+        "It was killed or it failed; see {}.",
+        crate::paths::diagnostic_file().display()
+    )))
+}
+
+/// How a window's stay in one workspace ended.
+enum Visit {
+    Closed(String),
+    Moved(Move),
+    Lost,
+}
+
+/// Finds a workspace that answers, or starts it in `folder`.
+fn reach(name: &str, folder: &OsStr) -> Result<Home> {
+    let home = Home::named(name)?;
+    match control::quick_status(&home) {
+        Err(error) if error.is(Code::WorkspaceNotFound) => {}
+        status => return status.map(|_| home),
+    }
+    // This process has set up its signals, so a fork of it could not be a server.
+    let started = env::current_exe().and_then(|keyward| {
+        let mut command = Command::new(keyward);
+        command
+            .args(["new", "-d", "--json", "-w", name])
+            .current_dir(folder)
+            .env("PWD", folder)
+            .output()
+    });
+    let output = started.map_err(|error| Error::unreachable(&home.control_socket(), &error))?;
+    match serde_json::from_slice::<Failure>(&output.stdout) {
+        Ok(Failure { error }) if !error.is(Code::WorkspaceExists) => Err(error),
+        _ => Ok(home),
+    }
+}
+
+#[derive(serde::Deserialize)]
+struct Failure {
+    error: Error,
+}
+
+fn visit(home: &Home, tty: &Tty, luggage: Option<Luggage>) -> Result<Visit> {
     let failed = |error: io::Error| Error::unreachable(&home.control_socket(), &error);
     let no_color = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let request = Attach {
         depth: depth(),
         no_color,
         session: SESSION_VARIABLES.iter().map(env::var_os).collect(),
+        luggage,
+        line_modes: tty.line_modes(),
     };
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
@@ -85,23 +169,14 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
     let answer = runtime.block_on(async {
         // The handlers come first, so that no resize falls between them and the server's own look.
         let signals = SIGNALS.map(signal);
-        let (socket, _) = super::control::open(home, Purpose::Attach(request), Some(tty.as_fd()))?;
+        let (socket, _) = control::open(home, Purpose::Attach(request), Some(tty.as_fd()))?;
         stay(socket, signals).await.map_err(failed)
     });
     match serde_json::from_slice(&answer?) {
-        Ok(Answer::Closed(reason)) => Ok(reason),
+        Ok(Answer::Closed(reason)) => Ok(Visit::Closed(reason)),
+        Ok(Answer::Moved(request)) => Ok(Visit::Moved(request)),
         Ok(Answer::Refused(error)) => Err(error),
-        _ => {
-            let _ = tty.write(sys::LEAVE);
-            let error = Error::new(
-                Code::WorkspaceNotFound,
-                format!("lost the server of workspace {}", home.name),
-            );
-            Err(error.resolve(format!(
-                "It was killed or it failed; see {}.",
-                crate::paths::diagnostic_file().display()
-            )))
-        }
+        _ => Ok(Visit::Lost),
     }
 }
 

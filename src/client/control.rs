@@ -3,14 +3,16 @@
 use std::io::{BufRead, BufReader};
 use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::paths::Home;
-use crate::protocol::control::{self, Answer, Opening, Purpose, Status};
+use crate::protocol::control::{Answer, Opening, Purpose, Status};
 use crate::protocol::{Code, Error, Result, rpc};
 use crate::sys::{self, Pid};
 
 const PATIENCE: Duration = Duration::from_secs(5);
+/// A workspace that is stopped holds up what concerns the others for no longer than this.
+const HASTE: Duration = Duration::from_millis(500);
 
 pub(super) fn open(
     home: &Home,
@@ -19,23 +21,27 @@ pub(super) fn open(
 ) -> Result<(UnixStream, Pid)> {
     let (socket, pid) = super::connect(&home.control_socket())?;
     let mut line = Vec::new();
-    rpc::write_line(
-        &mut line,
-        &Opening {
-            version: control::VERSION.to_owned(),
-            format: control::FORMAT,
-            purpose,
-        },
-    );
+    rpc::write_line(&mut line, &Opening::new(purpose));
     // If the server has refused the connection, its reason is waiting to be read.
     let _ = sys::send_with_descriptor(&socket, &line, tty);
     Ok((socket, pid))
 }
 
-/// The answer, or `None` if the server closed the socket instead.
 fn ask(home: &Home, purpose: Purpose) -> Result<Option<Answer>> {
-    let ((socket, pid), mut line) = (open(home, purpose, None)?, String::new());
-    let _ = socket.set_read_timeout(Some(PATIENCE));
+    await_answer(home, open(home, purpose, None)?, Instant::now() + PATIENCE)
+}
+
+/// The answer, or `None` if the server closed the socket instead.
+fn await_answer(
+    home: &Home,
+    (socket, pid): (UnixStream, Pid),
+    deadline: Instant,
+) -> Result<Option<Answer>> {
+    let (left, mut line) = (
+        deadline.saturating_duration_since(Instant::now()),
+        String::new(),
+    );
+    let _ = socket.set_read_timeout(Some(left.max(Duration::from_millis(1))));
     if BufReader::new(socket)
         .read_line(&mut line)
         .is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock)
@@ -55,7 +61,33 @@ fn ask(home: &Home, purpose: Purpose) -> Result<Option<Answer>> {
 }
 
 pub fn status(home: &Home) -> Result<Status> {
-    match ask(home, Purpose::Status)? {
+    status_in(home, ask(home, Purpose::Status)?)
+}
+
+/// Like `status`, but gives up soon.
+pub fn quick_status(home: &Home) -> Result<Status> {
+    let asked = open(home, Purpose::Status, None)?;
+    status_in(home, await_answer(home, asked, Instant::now() + HASTE)?)
+}
+
+/// If this process runs in a pane, moves the window that shows it to `to`, and says so.
+pub fn move_window(to: &Home) -> Result<Option<String>> {
+    let socket = std::env::var_os("KEYWARD_SOCKET").unwrap_or_default();
+    let Some(around) = Home::all()?
+        .into_iter()
+        .find(|home| home.agent_socket() == socket)
+    else {
+        return Ok(None);
+    };
+    match ask(&around, Purpose::Move(to.name.clone())) {
+        Ok(Some(Answer::Closed(outcome))) => Ok(Some(outcome)),
+        Err(error) if !error.is(Code::WorkspaceNotFound) => Err(error),
+        _ => Ok(None),
+    }
+}
+
+fn status_in(home: &Home, answer: Option<Answer>) -> Result<Status> {
+    match answer {
         Some(Answer::Status(status)) => Ok(status),
         _ => Err(Error::new(
             Code::WorkspaceNotFound,
@@ -66,9 +98,17 @@ pub fn status(home: &Home) -> Result<Status> {
 
 /// Every workspace that runs, with its status or the reason why it gave none.
 pub fn survey() -> Result<Vec<(Home, Result<Status>)>> {
-    let asked = Home::all()?
-        .into_iter()
-        .map(|home| (home.clone(), status(&home)));
+    let homes = Home::all()?;
+    let sockets: Vec<_> = homes
+        .iter()
+        .map(|home| open(home, Purpose::Status, None))
+        .collect();
+    let deadline = Instant::now() + HASTE;
+    let asked = homes.into_iter().zip(sockets).map(|(home, socket)| {
+        let status =
+            socket.and_then(|socket| status_in(&home, await_answer(&home, socket, deadline)?));
+        (home, status)
+    });
     Ok(asked
         .filter(|(_, status)| {
             !status

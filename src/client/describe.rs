@@ -33,6 +33,7 @@ pub struct Quote {
 pub fn describe(request: &Request, reply: &Reply) -> Description {
     let mut described = Description::default();
     match reply {
+        Reply::Report(_) => {}
         Reply::List(list) => described.list(list),
         Reply::Commands(list) => described.commands(&list.commands),
         Reply::Read(read) => described.read(read),
@@ -93,6 +94,8 @@ pub fn describe(request: &Request, reply: &Reply) -> Description {
     described
 }
 
+const MAX_STATUS_BYTES: usize = 120;
+
 fn state(session: &Session) -> String {
     let activity = match session.state {
         Life::Exited => "exited".to_owned(),
@@ -113,6 +116,15 @@ fn state(session: &Session) -> String {
         .hold
         .as_ref()
         .map(|hold| format!("{} pending from {}", hold.kind, hold.agent));
+    let status = session.status.as_ref().map(|status| {
+        let message = text::head(
+            status.message.as_deref().unwrap_or_default(),
+            MAX_STATUS_BYTES,
+        );
+        format!("{} {message}", wire_name(&status.state))
+            .trim_end()
+            .to_owned()
+    });
     let flags = [
         (session.focused, "focused"),
         (session.is_self, "your own process runs here"),
@@ -123,6 +135,7 @@ fn state(session: &Session) -> String {
         .map(|flag| flag.1.to_owned());
     [activity]
         .into_iter()
+        .chain(status)
         .chain(owner)
         .chain(hold)
         .chain(flags)

@@ -47,8 +47,9 @@ impl Guard {
         }
     }
 
-    pub fn resized(&mut self, id: TerminalId) {
-        self.ward_mut(id).counts.resizes += 1;
+    /// The terminal has a new size, or its program has reported a question.
+    pub fn changed(&mut self, id: TerminalId) {
+        self.ward_mut(id).counts.changes += 1;
         self.stop_errands(Reason::Changed, |errand| {
             errand.terminal == id && errand.has_place
         });

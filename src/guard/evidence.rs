@@ -3,9 +3,13 @@
 
 use super::draft::Draft;
 use super::input::Input;
-use super::prompts::{asks_for_secret, is_bare_field, is_question};
-use super::screen::{Caret, Screen};
+use super::prompts::{asks_for_secret, is_bare_field, is_prompt, is_question};
+use super::screen::{Caret, Screen, unframed};
+use crate::protocol::status::{Blocker, State};
 use crate::protocol::{InputState, Reason};
+
+/// A menu or dialog has its question within this many lines of its end.
+const MENU_LINES: usize = 10;
 
 /// How often each thing has happened in a terminal. They only ever grow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,7 +17,8 @@ pub struct Counts {
     pub outputs: u64,
     pub person_inputs: u64,
     pub agent_inputs: u64,
-    pub resizes: u64,
+    /// Resizes, and reports of a question that printed nothing.
+    pub changes: u64,
 }
 
 /// A terminal's job and modes.
@@ -60,7 +65,7 @@ impl Stamp {
             Some(Reason::AgentInput)
         } else if now.outputs != then.outputs && !input.stops_a_job() {
             Some(Reason::Output)
-        } else if is_changed || now.resizes != then.resizes {
+        } else if is_changed || now.changes != then.changes {
             Some(Reason::Changed)
         } else {
             None
@@ -115,6 +120,15 @@ pub struct Evidence {
     pub person_is_typing: bool,
     /// The machine has been suspended since the errand began.
     pub slept: bool,
+    /// What the program says of itself. That can refuse input, and never releases any.
+    pub reported: Option<(State, Option<Blocker>)>,
+}
+
+/// What the screen asks.
+pub struct Question<'a> {
+    /// Empty if they may not be quoted.
+    pub words: &'a str,
+    pub is_secret: bool,
 }
 
 impl Evidence {
@@ -125,7 +139,8 @@ impl Evidence {
             && !self.job.is_shell
             && !self.job.is_relay
             && screen.marked.is_none();
-        if setting.canonical && !setting.echo || self.follows_request_for_secret(draft) {
+        let says_so = self.reported == Some((State::Blocked, Some(Blocker::Auth)));
+        if setting.canonical && !setting.echo || says_so || self.follows_request_for_secret(draft) {
             InputState::Secret
         } else if self.stopped
             || self.job.waiting == Waiting::No
@@ -186,10 +201,43 @@ impl Evidence {
         asks_for_secret(prompt) || is_on_own_line && asks_for_secret(screen.label_above())
     }
 
+    /// The question at the caret. An editor's screen and the prompt of a shell or REPL are none.
+    pub fn question(&self) -> Option<Question<'_>> {
+        let Look { setting, screen } = &self.look;
+        let is_secret = self.input(&Draft::default()) == InputState::Secret;
+        let is_read_as_line = setting.canonical && self.job.waiting == Waiting::Yes;
+        let line = if is_secret {
+            Some(screen.before.as_str())
+        } else if screen.caret != Caret::Cursor || screen.is_in_box() {
+            let last = screen
+                .above
+                .lines()
+                .chain([screen.before.as_str()])
+                .rev()
+                .take(MENU_LINES);
+            last.into_iter()
+                .find(|line| unframed(line).ends_with('?') || line.starts_with("? "))
+        } else {
+            let asks = is_question(&screen.before) || is_read_as_line && !screen.is_line_blank();
+            (asks && !screen.alternate && !is_prompt(&screen.before)).then_some(&*screen.before)
+        }?;
+        let words = if screen.is_confidential {
+            ""
+        } else {
+            unframed(line)
+        };
+        Some(Question { words, is_secret })
+    }
+
     /// Whether there is evidence that the job waits for an answer. `has_asked_again` says that it has
     /// turned paste mode on since it was last given a line.
     pub fn awaits_answer(&self, has_asked_again: bool) -> bool {
         let Look { setting, screen } = &self.look;
+        match self.reported {
+            Some((State::Working, _)) => return false,
+            Some((State::Blocked, _)) if !self.unread => return true,
+            _ => {}
+        }
         if self.job.waiting == Waiting::No || self.unread {
             return false;
         }

@@ -23,6 +23,14 @@ impl Grantee {
         self.name == agent.name && is_there
     }
 
+    /// The terminal that it runs in.
+    pub fn terminal(&self) -> Option<TerminalId> {
+        match self.origin? {
+            Origin::Terminal(id) => Some(id),
+            Origin::Outside | Origin::Stray => None,
+        }
+    }
+
     fn overlaps(&self, other: &Self) -> bool {
         self.name == other.name && self.origin.zip(other.origin).is_none_or(|(a, b)| a == b)
     }

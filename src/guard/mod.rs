@@ -30,7 +30,9 @@ pub use access::{Caller, Denial, Route};
 pub use arbiter::{Released, Step};
 pub use draft::{Author, Stroke};
 pub use errand::{Ask, Entry, Pending, Remarks, Stop, Ticket};
-pub use evidence::{Counts, Evidence, Job, Look, Setting, Waiting, hands_over, is_relay, is_shell};
+pub use evidence::{
+    Counts, Evidence, Job, Look, Question, Setting, Waiting, hands_over, is_relay, is_shell,
+};
 pub use grants::{Grantee, Loss};
 pub use input::{Input, OneLine, Piece};
 pub use queue::PATIENCE;

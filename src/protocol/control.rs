@@ -4,10 +4,12 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
+use super::board::Spot;
+
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Changes whenever a window of the old build could not work with a server of the new.
 /// `Status`, `Kill`, `Refused` and the `Opening` itself never change, so those work across builds.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 /// The variables that a window passes on to terminals that start after it attaches.
 pub const SESSION_VARIABLES: [&str; 20] = [
@@ -41,11 +43,25 @@ pub struct Opening<T> {
     pub purpose: T,
 }
 
+impl Opening<Purpose> {
+    pub fn new(purpose: Purpose) -> Self {
+        Self {
+            version: VERSION.to_owned(),
+            format: FORMAT,
+            purpose,
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub enum Purpose {
     Status,
     Kill,
     Attach(Attach),
+    /// The caller runs in a pane, and the window that shows it is to go to this workspace.
+    Move(String),
+    /// The caller is the workspace of this name, and `board::Message`s follow both ways.
+    Link(String),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,6 +70,34 @@ pub struct Attach {
     pub no_color: bool,
     /// The values of `SESSION_VARIABLES`.
     pub session: Vec<Option<OsString>>,
+    /// It comes from another workspace, so its tty is set up already.
+    pub luggage: Option<Luggage>,
+    /// The tty's modes from before any workspace had it.
+    pub line_modes: LineModes,
+}
+
+/// A tty's input, output, control and local flags.
+pub type LineModes = [u64; 4];
+
+/// What a window takes from one workspace to the next.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Luggage {
+    pub spot: Option<Spot>,
+    pub came_from: Option<String>,
+    pub has_sidebar: bool,
+    /// What the person typed after the command to move: whole inputs, and the start of one more.
+    pub typed: serde_json::Value,
+    pub unfinished: Vec<u8>,
+    /// Why it has come back.
+    pub mistake: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Move {
+    pub to: String,
+    /// Where that workspace starts, if it is not running.
+    pub folder: OsString,
+    pub luggage: Luggage,
 }
 
 /// The colours that a window can show.
@@ -71,6 +115,10 @@ pub enum Answer {
     Refused(super::Error),
     /// The server has let go of the tty, for this reason.
     Closed(String),
+    /// The server has let go of the tty, and left it set up for another workspace.
+    Moved(Move),
+    /// The caller of `Move` runs in no pane of this workspace.
+    NotInPane,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -83,6 +131,12 @@ pub struct Status {
     pub windows: usize,
     /// Milliseconds since 1970 at which it started or a window last left.
     pub last_used: i64,
+    /// Where it was started.
+    #[serde(default)]
+    pub folder: String,
+    /// How many things in it need the person.
+    #[serde(default)]
+    pub attention: usize,
 }
 
 /// The byte that an attached client sends when its window has changed size.

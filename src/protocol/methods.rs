@@ -165,6 +165,9 @@ methods! {
 
     Unsubscribe(Subscribe) -> Nothing = "terminal.unsubscribe", Reads, command(skip), "Stop following them";
 
+    Report(Report) -> Nothing = "terminal.status", Adjusts, command(name = "status"),
+    "Report the status of the terminal that you run in";
+
     Ask(Ask) -> Granted = "agent.request", Adjusts, command(name = "request"),
     "Ask the person for a grant, and wait for it",
     tool "request_access": "It shows a notice in the person's status bar. Also tell them in your own reply that you \

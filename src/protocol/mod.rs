@@ -2,6 +2,7 @@
 //! The schema, the command line and the MCP tools all derive from these.
 
 pub mod audit;
+pub mod board;
 pub mod control;
 mod error;
 mod methods;
@@ -9,6 +10,7 @@ mod names;
 pub mod params;
 pub mod results;
 pub mod rpc;
+pub mod status;
 
 pub use error::{Code, Error, Result};
 pub use methods::{Effect, METHODS, Method, Reply, Request, Tool, schema};

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::results::Delivery;
+use super::status::Blocker;
 use super::{Code, DEFAULT_READ_BYTES, Error, Grant, MAX_READ_BYTES, Result};
 
 macro_rules! params {
@@ -37,6 +38,22 @@ params! {
         /// How long to wait for the person (30 s)
         #[arg(long = "timeout", value_name = "SECONDS", value_parser = seconds)]
         pub timeout_ms: Option<u64>,
+    }
+
+    pub struct Report {
+        /// idle, working, blocked, done or error; or clear
+        pub state: String,
+        /// One line for the person
+        pub message: Option<String>,
+        /// What it is blocked on
+        #[arg(long)]
+        pub kind: Option<Blocker>,
+        /// From 0 to 100
+        #[arg(long, value_name = "PERCENT")]
+        pub progress: Option<u8>,
+        /// The program's name
+        #[arg(long, value_name = "NAME")]
+        pub app: Option<String>,
     }
 
     pub struct Cancel {

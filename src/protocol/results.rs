@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::status::Status;
 use super::{AgentId, Grant, HoldKind, InputState, Reason, Signal, TerminalId};
 
 macro_rules! results {
@@ -59,6 +60,7 @@ results! {
         pub visible: bool,
         pub focused: bool,
         pub hold: Option<Hold>,
+        pub status: Option<Status>,
     }
 
     #[derive(Copy, PartialEq, Eq)]

@@ -11,7 +11,7 @@ use tokio::sync::{Notify, oneshot};
 use super::{Server, Shared, sleep_until};
 use crate::guard::WindowId;
 use crate::protocol::audit::Event;
-use crate::protocol::control::Attach;
+use crate::protocol::control::{Answer, Attach};
 use crate::sys::{self, Pid, Tty};
 use crate::windows::{Arrival, Window};
 
@@ -20,14 +20,17 @@ const LEAVE_TIME: Duration = Duration::from_millis(500);
 /// A read shorter than this emptied the tty, and whatever comes next makes it ready again.
 const SHORT_READ: usize = 256;
 
-/// Serves a window until it detaches, restores its tty, and says why it left.
+/// Serves a window until it detaches, restores its tty, and gives the answer for its client.
 pub async fn serve(
     shared: &Shared,
     control: &mut UnixStream,
-    tty: Tty,
+    mut tty: Tty,
     pid: Pid,
     attach: Attach,
-) -> std::io::Result<String> {
+) -> std::io::Result<Answer> {
+    if attach.luggage.is_some() {
+        tty.inherit(attach.line_modes);
+    }
     tty.make_raw()?;
     let tty = Rc::new(sys::register(tty, sys::BOTH_WAYS)?);
     let (farewell, mut reason) = oneshot::channel();
@@ -40,11 +43,18 @@ pub async fn serve(
             depth: attach.depth,
             no_color: attach.no_color,
             config: &server.config,
+            luggage: attach.luggage.as_ref(),
             wake: wake.clone(),
             farewell,
         });
         let id = window.id();
+        server.guard.window_attached(id);
+        server.measure_window(id);
+        if let Some(luggage) = &attach.luggage {
+            server.unpack(id, luggage);
+        }
         server.welcome(id, pid, tty.get_ref().name());
+        server.act_on_input(id);
         id
     });
     let mut resizes = [0; 64];
@@ -58,7 +68,7 @@ pub async fn serve(
         let deadline = shared.look(|server| server.windows.get(id)?.input_deadline());
         tokio::select! {
             biased;
-            reason = &mut reason => break reason.unwrap_or_default(),
+            reason = &mut reason => break reason.unwrap_or(Answer::Closed(String::new())),
             Ok(mut ready) = tty.readable() => {
                 if shared.with(|server| server.read_window(id)) < SHORT_READ {
                     ready.clear_ready();
@@ -79,12 +89,17 @@ pub async fn serve(
             () = wake.notified() => shared.with(|server| server.act_on_input(id)),
         }
     };
-    restore(&tty).await;
+    if matches!(reason, Answer::Moved(_)) {
+        tty.get_ref().stay_raw();
+        restore(&tty, sys::HAND_OVER).await;
+    } else {
+        restore(&tty, sys::LEAVE).await;
+    }
     Ok(reason)
 }
 
-async fn restore(tty: &AsyncFd<Tty>) {
-    let mut rest = sys::LEAVE;
+async fn restore(tty: &AsyncFd<Tty>, sequences: &[u8]) {
+    let mut rest = sequences;
     let leave = async {
         while let Ok(count @ 1..) = tty
             .async_io(Interest::WRITABLE, |tty| tty.write(rest))
@@ -95,20 +110,19 @@ async fn restore(tty: &AsyncFd<Tty>) {
     };
     if tokio::time::timeout(LEAVE_TIME, leave).await.is_err() {
         tty.get_ref().discard_output();
-        let _ = tty.get_ref().write(sys::LEAVE);
+        let _ = tty.get_ref().write(sequences);
     }
 }
 
 impl Server {
     fn welcome(&mut self, id: WindowId, pid: Pid, tty: String) {
-        self.guard.window_attached(id);
-        self.measure_window(id);
-        // Titles are not kept up while nobody is looking. A child that has printed nothing may not
-        // have started yet.
-        for terminal in self.terminals.iter_mut() {
-            if self.guard.counts(terminal.id()).outputs > 0 {
-                terminal.look_up_job();
-            }
+        self.look_up_jobs();
+        self.publish();
+        self.post_board();
+        for agent in self.roster.take_turned_away() {
+            let news = format!("{agent} was refused while no window was attached");
+            self.roster.remember(&news);
+            self.windows.notices().mention(news);
         }
         if self.windows.iter().len() > 1 {
             self.windows
@@ -121,7 +135,7 @@ impl Server {
         }
     }
 
-    fn measure_window(&mut self, id: WindowId) {
+    pub(super) fn measure_window(&mut self, id: WindowId) {
         let Some(window) = self.windows.get_mut(id) else {
             return;
         };
@@ -146,6 +160,11 @@ impl Server {
     }
 
     pub(super) fn detach(&mut self, id: WindowId, reason: String) {
+        self.let_go(id, Answer::Closed(reason));
+    }
+
+    /// Lets go of a window, whether it detaches or moves on. `answer` is for its client.
+    pub(super) fn let_go(&mut self, id: WindowId, answer: Answer) {
         let Some(window) = self.windows.detach(id) else {
             return;
         };
@@ -153,9 +172,10 @@ impl Server {
         self.log_aside(Event::Detach { pid: window.pid() });
         self.last_used = jiff::Timestamp::now();
         if let Some(other) = self.windows.iter().last().map(Window::id) {
-            self.take_back_tabs(window.size(), other);
+            self.take_back_tabs(window.tab_size(), other);
         }
-        window.leave(reason);
+        window.leave(answer);
+        self.post_board();
         self.lay_out();
     }
 }

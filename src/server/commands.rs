@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use super::Server;
 use super::panes::Placement;
 use crate::config::Config;
-use crate::guard::{self, WindowId};
+use crate::guard::{self, Grantee, WindowId};
 use crate::protocol::TerminalId;
+use crate::protocol::board::Message;
 use crate::terminals::Launch;
 use crate::ui::{Purpose, View};
 use crate::windows::Window;
@@ -49,7 +50,7 @@ impl Server {
         let id = target.terminal;
         match command {
             Command::NewTab(pane) => {
-                let size = self.window(target).size();
+                let size = self.window(target).tab_size();
                 self.open_pane(pane, Placement::Tab(size), target)?;
             }
             Command::Split { side, pane } => {
@@ -71,7 +72,17 @@ impl Server {
                     .map(|hold| hold.terminal);
                 self.go_to(target, oldest, "nothing is pending");
             }
-            Command::Pick => self.view(target).show_picker(id),
+            Command::Pick => {
+                self.publish();
+                self.view(target).show_picker(id);
+            }
+            Command::Sidebar => {
+                self.view(target).toggle_sidebar();
+                self.fit_tabs_to(target.window);
+            }
+            Command::NextAttention => self.go_to_next_attention(target),
+            Command::Workspace { which } => self.change_workspace(which, target)?,
+            Command::CloseOwned { agent, how } => self.close_owned(agent, how, target)?,
             Command::Numbers => self.view(target).show_numbers(),
             Command::Resize { direction, cells } => {
                 self.tab(target).resize(id, direction, cells.unwrap_or(1))
@@ -128,8 +139,14 @@ impl Server {
             Command::Detach => {
                 self.detach(target.window, format!("detached from {}", self.home.name))
             }
-            Command::Reload => self.reload()?,
-            Command::Agents => self.open_agents_panel(target),
+            Command::Reload => {
+                self.reload()?;
+                // A window that runs inside a workspace may be an agent's, and has no say there.
+                self.neighbours.send(Message::Reload, |_, server| {
+                    !self.windows.run_inside(server)
+                });
+            }
+            Command::Agents => self.open_agents_panel(target, None),
             Command::Grant {
                 agent,
                 grant,
@@ -165,7 +182,7 @@ impl Server {
         Ok(())
     }
 
-    fn window(&mut self, target: Target) -> &mut Window {
+    pub(super) fn window(&mut self, target: Target) -> &mut Window {
         self.windows
             .get_mut(target.window)
             .expect("`execute` found it")
@@ -189,7 +206,7 @@ impl Server {
             .expect("`execute` found it")
     }
 
-    fn go_to(&mut self, target: Target, id: Option<TerminalId>, otherwise: &str) {
+    pub(super) fn go_to(&mut self, target: Target, id: Option<TerminalId>, otherwise: &str) {
         let Some(window) = self.windows.get_mut(target.window) else {
             return;
         };
@@ -242,6 +259,28 @@ impl Server {
         self.view(target).confirm(question, forced, target.terminal);
     }
 
+    fn close_owned(&mut self, agent: Grantee, how: Closing, target: Target) -> Done {
+        let is_its = |id: &TerminalId| {
+            self.guard
+                .owner(*id)
+                .is_some_and(|owner| agent.includes(&owner.agent))
+        };
+        let all = self.terminals.with_panes().map(|terminal| terminal.id());
+        let ids: Vec<TerminalId> = all.filter(is_its).collect();
+        if ids.is_empty() {
+            return Err(format!("{agent} owns no terminal"));
+        }
+        let question = format!("close every terminal of {agent}");
+        self.close_panes(
+            &ids,
+            how,
+            &question,
+            Command::CloseOwned { agent, how: SURE },
+            target,
+        );
+        Ok(())
+    }
+
     fn enter_copy_mode(&mut self, target: Target, page_up: bool) {
         let Some(window) = self.windows.get_mut(target.window) else {
             return;
@@ -278,16 +317,17 @@ impl Server {
         Ok(())
     }
 
-    fn open_agents_panel(&mut self, target: Target) {
+    pub(super) fn open_agents_panel(&mut self, target: Target, chosen: Option<Grantee>) {
+        self.roster.see_petitions();
         if let Some(standing) = self.windows.notices().take_standing() {
             self.roster.remember(&standing);
         }
         let agents = super::facts::agents(&self.guard, &self.agents, &self.roster);
         self.view(target)
-            .show_agents(agents.into_iter().map(|agent| agent.name).collect());
+            .show_agents(agents.into_iter().map(|agent| agent.name).collect(), chosen);
     }
 
-    fn reload(&mut self) -> Done {
+    pub(super) fn reload(&mut self) -> Done {
         let config = Config::load(&paths::config_file(), Command::check_binding)?;
         for window in self.windows.iter_mut() {
             window.view_mut().configure(&config);

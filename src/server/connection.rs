@@ -59,6 +59,9 @@ pub(super) async fn serve(shared: Shared, socket: UnixStream) {
     shared.with(|server| {
         hang_up(server, id);
         server.agents.disconnect(id);
+        server
+            .roster
+            .forget_passers(|agent| server.agents.is_connected(&agent.clone().into()));
         server.windows.redraw_agents();
     });
 }

@@ -1,28 +1,29 @@
-//! Serves `control.sock`: a workspace's status, its end, and windows that want to attach.
+//! Serves `control.sock`: a workspace's status, its end, windows that want to attach or move, and
+//! other workspaces.
 
 use std::os::fd::OwnedFd;
 use std::time::Duration;
 
 use serde_json::value::RawValue;
-use tokio::io::Interest;
+use tokio::io::{AsyncWriteExt, Interest};
 use tokio::net::UnixStream;
 
-use super::{Server, Shared, attach, peers};
+use super::{Server, Shared, attach, facts, links, peers};
 use crate::protocol::control::{self, Answer, Attach, Opening, Purpose, Status};
 use crate::protocol::{Code, Error, Result, rpc};
 use crate::sys::{self, Pid, Tty};
 
-const MAX_OPENING: usize = 256 << 10;
+const MAX_OPENING: usize = 4 << 20;
 const OPENING_TIME: Duration = Duration::from_secs(5);
 
-fn answer(socket: &UnixStream, answer: &Answer) {
+fn line_of(answer: &Answer) -> Vec<u8> {
     let mut line = Vec::new();
     rpc::write_line(&mut line, answer);
-    let _ = rustix::io::write(socket, &line);
+    line
 }
 
 pub fn refuse(socket: &UnixStream, error: Error) {
-    answer(socket, &Answer::Refused(error));
+    let _ = rustix::io::write(socket, &line_of(&Answer::Refused(error)));
 }
 
 pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
@@ -38,17 +39,23 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
             // The caller waits for this socket to close, which it does when the process has gone.
             return std::mem::forget(socket);
         }
-        Ok(Purpose::Attach(request)) => attach(&shared, &mut socket, pid, request, descriptor)
-            .await
-            .map(Answer::Closed),
+        Ok(Purpose::Attach(request)) => {
+            attach(&shared, &mut socket, pid, request, descriptor).await
+        }
+        Ok(Purpose::Move(name)) => shared.with(|server| server.move_window_of(pid, name)),
+        Ok(Purpose::Link(name)) => {
+            links::accept(&shared, socket, name, pid).await;
+            return;
+        }
         Err(error) => Err(error),
     };
-    answer(&socket, &outcome.unwrap_or_else(Answer::Refused));
+    let line = line_of(&outcome.unwrap_or_else(Answer::Refused));
+    let _ = tokio::time::timeout(OPENING_TIME, socket.write_all(&line)).await;
 }
 
 async fn receive(socket: &UnixStream) -> Option<(Vec<u8>, Option<OwnedFd>)> {
     let (mut line, mut descriptor, mut buffer) = (Vec::new(), None, vec![0; 4096]);
-    while !line.contains(&b'\n') {
+    while line.last() != Some(&b'\n') {
         let receive = || sys::receive_with_descriptor(socket, &mut buffer);
         let (count, passed) = socket.async_io(Interest::READABLE, receive).await.ok()?;
         if count == 0 || line.len() > MAX_OPENING {
@@ -64,8 +71,8 @@ fn purpose(line: &[u8]) -> Result<Purpose> {
     let opening = serde_json::from_slice::<Opening<&RawValue>>(line).ok();
     let purpose = opening.as_ref().and_then(|opening| {
         match serde_json::from_str(opening.purpose.get()).ok()? {
-            Purpose::Attach(_) if opening.format != control::FORMAT => None,
-            purpose => Some(purpose),
+            purpose @ (Purpose::Status | Purpose::Kill) => Some(purpose),
+            purpose => (opening.format == control::FORMAT).then_some(purpose),
         }
     });
     purpose.ok_or_else(|| {
@@ -89,7 +96,7 @@ async fn attach(
     pid: Pid,
     request: Attach,
     descriptor: Option<OwnedFd>,
-) -> Result<String> {
+) -> Result<Answer> {
     if shared
         .look(|server| peers::lineage(pid, &server.terminals, server.started))
         .is_none_or(|lineage| lineage.is_inside)
@@ -98,9 +105,7 @@ async fn attach(
             Code::PermissionDenied,
             "a process inside a workspace cannot attach to it",
         );
-        return Err(error.resolve(
-            "Attach from a terminal outside it, or start another workspace with `keyward new`.",
-        ));
+        return Err(error.resolve("Attach from a terminal outside it."));
     }
     let failed = |error: std::io::Error| {
         Error::new(
@@ -129,5 +134,7 @@ fn status(server: &Server) -> Status {
         terminals: server.terminals.with_panes().count(),
         windows: server.windows.iter().len(),
         last_used: server.last_used.as_millisecond(),
+        folder: server.folder.display().to_string(),
+        attention: facts::summary(server).attention(),
     }
 }

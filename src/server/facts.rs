@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Instant;
 
-use crate::agents::{Agents, Roster};
+use super::Server;
+use crate::agents::{Agents, Petition, Roster};
 use crate::config::Config;
 use crate::guard::{self, Grantee, Guard, Pending};
+use crate::protocol::board::{Entry, Spot, Summary};
+use crate::protocol::status::State;
 use crate::protocol::{AgentId, TerminalId};
-use crate::sys::Exit;
+use crate::sys::{Exit, Pid};
 use crate::term::columns_of;
 use crate::terminals::{Terminal, Terminals};
 use crate::ui::Keymap;
@@ -29,6 +32,9 @@ fn terminal(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> facts::T
         terminal.term().title(),
         short_folder(terminal.folder(), home),
     );
+    // Shells and themes title a terminal with its folder.
+    let is_own_title = !title.is_empty() && !title.ends_with(&folder);
+    let headline = terminal.name().or(is_own_title.then_some(title));
     let detail = if title.contains(&folder) {
         title.to_owned()
     } else {
@@ -58,10 +64,83 @@ fn terminal(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> facts::T
         detail: disarm(detail.trim()),
         badges,
         owner: guard.owner(id).map(|owner| owner.agent.clone()),
-        attention: terminal.attention(),
+        headline: disarm(headline.unwrap_or(terminal.program())),
+        attention: terminal
+            .status()
+            .map(|status| status.state)
+            .filter(|_| terminal.needs_person(guard.driver(id).is_some())),
         flash: terminal.flash().map(str::to_owned),
         cursor_row: terminal.term().cursor().row,
         agent_columns: typed.map_or(0, columns_of),
+    }
+}
+
+/// This workspace, as the board has it.
+pub fn summary(server: &Server) -> Summary {
+    let (shown, holds) = (
+        terminals(&server.terminals, &server.guard),
+        holds(&server.guard),
+    );
+    let mut entries = Vec::new();
+    for tab in server.workspace.tabs() {
+        let tab_label = match tab.name() {
+            Some(name) => format!("{}:{}", tab.number(), disarm(name)),
+            None => tab.number().to_string(),
+        };
+        for id in tab.panes_in_order() {
+            let Some(facts) = shown.get(&id) else {
+                continue;
+            };
+            let (terminal, hold) = (
+                &server.terminals[id],
+                holds.iter().find(|hold| hold.terminal == id),
+            );
+            let status = terminal.status();
+            let message = match hold {
+                Some(hold) => format!("{} from {}", hold.kind, hold.agent),
+                None => disarm(
+                    status
+                        .and_then(|status| status.message.as_deref())
+                        .unwrap_or_default(),
+                ),
+            };
+            entries.push(Entry {
+                spot: Spot::Pane(id),
+                tab: tab_label.clone(),
+                title: facts.headline.clone(),
+                branch: disarm(terminal.branch().unwrap_or_default()),
+                state: status.map(|status| status.state),
+                progress: status.and_then(|status| status.progress),
+                message,
+                since: terminal.status_since().as_millisecond(),
+                has_hold: hold.is_some(),
+                needs_person: facts.attention.is_some(),
+                is_seen: terminal.is_seen(),
+            });
+        }
+    }
+    entries.extend(server.roster.petitions().iter().map(petition));
+    Summary {
+        name: server.home.name.clone(),
+        pid: std::process::id() as Pid,
+        is_attached: !server.windows.is_empty(),
+        entries,
+    }
+}
+
+fn petition(petition: &Petition<'_>) -> Entry {
+    Entry {
+        spot: Spot::Agent(petition.agent.clone()),
+        tab: String::new(),
+        title: petition.agent.to_string(),
+        branch: String::new(),
+        state: Some(State::Blocked),
+        progress: None,
+        message: petition.words.to_owned(),
+        since: petition.since.as_millisecond(),
+        has_hold: false,
+        needs_person: true,
+        is_seen: petition.is_seen,
     }
 }
 

@@ -9,9 +9,10 @@ impl Server {
     pub(super) fn tick(&mut self) {
         let now = Instant::now();
         self.windows.tick(now);
-        let is_watched = !self.windows.is_empty();
+        let is_watched = self.is_watched();
         for terminal in self.terminals.iter_mut() {
-            if terminal.age_label(now, is_watched) {
+            terminal.age_status(now);
+            if terminal.age_label(now, is_watched) | terminal.review_status() {
                 self.windows.redraw();
             }
             if terminal.end_overdue_update(now) {
@@ -19,6 +20,8 @@ impl Server {
             }
             self.alarm.set_by(terminal.deadline());
         }
+        self.see_focused();
+        self.publish_if_due(now);
     }
 
     /// Runs after every piece of work.
@@ -31,9 +34,11 @@ impl Server {
             self.windows.redraw();
             self.report_focus();
         }
+        self.fetch_previews();
         if self.windows.begin_frame() {
             self.contain(Self::draw_frame);
         }
+        self.plan_summary();
         self.alarm.set_by(self.windows.deadline());
     }
 

@@ -11,7 +11,7 @@ use tokio::task::spawn_local;
 
 use super::panes::Placement;
 use super::sockets::{Claim, Listeners};
-use super::{Server, Shared, alarm, diagnostics};
+use super::{Server, Shared, alarm, diagnostics, links};
 use crate::agents::{Agents, Audit, Roster};
 use crate::config::Config;
 use crate::geometry::Size;
@@ -91,7 +91,7 @@ async fn serve(plan: Plan, tell: impl FnOnce(Result<()>)) {
     tell(Ok(()));
     let _ = std::env::set_current_dir("/");
     spawn_local(alarm::keep_time(shared.clone()));
-    let ending = shared.look(|server| server.ending.clone());
+    links::seek(&shared);
     let reaping = async {
         while children.recv().await.is_some() {
             while let Some((pid, exit)) = sys::reap() {
@@ -102,7 +102,7 @@ async fn serve(plan: Plan, tell: impl FnOnce(Result<()>)) {
     tokio::select! {
         () = claim.serve(listeners, &shared) => {}
         () = reaping => {}
-        () = ending.notified() => {}
+        () = shared.ended() => {}
         _ = terminate.recv() => {}
         _ = hangup.recv() => {}
     }
@@ -145,6 +145,8 @@ fn begin(plan: Plan) -> Result<Shared> {
         agents: Agents::default(),
         roster: Roster::default(),
         audit: Audit::new(&home.name),
+        neighbours: Default::default(),
+        bulletin: Default::default(),
         me: me.clone(),
         home,
         config,
@@ -174,7 +176,7 @@ impl Server {
             self.detach(id, format!("workspace {} ended", self.home.name));
         }
         self.agents.close_all();
-        self.ending.notify_one();
+        self.ending.notify_waiters();
         self.alarm.ring();
     }
 }

@@ -5,6 +5,7 @@
 mod alarm;
 mod aside;
 mod attach;
+mod attention;
 mod commands;
 mod connection;
 mod control;
@@ -12,6 +13,8 @@ mod diagnostics;
 mod facts;
 mod frames;
 mod lifecycle;
+mod links;
+mod moving;
 mod output;
 mod panes;
 mod peers;
@@ -32,6 +35,7 @@ use tokio::sync::Notify;
 use crate::agents::{Agents, Audit, Roster};
 use crate::config::Config;
 use crate::guard::Guard;
+use crate::neighbours::Neighbours;
 use crate::paths::Home;
 use crate::terminals::{Launcher, Terminals};
 use crate::windows::Windows;
@@ -46,6 +50,8 @@ struct Server {
     agents: Agents,
     roster: Roster,
     audit: Audit,
+    neighbours: Neighbours,
+    bulletin: attention::Bulletin,
 
     me: Weak<RefCell<Server>>,
     home: Home,
@@ -78,6 +84,14 @@ impl Shared {
         let result = work(server);
         server.refresh();
         result
+    }
+
+    /// Waits for the workspace to end.
+    async fn ended(&self) {
+        let ending = self.look(|server| server.ending.clone());
+        if !self.look(|server| server.has_ended) {
+            ending.notified().await;
+        }
     }
 
     fn look<T>(&self, look: impl FnOnce(&Server) -> T) -> T {

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use super::person::TYPING;
 use super::{Server, Shared};
 use crate::protocol::TerminalId;
+use crate::protocol::board::{Place, Spot};
 use crate::term::Event;
 use crate::terminals::{Intake, Output, Terminal};
-use crate::ui::facts::Attention;
 use crate::windows::disarm;
 
 /// One turn of the loop reads about this much from one PTY, or for this long.
@@ -167,45 +167,39 @@ impl Server {
             self.windows.redraw();
         }
         self.guard.printed(id);
-        self.alarm.set_by(self.terminals[id].deadline());
+        self.review_status(id);
         self.agents.publish(id, &output.text, &self.guard);
         for command in &output.ended {
             self.agents
                 .publish_command(id, &self.guard, |masks| command.describe(masks));
         }
         for event in output.events {
-            self.on_event(id, event, is_shown);
+            self.on_event(id, event);
         }
     }
 
-    fn on_event(&mut self, id: TerminalId, event: Event, is_shown: bool) {
-        // An agent's own terminal has no claim on the person's clipboard, nor do its commands concern them.
+    fn on_event(&mut self, id: TerminalId, event: Event) {
+        // An agent's own terminal has no claim on the person's clipboard.
         let is_persons = self.guard.driver(id).is_none();
-        let attention = match event {
-            Event::Bell | Event::Notification(_) => Some(Attention::Rang),
-            Event::CommandFinished if is_persons => Some(Attention::Finished),
-            _ => None,
-        };
-        if !is_shown
-            && attention.is_some_and(|attention| self.terminals[id].call_attention(attention))
-        {
-            self.windows.redraw();
-        }
         match event {
             Event::Bell => self.windows.send(b"\x07"),
             Event::Notification(message) => {
+                let place = Place {
+                    workspace: self.home.name.clone(),
+                    spot: Spot::Pane(id),
+                };
                 self.windows
-                    .send(format!("\x1b]9;terminal {id}: {message}\x1b\\").as_bytes());
+                    .notify(place, &format!("terminal {id}: {message}"), Instant::now());
                 self.windows
                     .notices()
                     .mention(format!("terminal {id}: {}", disarm(&message)));
             }
             Event::Copy(base64) if is_persons => self.copy_encoded(&base64),
-            Event::Retitled if is_shown => self.windows.redraw(),
+            Event::Retitled => self.windows.redraw(),
             Event::Failed => self.warn(format!(
                 "terminal {id}'s screen was reset after a fault in keyward"
             )),
-            Event::Copy(_) | Event::Retitled | Event::CommandFinished | Event::PastesAsked => {}
+            Event::Copy(_) | Event::Reported | Event::PastesAsked => {}
         }
     }
 }

@@ -127,11 +127,19 @@ impl Server {
         if !is_owned {
             terminal.lose_pane();
         }
-        if let Some(code @ 1..) = exit.code.filter(|_| !terminal.has_scripts() && !is_owned) {
+        let fate = match (&exit.signal, exit.code) {
+            (Some(signal), _) => Some(format!("died of {signal}")),
+            // A shell passes on the status of its last command.
+            (None, Some(code @ 1..)) if !terminal.has_scripts() => {
+                Some(format!("exited with {code}"))
+            }
+            (None, _) => None,
+        };
+        if let Some(fate) = fate.filter(|_| !is_owned) {
             let program = disarm(terminal.started_with());
             self.windows
                 .notices()
-                .mention(format!("terminal {id} ({program}) exited with {code}"));
+                .mention(format!("terminal {id} ({program}) {fate}"));
         }
         self.finish(id, exit);
     }
@@ -191,7 +199,7 @@ impl Server {
         if self
             .workspace
             .tab_of_mut(focus)
-            .is_some_and(|tab| tab.set_size(window.size()))
+            .is_some_and(|tab| tab.set_size(window.tab_size()))
         {
             self.lay_out();
         }
@@ -199,7 +207,7 @@ impl Server {
 
     /// Gives a window's size to its own tab, and to those that no window shows.
     pub(super) fn fit_tabs_to(&mut self, id: WindowId) {
-        let Some(size) = self.windows.get(id).map(|window| window.size()) else {
+        let Some(size) = self.windows.get(id).map(|window| window.tab_size()) else {
             return;
         };
         let viewpoints = self.windows.iter().map(|window| window.view().viewpoint());
@@ -218,7 +226,7 @@ impl Server {
 
     /// Gives tabs that had the size of a window that has left the size of an `heir` that stays.
     pub(super) fn take_back_tabs(&mut self, left: Size, heir: WindowId) {
-        if self.windows.iter().all(|window| window.size() != left) {
+        if self.windows.iter().all(|window| window.tab_size() != left) {
             self.fit_tabs_to(heir);
         }
     }
@@ -232,7 +240,7 @@ impl Server {
                     .asked_size()
                     .filter(|_| self.guard.driver(id).is_some());
                 if terminal.resize(asked.unwrap_or(area.body().size())) {
-                    self.guard.resized(id);
+                    self.guard.changed(id);
                 }
             }
         }
@@ -243,6 +251,7 @@ impl Server {
     /// Tells programs of gaining or losing the focus, except during a hold, which their redrawing
     /// would drop.
     pub(super) fn report_focus(&mut self) {
+        self.see_focused();
         let focused = self.windows.focused(&self.workspace);
         for terminal in self.terminals.iter_mut() {
             if !self.guard.is_reserved(terminal.id()) {

@@ -81,6 +81,10 @@ impl Server {
                 self.report_focus();
             }
             Received::Attributes => self.guard.window_confirmed(id, &window.answered(), now),
+            Received::TakesReports => {
+                window.begin_reports();
+                self.post_board();
+            }
             Received::ThemeChanged => window.ask_colors(),
             Received::Color(index, color) => {
                 if let Some(palette) = window.tell_color(index, color) {
@@ -148,6 +152,16 @@ impl Server {
             Action::Touch(id) if self.terminals.get(id).is_some() => self.guard.person_touched(id),
             Action::Touch(_) => {}
             Action::Mistake(text) => self.windows.notices().complain(text),
+            Action::Visit(place) => {
+                self.visit(
+                    place,
+                    Target {
+                        terminal: focus,
+                        window,
+                    },
+                );
+                self.lay_out();
+            }
             Action::Copy(text) => self.copy(&text),
             Action::Drag(divider, to) => {
                 if let Some(tab) = self.workspace.tab_of_mut(focus) {
@@ -247,6 +261,7 @@ impl Server {
                 .tell(format!("you took over from {owner}; :hand-back returns it"));
             self.lay_out();
         }
+        self.review_status(id);
     }
 
     /// Passes on what the person did without meaning to type, unless it would make a held terminal

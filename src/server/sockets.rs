@@ -10,7 +10,7 @@ use tokio::io::Interest;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::task::spawn_local;
 
-use super::{Shared, connection, control};
+use super::{Shared, connection, control, links};
 use crate::paths::{self, Home};
 use crate::protocol::{Code, Error, Result};
 use crate::sys::{self, FolderWatch};
@@ -97,6 +97,7 @@ impl Claim {
                 Ok(new) => {
                     tracing::warn!("the sockets were deleted, and have been made again");
                     listeners = new;
+                    links::seek(shared);
                     shared.look(|server| server.launcher.link_ssh_agent());
                 }
                 Err(error) => {

@@ -19,4 +19,4 @@ pub use os::{
 pub use process::{Exit, Pid, Process, Wait, ancestry, group_of, login_shell, reap, signal_job};
 pub use pty::{Chunk, LineMode, Pty};
 pub use socket::{has_hung_up, peer, receive_with_descriptor, send_with_descriptor};
-pub use tty::{ENTER, LEAVE, Tty};
+pub use tty::{ENTER, HAND_OVER, LEAVE, Tty};

@@ -1,5 +1,6 @@
 //! A window's tty, and the state to give it back in.
 
+use std::cell::Cell;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 
@@ -7,6 +8,7 @@ use rustix::fs::{OFlags, fcntl_getfl, fcntl_setfl};
 use rustix::termios::{self, OptionalActions, Termios};
 
 use crate::geometry::Size;
+use crate::protocol::control::LineModes;
 
 /// The alternate screen, no autowrap, pastes, focus and theme reports, the title saved, and
 /// both ways of telling keys apart.
@@ -15,13 +17,18 @@ pub const ENTER: &[u8] =
 /// Ends any sequence that was cut short, and undoes `ENTER` and all that frames set.
 pub const LEAVE: &[u8] =
     b"\x1b\\\x1b[?2026l\x1b[<u\x1b[>4m\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l\x1b[?1004l\
-    \x1b[?2031l\x1b[?2004l\x1b>\x1b]8;;\x1b\\\x1b[0m\x1b[0 q\x1b]112\x1b\\\x1b[?7h\x1b[?25h\x1b[?1049l\x1b[23;0t";
+    \x1b[?2031l\x1b[?2004l\x1b>\x1b]8;;\x1b\\\x1b[0m\x1b[0 q\x1b]112\x1b\\\x1b]7501;state=clear\x1b\\\
+    \x1b[?7h\x1b[?25h\x1b[?1049l\x1b[23;0t";
+/// Undoes only what frames set, for the next workspace to draw on.
+pub const HAND_OVER: &[u8] =
+    b"\x1b\\\x1b[?2026l\x1b[=5u\x1b>\x1b]8;;\x1b\\\x1b[0m\x1b[0 q\x1b]112\x1b\\\x1b[?25h";
 
 /// Dropping it restores the modes and flags that it had when this was made.
 pub struct Tty {
     descriptor: OwnedFd,
     modes: Termios,
     flags: OFlags,
+    stays_raw: Cell<bool>,
 }
 
 impl Tty {
@@ -30,7 +37,33 @@ impl Tty {
             modes: termios::tcgetattr(&descriptor)?,
             flags: fcntl_getfl(&descriptor)?,
             descriptor,
+            stays_raw: Cell::new(false),
         })
+    }
+
+    /// The modes that it is to be given back in.
+    pub fn line_modes(&self) -> LineModes {
+        let modes = &self.modes;
+        [
+            modes.input_modes.bits() as _,
+            modes.output_modes.bits() as _,
+            modes.control_modes.bits() as _,
+            modes.local_modes.bits() as _,
+        ]
+    }
+
+    /// It was handed over raw, and is to be given back in these modes.
+    pub fn inherit(&mut self, [input, output, control, local]: LineModes) {
+        self.modes.input_modes = termios::InputModes::from_bits_retain(input as _);
+        self.modes.output_modes = termios::OutputModes::from_bits_retain(output as _);
+        self.modes.control_modes = termios::ControlModes::from_bits_retain(control as _);
+        self.modes.local_modes = termios::LocalModes::from_bits_retain(local as _);
+        self.flags -= OFlags::NONBLOCK;
+    }
+
+    /// Leaves it raw when this is dropped, so that keys typed during a move are not cooked.
+    pub fn stay_raw(&self) {
+        self.stays_raw.set(true);
     }
 
     /// Raw mode, and reads and writes that never wait.
@@ -84,6 +117,9 @@ impl Tty {
 
 impl Drop for Tty {
     fn drop(&mut self) {
+        if self.stays_raw.get() {
+            return;
+        }
         let _ = termios::tcsetattr(&self.descriptor, OptionalActions::Now, &self.modes);
         let _ = fcntl_setfl(&self.descriptor, self.flags);
     }

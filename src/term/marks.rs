@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{Event, Term};
+use super::Term;
 use crate::geometry::Position;
 
 const KEPT: usize = 2000;
@@ -302,6 +302,9 @@ impl Term {
             Some("D") => Mark::Finished(parts.next().and_then(|code| code.parse().ok())),
             _ => return,
         };
+        if matches!(mark, Mark::Prompt | Mark::Finished(_)) {
+            self.reports.end_job();
+        }
         let Some(shell) = nested else {
             let shell = shell.filter(|_| is_own);
             return self.take_mark(
@@ -327,7 +330,6 @@ impl Term {
         if last.is_some_and(Prompt::is_running) && matches!(mark, Mark::Finished(_) | Mark::Prompt)
         {
             self.clean_up_after_command();
-            self.emit(Event::CommandFinished);
         }
         // A status past 128 means that a signal ended the program, which had no chance to tidy up.
         if has_run && matches!(mark, Mark::Finished(Some(129..))) {

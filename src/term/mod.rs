@@ -23,6 +23,7 @@ mod read;
 mod reflow;
 mod region;
 mod replies;
+mod reports;
 mod row;
 mod rows;
 mod scan;
@@ -49,6 +50,7 @@ pub use marks::{Marks, Prompt};
 pub use modes::{Mode, Modes};
 pub use palette::Palette;
 pub use passage::{Excerpt, Reading};
+pub use reports::Reports;
 pub use sgr::push_decimal;
 pub use style::{Color, Flags, Style};
 pub use survey::CursorLine;
@@ -71,7 +73,8 @@ pub enum Event {
     /// Text for the clipboard, in base64.
     Copy(String),
     Retitled,
-    CommandFinished,
+    /// The program has said something of its status.
+    Reported,
     /// The program turned bracketed paste on, whether or not it was on already.
     PastesAsked,
     /// The emulator panicked, and the screen was reset.
@@ -83,6 +86,7 @@ pub struct Term {
     /// Absent only while it is scanning.
     scanner: Option<Box<scan::Scanner>>,
     pub marks: Marks,
+    pub reports: Reports,
     pub palette: Palette,
     /// The colours that the program has redefined, by their index in a `Palette`.
     recolored: BTreeMap<usize, [u16; 3]>,
@@ -106,6 +110,7 @@ impl Term {
             screen: Screen::new(size.drawable(), History::default()),
             scanner: None,
             marks: Marks::default(),
+            reports: Reports::default(),
             palette: Palette::default(),
             recolored: BTreeMap::new(),
             links: links::Links::default(),

@@ -50,7 +50,8 @@ impl Term {
             "104" => self.reset_indexed_colors(rest),
             "7" if rest.len() < 8192 => self.set_folder(rest),
             "8" => self.screen.cursor.pen.link = self.links.intern(rest),
-            // `9;4;…` and the like are progress reports, not messages.
+            "9" if rest.starts_with("4;") => self.take_progress(&rest[2..]),
+            // Other numbers are ConEmu's commands, not messages.
             "9" if rest
                 .split(';')
                 .next()
@@ -61,6 +62,8 @@ impl Term {
             "10" => self.change_default_colors(10, rest, terminator),
             "11" => self.change_default_colors(11, rest, terminator),
             "12" => self.change_default_colors(12, rest, terminator),
+            "99" => self.take_kitty_notification(rest),
+            "7501" => self.take_report(rest, terminator),
             "110" => self.reset_default_color(10),
             "111" => self.reset_default_color(11),
             "112" => self.reset_default_color(12),
@@ -81,7 +84,7 @@ impl Term {
         }
     }
 
-    pub(super) fn set_title(&mut self, title: String) {
+    pub fn set_title(&mut self, title: String) {
         if title != self.title {
             self.title = title;
             self.emit(Event::Retitled);

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::config::Config;
 use crate::guard::{Grantee, HoldId, WindowId};
+use crate::protocol::status::State;
 use crate::protocol::{AgentId, HoldKind, TerminalId};
 use crate::workspace::Workspace;
 
@@ -41,25 +42,15 @@ pub struct Terminal {
     /// Who owns it, whether it is private, and the like.
     pub badges: Vec<String>,
     pub owner: Option<AgentId>,
-    pub attention: Option<Attention>,
+    /// The person's name for it, or else its program's title, or else that program.
+    pub headline: String,
+    /// Its state, if that needs the person.
+    pub attention: Option<State>,
     /// What an agent just did here.
     pub flash: Option<String>,
     /// How many columns before the cursor hold an agent's unsent text.
     pub agent_columns: usize,
     pub cursor_row: u16,
-}
-
-/// Why a hidden terminal wants a look, the least pressing first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Attention {
-    Finished,
-    Rang,
-}
-
-impl Attention {
-    pub fn symbol(self) -> &'static str {
-        if self == Self::Finished { "✓" } else { "!" }
-    }
 }
 
 pub struct Hold {

@@ -10,7 +10,7 @@ use crate::guard::Grantee;
 use crate::keys::{Key, KeyCode, KeyEvent};
 use crate::protocol::{Grant, TerminalId};
 use crate::workspace::Workspace;
-use crate::workspace::command::{Command, PaneChoice, Source};
+use crate::workspace::command::{Closing, Command, PaneChoice, Source};
 
 const REPEAT_TIME: Duration = Duration::from_millis(500);
 const HISTORY_LINES: usize = 200;
@@ -58,17 +58,15 @@ impl View {
             Layer::Numbers(_) if !cancels(key) => {
                 self.terminal_key(self.viewpoint.focus(workspace)?, event)
             }
-            _ if cancels(key) || key.printable() == Some('q') => None,
-            Layer::Picker(selected) if accepts(key) => selected.map(go_to),
-            Layer::Picker(selected) => {
-                let all: Vec<TerminalId> = workspace
-                    .tabs()
-                    .iter()
-                    .flat_map(|tab| tab.panes_in_order())
-                    .collect();
-                self.layer = Layer::Picker(moved(&all, selected, key));
+            _ if cancels(key) => None,
+            Layer::Picker(picker) if accepts(key) => picker.chosen().cloned().map(Action::Visit),
+            Layer::Picker(mut picker) => {
+                picker.key(key, &self.board);
+                self.layer = Layer::Picker(picker);
                 None
             }
+            _ if key.printable() == Some('q') => None,
+            Layer::Agents(selected) if accepts(key) => Some(go_to_agent(&selected?)),
             Layer::Agents(selected) => self.agents_key(selected, key, workspace),
             layer => {
                 self.scroll = self.scroll.saturating_add_signed(rows_for(key));
@@ -93,6 +91,10 @@ impl View {
                     .insert(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']));
                 prompt.pasted = true;
             }
+            (Layer::Picker(picker), _) => picker.change_filter(
+                |filter| filter.insert(&String::from_utf8_lossy(&bytes)),
+                &self.board,
+            ),
             (Layer::Terminal, Some(copy)) => {
                 copy.change_query(|editor| editor.insert(&String::from_utf8_lossy(&bytes)))
             }
@@ -254,7 +256,11 @@ impl View {
                 self.scroll = self.scroll.saturating_add_signed(rows_for(key));
                 self.layer = Layer::Agents(selected.clone());
             }
-            _ => self.open(Layer::Agents(moved(&self.agents, selected.clone(), key))),
+            _ => self.open(Layer::Agents(moved(
+                &self.agents,
+                selected.clone(),
+                rows_for(key),
+            ))),
         }
         let agent = selected?;
         let (grant, terminals) = match key.printable()? {
@@ -263,6 +269,13 @@ impl View {
             't' => (Grant::Write, vec![self.viewpoint.focus(workspace)?]),
             'e' => (Grant::Execute, Vec::new()),
             'n' => return Some(Action::Run(Command::Deny { agent }, Source::Typed)),
+            'c' => {
+                let how = Closing { force: false };
+                return Some(Action::Run(
+                    Command::CloseOwned { agent, how },
+                    Source::Typed,
+                ));
+            }
             'x' => {
                 return Some(Action::Run(
                     Command::Revoke { agent, grant: None },
@@ -295,8 +308,15 @@ pub(super) fn go_to(id: TerminalId) -> Action {
     )
 }
 
+fn go_to_agent(agent: &Grantee) -> Action {
+    match agent.terminal() {
+        Some(id) => go_to(id),
+        None => Action::Mistake(format!("{agent} runs in no terminal here")),
+    }
+}
+
 /// How far down a list a key moves.
-fn rows_for(key: Key) -> isize {
+pub(super) fn rows_for(key: Key) -> isize {
     match (key.code, key.control()) {
         (KeyCode::Up, _) | (_, Some('p')) | (KeyCode::Char('k'), None) => -1,
         (KeyCode::Down | KeyCode::Tab, _) | (_, Some('n')) | (KeyCode::Char('j'), None) => 1,
@@ -308,11 +328,15 @@ fn rows_for(key: Key) -> isize {
     }
 }
 
-/// The selection in `all` after `key`.
-fn moved<T: Clone + PartialEq>(all: &[T], selected: Option<T>, key: Key) -> Option<T> {
+/// The selection in `all` after moving `rows` down.
+pub(super) fn moved<T: Clone + PartialEq>(
+    all: &[T],
+    selected: Option<T>,
+    rows: isize,
+) -> Option<T> {
     match (
         all.iter().position(|item| Some(item) == selected.as_ref()),
-        rows_for(key),
+        rows,
     ) {
         (_, 0) => selected,
         (None, _) => all.first().cloned(),

@@ -1,5 +1,6 @@
 //! One window's view: its input becomes actions, and facts about the workspace become bytes to draw.
 
+mod board;
 pub mod copy;
 mod decode;
 mod draw;
@@ -9,12 +10,14 @@ mod keyboard;
 mod keymap;
 mod mouse;
 mod paint;
+mod picker;
 mod prompt;
 mod scene;
 
 use std::collections::HashMap;
 use std::time::Instant;
 
+pub use board::Board;
 use copy::CopyMode;
 pub use decode::{Decoder, Received};
 pub use draw::Surface;
@@ -24,14 +27,19 @@ pub use prompt::Purpose;
 pub use scene::Scene;
 
 use crate::config::Config;
-use crate::geometry::Point;
+use crate::geometry::{Point, Size};
 use crate::guard::Grantee;
 use crate::keys::KeyEvent;
 use crate::mouse::{Gesture, Mouse};
 use crate::protocol::TerminalId;
+use crate::protocol::board::Place;
 use crate::term::Term;
 use crate::workspace::command::{Command, Source};
 use crate::workspace::{Divider, Viewpoint, Workspace};
+
+const SIDEBAR_COLUMNS: u16 = 36;
+/// A narrower window has no room for the sidebar.
+const COLUMNS_FOR_SIDEBAR: u16 = 60;
 
 /// The workspace's emulators.
 pub trait Terms {
@@ -51,6 +59,7 @@ pub enum Action {
     Mouse(TerminalId, Mouse),
     /// The person is at this terminal, though nothing goes to its program yet.
     Touch(TerminalId),
+    Visit(Place),
     Drag(Divider, Point),
     Copy(String),
     Mistake(String),
@@ -75,7 +84,7 @@ enum Layer {
     Confirm(Question),
     /// The digits typed so far.
     Numbers(String),
-    Picker(Option<TerminalId>),
+    Picker(picker::Picker),
     Help,
     /// The selection is by name, so that an agent that connects cannot slip under it.
     Agents(Option<Grantee>),
@@ -85,6 +94,8 @@ pub struct View {
     viewpoint: Viewpoint,
     keymap: Keymap,
     uses_mouse: bool,
+    has_sidebar: bool,
+    board: Board,
     layer: Layer,
     /// The first row shown of the open panel.
     scroll: usize,
@@ -113,6 +124,7 @@ pub fn is_use(input: &Received) -> bool {
         Received::PasteBegan | Received::Paste(_) | Received::Bytes(_) => true,
         Received::Focus(_)
         | Received::ThemeChanged
+        | Received::TakesReports
         | Received::Attributes
         | Received::Color(..) => false,
     }
@@ -124,6 +136,8 @@ impl View {
             viewpoint,
             keymap: Keymap::new(config),
             uses_mouse: config.mouse,
+            has_sidebar: false,
+            board: Board::default(),
             layer: Layer::default(),
             scroll: 0,
             copies: HashMap::new(),
@@ -182,6 +196,7 @@ impl View {
                 .map(|id| Action::Bytes(id, bytes)),
             Received::Focus(_)
             | Received::ThemeChanged
+            | Received::TakesReports
             | Received::Attributes
             | Received::Color(..) => None,
         };
@@ -224,16 +239,67 @@ impl View {
     }
 
     pub fn show_picker(&mut self, selected: TerminalId) {
-        self.open(Layer::Picker(Some(selected)));
+        self.open(Layer::Picker(picker::Picker::new(
+            self.board.place_of(selected),
+        )));
+    }
+
+    pub fn post(&mut self, board: &Board) {
+        self.dirty |= self.shows_board() || board.elsewhere() != self.board.elsewhere();
+        self.board = board.clone();
+        if let Layer::Picker(picker) = &mut self.layer {
+            picker.renew_preview();
+        }
+    }
+
+    pub fn shows_board(&self) -> bool {
+        self.has_sidebar || matches!(self.layer, Layer::Picker(_))
+    }
+
+    /// The place that the picker needs a new preview of.
+    pub fn take_wanted_preview(&mut self) -> Option<Place> {
+        match &mut self.layer {
+            Layer::Picker(picker) => picker.take_wanted_preview(),
+            _ => None,
+        }
+    }
+
+    pub fn set_preview(&mut self, place: &Place, lines: &[String]) {
+        if let Layer::Picker(picker) = &mut self.layer
+            && picker.chosen() == Some(place)
+        {
+            picker.set_preview(lines);
+            self.dirty = true;
+        }
+    }
+
+    pub fn has_sidebar(&self) -> bool {
+        self.has_sidebar
+    }
+
+    pub fn toggle_sidebar(&mut self) {
+        self.has_sidebar = !self.has_sidebar;
+        self.dirty = true;
+    }
+
+    /// How many columns of a window of this size the sidebar takes.
+    pub fn sidebar_width(&self, window: Size) -> u16 {
+        if self.has_sidebar && window.columns >= COLUMNS_FOR_SIDEBAR {
+            SIDEBAR_COLUMNS.min(window.columns / 3)
+        } else {
+            0
+        }
     }
 
     pub fn show_help(&mut self) {
         self.open(Layer::Help);
     }
 
-    /// Opens the panel on the agent that the status bar last named, or else on the first.
-    pub fn show_agents(&mut self, agents: Vec<Grantee>) {
-        let named = self.named.take().filter(|named| agents.contains(named));
+    /// Opens the panel on the `chosen` agent, or the one that the status bar last named, or the first.
+    pub fn show_agents(&mut self, agents: Vec<Grantee>, chosen: Option<Grantee>) {
+        let named = chosen
+            .or(self.named.take())
+            .filter(|named| agents.contains(named));
         self.open(Layer::Agents(named.or_else(|| agents.first().cloned())));
         self.agents = agents;
     }

@@ -56,6 +56,16 @@ impl View {
             }
             _ => 0,
         };
+        if let Some(place) = scene
+            .place_at(event.at)
+            .filter(|_| gesture == Gesture::Press)
+        {
+            self.close();
+            return vec![Action::Visit(place)];
+        }
+        if let Layer::Picker(picker) = &mut self.layer {
+            picker.step(wheel.signum(), &self.board);
+        }
         if !matches!(self.layer, Layer::Terminal | Layer::Repeat(_)) {
             (self.scroll, self.dirty) = (
                 self.scroll.saturating_add_signed(wheel),
@@ -66,6 +76,9 @@ impl View {
             }
             self.close();
             return scene.target_at(event.at).map(go_to).into_iter().collect();
+        }
+        if scene.is_on_sidebar(event.at) {
+            return Vec::new();
         }
         let (arrangement, pressed) = (
             self.viewpoint.arrangement(workspace),

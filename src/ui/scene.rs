@@ -6,6 +6,7 @@ use super::Terms;
 use crate::geometry::{Area, Point, Size};
 use crate::guard::Drawn;
 use crate::protocol::TerminalId;
+use crate::protocol::board::Place;
 use crate::term::{Flags, Line, Mode, Style, Term};
 
 pub(super) enum Content {
@@ -37,6 +38,10 @@ pub struct Scene {
     pub(super) cursor: Cursor,
     /// Places where a click goes to a terminal.
     pub(super) targets: Vec<(Area, TerminalId)>,
+    /// The board's rows, which lie over those.
+    pub(super) places: Vec<(Area, Place)>,
+    /// The first column of the sidebar, if there is one.
+    pub(super) sidebar: Option<u16>,
     pub(super) agent_text: Style,
     pub(super) title: String,
     /// The holds whose subjects it shows.
@@ -58,6 +63,15 @@ impl Scene {
             .iter()
             .rfind(|(area, _)| area.contains(point))
             .map(|target| target.1)
+    }
+
+    pub(super) fn place_at(&self, point: Point) -> Option<Place> {
+        let found = self.places.iter().rfind(|(area, _)| area.contains(point));
+        found.map(|(_, place)| place.clone())
+    }
+
+    pub(super) fn is_on_sidebar(&self, point: Point) -> bool {
+        self.sidebar.is_some_and(|left| point.column >= left) && point.row + 1 < self.size.rows
     }
 
     /// The window's rows that show `rows` of a terminal.

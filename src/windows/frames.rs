@@ -13,12 +13,17 @@ const FRAME: Duration = Duration::from_millis(8);
 /// How often a hold's countdown is drawn.
 const COUNTDOWN: Duration = Duration::from_millis(200);
 
+/// How often the ages on the board are.
+const AGEING: Duration = Duration::from_secs(60);
+
 #[derive(Default)]
 pub(super) struct Pace {
     /// Some window is behind.
     pub is_due: bool,
     /// The person is waiting for this frame, so it does not wait for its turn.
     is_urgent: bool,
+    /// Something has changed that other workspaces may want to know of.
+    has_news: bool,
     last_frame: Option<Instant>,
     next_countdown: Option<Instant>,
 }
@@ -28,6 +33,11 @@ impl Windows {
     pub fn redraw(&mut self) {
         self.all.iter_mut().for_each(Window::redraw);
         self.pace.is_due = true;
+        self.pace.has_news = true;
+    }
+
+    pub fn take_news(&mut self) -> bool {
+        std::mem::take(&mut self.pace.has_news)
     }
 
     /// Something has changed that only the agents panel shows.
@@ -108,14 +118,13 @@ impl Windows {
         true
     }
 
-    /// Passes the rows that changed in each shown terminal to the windows, and counts it as seen.
+    /// Passes the rows that changed in each shown terminal to the windows.
     pub fn gather_damage(&mut self, workspace: &Workspace, terminals: &mut Terminals) {
         let viewpoints = self.all.iter().map(|window| window.view().viewpoint());
         let shown: Vec<_> = viewpoints
             .flat_map(|viewpoint| viewpoint.arrangement(workspace).panes)
             .collect();
         for (id, _) in shown {
-            terminals[id].seen();
             self.pass_damage(id, terminals);
         }
     }
@@ -141,11 +150,14 @@ impl Windows {
                 window.draw_scene(facts, self.notices.current());
             }
         }
-        if !facts.holds.is_empty() {
-            self.pace
-                .next_countdown
-                .get_or_insert_with(|| Instant::now() + COUNTDOWN);
-        }
+        let shows_ages = self.all.iter().any(|window| window.view().shows_board());
+        let wait = if facts.holds.is_empty() {
+            shows_ages.then_some(AGEING)
+        } else {
+            Some(COUNTDOWN)
+        };
+        let next = wait.map(|wait| Instant::now() + wait);
+        self.pace.next_countdown = self.pace.next_countdown.into_iter().chain(next).min();
     }
 
     pub fn paint(&mut self, workspace: &Workspace, terminals: &mut Terminals) {

@@ -1,5 +1,6 @@
 //! The attached windows: what the person types in them, and when they are drawn.
 
+mod calls;
 mod frames;
 mod notices;
 mod probe;
@@ -12,6 +13,8 @@ pub use window::{Arrival, Window};
 
 use crate::guard::WindowId;
 use crate::protocol::TerminalId;
+use crate::sys::Pid;
+use crate::ui::Board;
 use crate::workspace::{Viewpoint, Workspace};
 
 /// Bounds the reading of a window that is in the middle of a paste.
@@ -29,6 +32,8 @@ pub struct Windows {
     last_read: Option<Instant>,
     pace: frames::Pace,
     notices: Notices,
+    board: Board,
+    calls: calls::Calls,
 }
 
 impl Windows {
@@ -43,6 +48,9 @@ impl Windows {
         let index = self.all.iter().position(|window| window.id() == id)?;
         let window = self.all.remove(index);
         self.left_at = window.view().viewpoint().clone();
+        if self.all.is_empty() {
+            self.board = Board::default();
+        }
         self.redraw();
         Some(window)
     }
@@ -66,6 +74,11 @@ impl Windows {
 
     pub fn get_mut(&mut self, id: WindowId) -> Option<&mut Window> {
         self.all.iter_mut().find(|window| window.id() == id)
+    }
+
+    /// Whether some window's client was started from inside the workspace of this server.
+    pub fn run_inside(&self, server: Pid) -> bool {
+        self.all.iter().any(|window| window.descends_from(server))
     }
 
     /// Where the person is, or last was.

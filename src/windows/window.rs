@@ -14,7 +14,7 @@ use crate::config::Config;
 use crate::geometry::Size;
 use crate::guard::{Drawn, WindowId};
 use crate::protocol::TerminalId;
-use crate::protocol::control::Depth;
+use crate::protocol::control::{Answer, Depth, Luggage};
 use crate::sys::{self, Pid, Tty};
 use crate::term::{Mode, Palette, Term};
 use crate::terminals::Terminals;
@@ -25,6 +25,9 @@ use crate::workspace::{Viewpoint, Workspace};
 /// A stalled window misses bells, notifications and copies past this backlog.
 const MAX_BACKLOG: usize = 8 << 20;
 
+/// A terminal that wants status reports answers this.
+const TAKES_REPORTS: &[u8] = b"\x1b]7501;?\x1b\\";
+
 /// A client that is attaching.
 pub struct Arrival<'a> {
     pub tty: Rc<AsyncFd<Tty>>,
@@ -32,15 +35,22 @@ pub struct Arrival<'a> {
     pub depth: Depth,
     pub no_color: bool,
     pub config: &'a Config,
+    /// What it brings from another workspace.
+    pub luggage: Option<&'a Luggage>,
     /// Wakes the window's task.
     pub wake: Rc<Notify>,
     /// Tells that task why the window has left.
-    pub farewell: oneshot::Sender<String>,
+    pub farewell: oneshot::Sender<Answer>,
 }
 
 pub struct Window {
     id: WindowId,
     pid: Pid,
+    /// The processes above its client.
+    ancestors: Vec<Pid>,
+    came_from: Option<String>,
+    /// The last status report that it was sent, if it takes them.
+    report: Option<String>,
     tty: Rc<AsyncFd<Tty>>,
     size: Size,
     no_color: bool,
@@ -61,7 +71,7 @@ pub struct Window {
     /// Bells and the like, which go with the next frame.
     extras: Vec<u8>,
     wake: Rc<Notify>,
-    farewell: oneshot::Sender<String>,
+    farewell: oneshot::Sender<Answer>,
 }
 
 /// The background comes last, so that the theme is judged with all the new colours.
@@ -76,10 +86,20 @@ fn color_queries() -> Vec<u8> {
 
 impl Window {
     pub(super) fn new(id: WindowId, arrival: Arrival<'_>, viewpoint: Viewpoint) -> Self {
-        let unsent = [sys::ENTER, &color_queries(), PROBE].concat();
+        let set_up = if arrival.luggage.is_some() {
+            &[]
+        } else {
+            sys::ENTER
+        };
+        let unsent = [set_up, &color_queries(), TAKES_REPORTS, PROBE].concat();
         let mut window = Self {
             id,
             pid: arrival.pid,
+            ancestors: sys::ancestry(arrival.pid)
+                .map(|process| process.pid)
+                .collect(),
+            came_from: None,
+            report: None,
             tty: arrival.tty,
             size: Size::default(),
             no_color: arrival.no_color,
@@ -99,7 +119,55 @@ impl Window {
             farewell: arrival.farewell,
         };
         window.flush();
+        if let Some(luggage) = arrival.luggage {
+            window.unpack(luggage);
+        }
         window
+    }
+
+    /// What it takes to another workspace. Clicks stay, since they were aimed at this one.
+    pub fn pack(&mut self) -> Luggage {
+        let is_typed = |input: &Received| ui::is_use(input) && !matches!(input, Received::Mouse(_));
+        let typed: Vec<Received> = self.received.drain(..).filter(is_typed).collect();
+        Luggage {
+            has_sidebar: self.view.has_sidebar(),
+            typed: serde_json::json!(typed),
+            unfinished: self.decoder.unfinished(),
+            ..Luggage::default()
+        }
+    }
+
+    fn unpack(&mut self, luggage: &Luggage) {
+        let mut typed: Vec<Received> =
+            serde_json::from_value(luggage.typed.clone()).unwrap_or_default();
+        self.decoder
+            .feed(&luggage.unfinished, Instant::now(), &mut typed);
+        self.received = typed.into();
+        self.came_from.clone_from(&luggage.came_from);
+        if luggage.has_sidebar {
+            self.view.toggle_sidebar();
+        }
+    }
+
+    /// The workspace that it was in before.
+    pub fn came_from(&self) -> Option<&str> {
+        self.came_from.as_deref()
+    }
+
+    pub(super) fn descends_from(&self, pid: Pid) -> bool {
+        self.ancestors.contains(&pid)
+    }
+
+    pub fn begin_reports(&mut self) {
+        self.report = Some(String::new());
+    }
+
+    /// Sends a status report, if it takes them and this one is new.
+    pub(super) fn report_status(&mut self, report: &str) {
+        if self.report.as_ref().is_some_and(|last| last != report) {
+            self.send_with_next_frame(report.as_bytes());
+            self.report = Some(report.to_owned());
+        }
     }
 
     pub fn id(&self) -> WindowId {
@@ -110,8 +178,12 @@ impl Window {
         self.pid
     }
 
-    pub fn size(&self) -> Size {
-        self.size
+    /// Its size, less the sidebar.
+    pub fn tab_size(&self) -> Size {
+        Size::new(
+            self.size.columns - self.view.sidebar_width(self.size),
+            self.size.rows,
+        )
     }
 
     pub fn view(&self) -> &View {
@@ -134,8 +206,8 @@ impl Window {
         self.has_hung_up
     }
 
-    pub fn leave(self, reason: String) {
-        let _ = self.farewell.send(reason);
+    pub fn leave(self, answer: Answer) {
+        let _ = self.farewell.send(answer);
     }
 
     /// Starts the view afresh, where it was.

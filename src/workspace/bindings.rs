@@ -3,7 +3,7 @@
 use crate::config::Config;
 use crate::keys::{Key, KeyCode};
 
-const BUILT_IN: [(&str, &str); 45] = [
+const BUILT_IN: [(&str, &str); 50] = [
     ("c", "new-tab"),
     ("%", "split right"),
     ("\"", "split down"),
@@ -49,6 +49,11 @@ const BUILT_IN: [(&str, &str); 45] = [
     ("?", "help"),
     ("R", "reload"),
     ("s", "pick"),
+    ("b", "sidebar"),
+    ("tab", "next-attention"),
+    ("(", "workspace previous"),
+    (")", "workspace next"),
+    ("L", "workspace last"),
 ];
 
 #[derive(Clone, Debug)]

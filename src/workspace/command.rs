@@ -1,5 +1,7 @@
 //! Every command that `:` takes and a key can run, declared once with its arguments and help.
 
+use std::convert::Infallible;
+
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 
@@ -63,8 +65,18 @@ commands! {
         #[arg(value_name = "left|right|up|down|next|previous|last|ID", value_parser = PaneChoice::parse)]
         which: PaneChoice,
     },
-    /// Choose a tab or pane from a list
+    /// Move this window to another workspace, which is started if need be
+    #[command(alias = "switch-client")]
+    Any => Workspace {
+        #[arg(value_name = "next|previous|last|NAME", value_parser = WorkspaceChoice::parse)]
+        which: WorkspaceChoice,
+    },
+    /// Choose a pane of any workspace from a list
     Any => Pick,
+    /// Keep that list in view, the most urgent first, or put it away
+    Any => Sidebar,
+    /// Go to whatever has needed you longest, in any workspace
+    Any => NextAttention,
     /// Show the panes' numbers; type one to go there
     Any => Numbers,
     /// Move the pane's edge
@@ -113,7 +125,7 @@ commands! {
     Any => SendPrefix,
     /// Leave the workspace running
     Any => Detach,
-    /// Read the config file again
+    /// Read the config file again, in every workspace
     #[command(alias = "source-file")]
     Any => Reload,
     /// Open the agents panel
@@ -132,6 +144,12 @@ commands! {
     },
     /// Turn down what an agent asks for
     Any => Deny { agent: Grantee },
+    /// Close all the terminals that an agent owns
+    Any => CloseOwned {
+        agent: Grantee,
+        #[command(flatten)]
+        how: Closing,
+    },
     /// Set how long input is held, from 1 to 60 seconds
     Typed => Hold {
         #[arg(value_parser = clap::value_parser!(u64).range(1..=60))]
@@ -198,6 +216,23 @@ impl TabChoice {
         named
             .or(word.parse().map(Self::Number).ok())
             .ok_or("there is no such choice")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum WorkspaceChoice {
+    Step(Step),
+    Last,
+    Named(String),
+}
+
+impl WorkspaceChoice {
+    fn parse(word: &str) -> Result<Self, Infallible> {
+        Ok(match TabChoice::parse(word) {
+            Ok(TabChoice::Step(step)) => Self::Step(step),
+            Ok(TabChoice::Last) => Self::Last,
+            Ok(TabChoice::Number(_)) | Err(_) => Self::Named(word.to_owned()),
+        })
     }
 }
 

@@ -23,5 +23,7 @@ mod running;
 mod shells;
 mod sight;
 mod soak;
+mod status;
 mod supervision;
 mod terminal;
+mod workspaces;

@@ -452,7 +452,7 @@ impl World {
             Happening::TextAppears => {}
             Happening::Resized => {
                 terminal.changes += 1;
-                self.guard.resized(id(index));
+                self.guard.changed(id(index));
             }
             Happening::Private | Happening::Shared => {
                 terminal.is_private = matches!(what, Happening::Private);

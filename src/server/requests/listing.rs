@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::task::Task;
 use crate::protocol::results::{self, Life, Nothing, Session};
+use crate::protocol::status::Status;
 use crate::protocol::{Grant, Result, TerminalId, params};
 use crate::server::connection::resume_owned;
 use crate::terminals::{Rigor, Terminal};
@@ -80,6 +81,7 @@ pub fn session(task: &Task, id: TerminalId) -> Session {
             is_self: task.call.caller().runs_in == Some(id),
             visible: server.windows.show(id, &server.workspace),
             focused: server.windows.viewpoint().focus(&server.workspace) == Some(id),
+            status: terminal.status().cloned(),
             hold: hold.map(|hold| results::Hold {
                 agent: hold.agent.clone(),
                 kind: hold.kind,
@@ -90,6 +92,11 @@ pub fn session(task: &Task, id: TerminalId) -> Session {
     Session {
         title: task.masked(id, &session.title),
         cwd: task.masked(id, &session.cwd),
+        status: session.status.map(|status| Status {
+            message: status.message.map(|message| task.masked(id, &message)),
+            app: status.app.map(|app| task.masked(id, &app)),
+            ..status
+        }),
         ..session
     }
 }

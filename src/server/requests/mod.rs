@@ -8,6 +8,7 @@ mod listing;
 mod owned;
 mod read;
 mod search;
+mod status;
 mod task;
 mod wait;
 
@@ -50,7 +51,11 @@ fn begin(
     request: &Request,
 ) -> Result<Rc<Call>> {
     let Request::Hello(hello) = request else {
-        return server.agents.begin_call(connection, id, request);
+        let call = server.agents.begin_call(connection, id, request)?;
+        if !matches!(request, Request::Report(_)) {
+            server.roster.keep(call.agent());
+        }
+        return Ok(call);
     };
     server.agents.greet(connection, hello)?;
     let call = server.agents.begin_call(connection, id, request)?;
@@ -94,6 +99,7 @@ async fn dispatch(task: &Task, request: Request) -> Result<Reply> {
     Ok(match request {
         Request::Hello(_) => Reply::Hello(access::hello(task)),
         Request::Ask(params) => Reply::Ask(access::ask(task, params).await?),
+        Request::Report(params) => Reply::Report(status::report(task, params)?),
         Request::Cancel(params) => Reply::Cancel(cancel(task, &params)),
         Request::List(_) => Reply::List(listing::list(task).await?),
         Request::Commands(params) => {

@@ -37,7 +37,13 @@ impl Task {
         self.shared
             .with(|server| match question(&mut server.guard) {
                 Ok(answer) => Ok(answer),
-                Err(Denial::Other(error)) => Err(error),
+                Err(Denial::Other(error)) => {
+                    if error.is(Code::WorkspaceDetached) {
+                        server.roster.note_turned_away(self.agent());
+                        server.windows.redraw();
+                    }
+                    Err(error)
+                }
                 Err(Denial::Lacks(grant, terminal)) => {
                     Err(deny(server, self.agent(), grant, terminal))
                 }
@@ -172,6 +178,9 @@ pub fn note_wish(server: &mut Server, agent: &AgentId, wish: Wish) {
         &format!("{agent} {} ({panel} to grant)", wish.words),
         agent.clone(),
     );
+    if wish.is_request {
+        server.windows.redraw();
+    }
     server.roster.note_wish(agent, wish);
     server.windows.redraw_agents();
 }

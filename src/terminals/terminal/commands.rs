@@ -89,6 +89,7 @@ impl Terminal {
     /// Puts all that it shows, has shown and has run out of every agent's reach.
     pub fn hide_from_agents(&mut self) {
         self.term.hide_from_agents();
+        self.forget_status();
         self.commands.all.clear();
         self.commands.running.clear();
     }

@@ -144,6 +144,9 @@ impl Terminal {
         if events.contains(&Event::PastesAsked) {
             self.note_paste_request();
         }
+        if events.contains(&Event::Retitled) {
+            self.note_title();
+        }
         self.send_replies();
         let is_echo = self.reader.echoes_due > 0;
         self.reader.echoes_due = self.reader.echoes_due.saturating_sub(1);
@@ -158,10 +161,12 @@ impl Terminal {
         self.last_activity = now;
         self.label.look_again_soon(now);
         self.changed.notify_waiters();
+        let ended = self.follow_marks(now);
+        self.follow_status(&events, &ended, now);
         Output {
             text,
             events,
-            ended: self.follow_marks(now),
+            ended,
             is_echo,
             at: now,
         }

@@ -57,6 +57,10 @@ impl Terminal {
             .unwrap_or_default()
     }
 
+    pub(super) fn has_gone(&self, job: Pid) -> bool {
+        self.pty().is_none_or(|pty| pty.job() != job) && self.members(job).is_empty()
+    }
+
     /// The name of the foreground job's first process.
     pub fn foreground(&self) -> Option<String> {
         let job = self.pty()?.job();

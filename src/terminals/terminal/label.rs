@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::Terminal;
-use crate::ui::facts::Attention;
-use crate::{shell, sys};
+use crate::sys::{self, Pid};
+use crate::{git, shell};
 
 /// How soon after output the foreground program and folder are looked up again.
 const LOOK_DELAY: Duration = Duration::from_millis(150);
@@ -26,7 +26,12 @@ pub(super) struct Label {
     program: String,
     folder: PathBuf,
     look_again: Option<Instant>,
-    attention: Option<Attention>,
+    /// It has printed since it was last looked up.
+    is_behind: bool,
+    branch: Option<String>,
+    /// The job that was in the foreground when the title was set.
+    titler: Option<Pid>,
+    title: String,
     flash: Option<Flash>,
 }
 
@@ -40,7 +45,10 @@ impl Label {
             name: None,
             folder,
             look_again: None,
-            attention: None,
+            is_behind: false,
+            branch: None,
+            titler: None,
+            title: String::new(),
             flash: None,
         }
     }
@@ -87,21 +95,23 @@ impl Terminal {
         &self.label.folder
     }
 
-    pub fn attention(&self) -> Option<Attention> {
-        self.label.attention
+    /// The git branch of its folder.
+    pub fn branch(&self) -> Option<&str> {
+        self.label.branch.as_deref()
     }
 
-    /// Says whether this is more pressing than what the terminal had.
-    pub fn call_attention(&mut self, attention: Attention) -> bool {
-        let is_news = Some(attention) > self.label.attention;
-        if is_news {
-            self.label.attention = Some(attention);
+    pub(super) fn note_title(&mut self) {
+        if self.term.title() != self.label.title {
+            self.label.title = self.term.title().to_owned();
+            self.label.titler = self.pty().map(|pty| pty.job());
         }
-        is_news
     }
 
-    pub fn seen(&mut self) {
-        self.label.attention = None;
+    /// Has what was not looked up, while nobody watched, looked up at `now`.
+    pub fn catch_up_label(&mut self, now: Instant) {
+        if std::mem::take(&mut self.label.is_behind) {
+            self.label.look_again = Some(now);
+        }
     }
 
     /// What an agent has just done here.
@@ -124,8 +134,29 @@ impl Terminal {
             .take_if(|flash| flash.until <= now)
             .is_some();
         let is_due = self.label.look_again.take_if(|time| *time <= now).is_some();
-        let job_changed = is_due && is_watched && self.look_up_job();
-        flash_ended || job_changed
+        if !is_due {
+            return flash_ended;
+        }
+        self.end_reports_of_gone_job();
+        let title_ended = self.end_title_of_gone_job();
+        self.label.is_behind = !is_watched;
+        let job_changed = is_watched && self.look_up_job() | self.look_up_branch();
+        flash_ended || title_ended || job_changed
+    }
+
+    fn end_title_of_gone_job(&mut self) -> bool {
+        let has_gone = self.label.titler.is_some_and(|job| self.has_gone(job));
+        if has_gone {
+            self.label.titler = None;
+            self.label.title.clear();
+            self.term.set_title(String::new());
+        }
+        has_gone
+    }
+
+    fn look_up_branch(&mut self) -> bool {
+        let branch = git::branch_of(&self.label.folder);
+        std::mem::replace(&mut self.label.branch, branch) != self.label.branch
     }
 
     /// Brings `program` and `folder` up to date, and says whether either changed.

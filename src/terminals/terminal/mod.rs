@@ -7,6 +7,7 @@ mod label;
 mod observe;
 mod outbox;
 mod send;
+mod status;
 
 use std::rc::Rc;
 use std::time::Instant;
@@ -47,6 +48,7 @@ pub struct Terminal {
     commands: commands::Commands,
     jobs: job::Jobs,
     label: label::Label,
+    standing: status::Standing,
     /// The size that its owner asked for.
     asked_size: Option<Size>,
     /// When it last printed or was typed into.
@@ -74,6 +76,7 @@ impl Terminal {
             label: label::Label::new(started.program, started.folder, started.has_scripts),
             commands: commands::Commands::default(),
             jobs: job::Jobs::default(),
+            standing: status::Standing::default(),
             asked_size: None,
             last_activity: Instant::now(),
             has_focus: false,
@@ -177,6 +180,7 @@ impl Terminal {
             .deadline()
             .into_iter()
             .chain(self.reader.deadline())
+            .chain(self.standing.deadline())
             .min()
     }
 }

@@ -46,6 +46,11 @@ impl Terminal {
             unread,
             backlog: self.outbox.backlog() > 0,
             mid_update: self.term.open_update().is_some(),
+            reported: self
+                .term
+                .reports
+                .most_urgent()
+                .map(|status| (status.state, status.kind)),
             ..Evidence::default()
         }
     }

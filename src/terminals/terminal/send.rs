@@ -129,6 +129,9 @@ impl Terminal {
         unechoed: &str,
     ) {
         self.term.marks.typing_began();
+        if *author == Author::Person || stroke == Stroke::Enter {
+            self.dismiss_outcomes();
+        }
         if stroke == Stroke::Enter {
             let (mut moment, line) = (self.moment(counts, self.setting()), self.term.cursor_line());
             moment.position.column += columns_of(&line.after);

@@ -5,10 +5,11 @@ mod sequence;
 use std::time::{Duration, Instant};
 
 use sequence::{frame, key, plain, with_alt};
+use serde::{Deserialize, Serialize};
 
 use crate::keys::{Key, KeyCode, KeyEvent};
 use crate::mouse::Mouse;
-use crate::term::encode::PASTE_END;
+use crate::term::encode::{PASTE_END, PASTE_START};
 
 const ESC: u8 = 0x1b;
 /// How long an Esc waits to be the start of something.
@@ -20,9 +21,10 @@ const SEQUENCE_TIME: Duration = Duration::from_secs(1);
 /// A longer paste is passed on in parts of this size.
 const MAX_PASTE: usize = 64 << 20;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Received {
     Key(KeyEvent),
+    #[serde(skip)]
     Mouse(Mouse),
     Focus(bool),
     PasteBegan,
@@ -33,6 +35,8 @@ pub enum Received {
     Attributes,
     /// It has turned from dark to light, or back.
     ThemeChanged,
+    /// It wants status reports.
+    TakesReports,
     Color(usize, [u16; 3]),
 }
 
@@ -78,6 +82,12 @@ impl Decoder {
         };
         self.pending.extend(bytes);
         self.decode(searched, out);
+    }
+
+    /// The bytes that would bring a new decoder to where this one is.
+    pub fn unfinished(&self) -> Vec<u8> {
+        let start = if self.pasting { PASTE_START } else { &[] };
+        [start, &self.pending].concat()
     }
 
     /// Whether some input has begun and not ended.

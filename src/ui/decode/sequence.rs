@@ -67,7 +67,7 @@ pub(super) fn frame(bytes: &[u8]) -> Option<(usize, Option<Received>)> {
             Some(event) => (3, Some(Received::Key(event))),
             None => (2, Some(with_alt(plain('O')))),
         }),
-        [ESC, b']', ref rest @ ..] if is_color_reply(rest) => {
+        [ESC, b']', ref rest @ ..] if is_reply(rest) => {
             let end = rest.iter().position(|&byte| byte == 0x07 || byte == ESC)?;
             let terminator = if rest[end] == ESC {
                 2 * usize::from(*rest.get(end + 1)? == b'\\')
@@ -76,7 +76,7 @@ pub(super) fn frame(bytes: &[u8]) -> Option<(usize, Option<Received>)> {
             };
             Some((
                 2 + end + terminator,
-                color(&String::from_utf8_lossy(&rest[..end])),
+                reply(&String::from_utf8_lossy(&rest[..end])),
             ))
         }
         [ESC, ESC, b'[' | b'O', ..] => Some(after_escape(frame(&bytes[1..])?)),
@@ -130,17 +130,23 @@ fn character(bytes: &[u8]) -> Option<Result<char, usize>> {
     }
 }
 
-/// Whether what follows `ESC ]` is, so far, the answer to a colour query rather than keys after Alt-].
-fn is_color_reply(rest: &[u8]) -> bool {
+/// Whether what follows `ESC ]` is, so far, the answer to a query rather than keys after Alt-].
+fn is_reply(rest: &[u8]) -> bool {
     let agrees = |opening: &[u8]| opening.iter().zip(rest).all(|(a, b)| a == b);
     let is_short = rest.len() < MAX_SEQUENCE
         || rest[..MAX_SEQUENCE]
             .iter()
             .any(|&byte| byte == 0x07 || byte == ESC);
-    is_short && [&b"4;"[..], b"10;", b"11;"].into_iter().any(agrees)
+    is_short
+        && [&b"4;"[..], b"10;", b"11;", b"7501;"]
+            .into_iter()
+            .any(agrees)
 }
 
-fn color(reply: &str) -> Option<Received> {
+fn reply(reply: &str) -> Option<Received> {
+    if reply.starts_with("7501;?") {
+        return Some(Received::TakesReports);
+    }
     let (name, value) = reply.rsplit_once(';')?;
     let index = match name {
         "10" => Palette::FOREGROUND,

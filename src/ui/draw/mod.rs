@@ -1,5 +1,6 @@
 //! Draws the chrome with ratatui: titles, borders, the status bar and the panels.
 
+mod board;
 mod panels;
 mod status;
 mod strip;
@@ -69,6 +70,7 @@ impl View {
         let theme = Theme::new(facts.config, no_color);
         let focus = self.viewpoint.focus(facts.workspace);
         let program = focus.map_or("", |id| &facts.terminals[&id].program);
+        let sidebar = self.sidebar_width(size);
         let mut canvas = Canvas {
             facts,
             notice,
@@ -81,6 +83,7 @@ impl View {
                 size,
                 title: text::label(&format!("{}: {program}", facts.name)),
                 agent_text: theme::convert(theme.agent_text),
+                sidebar: (sidebar > 0).then(|| size.columns - sidebar),
                 ..Scene::default()
             },
             marked: Vec::new(),
@@ -97,12 +100,19 @@ impl View {
             }
         }
         canvas.scene.tiles.sort_by_key(|tile| tile.area.left);
+        if sidebar > 0 {
+            canvas.sidebar(&self.board, sidebar);
+        }
         // Under a panel no title can be seen, so the strip has every hold and the panel makes room.
         let mut strip = None;
         if self.has_panel() {
             let rows = strip.insert(canvas.strip_rows()).len();
-            self.panel(&mut canvas, rows);
             canvas.scene.cursor = Cursor::Hidden;
+            canvas.scene.places.clear();
+            match &self.layer {
+                Layer::Picker(picker) => canvas.picker(picker, &self.board, rows),
+                _ => self.panel(&mut canvas, rows),
+            }
         }
         if matches!(self.layer, Layer::Numbers(_)) {
             canvas.numbers();
@@ -137,7 +147,8 @@ impl View {
             canvas.scene.cursor = cursor;
         }
         let size = canvas.scene.size;
-        let is_whole = area.right() <= size.columns && area.top + 1 < size.rows;
+        let is_whole = area.right() <= canvas.scene.sidebar.unwrap_or(size.columns)
+            && area.top + 1 < size.rows;
         let scrolled = self.copies.get(&id).map(|copy| copy.depth());
         if canvas.title(id, area, scrolled) && is_whole {
             canvas.marked.push(id);

@@ -1,4 +1,4 @@
-//! The panels: agents, the tab and pane picker, and help.
+//! The panels: agents and help.
 
 use ratatui::style::Style;
 use ratatui::text::{Line as Text, Span};
@@ -77,13 +77,9 @@ impl View {
         };
         let panel = match &self.layer {
             Layer::Agents(selected) => canvas.agents(
-                empty(" Agents ", " ↑↓ choose  PgDn more  q close "),
+                empty(" Agents ", " ↑↓ choose  ⏎ go there  PgDn more  q close "),
                 &self.agents,
                 selected.as_ref(),
-            ),
-            Layer::Picker(selected) => canvas.picker(
-                empty(" Tabs and panes ", " ↑↓ choose  ⏎ go  q close "),
-                *selected,
             ),
             Layer::Help => self.help(
                 empty(" Keys and commands ", " ↑↓ PgDn scroll  q close "),
@@ -213,11 +209,17 @@ impl Canvas<'_> {
                 "not connected"
             };
             let row = format!(
-                "{:<name_width$}  {}  ·  {state}",
+                "{:<name_width$}  {}  ·  {state}{}",
                 name.to_string(),
-                grants.unwrap_or("no grants")
+                grants.unwrap_or("no grants"),
+                self.whereabouts(name)
             );
-            panel.choice(&row, Some(name) == selected, theme.selected, None);
+            panel.choice(
+                &row,
+                Some(name) == selected,
+                theme.selected,
+                name.terminal(),
+            );
             let request = agent
                 .and_then(|agent| agent.request.as_deref())
                 .unwrap_or_default();
@@ -233,7 +235,7 @@ impl Canvas<'_> {
         if !names.is_empty() {
             panel.add(
                 0,
-                "r read  w write  t write this pane only  e execute  n deny  x revoke",
+                "r read  w write  t write this pane only  e execute  n deny  x revoke  c close its terminals",
                 theme.accent,
             );
             panel.add(2, chosen_request, Style::new().bold());
@@ -247,34 +249,25 @@ impl Canvas<'_> {
         panel
     }
 
-    fn picker(&self, mut panel: Panel, selected: Option<TerminalId>) -> Panel {
-        for tab in self.facts.workspace.tabs() {
-            panel.add(
-                0,
-                &format!("Tab {} {}", tab.number(), tab.name().unwrap_or_default()),
-                self.theme.strong,
-            );
-            for (id, terminal) in tab
-                .panes_in_order()
-                .into_iter()
-                .filter_map(|id| Some((id, self.facts.terminals.get(&id)?)))
-            {
-                let hold = self.facts.hold_on(id).map(|hold| hold.marker());
-                let attention = terminal
-                    .attention
-                    .map(|attention| attention.symbol().to_owned());
-                let rest = [terminal.program.clone(), terminal.detail.clone()]
-                    .into_iter()
-                    .chain(terminal.badges.iter().cloned());
-                let words: Vec<String> = hold.into_iter().chain(attention).chain(rest).collect();
-                panel.choice(
-                    &format!("{id:>3}  {}", words.join("  ")),
-                    Some(id) == selected,
-                    self.theme.selected,
-                    Some(id),
-                );
-            }
-        }
-        panel
+    /// Where an agent runs, and what it owns.
+    fn whereabouts(&self, agent: &Grantee) -> String {
+        let facts = self.facts;
+        let home = agent.terminal().and_then(|id| {
+            let (tab, terminal) = (facts.workspace.tab_of(id)?, facts.terminals.get(&id)?);
+            Some(format!(
+                "  ·  in tab {}, {}",
+                tab.number(),
+                text::fit(&terminal.headline, 24)
+            ))
+        });
+        let owners = facts
+            .terminals
+            .values()
+            .filter_map(|terminal| terminal.owner.as_ref());
+        let owned = match owners.filter(|owner| agent.includes(owner)).count() {
+            0 => String::new(),
+            count => format!("  ·  owns {count}"),
+        };
+        home.unwrap_or_default() + &owned
     }
 }

@@ -10,6 +10,7 @@ use crate::geometry::{Area, Point};
 use crate::protocol::TerminalId;
 use crate::term::Line;
 use crate::text;
+use crate::ui::board::symbol;
 use crate::ui::editor::Editor;
 use crate::ui::facts::Tone;
 use crate::ui::keymap::short_name;
@@ -167,7 +168,10 @@ impl View {
         if let Some(agent) = notice.and_then(|notice| notice.agent.clone()) {
             self.named = Some(agent.into());
         }
-        let wanted = notice.map_or(0, |notice| notice.text.len().min(columns * 2 / 3));
+        let elsewhere = self.elsewhere();
+        let wanted = notice
+            .map_or(elsewhere.len(), |notice| notice.text.len())
+            .min(columns * 2 / 3);
         let mut spans = canvas.tabs(columns - wanted, columns);
         let room = columns - theme::width(&spans);
         let help = self.keymap.keys_for("help");
@@ -180,6 +184,10 @@ impl View {
             None if canvas.focus.is_some_and(|id| self.copies.contains_key(&id)) => {
                 hint("? search  v select  y copy  q leave ".to_owned())
             }
+            None if !elsewhere.is_empty() => Span::styled(
+                format!("{} ", text::fit(&elsewhere, room.saturating_sub(2))),
+                canvas.theme.strong,
+            ),
             None if facts.windows > 1 => hint(format!("{} windows  {help} help ", facts.windows)),
             None => hint(format!("{help} help ")),
         };
@@ -187,6 +195,19 @@ impl View {
             spans.extend([Span::raw(" ".repeat(room - right.width())), right]);
         }
         spans
+    }
+
+    /// Names the other workspaces that need the person.
+    fn elsewhere(&self) -> String {
+        let name = |(name, count): (&str, usize)| match count {
+            1 => format!("! {name}  "),
+            _ => format!("! {name} ({count})  "),
+        };
+        let names: String = self.board.elsewhere().into_iter().map(name).collect();
+        if names.is_empty() {
+            return names;
+        }
+        names + &self.keymap.keys_for("next-attention")
     }
 
     /// The bar while anything is pending: a gap as wide as the `lone` hold that goes in it, or else a
@@ -318,7 +339,7 @@ impl Canvas<'_> {
                 label += &format!(
                     ":{}",
                     text::fit(
-                        tab.name().unwrap_or(&terminal.program),
+                        tab.name().unwrap_or(&terminal.headline),
                         if detail == 3 { 20 } else { 6 }
                     )
                 );
@@ -338,11 +359,10 @@ impl Canvas<'_> {
                     Style::new()
                 },
             )];
-            spans.extend(
-                attention.map(|attention| {
-                    Span::styled(format!("{} ", attention.symbol()), theme.strong)
-                }),
-            );
+            spans
+                .extend(attention.map(|attention| {
+                    Span::styled(format!("{} ", symbol(attention)), theme.strong)
+                }));
             spans.extend(held.then(|| Span::styled("⏎ ", theme.marker)));
             labels.push((spans, Some(focus)));
         }

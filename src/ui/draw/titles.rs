@@ -4,8 +4,9 @@ use ratatui::text::{Line as Text, Span};
 
 use super::{Canvas, theme};
 use crate::geometry::{Area, Point};
-use crate::protocol::TerminalId;
+use crate::protocol::{TerminalId, wire_name};
 use crate::text;
+use crate::ui::board::symbol;
 use crate::ui::facts::Hold;
 
 const BAR_CELLS: usize = 5;
@@ -34,8 +35,13 @@ impl Canvas<'_> {
             .map(|_| "zoomed".to_owned());
         let scrolled = scrolled.map(|(up, most)| format!("copy {up}/{most}"));
         let flash = terminal.flash.clone().filter(|_| hold.is_none());
-        for note in flash
+        let attention = terminal
+            .attention
+            .filter(|_| !focused)
+            .map(|state| format!("{} {}", symbol(state), wire_name(&state)));
+        for note in attention
             .into_iter()
+            .chain(flash)
             .chain(scrolled)
             .chain(terminal.badges.iter().cloned())
             .chain(zoomed)

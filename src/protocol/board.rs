@@ -1,0 +1,72 @@
+//! What a workspace tells the others of itself, for the person's picker and sidebar. No agent is
+//! given any of it. Its text has been made unable to pass for a hold's marker.
+
+use serde::{Deserialize, Serialize};
+
+use super::status::State;
+use super::{AgentId, TerminalId};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Summary {
+    pub name: String,
+    /// Its server's.
+    pub pid: i32,
+    pub is_attached: bool,
+    /// Its panes in order, and then the agents that wait for the person.
+    pub entries: Vec<Entry>,
+}
+
+impl Summary {
+    /// How many of its entries need the person.
+    pub fn attention(&self) -> usize {
+        self.entries
+            .iter()
+            .filter(|entry| entry.needs_person)
+            .count()
+    }
+}
+
+/// Somewhere in a workspace that the person can go.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Spot {
+    Pane(TerminalId),
+    /// Its row in the agents panel.
+    Agent(AgentId),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    pub spot: Spot,
+    /// Its tab's number and, if the person gave it one, name.
+    pub tab: String,
+    pub title: String,
+    pub branch: String,
+    pub state: Option<State>,
+    pub progress: Option<u8>,
+    /// What it asks, or is doing.
+    pub message: String,
+    /// Milliseconds since 1970 at which its state began.
+    pub since: i64,
+    pub has_hold: bool,
+    pub needs_person: bool,
+    /// The person has been there since.
+    pub is_seen: bool,
+}
+
+/// A spot in any workspace.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub workspace: String,
+    pub spot: Spot,
+}
+
+/// What passes between two workspaces, one to a line.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Message {
+    Summary(Summary),
+    /// The person has asked for the config file to be read again.
+    Reload,
+    /// Asks for a `Preview`.
+    Peek(TerminalId),
+    Preview(TerminalId, Vec<String>),
+}

@@ -1,0 +1,125 @@
+//! Taking a window to any place, in this workspace or in another. For another, its client is told
+//! where to go, and attaches there as any window does.
+
+use super::Server;
+use super::commands::{Done, Target};
+use crate::guard::{Author, WindowId};
+use crate::paths::Home;
+use crate::protocol::board::{Place, Spot};
+use crate::protocol::control::{Answer, Luggage, Move};
+use crate::protocol::{Code, Error, Result};
+use crate::sys::{Pid, Process};
+use crate::workspace::command::WorkspaceChoice;
+
+impl Server {
+    pub(super) fn visit(&mut self, place: Place, target: Target) {
+        if place.workspace != self.home.name {
+            return self.send_window(target, place.workspace, Some(place.spot));
+        }
+        match place.spot {
+            Spot::Pane(id) => self.go_to(target, Some(id), "that pane has gone"),
+            Spot::Agent(agent) => self.open_agents_panel(target, Some(agent.into())),
+        }
+    }
+
+    pub(super) fn go_to_next_attention(&mut self, target: Target) {
+        self.publish();
+        match self.windows.board().next_attention(target.terminal) {
+            Some(place) => self.visit(place, target),
+            None => self.windows.notices().tell("nothing else needs you"),
+        }
+    }
+
+    pub(super) fn change_workspace(&mut self, choice: WorkspaceChoice, target: Target) -> Done {
+        let name = match choice {
+            WorkspaceChoice::Named(name) => {
+                Home::named(&name)
+                    .map_err(|error| format!("{}. {}", error.message, error.data.resolution))?
+                    .name
+            }
+            WorkspaceChoice::Step(step) => self.windows.board().beside(step).to_owned(),
+            WorkspaceChoice::Last => {
+                let last = self.window(target).came_from();
+                last.ok_or("this window has been in no other workspace")?
+                    .to_owned()
+            }
+        };
+        if name == self.home.name {
+            self.windows.notices().tell(format!(
+                "this is workspace {name}; `:workspace NAME` starts another"
+            ));
+        } else {
+            self.send_window(target, name, None);
+        }
+        Ok(())
+    }
+
+    /// Moves the window in which the person ran `keyward` as the process `pid`.
+    pub(super) fn move_window_of(&mut self, pid: Pid, name: String) -> Result<Answer> {
+        let process = Process::find(pid);
+        let pane = process
+            .as_ref()
+            .and_then(|process| self.terminals.led_by(process.session));
+        let (Some(process), Some(id)) = (process, pane) else {
+            return Ok(Answer::NotInPane);
+        };
+        let terminal = &self.terminals[id];
+        let is_persons = terminal.setting().job == process.group
+            && terminal
+                .enters()
+                .next_back()
+                .is_some_and(|enter| enter.author == Author::Person);
+        let window = self
+            .windows
+            .iter()
+            .rfind(|window| window.view().viewpoint().focus(&self.workspace) == Some(id));
+        let Some(window) = window.filter(|_| is_persons) else {
+            let error = Error::new(
+                Code::PermissionDenied,
+                "a process inside a workspace cannot attach, and only the person's own command moves their window",
+            );
+            return Err(error.resolve(format!(
+                "Type it in the pane that has the focus, or use `:workspace {name}`."
+            )));
+        };
+        let target = Target {
+            terminal: id,
+            window: window.id(),
+        };
+        self.change_workspace(WorkspaceChoice::Named(name.clone()), target)
+            .map_err(|why| Error::new(Code::InvalidRequest, why))?;
+        Ok(Answer::Closed(format!("the window is in workspace {name}")))
+    }
+
+    fn send_window(&mut self, target: Target, to: String, spot: Option<Spot>) {
+        let folder = self.folder_beside(target.terminal).into();
+        let came_from = Some(self.home.name.clone());
+        let luggage = Luggage {
+            spot,
+            came_from,
+            ..self.window(target).pack()
+        };
+        self.let_go(
+            target.window,
+            Answer::Moved(Move {
+                to,
+                folder,
+                luggage,
+            }),
+        );
+    }
+
+    /// Finishes the move of a window that has come from another workspace.
+    pub(super) fn unpack(&mut self, window: WindowId, luggage: &Luggage) {
+        let Some(terminal) = self.windows.viewpoint().focus(&self.workspace) else {
+            return;
+        };
+        if let Some(spot) = luggage.spot.clone() {
+            let workspace = self.home.name.clone();
+            self.visit(Place { workspace, spot }, Target { terminal, window });
+        }
+        if let Some(mistake) = &luggage.mistake {
+            self.windows.notices().complain(mistake);
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! A terminal's status, from the first source that has one: its program's reports, a notification,
+//! or what keyward itself can tell.
+
+use std::time::{Duration, Instant};
+
+use super::{Command, Rigor, Terminal};
+use crate::guard::Question;
+use crate::protocol::status::{Blocker, State, Status};
+use crate::sys::Pid;
+use crate::term::Event;
+
+/// A job that has waited this long at a question is blocked.
+const QUESTION_TIME: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub(super) struct Standing {
+    /// A bell or a notification that the person has yet to see.
+    call: Option<Status>,
+    question: Option<Status>,
+    /// How the last marked command ended.
+    outcome: Option<Status>,
+    /// When to look for a question.
+    next_look: Option<Instant>,
+    /// The job that was in the foreground at the last report.
+    reporter: Option<Pid>,
+    /// The marks' revision that `current` goes up to.
+    revision: u64,
+    is_stale: bool,
+    current: Option<Status>,
+    /// When its state last changed.
+    since: Option<jiff::Timestamp>,
+    is_seen: bool,
+}
+
+impl Standing {
+    pub fn deadline(&self) -> Option<Instant> {
+        self.next_look
+    }
+}
+
+impl Terminal {
+    pub fn status(&self) -> Option<&Status> {
+        self.standing.current.as_ref()
+    }
+
+    pub fn status_since(&self) -> jiff::Timestamp {
+        self.standing.since.unwrap_or(self.created_at())
+    }
+
+    /// Whether the person has been there since it got its status.
+    pub fn is_seen(&self) -> bool {
+        self.standing.is_seen
+    }
+
+    /// Whether it is blocked, or has ended unseen. What keyward itself can tell of a terminal that
+    /// an agent drives is that agent's concern.
+    pub fn needs_person(&self, is_driven: bool) -> bool {
+        let is_own_word = self.term.reports.most_urgent().is_some() || self.standing.call.is_some();
+        self.status().is_some_and(|status| {
+            (status.state == State::Blocked || status.state.is_outcome() && !self.is_seen())
+                && (is_own_word || !is_driven)
+        })
+    }
+
+    /// The person is at this terminal. Says whether that changed anything.
+    pub fn see(&mut self) -> bool {
+        let was_called = self.standing.call.take().is_some();
+        self.standing.is_stale |= was_called;
+        self.review_status();
+        !std::mem::replace(&mut self.standing.is_seen, true) || was_called
+    }
+
+    /// Takes a report from a hook. `None` clears it.
+    pub fn report_status(&mut self, status: Option<Status>) {
+        match status {
+            Some(status) => self.term.reports.set("", status),
+            None => self.term.reports.clear(""),
+        }
+        self.note_report();
+        self.changed.notify_waiters();
+    }
+
+    fn note_report(&mut self) {
+        self.standing.reporter = self.pty().map(|pty| pty.job());
+        self.standing.is_stale = true;
+    }
+
+    /// Notes a slice of output, with what happened in it.
+    pub(super) fn follow_status(&mut self, events: &[Event], ended: &[Command], now: Instant) {
+        for event in events {
+            let call = match event {
+                Event::Notification(message) => Status::new(State::Blocked, message),
+                Event::Bell if self.standing.call.is_none() => Status::new(State::Blocked, ""),
+                Event::Reported => {
+                    self.note_report();
+                    continue;
+                }
+                _ => continue,
+            };
+            self.standing.call = Some(call);
+            self.standing.is_stale = true;
+        }
+        if let Some(command) = ended.last() {
+            let has_failed = command.exit_code.is_some_and(|code| code != 0);
+            let state = if has_failed {
+                State::Error
+            } else {
+                State::Done
+            };
+            self.standing.outcome = Some(Status::new(state, &command.line));
+        }
+        let (standing, revision) = (&mut self.standing, self.term.marks.revision());
+        standing.is_stale |= std::mem::replace(&mut standing.revision, revision) != revision;
+        self.await_question(now);
+    }
+
+    fn await_question(&mut self, now: Instant) {
+        self.standing.is_stale |= self.standing.question.take().is_some();
+        self.standing.next_look = Some(now + QUESTION_TIME);
+    }
+
+    /// Someone has typed here, so how earlier work ended is no longer news.
+    pub(super) fn dismiss_outcomes(&mut self) {
+        self.term.reports.dismiss_outcomes();
+        self.standing.outcome = None;
+        self.standing.is_stale = true;
+        self.await_question(Instant::now());
+    }
+
+    /// Ends the reports of a job that has gone.
+    pub(super) fn end_reports_of_gone_job(&mut self) {
+        if self.standing.reporter.is_some_and(|job| self.has_gone(job)) {
+            self.standing.reporter = None;
+            self.term.reports.end_job();
+            self.standing.is_stale = true;
+        }
+    }
+
+    pub(super) fn forget_status(&mut self) {
+        self.term.reports = Default::default();
+        self.standing = Standing::default();
+    }
+
+    /// Looks for a question, if that is due.
+    pub fn age_status(&mut self, now: Instant) {
+        let is_due = self
+            .standing
+            .next_look
+            .take_if(|time| *time <= now)
+            .is_some();
+        if !is_due || self.at_prompt() {
+            return;
+        }
+        let evidence = self.evidence(Rigor::Quick);
+        let Some(Question { words, is_secret }) = evidence.question() else {
+            return;
+        };
+        if !evidence.awaits_answer(false) {
+            // It may yet begin to read, with nothing more printed.
+            self.standing.next_look = Some(now + (now - self.last_activity));
+            return;
+        }
+        self.standing.question = Some(Status {
+            kind: Some(if is_secret {
+                Blocker::Auth
+            } else {
+                Blocker::Question
+            }),
+            ..Status::new(State::Blocked, words)
+        });
+        self.standing.is_stale = true;
+    }
+
+    /// Brings `status` up to date, and says whether it changed.
+    pub fn review_status(&mut self) -> bool {
+        if !std::mem::take(&mut self.standing.is_stale) {
+            return false;
+        }
+        let new = self.find_status();
+        let standing = &mut self.standing;
+        if new == standing.current {
+            return false;
+        }
+        if new.as_ref().map(|new| new.state) != standing.current.as_ref().map(|old| old.state) {
+            standing.since = Some(jiff::Timestamp::now());
+        }
+        standing.current = new;
+        standing.is_seen = false;
+        true
+    }
+
+    fn find_status(&self) -> Option<Status> {
+        let (reports, standing) = (&self.term.reports, &self.standing);
+        let running = || {
+            let command = self.command(self.term.marks.running()?.serial);
+            Some(Status::new(
+                State::Working,
+                command.map_or("", |command| &command.line),
+            ))
+        };
+        let first = reports.most_urgent().or(standing.call.as_ref());
+        let known = first.or(reports.progress()).or(standing.question.as_ref());
+        known
+            .cloned()
+            .or_else(running)
+            .or_else(|| standing.outcome.clone())
+    }
+}

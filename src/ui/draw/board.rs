@@ -1,0 +1,288 @@
+//! The board, as the picker's table and as the sidebar's list.
+
+use ratatui::layout::Constraint;
+use ratatui::style::Style;
+use ratatui::text::{Line as Text, Span};
+use ratatui::widgets::{
+    Block, BorderType, Borders, List, ListItem, Padding, Paragraph, Row as Cells, Table,
+};
+
+use super::{Canvas, theme};
+use crate::geometry::{Area, Point};
+use crate::protocol::board::Spot;
+use crate::protocol::status::State;
+use crate::text;
+use crate::ui::board::{Board, Row, symbol};
+use crate::ui::picker::Picker;
+use crate::ui::scene::Cursor;
+
+const PICKER_WIDTH: u16 = 150;
+/// A picker with fewer rows than this has no preview.
+const ROWS_FOR_PREVIEW: u16 = 14;
+/// A picker with fewer columns than this leaves out the branch and the age.
+const COLUMNS_FOR_ALL: u16 = 76;
+/// Its border and padding, on both sides.
+const FRAME_COLUMNS: u16 = 4;
+const GAP: u16 = 2;
+const POINTER: &str = "› ";
+const FILTER_LABEL: &str = " Go to: ";
+/// The border above the first row, and the table's heading.
+const ABOVE_ROWS: u16 = 2;
+
+/// How long a row has had its state.
+fn age(row: &Row<'_>) -> String {
+    let minutes = (jiff::Timestamp::now().as_millisecond() - row.entry.since) / 60_000;
+    match minutes {
+        _ if row.entry.state.is_none() || row.entry.has_hold => String::new(),
+        ..1 => "now".to_owned(),
+        1..60 => format!("{minutes}m"),
+        60..1440 => format!("{}h", minutes / 60),
+        _ => format!("{}d", minutes / 1440),
+    }
+}
+
+fn mark(row: &Row<'_>) -> &'static str {
+    match row.entry.state {
+        _ if row.entry.has_hold => "⏎",
+        Some(state) if row.entry.needs_person || state == State::Working => symbol(state),
+        _ => " ",
+    }
+}
+
+fn name(row: &Row<'_>) -> String {
+    match row.entry.spot {
+        Spot::Pane(id) => format!("{id} {}", row.entry.title),
+        Spot::Agent(_) => row.entry.title.clone(),
+    }
+}
+
+struct Column {
+    heading: &'static str,
+    width: u16,
+    cell: fn(&Row<'_>) -> String,
+}
+
+/// The picker's columns, each as wide as `rows` need, within its share of the `width`.
+fn columns_for(rows: &[Row<'_>], width: u16) -> Vec<Column> {
+    let column = |heading: &'static str, width: u16, cell: fn(&Row<'_>) -> String| Column {
+        heading,
+        width,
+        cell,
+    };
+    let mut columns = vec![
+        column("workspace", width / 7, |row| row.workspace.name.clone()),
+        column("tab", width / 9, |row| row.entry.tab.clone()),
+        column("pane", width / 4, name),
+        column("branch", width / 8, |row| row.entry.branch.clone()),
+        column("state", 9, |row| format!("{} {}", mark(row), row.state())),
+        column("for", 3, age),
+        column("", width, |row| row.entry.message.clone()),
+    ];
+    if width < COLUMNS_FOR_ALL {
+        columns.retain(|column| !matches!(column.heading, "branch" | "for"));
+    }
+    let mut left = width.saturating_sub(FRAME_COLUMNS + GAP);
+    for column in &mut columns {
+        let widths = rows.iter().map(|row| text::columns(&(column.cell)(row)));
+        let needed = widths.max().unwrap_or(0).max(column.heading.len());
+        column.width = column.width.min(needed as u16).min(left);
+        left = left.saturating_sub(column.width + GAP);
+    }
+    columns
+}
+
+impl Canvas<'_> {
+    fn style_of(&self, row: &Row<'_>) -> Style {
+        if row.entry.has_hold {
+            self.theme.marker
+        } else if row.entry.needs_person {
+            self.theme.strong
+        } else {
+            Style::new()
+        }
+    }
+
+    fn frame(&self) -> Block<'static> {
+        Block::bordered()
+            .border_type(BorderType::Rounded)
+            .border_style(self.theme.accent)
+            .padding(Padding::horizontal(1))
+    }
+
+    /// Draws the picker, leaving `spared` rows free above the status bar.
+    pub(super) fn picker(&mut self, picker: &Picker, board: &Board, spared: usize) {
+        let (size, rows) = (self.scene.size, picker.rows(board));
+        let (width, height) = (
+            size.columns.min(PICKER_WIDTH),
+            size.rows.saturating_sub(1 + spared as u16),
+        );
+        let preview_rows = if height < ROWS_FOR_PREVIEW {
+            0
+        } else {
+            height * 2 / 5
+        };
+        let area = Area {
+            left: (size.columns - width) / 2,
+            top: 0,
+            width,
+            height: height - preview_rows,
+        };
+        let room = usize::from(area.height.saturating_sub(ABOVE_ROWS + 1));
+        let chosen = picker
+            .chosen()
+            .and_then(|place| rows.iter().position(|row| row.is_at(place)));
+        let first = chosen.map_or(0, |chosen| chosen - chosen % room.max(1));
+        let shown = &rows[first..rows.len().min(first + room)];
+        for (row, top) in shown.iter().zip(ABOVE_ROWS..) {
+            self.scene.places.push((
+                Area {
+                    top,
+                    height: 1,
+                    ..area
+                },
+                row.place(),
+            ));
+        }
+        let filter = picker.filter();
+        let title = vec![
+            Span::styled(FILTER_LABEL, self.theme.strong),
+            Span::raw(format!("{} ", filter.text())),
+        ];
+        let footer = format!(
+            " {} of {}  type to filter  ↑↓ choose  ⏎ go  Esc close ",
+            chosen.map_or(0, |at| at + 1),
+            rows.len()
+        );
+        let block = self.frame().title(Text::from(title)).title_bottom(footer);
+        let table = self.table(shown, chosen.map(|chosen| chosen - first), width);
+        self.scene
+            .overlays
+            .push(theme::render(area, table.block(block)));
+        let column = 1 + FILTER_LABEL.len() + text::columns(&filter.before);
+        self.scene.cursor = Cursor::At(Point {
+            row: 0,
+            column: area.left + column.min(usize::from(width - 1)) as u16,
+        });
+        if preview_rows > 0 {
+            let (lines, room) = (picker.preview(), usize::from(preview_rows - 2));
+            let last = lines[lines.len().saturating_sub(room)..]
+                .iter()
+                .map(Text::raw);
+            let preview =
+                Paragraph::new(last.collect::<Vec<_>>()).block(self.frame().title(" Preview "));
+            let below = Area {
+                top: area.height,
+                height: preview_rows,
+                ..area
+            };
+            self.scene.overlays.push(theme::render(below, preview));
+        }
+    }
+
+    fn table(&self, rows: &[Row<'_>], chosen: Option<usize>, width: u16) -> Table<'static> {
+        let columns = columns_for(rows, width);
+        let line = |is_chosen: bool, cell: &dyn Fn(&Column) -> String| {
+            let mut texts: Vec<String> = columns
+                .iter()
+                .map(|column| text::fit(&cell(column), column.width.into()))
+                .collect();
+            texts[0].insert_str(0, if is_chosen { POINTER } else { "  " });
+            Cells::new(texts)
+        };
+        let cells = |(index, row): (usize, &Row<'_>)| {
+            let is_chosen = Some(index) == chosen;
+            let style = if is_chosen {
+                self.theme.selected
+            } else {
+                self.style_of(row)
+            };
+            line(is_chosen, &|column| (column.cell)(row)).style(style)
+        };
+        let mut widths: Vec<u16> = columns.iter().map(|column| column.width).collect();
+        widths[0] += GAP;
+        Table::new(
+            rows.iter().enumerate().map(cells),
+            widths.into_iter().map(Constraint::Length),
+        )
+        .column_spacing(GAP)
+        .header(line(false, &|column| column.heading.to_owned()).style(self.theme.quiet))
+    }
+
+    /// Draws the sidebar at the right edge, the most urgent first.
+    pub(super) fn sidebar(&mut self, board: &Board, width: u16) {
+        let size = self.scene.size;
+        let area = Area {
+            left: size.columns - width,
+            top: 0,
+            width,
+            height: size.rows - 1,
+        };
+        let (rows, mut items, mut top) = (board.by_urgency(), Vec::new(), 1);
+        let focus = self.focus.map(|id| board.place_of(id));
+        for row in &rows {
+            let is_focus = focus.as_ref().is_some_and(|focus| row.is_at(focus));
+            let item = self.sidebar_item(row, is_focus, usize::from(width - 2));
+            let height = item.height() as u16;
+            if top + height > area.height {
+                break;
+            }
+            self.scene.places.push((
+                Area {
+                    top,
+                    height,
+                    ..area
+                },
+                row.place(),
+            ));
+            items.push(item);
+            top += height;
+        }
+        let mut heading = match rows.iter().filter(|row| row.entry.needs_person).count() {
+            0 => " Nothing needs you".to_owned(),
+            1 => " 1 needs you".to_owned(),
+            count => format!(" {count} need you"),
+        };
+        if items.len() < rows.len() {
+            heading += &format!("  +{} below", rows.len() - items.len());
+        }
+        let block = Block::new()
+            .borders(Borders::LEFT)
+            .border_style(self.theme.quiet)
+            .title(Span::styled(heading, self.theme.strong.not_dim()));
+        self.scene
+            .overlays
+            .push(theme::render(area, List::new(items).block(block)));
+    }
+
+    /// Its title and state, then where it is, and then what it asks.
+    fn sidebar_item(&self, row: &Row<'_>, is_focus: bool, width: usize) -> ListItem<'static> {
+        let state = format!(" {} {}", row.state(), age(row));
+        let room = width.saturating_sub(3 + text::columns(state.trim_end()));
+        let title = text::fit(&row.entry.title, room);
+        let gap = " ".repeat(room.saturating_sub(text::columns(&title)));
+        let first = format!(
+            "{}{} {title}{gap}{}",
+            if is_focus { '›' } else { ' ' },
+            mark(row),
+            state.trim_end()
+        );
+        let indented = |words: &str| {
+            format!(
+                "   {}",
+                text::fit(words.trim_end(), width.saturating_sub(3))
+            )
+        };
+        let place = format!(
+            "{} {}  {}",
+            row.workspace.name, row.entry.tab, row.entry.branch
+        );
+        let mut lines = vec![
+            Text::styled(first, self.style_of(row)),
+            Text::styled(indented(&place), self.theme.quiet),
+        ];
+        if mark(row) != " " && !row.entry.message.is_empty() {
+            lines.push(Text::raw(indented(&row.entry.message)));
+        }
+        ListItem::new(lines)
+    }
+}
