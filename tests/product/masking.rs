@@ -80,15 +80,63 @@ fn events_leave_out_secrets_concealed_text_and_clipboards() {
         ),
     );
     stage.agent.run("1", "bash script").accepted();
+    let seen = events_until(&mut follower, "finished");
+    assert_masked(&seen);
+    assert!(
+        seen.contains("[masked]") && !seen.contains("hidden") && !seen.contains("Y2xp"),
+        "{seen:?}"
+    );
+}
+
+/// The output that `follower` is sent, up to and with `end`.
+fn events_until(follower: &mut Agent, end: &str) -> String {
     let mut seen = String::new();
-    while !seen.contains("finished") {
+    while !seen.contains(end) {
         seen += follower.notification()["params"]["data"]
             .as_str()
             .unwrap_or_default();
     }
+    seen
+}
+
+#[test]
+fn events_leave_out_what_a_pager_wraps_or_starts_in_the_middle_of() {
+    let mut stage = with_secrets();
+    let make = "ssh-keygen -q -t rsa -N '' -f id; sed -n 9p id";
+    let made = stage.agent.run("1", make).accepted();
+    let key_line = made["output"].as_str().unwrap().trim();
+    assert_eq!(key_line.len(), 70);
+    let mut follower = stage.sandbox.agent("a");
+    follower.call("terminal.subscribe", json!({})).ok();
+    stage
+        .window
+        .send("less -E secrets; head -20 id | less -E +3; echo fini''shed\r");
+    let seen = events_until(&mut follower, "finished");
     assert_masked(&seen);
+    assert!(seen.contains("DB_PASSWORD=[masked]"), "{seen:?}");
+    assert!(!seen.contains(&key_line[30..50]), "{seen:?}");
+}
+
+#[test]
+fn events_leave_out_a_secret_typed_in_fish() {
+    let stage = Stage::shell_in(Sandbox::new(), "fish");
+    let mut follower = stage.sandbox.agent("a");
+    follower.call("terminal.subscribe", json!({})).ok();
+    let mut typed = String::new();
+    for key in "export API_TOKEN=".chars() {
+        typed.push(key);
+        stage.window.send(&key.to_string());
+        stage.window.wait_for(typed.trim_end());
+    }
+    for key in "жщюжщю".chars() {
+        typed.push(key);
+        stage.window.send(&key.to_string());
+        stage.window.wait_for(&typed);
+    }
+    stage.window.send("\recho fini''shed\r");
+    let seen = events_until(&mut follower, "finished");
     assert!(
-        seen.contains("[masked]") && !seen.contains("hidden") && !seen.contains("Y2xp"),
+        seen.contains("[masked]") && !seen.contains(['ж', 'щ', 'ю']),
         "{seen:?}"
     );
 }

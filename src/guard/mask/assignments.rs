@@ -2,45 +2,16 @@
 
 use std::ops::Range;
 
-use super::{Findings, MASK, run_length};
+use super::names::{Name, classify, is_upper, last_name};
+use super::{CONTEXT, Findings, MASK, line_at, run_length};
 
-const MAX_NAME: usize = 96;
 const MAX_VALUE: usize = 8192;
 const MAX_USER_INFO: usize = 512;
-/// A name that ends with one of these is a secret's.
-const SECRET_ENDINGS: [&str; 11] = [
-    "password",
-    "passwd",
-    "passphrase",
-    "secret",
-    "apikey",
-    "accesskey",
-    "secretkey",
-    "privatekey",
-    "authtoken",
-    "accesstoken",
-    "secretkeybase",
-];
-/// A name that ends with one of these words may be a secret's, or a parser's or a map's.
-const DOUBTFUL_WORDS: [&str; 8] = [
-    "key",
-    "token",
-    "pass",
-    "pwd",
-    "credential",
-    "credentials",
-    "auth",
-    "authorization",
-];
 /// What stands for a value in code, types and messages.
 const NOT_VALUES: &str = "null none nil true false yes no undefined string str bytes int bool boolean \
     any text required optional self this await new unset";
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Name {
-    Secret,
-    Doubtful,
-}
+/// How the names of types end, as `SecretStr` does.
+const TYPE_ENDINGS: [&str; 7] = ["Str", "String", "Bytes", "Buffer", "Field", "Type", "Ref"];
 
 pub(super) fn find(text: &str, findings: &mut Findings) {
     let bytes = text.as_bytes();
@@ -75,7 +46,11 @@ fn url_password(text: &str, start: usize, findings: &mut Findings) -> Option<Ran
 
 fn assigned_value(text: &str, sign: usize, findings: &mut Findings) -> Option<Range<usize>> {
     let bytes = text.as_bytes();
-    let name = name_before(text, sign)?;
+    let (before, mut name) = name_before(&text[..sign], b" \t\"']\\");
+    let is_entry = name == "value";
+    if is_entry {
+        name = entry_name(before)?;
+    }
     let kind = classify(name)?;
     let sign_length = match &bytes[sign..] {
         [b':', b':', ..] | [b'=', b'=', ..] => return None,
@@ -92,113 +67,126 @@ fn assigned_value(text: &str, sign: usize, findings: &mut Findings) -> Option<Ra
             .find(|scheme| text[start..].starts_with(**scheme))?
             .len();
     }
-    let rest = &text[start..text.floor_char_boundary(start + MAX_VALUE)];
-    let line = &rest[..memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len())];
+    let line = line_at(text, start, MAX_VALUE);
     // `NAME=value`, as in an environment, a command line or a query.
     let is_tight = bytes[sign] == b'=' && gap == 0 && bytes[sign - 1] != b' ';
-    let value = Value::at_start_of(line, is_tight, is_upper(name));
+    let value = Value::at_start_of(line, is_tight || is_entry, is_upper(name) || is_entry);
     if start + line.len() == text.len() && (!is_tight || value.bytes.end == line.len()) {
         findings.leave_undecided(start);
     }
-    value
-        .is_secret(line, name, kind, is_tight)
-        .then(|| start + value.bytes.start..start + value.bytes.end)
-}
-
-/// The name before a sign, past any closing quote or bracket and blanks.
-fn name_before(text: &str, sign: usize) -> Option<&str> {
-    let bytes = &text.as_bytes()[sign.saturating_sub(MAX_NAME)..sign];
-    let end = bytes
-        .iter()
-        .rposition(|byte| !b" \t\"']\\".contains(byte))?
-        + 1;
-    // Every name that counts ends with one of these letters, which rules out most at once.
-    if !b"ydtenhs".contains(&bytes[end - 1].to_ascii_lowercase()) {
+    let is_field_from_variable = (before.ends_with("self.") || before.ends_with("this."))
+        && !value.is_quoted
+        && value
+            .text()
+            .bytes()
+            .all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
+    let is_verdict = name == "PASS" && is_test_result(&value, bytes[sign]);
+    if is_field_from_variable || is_verdict || closes_string(&text[..start], line) {
         return None;
     }
-    let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
-    let start = bytes[..end]
-        .iter()
-        .rposition(|byte| !is_name(byte))
-        .map_or(0, |at| at + 1);
-    let offset = sign - bytes.len();
-    Some(&text[offset + start..offset + end])
+    value.is_secret(name, kind).then(|| value.bytes_from(start))
 }
 
-fn is_upper(name: &str) -> bool {
-    !name.contains(|c: char| c.is_ascii_lowercase())
+/// What comes before the last name in `text`, and that name, past any `padding`.
+fn name_before<'a>(text: &'a str, padding: &[u8]) -> (&'a str, &'a str) {
+    let near = text.bytes().rev().take(CONTEXT);
+    let padded = near.take_while(|byte| padding.contains(byte)).count();
+    last_name(&text[..text.len() - padded])
 }
 
-fn classify(name: &str) -> Option<Name> {
-    let ends_with = |ending: &str| {
-        let mut letters = name.bytes().rev().filter(u8::is_ascii_alphanumeric);
-        ending.bytes().rev().all(|wanted| {
-            letters
-                .next()
-                .is_some_and(|letter| letter.eq_ignore_ascii_case(&wanted))
-        })
+/// The `name` that comes before a `value`, as in a Kubernetes container's environment.
+fn entry_name(before: &str) -> Option<&str> {
+    let (before, name) = name_before(before, b" \t\r\n\"',+-");
+    let (_, field) = name_before(before, b" \"':=");
+    (field == "name").then_some(name)
+}
+
+/// After `PASS`, a test runner prints a count or a test's name.
+fn is_test_result(value: &Value<'_>, sign: u8) -> bool {
+    let text = value.text();
+    let is_test = text.contains(['_', '/', '.', '-']) && text.to_ascii_lowercase().contains("test");
+    let is_count = is_number(text, 3) || is_number(text, 9) && value.rest().contains("FAIL");
+    is_count || sign == b':' && is_test
+}
+
+/// Whether `line` starts with the quote that ends a prompt such as `"Password:"`.
+fn closes_string(before: &str, line: &str) -> bool {
+    let [quote @ (b'"' | b'\''), next, ..] = line.as_bytes() else {
+        return false;
     };
-    if SECRET_ENDINGS.iter().any(|ending| ends_with(ending)) {
-        return Some(Name::Secret);
-    }
-    let word = DOUBTFUL_WORDS.iter().find(|word| {
-        name.len() >= word.len() && name[name.len() - word.len()..].eq_ignore_ascii_case(word)
-    })?;
-    let (stem, ending) = name.split_at(name.len() - word.len());
-    let is_own_word = stem.is_empty()
-        || stem.ends_with(['_', '-'])
-        || ending.starts_with(char::is_uppercase) && !is_upper(name);
-    // `PWD` is a folder, and a public key is for all to see.
-    let is_public = name == "PWD" || stem.to_ascii_lowercase().contains("public");
-    (is_own_word && !is_public).then_some(
-        if is_upper(name) && !(stem.is_empty() && *word == "key") && *word != "auth" {
-            Name::Secret
-        } else {
-            Name::Doubtful
-        },
-    )
+    let near = &before.as_bytes()[before.len().saturating_sub(CONTEXT)..];
+    let Some(opening) = memchr::memrchr2(*quote, b'\n', near) else {
+        return false;
+    };
+    b";,) |&>".contains(next)
+        && near[opening] == *quote
+        && near[..opening]
+            .last()
+            .is_none_or(|byte| b" (=\n".contains(byte))
+        && near.get(opening + 1).is_some_and(u8::is_ascii_alphabetic)
 }
 
-struct Value {
+pub(super) struct Value<'a> {
+    line: &'a str,
     bytes: Range<usize>,
-    is_quoted: bool,
+    pub is_quoted: bool,
+    /// Whether it is known to be data, as in `NAME=value`, where a statement would have spaces.
+    is_tight: bool,
 }
 
-impl Value {
-    fn at_start_of(line: &str, is_tight: bool, is_variable: bool) -> Self {
+impl<'a> Value<'a> {
+    pub fn at_start_of(line: &'a str, is_tight: bool, is_variable: bool) -> Self {
         // In JSON that is itself quoted, each quote has a backslash.
         let quote = ["\"", "'", "\\\""]
             .into_iter()
             .find(|quote| line.starts_with(quote));
-        if let Some(quote) = quote {
+        let bytes = if let Some(quote) = quote {
             let inside = &line[quote.len()..];
             let mut closings = inside.match_indices(quote).map(|(at, _)| at);
             let length = closings
                 .find(|&at| !inside[..at].ends_with('\\'))
                 .unwrap_or(inside.len());
-            return Self {
-                bytes: quote.len()..quote.len() + length,
-                is_quoted: true,
+            quote.len()..quote.len() + length
+        } else {
+            let ends: &[u8] = match (is_tight, is_variable) {
+                (true, true) => b"\"'`",
+                (true, false) => b"\"'`&;",
+                (false, _) => b"",
             };
-        }
-        let ends: &[u8] = match (is_tight, is_variable) {
-            (true, true) => b"\"'`",
-            (true, false) => b"\"'`&;",
-            (false, _) => b"",
+            0..run_length(line.as_bytes(), |byte| byte > b' ' && !ends.contains(&byte))
         };
-        let length = run_length(line.as_bytes(), |byte| byte > b' ' && !ends.contains(&byte));
         Self {
-            bytes: 0..length,
-            is_quoted: false,
+            line,
+            bytes,
+            is_quoted: quote.is_some(),
+            is_tight,
         }
     }
 
-    fn is_secret(&self, line: &str, name: &str, kind: Name, is_tight: bool) -> bool {
-        let (value, rest) = (
-            &line[self.bytes.clone()],
-            line[self.bytes.end..].trim_start(),
-        );
-        if value.is_empty() || kind == Name::Doubtful && !is_random(value) {
+    pub fn text(&self) -> &'a str {
+        &self.line[self.bytes.clone()]
+    }
+
+    fn rest(&self) -> &'a str {
+        self.line[self.bytes.end..].trim_start()
+    }
+
+    /// Its bytes in a text where its line begins at `start`.
+    pub fn bytes_from(&self, start: usize) -> Range<usize> {
+        start + self.bytes.start..start + self.bytes.end
+    }
+
+    pub fn is_secret(&self, name: &str, kind: Name) -> bool {
+        let (value, is_tight) = (self.text(), self.is_tight);
+        let bare = value.trim_end_matches([',', ';', ')', ':']);
+        let suits_name = match kind {
+            Name::Secret => true,
+            Name::Constant => !is_number(bare, 5),
+            Name::Likely => is_random(value) || bare.len() >= 8 && is_word_with_digits(bare),
+            Name::Doubtful => is_random(value),
+        };
+        // A backslash carries the statement on to the next line.
+        if value.is_empty() || value == "\\" || !suits_name {
             return false;
         }
         if self.is_quoted {
@@ -213,7 +201,7 @@ impl Value {
         }
         if NOT_VALUES
             .split(' ')
-            .any(|word| word.eq_ignore_ascii_case(value.trim_end_matches([',', ';', ')'])))
+            .any(|word| word.eq_ignore_ascii_case(bare))
         {
             return false;
         }
@@ -221,9 +209,29 @@ impl Value {
             return true;
         }
         // In a settings file the value is all that follows. In code, more of the statement does.
-        let is_alone = is_tight || rest.is_empty() || rest.starts_with('#');
-        (is_alone || is_random(value)) && !is_code(value, name)
+        let is_alone = is_tight || self.rest().is_empty() || self.rest().starts_with('#');
+        let is_type = !is_tight && is_type_name(bare);
+        (is_alone || is_random(value)) && !is_type && !is_code(value, name)
     }
+}
+
+fn is_number(value: &str, most_digits: usize) -> bool {
+    value.len() <= most_digits && value.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Letters and digits, with none of the marks that join the words of a name or an expression.
+pub(super) fn is_word_with_digits(value: &str) -> bool {
+    value.len() >= 6
+        && value.contains(|c: char| c.is_ascii_digit())
+        && value.contains(|c: char| c.is_ascii_alphabetic())
+        && !value.contains([' ', '_', '.', ':', '(', '[', '<'])
+        && !is_uuid_or_hash_of_something(value)
+}
+
+fn is_type_name(value: &str) -> bool {
+    value.starts_with(|c: char| c.is_ascii_uppercase())
+        && value.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && TYPE_ENDINGS.iter().any(|ending| value.ends_with(ending))
 }
 
 fn is_random(value: &str) -> bool {
@@ -251,21 +259,39 @@ fn is_code(value: &str, name: &str) -> bool {
     let repeats_name = value.eq_ignore_ascii_case(name)
         || !value.contains(|c: char| c.is_ascii_digit())
             && value.contains('_')
-            && classify_identifier(value);
-    value.contains(['(', '[', '<', '{'])
+            && classify(value).is_some();
+    let ends_statement = match value.strip_suffix(';') {
+        // A setting may end so too. Code gives a constant no variable's value.
+        Some(bare) if is_upper(name) && !is_upper(bare) => {
+            bare.ends_with(')') || bare.contains('.')
+        }
+        Some(bare) => !is_word_with_digits(bare),
+        None => value.ends_with([',', ')']) || value.ends_with("):"),
+    };
+    has_brackets_of_code(value)
         || value.contains("::")
         || value.starts_with(['&', '|', '>'])
-        || value.ends_with([',', ';', ')'])
+        || ends_statement
         || is_path
         || repeats_name
 }
 
-fn classify_identifier(value: &str) -> bool {
-    value.is_ascii() && classify(value).is_some()
+/// In code a bracket is closed, or is left open for the next line. In a password it falls anywhere.
+fn has_brackets_of_code(value: &str) -> bool {
+    let (openings, closings) = (['(', '[', '<', '{'], [')', ']', '>', '}']);
+    if !value.contains(openings) {
+        return false;
+    }
+    match value.rfind(closings) {
+        Some(at) => !value[at + 1..].starts_with(char::is_alphanumeric),
+        None => {
+            value.starts_with(openings) || value.ends_with(openings) || value.contains(['"', '\''])
+        }
+    }
 }
 
 /// A reference to a variable, a blank to fill in, or what is masked already.
-fn is_placeholder(value: &str) -> bool {
+pub(super) fn is_placeholder(value: &str) -> bool {
     let is_variable = value.strip_prefix('$').is_some_and(|name| {
         name.starts_with(['{', '('])
             || name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')

@@ -2,12 +2,16 @@
 
 use std::ops::Range;
 
-use super::Findings;
+use super::{Findings, run_length};
 
 const LABEL: &str = "PRIVATE KEY";
 const DASHES: &str = "-----";
 /// A run of base64 this long is a line of a key, if a key is near.
 const BODY_LINE: usize = 40;
+/// With no key's edge in sight, a run must be this long, as a key's lines are, and look random.
+const LONE_LINE: usize = 60;
+/// A shorter run at the end of the output is more likely a word that someone is typing.
+const LONE_LINE_START: usize = 8;
 /// The longest block that is followed, in lines.
 const MAX_LINES: usize = 256;
 
@@ -131,4 +135,45 @@ fn body_start(before: &str) -> Option<usize> {
         }
     }
     start
+}
+
+/// Whatever could be a line of a key, for output in which the line that would tell has yet to come.
+pub(super) fn find_lone_lines(text: &str, findings: &mut Findings) {
+    let bytes = text.as_bytes();
+    let mut start = 0;
+    let mut last_line_end: Option<usize> = None;
+    while start < bytes.len() {
+        let end = start + run_length(&bytes[start..], |byte| is_base64(char::from(byte)));
+        let run = &bytes[start..end];
+        if run.is_empty() {
+            start += 1;
+            continue;
+        }
+        let count = |test: fn(&u8) -> bool| run.iter().filter(|byte| test(byte)).count();
+        let is_mixed = |least: usize| {
+            count(u8::is_ascii_uppercase) >= least && count(u8::is_ascii_lowercase) >= least
+        };
+        let follows_line = last_line_end
+            .take()
+            .is_some_and(|line_end| matches!(&bytes[line_end..start], b"\n" | b"\r\n" | b"\r\r\n"));
+        let is_hash = || text[..start].ends_with("sha512-") || text[..start].ends_with("sha384-");
+        // A long name or path has mixed case too, but seldom a digit.
+        let is_random =
+            || is_mixed(run.len() / 8) && count(|byte| matches!(byte, b'0'..=b'9' | b'+')) > 0;
+        if run.len() >= LONE_LINE && is_random() && !is_hash() {
+            findings.secrets.push(start..end);
+            last_line_end = Some(end);
+        } else if follows_line
+            && run.len().is_multiple_of(2)
+            && matches!(bytes.get(end), Some(b'\r' | b'\n'))
+            && (is_mixed(1) || run.ends_with(b"="))
+        {
+            // A block's last line is shorter.
+            findings.secrets.push(start..end);
+        }
+        if end == bytes.len() && (follows_line || run.len() >= LONE_LINE_START && is_mixed(2)) {
+            findings.leave_undecided(start);
+        }
+        start = end;
+    }
 }

@@ -3,6 +3,9 @@
 
 mod assignments;
 mod keys;
+mod names;
+mod phrases;
+mod rows;
 mod stream;
 mod tokens;
 
@@ -12,6 +15,8 @@ pub use keys::is_key_line;
 pub use stream::StreamMask;
 
 pub const MASK: &str = "[masked]";
+/// How far before a value the words that make a secret of it are looked for.
+const CONTEXT: usize = 160;
 
 /// The secrets in a text, and where one may have begun at its end.
 #[derive(Default)]
@@ -26,11 +31,22 @@ impl Findings {
         let mut findings = Self::default();
         tokens::find(text, &mut findings);
         assignments::find(text, &mut findings);
+        phrases::find(text, &mut findings);
         findings
     }
 
     fn leave_undecided(&mut self, from: usize) {
         self.undecided = Some(self.undecided.map_or(from, |earlier| earlier.min(from)));
+    }
+
+    /// Adds what was found in the part of the text that begins at `start`.
+    fn include(&mut self, part: Self, start: usize) {
+        for secret in part.secrets {
+            self.secrets.push(start + secret.start..start + secret.end);
+        }
+        if let Some(from) = part.undecided {
+            self.leave_undecided(start + from);
+        }
     }
 
     /// In order, with those that overlap joined.
@@ -63,6 +79,12 @@ pub fn apply(text: &str) -> String {
         from = secret.end;
     }
     masked + &text[from..]
+}
+
+/// The line from `start`, or its first `most` bytes.
+fn line_at(text: &str, start: usize, most: usize) -> &str {
+    let rest = &text[start..text.floor_char_boundary(start + most)];
+    &rest[..memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len())]
 }
 
 /// How many bytes at the start of `text` pass `test`.

@@ -1,19 +1,21 @@
 //! Masks raw output as it comes. Escape sequences pass in their places but do not part a secret, and
-//! what may be the start of one is kept back until that is known.
+//! what may be the start of one is kept back until that is known. The text is judged both in the
+//! order that it comes and as it stands in its row.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::keys::{self, Edge};
-use super::{Findings, MASK};
+use super::rows::{Ending, Motion, Rows};
+use super::{CONTEXT, Findings, MASK};
 
-/// How much of a line that has been passed on is kept, since a name there makes a secret of a value.
-const CONTEXT: usize = 128;
 /// No secret is longer, so no more than this is kept back.
 const MAX_UNDECIDED: usize = 16 << 10;
 /// A longer sequence is left out.
 const MAX_SEQUENCE: usize = 16 << 10;
 const ESC: char = '\x1b';
+const PASTE_MODE_OFF: &str = "\x1b[?2004l";
 
 #[derive(Default)]
 pub struct StreamMask {
@@ -24,6 +26,13 @@ pub struct StreamMask {
     sequences: VecDeque<(usize, String)>,
     /// The sequence that has begun and not ended.
     open: String,
+    /// Whether a last CR is kept back, until it is known to end a line or to redraw it.
+    has_return: bool,
+    rows: Rows,
+    /// How much of `text` is in `rows`. The rest is one piece, with no move or line break in it.
+    drawn: usize,
+    /// The bytes of `text` that `rows` has found to be secret.
+    drawn_secrets: Vec<Range<usize>>,
     is_concealed: bool,
     is_in_key: bool,
 }
@@ -31,8 +40,12 @@ pub struct StreamMask {
 impl StreamMask {
     /// For output that goes on from `line`, which nobody is to be sent, and is concealed or not.
     pub fn resuming(line: String, is_concealed: bool) -> Self {
+        let mut rows = Rows::default();
+        rows.write(&line);
         Self {
             passed: line.len(),
+            drawn: line.len(),
+            rows,
             text: line,
             is_concealed,
             ..Self::default()
@@ -40,7 +53,25 @@ impl StreamMask {
     }
 
     /// What can be passed on now.
-    pub fn push(&mut self, mut output: &str) -> String {
+    pub fn push(&mut self, output: &str) -> String {
+        let output = match self.has_return {
+            true => Cow::Owned(format!("\r{output}")),
+            false => Cow::Borrowed(output),
+        };
+        self.has_return = output.ends_with('\r');
+        self.add(output.strip_suffix('\r').unwrap_or(&output));
+        self.pass_on(false)
+    }
+
+    /// What remains when the output ends.
+    pub fn finish(&mut self) -> String {
+        if std::mem::take(&mut self.has_return) {
+            self.add("\r");
+        }
+        self.pass_on(true)
+    }
+
+    fn add(&mut self, mut output: &str) {
         while !output.is_empty() {
             if self.open.is_empty() {
                 let (plain, rest) = output.split_at(output.find(ESC).unwrap_or(output.len()));
@@ -49,32 +80,72 @@ impl StreamMask {
             }
             output = self.add_to_sequence(output);
         }
-        self.pass_on(false)
     }
 
-    /// What remains when the output ends.
-    pub fn finish(&mut self) -> String {
-        self.pass_on(true)
+    fn add_text(&mut self, mut plain: &str) {
+        while let Some(at) = memchr::memchr3(b'\n', b'\r', b'\x08', plain.as_bytes()) {
+            self.add_to_piece(&plain[..at]);
+            let rest = &plain[at..];
+            let returns = rest.len() - rest.trim_start_matches('\r').len();
+            let ends_line = rest[returns..].starts_with('\n');
+            let controls;
+            (controls, plain) = rest.split_at(if ends_line {
+                returns + 1
+            } else {
+                returns.max(1)
+            });
+            self.end_piece(if ends_line {
+                Ending::Line
+            } else {
+                Ending::Move
+            });
+            if returns > 0 {
+                self.rows.apply(Motion::ToColumn(0));
+            }
+            if ends_line {
+                self.rows.feed_line();
+                self.text.push_str(controls);
+            } else {
+                self.add_step_back(controls);
+            }
+            self.drawn = self.text.len();
+        }
+        self.add_to_piece(plain);
     }
 
-    fn add_text(&mut self, plain: &str) {
+    fn add_to_piece(&mut self, plain: &str) {
         if self.is_concealed {
             self.text
                 .extend(plain.chars().map(|c| if c.is_control() { c } else { ' ' }));
-            return;
+        } else {
+            self.text.push_str(plain);
         }
-        // Line editors make a full row wrap with a space and a CR, in the middle of a word.
-        let mut rest = plain;
-        while let Some((before, after)) = rest
-            .split_once(" \r")
-            .filter(|(_, after)| !after.starts_with(['\n', '\r']))
-        {
-            self.text.push_str(before);
-            self.sequences
-                .push_back((self.text.len(), " \r".to_owned()));
-            rest = after;
+    }
+
+    fn add_step_back(&mut self, controls: &str) {
+        if controls == "\x08" {
+            self.rows.apply(Motion::Columns(-1));
         }
-        self.text.push_str(rest);
+        // Programs make a full row wrap with a space and a step back, in the middle of a word.
+        let end = self.text.len();
+        let is_wrap = end > self.passed
+            && self.text.ends_with(' ')
+            && self.sequences.back().is_none_or(|(at, _)| *at < end);
+        if is_wrap {
+            self.text.pop();
+            self.sequences.push_back((end - 1, format!(" {controls}")));
+        } else {
+            self.text.push_str(controls);
+        }
+    }
+
+    fn end_piece(&mut self, ending: Ending) {
+        let start = self.drawn;
+        for secret in self.rows.draw(&self.text[start..], ending) {
+            self.drawn_secrets
+                .push(start + secret.start..start + secret.end);
+        }
+        self.drawn = self.text.len();
     }
 
     /// Takes characters until the open sequence ends, and gives the rest.
@@ -101,6 +172,15 @@ impl StreamMask {
             self.is_concealed = conceals(parameters, self.is_concealed);
         } else if sequence == "\x1bc" {
             self.is_concealed = false;
+        } else if sequence == PASTE_MODE_OFF {
+            self.end_piece(Ending::Line);
+            self.rows.end_editing();
+        } else if let Some(motion) = Motion::of(&sequence) {
+            // Erasing after a piece, as `grep` does at each colour, does not end it.
+            if !matches!(motion, Motion::EraseRest) || self.drawn == self.text.len() {
+                self.end_piece(Ending::Move);
+                self.rows.apply(motion);
+            }
         }
         let is_string = sequence[1..].starts_with([']', 'P', '_', '^', 'X']);
         // A clipboard's text, a shell's copy of its command line and other encoded payloads cannot be masked.
@@ -125,9 +205,20 @@ impl StreamMask {
         }
     }
 
-    fn pass_on(&mut self, is_last: bool) -> String {
-        let mut findings = Findings::in_lines(&self.text);
+    fn find_secrets(&mut self, is_last: bool) -> Findings {
+        // A last space may be there only to make the row wrap, so it does not end a word.
+        let text = self.text.strip_suffix(' ').unwrap_or(&self.text);
+        let mut findings = Findings::in_lines(text);
+        keys::find_lone_lines(text, &mut findings);
+        findings.undecided.take_if(|from| *from == text.len());
+        findings.include(self.rows.preview(&self.text[self.drawn..]), self.drawn);
+        findings.secrets.extend_from_slice(&self.drawn_secrets);
         self.find_keys(&mut findings, is_last);
+        findings
+    }
+
+    fn pass_on(&mut self, is_last: bool) -> String {
+        let findings = self.find_secrets(is_last);
         let undecided = findings
             .undecided
             .filter(|from| !is_last && self.text.len() - from < MAX_UNDECIDED);
@@ -164,11 +255,18 @@ impl StreamMask {
     }
 
     fn forget_passed(&mut self) {
-        let line = self.text[..self.passed].rfind('\n').map_or(0, |at| at + 1);
-        let keep_from = line.max(
-            self.text
-                .floor_char_boundary(self.passed.saturating_sub(CONTEXT)),
-        );
+        if self.drawn < self.passed {
+            self.rows.write(&self.text[self.drawn..self.passed]);
+            self.drawn = self.passed;
+        }
+        let keep_from = self
+            .text
+            .floor_char_boundary(self.passed.saturating_sub(CONTEXT));
+        self.drawn_secrets.retain(|secret| secret.end > self.passed);
+        for secret in &mut self.drawn_secrets {
+            *secret = secret.start.saturating_sub(keep_from)..secret.end - keep_from;
+        }
+        self.drawn -= keep_from;
         self.text.drain(..keep_from);
         self.passed -= keep_from;
         for (at, _) in &mut self.sequences {
@@ -181,8 +279,8 @@ impl StreamMask {
         if !self.is_in_key && keys::edges(&self.text).next().is_none() {
             return;
         }
-        let mut start = 0;
-        for line in self.text.split_inclusive('\n') {
+        let mut start = self.text[..self.passed].rfind('\n').map_or(0, |at| at + 1);
+        for line in self.text[start..].split_inclusive('\n') {
             let body = key_body(line, self.is_in_key);
             if !line.ends_with('\n') && !is_last {
                 if self.is_in_key || keys::edges(line).next().is_some() {

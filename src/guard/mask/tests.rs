@@ -35,9 +35,37 @@ fn secrets() -> Vec<(&'static str, String)> {
         ("{\"clientSecret\"", ": \"§\"}"),
         ("MY_TOKEN", " = '§'"),
         ("mysql --password", "=§ -u al"),
+        ("api_token", ": §"),
+        ("PASS", "=§"),
+        ("PASS", ": §"),
+        ("SORT_KEY=a MY_KEY", "=§"),
+        ("self.password", " = '§'"),
+        ("define('DB_PASSWORD'", ", '§');"),
+        ("<password", ">§</password>"),
+        ("ENV API_TOKEN", " §"),
+        ("machine h login u password", " §"),
+        ("machine h\n  login u\n  password", " §"),
+        ("  password", " §"),
+        ("    client-key-data", ": §"),
+        ("  - name: DB_PASSWORD\n    value", ": §"),
+        ("{\"name\": \"DB_PASSWORD\", \"value\"", ": \"§\"}"),
     ];
     for (name, rest) in named {
         all.push((format!("{name}{rest}").leak(), "hunter2".to_owned()));
+    }
+    for (line, secret) in [
+        ("password: §", "s3cr3t(CCC"),
+        ("password: §", "s3(cr)3tCCC"),
+        ("DB_PASSWORD = §", "s3cr3tUUU;"),
+        ("DB_PASSWORD = §", "open_sesame;"),
+        ("bot_token: §", "s3cr3tQQQ"),
+        ("PRIMARY_KEY=§", RANDOM),
+        ("DB_PASS=§", "7654321"),
+        ("default login u password §", "opensesame"),
+        ("echo \"a\" PASSWORD=\"§\"", ";opensesame"),
+        ("{\"password\":\"§\"}", ";opensesame"),
+    ] {
+        all.push((line, secret.to_owned()));
     }
     all
 }
@@ -65,6 +93,23 @@ fn hashes_ids_and_code_stay() {
         "STORAGE_KEY = \"theme\"",
         "PWD=/home/al OLDPWD=/tmp npm_config_user_agent_of_this_long_run=1",
         "Password: ",
+        "PASS: test_login",
+        "# PASS:  42",
+        "PASS=3 FAIL=0",
+        "%sudo ALL=(ALL) NOPASSWD: ALL",
+        "MAX_TOKEN = 4096",
+        "SORT_KEY=name",
+        "self.password = pw",
+        "password: SecretStr",
+        "password = read(\n",
+        "password = other;",
+        "def login(user, password=None):",
+        "echo \"password:\"; cat foo",
+        "usage: login <user> <password> [host]",
+        "the login and password are wrong, and the\npassword manager is locked",
+        "field(\"password\", \"Password\")",
+        "- name: LOG_LEVEL\n  value: debug1",
+        "ENV API_TOKEN $API_TOKEN",
         "error: unexpected token: identifier",
         "http://localhost:3000/a@b ssh://git@host:22/x",
         "if line == \"-----BEGIN RSA PRIVATE KEY-----\" {\n    parse()\n}",
@@ -138,4 +183,103 @@ fn a_stream_leaves_out_concealed_text_and_clipboards_and_nothing_else() {
         StreamMask::default().push("Continue? [Y/n] "),
         "Continue? [Y/n] "
     );
+}
+
+/// What a subscriber gets when the output comes in two parts, cut at each place, and byte by byte.
+fn streamed_every_way(output: &str) -> Vec<String> {
+    let mut mask = StreamMask::default();
+    let mut bytewise = String::new();
+    for c in output.chars() {
+        bytewise += &mask.push(c.encode_utf8(&mut [0; 4]));
+    }
+    let cuts = output.char_indices().map(|(cut, _)| streamed(output, cut));
+    cuts.chain([bytewise + &mask.finish()]).collect()
+}
+
+#[test]
+fn a_token_that_a_program_wraps_is_masked() {
+    let (start, end) = RANDOM.split_at(10);
+    for wrap in [" \x08", " \r", "\x1b[2;1H"] {
+        for seen in streamed_every_way(&format!("a ghp_{start}{wrap}{end}\r\nnext")) {
+            assert!(
+                !seen.contains(&start[..3]) && !seen.contains(&end[23..]),
+                "{seen:?}"
+            );
+            assert!(seen.ends_with("\r\nnext"), "{seen:?}");
+        }
+    }
+}
+
+/// As fish draws a line: each key, a suggestion, and a move back from the left edge.
+fn typed(line: &str, width: usize) -> String {
+    let mut output = String::from("界 ");
+    for (at, key) in line.char_indices() {
+        output += &match (at + 4) % width {
+            0 => format!("{key}\r\n"),
+            column => format!("{key}\x1b[K\x1b[2mda/\x1b[m\r\x1b[{column}C"),
+        };
+    }
+    output + "\r\n\x1b[?2004lnext one"
+}
+
+#[test]
+fn a_secret_typed_between_cursor_moves_is_masked() {
+    let token = format!("echo ghp_{}", "QZ7".repeat(12));
+    for line in ["export API_TOKEN=QZ7QZ7QZ7QZ7QZ7", &token] {
+        for width in [80, 26] {
+            for seen in streamed_every_way(&typed(line, width)) {
+                assert!(!seen.contains(['Q', 'Z']), "{seen:?}");
+                assert!(seen.ends_with("next one"), "{seen:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn redrawing_with_no_secret_passes_unchanged() {
+    let progress = "10% \r50%\rat http://localhost:3000\x1b[5;1Hdone\x08\x08\r\n";
+    for output in [&typed("git log --oneline", 80), progress] {
+        for seen in streamed_every_way(output) {
+            assert_eq!(seen, output);
+        }
+    }
+}
+
+#[test]
+fn a_stream_masks_the_body_of_a_key_without_its_first_line() {
+    let block = key_block("");
+    let lines: Vec<&str> = block.lines().skip(2).collect();
+    let output = lines.join("\r\n") + "\r\n$ ";
+    for seen in streamed_every_way(&output) {
+        assert!(
+            !seen.contains(&RANDOM[8..14]) && !seen.contains("QUJD"),
+            "{seen:?}"
+        );
+        assert!(seen.ends_with("\r\n$ "), "{seen:?}");
+    }
+    let hashes = format!("{}\r\nsha512-{RANDOM}{RANDOM}\r\n", "7901a84c".repeat(8));
+    assert_eq!(streamed(&hashes, 0), hashes);
+}
+
+proptest::proptest! {
+    #[test]
+    fn no_mix_of_names_and_moves_breaks_the_stream(
+        parts in proptest::collection::vec(
+            proptest::sample::select(&[
+                "password", "A_KEY", "value", "name", "ENV ", "ghp_", RANDOM, "=", ":", " ", "\"",
+                ",", "(", "<", ">", "</", "é", "界", "\t", "\r", "\n", "\x08", "\x1b[", "\x1b[3C",
+                "\x1b[A", "\x1b[K", "\x1b[9;9999H", "\x1b[8m", "\x1b[m",
+            ][..]),
+            0..60,
+        ),
+        parts_at_once in 1..8_usize,
+    ) {
+        let mut mask = StreamMask::default();
+        for chunk in parts.chunks(parts_at_once) {
+            mask.push(&chunk.concat());
+        }
+        let end = mask.push("\x18\x1b[m\r\n.\r\nthe end") + &mask.finish();
+        proptest::prop_assert!(end.ends_with("the end"), "{end:?}");
+        proptest::prop_assert!(find(&parts.concat()).is_sorted_by(|a, b| a.end < b.start));
+    }
 }

@@ -1,0 +1,123 @@
+//! Secrets that follow a telling name with no `=` or `:` between: in XML, in a call such as PHP's
+//! `define`, in a Dockerfile and in netrc.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use super::assignments::{Value, is_placeholder, is_word_with_digits};
+use super::names::{Name, classify, is_name_byte, is_upper, last_name};
+use super::{CONTEXT, Findings, line_at, run_length};
+
+const MAX_VALUE: usize = 2048;
+
+pub(super) fn find(text: &str, findings: &mut Findings) {
+    let bytes = text.as_bytes();
+    for at in memchr::memchr2_iter(b'>', b',', bytes) {
+        let found = match bytes[at] {
+            b'>' => element(text, at, findings),
+            _ => argument(text, at, findings),
+        };
+        add(text, found, findings);
+    }
+    for at in memmem::find_iter(bytes, "ENV ") {
+        let found = docker_variable(text, at, findings);
+        add(text, found, findings);
+    }
+    for at in memmem::find_iter(bytes, "password") {
+        let found = netrc_password(text, at, findings);
+        add(text, found, findings);
+    }
+}
+
+fn add(text: &str, found: Option<Range<usize>>, findings: &mut Findings) {
+    let secret = found.filter(|secret| !is_placeholder(&text[secret.clone()]));
+    findings.secrets.extend(secret);
+}
+
+/// The line from `start`, which is undecided if it has not ended.
+fn rest_of_line<'a>(text: &'a str, start: usize, findings: &mut Findings) -> &'a str {
+    let line = line_at(text, start, MAX_VALUE);
+    if start + line.len() == text.len() {
+        findings.leave_undecided(start);
+    }
+    line
+}
+
+fn after_blanks(text: &str, at: usize) -> usize {
+    at + run_length(&text.as_bytes()[at..], |byte| b" \t".contains(&byte))
+}
+
+/// The text of a `password` element.
+fn element(text: &str, bracket: usize, findings: &mut Findings) -> Option<Range<usize>> {
+    let (before, name) = last_name(&text[..bracket]);
+    if !before.ends_with('<') || classify(name)? != Name::Secret {
+        return None;
+    }
+    let start = bracket + 1;
+    let line = rest_of_line(text, start, findings);
+    let length = memmem::find(line.as_bytes(), b"</")?;
+    let value = &line[..length];
+    let is_text = !value.starts_with([' ', '<']) || value.starts_with("<![CDATA[");
+    (is_text && line[length + 2..].starts_with(name)).then_some(start..start + length)
+}
+
+/// The second argument of a call whose first is a secret's name.
+fn argument(text: &str, comma: usize, findings: &mut Findings) -> Option<Range<usize>> {
+    let (before, name) = last_name(text[..comma].strip_suffix(['\'', '"'])?);
+    let before = before.strip_suffix(['\'', '"'])?;
+    let callee = before
+        .strip_suffix(' ')
+        .unwrap_or(before)
+        .strip_suffix('(')?;
+    let kind = classify(name)?;
+    if !callee.ends_with(char::is_alphanumeric) {
+        return None;
+    }
+    let start = after_blanks(text, comma + 1);
+    let value = Value::at_start_of(rest_of_line(text, start, findings), false, false);
+    // Under a name in lower case, this is as often a field and its label.
+    let is_telling = is_upper(name) || is_word_with_digits(value.text());
+    (value.is_quoted && is_telling && value.is_secret(name, kind)).then(|| value.bytes_from(start))
+}
+
+fn docker_variable(text: &str, keyword: usize, findings: &mut Findings) -> Option<Range<usize>> {
+    if text[..keyword]
+        .bytes()
+        .next_back()
+        .is_some_and(is_name_byte)
+    {
+        return None;
+    }
+    let name_start = after_blanks(text, keyword + "ENV".len());
+    let name_end = name_start + run_length(&text.as_bytes()[name_start..], is_name_byte);
+    let (name, start) = (&text[name_start..name_end], after_blanks(text, name_end));
+    let kind = classify(name).filter(|_| start > name_end)?;
+    let value = Value::at_start_of(rest_of_line(text, start, findings), true, true);
+    value.is_secret(name, kind).then(|| value.bytes_from(start))
+}
+
+fn netrc_password(text: &str, keyword: usize, findings: &mut Findings) -> Option<Range<usize>> {
+    let end = keyword + "password".len();
+    let start = after_blanks(text, end);
+    let before = &text[text.ceil_char_boundary(keyword.saturating_sub(CONTEXT))..keyword];
+    if start == end || before.ends_with(|c: char| !c.is_whitespace()) {
+        return None;
+    }
+    let mut words = before.split_whitespace().rev();
+    let mut follows_login = false;
+    let is_in_entry = loop {
+        match (words.next(), words.next()) {
+            (Some(_), Some("login" | "account")) => follows_login = true,
+            (_, Some("machine")) => break true,
+            (word, _) => break follows_login && word == Some("default"),
+        }
+    };
+    let indented = before.trim_end_matches([' ', '\t']);
+    if !(is_in_entry || follows_login || indented.is_empty() || indented.ends_with('\n')) {
+        return None;
+    }
+    let value = Value::at_start_of(rest_of_line(text, start, findings), false, false);
+    // Out of its entry, as `grep` prints it, the line could be prose.
+    (is_in_entry || is_word_with_digits(value.text())).then(|| value.bytes_from(start))
+}
