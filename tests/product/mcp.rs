@@ -32,9 +32,11 @@ struct Client(RunningService<RoleClient, Host>);
 
 impl Client {
     async fn start(sandbox: &Sandbox, lifecycle: ClientLifecycleMode) -> Self {
-        let transport =
-            TokioChildProcess::new(tokio::process::Command::from(sandbox.command(&["mcp"])))
-                .unwrap();
+        Self::of(sandbox.command(&["mcp"]), lifecycle).await
+    }
+
+    async fn of(server: std::process::Command, lifecycle: ClientLifecycleMode) -> Self {
+        let transport = TokioChildProcess::new(tokio::process::Command::from(server)).unwrap();
         Self(
             serve_client_with_lifecycle(Host(Arc::default()), transport, lifecycle)
                 .await
@@ -50,7 +52,7 @@ impl Client {
         let mut structured = result.structured_content.unwrap();
         assert_eq!(
             result.is_error == Some(true),
-            structured["error"].is_object()
+            structured["error"].is_object() || structured["accepted"] == false
         );
         structured["words"] = result.content[0].as_text().unwrap().text.as_str().into();
         structured
@@ -73,10 +75,10 @@ async fn under_both_lifecycles_it_starts_with_no_workspace_and_finds_one_later()
             .filter(|tool| tool.annotations.as_ref().unwrap().read_only_hint == Some(true));
         assert_eq!(
             read_only.map(|tool| &*tool.name).collect::<Vec<_>>(),
-            ["list_terminals", "read_terminal", "wait_terminal"]
+            ["list_terminals", "list_commands", "read_terminal", "wait_terminal"]
         );
         assert!(
-            tools.len() == 12
+            tools.len() == 13
                 && tools
                     .iter()
                     .all(|tool| tool.input_schema["properties"]["workspace"].is_object())
@@ -174,6 +176,54 @@ async fn five_everyday_jobs_take_few_calls() {
         )
         .await;
     assert_eq!(listening["output"], "listening on 8080");
+}
+
+#[tokio::test]
+async fn empty_options_and_a_hosts_own_argument_are_as_if_left_out() {
+    let stage = Stage::shell("bash");
+    let client = Client::start(&stage.sandbox, ClientLifecycleMode::Initialize).await;
+    let run = json!({
+        "sessionId": 1, "data": "echo hi", "workspace": "", "readId": "", "delivery": "", "wait_for_previous": true,
+    });
+    let ran = client.call("run_command", run).await;
+    assert_eq!(ran["output"], "hi", "{ran}");
+    let wait = json!({"sessionId": "1", "sessionIds": [], "pattern": "", "since": ""});
+    assert_eq!(client.call("wait_terminal", wait).await["ended"], "prompt");
+    let read = json!({"sessionId": "1", "commandId": ran["commandId"], "grep": "", "lines": null});
+    assert_eq!(client.call("read_terminal", read).await["text"], "hi");
+    let enter = json!({"sessionId": "1", "data": ""});
+    assert_eq!(client.call("run_command", enter).await["ended"], "prompt");
+    let tools = client.0.list_all_tools().await.unwrap();
+    let run = tools.iter().find(|tool| tool.name == "run_command");
+    assert!(format!("{:?}", run.unwrap().description).contains(":wq in vim"));
+}
+
+#[tokio::test]
+async fn an_unchanged_screen_is_sent_once_unless_it_is_asked_for() {
+    let mut stage = Stage::shell("bash");
+    stage.window.send("echo mine");
+    stage.agent.sees("1", "echo mine");
+    let client = Client::start(&stage.sandbox, ClientLifecycleMode::Initialize).await;
+    let run = json!({"sessionId": "1", "data": "ls"});
+    let first = client.call("run_command", run.clone()).await;
+    assert_eq!(first["read"]["text"], "$ echo mine");
+    assert!(first["note"].as_str().unwrap().contains("Nothing was sent"));
+    let second = client.call("run_command", run).await;
+    assert_has(&second["read"], json!({"text": null, "unchanged": true}));
+    assert!(!second["words"].as_str().unwrap().contains("| $ echo mine"));
+    let read = client.call("read_terminal", json!({"sessionId": "1"})).await;
+    assert_eq!(read["text"], "$ echo mine");
+}
+
+#[tokio::test]
+async fn it_finds_the_workspace_of_a_host_that_strips_its_variables() {
+    let stage = Stage::shell("bash");
+    let strips = r#"env -u KEYWARD_SOCKET -u KEYWARD_RUNTIME_DIR "$KEYWARD" mcp; exit"#;
+    let mut host = stage.sandbox.program("sh", &["-c", strips]);
+    host.env("KEYWARD_SOCKET", stage.sandbox.path("run/w/agent.sock"));
+    let client = Client::of(host, ClientLifecycleMode::Initialize).await;
+    let listed = client.call("list_terminals", json!({})).await;
+    assert_eq!(listed["sessions"][0]["id"], "1", "{listed}");
 }
 
 #[test]

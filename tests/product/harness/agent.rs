@@ -204,6 +204,17 @@ impl Agent {
     }
 
     #[track_caller]
+    pub fn wait(&mut self, params: Value) -> Value {
+        self.call("terminal.wait", params).ok()
+    }
+
+    #[track_caller]
+    pub fn commands(&mut self, terminal: &str) -> Vec<Value> {
+        let listed = self.call("terminal.commands", json!({"sessionId": terminal}));
+        listed.ok()["commands"].as_array().unwrap().clone()
+    }
+
+    #[track_caller]
     pub fn start(&mut self, params: Value) -> String {
         self.call("terminal.start", params).ok()["id"]
             .as_str()

@@ -37,6 +37,14 @@ pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
     eventually(|| holds().then_some(()).ok_or_else(|| what.to_owned()));
 }
 
+/// Checks the fields that `expected` has.
+#[track_caller]
+pub fn assert_has(value: &Value, expected: Value) {
+    for (name, field) in expected.as_object().unwrap() {
+        assert_eq!(&value[name], field, "`{name}` of {value}");
+    }
+}
+
 pub fn kill(pid: i64, signal: rustix::process::Signal) {
     let _ =
         rustix::process::kill_process(rustix::process::Pid::from_raw(pid as i32).unwrap(), signal);
