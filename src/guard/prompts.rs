@@ -115,6 +115,9 @@ pub(super) fn is_question(line: &str) -> bool {
         && (words.contains(['#', '=', '█'])
             || words[..words.len() - 1].ends_with(|c: char| c.is_ascii_digit()));
     let lower = words.to_lowercase();
+    if words.ends_with([':', '：', ')', ']']) && !is_request(&lower) {
+        return false;
+    }
     let invites = lower.contains("press ") || lower.contains("continue") || words.contains("? ");
     !is_progress && (invites || words.ends_with(|c: char| "?？:：>$#%❯›»λ➜])".contains(c)))
 }
@@ -132,6 +135,29 @@ pub(super) fn is_continuation(line: &str) -> bool {
         || as_in_databases.iter().any(|end| words.ends_with(end))
         || ["...", "...:", "...>", "∙", "·", "+", "|"].contains(&words)
         || words.is_empty() && !line.is_empty()
+}
+
+/// Whether a label asks for something, as `name:` does, where `building:` only heads what is to come.
+fn is_request(label: &str) -> bool {
+    const WORDS: &str = "enter type press choose select pick confirm continue please your which \
+        what how name username user login email e-mail answer choice selection option input value \
+        code key token path file filename directory folder host hostname port url address number";
+    let subject = label.trim_end_matches([':', '：', ' ']);
+    let first = subject.split(' ').next().unwrap_or_default();
+    // A default, some choices or a debugger's name, as in `port [80]:`, `ok (y/n)` and `(gdb)`.
+    let offer = subject
+        .strip_suffix([']', ')'])
+        .and_then(|rest| rest.rsplit_once(['[', '(']));
+    let offers = offer.is_some_and(|(before, inside)| {
+        before.is_empty() && subject == label
+            || inside.contains(['/', ',']) && inside.contains(char::is_alphabetic)
+            || subject.ends_with(']') && subject != label
+    });
+    let names_a_field = WORDS.split(' ').any(|word| has_word(subject, word));
+    subject.is_empty()
+        || subject.contains(['?', '？'])
+        || asks_for_secret(label)
+        || !first.ends_with("ing") && (offers || names_a_field)
 }
 
 #[cfg(test)]
@@ -185,13 +211,27 @@ mod tests {
             "al@host:~$ ",
             ">>> ",
             "(gdb) ",
+            "Username for 'https://host': ",
+            "In [1]: ",
+            "Overwrite (y/n) ",
+            ":",
             "Press any key",
             "? Name (app) x",
         ];
         check(
             is_question,
             &questions,
-            &["Downloading... ", "45%", "[###   ]", "Building (3/9)", ""],
+            &[
+                "Downloading... ",
+                "45%",
+                "[###   ]",
+                "Building (3/9)",
+                "Building: ",
+                "Copying file a: ",
+                "Status: ",
+                "[build]: x (y)",
+                "",
+            ],
         );
     }
 

@@ -153,6 +153,10 @@ impl Server {
 
     fn finish(&mut self, id: TerminalId, exit: Exit) {
         if self.terminals[id].exit().is_none() {
+            for command in self.terminals[id].end_commands(&exit) {
+                self.agents
+                    .publish_command(id, &self.guard, |masks| command.describe(masks));
+            }
             self.agents.publish_exit(id, &exit, &self.guard);
         }
         let terminal = &mut self.terminals[id];

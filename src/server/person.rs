@@ -230,11 +230,14 @@ impl Server {
             }
         }
         // The write comes first, and the books are kept while the program works on its echo.
+        // Only an Enter cannot wait, since the job is another as soon as it has gone in.
+        let at_enter = strokes.contains(&Stroke::Enter).then(|| terminal.look());
         terminal.send_typed(bytes.clone(), interrupts);
-        let look = terminal.look();
+        let look = at_enter.unwrap_or_else(|| terminal.look());
+        let counts = self.guard.counts(id);
         for &stroke in &strokes {
             let typed = self.guard.agent_text(id).unwrap_or_default();
-            terminal.note_stroke(&Author::Person, stroke, self.guard.counts(id), typed, "");
+            terminal.note_stroke(&Author::Person, stroke, counts, look.setting, typed, "");
         }
         let taken_from = self.guard.person_typed(id, &strokes, &look, Instant::now());
         if look.setting.canonical {

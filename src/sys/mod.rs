@@ -16,7 +16,9 @@ pub use os::{
     FolderWatch, Waiter, environment_variable, folder_of, holds_a_terminal, job_members, job_waits,
     lower_thread_priority, program_of, time_asleep,
 };
-pub use process::{Exit, Pid, Process, Wait, ancestry, group_of, login_shell, reap, signal_job};
+pub use process::{
+    Exit, Pid, Process, Wait, ancestry, group_of, has_job_gone, login_shell, reap, signal_job,
+};
 pub use pty::{Chunk, LineMode, Pty};
 pub use socket::{has_hung_up, peer, receive_with_descriptor, send_with_descriptor};
 pub use tty::{ENTER, LEAVE, Tty};

@@ -34,10 +34,10 @@ pub enum Wait {
 }
 
 pub fn group_of(pid: Pid) -> Option<Pid> {
-    let pid = rustix::process::Pid::from_raw(pid.max(0))?;
-    rustix::process::getpgid(Some(pid))
-        .ok()
-        .map(|group| group.as_raw_pid())
+    // SAFETY: getpgid takes any number and touches no memory. rustix's cannot be used, since it
+    // rules out the group 0 that kernel threads and a container's first process have.
+    let group = unsafe { libc::getpgid(pid) };
+    (pid > 0 && group > 0).then_some(group)
 }
 
 /// A process, its parent, and so on upwards.
@@ -104,4 +104,11 @@ pub fn login_shell() -> String {
         .or_else(from_account)
         .filter(named)
         .unwrap_or_else(|| "/bin/sh".into())
+}
+
+/// Whether no process is left in a process group.
+pub fn has_job_gone(job: Pid) -> bool {
+    rustix::process::Pid::from_raw(job.max(0)).is_some_and(|job| {
+        rustix::process::test_kill_process_group(job) == Err(rustix::io::Errno::SRCH)
+    })
 }

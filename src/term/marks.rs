@@ -56,6 +56,8 @@ pub struct Prompt {
     pub status: Option<i32>,
     /// An outer shell ended it, so its own shell has gone.
     pub is_abandoned: bool,
+    /// It was there while the terminal was private.
+    pub was_private: bool,
     sender: Sender,
 }
 
@@ -255,6 +257,7 @@ impl Marks {
     pub(super) fn forget_results(&mut self) {
         for prompt in &mut self.prompts {
             (prompt.exit_code, prompt.status, prompt.announcement) = (None, None, None);
+            prompt.was_private = true;
         }
     }
 

@@ -14,6 +14,8 @@ use crate::text;
 /// How far back a match may start from the text that is new.
 const OVERLAP_BYTES: usize = 4096;
 const MAX_MATCH_BYTES: usize = 1024;
+/// With less room than this beside the line that tells of a gap, the end alone says more.
+const LEAST_ROOM: usize = 16;
 /// A source with no more lines than this is too small to be worth a thread.
 const FEW_LINES: u64 = 64;
 
@@ -233,6 +235,13 @@ impl Source {
         }
         let lines = (breaks - trailing + 1) as u64 + lost;
         let room = max_bytes.saturating_sub(gap_line(lines).len() + 2);
+        if room < LEAST_ROOM {
+            return Abridged {
+                lines_left_out: lines.saturating_sub(end.text.lines().count() as u64),
+                text: end.text,
+                truncated: true,
+            };
+        }
         let start = if lost > 0 {
             ""
         } else {
@@ -243,7 +252,7 @@ impl Source {
             lines.saturating_sub((start.lines().count() + end.lines().count()) as u64);
         let text = format!("{start}\n{}\n{end}", gap_line(lines_left_out));
         Abridged {
-            text: text::tail(text.trim_matches('\n'), max_bytes).to_owned(),
+            text: text.trim_matches('\n').to_owned(),
             truncated: true,
             lines_left_out,
         }
@@ -251,7 +260,11 @@ impl Source {
 }
 
 fn gap_line(lines: u64) -> String {
-    format!("[… {lines} lines left out …]")
+    match lines {
+        0 => "[… part left out …]".to_owned(),
+        1 => "[… 1 line left out …]".to_owned(),
+        _ => format!("[… {lines} lines left out …]"),
+    }
 }
 
 /// One very long line is better shown in part than not at all.

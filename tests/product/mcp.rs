@@ -75,7 +75,12 @@ async fn under_both_lifecycles_it_starts_with_no_workspace_and_finds_one_later()
             .filter(|tool| tool.annotations.as_ref().unwrap().read_only_hint == Some(true));
         assert_eq!(
             read_only.map(|tool| &*tool.name).collect::<Vec<_>>(),
-            ["list_terminals", "list_commands", "read_terminal", "wait_terminal"]
+            [
+                "list_terminals",
+                "list_commands",
+                "read_terminal",
+                "wait_terminal"
+            ]
         );
         assert!(
             tools.len() == 13
@@ -211,7 +216,9 @@ async fn an_unchanged_screen_is_sent_once_unless_it_is_asked_for() {
     let second = client.call("run_command", run).await;
     assert_has(&second["read"], json!({"text": null, "unchanged": true}));
     assert!(!second["words"].as_str().unwrap().contains("| $ echo mine"));
-    let read = client.call("read_terminal", json!({"sessionId": "1"})).await;
+    let read = client
+        .call("read_terminal", json!({"sessionId": "1"}))
+        .await;
     assert_eq!(read["text"], "$ echo mine");
 }
 

@@ -39,7 +39,11 @@ fn visit(stage: &mut Stage, id: &str, line: &str) {
     };
     assert_has(&outer(stage), json!({"line": line, "durationMs": null}));
     let left = stage.agent.run(id, "exit 7").accepted();
-    assert_has(&left, json!({"ended": "prompt", "exitCode": 7}));
+    // Only fish gives a status as it goes.
+    assert!(
+        left["ended"] == "prompt" && left["exitCode"].as_i64().unwrap_or(7) == 7,
+        "{left}"
+    );
     assert_eq!(outer(stage)["exitCode"], 7);
     assert_eq!(stage.agent.run(id, "false").accepted()["exitCode"], 1);
 }

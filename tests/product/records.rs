@@ -111,7 +111,9 @@ fn command_lines_are_masked_and_private_time_leaves_no_record() {
         stage.window.send("true unto");
         stage.window.wait_for("true unto");
         stage.window.prefix("P");
+        until("it is public", || stage.agent.sessions().len() == 1);
         stage.window.send("\r");
+        stage.agent.settle("1");
         stage.window.send("echo public\r");
         stage.agent.sees("1", "\npublic");
         let mut seen = format!("{:?}", stage.agent.commands("1"));
@@ -134,7 +136,8 @@ fn command_lines_are_masked_and_private_time_leaves_no_record() {
 #[test]
 fn a_failure_in_long_output_is_found_by_command_and_pattern() {
     let mut stage = Stage::shell("bash");
-    let suite = "seq -f 'test %g ... ok, and that took no time at all' 4500 | sed '2000s/ok/FAILED/'";
+    let suite =
+        "seq -f 'test %g ... ok, and that took no time at all' 4500 | sed '2000s/ok/FAILED/'";
     stage.window.send(&format!("{suite}; false\r"));
     stage.agent.sees("1", "test 4500");
     stage.window.send("echo FAIL''ED elsewhere\r");
@@ -190,7 +193,9 @@ fn styles_highlights_and_patterns_give_away_no_secret_and_no_concealed_text() {
             let read = stage.agent.call("terminal.read", params.clone()).ok();
             let seen = read.to_string();
             assert!(
-                !["hidden", "hun", "ter2"].iter().any(|word| seen.contains(word)),
+                !["hidden", "hun", "ter2"]
+                    .iter()
+                    .any(|word| seen.contains(word)),
                 "{seen}"
             );
         }

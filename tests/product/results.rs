@@ -109,7 +109,11 @@ fn a_wait_for_a_pattern_gives_the_line_or_ends_when_the_command_fails() {
     let mut stage = Stage::shell("bash");
     let id = stage.agent.start(json!({"shell": "bash"}));
     let listening = ["wait", &id, "--pattern", "listening", "--timeout", "600"];
-    launch(&mut stage, &id, "sleep .3; echo port in use; false # listening");
+    launch(
+        &mut stage,
+        &id,
+        "sleep .3; echo port in use; false # listening",
+    );
     let (status, output, state) = command_line(&stage, &listening);
     assert!(
         status == 3 && output == "port in use\n" && state.contains("Exit code 1"),
@@ -230,7 +234,10 @@ fn several_lines_are_one_paste_and_only_for_an_owner() {
                 &stage.agent.run(&id, &lines).accepted(),
                 json!({"ended": "prompt", "exitCode": 3, "output": "one\ntwo"}),
             );
-            assert_eq!(stage.agent.commands(&id).pop().unwrap()["line"], lines.trim());
+            assert_eq!(
+                stage.agent.commands(&id).pop().unwrap()["line"],
+                lines.trim()
+            );
         }
     }
     let id = stage.agent.start(json!({"shell": "dash"}));
@@ -269,7 +276,9 @@ fn a_command_for_vim_goes_as_keys() {
 #[test]
 fn a_program_that_draws_its_own_cursor_takes_a_prompt_and_shows_its_question() {
     let mut stage = Stage::shell("bash");
-    stage.sandbox.write("box.py", include_str!("harness/box.py"));
+    stage
+        .sandbox
+        .write("box.py", include_str!("harness/box.py"));
     let opened = stage.agent.run("1", "python3 box.py").accepted();
     assert_eq!(opened["ended"], "input");
     let before = stage.agent.read_id("1");
@@ -279,7 +288,10 @@ fn a_program_that_draws_its_own_cursor_takes_a_prompt_and_shows_its_question() {
         json!({"ended": "input", "output": "Allow rm?\n Yes\n No"}),
     );
     assert_eq!(stage.sandbox.read("asked"), "tidy up");
-    assert_eq!(asked["read"]["highlights"], json!([{"row": 2, "text": "Yes"}]));
+    assert_eq!(
+        asked["read"]["highlights"],
+        json!([{"row": 2, "text": "Yes"}])
+    );
     for since in [Value::Null, before.clone()] {
         let params = json!({"sessionId": "1", "pattern": "Allow", "since": since});
         assert_eq!(stage.agent.wait(params)["match"], "Allow rm?");
@@ -288,5 +300,8 @@ fn a_program_that_draws_its_own_cursor_takes_a_prompt_and_shows_its_question() {
     let read = stage.agent.call("terminal.read", since).ok();
     assert_eq!(read["text"], "Allow rm?\n Yes\n No");
     let moved = stage.agent.keys("1", &["down"]).accepted();
-    assert_eq!(moved["read"]["highlights"], json!([{"row": 3, "text": "No"}]));
+    assert_eq!(
+        moved["read"]["highlights"],
+        json!([{"row": 3, "text": "No"}])
+    );
 }

@@ -183,6 +183,7 @@ fn write(
             &author,
             stroke,
             counts,
+            setting,
             typed.as_deref().unwrap_or_default(),
             first_line.unwrap_or_default(),
         );

@@ -9,6 +9,7 @@ use super::{read, wait};
 use crate::guard::{Ask, Input, OneLine, Piece, Route, Stop};
 use crate::protocol::results::{Delivery, Outcome};
 use crate::protocol::{Code, Error, Grant, Reason, Result, TerminalId, params};
+use crate::term::Mode;
 
 const SETTLE_LIMIT: Duration = Duration::from_secs(1);
 const NEVER_QUIET: &str = "This terminal keeps printing, and any output drops a hold, so asking again will fail again. \
@@ -128,6 +129,13 @@ pub async fn run(task: &Task, params: params::Run) -> Result<Outcome> {
     };
     if route == Route::Owned {
         await_first_prompt(task, id).await;
+    }
+    if input.text().is_some_and(|text| text.contains('\n')) {
+        // A shell asks for pastes a moment after its prompt.
+        task.until(id, Instant::now() + 2 * SETTLE_LIMIT, |server| {
+            server.terminals[id].term().modes().has(Mode::PASTE)
+        })
+        .await;
     }
     let ask = Ask {
         input,

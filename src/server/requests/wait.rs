@@ -224,9 +224,22 @@ fn look(
     {
         _ if terminal.exit().is_some() => Progress::Ended(Ended::Exited),
         Some(quiet_at) if now >= quiet_at => Progress::Ended(Ended::Quiet),
-        None if goal.pattern.is_none() => watch.progress(&mut server.terminals[id], now),
+        None if goal.pattern.is_none() => progress(server, id, watch, now),
         quiet_at => Progress::Goes(quiet_at),
     }
+}
+
+fn progress(server: &mut Server, id: TerminalId, watch: &Watch, now: Instant) -> Progress {
+    let progress = watch.progress(&mut server.terminals[id], now);
+    if matches!(progress, Progress::Ended(Ended::Input)) {
+        // What waits may be the shell, whose prompt and status have yet to be taken in.
+        let outputs = server.guard.counts(id).outputs;
+        server.catch_up(id);
+        if server.guard.counts(id).outputs != outputs {
+            return Progress::Goes(Some(now));
+        }
+    }
+    progress
 }
 
 pub async fn report(task: &Task, ending: Ending, goal: &Goal, max_bytes: usize) -> Wait {

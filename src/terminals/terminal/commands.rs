@@ -8,6 +8,7 @@ use super::Terminal;
 use crate::geometry::Position;
 use crate::guard::{Author, mask};
 use crate::protocol::results;
+use crate::sys::Exit;
 use crate::term::{Prompt, Reading};
 
 const KEPT: usize = 1000;
@@ -135,8 +136,26 @@ impl Terminal {
         ended
     }
 
+    /// Ends and gives the commands that still run as the terminal's program exits, innermost first.
+    pub fn end_commands(&mut self, exit: &Exit) -> Vec<Command> {
+        let running = std::mem::take(&mut self.commands.running);
+        let mut ended = Vec::new();
+        for &serial in running.iter().rev() {
+            if let Some(command) = self.commands.get_mut(serial) {
+                command.duration = Some(command.began.elapsed());
+                command.exit_code = exit.code.filter(|_| serial == running[0]);
+                ended.push(command.clone());
+            }
+        }
+        ended
+    }
+
     fn record_of(&self, prompt: &Prompt, now: Instant) -> Command {
         let announced = prompt.announcement.as_deref();
+        // The shell also announces what was typed in private, which the screen leaves out.
+        let line = announced
+            .filter(|_| !prompt.was_private)
+            .and_then(|announced| announced.line.clone());
         let shown = || {
             let (from, to) = prompt.input.zip(prompt.output)?;
             Some(
@@ -153,10 +172,7 @@ impl Terminal {
         let folder = announced.and_then(|announced| announced.folder.clone());
         Command {
             serial: prompt.serial,
-            line: announced
-                .and_then(|announced| announced.line.clone())
-                .or_else(shown)
-                .unwrap_or_default(),
+            line: line.or_else(shown).unwrap_or_default(),
             author: enter.map_or(Author::Person, |enter| enter.author.clone()),
             folder: folder.unwrap_or_else(|| self.folder().display().to_string()),
             started_at: jiff::Timestamp::now(),

@@ -133,7 +133,11 @@ impl Terminal {
             return known.job.clone();
         }
         let members = self.members(setting.job);
-        let wait = sys::job_waits(&members, device);
+        let wait = match sys::job_waits(&members, device) {
+            // A job that has ended stays in the foreground until its shell takes the terminal back.
+            Wait::Unknown if sys::has_job_gone(setting.job) => Wait::Not,
+            wait => wait,
+        };
         let job = self.describe_job(setting, &members, &wait);
         self.jobs.known = match wait {
             Wait::By(waiter) => Some(Known {

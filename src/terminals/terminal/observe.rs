@@ -2,7 +2,7 @@
 
 use super::Terminal;
 use super::job::Rigor;
-use crate::guard::{Counts, Evidence, Job, Look, Moment, Setting};
+use crate::guard::{Counts, Evidence, Job, Look, Moment, Setting, Waiting};
 use crate::sys::{self, Pid};
 use crate::term::{Mode, Prompt};
 
@@ -38,6 +38,11 @@ impl Terminal {
             // Looking into the job takes time, and what was learned holds only if it is the same job.
             job: if look.setting == first {
                 job
+            } else if look.setting.job != first.job {
+                Job {
+                    waiting: Waiting::No,
+                    ..Job::default()
+                }
             } else {
                 Job::default()
             },

@@ -119,18 +119,20 @@ impl Terminal {
     }
 
     /// Notes Enter or Ctrl-C on the screen's line. `typed` is what an agent is known to have put
-    /// there, and `unechoed` what came in the same write.
+    /// there, and `unechoed` what came in the same write. `setting` is from before that write, since
+    /// the shell may have started the command by now.
     pub fn note_stroke(
         &mut self,
         author: &Author,
         stroke: Stroke<'_>,
         counts: Counts,
+        setting: Setting,
         typed: &str,
         unechoed: &str,
     ) {
         self.term.marks.typing_began();
         if stroke == Stroke::Enter {
-            let (mut moment, line) = (self.moment(counts, self.setting()), self.term.cursor_line());
+            let (mut moment, line) = (self.moment(counts, setting), self.term.cursor_line());
             moment.position.column += columns_of(&line.after);
             let prompt = line
                 .before
