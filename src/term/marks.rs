@@ -58,6 +58,8 @@ pub struct Prompt {
     pub is_abandoned: bool,
     /// It was there while the terminal was private.
     pub was_private: bool,
+    /// Where the output starts, if the shell may not say so in time.
+    presumed_output: Option<Position>,
     sender: Sender,
 }
 
@@ -123,6 +125,14 @@ impl Marks {
             .is_some_and(|last| matches!(last.mark, Mark::Output(_)));
         let mut sender = Sender::default();
         for Unvouched { mark, at, shell } in unvouched {
+            // A shell that was vouched for at its prompt starts a command, which may be over by now.
+            let at_prompt = self.waiting().map(|prompt| prompt.sender);
+            if let Some(known) = at_prompt.filter(|known| known.shell == Some(shell))
+                && matches!(mark, Mark::Output(_))
+            {
+                self.record(mark, at, known);
+                continue;
+            }
             if sender.shell != Some(shell) {
                 sender = Sender {
                     shell: Some(shell),
@@ -169,7 +179,7 @@ impl Marks {
                 self.prompt_text = text;
             }
             (Mark::Output(announcement), Some(own)) if is_last && own.output.is_none() => {
-                own.output = Some(at);
+                own.output = own.presumed_output.or(Some(at));
                 own.end = None;
                 own.announcement = Some(announcement);
             }
@@ -179,6 +189,7 @@ impl Marks {
                     code.is_some() && std::mem::replace(&mut self.last_status, code) != code;
                 if let Some(own) = own {
                     own.end.get_or_insert(at);
+                    own.output = own.output.or(own.presumed_output);
                     own.status = own.status.or(code);
                     let is_its_own = own.output.is_some() || own.entered && is_new;
                     own.exit_code = own.exit_code.or(code.filter(|_| is_its_own));
@@ -204,6 +215,13 @@ impl Marks {
     pub fn set_entered(&mut self, entered: bool) {
         if let Some(last) = self.prompts.back_mut().filter(|last| last.is_open()) {
             last.entered = entered;
+        }
+    }
+
+    /// Takes the line that has just been entered to run, with its output from `at`.
+    pub fn presume_output(&mut self, at: Position) {
+        if let Some(last) = self.prompts.back_mut().filter(|last| last.is_open()) {
+            last.presumed_output = Some(at);
         }
     }
 

@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 use super::digest::{Parts, Source};
 use super::{Enter, Rigor, Terminal};
 use crate::geometry::Position;
-use crate::guard::{Author, Moment};
+use crate::guard::{Author, Moment, Waiting};
 use crate::protocol::results::Ended;
 use crate::term::{Prompt, Reading};
 
 const INPUT_QUIET: Duration = Duration::from_millis(500);
 /// How often a quiet job is looked at again, since it can start reading without printing.
 const JOB_POLL: Duration = Duration::from_millis(100);
+const SHELL_POLL: Duration = Duration::from_millis(2);
 
 pub enum Progress {
     Ended(Ended),
@@ -111,10 +112,19 @@ impl Watch {
 
     /// How a wait with no pattern and no quiet time stands.
     pub fn progress(&self, terminal: &mut Terminal, now: Instant) -> Progress {
-        if self.is_command_over(terminal) || terminal.at_prompt() && !terminal.has_unread_input() {
+        if self.is_command_over(terminal) {
             return Progress::Ended(Ended::Prompt);
         }
         let quiet_at = terminal.last_activity() + INPUT_QUIET;
+        if terminal.at_prompt() && !terminal.has_unread_input() {
+            // A shell that is not reading may have just taken a line that was typed ahead.
+            let is_reading = terminal.evidence(Rigor::Quick).job.waiting != Waiting::No;
+            return if is_reading || now >= quiet_at {
+                Progress::Ended(Ended::Prompt)
+            } else {
+                Progress::Goes(Some(now + SHELL_POLL))
+            };
+        }
         if now < quiet_at {
             return Progress::Goes(Some(quiet_at));
         }

@@ -245,6 +245,65 @@ fn several_lines_are_one_paste_and_only_for_an_owner() {
 }
 
 #[test]
+fn after_several_lines_in_one_write_a_wait_is_about_them_all() {
+    let mut stage = Stage::shell("bash");
+    let id = stage.agent.start(json!({}));
+    stage.agent.run(&id, "true").accepted();
+    let lines = "sleep .2; echo one\rsleep .2; echo two; false\r";
+    stage.agent.write(&id, lines).accepted();
+    let result = stage.agent.wait(json!({"sessionId": id}));
+    let output = result["output"].as_str().unwrap();
+    assert!(
+        result["exitCode"] == 1 && output.ends_with("one\ntwo"),
+        "{result}"
+    );
+}
+
+#[test]
+fn a_subshell_is_a_command_though_its_shell_does_not_mark_its_start() {
+    let mut stage = Stage::shell("bash");
+    let id = stage.agent.start(json!({}));
+    let as_in_old_bash = "bind 'set enable-bracketed-paste off'; \
+        __keyward_version=302 PS0= PROMPT_COMMAND=:";
+    stage.agent.run(&id, as_in_old_bash).accepted();
+    for code in [0, 3, 3] {
+        let line = format!("(echo in; exit {code})");
+        assert_has(
+            &stage.agent.run(&id, &line).accepted(),
+            json!({"output": "in", "exitCode": code, "rejected": null}),
+        );
+        assert_eq!(stage.agent.commands(&id).pop().unwrap()["line"], line);
+    }
+}
+
+#[test]
+fn the_quickest_commands_have_their_own_results_in_a_nested_shell_too() {
+    let mut stage = Stage::shell("bash");
+    let id = stage.agent.start(json!({}));
+    stage.sandbox.write(
+        "nested",
+        format!(
+            "PS1='$ '\n{}",
+            text(&stage.sandbox.run(&["shell-init", "bash"]).stdout)
+        ),
+    );
+    for _ in 0..2 {
+        for number in 0..50 {
+            let result = stage
+                .agent
+                .run(&id, &format!("expr {number} | cat"))
+                .accepted();
+            assert_has(
+                &result,
+                json!({"output": number.to_string(), "exitCode": 0}),
+            );
+            assert!(result["commandId"].is_string(), "{result}");
+        }
+        stage.agent.run(&id, "bash --rcfile nested").accepted();
+    }
+}
+
+#[test]
 fn a_job_that_only_looks_like_a_question_does_not_end_a_wait() {
     let mut stage = Stage::shell("bash");
     let id = stage.agent.start(json!({}));

@@ -10,11 +10,11 @@ use regex::Regex;
 use super::read;
 use super::search::{self, Search};
 use super::task::Task;
-use crate::guard::Author;
+use crate::guard::{Author, Waiting};
 use crate::protocol::results::{Ended, Wait, Waited};
 use crate::protocol::{Code, Error, MAX_TERMINALS, Result, TerminalId, params};
 use crate::server::Server;
-use crate::terminals::{Progress, Source, Watch};
+use crate::terminals::{Progress, Rigor, Source, Watch};
 
 /// The most that an answer is put off so that its read is of a terminal at rest.
 const SETTLE_LIMIT: Duration = Duration::from_millis(150);
@@ -231,15 +231,35 @@ fn look(
 
 fn progress(server: &mut Server, id: TerminalId, watch: &Watch, now: Instant) -> Progress {
     let progress = watch.progress(&mut server.terminals[id], now);
-    if matches!(progress, Progress::Ended(Ended::Input)) {
-        // What waits may be the shell, whose prompt and status have yet to be taken in.
-        let outputs = server.guard.counts(id).outputs;
-        server.catch_up(id);
-        if server.guard.counts(id).outputs != outputs {
-            return Progress::Goes(Some(now));
-        }
+    let Progress::Ended(ended) = progress else {
+        return progress;
+    };
+    // The job was seen as it is now, and the screen may be behind it by a prompt or a command's start.
+    let news = |server: &Server| match ended {
+        Ended::Input => server.guard.counts(id).outputs,
+        _ => server.terminals[id].term().marks.revision(),
+    };
+    let seen = news(server);
+    server.catch_up(id);
+    if news(server) == seen
+        || watch.is_command_over(&server.terminals[id]) && ended == Ended::Prompt
+    {
+        progress
+    } else {
+        Progress::Goes(Some(now))
     }
-    progress
+}
+
+/// A shell reads a moment after it has shown its prompt, and until then it would be reported as busy.
+async fn await_reader(task: &Task, id: TerminalId) {
+    let deadline = Instant::now() + SETTLE_LIMIT;
+    let is_getting_ready = |server: &mut Server| {
+        let terminal = &mut server.terminals[id];
+        terminal.at_prompt() && terminal.evidence(Rigor::Quick).job.waiting == Waiting::No
+    };
+    while Instant::now() < deadline && task.shared.with(is_getting_ready) {
+        tokio::time::sleep(Duration::from_millis(1)).await;
+    }
 }
 
 pub async fn report(task: &Task, ending: Ending, goal: &Goal, max_bytes: usize) -> Wait {
@@ -256,6 +276,8 @@ pub async fn report(task: &Task, ending: Ending, goal: &Goal, max_bytes: usize) 
     });
     if matches!(ended, Ended::Prompt | Ended::Pattern) && !is_at_ease {
         task.settle(id, Instant::now() + SETTLE_LIMIT).await;
+    } else if ended == Ended::Prompt {
+        await_reader(task, id).await;
     }
     let reading = task.reading(id, max_bytes);
     let (verdict, own, all) = task.shared.look(|server| {

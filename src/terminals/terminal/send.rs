@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use super::{Receipt, Terminal};
+use crate::geometry::Position;
 use crate::guard::{Author, Counts, Moment, Piece, Released, Setting, Stroke};
 use crate::keys::Key;
 use crate::protocol::AgentId;
@@ -140,7 +141,15 @@ impl Terminal {
                 .unwrap_or_default()
                 .trim_end()
                 .to_owned();
+            if moment.at_prompt && !setting.paste && self.is_subshell_typed() {
+                let below = Position::start_of(moment.position.line + 1);
+                self.term.marks.presume_output(below);
+            }
             let marks = &self.term.marks;
+            // Of several lines in one write, each after the first is for a reader yet to come.
+            let is_ahead = self.enters().next_back().is_some_and(|last| {
+                last.author == *author && *author != Author::Person && last.moment.counts == counts
+            });
             let running = || {
                 marks
                     .all()
@@ -149,7 +158,9 @@ impl Terminal {
             };
             self.enters.push(Enter {
                 author: author.clone(),
-                command: if moment.at_prompt {
+                command: if is_ahead {
+                    None
+                } else if moment.at_prompt {
                     Some(moment.prompt)
                 } else {
                     running()
@@ -163,6 +174,13 @@ impl Terminal {
         if matches!(stroke, Stroke::Enter | Stroke::Interrupt) {
             self.term.marks.set_entered(stroke == Stroke::Enter);
         }
+    }
+
+    /// bash before 4.4 marks a command from its DEBUG trap, which a subshell does not spring.
+    fn is_subshell_typed(&self) -> bool {
+        let marked = self.term.survey(self.term.marks.waiting()).marked;
+        let typed = marked.and_then(|marked| marked.typed);
+        typed.is_some_and(|typed| typed.trim_start().starts_with('('))
     }
 
     /// The latest Enters, whoever pressed them, oldest first.
