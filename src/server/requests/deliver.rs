@@ -175,9 +175,6 @@ fn write(
     let terminal = &mut server.terminals[id];
     let receipt = terminal.send_released(&released, setting);
     let (piece, author) = (released.piece(), Author::Agent(released.agent().clone()));
-    let first_line = piece
-        .text()
-        .and_then(|text| text.split(['\r', '\n']).next());
     for stroke in piece.strokes() {
         terminal.note_stroke(
             &author,
@@ -185,7 +182,7 @@ fn write(
             counts,
             setting,
             typed.as_deref().unwrap_or_default(),
-            first_line.unwrap_or_default(),
+            piece.text().unwrap_or_default(),
         );
     }
     if setting.canonical {

@@ -146,10 +146,9 @@ impl Terminal {
                 self.term.marks.presume_output(below);
             }
             let marks = &self.term.marks;
-            // Of several lines in one write, each after the first is for a reader yet to come.
-            let is_ahead = self.enters().next_back().is_some_and(|last| {
-                last.author == *author && *author != Author::Person && last.moment.counts == counts
-            });
+            let (first_line, rest) = unechoed.split_once(['\r', '\n']).unwrap_or((unechoed, ""));
+            // The last of several lines in one write is for a reader that is yet to come.
+            let is_ahead = rest.trim_start().contains(['\r', '\n']);
             let running = || {
                 marks
                     .all()
@@ -167,7 +166,7 @@ impl Terminal {
                 },
                 moment,
                 prompt,
-                unechoed: unechoed.to_owned(),
+                unechoed: first_line.to_owned(),
                 paste_requests: self.paste_requests(),
             });
         }
