@@ -83,7 +83,7 @@ pub fn success(
                 structured["read"]["unchanged"] = true.into();
                 described
                     .notes
-                    .push("The screen is as you last saw it.".into());
+                    .push("The screen's text is as you last saw it.".into());
             }
         }
     }
