@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use super::{Receipt, Terminal};
+use crate::geometry::Position;
 use crate::guard::{Author, Counts, Moment, Piece, Released, Setting, Stroke};
 use crate::keys::Key;
 use crate::protocol::AgentId;
@@ -119,12 +120,14 @@ impl Terminal {
     }
 
     /// Notes Enter or Ctrl-C on the screen's line. `typed` is what an agent is known to have put
-    /// there, and `unechoed` what came in the same write.
+    /// there, and `unechoed` what came in the same write. `setting` is from before that write, since
+    /// the shell may have started the command by now.
     pub fn note_stroke(
         &mut self,
         author: &Author,
         stroke: Stroke<'_>,
         counts: Counts,
+        setting: Setting,
         typed: &str,
         unechoed: &str,
     ) {
@@ -133,7 +136,7 @@ impl Terminal {
             self.dismiss_outcomes();
         }
         if stroke == Stroke::Enter {
-            let (mut moment, line) = (self.moment(counts, self.setting()), self.term.cursor_line());
+            let (mut moment, line) = (self.moment(counts, setting), self.term.cursor_line());
             moment.position.column += columns_of(&line.after);
             let prompt = line
                 .before
@@ -141,7 +144,14 @@ impl Terminal {
                 .unwrap_or_default()
                 .trim_end()
                 .to_owned();
+            if moment.at_prompt && !setting.paste && self.is_subshell_typed() {
+                let below = Position::start_of(moment.position.line + 1);
+                self.term.marks.presume_output(below);
+            }
             let marks = &self.term.marks;
+            let (first_line, rest) = unechoed.split_once(['\r', '\n']).unwrap_or((unechoed, ""));
+            // The last of several lines in one write is for a reader that is yet to come.
+            let is_ahead = rest.trim_start().contains(['\r', '\n']);
             let running = || {
                 marks
                     .all()
@@ -150,20 +160,29 @@ impl Terminal {
             };
             self.enters.push(Enter {
                 author: author.clone(),
-                command: if moment.at_prompt {
+                command: if is_ahead {
+                    None
+                } else if moment.at_prompt {
                     Some(moment.prompt)
                 } else {
                     running()
                 },
                 moment,
                 prompt,
-                unechoed: unechoed.to_owned(),
+                unechoed: first_line.to_owned(),
                 paste_requests: self.paste_requests(),
             });
         }
         if matches!(stroke, Stroke::Enter | Stroke::Interrupt) {
             self.term.marks.set_entered(stroke == Stroke::Enter);
         }
+    }
+
+    /// bash before 4.4 marks a command from its DEBUG trap, which a subshell does not spring.
+    fn is_subshell_typed(&self) -> bool {
+        let marked = self.term.survey(self.term.marks.waiting()).marked;
+        let typed = marked.and_then(|marked| marked.typed);
+        typed.is_some_and(|typed| typed.trim_start().starts_with('('))
     }
 
     /// The latest Enters, whoever pressed them, oldest first.
