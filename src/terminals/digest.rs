@@ -165,7 +165,7 @@ impl Source {
 
     /// The lines that match, each with `context` lines around it, and `--` between groups.
     pub fn grep(&self, pattern: &Regex, context: usize, reading: Reading) -> Excerpt {
-        let mut end = End::new(reading, false);
+        let mut end = End::new(reading, self.lines_lost() > 0);
         let mut earlier: VecDeque<String> = VecDeque::new();
         let (mut after, mut has_skipped, mut has_matched) = (0, false, false);
         self.for_each(reading, |piece| {

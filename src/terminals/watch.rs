@@ -163,12 +163,8 @@ impl Watch {
                 .filter(|prompt| terminal.command(prompt.serial).is_some())
                 .map(|prompt| prompt.serial),
             exit_code: prompt.and_then(|prompt| prompt.exit_code),
-            is_rejected: false,
+            is_rejected: prompt.is_some_and(|prompt| self.was_refused(prompt, terminal)),
         };
-        if let Some(prompt) = prompt.filter(|prompt| self.was_refused(prompt, terminal)) {
-            verdict.is_rejected = true;
-            verdict.exit_code = prompt.status.filter(|&status| status != 0);
-        }
         if let Some(exit) = terminal.exit()
             && (prompt.is_none_or(|prompt| prompt.end.is_none()))
         {

@@ -364,3 +364,17 @@ fn a_program_that_draws_its_own_cursor_takes_a_prompt_and_shows_its_question() {
         json!([{"row": 3, "text": "No"}])
     );
 }
+
+#[test]
+fn a_command_that_has_been_reported_does_not_answer_a_wait_for_a_later_one() {
+    let mut stage = Stage::shell("bash");
+    stage.agent.run("1", "echo old; (exit 3)").accepted();
+    stage.person_runs(&format!("{UNTIL_GO}; echo new"), "busy");
+    let request = stage.agent.send("terminal.wait", json!({"sessionId": "1"}));
+    stage.agent.read("1");
+    stage.sandbox.write("go", "");
+    assert_has(
+        &stage.agent.answer(request).ok(),
+        json!({"exitCode": 0, "output": "new"}),
+    );
+}

@@ -83,18 +83,18 @@ fn find_terminals(task: &Task, params: &params::Wait) -> Result<Vec<TerminalId>>
 
 /// From the caller's last Enter there, else its last read, else the terminal's start.
 pub fn default_watch(task: &Task, id: TerminalId) -> Watch {
-    task.shared.look(
-        |server| match server.terminals[id].last_enter_of(task.agent()) {
-            Some(enter) => Watch::from_enter(enter),
-            None => {
-                let since = server.guard.last_read(task.agent(), id);
-                Watch::from_read(
-                    Author::Agent(task.agent().clone()),
-                    since.unwrap_or_default(),
-                )
-            }
-        },
-    )
+    let agent = Author::Agent(task.agent().clone());
+    task.shared.look(|server| {
+        let terminal = &server.terminals[id];
+        let Some(enter) = terminal.last_enter_of(task.agent()) else {
+            let since = server.guard.last_read(task.agent(), id);
+            return Watch::from_read(agent, since.unwrap_or_default());
+        };
+        match terminal.enter_superseding(enter) {
+            Some(later) => Watch::from_read(agent, later.moment.clone()),
+            None => Watch::from_enter(enter),
+        }
+    })
 }
 
 async fn first_to_end(
@@ -290,6 +290,9 @@ pub async fn report(task: &Task, ending: Ending, goal: &Goal, max_bytes: usize) 
             .then(|| watch.output(terminal, is_drafting(server, id), reading));
         (watch.verdict(terminal), own, all)
     });
+    if let Some(serial) = verdict.command.filter(|_| ended == Ended::Prompt) {
+        task.with_terminal(id, |terminal| terminal.note_reported(task.agent(), serial));
+    }
     let pattern = goal.pattern.clone();
     let is_small = pattern.is_none() && own.iter().chain(&all).all(Source::is_small);
     let abridge = move || {

@@ -29,6 +29,8 @@ pub struct Enter {
     pub unechoed: String,
     /// How many times paste mode had been turned on.
     pub paste_requests: u64,
+    /// Its author has been told how its command ended.
+    is_reported: bool,
 }
 
 #[derive(Default)]
@@ -171,6 +173,7 @@ impl Terminal {
                 prompt,
                 unechoed: first_line.to_owned(),
                 paste_requests: self.paste_requests(),
+                is_reported: false,
             });
         }
         if matches!(stroke, Stroke::Enter | Stroke::Interrupt) {
@@ -197,6 +200,20 @@ impl Terminal {
             .iter()
             .find(|(known, _)| known == agent)?;
         Some(enter)
+    }
+
+    /// The Enter of a later command that runs now, if `enter`'s author knows how its own has ended.
+    pub fn enter_superseding(&self, enter: &Enter) -> Option<&Enter> {
+        let running = Some(self.term.marks.running()?.serial);
+        let later = self.enters().find(|later| later.command == running);
+        later.filter(|_| enter.is_reported && running > enter.command)
+    }
+
+    /// The agent has been told how the command with this serial ended.
+    pub fn note_reported(&mut self, agent: &AgentId, serial: u64) {
+        for (known, enter) in &mut self.enters.by_agent {
+            enter.is_reported |= known == agent && enter.command == Some(serial);
+        }
     }
 
     /// How many bytes of finished lines lie unread in canonical mode.
