@@ -95,6 +95,8 @@ pub struct Term {
     /// No agent reads a line before this one.
     readable_from: u64,
     title: String,
+    /// It was set by a marked command, and ends with that.
+    is_title_passing: bool,
     titles: Vec<String>,
     folder: Option<String>,
     update: Option<update::Update>,
@@ -117,6 +119,7 @@ impl Term {
             history_lines,
             readable_from: 0,
             title: String::new(),
+            is_title_passing: false,
             titles: Vec::new(),
             folder: None,
             update: None,

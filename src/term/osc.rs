@@ -85,6 +85,7 @@ impl Term {
     }
 
     pub fn set_title(&mut self, title: String) {
+        self.is_title_passing = self.marks.running().is_some();
         if title != self.title {
             self.title = title;
             self.emit(Event::Retitled);
@@ -111,6 +112,9 @@ impl Term {
     /// Undoes what a killed program left on. The shell sets its own modes after this.
     pub(super) fn clean_up_after_command(&mut self) {
         self.end_update();
+        if self.is_title_passing {
+            self.set_title(String::new());
+        }
         let screen = &mut self.screen;
         if screen.primary.is_some() {
             screen.leave_alternate(true);

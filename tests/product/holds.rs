@@ -214,7 +214,7 @@ fn a_deadline_that_the_server_slept_through_sends_nothing() {
     let (mut stage, mut probe) = Stage::probe("raw", 3);
     let server = stage.sandbox.server_pid();
     let request = stage.hold_enter();
-    // Until its clock runs it has no deadline.
+    // Until its clock runs, it has no deadline.
     stage.window.wait_for(" 2s");
     kill(server, Signal::STOP);
     let stopped = Instant::now();

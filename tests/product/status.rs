@@ -59,7 +59,7 @@ fn a_hook_reports_for_its_own_terminal_alone_and_is_no_agent() {
     let mut stage = Stage::shell("bash");
     let secret = "API_TOKEN=hunter2hunter2";
     stage.window.send(&format!(
-        "$KEYWARD status working {secret} --progress 40 < /dev/null; cat\r"
+        "$KEYWARD status working {secret} --progress 40 < /dev/null; sleep .3; cat\r"
     ));
     let status = eventually(|| {
         let status = status_becomes(&mut stage, Some("working"));

@@ -57,6 +57,17 @@ impl Terminal {
             .unwrap_or_default()
     }
 
+    /// The foreground job, unless a shell's marks tell when its work ends. `keyward status` speaks for
+    /// whatever ran it.
+    pub(super) fn unmarked_job(&self) -> Option<Pid> {
+        let marks = &self.term.marks;
+        let is_marked = marks.running().is_some() || marks.waiting().is_some();
+        let job = self.pty().filter(|_| !is_marked)?.job();
+        Process::find(job)
+            .is_some_and(|leader| leader.name != "keyward")
+            .then_some(job)
+    }
+
     pub(super) fn has_gone(&self, job: Pid) -> bool {
         self.pty().is_none_or(|pty| pty.job() != job) && self.members(job).is_empty()
     }

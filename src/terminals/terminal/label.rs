@@ -29,7 +29,7 @@ pub(super) struct Label {
     /// It has printed since it was last looked up.
     is_behind: bool,
     branch: Option<String>,
-    /// The job that was in the foreground when the title was set.
+    /// The job that set the title, where no marks will tell of its end.
     titler: Option<Pid>,
     title: String,
     flash: Option<Flash>,
@@ -103,7 +103,7 @@ impl Terminal {
     pub(super) fn note_title(&mut self) {
         if self.term.title() != self.label.title {
             self.label.title = self.term.title().to_owned();
-            self.label.titler = self.pty().map(|pty| pty.job());
+            self.label.titler = self.unmarked_job();
         }
     }
 

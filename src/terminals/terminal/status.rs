@@ -21,7 +21,7 @@ pub(super) struct Standing {
     outcome: Option<Status>,
     /// When to look for a question.
     next_look: Option<Instant>,
-    /// The job that was in the foreground at the last report.
+    /// The job that made the last report, where no marks will tell of its end.
     reporter: Option<Pid>,
     /// The marks' revision that `current` goes up to.
     revision: u64,
@@ -81,7 +81,7 @@ impl Terminal {
     }
 
     fn note_report(&mut self) {
-        self.standing.reporter = self.pty().map(|pty| pty.job());
+        self.standing.reporter = self.unmarked_job();
         self.standing.is_stale = true;
     }
 

@@ -149,7 +149,7 @@ impl Canvas<'_> {
             Span::raw(format!("{} ", filter.text())),
         ];
         let footer = format!(
-            " {} of {}  type to filter  ↑↓ choose  ⏎ go  Esc close ",
+            " {} of {}  type to filter  ⏎ go  Esc close ",
             chosen.map_or(0, |at| at + 1),
             rows.len()
         );
