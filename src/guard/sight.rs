@@ -184,6 +184,14 @@ impl Sight {
         {
             return;
         }
+        // After a silence that outlasted the hold, as when the machine slept, it does not begin again.
+        let end = self
+            .showings
+            .get(&window)
+            .and_then(|showing| self.end_of(showing));
+        if end.is_some_and(|end| end <= now) {
+            return;
+        }
         self.showings.remove(&window);
         if drawn.page == 0 {
             self.showings
