@@ -23,6 +23,20 @@ pub struct Config {
     pub warning: Color,
     /// Keys after the prefix and their commands. An empty command unbinds its key.
     pub keys: Vec<(Key, String)>,
+    pub direct_keys: Vec<DirectKey>,
+    /// Empty for whichever of the usual ones can work.
+    pub copy_command: Vec<String>,
+    /// A `strftime` format.
+    pub status_right: String,
+}
+
+/// A key that needs no prefix.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DirectKey {
+    pub key: Key,
+    pub command: String,
+    /// The programs that get the key themselves.
+    pub unless: Vec<String>,
 }
 
 pub const USUAL_HOLD_SECONDS: u64 = 5;
@@ -39,15 +53,18 @@ impl Default for Config {
             accent: Color::Blue,
             warning: Color::Yellow,
             keys: Vec::new(),
+            direct_keys: Vec::new(),
+            copy_command: Vec::new(),
+            status_right: String::new(),
         }
     }
 }
 
-/// Says why a command may not be bound to a key.
-pub type CommandCheck = fn(&str) -> Result<(), String>;
+/// Says why a command may not be bound to a key, given whether that is a direct one.
+pub type CommandCheck = fn(&str, bool) -> Result<(), String>;
 type Setter = fn(&mut Config, &DeValue<'_>) -> Result<(), String>;
 
-pub const OPTIONS: [(&str, Setter); 8] = [
+pub const OPTIONS: [(&str, Setter); 10] = [
     ("prefix", |config, value| {
         config.prefix = string(value)?.parse()?;
         let is_needed = matches!(
@@ -61,6 +78,18 @@ pub const OPTIONS: [(&str, Setter); 8] = [
     }),
     ("shell", |config, value| {
         config.shell = shell_words::split(string(value)?).map_err(|error| error.to_string())?;
+        Ok(())
+    }),
+    ("copy_command", |config, value| {
+        config.copy_command =
+            shell_words::split(string(value)?).map_err(|error| error.to_string())?;
+        Ok(())
+    }),
+    ("status_right", |config, value| {
+        let format = string(value)?;
+        jiff::fmt::strtime::format(format, &jiff::ZonedDateTime::default())
+            .map_err(|error| format!("must be a time format, such as \"%H:%M\": {error}"))?;
+        config.status_right = format.to_owned();
         Ok(())
     }),
     ("history_lines", |config, value| {
@@ -95,7 +124,7 @@ pub const OPTIONS: [(&str, Setter); 8] = [
     }),
 ];
 
-const TABLES: [&str; 3] = ["agents", "colors", "keys"];
+const TABLES: [&str; 4] = ["agents", "colors", "keys", "direct_keys"];
 
 fn string<'a>(value: &'a DeValue<'_>) -> Result<&'a str, String> {
     value
@@ -203,6 +232,9 @@ impl Config {
                 (value, _) if path == "keys." => {
                     self.bind(key.get_ref(), value, check).map_err(mistake)?
                 }
+                (value, _) if path == "direct_keys." => self
+                    .bind_direct(key.get_ref(), value, check)
+                    .map_err(mistake)?,
                 (_, Some(_)) if seen.contains(&name) => {
                     return Err(mistake(format!("`{name}` is set twice")));
                 }
@@ -241,21 +273,90 @@ impl Config {
             return Err(format!("`{key}` is bound twice"));
         }
         if !command.is_empty() {
-            check(command)?;
+            check(command, false)?;
         }
         self.keys.push((key, command.to_owned()));
         Ok(())
     }
+
+    fn bind_direct(
+        &mut self,
+        name: &str,
+        value: &DeValue<'_>,
+        check: CommandCheck,
+    ) -> Result<(), String> {
+        let key: Key = name.parse()?;
+        if self.direct_keys.iter().any(|direct| direct.key == key) {
+            return Err(format!("`{key}` is bound twice"));
+        }
+        let is_for_typing = matches!(
+            key.code,
+            KeyCode::Enter | KeyCode::Backspace | KeyCode::Escape | KeyCode::Tab
+        );
+        if key.printable().is_some()
+            || is_for_typing && key.mods.is_empty()
+            || key == Key::ctrl('c')
+        {
+            return Err(format!(
+                "`{key}` is needed for typing; choose a key such as \"alt-h\" or \"f2\""
+            ));
+        }
+        let (command, unless) = match value {
+            DeValue::Table(table) => direct_options(table)?,
+            command => (
+                string(command).map_err(|why| format!("the command {why}"))?,
+                Vec::new(),
+            ),
+        };
+        check(command, true)?;
+        self.direct_keys.push(DirectKey {
+            key,
+            command: command.trim().to_owned(),
+            unless,
+        });
+        Ok(())
+    }
 }
 
+/// A direct key's `command`, and the programs in its `unless`.
+fn direct_options<'a>(table: &'a DeTable<'_>) -> Result<(&'a str, Vec<String>), String> {
+    let (mut command, mut unless) = (None, Vec::new());
+    for (name, value) in table {
+        match (
+            name.get_ref().to_ascii_lowercase().as_str(),
+            value.get_ref(),
+        ) {
+            ("command", value) => {
+                command = Some(string(value).map_err(|why| format!("`command` {why}"))?)
+            }
+            ("unless", DeValue::Array(programs)) => {
+                for program in programs.iter() {
+                    unless.push(
+                        string(program.get_ref())
+                            .map_err(|why| format!("each program {why}"))?
+                            .to_owned(),
+                    );
+                }
+            }
+            ("unless", _) => return Err("`unless` must be a list, such as [\"vim\"]".into()),
+            (other, _) => {
+                return Err(format!(
+                    "a direct key has `command` and `unless`, and no `{other}`"
+                ));
+            }
+        }
+    }
+    Ok((command.ok_or("a direct key needs a `command`")?, unless))
+}
+
+/// It may have been put in the wrong table.
 fn nearest_option(name: &str) -> String {
-    let last = |name: &str| name.rsplit('.').next().unwrap_or_default().to_owned();
-    let likeness =
-        |option: &&str| (strsim::jaro_winkler(&last(name), &last(option)) * 1000.0) as u32;
-    text::suggestion(
-        name,
-        OPTIONS.iter().map(|option| option.0).max_by_key(likeness),
-    )
+    let last = name.rsplit('.').next().unwrap_or_default();
+    let in_own_table = |(option, _): &(&str, Setter)| {
+        let table = option.rfind('.').map_or("", |dot| &option[..=dot]);
+        Some(text::suggestion(&format!("{table}{last}"), [*option])).filter(|hint| !hint.is_empty())
+    };
+    OPTIONS.iter().find_map(in_own_table).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -263,7 +364,7 @@ mod tests {
     use super::*;
 
     fn parse(source: &str) -> Result<Config, String> {
-        Config::parse(source, |_| Ok(()))
+        Config::parse(source, |_, _| Ok(()))
     }
 
     #[test]

@@ -115,10 +115,17 @@ pub fn wrap_words(mut text: &str, room: usize) -> impl Iterator<Item = &str> {
     })
 }
 
-/// "; did you mean …?" with the nearest of `names` to `wrong`.
+/// A word this long that is part of a name is taken to mean it.
+const LEAST_PART: usize = 4;
+
+/// "; did you mean …?" with the nearest of `names` to `wrong`, if any is near.
 pub fn suggestion<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
     let likeness = |name: &&str| (strsim::jaro_winkler(wrong, name) * 1000.0) as u32;
-    let nearest = names.into_iter().max_by_key(likeness);
+    let is_near = |name: &&str| {
+        let is_part = wrong.len() >= LEAST_PART && name.contains(wrong);
+        is_part || strsim::damerau_levenshtein(wrong, name) <= name.len().div_ceil(4)
+    };
+    let nearest = names.into_iter().filter(is_near).max_by_key(likeness);
     nearest
         .map(|name| format!("; did you mean `{name}`?"))
         .unwrap_or_default()

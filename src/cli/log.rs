@@ -151,6 +151,12 @@ fn words(event: Event) -> String {
             )
         }
         Event::Attach { pid, tty } => format!("attach from {tty} (pid {pid})"),
+        Event::Do {
+            pid,
+            origin,
+            session_id,
+            command,
+        } => format!("a script from {origin} (pid {pid}) → {session_id}: {command}"),
         Event::Detach { pid } => format!("detach (pid {pid})"),
         Event::Rotated { bytes_by_agent } => bytes_by_agent
             .iter()

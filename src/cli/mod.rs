@@ -3,6 +3,7 @@
 mod agent;
 mod doctor;
 mod log;
+mod script;
 mod workspaces;
 
 use std::io::{self, Write};
@@ -77,6 +78,8 @@ enum Command {
         #[arg(value_name = "NAME")]
         target: Option<String>,
     },
+    /// Run a window's command from a script. It prints the id of a terminal that it opens
+    Do(script::Do),
     #[command(flatten)]
     Agent(Request),
     /// Serve MCP on standard input and output
@@ -136,6 +139,7 @@ fn run(command: Option<Command>, options: Options) -> Result<u8> {
                 )
                 .exit(),
         },
+        Some(Command::Do(arguments)) => return script::run(arguments, workspace, options.json),
         Some(Command::Agent(request)) => return agent::call(request, options),
         Some(Command::Mcp) => {
             options

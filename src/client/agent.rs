@@ -57,6 +57,24 @@ fn find(workspace: Option<&str>) -> Result<UnixStream> {
         })
 }
 
+/// The workspace that a command means, by the same rules.
+pub fn home_of(workspace: Option<&str>) -> Result<Home> {
+    let socket = find(workspace)?.peer_addr().ok();
+    let folder = socket
+        .as_ref()
+        .and_then(|socket| socket.as_pathname()?.parent());
+    let folder =
+        folder.ok_or_else(|| Error::new(Code::WorkspaceNotFound, "the workspace has ended"))?;
+    Ok(Home {
+        name: folder
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned(),
+        folder: folder.to_owned(),
+    })
+}
+
 /// Some hosts take every variable with `KEY` in its name from the programs that they start, and keep
 /// it themselves.
 fn socket_of_host() -> Option<OsString> {

@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
 use crate::paths::Home;
-use crate::protocol::control::{Answer, Opening, Purpose, Status};
+use crate::protocol::control::{Answer, Opening, Purpose, Script, Status};
 use crate::protocol::{Code, Error, Result, rpc};
 use crate::sys::{self, Pid};
 
@@ -116,6 +116,21 @@ pub fn survey() -> Result<Vec<(Home, Result<Status>)>> {
                 .is_err_and(|error| error.is(Code::WorkspaceNotFound))
         })
         .collect())
+}
+
+/// Waits for as long as it takes, since a popup answers only when it closes.
+pub fn run_script(home: &Home, script: Script) -> Result<Option<Answer>> {
+    const A_YEAR: Duration = Duration::from_hours(24 * 365);
+    let is_popup = script
+        .words
+        .first()
+        .is_some_and(|name| name.ends_with("popup"));
+    let asked = open(home, Purpose::Do(script), None)?;
+    await_answer(
+        home,
+        asked,
+        Instant::now() + if is_popup { A_YEAR } else { PATIENCE },
+    )
 }
 
 /// Returns when the server has gone.

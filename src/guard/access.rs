@@ -68,7 +68,7 @@ impl Guard {
         losses
     }
 
-    fn cut_off_losers(&mut self, losses: &[Loss]) {
+    pub(super) fn cut_off_losers(&mut self, losses: &[Loss]) {
         for loss in losses.iter().filter(|loss| loss.is_cut_off) {
             self.cut_off(&loss.grantee);
         }

@@ -131,6 +131,11 @@ impl Grants {
         self.take(&ALL[1..], |_| true)
     }
 
+    /// Takes all that names this terminal as an agent's origin.
+    pub fn revoke_origin(&mut self, id: TerminalId) -> Vec<Loss> {
+        self.take(&ALL, |grantee| grantee.terminal() == Some(id))
+    }
+
     fn take(&mut self, grants: &[Grant], from: impl Fn(&Grantee) -> bool) -> Vec<Loss> {
         let mut losers = Vec::new();
         for (grantee, granted) in self.granted.iter_mut().filter(|(grantee, _)| from(grantee)) {

@@ -6,6 +6,7 @@ use super::Guard;
 use super::access::Caller;
 use super::draft::Draft;
 use super::evidence::{Counts, Setting, Stamp};
+use super::grants::Loss;
 use super::kernel_line::KernelLine;
 use super::queue::Queue;
 use super::reads::Reads;
@@ -110,6 +111,36 @@ impl Guard {
             });
         }
         self.wards.insert(id, ward);
+    }
+
+    /// A script in the terminal `from` has started `id`, whose agents may then not type there.
+    pub fn note_starter(&mut self, id: TerminalId, from: Option<TerminalId>) {
+        let earlier = from
+            .and_then(|from| self.wards.get(&from))
+            .map(|ward| ward.started_from.clone());
+        let line = from.into_iter().chain(earlier.unwrap_or_default());
+        self.ward_mut(id).started_from.extend(line);
+    }
+
+    /// Another program has taken the terminal's place. It stays as private as it was, and what was
+    /// granted to agents that ran in it is taken away.
+    pub fn respawned(&mut self, id: TerminalId, from: Option<TerminalId>) -> Vec<Loss> {
+        self.exited(id);
+        let old = std::mem::take(self.ward_mut(id));
+        *self.ward_mut(id) = Ward {
+            private: old.private,
+            started_from: old.started_from,
+            queue: old.queue,
+            counts: Counts {
+                changes: old.counts.changes + 1,
+                ..old.counts
+            },
+            ..Ward::default()
+        };
+        self.note_starter(id, from);
+        let losses = self.grants.revoke_origin(id);
+        self.cut_off_losers(&losses);
+        losses
     }
 
     /// The terminal that a caller runs in, and those that it was started from.

@@ -59,6 +59,13 @@ pub enum Event {
     Detach {
         pid: i32,
     },
+    /// A script's command, written before it is carried out or refused.
+    Do {
+        pid: i32,
+        origin: String,
+        session_id: TerminalId,
+        command: String,
+    },
     /// The first record after a rotation: how many bytes each agent put in the file before.
     Rotated {
         bytes_by_agent: BTreeMap<String, u64>,

@@ -64,8 +64,10 @@ pub struct Place {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Message {
     Summary(Summary),
-    /// The person has asked for the config file to be read again.
-    Reload,
+    /// The config file is to be read again.
+    Reload {
+        is_from_script: bool,
+    },
     /// Asks for a `Preview`.
     Peek(TerminalId),
     Preview(TerminalId, Vec<String>),

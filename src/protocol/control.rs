@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
+use super::TerminalId;
 use super::board::Spot;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -62,6 +63,7 @@ pub enum Purpose {
     Move(String),
     /// The caller is the workspace of this name, and `board::Message`s follow both ways.
     Link(String),
+    Do(Script),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -74,6 +76,14 @@ pub struct Attach {
     pub luggage: Option<Luggage>,
     /// The tty's modes from before any workspace had it.
     pub line_modes: LineModes,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Script {
+    pub words: Vec<String>,
+    pub terminal: Option<TerminalId>,
+    /// The caller's.
+    pub folder: OsString,
 }
 
 /// A tty's input, output, control and local flags.
@@ -119,6 +129,10 @@ pub enum Answer {
     Moved(Move),
     /// The caller of `Move` runs in no pane of this workspace.
     NotInPane,
+    /// A script's command has been carried out, and has opened this terminal.
+    Done(Option<TerminalId>),
+    /// A script's popup has closed, with this status.
+    Exited(i32),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -3,16 +3,14 @@
 use std::time::{Duration, Instant};
 
 use super::Server;
-use super::panes::Placement;
 use crate::config::Config;
 use crate::guard::{self, Grantee, WindowId};
 use crate::protocol::TerminalId;
 use crate::protocol::board::Message;
-use crate::terminals::Launch;
 use crate::ui::{Purpose, View};
 use crate::windows::Window;
-use crate::workspace::command::{Closing, Command, NewPane, Source};
-use crate::workspace::{Tab, Viewpoint};
+use crate::workspace::command::{Closing, Command, Source};
+use crate::workspace::{Cut, Tab, Viewpoint};
 use crate::{paths, shell, text};
 
 /// An error is a sentence for the person.
@@ -24,45 +22,62 @@ const SURE: Closing = Closing { force: true };
 #[derive(Clone, Copy)]
 pub struct Target {
     pub terminal: TerminalId,
-    /// The window that it was given in.
-    pub window: WindowId,
+    /// The window that it was given in or, for a script, the one that was used last.
+    pub window: Option<WindowId>,
+    pub is_scripted: bool,
+}
+
+impl Target {
+    pub fn in_window(terminal: TerminalId, window: WindowId) -> Self {
+        Self {
+            terminal,
+            window: Some(window),
+            is_scripted: false,
+        }
+    }
 }
 
 impl Server {
-    pub(super) fn execute(&mut self, command: Command, target: Target, source: Source) -> Done {
-        if self.workspace.tab_of(target.terminal).is_none()
-            || self.windows.get(target.window).is_none()
+    pub(super) fn execute(&mut self, command: Command, mut target: Target, source: Source) -> Done {
+        self.authorize(&command, target.terminal, source)?;
+        let tab = self.workspace.tab_of(target.terminal);
+        if let Some(tab) =
+            tab.filter(|tab| tab.popup() == Some(target.terminal) && command.arranges())
         {
-            return Err(format!("there is no pane {}", target.terminal));
+            target.terminal = self.viewpoint(target).pane_in(tab);
+            self.authorize(&command, target.terminal, source)?;
         }
-        let shares = command == Command::Private && self.guard.is_private(target.terminal);
-        if source != Source::Typed && (command.needs_typing() || shares) {
-            return Err(
-                "that must be typed: no paste or configured key gives an agent more".into(),
-            );
-        }
-        let done = self.carry_out(command, target);
+        let done = self.carry_out(command, target, source);
         self.lay_out();
         done
     }
 
-    fn carry_out(&mut self, command: Command, target: Target) -> Done {
+    fn carry_out(&mut self, command: Command, target: Target, source: Source) -> Done {
         let id = target.terminal;
         match command {
-            Command::NewTab(pane) => {
-                let size = self.window(target).tab_size();
-                self.open_pane(pane, Placement::Tab(size), target)?;
+            Command::NewTab { pane, name } => self.new_tab(pane, name, target, source)?,
+            Command::Split { side, pane, length } => {
+                self.split(pane, Cut { side, length }, target, source)?
             }
-            Command::Split { side, pane } => {
-                self.open_pane(pane, Placement::Split(id, side), target)?
+            Command::Popup(program) => self.popup(program, target, source)?,
+            Command::Respawn { command } => self.respawn(command, id, source)?,
+            Command::JoinPane { id: other } => {
+                self.workspace.join_pane(other, id)?;
+                self.go_to(target, Some(other), "no such pane")?;
             }
+            Command::MoveTab { number } => {
+                let old = self.tab(target).number();
+                self.workspace.move_tab(old, number);
+            }
+            Command::ClearHistory => self.terminals[id].term_mut().clear_history(),
+            Command::EditHistory => self.edit_history(target, source)?,
             Command::Tab { which } => {
                 let found = self.viewpoint(target).find_tab(which, &self.workspace);
-                self.go_to(target, found, "no such tab");
+                self.go_to(target, found, "no such tab")?;
             }
             Command::Focus { which } => {
                 let found = self.viewpoint(target).find_pane(which, id, &self.workspace);
-                self.go_to(target, found, "no such pane");
+                self.go_to(target, found, "no such pane")?;
             }
             Command::GoToHold => {
                 let oldest = self
@@ -70,20 +85,21 @@ impl Server {
                     .holds(Instant::now())
                     .first()
                     .map(|hold| hold.terminal);
-                self.go_to(target, oldest, "nothing is pending");
+                self.go_to(target, oldest, "nothing is pending")?;
             }
             Command::Pick => {
                 self.publish();
-                self.view(target).show_picker(id);
+                self.view(target)?.show_picker(id);
             }
             Command::Sidebar => {
-                self.view(target).toggle_sidebar();
-                self.fit_tabs_to(target.window);
+                self.view(target)?.toggle_sidebar();
+                let window = self.window(target)?.id();
+                self.fit_tabs_to(window);
             }
-            Command::NextAttention => self.go_to_next_attention(target),
+            Command::NextAttention => self.go_to_next_attention(target)?,
             Command::Workspace { which } => self.change_workspace(which, target)?,
             Command::CloseOwned { agent, how } => self.close_owned(agent, how, target)?,
-            Command::Numbers => self.view(target).show_numbers(),
+            Command::Numbers => self.view(target)?.show_numbers(),
             Command::Resize { direction, cells } => {
                 self.tab(target).resize(id, direction, cells.unwrap_or(1))
             }
@@ -91,26 +107,26 @@ impl Server {
             Command::Swap { with } => self.tab(target).swap(id, with),
             Command::BreakPane => {
                 self.workspace.break_pane(id);
-                self.go_to(target, Some(id), "no such pane");
+                self.go_to(target, Some(id), "no such pane")?;
             }
             Command::Layout { preset } => self.tab(target).apply_preset(preset),
             Command::RenameTab { name } if name.is_empty() => {
                 let old = self.tab(target).name().unwrap_or_default().to_owned();
-                self.view(target).prompt(Purpose::TabName, &old);
+                self.view(target)?.prompt(Purpose::TabName, &old);
             }
             Command::RenamePane { name } if name.is_empty() => {
                 let old = self.terminals[id].name().unwrap_or_default().to_owned();
-                self.view(target).prompt(Purpose::PaneName, &old);
+                self.view(target)?.prompt(Purpose::PaneName, &old);
             }
             Command::RenameTab { name } => self.tab(target).rename(chosen_name(&name)),
             Command::RenamePane { name } => self.terminals[id].rename(chosen_name(&name)),
             Command::ClosePane(how) => {
                 let question = format!("close pane {id}");
-                self.close_panes(&[id], how, &question, Command::ClosePane(SURE), target);
+                self.close_panes(&[id], how, &question, Command::ClosePane(SURE), target)?;
             }
             Command::CloseTab(how) => {
-                let ids = self.tab(target).panes_in_order();
-                self.close_panes(&ids, how, "close this tab", Command::CloseTab(SURE), target);
+                let ids = self.tab(target).terminals();
+                self.close_panes(&ids, how, "close this tab", Command::CloseTab(SURE), target)?;
             }
             Command::Quit(how) => {
                 let ids: Vec<TerminalId> = self
@@ -118,35 +134,39 @@ impl Server {
                     .with_panes()
                     .map(|terminal| terminal.id())
                     .collect();
-                self.close_panes(&ids, how, "end the workspace", Command::Quit(SURE), target);
+                self.close_panes(&ids, how, "end the workspace", Command::Quit(SURE), target)?;
             }
-            Command::CopyMode { page_up } => self.enter_copy_mode(target, page_up),
-            Command::CopyOutput => self.copy_output(id)?,
-            Command::Paste if self.clipboard.is_empty() => {
+            Command::CopyMode { page_up } => self.enter_copy_mode(target, page_up)?,
+            Command::CopyOutput => self.copy_output(id, source)?,
+            Command::Paste if self.clipboard.text().is_empty() => {
                 self.windows.notices().tell("nothing has been copied")
             }
             Command::Paste => {
-                self.view(target).leave_copy_mode(id);
-                self.paste(id, self.clipboard.replace('\n', "\r").as_bytes());
+                self.view(target)?.leave_copy_mode(id);
+                self.paste(id, self.clipboard.text().replace('\n', "\r").as_bytes());
             }
-            Command::Prompt => self.view(target).prompt(Purpose::Command, ""),
-            Command::Help => self.view(target).show_help(),
+            Command::Prompt => self.view(target)?.prompt(Purpose::Command, ""),
+            Command::Help => self.view(target)?.show_help(),
             Command::SendPrefix => {
                 let prefix = self.config.prefix.into();
-                let action = self.view(target).terminal_key(id, prefix);
-                self.act_alone(target.window, action);
+                let action = self.view(target)?.terminal_key(id, prefix);
+                let window = self.window(target)?.id();
+                self.act_alone(window, action);
             }
             Command::Detach => {
-                self.detach(target.window, format!("detached from {}", self.home.name))
+                let window = self.window(target)?.id();
+                self.detach(window, format!("detached from {}", self.home.name));
             }
             Command::Reload => {
-                self.reload()?;
+                let is_from_script = source.is_script();
+                self.reload(is_from_script)?;
                 // A window that runs inside a workspace may be an agent's, and has no say there.
-                self.neighbours.send(Message::Reload, |_, server| {
-                    !self.windows.run_inside(server)
-                });
+                self.neighbours
+                    .send(Message::Reload { is_from_script }, |_, server| {
+                        !self.windows.run_inside(server)
+                    });
             }
-            Command::Agents => self.open_agents_panel(target, None),
+            Command::Agents => self.open_agents_panel(target, None)?,
             Command::Grant {
                 agent,
                 grant,
@@ -182,52 +202,48 @@ impl Server {
         Ok(())
     }
 
-    pub(super) fn window(&mut self, target: Target) -> &mut Window {
-        self.windows
-            .get_mut(target.window)
-            .expect("`execute` found it")
+    pub(super) fn window(&mut self, target: Target) -> Result<&mut Window, &'static str> {
+        let window = target.window.and_then(|id| self.windows.get_mut(id));
+        window.ok_or("that needs a window, and none is attached")
     }
 
-    fn view(&mut self, target: Target) -> &mut View {
-        self.window(target).view_mut()
+    fn view(&mut self, target: Target) -> Result<&mut View, &'static str> {
+        self.window(target).map(Window::view_mut)
     }
 
     fn viewpoint(&self, target: Target) -> &Viewpoint {
-        self.windows
-            .get(target.window)
-            .expect("`execute` found it")
-            .view()
-            .viewpoint()
+        let window = target.window.and_then(|id| self.windows.get(id));
+        window.map_or(self.windows.viewpoint(), |window| window.view().viewpoint())
     }
 
-    fn tab(&mut self, target: Target) -> &mut Tab {
+    pub(super) fn tab(&mut self, target: Target) -> &mut Tab {
         self.workspace
             .tab_of_mut(target.terminal)
             .expect("`execute` found it")
     }
 
-    pub(super) fn go_to(&mut self, target: Target, id: Option<TerminalId>, otherwise: &str) {
-        let Some(window) = self.windows.get_mut(target.window) else {
-            return;
-        };
-        if id.is_some_and(|id| window.view_mut().go_to(id, &mut self.workspace)) {
-            self.fit_current_tab_to(target.window);
-        } else {
-            self.windows.notices().tell(otherwise);
+    /// Goes to `id` or, if there is none, says `otherwise`.
+    pub(super) fn go_to(
+        &mut self,
+        target: Target,
+        id: Option<TerminalId>,
+        otherwise: &str,
+    ) -> Done {
+        if !id.is_some_and(|id| self.windows.go_to(target.window, id, &mut self.workspace)) {
+            return self.pass(otherwise, target);
         }
+        if let Some(window) = target.window {
+            self.fit_current_tab_to(window);
+        }
+        Ok(())
     }
 
-    fn open_pane(&mut self, pane: NewPane, placement: Placement, target: Target) -> Done {
-        let launch = Launch {
-            command: pane.command,
-            folder: self.folder_beside(target.terminal),
-        };
-        let id = self
-            .open_terminal(launch, placement)
-            .map_err(|error| error.to_string())?;
-        if !pane.background {
-            self.go_to(target, Some(id), "no such pane");
+    /// There was nothing to do. That is no mistake of the person's, but a script is to fail on it.
+    pub(super) fn pass(&mut self, why: &str, target: Target) -> Done {
+        if target.is_scripted {
+            return Err(why.to_owned());
         }
+        self.windows.notices().tell(why);
         Ok(())
     }
 
@@ -239,12 +255,12 @@ impl Server {
         question: &str,
         forced: Command,
         target: Target,
-    ) {
+    ) -> Done {
         if how.force {
             for &id in ids {
                 self.close_terminal(id);
             }
-            return;
+            return Ok(());
         }
         let busy = ids
             .iter()
@@ -256,7 +272,9 @@ impl Server {
         } else {
             format!("{question} and kill {}?", jobs.join(", "))
         };
-        self.view(target).confirm(question, forced, target.terminal);
+        self.view(target)?
+            .confirm(question, forced, target.terminal);
+        Ok(())
     }
 
     fn close_owned(&mut self, agent: Grantee, how: Closing, target: Target) -> Done {
@@ -277,23 +295,23 @@ impl Server {
             &question,
             Command::CloseOwned { agent, how: SURE },
             target,
-        );
+        )?;
         Ok(())
     }
 
-    fn enter_copy_mode(&mut self, target: Target, page_up: bool) {
-        let Some(window) = self.windows.get_mut(target.window) else {
-            return;
-        };
+    fn enter_copy_mode(&mut self, target: Target, page_up: bool) -> Done {
+        let window = target.window.and_then(|id| self.windows.get_mut(id));
+        let window = window.ok_or("copy mode needs a window, and none is attached")?;
         let copy = window
             .view_mut()
             .copy_mode(target.terminal, &self.workspace, &self.terminals);
         if let Some(copy) = copy.filter(|_| page_up) {
             copy.page_up();
         }
+        Ok(())
     }
 
-    fn copy_output(&mut self, id: TerminalId) -> Done {
+    fn copy_output(&mut self, id: TerminalId, source: Source) -> Done {
         let (terminal, term) = (&self.terminals[id], self.terminals[id].term());
         let shell = terminal.foreground().unwrap_or_default();
         let is_unmarked_shell =
@@ -312,23 +330,29 @@ impl Server {
                 ));
             }
         };
-        let output = term.document().copy(from, to);
+        let output = self.reader_of(id, from, to, source)();
         self.copy(&output);
         Ok(())
     }
 
-    pub(super) fn open_agents_panel(&mut self, target: Target, chosen: Option<Grantee>) {
+    pub(super) fn open_agents_panel(&mut self, target: Target, chosen: Option<Grantee>) -> Done {
         self.roster.see_petitions();
         if let Some(standing) = self.windows.notices().take_standing() {
             self.roster.remember(&standing);
         }
         let agents = super::facts::agents(&self.guard, &self.agents, &self.roster);
-        self.view(target)
+        self.view(target)?
             .show_agents(agents.into_iter().map(|agent| agent.name).collect(), chosen);
+        Ok(())
     }
 
-    pub(super) fn reload(&mut self) -> Done {
-        let config = Config::load(&paths::config_file(), Command::check_binding)?;
+    /// An agent may be able to edit the file, so a script's reload gives agents no more than they had.
+    pub(super) fn reload(&mut self, is_from_script: bool) -> Done {
+        let mut config = Config::load(&paths::config_file(), Command::check_binding)?;
+        if is_from_script {
+            config.read_by_default &= self.config.read_by_default;
+            config.hold_seconds = config.hold_seconds.max(self.config.hold_seconds);
+        }
         for window in self.windows.iter_mut() {
             window.view_mut().configure(&config);
         }

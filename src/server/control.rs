@@ -1,5 +1,5 @@
-//! Serves `control.sock`: a workspace's status, its end, windows that want to attach or move, and
-//! other workspaces.
+//! Serves `control.sock`: a workspace's status, its end, windows that want to attach or move,
+//! scripts, and other workspaces.
 
 use std::os::fd::OwnedFd;
 use std::time::Duration;
@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use tokio::io::{AsyncWriteExt, Interest};
 use tokio::net::UnixStream;
 
-use super::{Server, Shared, attach, facts, links, peers};
+use super::{Server, Shared, attach, facts, links, peers, scripting};
 use crate::protocol::control::{self, Answer, Attach, Opening, Purpose, Status};
 use crate::protocol::{Code, Error, Result, rpc};
 use crate::sys::{self, Pid, Tty};
@@ -43,6 +43,7 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
             attach(&shared, &mut socket, pid, request, descriptor).await
         }
         Ok(Purpose::Move(name)) => shared.with(|server| server.move_window_of(pid, name)),
+        Ok(Purpose::Do(script)) => scripting::run(&shared, pid, script).await,
         Ok(Purpose::Link(name)) => {
             links::accept(&shared, socket, name, pid).await;
             return;

@@ -14,8 +14,8 @@ use crate::protocol::{AgentId, TerminalId};
 use crate::sys::{Exit, Pid};
 use crate::term::columns_of;
 use crate::terminals::{Terminal, Terminals};
-use crate::ui::Keymap;
 use crate::ui::facts::{self, Notice, Tone};
+use crate::ui::{self, Keymap};
 use crate::windows::{Notices, disarm};
 
 pub fn terminals(terminals: &Terminals, guard: &Guard) -> BTreeMap<TerminalId, facts::Terminal> {
@@ -87,7 +87,7 @@ pub fn summary(server: &Server) -> Summary {
             Some(name) => format!("{}:{}", tab.number(), disarm(name)),
             None => tab.number().to_string(),
         };
-        for id in tab.panes_in_order() {
+        for id in tab.terminals() {
             let Some(facts) = shown.get(&id) else {
                 continue;
             };
@@ -172,6 +172,13 @@ pub fn holds(guard: &Guard) -> Vec<facts::Hold> {
         pages: hold.pages,
     };
     guard.holds(Instant::now()).into_iter().map(fact).collect()
+}
+
+pub fn clock(config: &Config) -> String {
+    match config.status_right.as_str() {
+        "" => String::new(),
+        format => format!(" {} ", disarm(&ui::clock::text(format))),
+    }
 }
 
 /// What waits for the person in the agents panel.

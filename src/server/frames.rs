@@ -64,6 +64,7 @@ impl Server {
                 holds: facts::holds(&self.guard),
                 hold_seconds: self.guard.hold_length().as_secs(),
                 windows: self.windows.iter().len(),
+                clock: facts::clock(&self.config),
                 standing: facts::standing(self.windows.notices(), &self.roster, &self.config),
                 agents: facts::agents(&self.guard, &self.agents, &self.roster),
                 recent: self.roster.recent().collect(),

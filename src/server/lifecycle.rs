@@ -153,7 +153,7 @@ fn begin(plan: Plan) -> Result<Shared> {
         folder,
         started,
         last_used: now,
-        clipboard: String::new(),
+        clipboard: Default::default(),
         alarm: alarm::Alarm::default(),
         ending: Rc::default(),
         has_ended: false,

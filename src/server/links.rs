@@ -119,8 +119,8 @@ impl Server {
                 self.neighbours.heard(link, summary);
                 self.post_board();
             }
-            Message::Reload => {
-                if let Err(mistake) = self.reload() {
+            Message::Reload { is_from_script } => {
+                if let Err(mistake) = self.reload(is_from_script) {
                     self.windows.notices().complain(mistake);
                 }
             }

@@ -6,6 +6,7 @@ mod alarm;
 mod aside;
 mod attach;
 mod attention;
+mod clipboard;
 mod commands;
 mod connection;
 mod control;
@@ -15,6 +16,7 @@ mod frames;
 mod lifecycle;
 mod links;
 mod moving;
+mod opening;
 mod output;
 mod panes;
 mod peers;
@@ -22,6 +24,7 @@ mod permissions;
 mod person;
 mod record;
 mod requests;
+mod scripting;
 mod sockets;
 
 use std::cell::RefCell;
@@ -62,7 +65,7 @@ struct Server {
     started: u64,
     /// When it started, or a window last left.
     last_used: jiff::Timestamp,
-    clipboard: String,
+    clipboard: clipboard::Clipboard,
     alarm: alarm::Alarm,
     ending: Rc<Notify>,
     has_ended: bool,

@@ -12,7 +12,7 @@ use crate::sys::{Pid, Process};
 use crate::workspace::command::WorkspaceChoice;
 
 impl Server {
-    pub(super) fn visit(&mut self, place: Place, target: Target) {
+    pub(super) fn visit(&mut self, place: Place, target: Target) -> Done {
         if place.workspace != self.home.name {
             return self.send_window(target, place.workspace, Some(place.spot));
         }
@@ -22,11 +22,11 @@ impl Server {
         }
     }
 
-    pub(super) fn go_to_next_attention(&mut self, target: Target) {
+    pub(super) fn go_to_next_attention(&mut self, target: Target) -> Done {
         self.publish();
         match self.windows.board().next_attention(target.terminal) {
             Some(place) => self.visit(place, target),
-            None => self.windows.notices().tell("nothing else needs you"),
+            None => self.pass("nothing else needs you", target),
         }
     }
 
@@ -39,7 +39,7 @@ impl Server {
             }
             WorkspaceChoice::Step(step) => self.windows.board().beside(step).to_owned(),
             WorkspaceChoice::Last => {
-                let last = self.window(target).came_from();
+                let last = self.window(target)?.came_from();
                 last.ok_or("this window has been in no other workspace")?
                     .to_owned()
             }
@@ -49,7 +49,7 @@ impl Server {
                 "this is workspace {name}; `:workspace NAME` starts another"
             ));
         } else {
-            self.send_window(target, name, None);
+            self.send_window(target, name, None)?;
         }
         Ok(())
     }
@@ -82,31 +82,30 @@ impl Server {
                 "Type it in the pane that has the focus, or use `:workspace {name}`."
             )));
         };
-        let target = Target {
-            terminal: id,
-            window: window.id(),
-        };
+        let target = Target::in_window(id, window.id());
         self.change_workspace(WorkspaceChoice::Named(name.clone()), target)
             .map_err(|why| Error::new(Code::InvalidRequest, why))?;
         Ok(Answer::Closed(format!("the window is in workspace {name}")))
     }
 
-    fn send_window(&mut self, target: Target, to: String, spot: Option<Spot>) {
+    fn send_window(&mut self, target: Target, to: String, spot: Option<Spot>) -> Done {
+        let window = self.window(target)?.id();
         let folder = self.folder_beside(target.terminal).into();
         let came_from = Some(self.home.name.clone());
         let luggage = Luggage {
             spot,
             came_from,
-            ..self.window(target).pack()
+            ..self.window(target)?.pack()
         };
         self.let_go(
-            target.window,
+            window,
             Answer::Moved(Move {
                 to,
                 folder,
                 luggage,
             }),
         );
+        Ok(())
     }
 
     /// Finishes the move of a window that has come from another workspace.
@@ -116,7 +115,10 @@ impl Server {
         };
         if let Some(spot) = luggage.spot.clone() {
             let workspace = self.home.name.clone();
-            self.visit(Place { workspace, spot }, Target { terminal, window });
+            let _ = self.visit(
+                Place { workspace, spot },
+                Target::in_window(terminal, window),
+            );
         }
         if let Some(mistake) = &luggage.mistake {
             self.windows.notices().complain(mistake);

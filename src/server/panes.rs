@@ -10,12 +10,14 @@ use crate::protocol::{Code, Error, Result, TerminalId};
 use crate::sys::{Exit, Pid};
 use crate::terminals::Launch;
 use crate::windows::disarm;
-use crate::workspace::{Axis, Tab, TabId};
+use crate::workspace::{Cut, Tab, TabId};
 
 pub enum Placement {
     /// A tab in a window of this size.
     Tab(Size),
-    Split(TerminalId, Axis),
+    Split(TerminalId, Cut),
+    /// Over this terminal's tab.
+    Popup(TerminalId),
     /// A tab for an agent's own terminal, which has this size.
     Owned(Caller, Size),
 }
@@ -57,10 +59,16 @@ impl Server {
         let mut opening = Opening::default();
         match placement {
             Placement::Tab(window) => self.workspace.add_tab(id, window),
-            Placement::Split(old, axis) => {
+            Placement::Split(old, cut) => {
                 opening.beside = Some(old);
                 if let Some(tab) = self.workspace.tab_of_mut(old) {
-                    tab.split(old, axis, id);
+                    tab.split(old, cut, id);
+                }
+            }
+            Placement::Popup(under) => {
+                opening.beside = Some(under);
+                if let Some(tab) = self.workspace.tab_of_mut(under) {
+                    tab.set_popup(Some(id));
                 }
             }
             Placement::Owned(caller, size) => {
@@ -80,9 +88,20 @@ impl Server {
         match *placement {
             Placement::Tab(window) => Ok(Tab::area_in(window).body().size()),
             Placement::Owned(_, size) => Ok(size),
-            Placement::Split(old, axis) => {
+            Placement::Popup(under) => {
+                let tab = self
+                    .workspace
+                    .tab_of(under)
+                    .filter(|tab| tab.popup().is_none());
+                tab.map(|tab| tab.popup_area().body().size())
+                    .ok_or_else(|| {
+                        Error::new(Code::LimitExceeded, "this tab has a popup already")
+                            .resolve("Close that first.")
+                    })
+            }
+            Placement::Split(old, cut) => {
                 let tab = self.workspace.tab_of(old);
-                let room = tab.and_then(|tab| tab.room_for(old, axis, self.terminals.next_id()));
+                let room = tab.and_then(|tab| tab.room_for(old, cut, self.terminals.next_id()));
                 room.map(|area| area.body().size()).ok_or_else(|| {
                     Error::new(Code::LimitExceeded, "this pane is too small to split")
                         .resolve("Open a tab instead.")
@@ -108,7 +127,7 @@ impl Server {
 
     pub(super) fn child_exited(&mut self, pid: Pid, exit: Exit) {
         let Some(id) = self.terminals.led_by(pid) else {
-            return;
+            return self.helper_exited(pid, &exit);
         };
         // What a dying program prints is not why a hold fails.
         self.guard.exited(id);

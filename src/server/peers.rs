@@ -21,7 +21,11 @@ pub fn lineage(pid: Pid, terminals: &Terminals, server_started: u64) -> Option<L
     for process in ancestors.take_while(|process| process.started >= server_started) {
         if let Some(id) = terminals.led_by(process.session) {
             return Some(Lineage {
-                origin: Origin::Terminal(id),
+                origin: if terminals[id].is_stray() {
+                    Origin::Stray
+                } else {
+                    Origin::Terminal(id)
+                },
                 is_inside: true,
                 runs_in: Some(id),
             });

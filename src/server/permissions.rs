@@ -72,7 +72,7 @@ impl Server {
         self.announce_losses(&losses, &[Some(Grant::Write), Some(Grant::Execute)]);
     }
 
-    fn announce_losses(&mut self, losses: &[Loss], grants: &[Option<Grant>]) {
+    pub(super) fn announce_losses(&mut self, losses: &[Loss], grants: &[Option<Grant>]) {
         for loss in losses {
             if loss.is_cut_off {
                 self.agents.cut_off(&loss.grantee);

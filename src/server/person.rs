@@ -2,9 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-
 use super::commands::Target;
 use super::{Server, aside};
 use crate::guard::{Author, Stroke, WindowId};
@@ -153,13 +150,9 @@ impl Server {
             Action::Touch(_) => {}
             Action::Mistake(text) => self.windows.notices().complain(text),
             Action::Visit(place) => {
-                self.visit(
-                    place,
-                    Target {
-                        terminal: focus,
-                        window,
-                    },
-                );
+                if let Err(mistake) = self.visit(place, Target::in_window(focus, window)) {
+                    self.windows.notices().complain(mistake);
+                }
                 self.lay_out();
             }
             Action::Copy(text) => self.copy(&text),
@@ -169,17 +162,25 @@ impl Server {
                 }
                 self.lay_out();
             }
-            Action::Run(command, source) => self.obey(
-                command,
-                Target {
-                    terminal: focus,
-                    window,
-                },
-                source,
-            ),
-            Action::Confirmed(command, terminal) => {
-                self.obey(command, Target { terminal, window }, Source::Typed)
+            Action::Run(command, source) => {
+                self.obey(command, Target::in_window(focus, window), source)
             }
+            Action::Confirmed(command, terminal) => {
+                self.obey(command, Target::in_window(terminal, window), Source::Typed)
+            }
+            Action::Direct(direct, event) if self.terminals[focus].runs_any(&direct.unless) => {
+                let action = self
+                    .windows
+                    .get_mut(window)
+                    .and_then(|window| window.view_mut().terminal_key(focus, event));
+                self.act_alone(window, action);
+            }
+            Action::Direct(direct, _) => match Command::read(&direct.command) {
+                Ok(command) => {
+                    self.obey(command, Target::in_window(focus, window), Source::DirectKey)
+                }
+                Err(mistake) => self.windows.notices().complain(mistake),
+            },
         }
     }
 
@@ -276,25 +277,6 @@ impl Server {
             .filter(|_| !self.guard.is_reserved(id))
         {
             terminal.report(bytes);
-        }
-    }
-
-    pub(super) fn copy(&mut self, text: &str) {
-        let answer = match text.lines().count() {
-            0 => return self.windows.notices().tell("nothing to copy"),
-            1 => format!("copied {} characters", text.chars().count()),
-            lines => format!("copied {lines} lines"),
-        };
-        self.copy_encoded(&BASE64_STANDARD.encode(text));
-        self.windows.notices().tell(answer);
-    }
-
-    /// Puts text on every window's clipboard, and on keyward's own.
-    pub(super) fn copy_encoded(&mut self, base64: &str) {
-        self.windows
-            .send(format!("\x1b]52;c;{base64}\x07").as_bytes());
-        if let Ok(bytes) = BASE64_STANDARD.decode(base64) {
-            self.clipboard = String::from_utf8_lossy(&bytes).into_owned();
         }
     }
 }

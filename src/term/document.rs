@@ -18,6 +18,11 @@ impl Term {
         document
     }
 
+    pub fn clear_history(&mut self) {
+        self.screen.history.close();
+        self.screen.history.keep(0);
+    }
+
     /// The lines that have left the primary screen.
     pub(super) fn history(&self) -> &History {
         &self.screen.history

@@ -45,6 +45,8 @@ pub struct Launch {
 pub(super) struct Started {
     pub pty: AsyncFd<Pty>,
     pub program: String,
+    /// As in `Launch`.
+    pub command: Vec<String>,
     pub folder: PathBuf,
     /// keyward's own scripts were loaded into its shell.
     pub has_scripts: bool,
@@ -75,7 +77,7 @@ impl Launcher {
 
     pub(super) fn start(&self, id: TerminalId, launch: Launch, size: Size) -> Result<Started> {
         let words = if !launch.command.is_empty() {
-            launch.command
+            launch.command.clone()
         } else if !self.shell.is_empty() {
             self.shell.clone()
         } else {
@@ -95,17 +97,14 @@ impl Launcher {
         Ok(Started {
             pty,
             program: words[0].clone(),
+            command: launch.command,
             folder: launch.folder,
             has_scripts,
         })
     }
 
     fn set_environment(&self, command: &mut Command, id: TerminalId, folder: &Path) {
-        for name in FOREIGN
-            .split(' ')
-            .chain(AGENTS.split(' '))
-            .chain(SESSION_VARIABLES)
-        {
+        for name in FOREIGN.split(' ').chain(AGENTS.split(' ')) {
             command.env_remove(name);
         }
         if AGENTS.split(' ').any(|name| env::var_os(name).is_some()) {
@@ -115,7 +114,7 @@ impl Launcher {
                 }
             }
         }
-        command.envs(self.session.iter().cloned());
+        self.lend_session(command);
         if self.ssh_link().is_symlink() {
             command.env("SSH_AUTH_SOCK", self.ssh_link());
         }
@@ -127,6 +126,20 @@ impl Launcher {
             .env("PWD", folder)
             .env("KEYWARD_SOCKET", self.home.agent_socket())
             .env("KEYWARD_TERMINAL", id.to_string());
+    }
+
+    /// Gives `command` the login of the window that attached last.
+    pub fn lend_session(&self, command: &mut Command) {
+        for name in SESSION_VARIABLES {
+            command.env_remove(name);
+        }
+        command.envs(self.session.iter().cloned());
+    }
+
+    pub fn session_has(&self, variable: &str) -> bool {
+        self.session
+            .iter()
+            .any(|(name, value)| *name == variable && !value.is_empty())
     }
 
     /// Terminals reach the ssh agent through this link, so that old ones follow a new login too.

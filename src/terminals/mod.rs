@@ -15,7 +15,7 @@ pub use watch::{Progress, Watch};
 
 use crate::geometry::Size;
 use crate::protocol::{Code, Error, MAX_TERMINALS, Result, TerminalId};
-use crate::sys::Pid;
+use crate::sys::{Exit, Pid};
 use crate::term::{Palette, Term};
 use crate::ui::Terms;
 
@@ -51,13 +51,35 @@ impl Terminals {
             return Err(Error::new(Code::LimitExceeded, message).resolve("Close one first."));
         }
         let id = self.next_id();
+        self.launch(id, launcher, launch, size)?;
+        self.last_id = id.0;
+        Ok(id)
+    }
+
+    /// Hangs up on a terminal's program once another has started under its id and name.
+    pub fn restart(&mut self, id: TerminalId, launcher: &Launcher, launch: Launch) -> Result<()> {
+        let size = self[id].term().size();
+        if let Some(mut old) = self.launch(id, launcher, launch, size)? {
+            self[id].rename(old.name().map(str::to_owned));
+            old.end(Exit::default());
+        }
+        Ok(())
+    }
+
+    /// Gives the terminal that had this id, if one did.
+    fn launch(
+        &mut self,
+        id: TerminalId,
+        launcher: &Launcher,
+        launch: Launch,
+        size: Size,
+    ) -> Result<Option<Box<Terminal>>> {
         let started = launcher.start(id, launch, size)?;
         let mut term = Term::new(size, self.history_lines);
         term.palette = self.palette.clone();
-        self.all
-            .insert(id, Box::new(Terminal::new(id, term, started)));
-        self.last_id = id.0;
-        Ok(id)
+        Ok(self
+            .all
+            .insert(id, Box::new(Terminal::new(id, term, started))))
     }
 
     pub fn get(&self, id: TerminalId) -> Option<&Terminal> {

@@ -19,6 +19,8 @@ pub struct Facts<'a> {
     pub holds: Vec<Hold>,
     pub hold_seconds: u64,
     pub windows: usize,
+    /// For the right of the status bar.
+    pub clock: String,
     /// What waits for the person in the agents panel.
     pub standing: Option<Notice>,
     /// Those that ask for something come first.

@@ -45,7 +45,11 @@ impl View {
                 self.run_binding(key, now)
             }
             Layer::Terminal | Layer::Repeat(_) => {
-                self.terminal_key(self.viewpoint.focus(workspace)?, event)
+                let focus = self.viewpoint.focus(workspace)?;
+                match self.keymap.find_direct(key) {
+                    Some(direct) => Some(Action::Direct(direct.clone(), event)),
+                    None => self.terminal_key(focus, event),
+                }
             }
             Layer::Confirm(question) => matches!(key.printable(), Some('y' | 'Y'))
                 .then_some(Action::Confirmed(question.command, question.about)),

@@ -1,12 +1,13 @@
 //! The prefix and the keys after it, and how hints spell them.
 
-use crate::config::Config;
+use crate::config::{Config, DirectKey};
 use crate::keys::Key;
 use crate::workspace::bindings::{Binding, bindings};
 
 pub struct Keymap {
     prefix: Key,
     bindings: Vec<Binding>,
+    direct: Vec<DirectKey>,
 }
 
 impl Keymap {
@@ -14,6 +15,7 @@ impl Keymap {
         Self {
             prefix: config.prefix,
             bindings: bindings(config),
+            direct: config.direct_keys.clone(),
         }
     }
 
@@ -28,6 +30,16 @@ impl Keymap {
     pub(super) fn find(&self, key: Key) -> Option<&Binding> {
         let bound = |key: Key| self.bindings.iter().find(|binding| binding.key == key);
         bound(key).or_else(|| bound(key.on_us_layout()))
+    }
+
+    pub(super) fn direct(&self) -> &[DirectKey] {
+        &self.direct
+    }
+
+    pub(super) fn find_direct(&self, key: Key) -> Option<&DirectKey> {
+        self.direct
+            .iter()
+            .find(|direct| direct.key == key || direct.key == key.on_us_layout())
     }
 
     /// How to run `command` from the keyboard, as in `^B a`.

@@ -1,6 +1,7 @@
 //! One window's view: its input becomes actions, and facts about the workspace become bytes to draw.
 
 mod board;
+pub mod clock;
 pub mod copy;
 mod decode;
 mod draw;
@@ -26,7 +27,7 @@ pub use paint::{Painter, Wanted};
 pub use prompt::Purpose;
 pub use scene::Scene;
 
-use crate::config::Config;
+use crate::config::{Config, DirectKey};
 use crate::geometry::{Point, Size};
 use crate::guard::Grantee;
 use crate::keys::KeyEvent;
@@ -59,6 +60,8 @@ pub enum Action {
     Mouse(TerminalId, Mouse),
     /// The person is at this terminal, though nothing goes to its program yet.
     Touch(TerminalId),
+    /// A direct key, which may yet be for the program.
+    Direct(DirectKey, KeyEvent),
     Visit(Place),
     Drag(Divider, Point),
     Copy(String),

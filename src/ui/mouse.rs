@@ -86,7 +86,12 @@ impl View {
         );
         let mut actions = Vec::new();
         if pressed && self.uses_mouse {
-            self.pointer.grab = arrangement.divider_at(event.at).cloned().map(Grab::Divider);
+            let has_popup = self
+                .viewpoint
+                .tab(workspace)
+                .is_some_and(|tab| tab.popup().is_some());
+            let divider = arrangement.divider_at(event.at).filter(|_| !has_popup);
+            self.pointer.grab = divider.cloned().map(Grab::Divider);
             let target = scene
                 .target_at(event.at)
                 .or(arrangement.pane_at(event.at).map(|pane| pane.0));

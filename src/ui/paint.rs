@@ -253,13 +253,17 @@ impl Painter {
 }
 
 fn link(scene: &Scene, terms: &dyn Terms, number: u32) -> Option<String> {
-    let live = scene.tiles.iter().filter_map(|tile| {
-        if let Content::Terminal(id, _) = tile.content {
-            Some(id)
-        } else {
-            None
-        }
-    });
+    let live = scene
+        .tiles
+        .iter()
+        .chain(&scene.overlays)
+        .filter_map(|tile| {
+            if let Content::Terminal(id, _) = tile.content {
+                Some(id)
+            } else {
+                None
+            }
+        });
     live.chain(scene.targets.iter().map(|target| target.1))
         .find_map(|id| Some(terms.term(id)?.link(number)?.to_owned()))
 }

@@ -79,6 +79,7 @@ impl Scene {
         let tile = self
             .tiles
             .iter()
+            .chain(&self.overlays)
             .find(|tile| matches!(tile.content, Content::Terminal(shown, _) if shown == id));
         let Some(Tile { area, content }) = tile else {
             return 0..0;

@@ -6,6 +6,7 @@ use super::{Window, Windows};
 use crate::guard::WindowId;
 use crate::protocol::TerminalId;
 use crate::terminals::Terminals;
+use crate::ui::clock;
 use crate::ui::facts::Facts;
 use crate::workspace::Workspace;
 
@@ -156,6 +157,10 @@ impl Windows {
         } else {
             Some(COUNTDOWN)
         };
+        let wait = wait
+            .into_iter()
+            .chain(clock::time_to_next(&facts.config.status_right))
+            .min();
         let next = wait.map(|wait| Instant::now() + wait);
         self.pace.next_countdown = self.pace.next_countdown.into_iter().chain(next).min();
     }

@@ -88,6 +88,19 @@ impl Windows {
             .map_or(&self.left_at, |window| window.view().viewpoint())
     }
 
+    /// Takes a window to a terminal or, with none, the next that attaches. Says whether it has a pane.
+    pub fn go_to(
+        &mut self,
+        window: Option<WindowId>,
+        id: TerminalId,
+        workspace: &mut Workspace,
+    ) -> bool {
+        match window.and_then(|window| self.get_mut(window)) {
+            Some(window) => window.view_mut().go_to(id, workspace),
+            None => self.left_at.go_to(id, workspace),
+        }
+    }
+
     /// Whether some window has the terminal's pane in view.
     pub fn show(&self, id: TerminalId, workspace: &Workspace) -> bool {
         self.all

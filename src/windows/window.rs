@@ -372,7 +372,7 @@ impl Window {
             .flat_map(|tab| tab.shown());
         Wanted {
             mouse: self.view.uses_mouse() || has(Mode::MOUSE),
-            motion: shown.any(|&id| terminals[id].term().modes().has(Mode::MOUSE_MOTION)),
+            motion: shown.any(|id| terminals[id].term().modes().has(Mode::MOUSE_MOTION)),
             keypad: has(Mode::APP_KEYPAD),
             kitty: focused.map_or(0, |modes| modes.kitty()),
         }

@@ -1,11 +1,12 @@
 //! Every command that `:` takes and a key can run, declared once with its arguments and help.
 
 use std::convert::Infallible;
+use std::path::{Path, PathBuf};
 
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 
-use super::{Axis, Direction, Preset};
+use super::{Direction, Length, Preset, tmux_names};
 use crate::guard::Grantee;
 use crate::protocol::{Grant, TerminalId};
 use crate::text;
@@ -16,12 +17,33 @@ pub enum Source {
     Typed,
     /// A configured key, a paste or the mouse.
     Other,
+    /// A key that needs no prefix.
+    DirectKey,
+    /// `keyward do`, and the terminal that it runs in.
+    Script(Option<TerminalId>),
+}
+
+impl Source {
+    pub fn is_script(self) -> bool {
+        matches!(self, Self::Script(_))
+    }
+
+    pub fn runs_in(self) -> Option<TerminalId> {
+        match self {
+            Self::Script(terminal) => terminal,
+            _ => None,
+        }
+    }
 }
 
 /// The sources that may give a command.
 #[derive(PartialEq, Eq)]
 enum Allowed {
     Any,
+    /// It opens something in which the person's next keys could grant, so no script may.
+    Person,
+    /// It types into a terminal, so no script or direct key may.
+    Prefixed,
     /// It gives agents more power or less delay.
     Typed,
 }
@@ -46,13 +68,29 @@ macro_rules! commands {
 commands! {
     /// Open a tab
     #[command(alias = "new-window")]
-    Any => NewTab(NewPane),
+    Any => NewTab {
+        #[command(flatten)]
+        pane: NewPane,
+        #[arg(short = 'n', value_name = "NAME")]
+        name: Option<String>,
+    },
     /// Split the pane
     #[command(alias = "split-window")]
     Any => Split {
-        side: Axis,
+        side: Direction,
         #[command(flatten)]
         pane: NewPane,
+        #[arg(short = 'l', value_name = "CELLS|PERCENT%")]
+        length: Option<Length>,
+    },
+    /// Open a floating pane, which closes when its program ends
+    #[command(alias = "display-popup")]
+    Any => Popup(Program),
+    /// Start the pane's program, or another, afresh
+    #[command(alias = "respawn-pane")]
+    Any => Respawn {
+        #[arg(value_name = "CMD", trailing_var_arg = true)]
+        command: Vec<String>,
     },
     /// Go to a tab
     #[command(alias = "select-window")]
@@ -72,11 +110,11 @@ commands! {
         which: WorkspaceChoice,
     },
     /// Choose a pane of any workspace from a list
-    Any => Pick,
+    Person => Pick,
     /// Keep that list in view, the most urgent first, or put it away
     Any => Sidebar,
     /// Go to whatever has needed you longest, in any workspace
-    Any => NextAttention,
+    Person => NextAttention,
     /// Show the panes' numbers; type one to go there
     Any => Numbers,
     /// Move the pane's edge
@@ -90,6 +128,16 @@ commands! {
     Any => Swap { with: Step },
     /// Move the pane to a tab of its own
     Any => BreakPane,
+    /// Bring another pane here, below this one
+    Any => JoinPane {
+        #[arg(value_name = "ID")]
+        id: TerminalId,
+    },
+    /// Give the tab another number; a tab that has it takes this one's
+    Any => MoveTab {
+        #[arg(value_name = "NUMBER", value_parser = clap::value_parser!(u16).range(1..=999))]
+        number: u16,
+    },
     /// Arrange the panes, by default in the next preset
     #[command(alias = "select-layout")]
     Any => Layout { preset: Option<Preset> },
@@ -115,21 +163,25 @@ commands! {
     },
     /// Copy the last command's output
     Any => CopyOutput,
+    /// Forget the lines that have left the screen
+    Any => ClearHistory,
+    /// Open the history in your editor
+    Any => EditHistory,
     /// Paste what was last copied
-    Any => Paste,
+    Prefixed => Paste,
     /// Type a command
-    Any => Prompt,
+    Person => Prompt,
     /// List every key and command
     Any => Help,
     /// Send the prefix key to the program
-    Any => SendPrefix,
+    Prefixed => SendPrefix,
     /// Leave the workspace running
     Any => Detach,
     /// Read the config file again, in every workspace
     #[command(alias = "source-file")]
     Any => Reload,
     /// Open the agents panel
-    Any => Agents,
+    Person => Agents,
     /// Let an agent read, write or execute, everywhere or in the listed terminals
     Typed => Grant {
         agent: Grantee,
@@ -176,6 +228,14 @@ pub struct NewPane {
     /// Keep the focus here
     #[arg(short = 'd')]
     pub background: bool,
+    #[command(flatten)]
+    pub program: Program,
+}
+
+#[derive(Clone, Debug, PartialEq, Args)]
+pub struct Program {
+    #[arg(short = 'c', value_name = "DIR")]
+    pub folder: Option<PathBuf>,
     #[arg(value_name = "CMD", trailing_var_arg = true)]
     pub command: Vec<String>,
 }
@@ -285,6 +345,9 @@ pub fn describe() -> Vec<Description> {
         }
     };
     let spell = |argument: &clap::Arg| match (argument.get_short(), choices(argument).join("|")) {
+        (Some(letter), words) if argument.get_action().takes_values() => {
+            format!(" [-{letter} {words}]")
+        }
         (Some(letter), _) => format!(" [-{letter}]"),
         (None, words) if argument.is_trailing_var_arg_set() => format!(" [-- {words}…]"),
         (None, words) if argument.is_required_set() => format!(" {words}"),
@@ -293,10 +356,14 @@ pub fn describe() -> Vec<Description> {
         }
         (None, words) => format!(" [{words}]"),
     };
+    let usage_of = |command: &clap::Command| {
+        let mut arguments: Vec<&clap::Arg> = command.get_arguments().collect();
+        arguments.sort_by_key(|argument| argument.is_trailing_var_arg_set());
+        arguments.into_iter().map(spell).collect::<String>()
+    };
     let description = |command: &clap::Command| Description {
         name: command.get_name().to_owned(),
-        usage: command.get_name().to_owned()
-            + &command.get_arguments().map(spell).collect::<String>(),
+        usage: command.get_name().to_owned() + &usage_of(command),
         about: command
             .get_about()
             .map(ToString::to_string)
@@ -313,7 +380,11 @@ impl Command {
     /// Reads a line with shell-style quoting. An error is one line that ends with what is right.
     pub fn read(line: &str) -> Result<Self, String> {
         let words = shell_words::split(line).map_err(|error| format!("{error} in the command"))?;
-        Self::try_parse_from(&words).map_err(|error| {
+        Self::from_words(&words)
+    }
+
+    pub fn from_words(words: &[String]) -> Result<Self, String> {
+        Self::try_parse_from(words).map_err(|error| {
             let (all, name) = (describe(), words.first().map_or("", String::as_str));
             let real_name = Self::command()
                 .find_subcommand(name)
@@ -322,10 +393,11 @@ impl Command {
                 .iter()
                 .find(|command| Some(&command.name) == real_name.as_ref())
             else {
-                return format!(
-                    "there is no command `{name}`{}",
-                    text::suggestion(name, all.iter().map(|c| &*c.name))
-                );
+                let hint = match tmux_names::counterpart(name) {
+                    Some(counterpart) => format!("; for tmux's, use {counterpart}"),
+                    None => text::suggestion(name, all.iter().map(|c| &*c.name)),
+                };
+                return format!("there is no command `{name}`{hint}");
             };
             let word = error
                 .get(ContextKind::InvalidValue)
@@ -341,19 +413,84 @@ impl Command {
         })
     }
 
-    /// Whether the command gives agents more power or less delay, which only typed keys may do.
-    pub fn needs_typing(&self) -> bool {
-        self.allowed() == Allowed::Typed
+    /// Says why `source` may not give this command.
+    pub fn check_source(&self, source: Source) -> Result<(), &'static str> {
+        match (self.allowed(), source) {
+            (Allowed::Typed, Source::Typed) => Ok(()),
+            (Allowed::Typed, _) => {
+                Err("that must be typed: no script, paste or configured key gives an agent more")
+            }
+            (Allowed::Prefixed, Source::Script(_) | Source::DirectKey) => {
+                Err("that types into a terminal, so it needs the prefix")
+            }
+            (Allowed::Person, Source::Script(_)) => {
+                Err("a script cannot open that: the person's next keys there could grant")
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Says why the config file may not bind a key to `line`.
-    pub fn check_binding(line: &str) -> Result<(), String> {
-        if Self::read(line)?.needs_typing() {
-            return Err(format!(
-                "`{line}` cannot be bound: only keys that you type grant, or shorten the hold"
-            ));
+    pub fn check_binding(line: &str, is_direct: bool) -> Result<(), String> {
+        let source = if is_direct {
+            Source::DirectKey
+        } else {
+            Source::Other
+        };
+        let checked = Self::read(line)?.check_source(source);
+        checked.map_err(|why| format!("`{line}` cannot be bound: {why}"))
+    }
+
+    /// The terminal that it names, besides the one that it is given in.
+    pub fn other_terminal(&self) -> Option<TerminalId> {
+        match *self {
+            Self::JoinPane { id }
+            | Self::Focus {
+                which: PaneChoice::Id(id),
+            } => Some(id),
+            _ => None,
         }
-        Ok(())
+    }
+
+    /// Whether it is about a pane's place in its tab, which a popup does not have.
+    pub fn arranges(&self) -> bool {
+        matches!(
+            self,
+            Self::Split { .. }
+                | Self::Resize { .. }
+                | Self::Zoom
+                | Self::Swap { .. }
+                | Self::BreakPane
+                | Self::JoinPane { .. }
+        )
+    }
+
+    /// A script is asked no questions, and its folders start at its own.
+    pub fn adapt_to_script(&mut self, own_folder: &Path) {
+        match self {
+            Self::ClosePane(how)
+            | Self::CloseTab(how)
+            | Self::Quit(how)
+            | Self::CloseOwned { how, .. } => how.force = true,
+            Self::NewTab {
+                pane: NewPane { program, .. },
+                ..
+            }
+            | Self::Split {
+                pane: NewPane { program, .. },
+                ..
+            }
+            | Self::Popup(program) => {
+                if let Some(folder) = program
+                    .folder
+                    .as_mut()
+                    .filter(|folder| !folder.starts_with("~"))
+                {
+                    *folder = own_folder.join(&*folder);
+                }
+            }
+            _ => {}
+        }
     }
 }
 
@@ -365,12 +502,16 @@ mod tests {
     fn commands_take_shell_quoting() {
         let pane = NewPane {
             background: true,
-            command: vec!["sh".into(), "-c".into(), "a; b".into()],
+            program: Program {
+                folder: None,
+                command: vec!["sh".into(), "-c".into(), "a; b".into()],
+            },
         };
         assert_eq!(
             Command::read("split down -d -- sh -c 'a; b'"),
             Ok(Command::Split {
-                side: Axis::Down,
+                side: Direction::Down,
+                length: None,
                 pane
             })
         );
@@ -381,11 +522,13 @@ mod tests {
         for (line, expected) in [
             ("spilt right", "did you mean `split`?"),
             (
-                "split up",
-                "`up` does not fit. Usage: split right|down [-d] [-- CMD…]",
+                "split over",
+                "`over` does not fit. Usage: split left|right|up|down [-d] [-c DIR] [-l CELLS|PERCENT%] [-- CMD…]",
             ),
             ("grant claude write", "claude@*"),
             ("hold 0", "1..=60"),
+            ("select-pane -L", "use `focus left"),
+            ("set -g mouse on", "config.toml"),
             ("grant a@1", "Usage: grant AGENT read|write|execute [ID…]"),
         ] {
             let message = Command::read(line).unwrap_err();

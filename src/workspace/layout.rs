@@ -1,6 +1,8 @@
 //! How a tab's area is divided among its panes. A pane's area includes its title row,
 //! so only panes side by side need a border between them.
 
+use std::str::FromStr;
+
 use clap::ValueEnum;
 
 use crate::geometry::{Area, Point};
@@ -30,6 +32,57 @@ pub enum Preset {
     MainHorizontal,
     MainVertical,
     Tiled,
+}
+
+/// How long a new pane is to be, along the axis of its split.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Length {
+    Cells(u16),
+    Percent(u16),
+}
+
+impl FromStr for Length {
+    type Err = &'static str;
+
+    fn from_str(word: &str) -> Result<Self, Self::Err> {
+        match (word.trim_end_matches('%').parse(), word.ends_with('%')) {
+            (Ok(percent @ 1..=99), true) => Ok(Self::Percent(percent)),
+            (Ok(cells @ 1..), false) => Ok(Self::Cells(cells)),
+            _ => Err("a length is a number of cells, or 1% to 99%"),
+        }
+    }
+}
+
+/// Where a new pane goes beside an old one. With no length it takes half.
+#[derive(Clone, Copy, Debug)]
+pub struct Cut {
+    pub side: Direction,
+    pub length: Option<Length>,
+}
+
+impl Cut {
+    pub fn axis(self) -> Axis {
+        match self.side {
+            Direction::Left | Direction::Right => Axis::Right,
+            Direction::Up | Direction::Down => Axis::Down,
+        }
+    }
+
+    /// The new pane's part of `area`.
+    fn share_of(self, area: Area) -> f32 {
+        let axis = self.axis();
+        let (room, title) = (
+            axis.span(area).1.saturating_sub(axis.gap()),
+            u16::from(axis == Axis::Down),
+        );
+        match self.length {
+            Some(Length::Cells(cells)) => {
+                (f32::from(cells.saturating_add(title)) / f32::from(room.max(1))).min(1.0)
+            }
+            Some(Length::Percent(percent)) => f32::from(percent) / 100.0,
+            None => 0.5,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -156,12 +209,16 @@ impl Layout {
         }
     }
 
-    pub fn add_beside(&mut self, old: TerminalId, axis: Axis, new: TerminalId) {
-        self.replace(&|id| {
-            if id == old {
-                Self::split(axis, 0.5, Self::Pane(id), Self::Pane(new))
-            } else {
-                Self::Pane(id)
+    /// `area` is the one that `old` has.
+    pub fn add_beside(&mut self, old: TerminalId, area: Area, cut: Cut, new: TerminalId) {
+        let (axis, share) = (cut.axis(), cut.share_of(area));
+        self.replace(&|id| match cut.side {
+            _ if id != old => Self::Pane(id),
+            Direction::Left | Direction::Up => {
+                Self::split(axis, share, Self::Pane(new), Self::Pane(id))
+            }
+            Direction::Right | Direction::Down => {
+                Self::split(axis, 1.0 - share, Self::Pane(id), Self::Pane(new))
             }
         });
     }
@@ -340,7 +397,7 @@ impl Arrangement {
         self.panes
             .iter()
             .copied()
-            .find(|pane| pane.1.contains(point))
+            .rfind(|pane| pane.1.contains(point))
     }
 
     pub fn divider_at(&self, point: Point) -> Option<&Divider> {

@@ -5,9 +5,10 @@ pub mod bindings;
 pub mod command;
 mod layout;
 mod tab;
+mod tmux_names;
 mod viewpoint;
 
-pub use layout::{Arrangement, Axis, Direction, Divider, Layout, Preset};
+pub use layout::{Arrangement, Axis, Cut, Direction, Divider, Layout, Length, Preset};
 pub use tab::{Tab, TabId};
 pub use viewpoint::Viewpoint;
 
@@ -57,10 +58,41 @@ impl Workspace {
 
     /// Takes a pane away, and its tab if it was the last there.
     pub fn remove(&mut self, id: TerminalId) {
-        self.tabs.retain(|tab| tab.panes() != [id]);
+        self.tabs.retain(|tab| tab.terminals() != [id]);
         if let Some(tab) = self.tab_of_mut(id) {
             tab.remove(id);
         }
+    }
+
+    /// Moves the pane `id` to below `beside`.
+    pub fn join_pane(&mut self, id: TerminalId, beside: TerminalId) -> Result<(), &'static str> {
+        let cut = Cut {
+            side: Direction::Down,
+            length: None,
+        };
+        if id == beside {
+            return Err("a pane cannot join itself");
+        }
+        let tab = self.tab_of(beside);
+        tab.and_then(|tab| tab.room_for(beside, cut, id))
+            .ok_or("this pane is too small to split")?;
+        self.remove(id);
+        if let Some(tab) = self.tab_of_mut(beside) {
+            tab.split(beside, cut, id);
+        }
+        Ok(())
+    }
+
+    /// Gives the tab numbered `old` the number `new`, and any that had that the old one.
+    pub fn move_tab(&mut self, old: u16, new: u16) {
+        for tab in &mut self.tabs {
+            if tab.number() == old {
+                tab.set_number(new);
+            } else if tab.number() == new {
+                tab.set_number(old);
+            }
+        }
+        self.tabs.sort_by_key(Tab::number);
     }
 
     /// Moves a pane that shares its tab to a tab of its own.

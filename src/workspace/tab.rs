@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 
 use super::command::Step;
-use super::layout::{Arrangement, Axis, Direction, Divider, Layout, Preset};
+use super::layout::{Arrangement, Cut, Direction, Divider, Layout, Preset};
 use crate::geometry::{Area, Point, Size};
 use crate::protocol::TerminalId;
 
@@ -21,6 +21,8 @@ pub struct Tab {
     /// The panes of `layout`, oldest first. There is always one.
     panes: Vec<TerminalId>,
     zoomed: Option<TerminalId>,
+    /// It floats over the panes, and has the focus for as long as it is there.
+    popup: Option<TerminalId>,
     /// Of the whole window, with its status bar.
     size: Size,
     presets_tried: usize,
@@ -35,6 +37,7 @@ impl Tab {
             layout: Layout::Pane(pane),
             panes: vec![pane],
             zoomed: None,
+            popup: None,
             size,
             presets_tried: 0,
         }
@@ -90,27 +93,65 @@ impl Tab {
     }
 
     pub fn has(&self, id: TerminalId) -> bool {
-        self.panes.contains(&id)
+        self.panes.contains(&id) || self.popup == Some(id)
+    }
+
+    /// Its panes in order, and then its popup.
+    pub fn terminals(&self) -> Vec<TerminalId> {
+        self.panes_in_order()
+            .into_iter()
+            .chain(self.popup)
+            .collect()
+    }
+
+    pub fn popup(&self) -> Option<TerminalId> {
+        self.popup
+    }
+
+    pub fn set_popup(&mut self, popup: Option<TerminalId>) {
+        self.popup = popup;
+    }
+
+    /// The middle four fifths. Its border lies around that, except at the top, which is its title.
+    pub fn popup_area(&self) -> Area {
+        let whole = self.area();
+        let (left, top) = (whole.width.div_ceil(10), whole.height.div_ceil(10));
+        Area {
+            left,
+            top,
+            width: whole.width.saturating_sub(2 * left),
+            height: whole.height.saturating_sub(2 * top),
+        }
+    }
+
+    pub(super) fn set_number(&mut self, number: u16) {
+        self.number = number;
     }
 
     pub fn zoomed(&self) -> Option<TerminalId> {
         self.zoomed
     }
 
-    /// The panes that are not behind a zoomed one.
-    pub fn shown(&self) -> &[TerminalId] {
-        if self.zoomed.is_some() {
+    /// The panes that are not behind a zoomed one, and the popup.
+    pub fn shown(&self) -> impl Iterator<Item = TerminalId> {
+        let panes = if self.zoomed.is_some() {
             self.zoomed.as_slice()
         } else {
             &self.panes
-        }
+        };
+        panes.iter().copied().chain(self.popup)
     }
 
+    /// A popup comes last.
     pub fn arrangement(&self) -> Arrangement {
-        match self.zoomed {
+        let mut arrangement = match self.zoomed {
             Some(id) => Layout::Pane(id).arrange(self.area()),
             None => self.layout.arrange(self.area()),
-        }
+        };
+        arrangement
+            .panes
+            .extend(self.popup.map(|id| (id, self.popup_area())));
+        arrangement
     }
 
     pub fn beside(&self, id: TerminalId, step: Step) -> TerminalId {
@@ -124,25 +165,32 @@ impl Tab {
     }
 
     /// The area that `split` would give the new pane, if there is room.
-    pub fn room_for(&self, old: TerminalId, axis: Axis, new: TerminalId) -> Option<Area> {
-        if !axis.can_split(self.layout.arrange(self.area()).area_of(old)?) {
+    pub fn room_for(&self, old: TerminalId, cut: Cut, new: TerminalId) -> Option<Area> {
+        let area = self.layout.arrange(self.area()).area_of(old)?;
+        if !cut.axis().can_split(area) {
             return None;
         }
         let mut layout = self.layout.clone();
-        layout.add_beside(old, axis, new);
+        layout.add_beside(old, area, cut, new);
         layout.arrange(self.area()).area_of(new)
     }
 
-    pub fn split(&mut self, old: TerminalId, axis: Axis, new: TerminalId) {
-        self.layout.add_beside(old, axis, new);
+    pub fn split(&mut self, old: TerminalId, cut: Cut, new: TerminalId) {
+        let area = self.layout.arrange(self.area()).area_of(old);
+        self.layout
+            .add_beside(old, area.unwrap_or_default(), cut, new);
         self.panes.push(new);
         self.zoomed = None;
     }
 
+    /// A popup takes the place of the last pane.
     pub(super) fn remove(&mut self, id: TerminalId) {
+        self.popup.take_if(|popup| *popup == id);
         if let Some(layout) = self.layout.without(id) {
             self.layout = layout;
             self.panes.retain(|&pane| pane != id);
+        } else if let Some(popup) = self.popup.take() {
+            (self.layout, self.panes) = (Layout::Pane(popup), vec![popup]);
         }
         if self.zoomed == Some(id) || self.panes.len() == 1 {
             self.zoomed = None;
@@ -151,7 +199,9 @@ impl Tab {
 
     /// Brings a pane into view.
     pub(super) fn reveal(&mut self, id: TerminalId) {
-        self.zoomed.take_if(|zoomed| *zoomed != id);
+        if self.popup != Some(id) {
+            self.zoomed.take_if(|zoomed| *zoomed != id);
+        }
     }
 
     pub fn toggle_zoom(&mut self, id: TerminalId) {

@@ -25,7 +25,11 @@ impl Viewpoint {
 
     /// A tab's panes, the latest first, and then those never visited.
     fn panes_by_recency<'a>(&'a self, tab: &'a Tab) -> impl Iterator<Item = TerminalId> {
-        let visited = self.panes.iter().rev().filter(|&&id| tab.has(id));
+        let visited = self
+            .panes
+            .iter()
+            .rev()
+            .filter(|id| tab.panes().contains(id));
         let unvisited = tab.panes().iter().filter(|id| !self.panes.contains(id));
         visited.chain(unvisited).copied()
     }
@@ -35,6 +39,11 @@ impl Viewpoint {
     }
 
     pub fn focus_in(&self, tab: &Tab) -> TerminalId {
+        tab.popup().unwrap_or_else(|| self.pane_in(tab))
+    }
+
+    /// The pane that has the focus when there is no popup.
+    pub fn pane_in(&self, tab: &Tab) -> TerminalId {
         let latest = || self.panes_by_recency(tab).next();
         tab.zoomed().or_else(latest).expect("a tab has a pane")
     }
@@ -45,7 +54,7 @@ impl Viewpoint {
 
     pub fn shows(&self, id: TerminalId, workspace: &Workspace) -> bool {
         self.tab(workspace)
-            .is_some_and(|tab| tab.shown().contains(&id))
+            .is_some_and(|tab| tab.shown().any(|shown| shown == id))
     }
 
     pub fn arrangement(&self, workspace: &Workspace) -> Arrangement {

@@ -70,7 +70,7 @@ fn an_agents_input_leaves_the_scrolled_view_and_its_selection_alone() {
     let before = stage.window.wait_for("line 120.");
     stage.window.drag(before, (3, before.1));
     copied(&stage, "line");
-    stage.window.wait_for("copied 4");
+    stage.window.wait_for("4 characters kept for ^B ]");
     let request = stage
         .agent
         .send("terminal.run", json!({"sessionId": "1", "data": "seq 50"}));

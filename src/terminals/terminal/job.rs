@@ -79,6 +79,17 @@ impl Terminal {
         Some(text::label(&process.name))
     }
 
+    /// Whether a process of the foreground job has one of these names.
+    pub fn runs_any(&self, programs: &[String]) -> bool {
+        let job = self
+            .pty()
+            .filter(|_| !programs.is_empty())
+            .map(|pty| pty.job());
+        job.is_some_and(|job| {
+            named(&self.members(job)).any(|process| programs.contains(&process.name))
+        })
+    }
+
     pub(super) fn note_paste_request(&mut self) {
         let Some(job) = self.pty().map(|pty| pty.job()) else {
             return;

@@ -42,6 +42,10 @@ pub struct Terminal {
     pty: Option<Rc<AsyncFd<Pty>>>,
     exit: Option<Exit>,
     pane: Pane,
+    /// The command that it was started with. Empty for the person's shell.
+    launched_as: Vec<String>,
+    /// A stray started it, so what runs in it is stray too.
+    is_stray: bool,
     reader: intake::Reader,
     outbox: outbox::Outbox,
     enters: send::Enters,
@@ -70,6 +74,8 @@ impl Terminal {
             pty: Some(Rc::new(started.pty)),
             exit: None,
             pane: Pane::Open,
+            launched_as: started.command,
+            is_stray: false,
             reader: intake::Reader::default(),
             outbox: outbox::Outbox::default(),
             enters: send::Enters::default(),
@@ -87,6 +93,18 @@ impl Terminal {
 
     pub fn id(&self) -> TerminalId {
         self.id
+    }
+
+    pub fn launched_as(&self) -> &[String] {
+        &self.launched_as
+    }
+
+    pub fn is_stray(&self) -> bool {
+        self.is_stray
+    }
+
+    pub fn mark_stray(&mut self) {
+        self.is_stray = true;
     }
 
     pub fn term(&self) -> &Term {

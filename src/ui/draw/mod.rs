@@ -8,7 +8,7 @@ mod theme;
 mod titles;
 
 use ratatui::text::Line as Text;
-use ratatui::widgets::Paragraph;
+use ratatui::widgets::{Block, BorderType, Paragraph};
 use theme::Theme;
 
 use super::facts::{Facts, Notice};
@@ -89,8 +89,12 @@ impl View {
             marked: Vec::new(),
         };
         let Arrangement { panes, dividers } = canvas.arrangement.clone();
+        let popup = self
+            .viewpoint
+            .tab(facts.workspace)
+            .and_then(|tab| Some((tab.popup()?, tab.popup_area())));
         for (id, area) in panes {
-            if area.height > 0 {
+            if area.height > 0 && Some((id, area)) != popup {
                 self.pane(&mut canvas, id, area);
             }
         }
@@ -100,6 +104,9 @@ impl View {
             }
         }
         canvas.scene.tiles.sort_by_key(|tile| tile.area.left);
+        if let Some((id, area)) = popup.filter(|(_, area)| area.height > 0) {
+            self.popup(&mut canvas, id, area);
+        }
         if sidebar > 0 {
             canvas.sidebar(&self.board, sidebar);
         }
@@ -119,6 +126,26 @@ impl View {
         }
         self.status(&mut canvas, strip);
         canvas.scene
+    }
+
+    /// Draws a pane in a border, over the others.
+    fn popup(&mut self, canvas: &mut Canvas<'_>, id: TerminalId, area: Area) {
+        let around = Area {
+            left: area.left - 1,
+            width: area.width + 2,
+            height: area.height + 1,
+            ..area
+        };
+        let border = Block::bordered()
+            .border_type(BorderType::Thick)
+            .border_style(canvas.theme.accent);
+        canvas.scene.overlays.push(theme::render(around, border));
+        // It may cover the markers in other titles, so the status bar is to have them.
+        canvas.marked.clear();
+        let under = canvas.scene.tiles.len();
+        self.pane(canvas, id, area);
+        let own = canvas.scene.tiles.split_off(under);
+        canvas.scene.overlays.extend(own);
     }
 
     fn pane(&mut self, canvas: &mut Canvas<'_>, id: TerminalId, area: Area) {

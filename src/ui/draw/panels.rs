@@ -168,6 +168,12 @@ impl View {
                 &format!("{}{}", binding.command, about.unwrap_or_default()),
             );
         }
+        if !self.keymap.direct().is_empty() {
+            panel.heading("Without the prefix", theme.strong);
+        }
+        for direct in self.keymap.direct() {
+            entry(&mut panel, &direct.key.to_string(), &direct.command);
+        }
         panel.heading("In copy mode", theme.strong);
         for (keys, about, _) in copy::KEYS {
             entry(&mut panel, keys, about);

@@ -163,7 +163,8 @@ impl View {
     }
 
     fn bar(&mut self, canvas: &mut Canvas<'_>) -> Spans {
-        let (facts, columns) = (canvas.facts, canvas.columns());
+        let clock = text::fit(&canvas.facts.clock, canvas.columns() / 3);
+        let (facts, columns) = (canvas.facts, canvas.columns() - text::columns(&clock));
         let notice = canvas.notice.or(facts.standing.as_ref());
         if let Some(agent) = notice.and_then(|notice| notice.agent.clone()) {
             self.named = Some(agent.into());
@@ -191,9 +192,12 @@ impl View {
             None if facts.windows > 1 => hint(format!("{} windows  {help} help ", facts.windows)),
             None => hint(format!("{help} help ")),
         };
-        if right.width() < room {
-            spans.extend([Span::raw(" ".repeat(room - right.width())), right]);
-        }
+        let right = Some(right).filter(|right| right.width() < room);
+        spans.push(Span::raw(
+            " ".repeat(room - right.as_ref().map_or(0, Span::width)),
+        ));
+        spans.extend(right);
+        spans.push(Span::raw(clock));
         spans
     }
 
@@ -322,7 +326,7 @@ impl Canvas<'_> {
             let current = self.focus.is_some_and(|id| tab.has(id));
             let focus = self.viewpoint.focus_in(tab);
             let attention = tab
-                .panes_in_order()
+                .terminals()
                 .iter()
                 .filter_map(|id| facts.terminals.get(id)?.attention)
                 .max();

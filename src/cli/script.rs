@@ -1,0 +1,54 @@
+//! `keyward do`.
+
+use super::print;
+use crate::client::{agent, control};
+use crate::protocol::control::{Answer, Script};
+use crate::protocol::{Code, Error, Result, TerminalId};
+
+#[derive(clap::Args)]
+pub struct Do {
+    /// The workspace
+    #[arg(short, long, value_name = "NAME")]
+    workspace: Option<String>,
+    /// The terminal [default: the one that this runs in, or else the focused one]
+    #[arg(short, value_name = "ID")]
+    terminal: Option<TerminalId>,
+    /// One of the commands of a window's `:` prompt
+    #[arg(
+        value_name = "COMMAND",
+        required = true,
+        trailing_var_arg = true,
+        allow_hyphen_values = true
+    )]
+    words: Vec<String>,
+}
+
+/// Gives the exit status.
+pub fn run(arguments: Do, workspace: Option<String>, json: bool) -> Result<u8> {
+    let home = agent::home_of(arguments.workspace.or(workspace).as_deref())?;
+    let words = match &arguments.words[..] {
+        [line] => shell_words::split(line)
+            .map_err(|error| Error::new(Code::InvalidRequest, format!("{error} in the command")))?,
+        _ => arguments.words,
+    };
+    let script = Script {
+        words,
+        terminal: arguments.terminal,
+        folder: std::env::current_dir().unwrap_or_default().into(),
+    };
+    match control::run_script(&home, script)? {
+        Some(Answer::Exited(status)) => return Ok(status as u8),
+        Some(Answer::Done(opened)) if json => {
+            _ = print(&serde_json::json!({"sessionId": opened}).to_string())
+        }
+        Some(Answer::Done(Some(opened))) => _ = print(&opened.to_string()),
+        Some(Answer::Done(None)) => {}
+        _ => {
+            return Err(Error::new(
+                Code::WorkspaceNotFound,
+                format!("workspace {} ended without an answer", home.name),
+            ));
+        }
+    }
+    Ok(0)
+}

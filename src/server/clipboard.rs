@@ -1,0 +1,133 @@
+//! Copies. Each goes to keyward's own clipboard, to the windows by OSC 52, and to a command such as
+//! `wl-copy`. Only that command can say that it arrived.
+
+use std::io;
+use std::process::{Command, Stdio};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use tokio::io::AsyncWriteExt;
+use tokio::net::unix::pipe;
+
+use super::Server;
+use crate::sys::{Exit, Pid};
+use crate::ui::Keymap;
+
+/// The commands that are tried, each with the variable that says it can work.
+const TOOLS: [(&str, &[&str]); 3] = [
+    ("WAYLAND_DISPLAY", &["wl-copy"]),
+    ("DISPLAY", &["xclip", "-selection", "clipboard"]),
+    ("DISPLAY", &["xsel", "--clipboard", "--input"]),
+];
+
+#[derive(Default)]
+pub struct Clipboard {
+    text: String,
+    /// The command that is taking the person's last copy.
+    delivery: Option<Delivery>,
+}
+
+struct Delivery {
+    pid: Pid,
+    program: String,
+    /// How much it is, as in `3 lines`.
+    amount: String,
+}
+
+impl Clipboard {
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+}
+
+impl Server {
+    /// Copies for the person, and tells them how that went.
+    pub(super) fn copy(&mut self, text: &str) {
+        let amount = match text.lines().count() {
+            0 => return self.windows.notices().tell("nothing to copy"),
+            1 => format!("{} characters", text.chars().count()),
+            lines => format!("{lines} lines"),
+        };
+        self.clipboard.delivery = None;
+        let paste = Keymap::new(&self.config).keys_for("paste");
+        match self.copy_encoded(&BASE64_STANDARD.encode(text)) {
+            Ok(Some((pid, program))) => {
+                self.clipboard.delivery = Some(Delivery {
+                    pid,
+                    program,
+                    amount,
+                })
+            }
+            Ok(None) => self.windows.notices().tell(format!(
+                "{amount} kept for {paste}, and offered to your terminal"
+            )),
+            Err(error) => self.windows.notices().complain(format!(
+                "`copy_command` cannot start: {error}. {paste} still pastes it"
+            )),
+        }
+    }
+
+    /// Gives the process that is taking the copy, and its name, if there is one.
+    pub(super) fn copy_encoded(&mut self, base64: &str) -> io::Result<Option<(Pid, String)>> {
+        self.windows
+            .send(format!("\x1b]52;c;{base64}\x07").as_bytes());
+        let Ok(bytes) = BASE64_STANDARD.decode(base64) else {
+            return Ok(None);
+        };
+        self.clipboard.text = String::from_utf8_lossy(&bytes).into_owned();
+        if let [program, arguments @ ..] = &self.config.copy_command[..] {
+            return self.start_copier(program, arguments, bytes).map(Some);
+        }
+        let is_local_mac =
+            cfg!(target_os = "macos") && !self.launcher.session_has("SSH_CONNECTION");
+        let usable = TOOLS
+            .iter()
+            .filter(|(variable, _)| self.launcher.session_has(variable));
+        let mut tools = is_local_mac
+            .then_some(&["pbcopy"][..])
+            .into_iter()
+            .chain(usable.map(|tool| tool.1));
+        Ok(tools.find_map(|words| self.start_copier(words[0], &words[1..], bytes.clone()).ok()))
+    }
+
+    fn start_copier(
+        &self,
+        program: &str,
+        arguments: &[impl AsRef<str>],
+        text: Vec<u8>,
+    ) -> io::Result<(Pid, String)> {
+        let (reader, writer) = io::pipe()?;
+        let mut writer = pipe::Sender::from_owned_fd(writer.into())?;
+        let mut command = Command::new(program);
+        command
+            .args(arguments.iter().map(AsRef::as_ref))
+            .stdin(reader)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        self.launcher.lend_session(&mut command);
+        let pid = command.spawn()?.id() as Pid;
+        tokio::task::spawn_local(async move { writer.write_all(&text).await });
+        Ok((pid, program.to_owned()))
+    }
+
+    /// A child that is no terminal's has ended.
+    pub(super) fn helper_exited(&mut self, pid: Pid, exit: &Exit) {
+        let Some(Delivery {
+            program, amount, ..
+        }) = self
+            .clipboard
+            .delivery
+            .take_if(|delivery| delivery.pid == pid)
+        else {
+            return;
+        };
+        if exit.code == Some(0) {
+            self.windows.notices().tell(format!("copied {amount}"));
+        } else {
+            let paste = Keymap::new(&self.config).keys_for("paste");
+            self.windows.notices().complain(format!(
+                "`{program}` failed, so the clipboard may not have it. {paste} still pastes it"
+            ));
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! The commands that start a program: in a tab, a split or a popup, or again in its own pane.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use super::commands::{Done, Target};
+use super::panes::Placement;
+use super::{Server, aside, output};
+use crate::geometry::Position;
+use crate::protocol::{Reason, TerminalId};
+use crate::term::Reading;
+use crate::terminals::Launch;
+use crate::text;
+use crate::workspace::Cut;
+use crate::workspace::command::{NewPane, Program, Source};
+
+/// Opens its first argument in the person's editor, and then deletes it.
+const EDIT: &str =
+    r#"trap 'rm -f -- "$1"' EXIT; trap exit HUP TERM; ${VISUAL:-${EDITOR:-vi}} "$1""#;
+
+impl Server {
+    pub(super) fn new_tab(
+        &mut self,
+        pane: NewPane,
+        name: Option<String>,
+        target: Target,
+        source: Source,
+    ) -> Done {
+        let window = target.window.and_then(|id| self.windows.get(id));
+        let size = match window {
+            Some(window) => window.tab_size(),
+            None => self.tab(target).size(),
+        };
+        let id = self.open(pane.program, Placement::Tab(size), target, source)?;
+        self.tab(Target {
+            terminal: id,
+            ..target
+        })
+        .rename(name.map(|name| text::label(&name)));
+        self.focus_unless(pane.background, id, target)
+    }
+
+    pub(super) fn split(
+        &mut self,
+        pane: NewPane,
+        cut: Cut,
+        target: Target,
+        source: Source,
+    ) -> Done {
+        let id = self.open(
+            pane.program,
+            Placement::Split(target.terminal, cut),
+            target,
+            source,
+        )?;
+        self.focus_unless(pane.background, id, target)
+    }
+
+    pub(super) fn popup(&mut self, program: Program, target: Target, source: Source) -> Done {
+        let id = self.open(program, Placement::Popup(target.terminal), target, source)?;
+        self.focus_unless(false, id, target)
+    }
+
+    fn focus_unless(&mut self, stays: bool, id: TerminalId, target: Target) -> Done {
+        if stays {
+            Ok(())
+        } else {
+            self.go_to(target, Some(id), "no such pane")
+        }
+    }
+
+    fn open(
+        &mut self,
+        program: Program,
+        placement: Placement,
+        target: Target,
+        source: Source,
+    ) -> Result<TerminalId, String> {
+        let launch = self.launch_of(program, target.terminal)?;
+        let id = self
+            .open_terminal(launch, placement)
+            .map_err(|error| error.to_string())?;
+        self.guard.note_starter(id, source.runs_in());
+        Ok(id)
+    }
+
+    /// A folder that is not absolute starts at that of the terminal `beside` it.
+    fn launch_of(&mut self, program: Program, beside: TerminalId) -> Result<Launch, String> {
+        let mut folder = self.folder_beside(beside);
+        if let Some(chosen) = program.folder {
+            folder = match (chosen.strip_prefix("~"), std::env::home_dir()) {
+                (Ok(rest), Some(home)) => home.join(rest),
+                _ => folder.join(chosen),
+            };
+            folder = folder.components().collect();
+            if !folder.is_dir() {
+                return Err(format!(
+                    "there is no folder {}",
+                    text::label(&folder.to_string_lossy())
+                ));
+            }
+        }
+        Ok(Launch {
+            command: program.command,
+            folder,
+        })
+    }
+
+    /// Starts a program in place of the terminal's, under the same id. With no `command` it is the
+    /// one that the terminal began with.
+    pub(super) fn respawn(&mut self, command: Vec<String>, id: TerminalId, source: Source) -> Done {
+        let command = if command.is_empty() {
+            self.terminals[id].launched_as().to_vec()
+        } else {
+            command
+        };
+        let launch = self.launch_of(
+            Program {
+                folder: None,
+                command,
+            },
+            id,
+        )?;
+        let has_reader = self.terminals[id].exit().is_none();
+        self.terminals
+            .restart(id, &self.launcher, launch)
+            .map_err(|error| error.to_string())?;
+        self.agents
+            .drop_calls(Reason::Exited, |call| call.is_about(id));
+        let losses = self.guard.respawned(id, source.runs_in());
+        if !losses.is_empty() {
+            self.announce_losses(&losses, &[None]);
+        }
+        for window in self.windows.iter_mut() {
+            window.view_mut().forget(id);
+        }
+        if !has_reader {
+            tokio::task::spawn_local(output::follow(self.shared(), id));
+        }
+        Ok(())
+    }
+
+    /// Opens the terminal's history in an editor. That may show what agents may not see, so its popup
+    /// is private.
+    pub(super) fn edit_history(&mut self, target: Target, source: Source) -> Done {
+        let read = self.reader_of(target.terminal, Position::default(), Position::END, source);
+        let file = self
+            .home
+            .folder
+            .join(format!("history-{}.txt", self.terminals.next_id()));
+        let shared = self.shared();
+        tokio::task::spawn_local(async move {
+            let written =
+                aside::run_in_turn(move || write_private(&file, &read()).map(|()| file)).await;
+            shared.with(|server| {
+                let written =
+                    written.map_err(|error| format!("the history cannot be written: {error}"));
+                if let Err(mistake) = written.and_then(|file| server.open_editor(file, target)) {
+                    server.windows.notices().complain(mistake);
+                }
+            });
+        });
+        Ok(())
+    }
+
+    fn open_editor(&mut self, file: PathBuf, target: Target) -> Done {
+        let command = ["sh", "-c", EDIT, "sh", &file.to_string_lossy()].map(str::to_owned);
+        let (program, id) = (
+            Program {
+                folder: None,
+                command: command.into(),
+            },
+            self.terminals.next_id(),
+        );
+        let opened = match self.workspace.tab_of(target.terminal) {
+            Some(_) => self.popup(program, target, Source::Other),
+            None => Err("that pane has gone".into()),
+        };
+        match opened {
+            Ok(()) => self.guard.set_private(id, true),
+            Err(_) => drop(std::fs::remove_file(file)),
+        }
+        opened
+    }
+
+    /// Gives the work of reading part of a terminal. A script gets only what an agent would.
+    pub(super) fn reader_of(
+        &self,
+        id: TerminalId,
+        from: Position,
+        to: Position,
+        source: Source,
+    ) -> Box<dyn FnOnce() -> String + Send> {
+        let term = self.terminals[id].term();
+        if source.is_script() {
+            let (transcript, masks) = (term.transcript(), !self.guard.is_unmasked(id));
+            Box::new(move || {
+                transcript
+                    .between(
+                        from,
+                        to,
+                        Reading {
+                            masks,
+                            ..Reading::WHOLE
+                        },
+                    )
+                    .text
+            })
+        } else {
+            let document = term.document();
+            Box::new(move || document.copy(from, to))
+        }
+    }
+}
+
+fn write_private(file: &Path, text: &str) -> std::io::Result<()> {
+    let mut options = OpenOptions::new();
+    let mut file = options
+        .write(true)
+        .create(true)
+        .truncate(true)
+        .mode(0o600)
+        .open(file)?;
+    file.write_all(text.as_bytes())?;
+    file.write_all(b"\n")
+}

@@ -1,0 +1,128 @@
+//! `keyward do`: a window's command, given by a script. A script is not the person, so it can
+//! neither type nor widen what agents may do.
+
+use std::path::Path;
+
+use super::commands::Target;
+use super::{Server, Shared, peers};
+use crate::agents::Lineage;
+use crate::protocol::audit::Event;
+use crate::protocol::control::{Answer, Script};
+use crate::protocol::{Code, Error, Origin, Result, TerminalId};
+use crate::sys::Pid;
+use crate::workspace::command::{Command, Source};
+
+/// A shell's way of saying that a signal ended a program.
+const SIGNALLED: i32 = 128;
+
+pub(super) async fn run(shared: &Shared, pid: Pid, script: Script) -> Result<Answer> {
+    let failed = |why: String| {
+        Error::new(Code::InvalidRequest, why).resolve("Ctrl-b ? in a window lists the commands.")
+    };
+    let mut command = Command::from_words(&script.words).map_err(failed)?;
+    command.adapt_to_script(Path::new(&script.folder));
+    let lineage = shared.look(|server| peers::lineage(pid, &server.terminals, server.started));
+    let lineage = lineage.ok_or_else(|| failed("the caller has gone".into()))?;
+    let own = match lineage.origin {
+        Origin::Terminal(id) => Some(id),
+        Origin::Outside | Origin::Stray => None,
+    };
+    let terminal = shared.look(|server| {
+        script
+            .terminal
+            .or(own)
+            .or(server.windows.viewpoint().focus(&server.workspace))
+    });
+    let terminal = terminal.ok_or_else(|| failed("the workspace has ended".into()))?;
+    let event = Event::Do {
+        pid,
+        origin: lineage.origin.to_string(),
+        session_id: terminal,
+        command: shell_words::join(&script.words),
+    };
+    shared.with(|server| server.log(event)).await?;
+    let is_popup = matches!(command, Command::Popup(_));
+    let opened = shared.with(|server| server.run_script(command, terminal, lineage));
+    match opened.map_err(failed)? {
+        Some(id) if is_popup => Ok(Answer::Exited(await_exit(shared, id).await)),
+        opened => Ok(Answer::Done(opened)),
+    }
+}
+
+async fn await_exit(shared: &Shared, id: TerminalId) -> i32 {
+    loop {
+        let looked = shared.look(|server| {
+            let terminal = server.terminals.get(id)?;
+            Some((terminal.exit().cloned(), terminal.changes()))
+        });
+        match looked {
+            Some((None, changes)) => changes.notified().await,
+            Some((Some(exit), _)) => return exit.code.unwrap_or(SIGNALLED + 1),
+            None => return SIGNALLED + 1,
+        }
+    }
+}
+
+impl Server {
+    /// Gives the terminal that the command opened, if it did.
+    fn run_script(
+        &mut self,
+        command: Command,
+        terminal: TerminalId,
+        caller: Lineage,
+    ) -> std::result::Result<Option<TerminalId>, String> {
+        let window = self.windows.iter().next_back().map(|window| window.id());
+        let next = self.terminals.next_id();
+        let respawned = matches!(command, Command::Respawn { .. }).then_some(terminal);
+        self.execute(
+            command,
+            Target {
+                terminal,
+                window,
+                is_scripted: true,
+            },
+            Source::Script(caller.runs_in),
+        )?;
+        self.windows.answer_input();
+        let opened = (self.terminals.next_id() != next).then_some(next);
+        if let Some(id) = opened
+            .or(respawned)
+            .filter(|_| caller.origin == Origin::Stray)
+        {
+            self.terminals[id].mark_stray();
+        }
+        Ok(opened)
+    }
+
+    /// Says why `source` may not give `command`.
+    pub(super) fn authorize(
+        &self,
+        command: &Command,
+        id: TerminalId,
+        source: Source,
+    ) -> std::result::Result<(), String> {
+        command.check_source(source)?;
+        let shares = *command == Command::Private && self.guard.is_private(id);
+        if shares && matches!(source, Source::Other | Source::DirectKey) {
+            return Err(
+                "that must be typed: no paste or configured key gives an agent more".into(),
+            );
+        }
+        let is_hidden = |id: &TerminalId| source.is_script() && self.guard.is_private(*id);
+        let named = [id].into_iter().chain(command.other_terminal());
+        if let Some(id) = named
+            .into_iter()
+            .find(|id| self.workspace.tab_of(*id).is_none() || is_hidden(id))
+        {
+            return Err(format!("there is no pane {id}"));
+        }
+        let tab = self
+            .workspace
+            .tab_of(id)
+            .filter(|_| matches!(command, Command::CloseTab(_)));
+        if tab.is_some_and(|tab| tab.terminals().iter().any(is_hidden)) {
+            return Err("a script cannot close this tab; close its panes one by one".into());
+        }
+        Ok(())
+    }
+}
