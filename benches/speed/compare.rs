@@ -182,6 +182,19 @@ pub fn commands() {
             })
         },
     );
+    row("a script's command, ms", None, 5, |contender| {
+        let mut session = ready(contender, Sandbox::new(), &echo());
+        let mut command = session.client(match contender {
+            Contender::Keyward => &["do", "rename-tab", "x"],
+            Contender::Zellij => &["action", "rename-tab", "x"],
+            _ => &["rename-window", "x"],
+        });
+        session.during(move || {
+            median(60, || {
+                assert!(command.status().unwrap().success(), "{command:?}")
+            })
+        })
+    });
     row(
         "start to first output, ms",
         Some(Contender::Relay),

@@ -13,10 +13,11 @@ mod race;
 mod scale;
 mod sequences;
 mod sessions;
+mod workspaces;
 
 use std::time::{Duration, Instant};
 
-const SECTIONS: [(&str, fn()); 17] = [
+const SECTIONS: &[(&str, fn())] = &[
     ("bulk", compare::bulk),
     ("edits", compare::edits),
     ("recorded", compare::recorded),
@@ -33,6 +34,7 @@ const SECTIONS: [(&str, fn()); 17] = [
     ("pest", agents::beside_a_pest),
     ("window", scale::window),
     ("scale", scale::tenfold),
+    ("workspaces", workspaces::twenty),
     ("race", race::race),
 ];
 

@@ -50,9 +50,7 @@ fn no_configured_key_grants_or_shortens_the_hold() {
     let sandbox = Sandbox::new();
     for command in ["grant a@* write", "hold 1", "send-now", "hand-back"] {
         sandbox.config(&format!("[keys]\nc = \"{command}\"\n"));
-        assert!(
-            Sandbox::failure(sandbox.command(&["new", "-d"])).contains("must be typed")
-        );
+        assert!(Sandbox::failure(sandbox.command(&["new", "-d"])).contains("must be typed"));
     }
 }
 

@@ -1,0 +1,83 @@
+//! Moving between workspaces, and hearing of a change in another, with twenty of twenty panes each.
+
+use std::fs::File;
+use std::io::Write;
+use std::time::Duration;
+
+use crate::harness::Sandbox;
+use crate::sessions::Contender::Keyward;
+use crate::sessions::{Panes, Session};
+use crate::{quantile, time};
+
+const WORKSPACES: usize = 20;
+const PANES: usize = 20;
+const ROUNDS: usize = 40;
+
+pub fn twenty() {
+    let panes = Panes::one(["sh", "-c", "echo in-w; exec cat"].map(String::from).into());
+    let mut session = Session::start(Keyward, Sandbox::new(), &panes);
+    session.drain(Duration::from_millis(200));
+    for number in 1..WORKSPACES {
+        let name = format!("x{number}");
+        let script = format!("tty > tty-{name}; seq 100; echo in-{name}; exec cat");
+        session
+            .sandbox
+            .run(&["new", "-d", "-w", &name, "--", "sh", "-c", &script]);
+    }
+    for workspace in session.sandbox.workspaces() {
+        for _ in 1..PANES {
+            let name = workspace["name"].as_str().unwrap();
+            session
+                .sandbox
+                .run(&["do", "-w", name, "new-tab", "-d", "--", "cat"]);
+        }
+        session.drain(Duration::from_millis(5));
+    }
+    session.pty.write(b"\x02b");
+    session.drain(Duration::from_secs(3));
+    let report = |what: &str, times: Vec<f64>| {
+        let (median, worst) = (quantile(times.clone(), 0.5), quantile(times, 1.0));
+        println!("{what}: median {median:.1} ms, worst of {ROUNDS} {worst:.1} ms");
+    };
+    report(
+        "a change of status, to another workspace's sidebar",
+        (0..ROUNDS).map(|round| hear(&mut session, round)).collect(),
+    );
+    report(
+        "a move, to the first full frame",
+        (0..ROUNDS).map(|round| go(&mut session, round)).collect(),
+    );
+    session.drain(Duration::from_secs(3));
+    let before = session.cpu_milliseconds();
+    session.drain(Duration::from_secs(5));
+    println!(
+        "idle CPU of all: {:.2} ms per second",
+        (session.cpu_milliseconds() - before) / 5.0
+    );
+}
+
+fn other(round: usize) -> String {
+    format!("x{}", 1 + round % (WORKSPACES - 1))
+}
+
+/// A program in another workspace reports that it is blocked, and then takes that back.
+fn hear(session: &mut Session, round: usize) -> f64 {
+    let path = session.sandbox.read(&format!("tty-{}", other(round)));
+    let mut tty = File::options().write(true).open(path.trim()).unwrap();
+    let taken = time(|| {
+        tty.write_all(b"\x1b]7501;state=blocked\x07").unwrap();
+        session.wait_for("blocked");
+    });
+    tty.write_all(b"\x1b]7501;state=clear\x07").unwrap();
+    session.drain(Duration::from_millis(60));
+    taken
+}
+
+fn go(session: &mut Session, round: usize) -> f64 {
+    let name = other(round);
+    session.drain(Duration::from_millis(60));
+    time(|| {
+        session.command(&format!("workspace {name}"));
+        session.wait_for(&format!("in-{name}"));
+    })
+}
