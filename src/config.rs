@@ -295,7 +295,7 @@ impl Config {
         );
         if key.printable().is_some()
             || is_for_typing && key.mods.is_empty()
-            || key == Key::ctrl('c')
+            || matches!(key.control(), Some('c' | 'm'))
         {
             return Err(format!(
                 "`{key}` is needed for typing; choose a key such as \"alt-h\" or \"f2\""

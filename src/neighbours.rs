@@ -75,6 +75,14 @@ impl Neighbours {
         }
     }
 
+    /// Leaves out a workspace that has not answered, until it is heard from again.
+    pub fn doubt(&mut self, name: &str) {
+        for link in self.links.values_mut().filter(|link| link.name == name) {
+            link.summary = None;
+            link.send(Rc::new(Message::Describe));
+        }
+    }
+
     /// One for each workspace.
     pub fn summaries(&self) -> impl Iterator<Item = &Rc<Summary>> {
         let all = self.links.values().filter_map(|link| link.summary.as_ref());

@@ -120,6 +120,7 @@ const LEAST_PART: usize = 4;
 
 /// "; did you mean …?" with the nearest of `names` to `wrong`, if any is near.
 pub fn suggestion<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
+    let wrong = &*wrong.to_lowercase();
     let likeness = |name: &&str| (strsim::jaro_winkler(wrong, name) * 1000.0) as u32;
     let is_near = |name: &&str| {
         let is_part = wrong.len() >= LEAST_PART && name.contains(wrong);

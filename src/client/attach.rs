@@ -16,7 +16,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use super::control;
 use crate::paths::Home;
 use crate::protocol::control::{
-    Answer, Attach, Depth, Luggage, Move, Purpose, RESIZED, SESSION_VARIABLES,
+    Answer, Attach, Depth, Luggage, Move, Purpose, RESIZED, SESSION_VARIABLES, Setback,
 };
 use crate::protocol::{Code, Error, Result};
 use crate::sys::{self, Tty};
@@ -92,11 +92,11 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
                 Ok(visit)
             }
             Err(error) => {
-                let mistake = Some(format!("{}. {}", error.message, error.data.resolution));
+                let why = format!("{}. {}", error.message, error.data.resolution);
                 let back = Luggage {
                     spot: None,
                     came_from: None,
-                    mistake,
+                    setback: Some(Setback { workspace: to, why }),
                     ..luggage
                 };
                 visit(&home, &tty, Some(back)).inspect_err(|_| drop(tty.write(sys::LEAVE)))

@@ -64,6 +64,8 @@ pub struct Place {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Message {
     Summary(Summary),
+    /// Asks for a `Summary`, whether or not it has changed.
+    Describe,
     /// The config file is to be read again.
     Reload {
         is_from_script: bool,

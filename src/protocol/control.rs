@@ -98,8 +98,14 @@ pub struct Luggage {
     /// What the person typed after the command to move: whole inputs, and the start of one more.
     pub typed: serde_json::Value,
     pub unfinished: Vec<u8>,
-    /// Why it has come back.
-    pub mistake: Option<String>,
+    pub setback: Option<Setback>,
+}
+
+/// Why a window has come back from a move.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Setback {
+    pub workspace: String,
+    pub why: String,
 }
 
 #[derive(Serialize, Deserialize)]

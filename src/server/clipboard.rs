@@ -3,6 +3,7 @@
 
 use std::io;
 use std::process::{Command, Stdio};
+use std::rc::Rc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -22,7 +23,7 @@ const TOOLS: [(&str, &[&str]); 3] = [
 
 #[derive(Default)]
 pub struct Clipboard {
-    text: String,
+    text: Rc<String>,
     /// The command that is taking the person's last copy.
     delivery: Option<Delivery>,
 }
@@ -50,7 +51,7 @@ impl Server {
         };
         self.clipboard.delivery = None;
         let paste = Keymap::new(&self.config).keys_for("paste");
-        match self.copy_encoded(&BASE64_STANDARD.encode(text)) {
+        match self.deliver_copy(text.to_owned(), &BASE64_STANDARD.encode(text)) {
             Ok(Some((pid, program))) => {
                 self.clipboard.delivery = Some(Delivery {
                     pid,
@@ -67,16 +68,20 @@ impl Server {
         }
     }
 
+    /// Copies for a program, which is told nothing.
+    pub(super) fn copy_encoded(&mut self, base64: &str) {
+        if let Ok(bytes) = BASE64_STANDARD.decode(base64) {
+            let _ = self.deliver_copy(String::from_utf8_lossy(&bytes).into_owned(), base64);
+        }
+    }
+
     /// Gives the process that is taking the copy, and its name, if there is one.
-    pub(super) fn copy_encoded(&mut self, base64: &str) -> io::Result<Option<(Pid, String)>> {
+    fn deliver_copy(&mut self, text: String, base64: &str) -> io::Result<Option<(Pid, String)>> {
         self.windows
             .send(format!("\x1b]52;c;{base64}\x07").as_bytes());
-        let Ok(bytes) = BASE64_STANDARD.decode(base64) else {
-            return Ok(None);
-        };
-        self.clipboard.text = String::from_utf8_lossy(&bytes).into_owned();
+        self.clipboard.text = Rc::new(text);
         if let [program, arguments @ ..] = &self.config.copy_command[..] {
-            return self.start_copier(program, arguments, bytes).map(Some);
+            return self.start_copier(program, arguments).map(Some);
         }
         let is_local_mac =
             cfg!(target_os = "macos") && !self.launcher.session_has("SSH_CONNECTION");
@@ -87,14 +92,13 @@ impl Server {
             .then_some(&["pbcopy"][..])
             .into_iter()
             .chain(usable.map(|tool| tool.1));
-        Ok(tools.find_map(|words| self.start_copier(words[0], &words[1..], bytes.clone()).ok()))
+        Ok(tools.find_map(|words| self.start_copier(words[0], &words[1..]).ok()))
     }
 
     fn start_copier(
         &self,
         program: &str,
         arguments: &[impl AsRef<str>],
-        text: Vec<u8>,
     ) -> io::Result<(Pid, String)> {
         let (reader, writer) = io::pipe()?;
         let mut writer = pipe::Sender::from_owned_fd(writer.into())?;
@@ -106,7 +110,8 @@ impl Server {
             .stderr(Stdio::null());
         self.launcher.lend_session(&mut command);
         let pid = command.spawn()?.id() as Pid;
-        tokio::task::spawn_local(async move { writer.write_all(&text).await });
+        let text = self.clipboard.text.clone();
+        tokio::task::spawn_local(async move { writer.write_all(text.as_bytes()).await });
         Ok((pid, program.to_owned()))
     }
 
@@ -126,7 +131,7 @@ impl Server {
         } else {
             let paste = Keymap::new(&self.config).keys_for("paste");
             self.windows.notices().complain(format!(
-                "`{program}` failed, so the clipboard may not have it. {paste} still pastes it"
+                "`{program}` failed, so the clipboard may not have it; no shell reads `copy_command`. {paste} still pastes it"
             ));
         }
     }

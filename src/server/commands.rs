@@ -97,7 +97,7 @@ impl Server {
                 self.fit_tabs_to(window);
             }
             Command::NextAttention => self.go_to_next_attention(target)?,
-            Command::Workspace { which } => self.change_workspace(which, target)?,
+            Command::Workspace { which, folder } => self.change_workspace(which, folder, target)?,
             Command::CloseOwned { agent, how } => self.close_owned(agent, how, target)?,
             Command::Numbers => self.view(target)?.show_numbers(),
             Command::Resize { direction, cells } => {

@@ -124,6 +124,7 @@ impl Server {
                     self.windows.notices().complain(mistake);
                 }
             }
+            Message::Describe => self.introduce_to(from),
             Message::Peek(id) => {
                 let preview = Message::Preview(id, self.preview(id));
                 self.neighbours.send(preview, |name, _| name == from);

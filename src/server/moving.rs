@@ -1,12 +1,14 @@
 //! Taking a window to any place, in this workspace or in another. For another, its client is told
 //! where to go, and attaches there as any window does.
 
+use std::path::PathBuf;
+
 use super::Server;
 use super::commands::{Done, Target};
 use crate::guard::{Author, WindowId};
 use crate::paths::Home;
 use crate::protocol::board::{Place, Spot};
-use crate::protocol::control::{Answer, Luggage, Move};
+use crate::protocol::control::{Answer, Luggage, Move, Setback};
 use crate::protocol::{Code, Error, Result};
 use crate::sys::{Pid, Process};
 use crate::workspace::command::WorkspaceChoice;
@@ -14,23 +16,34 @@ use crate::workspace::command::WorkspaceChoice;
 impl Server {
     pub(super) fn visit(&mut self, place: Place, target: Target) -> Done {
         if place.workspace != self.home.name {
-            return self.send_window(target, place.workspace, Some(place.spot));
+            let folder = self.folder_beside(target.terminal);
+            return self.send_window(target, place.workspace, folder, Some(place.spot));
         }
         match place.spot {
             Spot::Pane(id) => self.go_to(target, Some(id), "that pane has gone"),
-            Spot::Agent(agent) => self.open_agents_panel(target, Some(agent.into())),
+            Spot::Agent(agent) => {
+                self.window(target)?.view_mut().note_visit(agent.clone());
+                self.open_agents_panel(target, Some(agent.into()))
+            }
         }
     }
 
     pub(super) fn go_to_next_attention(&mut self, target: Target) -> Done {
         self.publish();
-        match self.windows.board().next_attention(target.terminal) {
+        let visited = self.window(target)?.view().visited().cloned();
+        let from = visited.map_or(Spot::Pane(target.terminal), Spot::Agent);
+        match self.windows.board().next_attention(from) {
             Some(place) => self.visit(place, target),
             None => self.pass("nothing else needs you", target),
         }
     }
 
-    pub(super) fn change_workspace(&mut self, choice: WorkspaceChoice, target: Target) -> Done {
+    pub(super) fn change_workspace(
+        &mut self,
+        choice: WorkspaceChoice,
+        folder: Option<PathBuf>,
+        target: Target,
+    ) -> Done {
         let name = match choice {
             WorkspaceChoice::Named(name) => {
                 Home::named(&name)
@@ -49,7 +62,8 @@ impl Server {
                 "this is workspace {name}; `:workspace NAME` starts another"
             ));
         } else {
-            self.send_window(target, name, None)?;
+            let folder = self.folder_from(folder, target.terminal)?;
+            self.send_window(target, name, folder, None)?;
         }
         Ok(())
     }
@@ -68,7 +82,7 @@ impl Server {
             && terminal
                 .enters()
                 .next_back()
-                .is_some_and(|enter| enter.author == Author::Person);
+                .is_none_or(|enter| enter.author == Author::Person);
         let window = self
             .windows
             .iter()
@@ -83,14 +97,21 @@ impl Server {
             )));
         };
         let target = Target::in_window(id, window.id());
-        self.change_workspace(WorkspaceChoice::Named(name.clone()), target)
+        self.terminals[id].excuse_running_command();
+        self.change_workspace(WorkspaceChoice::Named(name.clone()), None, target)
             .map_err(|why| Error::new(Code::InvalidRequest, why))?;
         Ok(Answer::Closed(format!("the window is in workspace {name}")))
     }
 
-    fn send_window(&mut self, target: Target, to: String, spot: Option<Spot>) -> Done {
+    fn send_window(
+        &mut self,
+        target: Target,
+        to: String,
+        folder: PathBuf,
+        spot: Option<Spot>,
+    ) -> Done {
         let window = self.window(target)?.id();
-        let folder = self.folder_beside(target.terminal).into();
+        let folder = folder.into();
         let came_from = Some(self.home.name.clone());
         let luggage = Luggage {
             spot,
@@ -120,8 +141,9 @@ impl Server {
                 Target::in_window(terminal, window),
             );
         }
-        if let Some(mistake) = &luggage.mistake {
-            self.windows.notices().complain(mistake);
+        if let Some(Setback { workspace, why }) = &luggage.setback {
+            self.neighbours.doubt(workspace);
+            self.windows.notices().complain(why);
         }
     }
 }

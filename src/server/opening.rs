@@ -10,6 +10,7 @@ use super::panes::Placement;
 use super::{Server, aside, output};
 use crate::geometry::Position;
 use crate::protocol::{Reason, TerminalId};
+use crate::sys::Exit;
 use crate::term::Reading;
 use crate::terminals::Launch;
 use crate::text;
@@ -86,26 +87,31 @@ impl Server {
         Ok(id)
     }
 
-    /// A folder that is not absolute starts at that of the terminal `beside` it.
     fn launch_of(&mut self, program: Program, beside: TerminalId) -> Result<Launch, String> {
-        let mut folder = self.folder_beside(beside);
-        if let Some(chosen) = program.folder {
-            folder = match (chosen.strip_prefix("~"), std::env::home_dir()) {
-                (Ok(rest), Some(home)) => home.join(rest),
-                _ => folder.join(chosen),
-            };
-            folder = folder.components().collect();
-            if !folder.is_dir() {
-                return Err(format!(
-                    "there is no folder {}",
-                    text::label(&folder.to_string_lossy())
-                ));
-            }
-        }
         Ok(Launch {
+            folder: self.folder_from(program.folder, beside)?,
             command: program.command,
-            folder,
         })
+    }
+
+    /// A `chosen` folder that is not absolute starts at that of the terminal `beside` it.
+    pub(super) fn folder_from(
+        &mut self,
+        chosen: Option<PathBuf>,
+        beside: TerminalId,
+    ) -> Result<PathBuf, String> {
+        let chosen = chosen.unwrap_or_default();
+        let folder = match (chosen.strip_prefix("~"), std::env::home_dir()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => self.folder_beside(beside).join(chosen),
+        };
+        if !folder.is_dir() {
+            return Err(format!(
+                "there is no folder {}",
+                text::label(&folder.to_string_lossy())
+            ));
+        }
+        Ok(folder.components().collect())
     }
 
     /// Starts a program in place of the terminal's, under the same id. With no `command` it is the
@@ -129,6 +135,9 @@ impl Server {
             .map_err(|error| error.to_string())?;
         self.agents
             .drop_calls(Reason::Exited, |call| call.is_about(id));
+        if has_reader {
+            self.agents.publish_exit(id, &Exit::hung_up(), &self.guard);
+        }
         let losses = self.guard.respawned(id, source.runs_in());
         if !losses.is_empty() {
             self.announce_losses(&losses, &[None]);
@@ -179,7 +188,10 @@ impl Server {
             None => Err("that pane has gone".into()),
         };
         match opened {
-            Ok(()) => self.guard.set_private(id, true),
+            Ok(()) => {
+                self.guard.set_private(id, true);
+                self.terminals[id].rename(Some("history".into()));
+            }
             Err(_) => drop(std::fs::remove_file(file)),
         }
         opened

@@ -194,7 +194,7 @@ impl Server {
                     .notices()
                     .mention(format!("terminal {id}: {}", disarm(&message)));
             }
-            Event::Copy(base64) if is_persons => drop(self.copy_encoded(&base64)),
+            Event::Copy(base64) if is_persons => self.copy_encoded(&base64),
             Event::Retitled => self.windows.redraw(),
             Event::Failed => self.warn(format!(
                 "terminal {id}'s screen was reset after a fault in keyward"

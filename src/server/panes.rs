@@ -79,6 +79,7 @@ impl Server {
             }
         }
         self.guard.opened(id, opening);
+        self.alarm.set_by(self.terminals[id].deadline());
         tokio::task::spawn_local(output::follow(self.shared(), id));
         self.lay_out();
         Ok(id)
@@ -169,13 +170,7 @@ impl Server {
             return;
         };
         terminal.close();
-        self.finish(
-            id,
-            Exit {
-                code: None,
-                signal: Some("SIGHUP".into()),
-            },
-        );
+        self.finish(id, Exit::hung_up());
     }
 
     fn finish(&mut self, id: TerminalId, exit: Exit) {

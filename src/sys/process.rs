@@ -53,6 +53,16 @@ pub struct Exit {
     pub signal: Option<String>,
 }
 
+impl Exit {
+    /// That of a program whose terminal was closed.
+    pub fn hung_up() -> Self {
+        Self {
+            code: None,
+            signal: Some("SIGHUP".into()),
+        }
+    }
+}
+
 /// Collects one child that has ended, if there is one.
 pub fn reap() -> Option<(Pid, Exit)> {
     let (pid, status) = rustix::process::wait(WaitOptions::NOHANG).ok()??;

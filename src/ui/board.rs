@@ -21,6 +21,25 @@ pub struct Row<'a> {
     pub entry: &'a Entry,
 }
 
+/// How much a workspace needs the person.
+#[derive(PartialEq, Eq)]
+pub struct Need<'a> {
+    pub workspace: &'a str,
+    pub most_urgent: State,
+    pub count: usize,
+}
+
+impl<'a> Need<'a> {
+    fn of(summary: &'a Summary) -> Option<Self> {
+        let needy = summary.entries.iter().filter(|entry| entry.needs_person);
+        Some(Self {
+            workspace: &summary.name,
+            most_urgent: needy.filter_map(|entry| entry.state).max()?,
+            count: summary.attention(),
+        })
+    }
+}
+
 /// The mark of a state, which says it without colour.
 pub fn symbol(state: State) -> &'static str {
     match state {
@@ -130,10 +149,13 @@ impl Board {
     }
 
     /// What has needed the person longest. Once they have seen it all, each in turn.
-    pub fn next_attention(&self, focus: TerminalId) -> Option<Place> {
+    pub fn next_attention(&self, from: Spot) -> Option<Place> {
         let mut rows: Vec<Row<'_>> = self.rows().filter(|row| row.entry.needs_person).collect();
         rows.sort_by_key(|row| row.entry.since);
-        let here = self.place_of(focus);
+        let here = Place {
+            workspace: self.here.name.clone(),
+            spot: from,
+        };
         let after_here = rows
             .iter()
             .position(|row| row.is_at(&here))
@@ -154,14 +176,13 @@ impl Board {
         })
     }
 
-    /// The other workspaces that need the person, and for how many things.
-    pub fn elsewhere(&self) -> Vec<(&str, usize)> {
+    /// The other workspaces that need the person.
+    pub fn elsewhere(&self) -> Vec<Need<'_>> {
         let others = self
             .all
             .iter()
             .filter(|summary| summary.name != self.here.name);
-        let counted = others.map(|summary| (summary.name.as_str(), summary.attention()));
-        counted.filter(|(_, count)| *count > 0).collect()
+        others.filter_map(|summary| Need::of(summary)).collect()
     }
 
     /// What has come to need the person since `old`. Another workspace that has a window speaks for

@@ -32,8 +32,8 @@ use crate::geometry::{Point, Size};
 use crate::guard::Grantee;
 use crate::keys::KeyEvent;
 use crate::mouse::{Gesture, Mouse};
-use crate::protocol::TerminalId;
 use crate::protocol::board::Place;
+use crate::protocol::{AgentId, TerminalId};
 use crate::term::Term;
 use crate::workspace::command::{Command, Source};
 use crate::workspace::{Divider, Viewpoint, Workspace};
@@ -109,6 +109,8 @@ pub struct View {
     agents: Vec<Grantee>,
     /// The agent whose wish the status bar last told of.
     named: Option<Grantee>,
+    /// The request that it last went to, until it goes to a pane.
+    visited: Option<AgentId>,
     pointer: mouse::Pointer,
     /// What the window shows has changed since it was drawn.
     dirty: bool,
@@ -148,6 +150,7 @@ impl View {
             history: Vec::new(),
             agents: Vec::new(),
             named: None,
+            visited: None,
             pointer: mouse::Pointer::default(),
             dirty: true,
         }
@@ -169,7 +172,16 @@ impl View {
     /// Shows and focuses a terminal. Says whether it has a pane.
     pub fn go_to(&mut self, id: TerminalId, workspace: &mut Workspace) -> bool {
         self.dirty = true;
+        self.visited = None;
         self.viewpoint.go_to(id, workspace)
+    }
+
+    pub fn note_visit(&mut self, agent: AgentId) {
+        self.visited = Some(agent);
+    }
+
+    pub fn visited(&self) -> Option<&AgentId> {
+        self.visited.as_ref()
     }
 
     pub fn redraw(&mut self) {

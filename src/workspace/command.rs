@@ -108,6 +108,8 @@ commands! {
     Any => Workspace {
         #[arg(value_name = "next|previous|last|NAME", value_parser = WorkspaceChoice::parse)]
         which: WorkspaceChoice,
+#[arg(short = 'c', value_name = "DIR")]
+folder: Option<PathBuf>,
     },
     /// Choose a pane of any workspace from a list
     Person => Pick,
@@ -467,6 +469,13 @@ impl Command {
 
     /// A script is asked no questions, and its folders start at its own.
     pub fn adapt_to_script(&mut self, own_folder: &Path) {
+        let from_own = |folder: PathBuf| {
+            if folder.starts_with("~") {
+                folder
+            } else {
+                own_folder.join(folder)
+            }
+        };
         match self {
             Self::ClosePane(how)
             | Self::CloseTab(how)
@@ -480,14 +489,9 @@ impl Command {
                 pane: NewPane { program, .. },
                 ..
             }
-            | Self::Popup(program) => {
-                if let Some(folder) = program
-                    .folder
-                    .as_mut()
-                    .filter(|folder| !folder.starts_with("~"))
-                {
-                    *folder = own_folder.join(&*folder);
-                }
+            | Self::Popup(program) => program.folder = program.folder.take().map(from_own),
+            Self::Workspace { folder, .. } => {
+                *folder = Some(from_own(folder.take().unwrap_or_default()))
             }
             _ => {}
         }

@@ -14,6 +14,7 @@ fn a_direct_key_runs_its_command_unless_a_named_program_is_in_front() {
         "[direct_keys]\r\nF2 = 'split right'\r\n'ctrl-h' = { Command = 'focus left', unless = ['cat'] }\r\n",
     );
     stage.window.send("\x1bOQ");
+    stage.window.wait_for(" 2 bash");
     stage.window.send("cat -v\r");
     stage
         .agent

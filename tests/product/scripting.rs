@@ -117,12 +117,17 @@ fn a_popup_outlives_the_last_pane_of_its_tab() {
 fn respawning_drops_the_hold_and_the_grants_of_what_ran_there() {
     let (mut stage, probe) = Stage::probe("raw", 60);
     stage.window.command("grant inner@1 write");
+    let wait = stage.agent.send(
+        "terminal.wait",
+        json!({"sessionId": "1", "pattern": "never"}),
+    );
     let request = stage.hold_enter();
     script(
         &stage.sandbox,
         "respawn -- sh -c '$KEYWARD list --as inner; exec cat'",
     );
     stage.agent.answer(request).dropped("exited");
+    assert_eq!(stage.agent.answer(wait).ok()["ended"], "exited");
     assert_eq!(probe.last_words(), "");
     stage.agent.sees("1", "inner@1 has no read grant");
 }

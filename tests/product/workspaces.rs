@@ -139,7 +139,7 @@ fn previous_and_next_go_round_by_name() {
     start(&stage.sandbox, "abe", "");
     start(&stage.sandbox, "zed", "");
     for (key, name) in [(")", "zed"), (")", "abe"), ("(", "zed"), ("L", "abe")] {
-        knows_of(&stage.window, if name == "zed" { "zed" } else { "abe" });
+        knows_of(&stage.window, name);
         stage.window.prefix(key);
         is_in(&stage.window, name);
     }
@@ -152,7 +152,28 @@ fn keyward_in_a_pane_moves_the_window_even_back_to_the_workspace_that_started_th
     is_in(&stage.window, "two");
     stage.window.send("$KEYWARD attach w\r");
     is_in(&stage.window, "w");
-    assert_eq!(described(&stage.sandbox, "two")["windows"], 0);
+    stage.window.wait_for("[the window is in workspace two]");
+    let two = described(&stage.sandbox, "two");
+    assert!(two["windows"] == 0 && two["attention"] == 0, "{two}");
+}
+
+#[test]
+fn next_attention_gets_past_a_request() {
+    let stage = Stage::shell("bash");
+    let mut asker = stage.sandbox.agent("zed");
+    asker.send("agent.request", json!({"grant": "read"}));
+    stage.window.wait_for("asks for read");
+    stage.sandbox.write("report", BLOCKED);
+    stage
+        .window
+        .command("new-tab -- sh -c 'cat report; echo second; exec cat'");
+    stage.window.wait_for(" ! ");
+    stage.window.prefix("1");
+    stage.window.prefix("\t");
+    stage.window.wait_for("› zed@outside");
+    stage.window.prefix("\t");
+    stage.window.wait_gone("› zed@outside");
+    stage.window.wait_for("second");
 }
 
 #[test]
@@ -177,6 +198,8 @@ fn a_workspace_that_is_stopped_or_killed_breaks_no_other() {
     stage.window.wait_for("workspace two does not answer");
     stage.window.send("echo $((6 * 7))\r");
     stage.window.wait_for("42");
+    stage.window.wait_gone("! two");
+    kill(server, Signal::CONT);
     stage.window.wait_for("! two");
     kill(server, Signal::KILL);
     stage.window.wait_gone("! two");

@@ -12,7 +12,7 @@ use super::search::{self, Search};
 use super::task::Task;
 use crate::guard::{Author, Waiting};
 use crate::protocol::results::{Ended, Wait, Waited};
-use crate::protocol::{Code, Error, MAX_TERMINALS, Result, TerminalId, params};
+use crate::protocol::{Code, Error, MAX_TERMINALS, Reason, Result, TerminalId, params};
 use crate::server::Server;
 use crate::terminals::{Progress, Rigor, Source, Watch};
 
@@ -149,6 +149,9 @@ pub async fn follow(task: &Task, id: TerminalId, mut watch: Watch, goal: &Goal) 
         .map(|pattern| Search::new(pattern, task.reading(id, usize::MAX)));
     let (mut matched, mut has_searched_once) = (None, false);
     let ended = loop {
+        if task.call.check() == Err(Reason::Exited) {
+            break Ended::Exited;
+        }
         if !task.may_read(id) || task.call.check().is_err() {
             break Ended::Cancelled;
         }

@@ -44,7 +44,7 @@ impl Label {
             created_at: jiff::Timestamp::now(),
             name: None,
             folder,
-            look_again: None,
+            look_again: Some(Instant::now() + LOOK_DELAY),
             is_behind: false,
             branch: None,
             titler: None,

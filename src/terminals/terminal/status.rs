@@ -25,6 +25,8 @@ pub(super) struct Standing {
     reporter: Option<Pid>,
     /// The marks' revision that `current` goes up to.
     revision: u64,
+    /// The command whose end is no news, since it took the window away.
+    excused: Option<u64>,
     is_stale: bool,
     current: Option<Status>,
     /// When its state last changed.
@@ -100,7 +102,10 @@ impl Terminal {
             self.standing.call = Some(call);
             self.standing.is_stale = true;
         }
-        if let Some(command) = ended.last() {
+        if let Some(command) = ended
+            .last()
+            .filter(|command| Some(command.serial) != self.standing.excused)
+        {
             let has_failed = command.exit_code.is_some_and(|code| code != 0);
             let state = if has_failed {
                 State::Error
@@ -134,6 +139,10 @@ impl Terminal {
             self.term.reports.end_job();
             self.standing.is_stale = true;
         }
+    }
+
+    pub fn excuse_running_command(&mut self) {
+        self.standing.excused = self.term.marks.running().map(|prompt| prompt.serial);
     }
 
     pub(super) fn forget_status(&mut self) {

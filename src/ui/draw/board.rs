@@ -153,7 +153,10 @@ impl Canvas<'_> {
             chosen.map_or(0, |at| at + 1),
             rows.len()
         );
-        let block = self.frame().title(Text::from(title)).title_bottom(footer);
+        let block = self
+            .frame()
+            .title(Text::from(title))
+            .title_bottom(text::fit(&footer, width.saturating_sub(2).into()));
         let table = self.table(shown, chosen.map(|chosen| chosen - first), width);
         self.scene
             .overlays

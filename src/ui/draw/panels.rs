@@ -132,7 +132,8 @@ impl View {
             .title(Span::styled(panel.title, canvas.theme.strong));
         canvas.scene.overlays.push(theme::render(
             area,
-            Paragraph::new(rows).block(block.title_bottom(panel.footer)),
+            Paragraph::new(rows)
+                .block(block.title_bottom(text::fit(panel.footer, width.saturating_sub(2)))),
         ));
     }
 

@@ -10,7 +10,7 @@ use crate::geometry::{Area, Point};
 use crate::protocol::TerminalId;
 use crate::term::Line;
 use crate::text;
-use crate::ui::board::symbol;
+use crate::ui::board::{Need, symbol};
 use crate::ui::editor::Editor;
 use crate::ui::facts::Tone;
 use crate::ui::keymap::short_name;
@@ -203,9 +203,13 @@ impl View {
 
     /// Names the other workspaces that need the person.
     fn elsewhere(&self) -> String {
-        let name = |(name, count): (&str, usize)| match count {
-            1 => format!("! {name}  "),
-            _ => format!("! {name} ({count})  "),
+        let name = |Need {
+                        workspace,
+                        most_urgent,
+                        count,
+                    }: Need<'_>| match count {
+            1 => format!("{} {workspace}  ", symbol(most_urgent)),
+            _ => format!("{} {workspace} ({count})  ", symbol(most_urgent)),
         };
         let names: String = self.board.elsewhere().into_iter().map(name).collect();
         if names.is_empty() {

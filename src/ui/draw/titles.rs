@@ -31,7 +31,7 @@ impl Canvas<'_> {
         let zoomed = facts
             .workspace
             .tab_of(id)
-            .and_then(|tab| tab.zoomed())
+            .filter(|tab| tab.zoomed() == Some(id))
             .map(|_| "zoomed".to_owned());
         let scrolled = scrolled.map(|(up, most)| format!("copy {up}/{most}"));
         let flash = terminal.flash.clone().filter(|_| hold.is_none());
