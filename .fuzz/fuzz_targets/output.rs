@@ -7,7 +7,8 @@ use keyward::text::Utf8Stream;
 
 const READING: keyward::term::Reading = keyward::term::Reading {
     max_bytes: 300,
-    masks: true, styled: false,
+    masks: true,
+    styled: false,
 };
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -31,6 +32,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         let text = term.document().copy(Position::default(), Position::END);
         assert!(!text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')));
         term.cursor_line();
+        term.read_screen(READING);
         let size = term.size();
         for row in 0..size.rows {
             let line = term.row(row.into());

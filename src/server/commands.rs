@@ -121,6 +121,7 @@ impl Server {
                 self.close_panes(&ids, how, "end the workspace", Command::Quit(SURE), target);
             }
             Command::CopyMode { page_up } => self.enter_copy_mode(target, page_up),
+            Command::QuickSelect => self.quick_select(target),
             Command::CopyOutput => self.copy_output(id)?,
             Command::Paste if self.clipboard.is_empty() => {
                 self.windows.notices().tell("nothing has been copied")
@@ -291,6 +292,15 @@ impl Server {
         if let Some(copy) = copy.filter(|_| page_up) {
             copy.page_up();
         }
+    }
+
+    fn quick_select(&mut self, target: Target) {
+        if let Some(window) = self.windows.get_mut(target.window) {
+            window
+                .view_mut()
+                .quick_select(target.terminal, &self.workspace, &self.terminals);
+        }
+        super::aside::start_searches(self, target.window);
     }
 
     fn copy_output(&mut self, id: TerminalId) -> Done {

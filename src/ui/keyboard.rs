@@ -58,6 +58,10 @@ impl View {
             Layer::Numbers(_) if !cancels(key) => {
                 self.terminal_key(self.viewpoint.focus(workspace)?, event)
             }
+            Layer::Help(filter) => {
+                self.help_key(filter, key);
+                None
+            }
             _ if cancels(key) => None,
             Layer::Picker(picker) if accepts(key) => picker.chosen().cloned().map(Action::Visit),
             Layer::Picker(mut picker) => {
@@ -68,11 +72,7 @@ impl View {
             _ if key.printable() == Some('q') => None,
             Layer::Agents(selected) if accepts(key) => Some(go_to_agent(&selected?)),
             Layer::Agents(selected) => self.agents_key(selected, key, workspace),
-            layer => {
-                self.scroll = self.scroll.saturating_add_signed(rows_for(key));
-                self.layer = layer;
-                None
-            }
+            Layer::Prompt(_) | Layer::Numbers(_) => None,
         }
     }
 
@@ -95,6 +95,7 @@ impl View {
                 |filter| filter.insert(&String::from_utf8_lossy(&bytes)),
                 &self.board,
             ),
+            (Layer::Help(filter), _) => filter.paste(&String::from_utf8_lossy(&bytes)),
             (Layer::Terminal, Some(copy)) => {
                 copy.change_query(|editor| editor.insert(&String::from_utf8_lossy(&bytes)))
             }
@@ -152,18 +153,21 @@ impl View {
 
     /// The searches that should start now. Each must come back to `finish_search`.
     pub fn take_searches(&mut self) -> Vec<(TerminalId, Search)> {
-        let due = self
-            .copies
-            .iter_mut()
-            .filter_map(|(id, copy)| Some((*id, copy.take_search()?)));
-        let searches: Vec<_> = due.collect();
-        self.searches_running += searches.len();
+        let mut searches: Vec<(TerminalId, Search)> = Vec::new();
+        for (id, copy) in &mut self.copies {
+            while let Some(search) = copy.take_search() {
+                self.searches_running += usize::from(search.holds_input());
+                searches.push((*id, search));
+            }
+        }
         searches
     }
 
     /// Nothing was `found` if the search failed.
     pub fn finish_search(&mut self, id: TerminalId, found: Option<Found>) -> Option<Action> {
-        self.searches_running = self.searches_running.saturating_sub(1);
+        if found.as_ref().is_none_or(Found::held_input) {
+            self.searches_running = self.searches_running.saturating_sub(1);
+        }
         let copy = self.copies.get_mut(&id)?;
         let outcome = found.map_or(Outcome::Leave, |found| copy.finish_search(found));
         self.follow_copy_mode(id, outcome)
@@ -176,15 +180,32 @@ impl View {
 
     fn follow_copy_mode(&mut self, id: TerminalId, outcome: Outcome) -> Option<Action> {
         self.dirty = true;
-        let copy = self
-            .copies
-            .get(&id)
-            .filter(|_| outcome == Outcome::CopyAndLeave);
-        let copied = copy.and_then(|copy| copy.selected_text());
-        if outcome != Outcome::Stay {
+        if !matches!(
+            outcome,
+            Outcome::Stay | Outcome::NothingToLabel { leaves: false }
+        ) {
             self.leave_copy_mode(id);
         }
-        copied.map(Action::Copy)
+        match outcome {
+            Outcome::Stay | Outcome::Leave => None,
+            Outcome::CopyAndLeave(text) => Some(Action::Copy(text)),
+            Outcome::NothingToLabel { .. } => Some(Action::Mistake(
+                "this pane shows no URL, path or hash".into(),
+            )),
+        }
+    }
+
+    /// Labels what can be copied from a terminal's view. The search for that is left to `take_searches`.
+    pub fn quick_select(
+        &mut self,
+        id: TerminalId,
+        workspace: &Workspace,
+        terms: &dyn super::Terms,
+    ) {
+        let was_in_copy_mode: bool = self.copies.contains_key(&id);
+        if let Some(copy) = self.copy_mode(id, workspace, terms) {
+            copy.quick_select(was_in_copy_mode);
+        }
     }
 
     fn prompt_key(&mut self, mut prompt: Prompt, key: Key) -> Option<Action> {

@@ -6,6 +6,7 @@ mod decode;
 mod draw;
 mod editor;
 pub mod facts;
+mod help;
 mod keyboard;
 mod keymap;
 mod mouse;
@@ -85,7 +86,7 @@ enum Layer {
     /// The digits typed so far.
     Numbers(String),
     Picker(picker::Picker),
-    Help,
+    Help(help::Filter),
     /// The selection is by name, so that an agent that connects cannot slip under it.
     Agents(Option<Grantee>),
 }
@@ -292,7 +293,7 @@ impl View {
     }
 
     pub fn show_help(&mut self) {
-        self.open(Layer::Help);
+        self.open(Layer::Help(help::Filter::default()));
     }
 
     /// Opens the panel on the `chosen` agent, or the one that the status bar last named, or the first.
@@ -319,7 +320,7 @@ impl View {
     fn has_panel(&self) -> bool {
         matches!(
             self.layer,
-            Layer::Agents(_) | Layer::Picker(_) | Layer::Help
+            Layer::Agents(_) | Layer::Picker(_) | Layer::Help(_)
         )
     }
 

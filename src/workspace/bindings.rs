@@ -3,7 +3,7 @@
 use crate::config::Config;
 use crate::keys::{Key, KeyCode};
 
-const BUILT_IN: [(&str, &str); 50] = [
+const BUILT_IN: [(&str, &str); 51] = [
     ("c", "new-tab"),
     ("%", "split right"),
     ("\"", "split down"),
@@ -45,6 +45,7 @@ const BUILT_IN: [(&str, &str); 50] = [
     ("pageup", "copy-mode -u"),
     ("]", "paste"),
     ("y", "copy-output"),
+    ("f", "quick-select"),
     (":", "prompt"),
     ("?", "help"),
     ("R", "reload"),

@@ -107,6 +107,8 @@ commands! {
     /// End the workspace
     #[command(alias = "kill-session")]
     Any => Quit(Closing),
+    /// Label the URLs, paths and hashes in view, and copy the one whose label is typed
+    Any => QuickSelect,
     /// Scroll, search and copy history
     Any => CopyMode {
         /// Start a page up

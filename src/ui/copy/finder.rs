@@ -3,10 +3,10 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Weak;
 
 use regex::{Regex, RegexBuilder};
 
+use super::job::Ticket;
 use crate::term::{History, Position, cells_of};
 
 /// A move to the nearest match.
@@ -16,23 +16,59 @@ pub(super) struct Jump {
     /// The top of the view that it starts from.
     pub top: Position,
     pub backwards: bool,
+    /// 1 is the nearest match, 2 the one after it.
+    pub count: usize,
 }
 
-pub struct Search {
-    pub(super) document: History,
-    pub(super) pattern: String,
-    pub(super) jump: Option<Jump>,
+pub(super) struct Finder {
+    pub document: History,
+    pub pattern: String,
+    pub jump: Option<Jump>,
     /// Matches are marked within `reach` lines of the one jumped to, or else of this line.
-    pub(super) around: u64,
-    pub(super) reach: u64,
-    /// Alive for as long as the result is wanted.
-    pub(super) ticket: Weak<()>,
+    pub around: u64,
+    pub reach: u64,
 }
 
-pub struct Found {
-    pub(super) ticket: Weak<()>,
-    pub(super) place: Option<Position>,
-    pub(super) marked: Marked,
+pub(super) struct Finding {
+    pub place: Option<Position>,
+    pub marked: Marked,
+}
+
+/// How many matches the whole document has, and where.
+pub(super) struct Tally {
+    first_line: u64,
+    /// For each line, the number of matches above it.
+    above: Vec<usize>,
+    total: usize,
+}
+
+impl Tally {
+    pub fn count(document: &History, pattern: &str, ticket: &Ticket) -> Self {
+        let mut tally = Self {
+            first_line: document.first(),
+            above: Vec::new(),
+            total: 0,
+        };
+        let Some(regex) = compile(pattern) else {
+            return tally;
+        };
+        for line in (document.first()..document.end()).take_while(|_| ticket.is_wanted()) {
+            tally.above.push(tally.total);
+            let found = regex.find_iter(document.text(line));
+            tally.total += found.filter(|found| !found.is_empty()).count();
+        }
+        tally
+    }
+
+    pub fn total(&self) -> usize {
+        self.total
+    }
+
+    pub fn above(&self, line: u64) -> Option<usize> {
+        self.above
+            .get(line.checked_sub(self.first_line)? as usize)
+            .copied()
+    }
 }
 
 /// The columns of each match in some lines.
@@ -42,12 +78,12 @@ pub(super) struct Marked {
     pub columns: BTreeMap<u64, Vec<Range<usize>>>,
 }
 
-impl Search {
+impl Finder {
     /// Searches to the end, or until the result is no longer wanted.
-    pub fn run(self) -> Found {
+    pub fn run(self, ticket: &Ticket) -> Finding {
         let regex = compile(&self.pattern);
         let place = match (&regex, self.jump) {
-            (Some(regex), Some(jump)) => self.nearest(regex, jump),
+            (Some(regex), Some(jump)) => self.destination(regex, jump, ticket),
             _ => None,
         };
         let middle = place.map_or(self.around, |place| place.line);
@@ -55,26 +91,38 @@ impl Search {
         let lines = first..(middle + self.reach).min(self.document.end());
         let mut columns = BTreeMap::new();
         if let Some(regex) = &regex {
-            for line in lines.clone().take_while(|_| self.is_wanted()) {
+            for line in lines.clone().take_while(|_| ticket.is_wanted()) {
                 columns.insert(line, matches(regex, self.document.text(line)));
             }
         }
-        Found {
-            ticket: self.ticket,
+        Finding {
             place,
             marked: Marked { lines, columns },
         }
     }
 
-    fn is_wanted(&self) -> bool {
-        self.ticket.strong_count() > 0
+    /// However large the count, it goes round the document at most twice.
+    fn destination(&self, regex: &Regex, jump: Jump, ticket: &Ticket) -> Option<Position> {
+        let first: Position = self.nearest(regex, jump, ticket)?;
+        let mut from: Position = first;
+        let mut left: usize = jump.count - 1;
+        let mut taken: usize = 0;
+        while left > 0 {
+            from = self.nearest(regex, Jump { from, ..jump }, ticket)?;
+            left -= 1;
+            taken += 1;
+            if from == first {
+                left %= taken;
+            }
+        }
+        Some(from)
     }
 
     /// The start of the nearest match, round the end if need be.
-    fn nearest(&self, regex: &Regex, jump: Jump) -> Option<Position> {
+    fn nearest(&self, regex: &Regex, jump: Jump, ticket: &Ticket) -> Option<Position> {
         let first = self.document.first();
         let count = self.document.end() - first;
-        for distance in (0..=count).take_while(|_| self.is_wanted()) {
+        for distance in (0..=count).take_while(|_| ticket.is_wanted()) {
             let ahead = if jump.backwards {
                 count - distance
             } else {

@@ -1,17 +1,26 @@
 //! Copy mode: a terminal's history and screen, held still for scrolling, searching and selecting.
 
+mod errand;
 mod finder;
+mod job;
 mod keys;
+mod labels;
 mod motion;
+mod rectangle;
 mod search;
+mod seek;
+mod targets;
 
+use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::Arc;
 
-pub use finder::{Found, Search};
+pub use job::{Found, Search};
 pub use keys::{KEYS, Outcome};
 pub use search::Query;
 
 use crate::geometry::{Point, Size};
+use crate::keys::Key;
 use crate::term::{DefaultColors, Flags, History, Line, Position, Style, Term};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +28,7 @@ pub enum Unit {
     Grapheme,
     Word,
     Line,
+    Rectangle,
 }
 
 pub struct CopyMode {
@@ -31,7 +41,15 @@ pub struct CopyMode {
     live_top: Position,
     cursor: Position,
     anchor: Option<(Position, Unit)>,
-    prompts: Vec<Position>,
+    /// The column in its row that `$` went to. While the cursor keeps it, a rectangle takes whole ends of rows.
+    end_column: Option<usize>,
+    prompts: Arc<[Position]>,
+    partial: keys::Partial,
+    last_seek: Option<seek::Seek>,
+    sent: Option<errand::Sent>,
+    /// Keys that were pressed while a search was under way, and must act after it.
+    later_keys: VecDeque<Key>,
+    labels: Option<labels::Labels>,
     searching: search::Searching,
     pub query: Option<Query>,
     /// It was entered with the wheel, and scrolling back down leaves it.
@@ -57,13 +75,35 @@ impl CopyMode {
             live_top: top,
             cursor,
             anchor: None,
+            end_column: None,
             prompts,
+            partial: keys::Partial::default(),
+            last_seek: None,
+            sent: None,
+            later_keys: VecDeque::new(),
+            labels: None,
             searching: search::Searching::default(),
             query: None,
             by_wheel: false,
         };
         mode.resize(size);
         mode
+    }
+
+    /// The text, the view and the selection, for another thread to work on.
+    fn snapshot(&self) -> Self {
+        Self {
+            document: self.document.clone(),
+            prompts: Arc::clone(&self.prompts),
+            partial: keys::Partial::default(),
+            last_seek: None,
+            sent: None,
+            later_keys: VecDeque::new(),
+            labels: None,
+            searching: search::Searching::default(),
+            query: None,
+            ..*self
+        }
     }
 
     pub fn resize(&mut self, size: Size) {
@@ -174,12 +214,39 @@ impl CopyMode {
         self.top >= self.live_top
     }
 
-    /// How many lines up the view is, and how far it could go.
-    pub fn depth(&self) -> (u64, u64) {
-        (
-            self.live_top.line.saturating_sub(self.top.line),
-            self.live_top.line - self.document.first(),
-        )
+    /// From the start of the first row in view to the end of the last.
+    fn shown(&self) -> Range<Position> {
+        let mut end: Position = self.top;
+        for (start, row) in self.rows_from(self.top).take(self.size.rows.into()) {
+            end = Position {
+                column: start.column + row.width(),
+                ..start
+            };
+        }
+        self.top..end
+    }
+
+    /// For the pane's title: how many lines up the view is and how far it could go, the count of
+    /// matches, and the keys of an unfinished command.
+    pub fn badge(&self) -> String {
+        if self.labels.is_some() {
+            return "quick select".to_owned();
+        }
+        let up: u64 = self.live_top.line.saturating_sub(self.top.line);
+        let most: u64 = self.live_top.line - self.document.first();
+        let mut parts: Vec<String> = vec![format!("copy {up}/{most}")];
+        parts.extend(self.match_count());
+        parts.extend(self.partial.spelled());
+        parts.join(", ")
+    }
+
+    /// The keys that matter most now, for the status bar.
+    pub fn hint(&self) -> &'static str {
+        if self.labels.is_some() {
+            "type a label to copy  q leave "
+        } else {
+            "? search  v select  y copy  q leave "
+        }
     }
 
     pub fn point_at(&mut self, point: Point) {
@@ -192,6 +259,8 @@ impl CopyMode {
 
     pub fn select(&mut self, unit: Option<Unit>) {
         self.anchor = unit.map(|unit| (self.cursor, unit));
+        self.end_column = None;
+        self.labels = None;
     }
 
     pub fn has_selection(&self) -> bool {
@@ -199,7 +268,7 @@ impl CopyMode {
     }
 
     fn selection(&self) -> Option<Range<Position>> {
-        let (anchor, unit) = self.anchor?;
+        let (anchor, unit) = self.anchor.filter(|(_, unit)| *unit != Unit::Rectangle)?;
         Some(
             self.extent(anchor.min(self.cursor), unit).start
                 ..self.extent(anchor.max(self.cursor), unit).end,
@@ -207,13 +276,21 @@ impl CopyMode {
     }
 
     pub fn selected_text(&self) -> Option<String> {
+        if let Some(rectangle) = self.rectangle() {
+            return Some(self.text_in(&rectangle));
+        }
         let Range { start, end } = self.selection()?;
         Some(self.document.copy(start, end))
     }
 
-    /// The rows to show, and where the cursor is among them. Matches are drawn in `found`.
+    /// The rows to show, and where the cursor is among them. Matches and labels are drawn in `found`.
     pub fn draw(&self, found: Style) -> (Vec<Line>, Point) {
         let (selection, cursor_row) = (self.selection(), self.row_start(self.cursor));
+        let rectangle: Option<rectangle::Rectangle> = self.rectangle();
+        let invert = |style: Style| Style {
+            flags: style.flags ^ Flags::INVERSE,
+            ..style
+        };
         let (mut rows, mut cursor) = (Vec::new(), Point::default());
         for (start, mut row) in self.rows_from(self.top).take(self.size.rows.into()) {
             let in_row = |column: usize| column.saturating_sub(start.column);
@@ -241,10 +318,17 @@ impl CopyMode {
                     usize::MAX
                 };
                 row.pad(1, Style::PLAIN);
-                row.restyle(from..to, |style| Style {
-                    flags: style.flags ^ Flags::INVERSE,
-                    ..style
-                });
+                row.restyle(from..to, invert);
+            }
+            if let Some(columns) = rectangle
+                .as_ref()
+                .and_then(|rectangle| rectangle.columns_in(start, &row))
+            {
+                row.pad(columns.end.min(self.size.columns.into()), Style::PLAIN);
+                row.restyle(columns, invert);
+            }
+            if let Some(labels) = &self.labels {
+                labels.draw(&mut row, start, self.top, found);
             }
             if start == cursor_row {
                 let column = in_row(self.cursor.column).min(usize::from(self.size.columns) - 1);

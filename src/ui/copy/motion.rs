@@ -5,13 +5,18 @@ use std::ops::Range;
 use super::{CopyMode, Unit};
 use crate::term::{Position, clusters, columns_of};
 
-/// How many lines a word motion looks through.
-const WORD_SEARCH: usize = 1000;
+/// Where one word ends and the next begins.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Breaks {
+    AtPunctuation,
+    AtBlanks,
+}
 
 /// Graphemes of one class make a word. Paths and addresses count as one.
-fn class(grapheme: &str) -> u8 {
+fn class(grapheme: &str, breaks: Breaks) -> u8 {
     match grapheme.chars().next() {
         Some(' ') | None => 0,
+        _ if breaks == Breaks::AtBlanks => 1,
         Some(c) if c.is_alphanumeric() || "_-./~@:%+#?&=".contains(c) => 1,
         _ => 2,
     }
@@ -19,18 +24,18 @@ fn class(grapheme: &str) -> u8 {
 
 impl CopyMode {
     /// The columns and class of each grapheme in a line.
-    fn graphemes(&self, line: u64) -> Vec<(Range<usize>, u8)> {
+    fn graphemes(&self, line: u64, breaks: Breaks) -> Vec<(Range<usize>, u8)> {
         let mut graphemes = Vec::new();
         let mut column = 0;
         for (grapheme, width) in clusters(self.document.text(line)) {
-            graphemes.push((column..column + width, class(grapheme)));
+            graphemes.push((column..column + width, class(grapheme, breaks)));
             column += width;
         }
         graphemes
     }
 
-    fn words(&self, line: u64) -> Vec<Range<Position>> {
-        let graphemes = self.graphemes(line);
+    fn words(&self, line: u64, breaks: Breaks) -> Vec<Range<Position>> {
+        let graphemes = self.graphemes(line, breaks);
         let words = graphemes
             .chunk_by(|a, b| a.1 == b.1)
             .filter(|word| word[0].1 != 0);
@@ -51,9 +56,9 @@ impl CopyMode {
     pub(super) fn extent(&self, at: Position, unit: Unit) -> Range<Position> {
         let column = |column: usize| Position { column, ..at };
         match unit {
-            Unit::Grapheme => {
+            Unit::Grapheme | Unit::Rectangle => {
                 let found = self
-                    .graphemes(at.line)
+                    .graphemes(at.line, Breaks::AtPunctuation)
                     .into_iter()
                     .find(|(columns, _)| columns.contains(&at.column));
                 found.map_or(at..column(at.column + 1), |(columns, _)| {
@@ -62,7 +67,7 @@ impl CopyMode {
             }
             Unit::Word => {
                 let word = self
-                    .words(at.line)
+                    .words(at.line, Breaks::AtPunctuation)
                     .into_iter()
                     .find(|word| word.contains(&at));
                 word.unwrap_or_else(|| self.extent(at, Unit::Grapheme))
@@ -126,19 +131,37 @@ impl CopyMode {
 
     pub(super) fn first_word(&mut self) {
         self.cursor = self
-            .words(self.cursor.line)
+            .words(self.cursor.line, Breaks::AtPunctuation)
             .first()
             .map_or(self.cursor, |word| word.start);
     }
 
     pub(super) fn line_end(&mut self) {
         self.cursor = self.before(self.extent(self.cursor, Unit::Line).end);
+        self.end_column = Some(self.column_in_row(self.cursor));
     }
 
-    pub(super) fn next_word(&mut self, to_end: bool) {
-        let words = (self.cursor.line..self.document.end())
-            .take(WORD_SEARCH)
-            .flat_map(|line| self.words(line));
+    /// Goes to the line with this number, counting the oldest as 1.
+    pub(super) fn go_to_line(&mut self, number: usize) {
+        let line: u64 = self.document.first().saturating_add(number as u64 - 1);
+        self.cursor = self.within(Position::start_of(line));
+    }
+
+    /// Goes to a row of the view, or to the nearest that there is.
+    pub(super) fn go_to_row(&mut self, row: usize) {
+        let row: isize = (row as isize).min(self.page() - 1);
+        self.cursor = self.step(self.top, row);
+    }
+
+    pub(super) fn swap_ends(&mut self) {
+        if let Some((anchor, _)) = &mut self.anchor {
+            std::mem::swap(anchor, &mut self.cursor);
+        }
+    }
+
+    pub(super) fn next_word(&mut self, to_end: bool, breaks: Breaks) {
+        let words =
+            (self.cursor.line..self.document.end()).flat_map(|line| self.words(line, breaks));
         let mut stops = words.map(|word| {
             if to_end {
                 self.before(word.end)
@@ -151,12 +174,10 @@ impl CopyMode {
             .unwrap_or(self.cursor);
     }
 
-    pub(super) fn previous_word(&mut self) {
-        let lines = (self.document.first()..=self.cursor.line)
-            .rev()
-            .take(WORD_SEARCH);
+    pub(super) fn previous_word(&mut self, breaks: Breaks) {
+        let lines = (self.document.first()..=self.cursor.line).rev();
         let mut starts = lines
-            .flat_map(|line| self.words(line).into_iter().rev())
+            .flat_map(|line| self.words(line, breaks).into_iter().rev())
             .map(|word| word.start);
         self.cursor = starts
             .find(|start| *start < self.cursor)

@@ -1,13 +1,13 @@
 //! Searching in copy mode, as the pattern is typed. Copy mode only says what is to be searched,
 //! with `take_search`, and is told the result with `finish_search`.
 
-use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::Arc;
 
-use super::finder::{Found, Jump, Marked, Search};
-use super::{CopyMode, Outcome};
+use super::finder::{Finder, Finding, Jump, Marked, Tally};
+use super::job::{Claim, Job, Search, Ticket};
+use super::{CopyMode, Unit};
 use crate::keys::Key;
+use crate::term::Position;
 use crate::ui::editor::{self, Editor};
 
 /// Matches are marked this many pages each way, so that scrolling seldom has to wait for them.
@@ -27,28 +27,53 @@ pub(super) struct Searching {
     downwards: bool,
     /// The move that waits for a search.
     jump: Option<Jump>,
-    /// Keys that were pressed after that move was asked for, and must act after it.
-    later_keys: VecDeque<Key>,
-    /// The ticket of the search that is running. Dropping it stops that search.
-    running: Option<Arc<()>>,
+    /// The search that is running. Dropping this stops it.
+    running: Option<Claim>,
     marked: Marked,
+    counting: Counting,
+}
+
+#[derive(Default)]
+enum Counting {
+    #[default]
+    NotBegun,
+    Running(Claim),
+    Done(Tally),
+}
+
+impl Searching {
+    fn set_pattern(&mut self, pattern: String) {
+        if self.pattern != pattern {
+            self.pattern = pattern;
+            self.counting = Counting::NotBegun;
+        }
+    }
+
+    pub fn is_jumping(&self) -> bool {
+        self.jump.is_some()
+    }
+
+    pub fn give_up(&mut self) {
+        (self.jump, self.running) = (None, None);
+    }
 }
 
 impl CopyMode {
-    pub(super) fn begin_search(&mut self, backwards: bool) {
+    pub(super) fn begin_search(&mut self, backwards: bool, count: Option<usize>) {
         self.searching.downwards = !backwards;
         self.query = Some(Query {
             editor: Editor::default(),
             found: true,
-            origin: self.jump_from_here(backwards),
+            origin: self.jump_from_here(backwards, count),
         });
     }
 
-    fn jump_from_here(&self, backwards: bool) -> Jump {
+    fn jump_from_here(&self, backwards: bool, count: Option<usize>) -> Jump {
         Jump {
             from: self.cursor,
             top: self.top,
             backwards,
+            count: count.unwrap_or(1),
         }
     }
 
@@ -77,7 +102,7 @@ impl CopyMode {
         };
         edit(&mut query.editor);
         let origin = query.origin;
-        self.searching.pattern = query.editor.text();
+        self.searching.set_pattern(query.editor.text());
         if self.searching.pattern.is_empty() {
             query.found = true;
             (self.top, self.cursor) = (origin.top, origin.from);
@@ -87,8 +112,25 @@ impl CopyMode {
     }
 
     /// Goes to the next match in the direction of the search, or in the other.
-    pub(super) fn search_again(&mut self, reversed: bool) {
-        self.ask_for(self.jump_from_here(self.searching.downwards == reversed));
+    pub(super) fn search_again(&mut self, reversed: bool, count: Option<usize>) {
+        self.ask_for(self.jump_from_here(self.searching.downwards == reversed, count));
+    }
+
+    /// Searches for the word under the cursor.
+    pub(super) fn search_for_word(&mut self, backwards: bool, count: Option<usize>) {
+        let place: Range<Position> = self.extent(self.cursor, Unit::Word);
+        let word: String = self.document.copy(place.start, place.end);
+        if word.trim().is_empty() {
+            return;
+        }
+        let edge = |is_letter: bool| if is_letter { r"\b" } else { "" };
+        let before: &str = edge(word.starts_with(char::is_alphanumeric));
+        let after: &str = edge(word.ends_with(char::is_alphanumeric));
+        self.searching
+            .set_pattern(format!("{before}{}{after}", regex::escape(&word)));
+        self.searching.downwards = !backwards;
+        self.cursor = place.start;
+        self.search_again(false, count);
     }
 
     fn ask_for(&mut self, jump: Jump) {
@@ -97,24 +139,7 @@ impl CopyMode {
         searching.running = None;
     }
 
-    /// Keeps a key for later if a search has yet to move the cursor, and says whether it did.
-    /// A key that cancels gives up that search instead.
-    pub(super) fn put_off(&mut self, key: Key) -> bool {
-        let searching = &mut self.searching;
-        if searching.jump.is_none() {
-            return false;
-        }
-        if editor::cancels(key) {
-            (searching.jump, searching.running) = (None, None);
-            searching.later_keys.clear();
-            return false;
-        }
-        searching.later_keys.push_back(key);
-        true
-    }
-
-    /// The search that should start now, if any. Ask after each input and each `finish_search`.
-    pub fn take_search(&mut self) -> Option<Search> {
+    pub(super) fn take_finder(&mut self) -> Option<Search> {
         let searching = &mut self.searching;
         let page = u64::from(self.size.rows);
         let last_shown = (self.top.line + page).min(self.document.end()) - 1;
@@ -124,21 +149,48 @@ impl CopyMode {
         if !is_needed || searching.running.is_some() {
             return None;
         }
-        Some(Search {
+        let finder = Finder {
             document: self.document.clone(),
             pattern: searching.pattern.clone(),
             jump: searching.jump,
             around: searching.jump.map_or(self.top, |jump| jump.top).line,
             reach: MARKED_PAGES * page,
-            ticket: Arc::downgrade(searching.running.insert(Arc::new(()))),
-        })
+        };
+        let claim: &Claim = searching.running.insert(Claim::default());
+        Some(Search::new(Job::Find(finder), claim))
     }
 
-    /// Takes a search's result, unless a newer search has replaced it, and acts on the keys that waited for it.
-    pub fn finish_search(&mut self, found: Found) -> Outcome {
-        let is_current = |ticket: &mut Arc<()>| found.ticket.ptr_eq(&Arc::downgrade(ticket));
-        if self.searching.running.take_if(is_current).is_none() {
-            return Outcome::Stay;
+    /// Matches are counted once the cursor has reached one, so that counting delays nothing.
+    pub(super) fn take_count(&mut self) -> Option<Search> {
+        let searching = &mut self.searching;
+        let is_due: bool = matches!(searching.counting, Counting::NotBegun);
+        if !is_due || searching.pattern.is_empty() || searching.is_jumping() {
+            return None;
+        }
+        let job = Job::Count {
+            document: self.document.clone(),
+            pattern: searching.pattern.clone(),
+        };
+        let claim = Claim::default();
+        let search = Search::new(job, &claim);
+        searching.counting = Counting::Running(claim);
+        Some(search)
+    }
+
+    pub(super) fn finish_count(&mut self, tally: Tally, ticket: &Ticket) {
+        if matches!(&self.searching.counting, Counting::Running(claim) if claim.is_for(ticket)) {
+            self.searching.counting = Counting::Done(tally);
+        }
+    }
+
+    pub(super) fn finish_finder(&mut self, found: Finding, ticket: &Ticket) {
+        if self
+            .searching
+            .running
+            .take_if(|claim| claim.is_for(ticket))
+            .is_none()
+        {
+            return;
         }
         self.searching.marked = found.marked;
         if let Some(jump) = self.searching.jump.take() {
@@ -148,13 +200,35 @@ impl CopyMode {
                 query.found = found.place.is_some();
             }
         }
-        for key in std::mem::take(&mut self.searching.later_keys) {
-            let outcome = self.press(key);
-            if outcome != Outcome::Stay {
-                return outcome;
-            }
-        }
-        Outcome::Stay
+    }
+
+    /// Which of its line's matches the cursor is on.
+    fn match_index(&self) -> Option<usize> {
+        let matches: &[Range<usize>] = self.matches(self.cursor.line);
+        matches
+            .iter()
+            .position(|columns| columns.contains(&self.cursor.column))
+    }
+
+    /// The text of the match that the cursor is on.
+    pub(super) fn matched_text(&self) -> Option<String> {
+        let line: u64 = self.cursor.line;
+        let columns: &Range<usize> = &self.matches(line)[self.match_index()?];
+        let at = |column: usize| Position { line, column };
+        Some(self.document.copy(at(columns.start), at(columns.end)))
+    }
+
+    /// As in "match 3 of 17", once they have been counted.
+    pub(super) fn match_count(&self) -> Option<String> {
+        let Counting::Done(tally) = &self.searching.counting else {
+            return None;
+        };
+        let total: usize = tally.total();
+        Some(match (tally.above(self.cursor.line), self.match_index()) {
+            (Some(above), Some(index)) => format!("match {} of {total}", above + index + 1),
+            _ if total == 1 => "1 match".to_owned(),
+            _ => format!("{total} matches"),
+        })
     }
 
     /// Scrolls only if the cursor is out of view.
@@ -179,6 +253,7 @@ impl CopyMode {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ui::copy::Outcome;
 
     fn search_here(mode: &mut CopyMode) {
         while let Some(search) = mode.take_search() {
@@ -215,8 +290,7 @@ mod tests {
         assert_eq!(mode.cursor.line, 500);
         assert_eq!(finish(&mut mode), Outcome::Stay);
         assert_eq!(mode.cursor.line, 19);
-        assert_eq!(finish(&mut mode), Outcome::CopyAndLeave);
-        assert_eq!(mode.selected_text().unwrap(), "é18 x");
+        assert_eq!(finish(&mut mode), Outcome::CopyAndLeave("é18 x".into()));
     }
 
     #[test]
@@ -239,6 +313,27 @@ mod tests {
         let mut mode = pressing("? x enter g");
         search_here(&mut mode);
         assert_eq!(mode.matches(1).first(), Some(&(3..4)));
+    }
+
+    #[test]
+    fn keys_that_can_go_far_do_nothing_until_their_search_has_run() {
+        for keys in ["9 9 9 9 9 9 9 9 k", "b", "F x", "%", "V g y"] {
+            let mut mode = pressing(keys);
+            assert!(mode.is_waiting(), "{keys}");
+            assert!(mode.take_search().unwrap().holds_input());
+            mode.press("escape".parse().unwrap());
+            assert!(!mode.is_waiting(), "{keys}");
+        }
+    }
+
+    #[test]
+    fn no_key_waits_for_the_count_of_matches() {
+        let mut mode = pressing("? x enter");
+        finish(&mut mode);
+        let count = mode.take_search().unwrap();
+        assert!(!count.holds_input() && !mode.is_waiting());
+        mode.finish_search(count.run());
+        assert_eq!(mode.match_count().unwrap(), "match 500 of 500");
     }
 
     #[test]

@@ -149,7 +149,7 @@ impl View {
         let size = canvas.scene.size;
         let is_whole = area.right() <= canvas.scene.sidebar.unwrap_or(size.columns)
             && area.top + 1 < size.rows;
-        let scrolled = self.copies.get(&id).map(|copy| copy.depth());
+        let scrolled = self.copies.get(&id).map(|copy| copy.badge());
         if canvas.title(id, area, scrolled) && is_whole {
             canvas.marked.push(id);
         }

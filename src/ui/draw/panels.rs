@@ -81,8 +81,9 @@ impl View {
                 &self.agents,
                 selected.as_ref(),
             ),
-            Layer::Help => self.help(
-                empty(" Keys and commands ", " ↑↓ PgDn scroll  q close "),
+            Layer::Help(filter) => self.help(
+                empty(" Keys and commands ", " ↑↓ PgDn scroll  / filter  q close "),
+                &filter.words(),
                 canvas,
             ),
             _ => return,
@@ -99,12 +100,8 @@ impl View {
         let left = (canvas.columns() - width) / 2;
         let area = Area {
             left: left as u16,
-            // The agents panel grows downwards, so that its rows stay where they are.
-            top: if self.shows_agents() {
-                u16::from(available > 8)
-            } else {
-                (available - height).div_ceil(2) as u16
-            },
+            // A panel grows and shrinks at its bottom, so that its rows stay where they are.
+            top: u16::from(available > 8),
             width: width as u16,
             height: height as u16,
         };
@@ -136,7 +133,7 @@ impl View {
         ));
     }
 
-    fn help(&self, mut panel: Panel, canvas: &Canvas<'_>) -> Panel {
+    fn help(&self, mut panel: Panel, words: &[String], canvas: &Canvas<'_>) -> Panel {
         let (theme, commands) = (canvas.theme, command::describe());
         let entry = |panel: &mut Panel, keys: &str, about: &str| {
             let indent = (panel.width / 4).min(21);
@@ -153,29 +150,49 @@ impl View {
             );
             pieces.for_each(|piece| panel.add(indent + 1, piece, Style::new()));
         };
-        panel.heading(
-            &format!("After the prefix, {}", short_name(self.keymap.prefix())),
-            theme.strong,
-        );
+        // A heading is added with the first of its entries that has all the words.
+        let admit = |panel: &mut Panel, heading: &mut Option<String>, name: &str, about: &str| {
+            let text: String = format!("{name} {about}").to_lowercase();
+            let is_listed: bool = words.iter().all(|word| text.contains(word));
+            if let Some(heading) = heading.take_if(|_| is_listed) {
+                panel.heading(&heading, theme.strong);
+            }
+            is_listed
+        };
+        let mut heading = Some(format!(
+            "After the prefix, {}",
+            short_name(self.keymap.prefix())
+        ));
         for binding in self.keymap.all() {
             let about = commands
                 .iter()
                 .find(|command| command.name == binding.command)
                 .map(|command| format!(": {}", command.about));
-            entry(
-                &mut panel,
-                &binding.key.to_string(),
-                &format!("{}{}", binding.command, about.unwrap_or_default()),
-            );
+            let key: String = binding.key.to_string();
+            let about: String = format!("{}{}", binding.command, about.unwrap_or_default());
+            if admit(&mut panel, &mut heading, &key, &about) {
+                entry(&mut panel, &key, &about);
+            }
         }
-        panel.heading("In copy mode", theme.strong);
+        heading = Some("In copy mode, where a number first repeats a motion".to_owned());
         for (keys, about, _) in copy::KEYS {
-            entry(&mut panel, keys, about);
+            if admit(&mut panel, &mut heading, keys, about) {
+                entry(&mut panel, keys, about);
+            }
         }
-        panel.heading("At the : prompt", theme.strong);
+        heading = Some("At the : prompt".to_owned());
         for command in &commands {
-            panel.add(1, &command.usage, Style::new());
-            panel.add(5, &command.about, theme.quiet);
+            if admit(&mut panel, &mut heading, &command.usage, &command.about) {
+                panel.add(1, &command.usage, Style::new());
+                panel.add(5, &command.about, theme.quiet);
+            }
+        }
+        if panel.rows.is_empty() {
+            panel.add(
+                0,
+                "Nothing matches. Esc lists everything again.",
+                Style::new(),
+            );
         }
         panel
     }

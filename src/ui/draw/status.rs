@@ -124,6 +124,7 @@ impl View {
             copy.and_then(|copy| Some((copy.search_label(), copy.query.as_ref()?))),
         ) {
             (Layer::Prompt(prompt), _) => field(prompt.label(), &prompt.editor, ""),
+            (Layer::Help(filter), _) => field("filter: ", filter.field()?, ""),
             (Layer::Confirm(question), _) => {
                 let question = text::fit(&question.text, canvas.columns().saturating_sub(8));
                 Some((
@@ -176,14 +177,14 @@ impl View {
         let room = columns - theme::width(&spans);
         let help = self.keymap.keys_for("help");
         let hint = |text: String| Span::styled(text, canvas.theme.quiet);
+        let copy = canvas.focus.and_then(|id| self.copies.get(&id));
+        let copy_hint: &str = copy.map_or("", |copy| copy.hint());
         let right = match notice {
             Some(notice) => Span::styled(
                 format!("{} ", text::fit(&notice.text, room.saturating_sub(2))),
                 Style::new().bold(),
             ),
-            None if canvas.focus.is_some_and(|id| self.copies.contains_key(&id)) => {
-                hint("? search  v select  y copy  q leave ".to_owned())
-            }
+            None if !copy_hint.is_empty() => hint(copy_hint.to_owned()),
             None if !elsewhere.is_empty() => Span::styled(
                 format!("{} ", text::fit(&elsewhere, room.saturating_sub(2))),
                 canvas.theme.strong,

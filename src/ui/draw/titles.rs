@@ -13,12 +13,7 @@ const BAR_CELLS: usize = 5;
 
 impl Canvas<'_> {
     /// Draws a pane's title. Says whether it shows the whole marker of a hold.
-    pub(super) fn title(
-        &mut self,
-        id: TerminalId,
-        area: Area,
-        scrolled: Option<(u64, u64)>,
-    ) -> bool {
+    pub(super) fn title(&mut self, id: TerminalId, area: Area, scrolled: Option<String>) -> bool {
         let (facts, theme, width) = (self.facts, self.theme, usize::from(area.width));
         let Some(terminal) = facts.terminals.get(&id) else {
             return false;
@@ -33,7 +28,6 @@ impl Canvas<'_> {
             .tab_of(id)
             .and_then(|tab| tab.zoomed())
             .map(|_| "zoomed".to_owned());
-        let scrolled = scrolled.map(|(up, most)| format!("copy {up}/{most}"));
         let flash = terminal.flash.clone().filter(|_| hold.is_none());
         let attention = terminal
             .attention
