@@ -146,6 +146,21 @@ fn a_character_is_found_on_a_later_row_of_a_wrapped_line_but_not_on_the_next_lin
 }
 
 #[test]
+fn motions_cross_a_line_too_long_to_be_kept_in_one_piece() {
+    let stage = stage_after(r"clear; printf '<%05000d> z\n' 0");
+    stage.window.wait_for("> z");
+    let zeros: String = "0".repeat(5000);
+    for (keys, expected) in [
+        ("vEy", format!("<{zeros}>")),
+        ("l4999lv4999hy", zeros.clone()),
+        ("fzvBy", format!("<{zeros}> z")),
+    ] {
+        stage.window.prefix(&format!("[k0{keys}"));
+        copied(&stage, &expected);
+    }
+}
+
+#[test]
 fn a_rectangle_takes_whole_graphemes_from_each_row() {
     let stage = stage_showing(r"abcdef\n中文字\n\nuvwxyz12\n0123");
     each_copies(

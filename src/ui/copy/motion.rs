@@ -98,13 +98,16 @@ impl CopyMode {
     }
 
     pub(super) fn left(&mut self) {
-        self.cursor = self.before(self.extent(self.cursor, Unit::Grapheme).start);
+        let at: Position = self.extent(self.cursor, Unit::Grapheme).start;
+        self.cursor = self.before(self.previous_piece(at).unwrap_or(at));
     }
 
     pub(super) fn right(&mut self) {
         let next = self.extent(self.cursor, Unit::Grapheme).end;
         if next.column < columns_of(self.document.text(next.line)) {
             self.cursor = next;
+        } else if let Some(start) = self.next_piece(next.line) {
+            self.cursor = start;
         }
     }
 
@@ -159,29 +162,64 @@ impl CopyMode {
         }
     }
 
+    /// The start of the next piece, if `line` is a piece of a longer line.
+    fn next_piece(&self, line: u64) -> Option<Position> {
+        let has_more: bool = line + 1 < self.document.end() && self.document.is_continued(line);
+        has_more.then(|| Position::start_of(line + 1))
+    }
+
+    /// The end of the piece before, if `at` is where a further piece of a long line starts.
+    fn previous_piece(&self, at: Position) -> Option<Position> {
+        if at.column > 0 || at.line == self.document.first() {
+            return None;
+        }
+        let line: u64 = at.line - 1;
+        self.next_piece(line)?;
+        Some(Position {
+            line,
+            column: columns_of(self.document.text(line)),
+        })
+    }
+
+    /// Whether a word's edge is only where a long line was cut into pieces.
+    fn is_cut(&self, edge: Position, breaks: Breaks) -> bool {
+        let line: u64 = self.previous_piece(edge).unwrap_or(edge).line;
+        let Some(next) = self.next_piece(line) else {
+            return false;
+        };
+        let (text, rest) = (self.document.text(line), self.document.text(next.line));
+        let is_between: bool = edge == next || edge.column == columns_of(text);
+        is_between
+            && clusters(text)
+                .last()
+                .is_some_and(|(last, _)| class(last, breaks) == class(rest, breaks))
+    }
+
     pub(super) fn next_word(&mut self, to_end: bool, breaks: Breaks) {
-        let words =
-            (self.cursor.line..self.document.end()).flat_map(|line| self.words(line, breaks));
-        let mut stops = words.map(|word| {
-            if to_end {
-                self.before(word.end)
-            } else {
-                word.start
+        for line in self.cursor.line..self.document.end() {
+            for word in self.words(line, breaks) {
+                let edge: Position = if to_end { word.end } else { word.start };
+                if edge <= self.cursor || self.is_cut(edge, breaks) {
+                    continue;
+                }
+                let stop: Position = if to_end { self.before(edge) } else { edge };
+                if stop > self.cursor {
+                    self.cursor = stop;
+                    return;
+                }
             }
-        });
-        self.cursor = stops
-            .find(|stop| *stop > self.cursor)
-            .unwrap_or(self.cursor);
+        }
     }
 
     pub(super) fn previous_word(&mut self, breaks: Breaks) {
-        let lines = (self.document.first()..=self.cursor.line).rev();
-        let mut starts = lines
-            .flat_map(|line| self.words(line, breaks).into_iter().rev())
-            .map(|word| word.start);
-        self.cursor = starts
-            .find(|start| *start < self.cursor)
-            .unwrap_or(self.cursor);
+        for line in (self.document.first()..=self.cursor.line).rev() {
+            for word in self.words(line, breaks).into_iter().rev() {
+                if word.start < self.cursor && !self.is_cut(word.start, breaks) {
+                    self.cursor = word.start;
+                    return;
+                }
+            }
+        }
     }
 
     pub(super) fn jump_to_prompt(&mut self, backwards: bool) {
