@@ -174,6 +174,13 @@ impl View {
                 entry(&mut panel, &key, &about);
             }
         }
+        heading = Some("Without the prefix".to_owned());
+        for direct in self.keymap.direct() {
+            let key: String = direct.key.to_string();
+            if admit(&mut panel, &mut heading, &key, &direct.command) {
+                entry(&mut panel, &key, &direct.command);
+            }
+        }
         heading = Some("In copy mode, where a number first repeats a motion".to_owned());
         for (keys, about, _) in copy::KEYS {
             if admit(&mut panel, &mut heading, keys, about) {
