@@ -87,6 +87,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             holds: Vec::new(),
             hold_seconds: 5,
             windows: 1,
+            clock: Default::default(),
             standing: None,
             agents: Vec::new(),
             recent: Vec::new(),
