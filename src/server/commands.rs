@@ -136,6 +136,7 @@ impl Server {
                     .collect();
                 self.close_panes(&ids, how, "end the workspace", Command::Quit(SURE), target)?;
             }
+            Command::QuickSelect => self.quick_select(target)?,
             Command::CopyMode { page_up } => self.enter_copy_mode(target, page_up)?,
             Command::CopyOutput => self.copy_output(id, source)?,
             Command::Paste if self.clipboard.text().is_empty() => {
@@ -308,6 +309,15 @@ impl Server {
         if let Some(copy) = copy.filter(|_| page_up) {
             copy.page_up();
         }
+        Ok(())
+    }
+
+    fn quick_select(&mut self, target: Target) -> Done {
+        let window = target.window.and_then(|id| self.windows.get_mut(id));
+        let window = window.ok_or("quick select needs a window, and none is attached")?;
+        window
+            .view_mut()
+            .quick_select(target.terminal, &self.workspace, &self.terminals);
         Ok(())
     }
 

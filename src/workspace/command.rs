@@ -157,6 +157,8 @@ folder: Option<PathBuf>,
     /// End the workspace
     #[command(alias = "kill-session")]
     Any => Quit(Closing),
+    /// Label the URLs, paths and hashes in view, and copy the one whose label is typed
+    Person => QuickSelect,
     /// Scroll, search and copy history
     Any => CopyMode {
         /// Start a page up
