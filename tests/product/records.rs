@@ -209,3 +209,16 @@ fn styles_highlights_and_patterns_give_away_no_secret_and_no_concealed_text() {
         json!([{"row": 3, "text": "[masked]"}, {"row": 4, "text": "chosen"}])
     );
 }
+
+#[test]
+fn a_record_has_the_agents_line_as_it_was_typed() {
+    let mut stage = Stage::shell("bash");
+    stage.agent.run("1", "printf abc").accepted();
+    stage.agent.run("1", "echo 'one").accepted();
+    stage.agent.reply("1", "two'").accepted();
+    let listed = stage
+        .agent
+        .call("terminal.commands", json!({"sessionId": "1"}))
+        .ok();
+    assert_eq!(listed["commands"][1]["line"], "echo 'one\ntwo'");
+}

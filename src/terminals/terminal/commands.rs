@@ -173,7 +173,10 @@ impl Terminal {
         let folder = announced.and_then(|announced| announced.folder.clone());
         Command {
             serial: prompt.serial,
-            line: line.or_else(shown).unwrap_or_default(),
+            line: line
+                .or_else(|| self.typed_at(prompt))
+                .or_else(shown)
+                .unwrap_or_default(),
             author: enter.map_or(Author::Person, |enter| enter.author.clone()),
             folder: folder.unwrap_or_else(|| self.folder().display().to_string()),
             started_at: jiff::Timestamp::now(),
@@ -182,6 +185,17 @@ impl Terminal {
             exit_code: None,
             echoes: Vec::new(),
         }
+    }
+
+    /// The command at this prompt, if agents typed all of it. The screen would add bash's prompts for
+    /// further lines, and readline redraws a line askew after output that did not end its own.
+    fn typed_at(&self, prompt: &Prompt) -> Option<String> {
+        let enters = self
+            .enters()
+            .filter(|enter| enter.moment.at_prompt && enter.moment.prompt == prompt.serial);
+        let lines: Vec<&str> = enters.map(|enter| enter.typed.as_str()).collect();
+        let is_known = !lines.is_empty() && !lines.contains(&"") && !prompt.was_private;
+        is_known.then(|| lines.join("\n"))
     }
 
     /// The parts of `from..to` that are not the echo of typing ahead during this command.

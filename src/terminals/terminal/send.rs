@@ -25,6 +25,8 @@ pub struct Enter {
     pub command: Option<u64>,
     /// The prompt before the text, where no marks tell it.
     pub prompt: String,
+    /// The line, if one agent typed all of it.
+    pub(super) typed: String,
     /// Text that came with the Enter, and had yet to be echoed.
     pub unechoed: String,
     /// How many times paste mode had been turned on.
@@ -172,6 +174,7 @@ impl Terminal {
                 moment,
                 prompt,
                 unechoed: first_line.to_owned(),
+                typed: typed.to_owned(),
                 paste_requests: self.paste_requests(),
                 is_reported: false,
             });
