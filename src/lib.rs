@@ -13,6 +13,7 @@ pub mod geometry;
 pub mod git;
 pub mod guard;
 pub mod keys;
+pub mod layouts;
 pub mod mouse;
 pub mod neighbours;
 pub mod paths;

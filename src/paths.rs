@@ -57,11 +57,13 @@ pub fn create_private(folder: &Path) -> std::io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
+pub fn usual_runtime_folder() -> PathBuf {
+    format!("/tmp/keyward-{}", rustix::process::geteuid().as_raw()).into()
+}
+
 /// The folder that holds every workspace's folder. If it exists, it is this user's alone.
 pub fn runtime_folder() -> Result<PathBuf> {
-    let uid = rustix::process::geteuid().as_raw();
-    let folder =
-        variable("KEYWARD_RUNTIME_DIR").unwrap_or_else(|| format!("/tmp/keyward-{uid}").into());
+    let folder = variable("KEYWARD_RUNTIME_DIR").unwrap_or_else(usual_runtime_folder);
     // Collecting drops a trailing slash, through which a link would be followed.
     let folder: PathBuf = std::path::absolute(&folder)
         .unwrap_or(folder)

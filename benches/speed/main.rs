@@ -8,6 +8,7 @@ mod emulator;
 #[allow(dead_code, unused_imports)]
 #[path = "../../tests/product/harness/mod.rs"]
 mod harness;
+mod layouts;
 mod loads;
 mod race;
 mod scale;
@@ -16,7 +17,7 @@ mod sessions;
 
 use std::time::{Duration, Instant};
 
-const SECTIONS: [(&str, fn()); 17] = [
+const SECTIONS: [(&str, fn()); 18] = [
     ("bulk", compare::bulk),
     ("edits", compare::edits),
     ("recorded", compare::recorded),
@@ -27,6 +28,7 @@ const SECTIONS: [(&str, fn()); 17] = [
     ("slowest", sequences::slowest_floods),
     ("echo", compare::echo),
     ("commands", compare::commands),
+    ("layout", layouts::thirty_panes),
     ("memory", compare::memory),
     ("agents", agents::calls),
     ("flood", agents::under_flood),

@@ -3,6 +3,7 @@
 mod agent;
 mod doctor;
 mod log;
+mod saved;
 mod workspaces;
 
 use std::io::{self, Write};
@@ -27,7 +28,7 @@ Exit status: 0 done, 1 error, 2 usage, 3 not sent or timed out, 4 the command of
 
 /// A terminal multiplexer that AI agents can read and type into, with a guarded Enter.
 /// With no command, it goes to this git repository's workspace or, outside one, to the latest
-/// detached workspace. If there is none, it starts one.
+/// detached workspace. If there is none, it restores a saved one, or starts one.
 #[derive(Parser)]
 #[command(name = "keyward", version, after_help = AFTER_HELP)]
 struct Arguments {
@@ -58,6 +59,9 @@ enum Command {
         /// Do not attach to it
         #[arg(short)]
         detached: bool,
+        /// Build its tabs and panes from this file
+        #[arg(long, value_name = "FILE", conflicts_with = "command")]
+        layout: Option<std::path::PathBuf>,
         /// A program and its arguments, instead of your shell
         #[arg(value_name = "CMD", trailing_var_arg = true)]
         command: Vec<String>,
@@ -71,7 +75,9 @@ enum Command {
     /// List the workspaces
     #[command(alias = "list-sessions")]
     Ls,
-    /// End a workspace and all that runs in it
+    /// Print a running workspace as a layout file
+    Save,
+    /// End a workspace and all that runs in it, or forget a saved one
     #[command(alias = "kill-session")]
     Kill {
         #[arg(value_name = "NAME")]
@@ -124,11 +130,16 @@ fn run(command: Option<Command>, options: Options) -> Result<u8> {
     let workspace = options.workspace.clone();
     match command {
         None => workspaces::resume(workspace)?,
-        Some(Command::New { detached, command }) => workspaces::new(workspace, command, detached)?,
+        Some(Command::New {
+            detached,
+            layout,
+            command,
+        }) => workspaces::new(workspace, layout, command, detached)?,
+        Some(Command::Save) => saved::print_layout(workspace, options.json)?,
         Some(Command::Attach { target }) => workspaces::attach(target.or(workspace))?,
         Some(Command::Ls) => workspaces::list(options.json)?,
         Some(Command::Kill { target }) => match target.or(workspace) {
-            Some(name) => client::control::kill(&crate::paths::Home::named(&name)?)?,
+            Some(name) => saved::kill(&crate::paths::Home::named(&name)?)?,
             None => Arguments::command()
                 .error(
                     clap::error::ErrorKind::MissingRequiredArgument,

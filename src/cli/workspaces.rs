@@ -3,15 +3,16 @@
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use super::{note, print};
+use super::{note, print, saved};
 use crate::client::{attach, control};
 use crate::config::Config;
 use crate::geometry::Size;
 use crate::git;
+use crate::layouts::Store;
 use crate::paths::{self, Home};
 use crate::protocol::control::Status;
 use crate::protocol::{Code, Error, Result};
-use crate::server::{self, Plan};
+use crate::server::{self, Contents, Plan};
 use crate::sys::{self, Forked, Tty};
 use crate::workspace::command::Command;
 
@@ -34,27 +35,46 @@ pub fn resume(name: Option<String>) -> Result<()> {
     };
     match found {
         Some(home) => show(&home, tty),
-        None => start_and_show(name, Vec::new(), tty),
+        None if name.is_some() => start_and_show(name, None, tty),
+        None => start_and_show(saved::latest(git::project_of(&folder))?, None, tty),
     }
 }
 
-pub fn new(name: Option<String>, command: Vec<String>, detached: bool) -> Result<()> {
+pub fn new(
+    name: Option<String>,
+    layout: Option<PathBuf>,
+    command: Vec<String>,
+    detached: bool,
+) -> Result<()> {
+    let contents: Option<Contents> = match layout {
+        Some(file) => Some(Contents::Layout(saved::read_layout(
+            &file,
+            &working_folder(),
+        )?)),
+        None if command.is_empty() => None,
+        None => Some(Contents::Command(command)),
+    };
     if !detached {
-        return start_and_show(name, command, attach::own_tty()?);
+        return start_and_show(name, contents, attach::own_tty()?);
     }
-    print(&start(name, command, DETACHED_SIZE)?.name);
+    print(&start(name, contents, DETACHED_SIZE)?.name);
     Ok(())
 }
 
 pub fn attach(name: Option<String>) -> Result<()> {
     let none = || Error::new(Code::WorkspaceNotFound, "no workspace is running");
     let home = name.map_or_else(
-        || latest()?.map(|(home, _)| home).ok_or_else(none),
+        || match latest()? {
+            Some((home, _)) => Ok(home),
+            None => Home::named(&saved::latest(None)?.ok_or_else(none)?),
+        },
         |name| Home::named(&name),
     );
-    let shown = home.and_then(|home| {
-        control::status(&home)?;
-        show(&home, attach::own_tty()?)
+    let shown = home.and_then(|home| match control::status(&home) {
+        Err(error) if error.is(Code::WorkspaceNotFound) && Store::of(&home).exists() => {
+            start_and_show(Some(home.name), None, attach::own_tty()?)
+        }
+        status => status.and_then(|_| show(&home, attach::own_tty()?)),
     });
     shown.map_err(|error| match error.message.contains("running") {
         true => error.resolve("`keyward ls` lists the workspaces, and `keyward new` starts one."),
@@ -93,8 +113,17 @@ fn show(home: &Home, tty: Tty) -> Result<()> {
     Ok(())
 }
 
-fn start_and_show(name: Option<String>, command: Vec<String>, tty: Tty) -> Result<()> {
-    let home = start(name, command, tty.size().0)?;
+fn start_and_show(name: Option<String>, contents: Option<Contents>, tty: Tty) -> Result<()> {
+    let may_join: bool = contents.is_none();
+    let saved: Option<Home> = name.as_deref().map(Home::named).transpose()?;
+    let saved: Option<Home> = saved.filter(|home| {
+        may_join && Store::of(home).exists() && control::quick_status(home).is_err()
+    });
+    let home = match (start(name, contents, tty.size().0), saved) {
+        // Windows that open together after a reboot all restore it, and one is first.
+        (Err(error), Some(home)) if error.is(Code::WorkspaceExists) => wait_for(home),
+        (started, _) => started?,
+    };
     match show(&home, tty) {
         // Its command was over before there was anything to show, and the server took its folder away.
         Err(error) if error.is(Code::WorkspaceNotFound) && !home.folder.exists() => {
@@ -105,9 +134,20 @@ fn start_and_show(name: Option<String>, command: Vec<String>, tty: Tty) -> Resul
     Ok(())
 }
 
+/// Gives a server that has taken its name a moment to listen.
+fn wait_for(home: Home) -> Home {
+    for _ in 0..100 {
+        if !control::status(&home).is_err_and(|error| error.is(Code::WorkspaceNotFound)) {
+            break;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    home
+}
+
 /// Starts a server under `name` or, given none, under the first free name made from that of
-/// the repository or folder.
-fn start(name: Option<String>, command: Vec<String>, size: Size) -> Result<Home> {
+/// the repository or folder. Given no `contents`, it has what was saved under `name`, or a shell.
+fn start(name: Option<String>, contents: Option<Contents>, size: Size) -> Result<Home> {
     let config = Config::load(&paths::config_file(), Command::check_binding)
         .map_err(|why| Error::new(Code::ConfigInvalid, why))?;
     let folder = working_folder();
@@ -122,15 +162,43 @@ fn start(name: Option<String>, command: Vec<String>, size: Size) -> Result<Home>
             format!("{stem}-{number}")
         };
         let home = Home::named(name.as_ref().unwrap_or(&made))?;
-        match fork(Plan {
+        let store = Store::of(&home);
+        if name.is_none() && store.exists() {
+            number += 1;
+            continue;
+        }
+        let mut plan = Plan {
             home: home.clone(),
             config: config.clone(),
             folder: folder.clone(),
-            command: command.clone(),
+            contents: contents.clone().unwrap_or(Contents::Command(Vec::new())),
+            notices: Vec::new(),
             size,
-        }) {
+        };
+        if contents.is_none() && store.exists() {
+            let saved = store
+                .load()
+                .map_err(|fault| saved::unreadable(&home, &fault))?;
+            plan.contents = Contents::Saved(saved.blueprint);
+            if let Some(damage) = saved.damage {
+                plan.notices.push(format!(
+                    "restored from the save before a damaged one: {damage}"
+                ));
+            }
+        }
+        if let Contents::Layout(blueprint) | Contents::Saved(blueprint) = &plan.contents
+            && let Some(own) = blueprint.folder.as_ref().filter(|own| own.is_dir())
+        {
+            plan.folder = own.clone();
+        }
+        match fork(plan) {
             Err(error) if error.is(Code::WorkspaceExists) && name.is_none() => number += 1,
-            started => return started.map(|()| home),
+            started => {
+                for notice in started? {
+                    note(&format!("keyward: {notice}"));
+                }
+                return Ok(home);
+            }
         }
     }
 }
@@ -151,7 +219,8 @@ fn working_folder() -> PathBuf {
         .unwrap_or(real)
 }
 
-fn fork(plan: Plan) -> Result<()> {
+/// Gives what the server has to tell the person.
+fn fork(plan: Plan) -> Result<Vec<String>> {
     let failed = |cause: &dyn std::fmt::Display| {
         Error::new(
             Code::WorkspaceUnreachable,
@@ -180,7 +249,9 @@ pub fn list(json: bool) -> Result<()> {
         format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
     };
     let mut entries = Vec::new();
+    let mut running: Vec<String> = Vec::new();
     for (home, status) in control::survey()? {
+        running.push(home.name.clone());
         let words = status.as_ref().map_or_else(ToString::to_string, |status| {
             let state = if status.windows == 0 {
                 "detached"
@@ -202,9 +273,39 @@ pub fn list(json: bool) -> Result<()> {
             |status| serde_json::json!(status),
         );
         entry["name"] = home.name.as_str().into();
+        entry["saved"] = false.into();
         entries.push(entry);
         if !json {
             print(&format!("{}: {words}", home.name));
+        }
+    }
+    for dormant in saved::dormant(&running)? {
+        let (words, mut entry) = match &dormant.saved {
+            Ok(saved) => {
+                let tabs = &saved.blueprint.tabs;
+                let terminals: usize = tabs.iter().map(|tab| tab.root.panes().len()).sum();
+                let folder: PathBuf = saved.blueprint.folder.clone().unwrap_or_default();
+                let entry = serde_json::json!({
+                    "tabs": tabs.len(),
+                    "terminals": terminals,
+                    "windows": 0,
+                    "attention": 0,
+                    "lastUsed": dormant.saved_at,
+                    "folder": folder.to_string_lossy(),
+                });
+                let (tabs, terminals) = (count(tabs.len(), "tab"), count(terminals, "terminal"));
+                (format!("{tabs}, {terminals}, saved"), entry)
+            }
+            Err(fault) => (
+                format!("saved, but cannot be restored: {fault}"),
+                serde_json::json!({"error": saved::unreadable(&dormant.home, fault)}),
+            ),
+        };
+        entry["name"] = dormant.home.name.as_str().into();
+        entry["saved"] = true.into();
+        entries.push(entry);
+        if !json {
+            print(&format!("{}: {words}", dormant.home.name));
         }
     }
     if json {

@@ -124,7 +124,7 @@ enum Visit {
     Lost,
 }
 
-/// Finds a workspace that answers, or starts it in `folder`.
+/// Finds a workspace that answers, restores it, or starts it in `folder`.
 fn reach(name: &str, folder: &OsStr) -> Result<Home> {
     let home = Home::named(name)?;
     match control::quick_status(&home) {

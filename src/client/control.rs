@@ -64,6 +64,17 @@ pub fn status(home: &Home) -> Result<Status> {
     status_in(home, ask(home, Purpose::Status)?)
 }
 
+/// The workspace as a layout file.
+pub fn layout(home: &Home) -> Result<String> {
+    match ask(home, Purpose::Layout)? {
+        Some(Answer::Layout(layout)) => Ok(layout),
+        _ => Err(Error::new(
+            Code::WorkspaceNotFound,
+            format!("workspace {} has ended", home.name),
+        )),
+    }
+}
+
 /// Like `status`, but gives up soon.
 pub fn quick_status(home: &Home) -> Result<Status> {
     let asked = open(home, Purpose::Status, None)?;

@@ -57,6 +57,8 @@ impl Opening<Purpose> {
 pub enum Purpose {
     Status,
     Kill,
+    /// The workspace as a layout file, with nothing private or secret in it.
+    Layout,
     Attach(Attach),
     /// The caller runs in a pane, and the window that shows it is to go to this workspace.
     Move(String),
@@ -112,6 +114,7 @@ pub enum Depth {
 #[derive(Serialize, Deserialize)]
 pub enum Answer {
     Status(Status),
+    Layout(String),
     Refused(super::Error),
     /// The server has let go of the tty, for this reason.
     Closed(String),

@@ -35,6 +35,7 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
     let outcome = match purpose(&line) {
         Ok(Purpose::Status) => Ok(Answer::Status(shared.look(status))),
         Ok(Purpose::Kill) => {
+            shared.with(|server| server.saver.drop_suspicion());
             shared.with(Server::end);
             // The caller waits for this socket to close, which it does when the process has gone.
             return std::mem::forget(socket);
@@ -43,6 +44,13 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
             attach(&shared, &mut socket, pid, request, descriptor).await
         }
         Ok(Purpose::Move(name)) => shared.with(|server| server.move_window_of(pid, name)),
+        Ok(Purpose::Layout) => match shared.with(Server::public_layout) {
+            Some(layout) => Ok(Answer::Layout(layout)),
+            None => Err(
+                Error::new(Code::InvalidRequest, "it has only agents' own terminals")
+                    .resolve("Those are never saved. Open a pane of your own."),
+            ),
+        },
         Ok(Purpose::Link(name)) => {
             links::accept(&shared, socket, name, pid).await;
             return;

@@ -22,6 +22,7 @@ impl Server {
         }
         self.see_focused();
         self.publish_if_due(now);
+        self.save_if_due(now);
     }
 
     /// Runs after every piece of work.

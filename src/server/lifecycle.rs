@@ -10,6 +10,8 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::spawn_local;
 
 use super::panes::Placement;
+use super::restoring::{Commands, Contents};
+use super::saving::Saver;
 use super::sockets::{Claim, Listeners};
 use super::{Server, Shared, alarm, diagnostics, links};
 use crate::agents::{Agents, Audit, Roster};
@@ -34,15 +36,17 @@ pub struct Plan {
     pub home: Home,
     pub config: Config,
     pub folder: PathBuf,
-    /// Empty for the person's shell.
-    pub command: Vec<String>,
+    pub contents: Contents,
+    /// What the person is to be told at the start.
+    pub notices: Vec<String>,
     pub size: Size,
 }
 
-/// Serves until the workspace ends. How the start went is written to `report` as a `Result<()>`.
+/// Serves until the workspace ends. How the start went is written to `report` as a
+/// `Result` of the notices for the person.
 pub fn run(plan: Plan, mut report: PipeWriter) {
     diagnostics::install(&plan.home.name);
-    let mut tell = move |outcome: Result<()>| {
+    let mut tell = move |outcome: Result<Vec<String>>| {
         let mut line = Vec::new();
         rpc::write_line(&mut line, &outcome);
         let _ = report.write_all(&line);
@@ -65,7 +69,7 @@ fn cannot_start(cause: &std::io::Error) -> Error {
     )
 }
 
-async fn serve(plan: Plan, tell: impl FnOnce(Result<()>)) {
+async fn serve(plan: Plan, tell: impl FnOnce(Result<Vec<String>>)) {
     let start = || -> Result<_> {
         let listen = |kind: SignalKind| signal(kind).map_err(|error| cannot_start(&error));
         let signals = (
@@ -79,16 +83,16 @@ async fn serve(plan: Plan, tell: impl FnOnce(Result<()>)) {
         let listeners = claim.listen()?;
         Ok((signals, claim, listeners, begin(plan)?))
     };
-    let ((mut children, mut terminate, mut hangup), mut claim, listeners, shared): (
+    let ((mut children, mut terminate, mut hangup), mut claim, listeners, (shared, notices)): (
         _,
         Claim,
         Listeners,
-        Shared,
+        (Shared, Vec<String>),
     ) = match start() {
         Ok(started) => started,
         Err(error) => return tell(Err(error)),
     };
-    tell(Ok(()));
+    tell(Ok(notices));
     let _ = std::env::set_current_dir("/");
     spawn_local(alarm::keep_time(shared.clone()));
     links::seek(&shared);
@@ -106,6 +110,7 @@ async fn serve(plan: Plan, tell: impl FnOnce(Result<()>)) {
         _ = terminate.recv() => {}
         _ = hangup.recv() => {}
     }
+    shared.with(Server::finish_saving);
     drop(claim);
     shared.with(Server::end);
     let deadline = Instant::now() + FAREWELL;
@@ -116,12 +121,13 @@ async fn serve(plan: Plan, tell: impl FnOnce(Result<()>)) {
     tracing::info!("ended");
 }
 
-fn begin(plan: Plan) -> Result<Shared> {
+fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
     let Plan {
         home,
         config,
         folder,
-        command,
+        contents,
+        mut notices,
         size,
     } = plan;
     let now = jiff::Timestamp::now();
@@ -132,10 +138,6 @@ fn begin(plan: Plan) -> Result<Shared> {
     guard.set_read_by_default(config.read_by_default);
     let me = sys::Process::find(std::process::id() as sys::Pid);
     let started = me.map_or(0, |process| process.started);
-    let launch = Launch {
-        command,
-        folder: folder.clone(),
-    };
     let server = |me: &Weak<RefCell<Server>>| Server {
         guard,
         workspace: Workspace::default(),
@@ -147,6 +149,8 @@ fn begin(plan: Plan) -> Result<Shared> {
         audit: Audit::new(&home.name),
         neighbours: Default::default(),
         bulletin: Default::default(),
+        saver: Saver::new(&home),
+        offers: Default::default(),
         me: me.clone(),
         home,
         config,
@@ -159,8 +163,22 @@ fn begin(plan: Plan) -> Result<Shared> {
         has_ended: false,
     };
     let shared = Shared(Rc::new_cyclic(|me| RefCell::new(server(me))));
-    shared.with(|server| server.open_terminal(launch, Placement::Tab(size)))?;
-    Ok(shared)
+    notices.extend(shared.with(|server| match contents {
+        Contents::Command(command) => {
+            let launch = Launch {
+                command,
+                folder: server.folder.clone(),
+            };
+            let opened = server.open_terminal(launch, Placement::Tab(size));
+            opened.map(|_| Vec::new())
+        }
+        Contents::Layout(blueprint) => server.build(&blueprint, Commands::Run, size),
+        Contents::Saved(blueprint) => server.build(&blueprint, Commands::Type, size),
+    })?);
+    for notice in &notices {
+        shared.with(|server| server.warn(notice.clone()));
+    }
+    Ok((shared, notices))
 }
 
 impl Server {

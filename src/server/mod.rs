@@ -22,6 +22,8 @@ mod permissions;
 mod person;
 mod record;
 mod requests;
+mod restoring;
+mod saving;
 mod sockets;
 
 use std::cell::RefCell;
@@ -30,6 +32,7 @@ use std::rc::{Rc, Weak};
 use std::time::Instant;
 
 pub use lifecycle::{Plan, run};
+pub use restoring::Contents;
 use tokio::sync::Notify;
 
 use crate::agents::{Agents, Audit, Roster};
@@ -52,6 +55,8 @@ struct Server {
     audit: Audit,
     neighbours: Neighbours,
     bulletin: attention::Bulletin,
+    saver: saving::Saver,
+    offers: restoring::Offers,
 
     me: Weak<RefCell<Server>>,
     home: Home,

@@ -176,6 +176,8 @@ impl Server {
         for event in output.events {
             self.on_event(id, event);
         }
+        self.offer_at_prompt(id);
+        self.save_soon();
     }
 
     fn on_event(&mut self, id: TerminalId, event: Event) {

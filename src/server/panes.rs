@@ -120,6 +120,7 @@ impl Server {
     }
 
     fn after_last_output(&mut self, id: TerminalId, exit: Exit) {
+        self.note_loss(id, &exit);
         let rest = self.terminals[id].last_text();
         self.agents.publish(id, &rest, &self.guard);
         let is_owned = self.guard.owner(id).is_some();
@@ -149,6 +150,9 @@ impl Server {
         let Some(terminal) = self.terminals.get_mut(id) else {
             return;
         };
+        if terminal.has_pane() && self.guard.owner(id).is_none() {
+            self.saver.drop_suspicion();
+        }
         terminal.close();
         self.finish(
             id,
@@ -250,6 +254,7 @@ impl Server {
         }
         self.report_focus();
         self.windows.redraw();
+        self.save_soon();
     }
 
     /// Tells programs of gaining or losing the focus, except during a hold, which their redrawing

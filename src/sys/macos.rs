@@ -94,8 +94,8 @@ pub fn folder_of(pid: Pid) -> Option<PathBuf> {
     Some(PathBuf::from(OsStr::from_bytes(&path))).filter(|folder| folder.is_dir())
 }
 
-/// A variable as it was when the process started.
-pub fn environment_variable(pid: Pid, name: &str) -> Option<String> {
+/// The number of a process's arguments, its program's path, the arguments, and its variables.
+fn start_of(pid: Pid) -> Option<Vec<u8>> {
     let mut query = [libc::CTL_KERN, libc::KERN_PROCARGS2, pid];
     let mut buffer = vec![0u8; 1 << 20];
     let mut length = buffer.len();
@@ -113,7 +113,26 @@ pub fn environment_variable(pid: Pid, name: &str) -> Option<String> {
     {
         return None;
     }
-    let strings = buffer.get(4..length)?.split_inclusive(|&byte| byte == 0);
+    buffer.truncate(length);
+    Some(buffer)
+}
+
+/// A process's program and arguments, unless they take more than `most` bytes.
+pub fn arguments_of(pid: Pid, most: usize) -> Option<Vec<std::ffi::OsString>> {
+    let buffer: Vec<u8> = start_of(pid)?;
+    let (count, strings) = buffer.split_first_chunk::<4>()?;
+    let after_path = super::process::split_words(strings).skip(1);
+    let words: Vec<_> = after_path
+        .skip_while(|padding| padding.is_empty())
+        .take(u32::from_ne_bytes(*count) as usize)
+        .collect();
+    (words.iter().map(|word| word.len() + 1).sum::<usize>() <= most).then_some(words)
+}
+
+/// A variable as it was when the process started.
+pub fn environment_variable(pid: Pid, name: &str) -> Option<String> {
+    let buffer: Vec<u8> = start_of(pid)?;
+    let strings = buffer.get(4..)?.split_inclusive(|&byte| byte == 0);
     let mut pairs =
         strings.filter_map(|string| CStr::from_bytes_with_nul(string).ok()?.to_str().ok());
     pairs.find_map(|pair| Some(pair.strip_prefix(name)?.strip_prefix('=')?.to_owned()))

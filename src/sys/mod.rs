@@ -13,8 +13,8 @@ mod tty;
 pub use daemon::{Forked, fork_daemon};
 pub use events::{BOTH_WAYS, register};
 pub use os::{
-    FolderWatch, Waiter, environment_variable, folder_of, holds_a_terminal, job_members, job_waits,
-    lower_thread_priority, program_of, time_asleep,
+    FolderWatch, Waiter, arguments_of, environment_variable, folder_of, holds_a_terminal,
+    job_members, job_waits, lower_thread_priority, program_of, time_asleep,
 };
 pub use process::{
     Exit, Pid, Process, Wait, ancestry, group_of, has_job_gone, login_shell, reap, signal_job,

@@ -1,7 +1,8 @@
 //! Processes: who their parents are, how they ended, and signals to them.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, OsStr, OsString};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 
 use rustix::process::WaitOptions;
 
@@ -38,6 +39,12 @@ pub fn group_of(pid: Pid) -> Option<Pid> {
     // rules out the group 0 that kernel threads and a container's first process have.
     let group = unsafe { libc::getpgid(pid) };
     (pid > 0 && group > 0).then_some(group)
+}
+
+/// Words that each end with a NUL, as a kernel keeps a process's arguments.
+pub(super) fn split_words(bytes: &[u8]) -> impl Iterator<Item = OsString> {
+    let words = bytes.split_inclusive(|&byte| byte == 0);
+    words.map(|word| OsStr::from_bytes(word.strip_suffix(&[0]).unwrap_or(word)).to_owned())
 }
 
 /// A process, its parent, and so on upwards.

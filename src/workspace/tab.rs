@@ -89,6 +89,16 @@ impl Tab {
         self.layout.ids()
     }
 
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// Gives a new tab all its panes at once.
+    pub fn fill(&mut self, layout: Layout) {
+        self.panes = layout.ids();
+        self.layout = layout;
+    }
+
     pub fn has(&self, id: TerminalId) -> bool {
         self.panes.contains(&id)
     }

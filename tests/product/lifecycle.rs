@@ -138,7 +138,8 @@ fn a_killed_server_leaves_the_window_restored_and_the_name_free() {
     stage.window.wait_for("lost the server");
     stage.window.wait_restored();
     assert_eq!(stage.window.exit_code(), Some(1));
-    assert!(stage.sandbox.workspaces().is_empty());
+    let listed: Vec<Value> = stage.sandbox.workspaces();
+    assert!(listed.iter().all(|workspace| workspace["saved"] == true));
     stage.sandbox.window(&["new", "-w", "w"]).wait_for("$");
 }
 

@@ -2,6 +2,7 @@
 
 mod waiting;
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
@@ -104,6 +105,14 @@ pub fn folder_of(pid: Pid) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/cwd"))
         .ok()
         .filter(|folder| folder.is_dir())
+}
+
+/// A process's program and arguments, unless they take more than `most` bytes.
+pub fn arguments_of(pid: Pid, most: usize) -> Option<Vec<OsString>> {
+    let mut bytes: Vec<u8> = Vec::new();
+    let file: File = File::open(format!("/proc/{pid}/cmdline")).ok()?;
+    file.take(most as u64 + 1).read_to_end(&mut bytes).ok()?;
+    (bytes.len() <= most).then(|| super::process::split_words(&bytes).collect())
 }
 
 /// A variable as it was when the process started.

@@ -6,6 +6,7 @@ mod job;
 mod label;
 mod observe;
 mod outbox;
+mod running;
 mod send;
 mod status;
 

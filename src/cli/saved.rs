@@ -1,0 +1,119 @@
+//! Layout files and saved workspaces, as the command line reads, prints and forgets them.
+
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use super::print;
+use crate::client::control;
+use crate::git;
+use crate::layouts::{Blueprint, Fault, Saved, Store};
+use crate::paths::Home;
+use crate::protocol::{Code, Error, Result};
+use crate::sys::{self, Pid};
+
+/// A workspace that has a file and no server.
+pub struct Dormant {
+    pub home: Home,
+    pub saved: std::result::Result<Saved, Fault>,
+    /// Milliseconds since 1970.
+    pub saved_at: u64,
+}
+
+/// In order of name. `running` are the names to leave out.
+pub fn dormant(running: &[String]) -> Result<Vec<Dormant>> {
+    let mut all: Vec<Dormant> = Vec::new();
+    for home in Store::homes()? {
+        let store = Store::of(&home);
+        if let Some(time) = store.saved_at().filter(|_| !running.contains(&home.name)) {
+            let age = time.duration_since(UNIX_EPOCH).unwrap_or_default();
+            all.push(Dormant {
+                home,
+                saved: store.load(),
+                saved_at: age.as_millis() as u64,
+            });
+        }
+    }
+    Ok(all)
+}
+
+/// The name of the workspace that was saved last, of those started in `project` if one is given.
+pub fn latest(project: Option<&Path>) -> Result<Option<String>> {
+    let survey = control::survey()?.into_iter();
+    let running: Vec<String> = survey.map(|(home, _)| home.name).collect();
+    let is_wanted = |saved: &Saved| {
+        let folder: Option<&PathBuf> = saved.blueprint.folder.as_ref();
+        let real: Option<PathBuf> = folder.and_then(|folder| folder.canonicalize().ok());
+        project.is_none() || real.as_deref().and_then(git::project_of) == project
+    };
+    let found = dormant(&running)?.into_iter();
+    Ok(found
+        .filter(|each| each.saved.as_ref().is_ok_and(is_wanted))
+        .max_by_key(|each| each.saved_at)
+        .map(|each| each.home.name))
+}
+
+pub fn unreadable(home: &Home, fault: &Fault) -> Error {
+    let message: String = format!("workspace {} cannot be restored: {fault}", home.name);
+    Error::new(Code::ConfigInvalid, message).resolve(format!(
+        "Correct the file, or set it aside with `keyward kill {}`.",
+        home.name
+    ))
+}
+
+pub fn read_layout(file: &Path, working_folder: &Path) -> Result<Blueprint> {
+    let whole: PathBuf = working_folder.join(file).components().collect();
+    // A pipe lies in no folder that means anything.
+    let is_stream: bool = !whole.is_file() || whole.parent() == Some(Path::new("/dev"));
+    let base: Option<&Path> = whole.parent().filter(|_| !is_stream);
+    Blueprint::load(file, base.unwrap_or(working_folder))
+        .map_err(|fault| Error::new(Code::ConfigInvalid, fault.to_string()))
+}
+
+/// `keyward save`.
+pub fn print_layout(name: Option<String>, json: bool) -> Result<()> {
+    let home: Home = match name {
+        Some(name) => Home::named(&name)?,
+        None => own_or_only()?,
+    };
+    let layout: String = control::layout(&home)?;
+    if json {
+        print(&serde_json::json!({"layout": layout}).to_string());
+    } else {
+        print(layout.trim_end());
+    }
+    Ok(())
+}
+
+/// The workspace around this process, or else the only one.
+fn own_or_only() -> Result<Home> {
+    let socket = std::env::var_os("KEYWARD_SOCKET").unwrap_or_default();
+    let above = sys::ancestry(std::process::id() as Pid);
+    let above: Vec<u32> = above.map(|process| process.pid as u32).collect();
+    let mut homes: Vec<Home> = Vec::new();
+    for (home, status) in control::survey()? {
+        if home.agent_socket() == socket || status.is_ok_and(|it| above.contains(&it.pid)) {
+            return Ok(home);
+        }
+        homes.push(home);
+    }
+    let error = |message: &str| Error::new(Code::WorkspaceNotFound, message);
+    match homes.len() {
+        0 => Err(error("no workspace is running")),
+        1 => Ok(homes.remove(0)),
+        _ => Err(error("several workspaces are running").resolve("Name one, with -w.")),
+    }
+}
+
+/// Ends a running workspace, which forgets itself, or forgets a saved one.
+pub fn kill(home: &Home) -> Result<()> {
+    let store = Store::of(home);
+    match control::kill(home) {
+        Err(error) if error.is(Code::WorkspaceNotFound) && store.exists() => {
+            store.forget().map_err(|error| {
+                let message = format!("cannot forget workspace {}: {error}", home.name);
+                Error::new(Code::WorkspaceUnreachable, message)
+            })
+        }
+        outcome => outcome,
+    }
+}

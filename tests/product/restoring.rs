@@ -1,0 +1,377 @@
+//! The file that a workspace keeps of itself, and coming back from it.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
+use rustix::fs::inotify::WatchFlags as On;
+use rustix::process::{Pid, Resource, Rlimit, Signal};
+
+use crate::harness::*;
+
+const THREE: &str = r#"[[tabs]]
+name = "code"
+panes = [{ command = ["sleep", "1001"], name = "first" }, { cwd = "api" }, { private = true, command = ["sleep", "1002"] }]
+"#;
+
+fn files(sandbox: &Sandbox) -> Vec<PathBuf> {
+    let entries = fs::read_dir(sandbox.path(".local/state/keyward/workspaces"));
+    entries
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect()
+}
+
+fn contents(file: &PathBuf) -> String {
+    fs::read_to_string(file).unwrap_or_default()
+}
+
+/// Waits for a saved file that has `part`.
+#[track_caller]
+fn saved(sandbox: &Sandbox, part: &str) -> PathBuf {
+    eventually(|| {
+        let all: Vec<PathBuf> = files(sandbox);
+        let is_it = |file: &&PathBuf| {
+            file.extension().is_some_and(|end| end == "toml") && contents(file).contains(part)
+        };
+        let seen = || format!("{:?}", all.iter().map(contents).collect::<Vec<_>>());
+        all.iter().find(is_it).cloned().ok_or_else(seen)
+    })
+}
+
+fn start(sandbox: &Sandbox, layout: &str) {
+    sandbox.write("api/file", "");
+    sandbox.write("layout.toml", layout);
+    let output = sandbox.run(&["new", "-d", "-w", "w", "--layout", "layout.toml"]);
+    assert!(output.status.success(), "{output:?}");
+}
+
+/// Waits until the server has gone, and let go of its name.
+fn wait_ended(server: i64) {
+    until("the server has gone", || {
+        let threads = fs::read_dir(format!("/proc/{server}/task")).map_or(0, Iterator::count);
+        let stat = fs::read_to_string(format!("/proc/{server}/stat")).unwrap_or_default();
+        threads == 0 || threads == 1 && stat.contains(") Z")
+    });
+}
+
+fn crash(sandbox: &Sandbox) {
+    let server: i64 = sandbox.server_pid();
+    kill(server, Signal::KILL);
+    wait_ended(server);
+}
+
+fn children(server: i64) -> Vec<i64> {
+    let list = fs::read_to_string(format!("/proc/{server}/task/{server}/children")).unwrap();
+    list.split_whitespace()
+        .map(|pid| pid.parse().unwrap())
+        .collect()
+}
+
+#[test]
+fn a_crashed_workspace_comes_back_with_its_command_typed_and_no_grants() {
+    let stage = Stage::shell("bash");
+    stage.sandbox.write("api/file", "");
+    stage.window.command("rename-tab code");
+    stage
+        .window
+        .send("cd api; sh -c 'echo ran >> runs; read x'\r");
+    let file: PathBuf = saved(&stage.sandbox, "read x");
+    assert_eq!(
+        fs::metadata(&file).unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+    assert!(contents(&file).starts_with("v = 1\n"));
+    let sandbox: &Sandbox = &stage.sandbox;
+    crash(sandbox);
+    assert_eq!(
+        text(&sandbox.run(&["ls"]).stdout),
+        "w: 1 tab, 1 terminal, saved\n"
+    );
+    let window = sandbox.window(&["attach", "w"]);
+    for part in ["1:code", "~/api", "$ sh -c 'echo ran >> runs; read x'"] {
+        window.wait_for(part);
+    }
+    let mut agent = sandbox.agent("a");
+    agent.run("1", "true").fails("PERMISSION_DENIED");
+    window.command("grant a@* write");
+    window.command("grant a@* execute");
+    window.command("rename-tab again");
+    window.wait_for("1:again");
+    agent.run("1", "true").dropped("line_not_empty");
+    assert!(contents(&saved(sandbox, "again")).contains("read x"));
+    assert_eq!(sandbox.read("api/runs"), "ran\n");
+}
+
+#[test]
+fn an_agents_own_terminal_and_a_private_command_are_not_saved() {
+    let mut stage = Stage::shell("bash");
+    stage.window.command("grant a@* start");
+    stage.window.send("sleep 1003\r");
+    saved(&stage.sandbox, "1003");
+    stage.agent.start(json!({}));
+    stage.window.command("private");
+    let file: PathBuf = saved(&stage.sandbox, "private = true");
+    assert_eq!(contents(&file).matches("[[tabs]]").count(), 1);
+    assert!(
+        files(&stage.sandbox)
+            .iter()
+            .all(|file| !contents(file).contains("1003"))
+    );
+    stage.window.command("private");
+    stage.window.wait_for("shared again");
+    assert!(!text(&stage.sandbox.run(&["save"]).stdout).contains("1003"));
+}
+
+fn comes_back_exactly_in(shell: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.config(&format!("shell = \"{shell}\""));
+    sandbox.write("note", "printf '%s\\0' \"$@\" > new; mv new got; read x\n");
+    let words = r#""a b", "", "it's \\ \"$HOME\" `x` !! * ~ {a,b} (x) #", "=x", "é", "a\nb\n", "\r\t\u001b[201~\u0003\u007f\u009b", [255, 97]"#;
+    start(&sandbox, "[[tabs]]");
+    let file: PathBuf = saved(&sandbox, "tabs");
+    crash(&sandbox);
+    let command = format!("command = [\"sh\", \"note\", {words}, \"END\"]");
+    fs::write(
+        &file,
+        format!("v = 1\n[[tabs]]\ncwd = {:?}\n{command}", sandbox.path("")),
+    )
+    .unwrap();
+    let window = sandbox.window(&["attach", "w"]);
+    window.wait_until(|rows| rows.concat().contains("END"));
+    assert!(!sandbox.path("got").exists());
+    window.send("\r");
+    let got: Vec<u8> = eventually(|| fs::read(sandbox.path("got")).map_err(|_| window.screen()));
+    let plain = "a b\0\0it's \\ \"$HOME\" `x` !! * ~ {a,b} (x) #\0=x\0é\0a\nb\n\0\r\t\x1b[201~\x03\x7f\u{9b}\0";
+    assert_eq!(got, [plain.as_bytes(), b"\xffa\0END\0"].concat());
+    window.command("rename-tab running");
+    assert!(contents(&saved(&sandbox, "running")).contains("[255, 97]"));
+}
+
+#[test]
+fn any_argument_comes_back_exactly_in_bash_and_dash() {
+    comes_back_exactly_in("bash");
+    comes_back_exactly_in("dash");
+}
+
+#[test]
+fn any_argument_comes_back_exactly_in_zsh_and_fish() {
+    comes_back_exactly_in("zsh");
+    comes_back_exactly_in("fish");
+}
+
+#[test]
+fn folders_and_commands_are_kept_up_with_no_window() {
+    let sandbox = Sandbox::new();
+    let script = "until [ -e go ]; do sleep 0.05; done; cd api; echo; exec sleep 1004";
+    start(
+        &sandbox,
+        &format!("[[tabs]]\ncommand = [\"sh\", \"-c\", \"{script}\"]"),
+    );
+    saved(&sandbox, "until");
+    sandbox.write("go", "");
+    saved(&sandbox, "/api\", command = [\"sleep\", \"1004\"]");
+}
+
+#[test]
+fn a_shutdown_empties_nothing_whichever_dies_first() {
+    for (signal, dead_first) in [
+        (Signal::HUP, 3),
+        (Signal::KILL, 3),
+        (Signal::HUP, 2),
+        (Signal::TERM, 1),
+        (Signal::TERM, 0),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.config("shell = \"zsh\"");
+        start(&sandbox, THREE);
+        let file: PathBuf = saved(&sandbox, "1001");
+        let (before, server) = (contents(&file), sandbox.server_pid());
+        for child in children(server).into_iter().take(dead_first) {
+            kill(child, signal);
+            until("it is reaped", || {
+                !fs::exists(format!("/proc/{child}")).unwrap()
+            });
+        }
+        if dead_first < 3 {
+            kill(server, Signal::TERM);
+        }
+        wait_ended(server);
+        assert_eq!(contents(&file), before, "{signal:?} to {dead_first}");
+        assert_has(
+            &sandbox.workspaces()[0],
+            json!({"saved": true, "terminals": 3}),
+        );
+    }
+}
+
+#[test]
+fn quit_kill_and_the_last_exit_forget_it() {
+    let endings: [fn(&Sandbox, &Window); 5] = [
+        |_, window| window.command("quit --force"),
+        |_, window| window.send("exit 3\r"),
+        |_, window| window.send("\x04"),
+        |sandbox, _| drop(sandbox.run(&["kill", "w"])),
+        |sandbox, _| {
+            crash(sandbox);
+            assert!(sandbox.run(&["kill", "w"]).status.success());
+        },
+    ];
+    for end in endings {
+        let stage = Stage::shell("bash");
+        saved(&stage.sandbox, "tabs");
+        let server: i64 = stage.sandbox.server_pid();
+        end(&stage.sandbox, &stage.window);
+        wait_ended(server);
+        assert_eq!(files(&stage.sandbox), Vec::<PathBuf>::new());
+    }
+}
+
+#[test]
+fn a_kill_at_any_moment_of_a_save_leaves_a_whole_file() {
+    let sandbox = Sandbox::new();
+    start(&sandbox, THREE);
+    let file: PathBuf = saved(&sandbox, "1001");
+    crash(&sandbox);
+    let steps = [
+        On::CREATE,
+        On::MODIFY,
+        On::CLOSE_WRITE,
+        On::DELETE,
+        On::MOVED_TO,
+    ];
+    for (round, step) in steps.into_iter().enumerate() {
+        // Every restored server saves, and is killed one more visible step into it each time.
+        let _ = fs::remove_file(file.with_added_extension("new"));
+        fs::write(file.with_added_extension("previous"), "").unwrap();
+        let watch = rustix::fs::inotify::init(rustix::fs::inotify::CreateFlags::CLOEXEC).unwrap();
+        assert!(sandbox.run(&["new", "-d", "-w", "w"]).status.success());
+        let server: i64 = sandbox.server_pid();
+        rustix::fs::inotify::add_watch(&watch, file.parent().unwrap(), step).unwrap();
+        let window = sandbox.window(&["attach", "w"]);
+        window.command(&format!("rename-tab round{round}"));
+        let mut waited = [rustix::event::PollFd::new(
+            &watch,
+            rustix::event::PollFlags::IN,
+        )];
+        assert_eq!(
+            rustix::event::poll(&mut waited, Some(&PATIENCE.try_into().unwrap())),
+            Ok(1)
+        );
+        kill(server, Signal::KILL);
+        wait_ended(server);
+        assert!(contents(&file).contains("1001") && contents(&file).ends_with("]\n"));
+        assert_has(
+            &sandbox.workspaces()[0],
+            json!({"saved": true, "terminals": 3}),
+        );
+    }
+}
+
+#[test]
+fn a_full_disk_keeps_the_last_save_and_says_so() {
+    let stage = Stage::shell("bash");
+    let file: PathBuf = saved(&stage.sandbox, "tabs");
+    let (before, server) = (
+        contents(&file),
+        Pid::from_raw(stage.sandbox.server_pid() as i32),
+    );
+    let limit = |current: Option<u64>| {
+        let limit = Rlimit {
+            current,
+            maximum: None,
+        };
+        rustix::process::prlimit(server, Resource::Fsize, limit).unwrap();
+    };
+    limit(Some(20));
+    stage.window.command("rename-tab lost");
+    stage.window.wait_for("cannot be saved");
+    assert_eq!(contents(&file), before);
+    limit(None);
+    stage.window.command("rename-tab found");
+    saved(&stage.sandbox, "found");
+}
+
+#[test]
+fn a_damaged_file_is_kept_and_the_save_before_it_comes_back() {
+    let stage = Stage::shell("bash");
+    for name in ["older", "newer"] {
+        stage.window.command(&format!("rename-tab {name}"));
+        saved(&stage.sandbox, name);
+    }
+    crash(&stage.sandbox);
+    fs::write(saved(&stage.sandbox, "newer"), "v = 1\n[[ta").unwrap();
+    let window = stage.sandbox.window(&["attach", "w"]);
+    window.wait_for("damaged");
+    saved(&stage.sandbox, "older");
+    assert!(
+        files(&stage.sandbox)
+            .iter()
+            .any(|file| contents(file) == "v = 1\n[[ta")
+    );
+}
+
+#[test]
+fn a_newer_file_is_left_alone() {
+    let sandbox = Sandbox::new();
+    start(&sandbox, THREE);
+    let file: PathBuf = saved(&sandbox, "1001");
+    crash(&sandbox);
+    fs::write(&file, "v = 2\nother = 1\n").unwrap();
+    assert!(Sandbox::failure(sandbox.command(&["new", "-d", "-w", "w"])).contains("newer keyward"));
+    sandbox
+        .window(&["new", "-w", "w", "bash"])
+        .wait_for("cannot be saved");
+    sandbox.run(&["kill", "w"]);
+    assert_eq!(contents(&file), "v = 2\nother = 1\n");
+}
+
+#[test]
+fn bare_keyward_and_the_workspace_command_restore() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".git/HEAD", "");
+    sandbox.write("other/.git/HEAD", "");
+    start(&sandbox, THREE);
+    saved(&sandbox, "1001");
+    crash(&sandbox);
+    let bare_in = |folder: &str| {
+        let mut command = sandbox.command(&[]);
+        command.current_dir(sandbox.path(folder));
+        Window::open(command, 100, 30)
+    };
+    bare_in("api").wait_for("$ sleep 1001");
+    crash(&sandbox);
+    let window = bare_in("other");
+    window.wait_for("$");
+    assert_has(
+        &sandbox.workspaces()[1],
+        json!({"name": "w", "saved": true}),
+    );
+    window.command("workspace w");
+    window.wait_for("$ sleep 1001");
+    window.wait_for("private");
+}
+
+#[test]
+fn runtime_folders_that_share_a_state_folder_keep_their_own_files() {
+    let sandbox = Sandbox::new();
+    start(&sandbox, THREE);
+    let file: PathBuf = saved(&sandbox, "1001");
+    let elsewhere = |arguments: &[&str]| {
+        let mut command = sandbox.command(arguments);
+        text(
+            &command
+                .env("KEYWARD_RUNTIME_DIR", sandbox.path("run2"))
+                .output()
+                .unwrap()
+                .stdout,
+        )
+    };
+    assert_eq!(elsewhere(&["ls"]), "");
+    elsewhere(&["new", "-d", "-w", "w", "sleep", "1005"]);
+    saved(&sandbox, "1005");
+    elsewhere(&["kill", "w"]);
+    assert!(contents(&file).contains("1001"));
+}
