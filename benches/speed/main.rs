@@ -14,10 +14,11 @@ mod race;
 mod scale;
 mod sequences;
 mod sessions;
+mod workspaces;
 
 use std::time::{Duration, Instant};
 
-const SECTIONS: [(&str, fn()); 18] = [
+const SECTIONS: &[(&str, fn())] = &[
     ("bulk", compare::bulk),
     ("edits", compare::edits),
     ("recorded", compare::recorded),
@@ -35,6 +36,7 @@ const SECTIONS: [(&str, fn()); 18] = [
     ("pest", agents::beside_a_pest),
     ("window", scale::window),
     ("scale", scale::tenfold),
+    ("workspaces", workspaces::twenty),
     ("race", race::race),
 ];
 

@@ -4,6 +4,7 @@ mod agent;
 mod doctor;
 mod log;
 mod saved;
+mod script;
 mod workspaces;
 
 use std::io::{self, Write};
@@ -83,6 +84,8 @@ enum Command {
         #[arg(value_name = "NAME")]
         target: Option<String>,
     },
+    /// Run a window's command from a script. It prints the id of a terminal that it opens
+    Do(script::Do),
     #[command(flatten)]
     Agent(Request),
     /// Serve MCP on standard input and output
@@ -147,6 +150,7 @@ fn run(command: Option<Command>, options: Options) -> Result<u8> {
                 )
                 .exit(),
         },
+        Some(Command::Do(arguments)) => return script::run(arguments, workspace, options.json),
         Some(Command::Agent(request)) => return agent::call(request, options),
         Some(Command::Mcp) => {
             options

@@ -157,7 +157,7 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
         folder,
         started,
         last_used: now,
-        clipboard: String::new(),
+        clipboard: Default::default(),
         alarm: alarm::Alarm::default(),
         ending: Rc::default(),
         has_ended: false,

@@ -6,6 +6,7 @@ mod alarm;
 mod aside;
 mod attach;
 mod attention;
+mod clipboard;
 mod commands;
 mod connection;
 mod control;
@@ -15,6 +16,7 @@ mod frames;
 mod lifecycle;
 mod links;
 mod moving;
+mod opening;
 mod output;
 mod panes;
 mod peers;
@@ -24,6 +26,7 @@ mod record;
 mod requests;
 mod restoring;
 mod saving;
+mod scripting;
 mod sockets;
 
 use std::cell::RefCell;
@@ -67,7 +70,7 @@ struct Server {
     started: u64,
     /// When it started, or a window last left.
     last_used: jiff::Timestamp,
-    clipboard: String,
+    clipboard: clipboard::Clipboard,
     alarm: alarm::Alarm,
     ending: Rc<Notify>,
     has_ended: bool,

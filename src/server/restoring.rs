@@ -48,6 +48,13 @@ struct Offer {
 #[derive(Default)]
 pub struct Offers(BTreeMap<TerminalId, Offer>);
 
+impl Offers {
+    /// The terminal has another program now.
+    pub fn withdraw(&mut self, id: TerminalId) {
+        self.0.remove(&id);
+    }
+}
+
 impl Server {
     /// Opens every pane that can be opened, and says what could not be as planned.
     pub(super) fn build(

@@ -14,7 +14,7 @@ use crate::paths::Home;
 use crate::protocol::TerminalId;
 use crate::sys::{Exit, Pid};
 use crate::terminals::Terminal;
-use crate::workspace::Layout;
+use crate::workspace::{Layout, Tab};
 
 /// How long after a change the workspace is looked at.
 const DELAY: Duration = Duration::from_millis(500);
@@ -183,7 +183,8 @@ impl Server {
 
     /// Comes before the pane of a program that has exited is taken away.
     pub(super) fn note_loss(&mut self, id: TerminalId, exit: &Exit) {
-        if self.guard.owner(id).is_some() {
+        let is_popup: bool = self.workspace.tab_of(id).and_then(Tab::popup) == Some(id);
+        if is_popup || self.guard.owner(id).is_some() {
             return;
         }
         let now = Instant::now();

@@ -210,7 +210,7 @@ fn a_shutdown_empties_nothing_whichever_dies_first() {
 #[test]
 fn quit_kill_and_the_last_exit_forget_it() {
     let endings: [fn(&Sandbox, &Window); 5] = [
-        |_, window| window.command("quit --force"),
+        |_, window| window.command("quit -f"),
         |_, window| window.send("exit 3\r"),
         |_, window| window.send("\x04"),
         |sandbox, _| drop(sandbox.run(&["kill", "w"])),

@@ -57,6 +57,17 @@ impl Terminal {
             .unwrap_or_default()
     }
 
+    /// The foreground job, unless a shell's marks tell when its work ends. `keyward status` speaks for
+    /// whatever ran it.
+    pub(super) fn unmarked_job(&self) -> Option<Pid> {
+        let marks = &self.term.marks;
+        let is_marked = marks.running().is_some() || marks.waiting().is_some();
+        let job = self.pty().filter(|_| !is_marked)?.job();
+        Process::find(job)
+            .is_some_and(|leader| leader.name != "keyward")
+            .then_some(job)
+    }
+
     pub(super) fn has_gone(&self, job: Pid) -> bool {
         self.pty().is_none_or(|pty| pty.job() != job) && self.members(job).is_empty()
     }
@@ -66,6 +77,17 @@ impl Terminal {
         let job = self.pty()?.job();
         let process = Process::find(job).or_else(|| named(&self.members(job)).next())?;
         Some(text::label(&process.name))
+    }
+
+    /// Whether a process of the foreground job has one of these names.
+    pub fn runs_any(&self, programs: &[String]) -> bool {
+        let job = self
+            .pty()
+            .filter(|_| !programs.is_empty())
+            .map(|pty| pty.job());
+        job.is_some_and(|job| {
+            named(&self.members(job)).any(|process| programs.contains(&process.name))
+        })
     }
 
     pub(super) fn note_paste_request(&mut self) {
