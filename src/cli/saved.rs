@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use super::print;
-use crate::client::control;
+use crate::client::{agent, control};
 use crate::git;
 use crate::layouts::{Blueprint, Fault, Saved, Store};
 use crate::paths::Home;
 use crate::protocol::{Code, Error, Result};
-use crate::sys::{self, Pid};
 
 /// A workspace that has a file and no server.
 pub struct Dormant {
@@ -71,10 +70,7 @@ pub fn read_layout(file: &Path, working_folder: &Path) -> Result<Blueprint> {
 
 /// `keyward save`.
 pub fn print_layout(name: Option<String>, json: bool) -> Result<()> {
-    let home: Home = match name {
-        Some(name) => Home::named(&name)?,
-        None => own_or_only()?,
-    };
+    let home: Home = agent::home_of(name.as_deref())?;
     let layout: String = control::layout(&home)?;
     if json {
         print(&serde_json::json!({"layout": layout}).to_string());
@@ -82,26 +78,6 @@ pub fn print_layout(name: Option<String>, json: bool) -> Result<()> {
         print(layout.trim_end());
     }
     Ok(())
-}
-
-/// The workspace around this process, or else the only one.
-fn own_or_only() -> Result<Home> {
-    let socket = std::env::var_os("KEYWARD_SOCKET").unwrap_or_default();
-    let above = sys::ancestry(std::process::id() as Pid);
-    let above: Vec<u32> = above.map(|process| process.pid as u32).collect();
-    let mut homes: Vec<Home> = Vec::new();
-    for (home, status) in control::survey()? {
-        if home.agent_socket() == socket || status.is_ok_and(|it| above.contains(&it.pid)) {
-            return Ok(home);
-        }
-        homes.push(home);
-    }
-    let error = |message: &str| Error::new(Code::WorkspaceNotFound, message);
-    match homes.len() {
-        0 => Err(error("no workspace is running")),
-        1 => Ok(homes.remove(0)),
-        _ => Err(error("several workspaces are running").resolve("Name one, with -w.")),
-    }
 }
 
 /// Ends a running workspace, which forgets itself, or forgets a saved one.
