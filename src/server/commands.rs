@@ -97,7 +97,7 @@ impl Server {
                 self.fit_tabs_to(window);
             }
             Command::NextAttention => self.go_to_next_attention(target)?,
-            Command::Workspace { which } => self.change_workspace(which, target)?,
+            Command::Workspace { which, folder } => self.change_workspace(which, folder, target)?,
             Command::CloseOwned { agent, how } => self.close_owned(agent, how, target)?,
             Command::Numbers => self.view(target)?.show_numbers(),
             Command::Resize { direction, cells } => {
@@ -136,6 +136,7 @@ impl Server {
                     .collect();
                 self.close_panes(&ids, how, "end the workspace", Command::Quit(SURE), target)?;
             }
+            Command::QuickSelect => self.quick_select(target)?,
             Command::CopyMode { page_up } => self.enter_copy_mode(target, page_up)?,
             Command::CopyOutput => self.copy_output(id, source)?,
             Command::Paste if self.clipboard.text().is_empty() => {
@@ -308,6 +309,15 @@ impl Server {
         if let Some(copy) = copy.filter(|_| page_up) {
             copy.page_up();
         }
+        Ok(())
+    }
+
+    fn quick_select(&mut self, target: Target) -> Done {
+        let window = target.window.and_then(|id| self.windows.get_mut(id));
+        let window = window.ok_or("quick select needs a window, and none is attached")?;
+        window
+            .view_mut()
+            .quick_select(target.terminal, &self.workspace, &self.terminals);
         Ok(())
     }
 

@@ -7,6 +7,7 @@ mod decode;
 mod draw;
 mod editor;
 pub mod facts;
+mod help;
 mod keyboard;
 mod keymap;
 mod mouse;
@@ -32,8 +33,8 @@ use crate::geometry::{Point, Size};
 use crate::guard::Grantee;
 use crate::keys::KeyEvent;
 use crate::mouse::{Gesture, Mouse};
-use crate::protocol::TerminalId;
 use crate::protocol::board::Place;
+use crate::protocol::{AgentId, TerminalId};
 use crate::term::Term;
 use crate::workspace::command::{Command, Source};
 use crate::workspace::{Divider, Viewpoint, Workspace};
@@ -88,7 +89,7 @@ enum Layer {
     /// The digits typed so far.
     Numbers(String),
     Picker(picker::Picker),
-    Help,
+    Help(help::Filter),
     /// The selection is by name, so that an agent that connects cannot slip under it.
     Agents(Option<Grantee>),
 }
@@ -109,6 +110,8 @@ pub struct View {
     agents: Vec<Grantee>,
     /// The agent whose wish the status bar last told of.
     named: Option<Grantee>,
+    /// The request that it last went to, until it goes to a pane.
+    visited: Option<AgentId>,
     pointer: mouse::Pointer,
     /// What the window shows has changed since it was drawn.
     dirty: bool,
@@ -148,6 +151,7 @@ impl View {
             history: Vec::new(),
             agents: Vec::new(),
             named: None,
+            visited: None,
             pointer: mouse::Pointer::default(),
             dirty: true,
         }
@@ -169,7 +173,16 @@ impl View {
     /// Shows and focuses a terminal. Says whether it has a pane.
     pub fn go_to(&mut self, id: TerminalId, workspace: &mut Workspace) -> bool {
         self.dirty = true;
+        self.visited = None;
         self.viewpoint.go_to(id, workspace)
+    }
+
+    pub fn note_visit(&mut self, agent: AgentId) {
+        self.visited = Some(agent);
+    }
+
+    pub fn visited(&self) -> Option<&AgentId> {
+        self.visited.as_ref()
     }
 
     pub fn redraw(&mut self) {
@@ -295,7 +308,7 @@ impl View {
     }
 
     pub fn show_help(&mut self) {
-        self.open(Layer::Help);
+        self.open(Layer::Help(help::Filter::default()));
     }
 
     /// Opens the panel on the `chosen` agent, or the one that the status bar last named, or the first.
@@ -322,7 +335,7 @@ impl View {
     fn has_panel(&self) -> bool {
         matches!(
             self.layer,
-            Layer::Agents(_) | Layer::Picker(_) | Layer::Help
+            Layer::Agents(_) | Layer::Picker(_) | Layer::Help(_)
         )
     }
 

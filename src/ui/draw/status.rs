@@ -10,7 +10,7 @@ use crate::geometry::{Area, Point};
 use crate::protocol::TerminalId;
 use crate::term::Line;
 use crate::text;
-use crate::ui::board::symbol;
+use crate::ui::board::{Need, symbol};
 use crate::ui::editor::Editor;
 use crate::ui::facts::Tone;
 use crate::ui::keymap::short_name;
@@ -124,6 +124,7 @@ impl View {
             copy.and_then(|copy| Some((copy.search_label(), copy.query.as_ref()?))),
         ) {
             (Layer::Prompt(prompt), _) => field(prompt.label(), &prompt.editor, ""),
+            (Layer::Help(filter), _) => field("filter: ", filter.field()?, ""),
             (Layer::Confirm(question), _) => {
                 let question = text::fit(&question.text, canvas.columns().saturating_sub(8));
                 Some((
@@ -177,14 +178,14 @@ impl View {
         let room = columns - theme::width(&spans);
         let help = self.keymap.keys_for("help");
         let hint = |text: String| Span::styled(text, canvas.theme.quiet);
+        let copy = canvas.focus.and_then(|id| self.copies.get(&id));
+        let copy_hint: &str = copy.map_or("", |copy| copy.hint());
         let right = match notice {
             Some(notice) => Span::styled(
                 format!("{} ", text::fit(&notice.text, room.saturating_sub(2))),
                 Style::new().bold(),
             ),
-            None if canvas.focus.is_some_and(|id| self.copies.contains_key(&id)) => {
-                hint("? search  v select  y copy  q leave ".to_owned())
-            }
+            None if !copy_hint.is_empty() => hint(copy_hint.to_owned()),
             None if !elsewhere.is_empty() => Span::styled(
                 format!("{} ", text::fit(&elsewhere, room.saturating_sub(2))),
                 canvas.theme.strong,
@@ -203,9 +204,13 @@ impl View {
 
     /// Names the other workspaces that need the person.
     fn elsewhere(&self) -> String {
-        let name = |(name, count): (&str, usize)| match count {
-            1 => format!("! {name}  "),
-            _ => format!("! {name} ({count})  "),
+        let name = |Need {
+                        workspace,
+                        most_urgent,
+                        count,
+                    }: Need<'_>| match count {
+            1 => format!("{} {workspace}  ", symbol(most_urgent)),
+            _ => format!("{} {workspace} ({count})  ", symbol(most_urgent)),
         };
         let names: String = self.board.elsewhere().into_iter().map(name).collect();
         if names.is_empty() {
