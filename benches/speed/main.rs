@@ -8,6 +8,7 @@ mod emulator;
 #[allow(dead_code, unused_imports)]
 #[path = "../../tests/product/harness/mod.rs"]
 mod harness;
+mod layouts;
 mod loads;
 mod race;
 mod scale;
@@ -28,6 +29,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("slowest", sequences::slowest_floods),
     ("echo", compare::echo),
     ("commands", compare::commands),
+    ("layout", layouts::thirty_panes),
     ("memory", compare::memory),
     ("agents", agents::calls),
     ("flood", agents::under_flood),

@@ -135,6 +135,7 @@ impl Server {
             .map_err(|error| error.to_string())?;
         self.agents
             .drop_calls(Reason::Exited, |call| call.is_about(id));
+        self.offers.withdraw(id);
         if has_reader {
             self.agents.publish_exit(id, &Exit::hung_up(), &self.guard);
         }
