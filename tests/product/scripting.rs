@@ -89,7 +89,7 @@ fn a_popup_takes_the_keys_and_its_script_gets_its_status() {
 fn a_popup_hides_no_hold_and_is_guarded_like_any_pane() {
     let (mut stage, _probe) = Stage::probe("raw", 60);
     stage.window.command("popup");
-    stage.agent.sees("2", "$");
+    stage.window.wait_for("┃$");
     let request = stage.hold_enter();
     stage.window.wait_for("[Enter pending] a@outside → 1");
     stage.window.prefix("\x7f");

@@ -70,9 +70,16 @@ fn a_hook_reports_for_its_own_terminal_alone_and_is_no_agent() {
     assert_eq!(status["message"], "API_TOKEN=[masked]");
     let outside = Sandbox::failure(stage.sandbox.command(&["status", "done"]));
     assert!(outside.contains("runs in none"), "{outside}");
-    stage.window.prefix("a");
-    stage.window.wait_for("a@outside");
-    stage.window.wait_gone("cli@");
+    // The panel keeps the rows that it opened with, and the caller may not have hung up by then.
+    until("it is forgotten", || {
+        stage.window.prefix("a");
+        let rows = stage
+            .window
+            .wait_until(|rows| rows.join("").contains("n deny"));
+        stage.window.send("q");
+        stage.window.wait_gone("n deny");
+        !rows.join("").contains("cli@")
+    });
 }
 
 #[test]
