@@ -233,6 +233,10 @@ impl Window {
                 self.decoder
                     .feed(&buffer[..count], Instant::now(), &mut received);
                 self.received.extend(received);
+                // Another task may be reading for it, and only its own ends an Esc that waits.
+                if self.decoder.deadline().is_some() {
+                    self.wake.notify_one();
+                }
                 return count;
             }
             Err(error) if error.kind() == ErrorKind::WouldBlock => {}
