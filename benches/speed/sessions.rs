@@ -233,7 +233,8 @@ impl Session {
                 }
                 _ => continue,
             };
-            if bytes.ends_with(b"\x1b[6n") || bytes.len() < 4 && bytes.ends_with(b"n") {
+            let is_cut_query = self.contender == Sink && bytes.len() < 4 && bytes.ends_with(b"n");
+            if bytes.ends_with(b"\x1b[6n") || is_cut_query {
                 self.pty.write(b"\x1b[1;1R");
             }
             if self.contender != Sink {
