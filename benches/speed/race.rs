@@ -4,51 +4,46 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::process::Command;
-use std::time::Duration;
+use std::sync::mpsc::channel;
+use std::time::{Duration, Instant};
 
 use keyward::geometry::Size;
 use keyward::sys::Pty;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::harness::{Agent, Sandbox, json};
 use crate::loads::Random;
 use crate::sessions::{Panes, Session};
 use crate::{children, quantile, time};
 
-const TERMINALS: usize = 20;
-const ROUNDS: usize = 60;
-/// The dialog comes within this many microseconds, from one millisecond before the deadline.
-const SPREAD: usize = 4000;
+/// The strip has room for this many holds, so none waits its turn.
+const TERMINALS: usize = 12;
+const ROUNDS: usize = 50;
+/// The dialog comes within this many microseconds, from a second after the request. The hold's
+/// clock starts with the next frame, so its deadline falls among them.
+const SPREAD: usize = 12_000;
 const FATES: [&str; 3] = [
     "dropped",
-    "sent before the dialog's write had returned",
-    "sent after it",
+    "sent before the dialog's write began",
+    "sent during it or after",
 ];
 
-fn has_input(tty: &File, milliseconds: i64) -> bool {
-    poll(
-        &mut [PollFd::new(tty, PollFlags::IN)],
-        Some(&Timespec {
-            tv_sec: 0,
-            tv_nsec: milliseconds * 1_000_000,
-        }),
-    ) == Ok(1)
-}
-
-/// In the pane: waits as long as it is told, prints, and reports an index into `FATES`.
+/// In the pane: waits as long as it is told, prints, and reports an index into `FATES`. An Enter is
+/// timed when it has been read, so a doubt counts against keyward.
 pub fn racer(mut tty: File, socket: &str) {
     let (mut link, mut delay) = (UnixStream::connect(socket).unwrap(), [0; 8]);
+    let (mut reader, (arrival, arrivals)) = (tty.try_clone().unwrap(), channel());
+    std::thread::spawn(move || {
+        while reader.read_exact(&mut [0]).is_ok() && arrival.send(Instant::now()).is_ok() {}
+    });
     while link.read_exact(&mut delay).is_ok() {
         std::thread::sleep(Duration::from_micros(u64::from_le_bytes(delay)));
+        let began = Instant::now();
         tty.write_all(b"\rDelete? [Y/n]").unwrap();
-        let fate = if has_input(&tty, 0) {
-            1
-        } else {
-            2 * u8::from(has_input(&tty, 60))
+        let fate = match arrivals.recv_timeout(Duration::from_millis(60)) {
+            Err(_) => 0,
+            Ok(arrived) if arrived < began => 1,
+            Ok(_) => 2,
         };
-        if fate > 0 {
-            tty.read_exact(&mut [0]).unwrap();
-        }
         link.write_all(&[fate]).unwrap();
     }
 }
@@ -63,7 +58,7 @@ fn contest(index: usize, mut agent: Agent, listener: &UnixListener) -> Vec<u8> {
     let round = |_| {
         let (read, mut fate) = (agent.read_id(&id), [0]);
         let request = agent.send("terminal.enter", json!({"sessionId": id, "readId": read}));
-        link.write_all(&(999_000 + random.below(SPREAD) as u64).to_le_bytes())
+        link.write_all(&(1_000_000 + random.below(SPREAD) as u64).to_le_bytes())
             .and_then(|()| link.read_exact(&mut fate))
             .unwrap();
         assert_eq!(
