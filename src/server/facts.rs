@@ -1,7 +1,7 @@
 //! Gathers what the windows show about terminals, holds and agents.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::Server;
@@ -19,9 +19,9 @@ use crate::ui::{self, Keymap};
 use crate::windows::{Notices, disarm};
 
 pub fn terminals(terminals: &Terminals, guard: &Guard) -> BTreeMap<TerminalId, facts::Terminal> {
-    let home = std::env::home_dir().filter(|home| home.parent().is_some());
-    let shown = terminals.iter().filter(|terminal| terminal.has_pane());
-    shown
+    let home = home_folder();
+    terminals
+        .with_panes()
         .map(|each| (each.id(), terminal(each, guard, home.as_deref())))
         .collect()
 }
@@ -32,9 +32,6 @@ fn terminal(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> facts::T
         terminal.term().title(),
         short_folder(terminal.folder(), home),
     );
-    // Shells and themes title a terminal with its folder.
-    let is_own_title = !title.is_empty() && !title.ends_with(&folder);
-    let headline = terminal.name().or(is_own_title.then_some(title));
     let detail = if title.contains(&folder) {
         title.to_owned()
     } else {
@@ -64,23 +61,31 @@ fn terminal(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> facts::T
         detail: disarm(detail.trim()),
         badges,
         owner: guard.owner(id).map(|owner| owner.agent.clone()),
-        headline: disarm(headline.unwrap_or(terminal.program())),
-        attention: terminal
-            .status()
-            .map(|status| status.state)
-            .filter(|_| terminal.needs_person(guard.driver(id).is_some())),
+        headline: headline(terminal, &folder),
+        attention: attention(terminal, guard),
         flash: terminal.flash().map(str::to_owned),
         cursor_row: terminal.term().cursor().row,
         agent_columns: typed.map_or(0, columns_of),
     }
 }
 
+/// `folder` is as `short_folder` gives it. Shells and themes title a terminal with that.
+fn headline(terminal: &Terminal, folder: &str) -> String {
+    let title = Some(terminal.term().title());
+    let own_title = title.filter(|title| !title.is_empty() && !title.ends_with(folder));
+    disarm(terminal.name().or(own_title).unwrap_or(terminal.program()))
+}
+
+/// Its state, if that needs the person.
+fn attention(terminal: &Terminal, guard: &Guard) -> Option<State> {
+    let is_driven = guard.driver(terminal.id()).is_some();
+    let state = terminal.status()?.state;
+    terminal.needs_person(is_driven).then_some(state)
+}
+
 /// This workspace, as the board has it.
 pub fn summary(server: &Server) -> Summary {
-    let (shown, holds) = (
-        terminals(&server.terminals, &server.guard),
-        holds(&server.guard),
-    );
+    let (home, holds) = (home_folder(), server.guard.holds(Instant::now()));
     let mut entries = Vec::new();
     for tab in server.workspace.tabs() {
         let tab_label = match tab.name() {
@@ -88,13 +93,10 @@ pub fn summary(server: &Server) -> Summary {
             None => tab.number().to_string(),
         };
         for id in tab.terminals() {
-            let Some(facts) = shown.get(&id) else {
+            let Some(terminal) = server.terminals.get(id) else {
                 continue;
             };
-            let (terminal, hold) = (
-                &server.terminals[id],
-                holds.iter().find(|hold| hold.terminal == id),
-            );
+            let hold = holds.iter().find(|hold| hold.terminal == id);
             let status = terminal.status();
             let message = match hold {
                 Some(hold) => format!("{} from {}", hold.kind, hold.agent),
@@ -107,14 +109,14 @@ pub fn summary(server: &Server) -> Summary {
             entries.push(Entry {
                 spot: Spot::Pane(id),
                 tab: tab_label.clone(),
-                title: facts.headline.clone(),
+                title: headline(terminal, &short_folder(terminal.folder(), home.as_deref())),
                 branch: disarm(terminal.branch().unwrap_or_default()),
                 state: status.map(|status| status.state),
                 progress: status.and_then(|status| status.progress),
                 message,
                 since: terminal.status_since().as_millisecond(),
                 has_hold: hold.is_some(),
-                needs_person: facts.attention.is_some(),
+                needs_person: attention(terminal, &server.guard).is_some(),
                 is_seen: terminal.is_seen(),
             });
         }
@@ -142,6 +144,10 @@ fn petition(petition: &Petition<'_>) -> Entry {
         needs_person: true,
         is_seen: petition.is_seen,
     }
+}
+
+fn home_folder() -> Option<PathBuf> {
+    std::env::home_dir().filter(|home| home.parent().is_some())
 }
 
 fn short_folder(folder: &Path, home: Option<&Path>) -> String {
