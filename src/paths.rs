@@ -53,6 +53,15 @@ pub fn rotated(file: &Path, generation: usize) -> PathBuf {
     }
 }
 
+/// A folder as a person writes it: from `base`, or from their home if it starts with `~`.
+pub fn resolve(written: &Path, base: &Path) -> PathBuf {
+    let whole = match (written.strip_prefix("~"), env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => base.join(written),
+    };
+    whole.components().collect()
+}
+
 pub fn create_private(folder: &Path) -> std::io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }

@@ -92,7 +92,7 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
                 Ok(visit)
             }
             Err(error) => {
-                let why = format!("{}. {}", error.message, error.data.resolution);
+                let why = error.in_full();
                 let back = Luggage {
                     spot: None,
                     came_from: None,

@@ -68,10 +68,7 @@ pub fn status(home: &Home) -> Result<Status> {
 pub fn layout(home: &Home) -> Result<String> {
     match ask(home, Purpose::Layout)? {
         Some(Answer::Layout(layout)) => Ok(layout),
-        _ => Err(Error::new(
-            Code::WorkspaceNotFound,
-            format!("workspace {} has ended", home.name),
-        )),
+        _ => Err(ended(home)),
     }
 }
 
@@ -97,13 +94,17 @@ pub fn move_window(to: &Home) -> Result<Option<String>> {
     }
 }
 
+fn ended(home: &Home) -> Error {
+    Error::new(
+        Code::WorkspaceNotFound,
+        format!("workspace {} has ended", home.name),
+    )
+}
+
 fn status_in(home: &Home, answer: Option<Answer>) -> Result<Status> {
     match answer {
         Some(Answer::Status(status)) => Ok(status),
-        _ => Err(Error::new(
-            Code::WorkspaceNotFound,
-            format!("workspace {} has ended", home.name),
-        )),
+        _ => Err(ended(home)),
     }
 }
 

@@ -158,7 +158,7 @@ impl Guard {
             let message = format!("{agent} runs in terminal {id}, and may not send it input");
             return Err(Error::new(Code::OwnTerminal, message).into());
         }
-        if self.terminals_behind(caller).contains(&id) {
+        if self.terminals_behind(caller.runs_in).contains(&id) {
             let message = format!(
                 "{agent}'s terminal was started from terminal {id}, so it may not send that input"
             );

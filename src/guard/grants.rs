@@ -25,10 +25,7 @@ impl Grantee {
 
     /// The terminal that it runs in.
     pub fn terminal(&self) -> Option<TerminalId> {
-        match self.origin? {
-            Origin::Terminal(id) => Some(id),
-            Origin::Outside | Origin::Stray => None,
-        }
+        self.origin?.terminal()
     }
 
     fn overlaps(&self, other: &Self) -> bool {

@@ -104,7 +104,7 @@ impl Guard {
             ..Ward::default()
         };
         if let Some(caller) = opening.owner {
-            ward.started_from = self.terminals_behind(&caller);
+            ward.started_from = self.terminals_behind(caller.runs_in);
             ward.owner = Some(Owner {
                 agent: caller.agent,
                 taken_over: false,
@@ -115,10 +115,7 @@ impl Guard {
 
     /// A script in the terminal `from` has started `id`, whose agents may then not type there.
     pub fn note_starter(&mut self, id: TerminalId, from: Option<TerminalId>) {
-        let earlier = from
-            .and_then(|from| self.wards.get(&from))
-            .map(|ward| ward.started_from.clone());
-        let line = from.into_iter().chain(earlier.unwrap_or_default());
+        let line = self.terminals_behind(from);
         self.ward_mut(id).started_from.extend(line);
     }
 
@@ -148,12 +145,12 @@ impl Guard {
     }
 
     /// The terminal that a caller runs in, and those that it was started from.
-    pub(super) fn terminals_behind(&self, caller: &Caller) -> Vec<TerminalId> {
-        let own = caller.runs_in.and_then(|id| self.wards.get(&id));
+    pub(super) fn terminals_behind(&self, runs_in: Option<TerminalId>) -> Vec<TerminalId> {
+        let own = runs_in.and_then(|id| self.wards.get(&id));
         let earlier = own
             .into_iter()
             .flat_map(|ward| ward.started_from.iter().copied());
-        caller.runs_in.into_iter().chain(earlier).collect()
+        runs_in.into_iter().chain(earlier).collect()
     }
 
     /// The terminal's program is ending, so nothing more is sent to it.

@@ -301,9 +301,5 @@ fn command(value: &Value<'_>) -> Reading<Vec<OsString>> {
 
 fn folder(value: &Value<'_>, base: &Path) -> Reading<PathBuf> {
     let written = PathBuf::from(word(value, "`cwd` must be text in quotes")?);
-    let whole: PathBuf = match (written.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => base.join(&written),
-    };
-    Ok(whole.components().collect())
+    Ok(crate::paths::resolve(&written, base))
 }

@@ -108,6 +108,15 @@ pub enum Origin {
     Stray,
 }
 
+impl Origin {
+    pub fn terminal(self) -> Option<TerminalId> {
+        match self {
+            Self::Terminal(id) => Some(id),
+            Self::Outside | Self::Stray => None,
+        }
+    }
+}
+
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -80,8 +80,7 @@ impl Server {
         self.neighbours.send(summary, |name, _| name == neighbour);
     }
 
-    /// Titles are not kept up while nobody is looking. A child that has printed nothing may not
-    /// have started yet.
+    /// Titles are not kept up while nobody is looking.
     pub(super) fn look_up_jobs(&mut self) {
         let now = Instant::now();
         for terminal in self.terminals.iter_mut() {

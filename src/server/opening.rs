@@ -13,9 +13,9 @@ use crate::protocol::{Reason, TerminalId};
 use crate::sys::Exit;
 use crate::term::Reading;
 use crate::terminals::Launch;
-use crate::text;
 use crate::workspace::Cut;
 use crate::workspace::command::{NewPane, Program, Source};
+use crate::{paths, text};
 
 /// Opens its first argument in the person's editor, and then deletes it.
 const EDIT: &str =
@@ -100,18 +100,14 @@ impl Server {
         chosen: Option<PathBuf>,
         beside: TerminalId,
     ) -> Result<PathBuf, String> {
-        let chosen = chosen.unwrap_or_default();
-        let folder = match (chosen.strip_prefix("~"), std::env::home_dir()) {
-            (Ok(rest), Some(home)) => home.join(rest),
-            _ => self.folder_beside(beside).join(chosen),
-        };
+        let folder = paths::resolve(&chosen.unwrap_or_default(), &self.folder_beside(beside));
         if !folder.is_dir() {
             return Err(format!(
                 "there is no folder {}",
                 text::label(&folder.to_string_lossy())
             ));
         }
-        Ok(folder.components().collect())
+        Ok(folder)
     }
 
     /// Starts a program in place of the terminal's, under the same id. With no `command` it is the

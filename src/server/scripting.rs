@@ -23,10 +23,7 @@ pub(super) async fn run(shared: &Shared, pid: Pid, script: Script) -> Result<Ans
     command.adapt_to_script(Path::new(&script.folder));
     let lineage = shared.look(|server| peers::lineage(pid, &server.terminals, server.started));
     let lineage = lineage.ok_or_else(|| failed("the caller has gone".into()))?;
-    let own = match lineage.origin {
-        Origin::Terminal(id) => Some(id),
-        Origin::Outside | Origin::Stray => None,
-    };
+    let own = lineage.origin.terminal();
     let terminal = shared.look(|server| {
         script
             .terminal

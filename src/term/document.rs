@@ -19,8 +19,7 @@ impl Term {
     }
 
     pub fn clear_history(&mut self) {
-        self.screen.history.close();
-        self.screen.history.keep(0);
+        self.screen.clear_history();
     }
 
     /// The lines that have left the primary screen.

@@ -51,12 +51,14 @@ impl Screen {
                 self.erase_in_line(1);
             }
             2 => self.clear(),
-            3 if self.primary.is_none() => {
-                self.history.close();
-                self.history.keep(0);
-            }
+            3 if self.primary.is_none() => self.clear_history(),
             _ => {}
         }
+    }
+
+    pub fn clear_history(&mut self) {
+        self.history.close();
+        self.history.keep(0);
     }
 
     /// Clears the screen. What the primary one showed goes to history.
