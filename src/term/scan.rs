@@ -10,6 +10,9 @@ const MAX_PARAMS: usize = 32;
 const MAX_SEQUENCE: usize = 4 << 20;
 const LONG_STRING: usize = 4096;
 const ESC: u8 = 0x1b;
+/// Programs that see `TMUX` wrap output in `DCS tmux;` and ST, and double each ESC. A second ESC only
+/// starts its sequence again, so it is enough to end the DCS after this much of its data.
+const WRAPPER: (u8, &[u8]) = (b't', b"mux;");
 /// The most text, or bytes of one sequence, that is handled before the cost is looked at again.
 const MAX_STEP: usize = 512;
 
@@ -256,18 +259,20 @@ impl vte::Perform for Sink<'_> {
     fn hook(&mut self, _: &vte::Params, intermediates: &[u8], _: bool, action: char) {
         *self.query = match (intermediates, action) {
             (&[kind @ (b'$' | b'+')], 'q') => Some((kind, Vec::new())),
+            (&[], 't') => Some((WRAPPER.0, Vec::new())),
             _ => None,
         };
     }
 
     fn put(&mut self, byte: u8) {
-        if let Some((_, data)) = self.query.as_mut().filter(|(_, data)| data.len() < 1024) {
+        if let Some((kind, data)) = self.query.as_mut().filter(|(_, data)| data.len() < 1024) {
             data.push(byte);
+            self.ended = (*kind, &data[..]) == WRAPPER;
         }
     }
 
     fn unhook(&mut self) {
-        if let Some((kind, data)) = self.query.take() {
+        if let Some((kind, data)) = self.query.take().filter(|(kind, _)| *kind != WRAPPER.0) {
             self.term.answer_dcs(kind, &String::from_utf8_lossy(&data));
         }
     }

@@ -151,6 +151,7 @@ impl StreamMask {
     /// Takes characters until the open sequence ends, and gives the rest.
     fn add_to_sequence<'a>(&mut self, output: &'a str) -> &'a str {
         for (at, c) in output.char_indices() {
+            self.end_interrupted_sequence(c);
             if self.open.len() >= MAX_SEQUENCE && !self.open.ends_with(ESC) {
                 self.open.pop();
             }
@@ -162,6 +163,21 @@ impl StreamMask {
             }
         }
         ""
+    }
+
+    /// As in the emulator, an ESC starts a new sequence unless it is part of a string's ST.
+    fn end_interrupted_sequence(&mut self, next: char) {
+        if !is_string(&self.open) {
+            if next == ESC {
+                self.open.clear();
+            }
+        } else if self.open.ends_with(ESC) && next != '\\' {
+            let string = std::mem::take(&mut self.open) + "\\";
+            self.add_sequence(string);
+            if next != ESC {
+                self.open.push(ESC);
+            }
+        }
     }
 
     fn add_sequence(&mut self, sequence: String) {
@@ -182,7 +198,7 @@ impl StreamMask {
                 self.rows.apply(motion);
             }
         }
-        let is_string = sequence[1..].starts_with([']', 'P', '_', '^', 'X']);
+        let is_string = is_string(&sequence);
         // A clipboard's text, a shell's copy of its command line and other encoded payloads cannot be masked.
         let is_encoded = !sequence.starts_with("\x1b]")
             || ["52;", "5522;", "1337;", "633;E", "7501;"]
@@ -325,9 +341,17 @@ fn key_body(line: &str, is_in_key: bool) -> Range<usize> {
     start..end.max(start)
 }
 
+fn is_string(sequence: &str) -> bool {
+    matches!(
+        sequence.as_bytes(),
+        [_, b']' | b'P' | b'_' | b'^' | b'X', ..]
+    )
+}
+
 fn is_whole(sequence: &str) -> bool {
     match sequence.as_bytes() {
-        [.., 0x18 | 0x1a] => true,
+        // What is wrapped for tmux is output like any other.
+        [.., 0x18 | 0x1a] | b"\x1bPtmux;" => true,
         [_] | [_, b'['] => false,
         [_, b'[', .., last] => (0x40..0x7f).contains(last),
         [_, b']', .., 0x07] => true,
