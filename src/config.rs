@@ -28,6 +28,8 @@ pub struct Config {
     pub copy_command: Vec<String>,
     /// A `strftime` format.
     pub status_right: String,
+    /// Every pane finds the stand-in for tmux.
+    pub tmux_shim: bool,
 }
 
 /// A key that needs no prefix.
@@ -56,6 +58,7 @@ impl Default for Config {
             direct_keys: Vec::new(),
             copy_command: Vec::new(),
             status_right: String::new(),
+            tmux_shim: false,
         }
     }
 }
@@ -64,7 +67,7 @@ impl Default for Config {
 pub type CommandCheck = fn(&str, bool) -> Result<(), String>;
 type Setter = fn(&mut Config, &DeValue<'_>) -> Result<(), String>;
 
-pub const OPTIONS: [(&str, Setter); 10] = [
+pub const OPTIONS: [(&str, Setter); 11] = [
     ("prefix", |config, value| {
         config.prefix = string(value)?.parse()?;
         let is_needed = matches!(
@@ -96,10 +99,10 @@ pub const OPTIONS: [(&str, Setter); 10] = [
         number(value, 0..=10_000_000).map(|lines| config.history_lines = lines as usize)
     }),
     ("mouse", |config, value| {
-        config.mouse = value
-            .as_bool()
-            .ok_or("must be true or false, without quotes")?;
-        Ok(())
+        boolean(value).map(|is_on| config.mouse = is_on)
+    }),
+    ("tmux_shim", |config, value| {
+        boolean(value).map(|is_on| config.tmux_shim = is_on)
     }),
     ("agents.default", |config, value| {
         config.read_by_default = match string(value)?.trim().to_ascii_lowercase().as_str() {
@@ -130,6 +133,12 @@ fn string<'a>(value: &'a DeValue<'_>) -> Result<&'a str, String> {
     value
         .as_str()
         .ok_or_else(|| "must be text in quotes".into())
+}
+
+fn boolean(value: &DeValue<'_>) -> Result<bool, String> {
+    value
+        .as_bool()
+        .ok_or_else(|| "must be true or false, without quotes".into())
 }
 
 fn number(value: &DeValue<'_>, range: RangeInclusive<u64>) -> Result<u64, String> {

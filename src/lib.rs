@@ -25,6 +25,7 @@ pub mod sys;
 pub mod term;
 pub mod terminals;
 pub mod text;
+pub mod tmux;
 pub mod ui;
 pub mod windows;
 pub mod workspace;

@@ -103,7 +103,7 @@ fn check_private(folder: &Path) -> Result<()> {
 }
 
 /// One workspace's folder of sockets.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Home {
     pub name: String,
     pub folder: PathBuf,
@@ -143,6 +143,15 @@ impl Home {
         Ok(home)
     }
 
+    /// The workspace that has a socket at this path.
+    pub fn around(socket: &Path) -> Option<Self> {
+        let folder = socket.parent()?;
+        Some(Self {
+            name: folder.file_name()?.to_string_lossy().into_owned(),
+            folder: folder.to_owned(),
+        })
+    }
+
     /// Every workspace that has a folder, running or not, in order of name.
     pub fn all() -> Result<Vec<Self>> {
         let runtime = runtime_folder()?;
@@ -157,6 +166,7 @@ impl Home {
             })
         };
         let mut homes: Vec<Self> = entries.flatten().filter_map(home).collect();
+        homes.retain(|home| !home.name.starts_with('.'));
         homes.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(homes)
     }

@@ -14,6 +14,10 @@ use crate::paths;
 /// passed the point where it loads the history and runs the person's own hooks.
 const LATE_LOGIN: &str = r#"builtin source "$KEYWARD_MARKS"; { builtin history -r || :; } 2>/dev/null; builtin eval "${PROMPT_COMMAND-}""#;
 
+/// It runs after the person's files, which may have put a real tmux before the stand-in.
+const START_FISH: &str = "source $KEYWARD_MARKS; set -e KEYWARD_MARKS; \
+    set -q KEYWARD_TMUX_PATH; and set -p PATH $KEYWARD_TMUX_PATH; true";
+
 /// A shell that keyward has marks for.
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Shell {
@@ -94,10 +98,9 @@ pub fn add_marks(command: &mut Command, folder: &Path) -> io::Result<bool> {
         }
         Shell::Fish => {
             let script = write(folder, "marks.fish", shell.script())?;
-            command.env("KEYWARD_MARKS", script).args([
-                "--init-command",
-                "source $KEYWARD_MARKS; set -e KEYWARD_MARKS",
-            ]);
+            command
+                .env("KEYWARD_MARKS", script)
+                .args(["--init-command", START_FISH]);
         }
     }
     Ok(true)
@@ -123,7 +126,7 @@ fn borrow_variable(command: &mut Command, name: &str, value: impl AsRef<OsStr>) 
 }
 
 /// The value that the command's program will find in its environment.
-fn inherited(command: &Command, name: &str) -> Option<OsString> {
+pub fn inherited(command: &Command, name: &str) -> Option<OsString> {
     match command.get_envs().find(|(changed, _)| *changed == name) {
         Some((_, value)) => value.map(OsString::from),
         None => env::var_os(name),

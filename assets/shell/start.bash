@@ -28,5 +28,7 @@
     elif [[ -e ~/.bashrc ]]; then
         builtin source ~/.bashrc && { :; } >/dev/null 2>&1
     fi
+    # Those files may have put a real tmux before the stand-in.
+    { [[ -z ${KEYWARD_TMUX_PATH-} || $PATH == "$KEYWARD_TMUX_PATH":* ]] || PATH=$KEYWARD_TMUX_PATH:$PATH; } >/dev/null 2>&1
     { builtin source "${BASH_SOURCE[0]%/*}/marks.bash"; } >/dev/null 2>&1
 }

@@ -5,9 +5,12 @@ mod doctor;
 mod log;
 mod saved;
 mod script;
+mod tmux;
 mod workspaces;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -86,6 +89,20 @@ enum Command {
     },
     /// Run a window's command from a script. It prints the id of a terminal that it opens
     Do(script::Do),
+    /// Stand in for tmux: take its command line, and hold what it would type
+    Tmux {
+        #[arg(
+            value_name = "ARGS",
+            trailing_var_arg = true,
+            allow_hyphen_values = true
+        )]
+        words: Vec<OsString>,
+    },
+    /// Run a program that finds that stand-in as its tmux
+    WithTmux {
+        #[arg(value_name = "CMD", required = true, trailing_var_arg = true)]
+        words: Vec<OsString>,
+    },
     #[command(flatten)]
     Agent(Request),
     /// Serve MCP on standard input and output
@@ -111,6 +128,17 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    match &words[..] {
+        [name, rest @ ..] if Path::new(name).ends_with("tmux") => {
+            return tmux::stand_in(rest.to_vec()).into();
+        }
+        // Some of tmux's flags are keyward's too, so clap is not to see them.
+        [_, first, rest @ ..] if first == "tmux" && rest != ["--help"] => {
+            return tmux::run(rest.to_vec(), None).into();
+        }
+        _ => {}
+    }
     let Arguments { command, options } = Arguments::parse();
     let json = options.json;
     ExitCode::from(run(command, options).unwrap_or_else(|error| {
@@ -151,6 +179,8 @@ fn run(command: Option<Command>, options: Options) -> Result<u8> {
                 .exit(),
         },
         Some(Command::Do(arguments)) => return script::run(arguments, workspace, options.json),
+        Some(Command::Tmux { words }) => return Ok(tmux::run(words, workspace)),
+        Some(Command::WithTmux { words }) => return tmux::run_with(words, workspace),
         Some(Command::Agent(request)) => return agent::call(request, options),
         Some(Command::Mcp) => {
             options

@@ -35,20 +35,15 @@ pub fn run(arguments: Do, workspace: Option<String>, json: bool) -> Result<u8> {
         words,
         terminal: arguments.terminal,
         folder: std::env::current_dir().unwrap_or_default().into(),
+        is_tmux: false,
     };
     match control::run_script(&home, script)? {
-        Some(Answer::Exited(status)) => return Ok(status as u8),
-        Some(Answer::Done(opened)) if json => {
+        Answer::Exited(status) => return Ok(status as u8),
+        Answer::Done(opened) if json => {
             _ = print(&serde_json::json!({"sessionId": opened}).to_string())
         }
-        Some(Answer::Done(Some(opened))) => _ = print(&opened.to_string()),
-        Some(Answer::Done(None)) => {}
-        _ => {
-            return Err(Error::new(
-                Code::WorkspaceNotFound,
-                format!("workspace {} ended without an answer", home.name),
-            ));
-        }
+        Answer::Done(Some(opened)) => _ = print(&opened.to_string()),
+        _ => {}
     }
     Ok(0)
 }

@@ -14,7 +14,8 @@ use crate::protocol::control::Status;
 use crate::protocol::{Code, Error, Result};
 use crate::server::{self, Contents, Plan};
 use crate::sys::{self, Forked, Tty};
-use crate::workspace::command::Command;
+use crate::text;
+use crate::workspace::command::{Command, Variable};
 
 const DETACHED_SIZE: Size = Size::new(80, 24);
 
@@ -148,8 +149,7 @@ fn wait_for(home: Home) -> Home {
 /// Starts a server under `name` or, given none, under the first free name made from that of
 /// the repository or folder. Given no `contents`, it has what was saved under `name`, or a shell.
 fn start(name: Option<String>, contents: Option<Contents>, size: Size) -> Result<Home> {
-    let config = Config::load(&paths::config_file(), Command::check_binding)
-        .map_err(|why| Error::new(Code::ConfigInvalid, why))?;
+    let config = load_config()?;
     let folder = working_folder();
     let (stem, mut number) = (
         paths::name_after(git::project_of(&folder).unwrap_or(&folder)),
@@ -174,6 +174,7 @@ fn start(name: Option<String>, contents: Option<Contents>, size: Size) -> Result
             contents: contents.clone().unwrap_or(Contents::Command(Vec::new())),
             notices: Vec::new(),
             size,
+            tmux_session: None,
         };
         if contents.is_none() && store.exists() {
             let saved = store
@@ -201,6 +202,42 @@ fn start(name: Option<String>, contents: Option<Contents>, size: Size) -> Result
             }
         }
     }
+}
+
+/// A workspace that the stand-in for tmux starts.
+pub struct TmuxSession {
+    pub home: Home,
+    pub command: Vec<String>,
+    /// From the caller's own.
+    pub folder: PathBuf,
+    pub size: Size,
+    pub variables: Vec<Variable>,
+}
+
+pub fn start_tmux_session(session: TmuxSession) -> Result<()> {
+    let folder = paths::resolve(&session.folder, &working_folder());
+    if !folder.is_dir() {
+        let message = format!(
+            "there is no folder {}",
+            text::label(&folder.to_string_lossy())
+        );
+        return Err(Error::new(Code::TerminalCwdInvalid, message));
+    }
+    let plan = Plan {
+        home: session.home,
+        config: load_config()?,
+        folder,
+        contents: Contents::Command(session.command),
+        notices: Vec::new(),
+        size: session.size,
+        tmux_session: Some(session.variables),
+    };
+    fork(plan).map(drop)
+}
+
+fn load_config() -> Result<Config> {
+    Config::load(&paths::config_file(), Command::check_binding)
+        .map_err(|why| Error::new(Code::ConfigInvalid, why))
 }
 
 fn working_folder() -> PathBuf {

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use crate::paths::Home;
 use crate::protocol::{
-    Code, Effect, Error, MAX_REQUEST_BYTES, Reply, Request, Result, params, rpc,
+    Code, Effect, Error, MAX_REQUEST_BYTES, Reply, Request, Result, params, results, rpc,
 };
 use crate::sys;
 
@@ -60,19 +60,8 @@ fn find(workspace: Option<&str>) -> Result<UnixStream> {
 /// The workspace that a command means, by the same rules.
 pub fn home_of(workspace: Option<&str>) -> Result<Home> {
     let socket = find(workspace)?.peer_addr().ok();
-    let folder = socket
-        .as_ref()
-        .and_then(|socket| socket.as_pathname()?.parent());
-    let folder =
-        folder.ok_or_else(|| Error::new(Code::WorkspaceNotFound, "the workspace has ended"))?;
-    Ok(Home {
-        name: folder
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned(),
-        folder: folder.to_owned(),
-    })
+    let home = socket.and_then(|socket| Home::around(socket.as_pathname()?));
+    home.ok_or_else(|| Error::new(Code::WorkspaceNotFound, "the workspace has ended"))
 }
 
 /// Some hosts take every variable with `KEY` in its name from the programs that they start, and keep
@@ -104,11 +93,28 @@ pub fn locate_here(request: &mut Request) {
 
 impl Connection {
     pub fn open(workspace: Option<&str>, hello: params::Hello) -> Result<Self> {
-        Ok(Self {
-            reader: BufReader::new(find(workspace)?),
+        Ok(Self::over(find(workspace)?, hello))
+    }
+
+    pub fn at(home: &Home, hello: params::Hello) -> Result<Self> {
+        Ok(Self::over(super::connect(&home.agent_socket())?.0, hello))
+    }
+
+    fn over(socket: UnixStream, hello: params::Hello) -> Self {
+        Self {
+            reader: BufReader::new(socket),
             hello: Some(Request::Hello(hello)),
             last_id: 0,
-        })
+        }
+    }
+
+    /// Says hello by itself, before any call, for a caller that wants the answer.
+    pub fn greet(&mut self) -> Result<results::Hello> {
+        let hello = self.hello.take().expect("no call has been made");
+        match self.call(&hello)? {
+            Reply::Hello(answer) => Ok(answer),
+            _ => unreachable!("a reply is parsed as its request's"),
+        }
     }
 
     pub fn socket(&self) -> &UnixStream {

@@ -1,14 +1,16 @@
 //! Asks workspaces for their status, and ends them.
 
-use std::io::{BufRead, BufReader};
+use std::io::Read;
 use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
 use crate::paths::Home;
 use crate::protocol::control::{Answer, Opening, Purpose, Script, Status};
+use crate::protocol::outline::Outline;
 use crate::protocol::{Code, Error, Result, rpc};
 use crate::sys::{self, Pid};
+use crate::workspace::command::Command;
 
 const PATIENCE: Duration = Duration::from_secs(5);
 /// A workspace that is stopped holds up what concerns the others for no longer than this.
@@ -31,10 +33,11 @@ fn ask(home: &Home, purpose: Purpose) -> Result<Option<Answer>> {
     await_answer(home, open(home, purpose, None)?, Instant::now() + PATIENCE)
 }
 
-/// The answer, or `None` if the server closed the socket instead.
+/// The answer, if the server gave one before it closed the socket. A server that is ending closes
+/// it only by going.
 fn await_answer(
     home: &Home,
-    (socket, pid): (UnixStream, Pid),
+    (mut socket, pid): (UnixStream, Pid),
     deadline: Instant,
 ) -> Result<Option<Answer>> {
     let (left, mut line) = (
@@ -42,8 +45,8 @@ fn await_answer(
         String::new(),
     );
     let _ = socket.set_read_timeout(Some(left.max(Duration::from_millis(1))));
-    if BufReader::new(socket)
-        .read_line(&mut line)
+    if socket
+        .read_to_string(&mut line)
         .is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock)
     {
         let error = Error::new(
@@ -108,41 +111,61 @@ fn status_in(home: &Home, answer: Option<Answer>) -> Result<Status> {
     }
 }
 
+pub fn outline(home: &Home) -> Result<Outline> {
+    outline_in(home, ask(home, Purpose::Outline)?)
+}
+
+fn outline_in(home: &Home, answer: Option<Answer>) -> Result<Outline> {
+    match answer {
+        Some(Answer::Outline(outline)) => Ok(outline),
+        _ => Err(ended(home)),
+    }
+}
+
 /// Every workspace that runs, with its status or the reason why it gave none.
 pub fn survey() -> Result<Vec<(Home, Result<Status>)>> {
-    let homes = Home::all()?;
+    Ok(ask_each(Home::all()?, || Purpose::Status, status_in))
+}
+
+/// Those of `homes` that run, each with its outline or the reason why it gave none.
+pub fn outlines(homes: Vec<Home>) -> Vec<(Home, Result<Outline>)> {
+    ask_each(homes, || Purpose::Outline, outline_in)
+}
+
+fn ask_each<T>(
+    homes: Vec<Home>,
+    purpose: fn() -> Purpose,
+    unpack: fn(&Home, Option<Answer>) -> Result<T>,
+) -> Vec<(Home, Result<T>)> {
     let sockets: Vec<_> = homes
         .iter()
-        .map(|home| open(home, Purpose::Status, None))
+        .map(|home| open(home, purpose(), None))
         .collect();
     let deadline = Instant::now() + HASTE;
-    let asked = homes.into_iter().zip(sockets).map(|(home, socket)| {
-        let status =
-            socket.and_then(|socket| status_in(&home, await_answer(&home, socket, deadline)?));
-        (home, status)
-    });
-    Ok(asked
-        .filter(|(_, status)| {
-            !status
-                .as_ref()
-                .is_err_and(|error| error.is(Code::WorkspaceNotFound))
-        })
-        .collect())
+    let mut answers = Vec::new();
+    for (home, socket) in homes.into_iter().zip(sockets) {
+        let answer =
+            socket.and_then(|socket| unpack(&home, await_answer(&home, socket, deadline)?));
+        if !answer
+            .as_ref()
+            .is_err_and(|error| error.is(Code::WorkspaceNotFound))
+        {
+            answers.push((home, answer));
+        }
+    }
+    answers
 }
 
 /// Waits for as long as it takes, since a popup answers only when it closes.
-pub fn run_script(home: &Home, script: Script) -> Result<Option<Answer>> {
+pub fn run_script(home: &Home, script: Script) -> Result<Answer> {
     const A_YEAR: Duration = Duration::from_hours(24 * 365);
-    let is_popup = script
-        .words
-        .first()
-        .is_some_and(|name| name.ends_with("popup"));
+    let patience = if Command::names_popup(&script.words) {
+        A_YEAR
+    } else {
+        PATIENCE
+    };
     let asked = open(home, Purpose::Do(script), None)?;
-    await_answer(
-        home,
-        asked,
-        Instant::now() + if is_popup { A_YEAR } else { PATIENCE },
-    )
+    await_answer(home, asked, Instant::now() + patience)?.ok_or_else(|| ended(home))
 }
 
 /// Returns when the server has gone.

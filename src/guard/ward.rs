@@ -32,6 +32,8 @@ pub struct Owner {
 pub(super) enum Life {
     #[default]
     Running,
+    /// Its program has exited, and its pane is still there.
+    InView,
     Exited,
     Closed,
 }
@@ -92,7 +94,8 @@ impl Ward {
     pub fn is_hidden_from(&self, agent: &AgentId) -> bool {
         // Once its pane is gone the person cannot make it private, so it is left only to those
         // who read it before.
-        let has_lost_its_pane = self.life != Life::Running && self.owner.is_none();
+        let has_lost_its_pane =
+            matches!(self.life, Life::Exited | Life::Closed) && self.owner.is_none();
         self.private || has_lost_its_pane && !self.reads.knows(agent)
     }
 }
@@ -166,6 +169,11 @@ impl Guard {
         } else {
             Life::Exited
         };
+    }
+
+    /// The terminal has ended but keeps its pane, so the person can still make it private.
+    pub fn stays_in_view(&mut self, id: TerminalId) {
+        self.ward_mut(id).life = Life::InView;
     }
 
     pub fn forget(&mut self, id: TerminalId) {

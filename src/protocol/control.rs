@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::TerminalId;
 use super::board::Spot;
+use super::outline::Outline;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Changes whenever a window of the old build could not work with a server of the new.
@@ -60,6 +61,7 @@ pub enum Purpose {
     Kill,
     /// The workspace as a layout file, with nothing private or secret in it.
     Layout,
+    Outline,
     Attach(Attach),
     /// The caller runs in a pane, and the window that shows it is to go to this workspace.
     Move(String),
@@ -86,6 +88,8 @@ pub struct Script {
     pub terminal: Option<TerminalId>,
     /// The caller's.
     pub folder: OsString,
+    /// The caller is the stand-in for tmux.
+    pub is_tmux: bool,
 }
 
 /// A tty's input, output, control and local flags.
@@ -131,6 +135,7 @@ pub enum Depth {
 pub enum Answer {
     Status(Status),
     Layout(String),
+    Outline(Outline),
     Refused(super::Error),
     /// The server has let go of the tty, for this reason.
     Closed(String),

@@ -7,6 +7,7 @@ pub mod control;
 mod error;
 mod methods;
 mod names;
+pub mod outline;
 pub mod params;
 pub mod results;
 pub mod rpc;

@@ -74,6 +74,7 @@ params! {
         pub session_id: Option<String>,
     }
 
+    #[derive(Default)]
     pub struct Read {
         /// The terminal's id
         #[arg(value_name = "ID")]
@@ -111,6 +112,7 @@ params! {
         pub last: Option<usize>,
     }
 
+    #[derive(Default)]
     pub struct Wait {
         /// The terminal's id
         #[arg(skip)]

@@ -8,9 +8,9 @@ use crate::guard::{self, Grantee, WindowId};
 use crate::protocol::TerminalId;
 use crate::protocol::board::Message;
 use crate::ui::{Purpose, View};
-use crate::windows::Window;
+use crate::windows::{Window, disarm};
 use crate::workspace::command::{Closing, Command, Source};
-use crate::workspace::{Cut, Tab, Viewpoint};
+use crate::workspace::{Cut, Direction, Tab, Viewpoint};
 use crate::{paths, shell, text};
 
 /// An error is a sentence for the person.
@@ -59,11 +59,18 @@ impl Server {
             Command::Split { side, pane, length } => {
                 self.split(pane, Cut { side, length }, target, source)?
             }
-            Command::Popup(program) => self.popup(program, target, source)?,
-            Command::Respawn { command } => self.respawn(command, id, source)?,
-            Command::JoinPane { id: other } => {
-                self.workspace.join_pane(other, id)?;
-                self.go_to(target, Some(other), "no such pane")?;
+            Command::Popup { program, frame } => self.popup(program, frame, target, source)?,
+            Command::Respawn(program) => self.respawn(program, id, source)?,
+            Command::KeepPane { when } => self.terminals[id].set_keep(when),
+            Command::JoinPane {
+                id: other,
+                side,
+                background,
+                length,
+            } => {
+                let side = side.unwrap_or(Direction::Down);
+                self.workspace.join_pane(other, id, Cut { side, length })?;
+                self.focus_unless(background, other, target)?;
             }
             Command::MoveTab { number } => {
                 let old = self.tab(target).number();
@@ -75,9 +82,14 @@ impl Server {
                 let found = self.viewpoint(target).find_tab(which, &self.workspace);
                 self.go_to(target, found, "no such tab")?;
             }
-            Command::Focus { which } => {
-                let found = self.viewpoint(target).find_pane(which, id, &self.workspace);
-                self.go_to(target, found, "no such pane")?;
+            Command::Focus { which, background } => {
+                match self.viewpoint(target).find_pane(which, id, &self.workspace) {
+                    Some(found) if background => {
+                        self.windows
+                            .prefer(target.window, found, &mut self.workspace)
+                    }
+                    found => self.go_to(target, found, "no such pane")?,
+                }
             }
             Command::GoToHold => {
                 let oldest = self
@@ -105,9 +117,9 @@ impl Server {
             }
             Command::Zoom => self.tab(target).toggle_zoom(id),
             Command::Swap { with } => self.tab(target).swap(id, with),
-            Command::BreakPane => {
+            Command::BreakPane { background } => {
                 self.workspace.break_pane(id);
-                self.go_to(target, Some(id), "no such pane")?;
+                self.focus_unless(background, id, target)?;
             }
             Command::Layout { preset } => self.tab(target).apply_preset(preset),
             Command::RenameTab { name } if name.is_empty() => {
@@ -145,6 +157,10 @@ impl Server {
             Command::Paste => {
                 self.view(target)?.leave_copy_mode(id);
                 self.paste(id, self.clipboard.text().replace('\n', "\r").as_bytes());
+            }
+            Command::Message { text } => {
+                let said = disarm(&text.join(" "));
+                self.windows.notices().mention(format!("pane {id}: {said}"));
             }
             Command::Prompt => self.view(target)?.prompt(Purpose::Command, ""),
             Command::Help => self.view(target)?.show_help(),
@@ -374,7 +390,7 @@ impl Server {
             self.guard.set_hold_length(Duration::from_secs(new));
         }
         self.terminals.set_history_lines(config.history_lines);
-        self.launcher.set_shell(config.shell.clone());
+        self.launcher.configure(&config);
         self.config = config;
         self.agents.wake_all();
         self.windows.notices().tell("config reloaded");

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use tokio::io::{AsyncWriteExt, Interest};
 use tokio::net::UnixStream;
 
-use super::{Server, Shared, attach, facts, links, peers, scripting};
+use super::{Server, Shared, attach, facts, links, outline, peers, scripting};
 use crate::protocol::control::{self, Answer, Attach, Opening, Purpose, Status};
 use crate::protocol::{Code, Error, Result, rpc};
 use crate::sys::{self, Pid, Tty};
@@ -51,6 +51,7 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
                     .resolve("Those are never saved. Open a pane of your own."),
             ),
         },
+        Ok(Purpose::Outline) => Ok(Answer::Outline(outline::make(&shared, pid).await)),
         Ok(Purpose::Do(script)) => scripting::run(&shared, pid, script).await,
         Ok(Purpose::Link(name)) => {
             links::accept(&shared, socket, name, pid).await;
@@ -60,6 +61,10 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
     };
     let line = line_of(&outcome.unwrap_or_else(Answer::Refused));
     let _ = tokio::time::timeout(OPENING_TIME, socket.write_all(&line)).await;
+    if shared.look(|server| server.has_ended) {
+        // As after `Kill`, so that the workspace's name is free when its caller goes on.
+        std::mem::forget(socket);
+    }
 }
 
 async fn receive(socket: &UnixStream) -> Option<(Vec<u8>, Option<OwnedFd>)> {

@@ -18,12 +18,14 @@ use crate::agents::{Agents, Audit, Roster};
 use crate::config::Config;
 use crate::geometry::Size;
 use crate::guard::Guard;
+use crate::layouts::Store;
 use crate::paths::Home;
 use crate::protocol::{Code, Error, Result, rpc};
 use crate::sys;
 use crate::terminals::{Launch, Launcher, Terminal, Terminals};
 use crate::windows::{Window, Windows};
 use crate::workspace::Workspace;
+use crate::workspace::command::Variable;
 
 /// How long an ending server waits for its last answers to be taken.
 const FAREWELL: Duration = Duration::from_secs(2);
@@ -40,6 +42,9 @@ pub struct Plan {
     /// What the person is to be told at the start.
     pub notices: Vec<String>,
     pub size: Size,
+    /// If the stand-in for tmux starts it, the variables for its terminals. As a session of tmux
+    /// does, it then counts its tabs from 0 and is not saved.
+    pub tmux_session: Option<Vec<Variable>>,
 }
 
 /// Serves until the workspace ends. How the start went is written to `report` as a
@@ -129,7 +134,12 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
         contents,
         mut notices,
         size,
+        tmux_session,
     } = plan;
+    let (workspace, saver) = match tmux_session {
+        Some(_) => (Workspace::counting_from(0), Saver::new(None)),
+        None => (Workspace::default(), Saver::new(Some(Store::of(&home)))),
+    };
     let now = jiff::Timestamp::now();
     let mut guard = Guard::new(
         Duration::from_secs(config.hold_seconds),
@@ -140,22 +150,24 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
     let started = me.map_or(0, |process| process.started);
     let server = |me: &Weak<RefCell<Server>>| Server {
         guard,
-        workspace: Workspace::default(),
+        workspace,
         terminals: Terminals::new(config.history_lines),
-        launcher: Launcher::new(home.clone(), config.shell.clone()),
+        launcher: Launcher::new(home.clone(), &config, tmux_session),
         windows: Windows::default(),
         agents: Agents::default(),
         roster: Roster::default(),
         audit: Audit::new(&home.name),
         neighbours: Default::default(),
         bulletin: Default::default(),
-        saver: Saver::new(&home),
+        saver,
+        is_first: links::is_alone(&home),
         offers: Default::default(),
         me: me.clone(),
         home,
         config,
         folder,
         started,
+        created_at: now,
         last_used: now,
         clipboard: Default::default(),
         alarm: alarm::Alarm::default(),
@@ -165,10 +177,7 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
     let shared = Shared(Rc::new_cyclic(|me| RefCell::new(server(me))));
     notices.extend(shared.with(|server| match contents {
         Contents::Command(command) => {
-            let launch = Launch {
-                command,
-                folder: server.folder.clone(),
-            };
+            let launch = Launch::new(command, server.folder.clone());
             let opened = server.open_terminal(launch, Placement::Tab(size));
             opened.map(|_| Vec::new())
         }

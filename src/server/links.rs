@@ -31,6 +31,13 @@ pub(super) fn seek(shared: &Shared) {
     }
 }
 
+/// Whether no other workspace runs.
+pub(super) fn is_alone(own: &Home) -> bool {
+    let runs = |home: &Home| std::os::unix::net::UnixStream::connect(home.control_socket()).is_ok();
+    let homes = Home::all().unwrap_or_default();
+    !homes.iter().any(|home| home.name != own.name && runs(home))
+}
+
 async fn call(shared: Shared, home: Home) -> Option<()> {
     let mut socket = UnixStream::connect(home.control_socket()).await.ok()?;
     let (name, mut line) = (shared.look(|server| server.home.name.clone()), Vec::new());

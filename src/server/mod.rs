@@ -17,6 +17,7 @@ mod lifecycle;
 mod links;
 mod moving;
 mod opening;
+mod outline;
 mod output;
 mod panes;
 mod peers;
@@ -68,6 +69,9 @@ struct Server {
     folder: PathBuf,
     /// When the server's process started, as `Process::started` counts.
     started: u64,
+    /// No other workspace was running then.
+    is_first: bool,
+    created_at: jiff::Timestamp,
     /// When it started, or a window last left.
     last_used: jiff::Timestamp,
     clipboard: clipboard::Clipboard,

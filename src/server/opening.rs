@@ -13,8 +13,8 @@ use crate::protocol::{Reason, TerminalId};
 use crate::sys::Exit;
 use crate::term::Reading;
 use crate::terminals::Launch;
-use crate::workspace::Cut;
 use crate::workspace::command::{NewPane, Program, Source};
+use crate::workspace::{Cut, Frame};
 use crate::{paths, text};
 
 /// Opens its first argument in the person's editor, and then deletes it.
@@ -59,12 +59,23 @@ impl Server {
         self.focus_unless(pane.background, id, target)
     }
 
-    pub(super) fn popup(&mut self, program: Program, target: Target, source: Source) -> Done {
-        let id = self.open(program, Placement::Popup(target.terminal), target, source)?;
+    pub(super) fn popup(
+        &mut self,
+        program: Program,
+        frame: Frame,
+        target: Target,
+        source: Source,
+    ) -> Done {
+        let id = self.open(
+            program,
+            Placement::Popup(target.terminal, frame),
+            target,
+            source,
+        )?;
         self.focus_unless(false, id, target)
     }
 
-    fn focus_unless(&mut self, stays: bool, id: TerminalId, target: Target) -> Done {
+    pub(super) fn focus_unless(&mut self, stays: bool, id: TerminalId, target: Target) -> Done {
         if stays {
             Ok(())
         } else {
@@ -91,6 +102,8 @@ impl Server {
         Ok(Launch {
             folder: self.folder_from(program.folder, beside)?,
             command: program.command,
+            variables: program.variables,
+            has_tmux: program.has_tmux,
         })
     }
 
@@ -110,21 +123,13 @@ impl Server {
         Ok(folder)
     }
 
-    /// Starts a program in place of the terminal's, under the same id. With no `command` it is the
+    /// Starts a program in place of the terminal's, under the same id. With no command it is the
     /// one that the terminal began with.
-    pub(super) fn respawn(&mut self, command: Vec<String>, id: TerminalId, source: Source) -> Done {
-        let command = if command.is_empty() {
-            self.terminals[id].launched_as().to_vec()
-        } else {
-            command
-        };
-        let launch = self.launch_of(
-            Program {
-                folder: None,
-                command,
-            },
-            id,
-        )?;
+    pub(super) fn respawn(&mut self, mut program: Program, id: TerminalId, source: Source) -> Done {
+        if program.command.is_empty() {
+            program.command = self.terminals[id].launched_as().to_vec();
+        }
+        let launch = self.launch_of(program, id)?;
         let has_reader = self.terminals[id].exit().is_none();
         self.terminals
             .restart(id, &self.launcher, launch)
@@ -173,15 +178,13 @@ impl Server {
 
     fn open_editor(&mut self, file: PathBuf, target: Target) -> Done {
         let command = ["sh", "-c", EDIT, "sh", &file.to_string_lossy()].map(str::to_owned);
-        let (program, id) = (
-            Program {
-                folder: None,
-                command: command.into(),
-            },
-            self.terminals.next_id(),
-        );
+        let program = Program {
+            command: command.into(),
+            ..Program::default()
+        };
+        let id = self.terminals.next_id();
         let opened = match self.workspace.tab_of(target.terminal) {
-            Some(_) => self.popup(program, target, Source::Other),
+            Some(_) => self.popup(program, Frame::default(), target, Source::Other),
             None => Err("that pane has gone".into()),
         };
         match opened {

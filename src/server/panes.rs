@@ -10,14 +10,14 @@ use crate::protocol::{Code, Error, Result, TerminalId};
 use crate::sys::{Exit, Pid};
 use crate::terminals::Launch;
 use crate::windows::disarm;
-use crate::workspace::{Cut, Tab, TabId};
+use crate::workspace::{Cut, Frame, Tab, TabId};
 
 pub enum Placement {
     /// A tab in a window of this size.
     Tab(Size),
     Split(TerminalId, Cut),
     /// Over this terminal's tab.
-    Popup(TerminalId),
+    Popup(TerminalId, Frame),
     /// A tab for an agent's own terminal, which has this size.
     Owned(Caller, Size),
 }
@@ -65,10 +65,10 @@ impl Server {
                     tab.split(old, cut, id);
                 }
             }
-            Placement::Popup(under) => {
+            Placement::Popup(under, frame) => {
                 opening.beside = Some(under);
                 if let Some(tab) = self.workspace.tab_of_mut(under) {
-                    tab.set_popup(Some(id));
+                    tab.open_popup(id, frame);
                 }
             }
             Placement::Owned(caller, size) => {
@@ -89,12 +89,12 @@ impl Server {
         match *placement {
             Placement::Tab(window) => Ok(Tab::area_in(window).body().size()),
             Placement::Owned(_, size) => Ok(size),
-            Placement::Popup(under) => {
+            Placement::Popup(under, frame) => {
                 let tab = self
                     .workspace
                     .tab_of(under)
                     .filter(|tab| tab.popup().is_none());
-                tab.map(|tab| tab.popup_area().body().size())
+                tab.map(|tab| frame.area_in(tab.area()).body().size())
                     .ok_or_else(|| {
                         Error::new(Code::LimitExceeded, "this tab has a popup already")
                             .resolve("Close that first.")
@@ -145,7 +145,8 @@ impl Server {
         self.agents.publish(id, &rest, &self.guard);
         let is_owned = self.guard.owner(id).is_some();
         let terminal = &mut self.terminals[id];
-        if !is_owned {
+        let stays = is_owned || terminal.keep().holds_after(exit.code);
+        if !stays {
             terminal.lose_pane();
         }
         let fate = match (&exit.signal, exit.code) {
@@ -156,7 +157,7 @@ impl Server {
             }
             (None, _) => None,
         };
-        if let Some(fate) = fate.filter(|_| !is_owned) {
+        if let Some(fate) = fate.filter(|_| !stays && !terminal.is_awaited()) {
             let program = disarm(terminal.started_with());
             self.windows
                 .notices()
@@ -188,7 +189,9 @@ impl Server {
         let terminal = &mut self.terminals[id];
         terminal.end(exit);
         self.guard.ended(id, terminal.is_closed());
-        if !terminal.has_pane() {
+        if terminal.has_pane() {
+            self.guard.stays_in_view(id);
+        } else {
             self.workspace.remove(id);
             for window in self.windows.iter_mut() {
                 window.view_mut().forget(id);

@@ -161,10 +161,7 @@ impl Server {
         let as_text = |word: &OsString| word.to_str().map(str::to_owned);
         let command: Option<Vec<String>> = words.iter().map(as_text).collect();
         let not_text = || Error::new(Code::TerminalStartFailed, "its command is not UTF-8");
-        let launch = Launch {
-            command: command.ok_or_else(not_text)?,
-            folder: folder.to_owned(),
-        };
+        let launch = Launch::new(command.ok_or_else(not_text)?, folder.to_owned());
         let id: TerminalId = self.terminals.start(&self.launcher, launch, size)?;
         self.guard.opened(id, Opening::default());
         tokio::task::spawn_local(output::follow(self.shared(), id));

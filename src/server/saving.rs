@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 use super::{Server, Shared, aside};
 use crate::guard::mask;
 use crate::layouts::{Backup, Blueprint, Node, PanePlan, Store, TabPlan};
-use crate::paths::Home;
 use crate::protocol::TerminalId;
 use crate::sys::{Exit, Pid};
 use crate::terminals::Terminal;
@@ -78,9 +77,10 @@ struct Snapshot {
 }
 
 impl Saver {
-    pub fn new(home: &Home) -> Self {
+    /// With no `store` it saves nothing.
+    pub fn new(store: Option<Store>) -> Self {
         Self {
-            store: Arc::new(Mutex::new(Some(Store::of(home)))),
+            store: Arc::new(Mutex::new(store)),
             due: None,
             is_writing: false,
             written: String::new(),

@@ -20,7 +20,7 @@ pub(super) async fn run(shared: &Shared, pid: Pid, script: Script) -> Result<Ans
         Error::new(Code::InvalidRequest, why).resolve("Ctrl-b ? in a window lists the commands.")
     };
     let mut command = Command::from_words(&script.words).map_err(failed)?;
-    command.adapt_to_script(Path::new(&script.folder));
+    command.adapt_to_script(Path::new(&script.folder), script.is_tmux);
     let lineage = shared.look(|server| peers::lineage(pid, &server.terminals, server.started));
     let lineage = lineage.ok_or_else(|| failed("the caller has gone".into()))?;
     let own = lineage.origin.terminal();
@@ -38,7 +38,7 @@ pub(super) async fn run(shared: &Shared, pid: Pid, script: Script) -> Result<Ans
         command: shell_words::join(&script.words),
     };
     shared.with(|server| server.log(event)).await?;
-    let is_popup = matches!(command, Command::Popup(_));
+    let is_popup = matches!(command, Command::Popup { .. });
     let opened = shared.with(|server| server.run_script(command, terminal, lineage));
     match opened.map_err(failed)? {
         Some(id) if is_popup => Ok(Answer::Exited(await_exit(shared, id).await)),
@@ -47,6 +47,7 @@ pub(super) async fn run(shared: &Shared, pid: Pid, script: Script) -> Result<Ans
 }
 
 async fn await_exit(shared: &Shared, id: TerminalId) -> i32 {
+    shared.with(|server| server.terminals[id].mark_awaited());
     loop {
         let looked = shared.look(|server| {
             let terminal = server.terminals.get(id)?;

@@ -152,6 +152,14 @@ impl Pty {
         rustix::io::read(&self.slave, &mut [0; 4096]).is_ok_and(|length| length > 0)
     }
 
+    /// The slave's path.
+    pub fn name(&self) -> Option<String> {
+        rustix::pty::ptsname(&self.master, [])
+            .ok()?
+            .into_string()
+            .ok()
+    }
+
     pub fn discard_input(&self) {
         let _ = termios::tcflush(&self.slave, QueueSelector::IFlush);
     }

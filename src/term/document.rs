@@ -22,6 +22,10 @@ impl Term {
         self.screen.clear_history();
     }
 
+    pub fn lines_in_history(&self) -> u64 {
+        self.history().end() - self.history().first()
+    }
+
     /// The lines that have left the primary screen.
     pub(super) fn history(&self) -> &History {
         &self.screen.history

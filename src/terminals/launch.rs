@@ -7,11 +7,14 @@ use std::{env, fs, io};
 
 use tokio::io::unix::AsyncFd;
 
+use crate::config::Config;
 use crate::geometry::Size;
 use crate::paths::Home;
 use crate::protocol::control::SESSION_VARIABLES;
 use crate::protocol::{Code, Error, Result, TerminalId};
 use crate::sys::{self, Pty};
+use crate::tmux::surroundings::{self, StandIn};
+use crate::workspace::command::Variable;
 use crate::{shell, term, text};
 
 /// Variables that describe the terminal or editor around keyward, and would mislead programs inside it.
@@ -40,6 +43,20 @@ pub struct Launch {
     /// Empty for the person's shell.
     pub command: Vec<String>,
     pub folder: PathBuf,
+    pub variables: Vec<Variable>,
+    /// It finds the stand-in for tmux, whatever the config says.
+    pub has_tmux: bool,
+}
+
+impl Launch {
+    pub fn new(command: Vec<String>, folder: PathBuf) -> Self {
+        Self {
+            command,
+            folder,
+            variables: Vec::new(),
+            has_tmux: false,
+        }
+    }
 }
 
 pub(super) struct Started {
@@ -56,23 +73,32 @@ pub struct Launcher {
     home: Home,
     /// The config file's; empty for the person's login shell.
     shell: Vec<String>,
+    stand_in: StandIn,
+    /// The config file's `tmux_shim`.
+    is_tmux_wanted: bool,
+    /// If the stand-in started the workspace, the variables that it gave for every terminal.
+    tmux_session: Option<Vec<Variable>>,
     /// Those of `SESSION_VARIABLES` that the window that attached last has.
     session: Vec<(&'static str, OsString)>,
 }
 
 impl Launcher {
-    pub fn new(home: Home, shell: Vec<String>) -> Self {
+    pub fn new(home: Home, config: &Config, tmux_session: Option<Vec<Variable>>) -> Self {
         let mut launcher = Self {
+            stand_in: StandIn::in_folder(home.folder.parent().unwrap_or(&home.folder)),
             home,
-            shell,
+            shell: config.shell.clone(),
+            is_tmux_wanted: config.tmux_shim,
+            tmux_session,
             session: Vec::new(),
         };
         launcher.adopt_session(SESSION_VARIABLES.iter().map(env::var_os).collect());
         launcher
     }
 
-    pub fn set_shell(&mut self, shell: Vec<String>) {
-        self.shell = shell;
+    pub fn configure(&mut self, config: &Config) {
+        self.shell = config.shell.clone();
+        self.is_tmux_wanted = config.tmux_shim;
     }
 
     pub(super) fn start(&self, id: TerminalId, launch: Launch, size: Size) -> Result<Started> {
@@ -86,6 +112,16 @@ impl Launcher {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).current_dir(&launch.folder);
         self.set_environment(&mut command, id, &launch.folder);
+        for variable in self.tmux_session.iter().flatten().chain(&launch.variables) {
+            command.env(&variable.name, &variable.value);
+        }
+        if launch.has_tmux || self.is_tmux_wanted || self.tmux_session.is_some() {
+            let put = self.stand_in.put_before(&mut command);
+            put.map_err(|error| cannot_start("tmux", &error))?;
+            surroundings::name_pane(&mut command, &self.home, std::process::id(), id);
+        } else {
+            self.stand_in.take_away(&mut command);
+        }
         let marked = shell::add_marks(&mut command, &self.home.folder.join("shell"));
         let has_scripts = marked.unwrap_or_else(|error| {
             tracing::warn!(%error, "the prompt marks cannot be written");

@@ -61,6 +61,7 @@ impl Terminals {
         let size = self[id].term().size();
         if let Some(mut old) = self.launch(id, launcher, launch, size)? {
             self[id].rename(old.name().map(str::to_owned));
+            self[id].set_keep(old.keep());
             old.end(Exit::hung_up());
         }
         Ok(())

@@ -328,6 +328,7 @@ pub(super) fn go_to(id: TerminalId) -> Action {
     Action::Run(
         Command::Focus {
             which: PaneChoice::Id(id),
+            background: false,
         },
         Source::Other,
     )

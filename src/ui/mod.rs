@@ -177,6 +177,11 @@ impl View {
         self.viewpoint.go_to(id, workspace)
     }
 
+    pub fn prefer(&mut self, id: TerminalId, workspace: &mut Workspace) {
+        self.dirty = true;
+        self.viewpoint.prefer(id, workspace);
+    }
+
     pub fn note_visit(&mut self, agent: AgentId) {
         self.visited = Some(agent);
     }

@@ -101,6 +101,14 @@ impl Windows {
         }
     }
 
+    /// Like `go_to`, but changes no window's tab.
+    pub fn prefer(&mut self, window: Option<WindowId>, id: TerminalId, workspace: &mut Workspace) {
+        match window.and_then(|window| self.get_mut(window)) {
+            Some(window) => window.view_mut().prefer(id, workspace),
+            None => self.left_at.prefer(id, workspace),
+        }
+    }
+
     /// Whether some window has the terminal's pane in view.
     pub fn show(&self, id: TerminalId, workspace: &Workspace) -> bool {
         self.all

@@ -2,12 +2,14 @@
 
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 
-use super::{Direction, Length, Preset, tmux_names};
+use super::{Direction, Frame, Length, Preset, tmux_names};
 use crate::guard::Grantee;
+use crate::protocol::outline::Keep;
 use crate::protocol::{Grant, TerminalId};
 use crate::text;
 
@@ -85,13 +87,17 @@ commands! {
     },
     /// Open a floating pane, which closes when its program ends
     #[command(alias = "display-popup")]
-    Any => Popup(Program),
+    Any => Popup {
+        #[command(flatten)]
+        program: Program,
+        #[command(flatten)]
+        frame: Frame,
+    },
     /// Start the pane's program, or another, afresh
     #[command(alias = "respawn-pane")]
-    Any => Respawn {
-        #[arg(value_name = "CMD", trailing_var_arg = true)]
-        command: Vec<String>,
-    },
+    Any => Respawn(Program),
+    /// Say whether the pane stays when its program has ended
+    Any => KeepPane { when: Keep },
     /// Go to a tab
     #[command(alias = "select-window")]
     Any => Tab {
@@ -102,14 +108,17 @@ commands! {
     Any => Focus {
         #[arg(value_name = "left|right|up|down|next|previous|last|ID", value_parser = PaneChoice::parse)]
         which: PaneChoice,
+        /// Make it its tab's focus, but stay in this tab
+        #[arg(short = 'd')]
+        background: bool,
     },
     /// Move this window to another workspace, which is started if need be
     #[command(alias = "switch-client")]
     Any => Workspace {
         #[arg(value_name = "next|previous|last|NAME", value_parser = WorkspaceChoice::parse)]
         which: WorkspaceChoice,
-#[arg(short = 'c', value_name = "DIR")]
-folder: Option<PathBuf>,
+        #[arg(short = 'c', value_name = "DIR")]
+        folder: Option<PathBuf>,
     },
     /// Choose a pane of any workspace from a list
     Person => Pick,
@@ -129,15 +138,25 @@ folder: Option<PathBuf>,
     /// Swap the pane with another
     Any => Swap { with: Step },
     /// Move the pane to a tab of its own
-    Any => BreakPane,
-    /// Bring another pane here, below this one
+    Any => BreakPane {
+        /// Keep the focus here
+        #[arg(short = 'd')]
+        background: bool,
+    },
+    /// Bring another pane here, by default below this one
     Any => JoinPane {
         #[arg(value_name = "ID")]
         id: TerminalId,
+        side: Option<Direction>,
+        /// Keep the focus here
+        #[arg(short = 'd')]
+        background: bool,
+        #[arg(short = 'l', value_name = "CELLS|PERCENT%")]
+        length: Option<Length>,
     },
     /// Give the tab another number; a tab that has it takes this one's
     Any => MoveTab {
-        #[arg(value_name = "NUMBER", value_parser = clap::value_parser!(u16).range(1..=999))]
+        #[arg(value_name = "NUMBER", value_parser = clap::value_parser!(u16).range(0..=999))]
         number: u16,
     },
     /// Arrange the panes, by default in the next preset
@@ -173,6 +192,11 @@ folder: Option<PathBuf>,
     Any => EditHistory,
     /// Paste what was last copied
     Prefixed => Paste,
+    /// Show a line of text in the status bar
+    Any => Message {
+        #[arg(required = true)]
+        text: Vec<String>,
+    },
     /// Type a command
     Person => Prompt,
     /// List every key and command
@@ -236,12 +260,38 @@ pub struct NewPane {
     pub program: Program,
 }
 
-#[derive(Clone, Debug, PartialEq, Args)]
+#[derive(Clone, Debug, Default, PartialEq, Args)]
 pub struct Program {
     #[arg(short = 'c', value_name = "DIR")]
     pub folder: Option<PathBuf>,
+    #[arg(short = 'e', value_name = "NAME=VALUE")]
+    pub variables: Vec<Variable>,
+    /// The stand-in for tmux asked for it, so it is to find the stand-in too.
+    #[arg(skip)]
+    pub has_tmux: bool,
     #[arg(value_name = "CMD", trailing_var_arg = true)]
     pub command: Vec<String>,
+}
+
+/// One for a program's environment.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variable {
+    pub name: String,
+    pub value: String,
+}
+
+impl FromStr for Variable {
+    type Err = &'static str;
+
+    fn from_str(word: &str) -> Result<Self, Self::Err> {
+        match word.split_once('=') {
+            Some((name, value)) if !name.is_empty() => Ok(Self {
+                name: name.to_owned(),
+                value: value.to_owned(),
+            }),
+            _ => Err("a variable is written NAME=VALUE"),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Args)]
@@ -417,6 +467,13 @@ impl Command {
         })
     }
 
+    /// Whether `words` would open a popup, told without the cost of reading them whole.
+    pub fn names_popup(words: &[String]) -> bool {
+        words
+            .first()
+            .is_some_and(|name| name == "popup" || name == "display-popup")
+    }
+
     /// Says why `source` may not give this command.
     pub fn check_source(&self, source: Source) -> Result<(), &'static str> {
         match (self.allowed(), source) {
@@ -448,9 +505,10 @@ impl Command {
     /// The terminal that it names, besides the one that it is given in.
     pub fn other_terminal(&self) -> Option<TerminalId> {
         match *self {
-            Self::JoinPane { id }
+            Self::JoinPane { id, .. }
             | Self::Focus {
                 which: PaneChoice::Id(id),
+                ..
             } => Some(id),
             _ => None,
         }
@@ -464,13 +522,13 @@ impl Command {
                 | Self::Resize { .. }
                 | Self::Zoom
                 | Self::Swap { .. }
-                | Self::BreakPane
+                | Self::BreakPane { .. }
                 | Self::JoinPane { .. }
         )
     }
 
     /// A script is asked no questions, and its folders start at its own.
-    pub fn adapt_to_script(&mut self, own_folder: &Path) {
+    pub fn adapt_to_script(&mut self, own_folder: &Path, is_tmux: bool) {
         let from_own = |folder: PathBuf| {
             if folder.starts_with("~") {
                 folder
@@ -491,7 +549,11 @@ impl Command {
                 pane: NewPane { program, .. },
                 ..
             }
-            | Self::Popup(program) => program.folder = program.folder.take().map(from_own),
+            | Self::Popup { program, .. }
+            | Self::Respawn(program) => {
+                program.folder = program.folder.take().map(from_own);
+                program.has_tmux = is_tmux;
+            }
             Self::Workspace { folder, .. } => {
                 *folder = Some(from_own(folder.take().unwrap_or_default()))
             }
@@ -509,8 +571,8 @@ mod tests {
         let pane = NewPane {
             background: true,
             program: Program {
-                folder: None,
                 command: vec!["sh".into(), "-c".into(), "a; b".into()],
+                ..Program::default()
             },
         };
         assert_eq!(
@@ -529,7 +591,7 @@ mod tests {
             ("spilt right", "did you mean `split`?"),
             (
                 "split over",
-                "`over` does not fit. Usage: split left|right|up|down [-d] [-c DIR] [-l CELLS|PERCENT%] [-- CMD…]",
+                "`over` does not fit. Usage: split left|right|up|down [-d] [-c DIR] [-e NAME=VALUE] [-l CELLS|PERCENT%] [-- CMD…]",
             ),
             ("grant claude write", "claude@*"),
             ("hold 0", "1..=60"),

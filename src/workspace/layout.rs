@@ -34,11 +34,20 @@ pub enum Preset {
     Tiled,
 }
 
-/// How long a new pane is to be, along the axis of its split.
+/// How long a pane is to be, along one axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Length {
     Cells(u16),
     Percent(u16),
+}
+
+impl Length {
+    pub fn cells_of(self, room: u16) -> u16 {
+        match self {
+            Self::Cells(cells) => cells,
+            Self::Percent(percent) => (u32::from(room) * u32::from(percent) / 100) as u16,
+        }
+    }
 }
 
 impl FromStr for Length {
@@ -46,9 +55,9 @@ impl FromStr for Length {
 
     fn from_str(word: &str) -> Result<Self, Self::Err> {
         match (word.trim_end_matches('%').parse(), word.ends_with('%')) {
-            (Ok(percent @ 1..=99), true) => Ok(Self::Percent(percent)),
+            (Ok(percent @ 1..=100), true) => Ok(Self::Percent(percent)),
             (Ok(cells @ 1..), false) => Ok(Self::Cells(cells)),
-            _ => Err("a length is a number of cells, or 1% to 99%"),
+            _ => Err("a length is a number of cells, or 1% to 100%"),
         }
     }
 }

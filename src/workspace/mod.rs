@@ -3,11 +3,13 @@
 
 pub mod bindings;
 pub mod command;
+mod frame;
 mod layout;
 mod tab;
-mod tmux_names;
+pub mod tmux_names;
 mod viewpoint;
 
+pub use frame::Frame;
 pub use layout::{Arrangement, Axis, Cut, Direction, Divider, Layout, Length, Preset};
 pub use tab::{Tab, TabId};
 pub use viewpoint::Viewpoint;
@@ -15,14 +17,33 @@ pub use viewpoint::Viewpoint;
 use crate::geometry::Size;
 use crate::protocol::TerminalId;
 
-#[derive(Default)]
 pub struct Workspace {
     /// In order of number.
     tabs: Vec<Tab>,
     tabs_made: u64,
+    first_number: u16,
+}
+
+impl Default for Workspace {
+    fn default() -> Self {
+        Self::counting_from(1)
+    }
 }
 
 impl Workspace {
+    pub fn counting_from(first_number: u16) -> Self {
+        Self {
+            tabs: Vec::new(),
+            tabs_made: 0,
+            first_number,
+        }
+    }
+
+    /// The lowest number that a new tab takes.
+    pub fn first_number(&self) -> u16 {
+        self.first_number
+    }
+
     pub fn tabs(&self) -> &[Tab] {
         &self.tabs
     }
@@ -41,19 +62,16 @@ impl Workspace {
 
     /// Adds a tab for a window of this size. It takes the lowest free number.
     pub fn add_tab(&mut self, id: TerminalId, size: Size) {
-        let mut index = 0;
-        while self
-            .tabs
-            .get(index)
-            .is_some_and(|tab| usize::from(tab.number()) == index + 1)
-        {
-            index += 1;
+        let mut number = self.first_number;
+        for tab in &self.tabs {
+            if tab.number() == number {
+                number += 1;
+            }
         }
         self.tabs_made += 1;
-        self.tabs.insert(
-            index,
-            Tab::new(TabId(self.tabs_made), index as u16 + 1, id, size),
-        );
+        self.tabs
+            .push(Tab::new(TabId(self.tabs_made), number, id, size));
+        self.tabs.sort_by_key(Tab::number);
     }
 
     /// Takes a pane away, and its tab if it was the last there.
@@ -64,12 +82,13 @@ impl Workspace {
         }
     }
 
-    /// Moves the pane `id` to below `beside`.
-    pub fn join_pane(&mut self, id: TerminalId, beside: TerminalId) -> Result<(), &'static str> {
-        let cut = Cut {
-            side: Direction::Down,
-            length: None,
-        };
+    /// Moves the pane `id` to `beside` another.
+    pub fn join_pane(
+        &mut self,
+        id: TerminalId,
+        beside: TerminalId,
+        cut: Cut,
+    ) -> Result<(), &'static str> {
         if id == beside {
             return Err("a pane cannot join itself");
         }

@@ -2,6 +2,7 @@
 
 use clap::ValueEnum;
 
+use super::Frame;
 use super::command::Step;
 use super::layout::{Arrangement, Cut, Direction, Divider, Layout, Preset};
 use crate::geometry::{Area, Point, Size};
@@ -11,10 +12,16 @@ use crate::protocol::TerminalId;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TabId(pub(super) u64);
 
+impl From<TabId> for u64 {
+    fn from(id: TabId) -> Self {
+        id.0
+    }
+}
+
 #[derive(Debug)]
 pub struct Tab {
     id: TabId,
-    /// From 1. A tab keeps its number.
+    /// A tab keeps its number.
     number: u16,
     name: Option<String>,
     layout: Layout,
@@ -23,6 +30,7 @@ pub struct Tab {
     zoomed: Option<TerminalId>,
     /// It floats over the panes, and has the focus for as long as it is there.
     popup: Option<TerminalId>,
+    popup_frame: Frame,
     /// Of the whole window, with its status bar.
     size: Size,
     presets_tried: usize,
@@ -38,6 +46,7 @@ impl Tab {
             panes: vec![pane],
             zoomed: None,
             popup: None,
+            popup_frame: Frame::default(),
             size,
             presets_tried: 0,
         }
@@ -53,7 +62,7 @@ impl Tab {
         }
     }
 
-    fn area(&self) -> Area {
+    pub fn area(&self) -> Area {
         Self::area_in(self.size)
     }
 
@@ -118,20 +127,13 @@ impl Tab {
         self.popup
     }
 
-    pub fn set_popup(&mut self, popup: Option<TerminalId>) {
-        self.popup = popup;
+    pub fn open_popup(&mut self, id: TerminalId, frame: Frame) {
+        self.popup = Some(id);
+        self.popup_frame = frame;
     }
 
-    /// The middle four fifths. Its border lies around that, except at the top, which is its title.
     pub fn popup_area(&self) -> Area {
-        let whole = self.area();
-        let (left, top) = (whole.width.div_ceil(10), whole.height.div_ceil(10));
-        Area {
-            left,
-            top,
-            width: whole.width.saturating_sub(2 * left),
-            height: whole.height.saturating_sub(2 * top),
-        }
+        self.popup_frame.area_in(self.area())
     }
 
     pub(super) fn set_number(&mut self, number: u16) {

@@ -76,6 +76,20 @@ impl Viewpoint {
         true
     }
 
+    /// Gives a terminal the focus of its own tab, and stays in the tab that is shown.
+    pub fn prefer(&mut self, id: TerminalId, workspace: &mut Workspace) {
+        let Some(tab) = workspace.tab_of_mut(id) else {
+            return;
+        };
+        tab.reveal(id);
+        let old = self.pane_in(tab);
+        self.panes.retain(|&known| known != id && known != old);
+        self.panes.push(old);
+        if old != id {
+            self.panes.push(id);
+        }
+    }
+
     fn visit(&mut self, id: TerminalId, workspace: &Workspace) {
         let Some(tab) = workspace.tab_of(id).map(Tab::id) else {
             return;

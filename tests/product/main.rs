@@ -33,4 +33,7 @@ mod soak;
 mod status;
 mod supervision;
 mod terminal;
+mod tmux_alike;
+mod tmux_clients;
+mod tmux_guarded;
 mod workspaces;

@@ -79,7 +79,7 @@ pub async fn start(task: &Task, params: params::Start) -> Result<Session> {
     let data = format!("{words} in {}", folder.display());
     let open = |server: &mut Server| {
         let placement = Placement::Owned(task.call.caller().clone(), size);
-        let id = server.open_terminal(Launch { command, folder }, placement)?;
+        let id = server.open_terminal(Launch::new(command, folder), placement)?;
         task.call.bind(id);
         server.remember(&format!(
             "{agent} → {id}  started: {}",

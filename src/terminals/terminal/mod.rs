@@ -24,6 +24,7 @@ use tokio::sync::Notify;
 use super::launch::Started;
 use crate::geometry::Size;
 use crate::protocol::TerminalId;
+use crate::protocol::outline::Keep;
 use crate::sys::{Exit, Pid, Pty};
 use crate::term::Term;
 
@@ -43,6 +44,9 @@ pub struct Terminal {
     pty: Option<Rc<AsyncFd<Pty>>>,
     exit: Option<Exit>,
     pane: Pane,
+    keep: Keep,
+    /// A script waits for its exit status.
+    is_awaited: bool,
     /// The command that it was started with. Empty for the person's shell.
     launched_as: Vec<String>,
     /// A stray started it, so what runs in it is stray too.
@@ -75,6 +79,8 @@ impl Terminal {
             pty: Some(Rc::new(started.pty)),
             exit: None,
             pane: Pane::Open,
+            keep: Keep::Never,
+            is_awaited: false,
             launched_as: started.command,
             is_stray: false,
             reader: intake::Reader::default(),
@@ -120,7 +126,11 @@ impl Terminal {
         self.pty.as_ref().map(|pty| pty.get_ref())
     }
 
-    pub(super) fn child(&self) -> Option<Pid> {
+    pub fn tty_name(&self) -> Option<String> {
+        self.pty()?.name()
+    }
+
+    pub fn child(&self) -> Option<Pid> {
         self.pty().map(|pty| pty.child)
     }
 
@@ -162,6 +172,22 @@ impl Terminal {
         self.term.end_update();
         self.wake.notify_one();
         self.changed.notify_waiters();
+    }
+
+    pub fn is_awaited(&self) -> bool {
+        self.is_awaited
+    }
+
+    pub fn mark_awaited(&mut self) {
+        self.is_awaited = true;
+    }
+
+    pub fn keep(&self) -> Keep {
+        self.keep
+    }
+
+    pub fn set_keep(&mut self, keep: Keep) {
+        self.keep = keep;
     }
 
     pub fn lose_pane(&mut self) {

@@ -1,0 +1,257 @@
+//! One run of the stand-in: where its caller is, what its targets mean, and the way to `keyward do`.
+
+use std::env;
+use std::path::Path;
+use std::rc::Rc;
+
+use super::servers::Server;
+use crate::cli::workspaces;
+use crate::client::control;
+use crate::paths::Home;
+use crate::protocol::control::{Answer, Script};
+use crate::protocol::outline::Outline;
+use crate::protocol::{Code, TerminalId};
+use crate::tmux::line::{Call, Flags};
+use crate::tmux::session::{Place, Session};
+use crate::tmux::target::{self, Finder, Level};
+use crate::tmux::{Result, surroundings};
+
+/// What a target that is left out means. With no terminal it is the workspace's focus.
+#[derive(Clone)]
+struct Anchor {
+    home: Home,
+    terminal: Option<TerminalId>,
+}
+
+pub struct Client {
+    server: Server,
+    /// The workspace and pane that the flags or the environment put the caller in.
+    own: Option<Anchor>,
+    /// Where an earlier command of this call has gone.
+    moved_to: Option<Anchor>,
+    /// It is shown once every command has been carried out.
+    to_attach: Option<Home>,
+    status: u8,
+}
+
+impl Client {
+    pub fn new(flags: &Flags, workspace: Option<String>) -> Result<Self> {
+        let server = Server::named_in(flags);
+        let named = workspace.as_deref().map(Home::named).transpose();
+        let named = named.map_err(|error| error.in_full())?;
+        let of_flag = flags
+            .value('S')
+            .and_then(|path| surroundings::home_at(Path::new(path)));
+        let of_tmux =
+            surroundings::socket_in_environment().and_then(|path| surroundings::home_at(&path));
+        let of_keyward =
+            env::var_os("KEYWARD_SOCKET").and_then(|path| Home::around(Path::new(&path)));
+        let home = named.or(of_flag).or(of_tmux.clone()).or(of_keyward);
+        let own = home
+            .filter(|home| server.session_name(home).is_some())
+            .map(|home| {
+                let pane = env::var("TMUX_PANE")
+                    .ok()
+                    .filter(|_| of_tmux.as_ref() == Some(&home));
+                let terminal = pane.and_then(|pane| pane.strip_prefix('%')?.parse().ok());
+                Anchor { home, terminal }
+            });
+        Ok(Self {
+            server,
+            own,
+            moved_to: None,
+            to_attach: None,
+            status: 0,
+        })
+    }
+
+    pub fn server(&self) -> &Server {
+        &self.server
+    }
+
+    /// Each of the server's sessions, in order of name.
+    pub fn sessions(&self) -> Result<Vec<Rc<Session>>> {
+        let mut homes = Home::all().map_err(|error| error.in_full())?;
+        homes.retain(|home| self.server.session_name(home).is_some());
+        let (mut outlines, mut fault) = (Vec::new(), None);
+        for (home, outline) in control::outlines(homes) {
+            match outline {
+                Ok(outline) => outlines.push((home, outline)),
+                Err(error) => fault = Some(error.in_full()),
+            }
+        }
+        if outlines.is_empty() {
+            return Err(fault.unwrap_or_else(|| self.server.not_running()));
+        }
+        Ok(self.as_sessions(outlines))
+    }
+
+    /// The caller's own session and any that `target` names in full. That is all that most calls
+    /// need, and no other workspace can hold them up.
+    fn nearby_sessions(&self, target: &str) -> Result<Vec<Rc<Session>>> {
+        let anchors = self.own.iter().chain(&self.moved_to);
+        let mut homes: Vec<Home> = anchors.map(|anchor| anchor.home.clone()).collect();
+        let names = target::session_named_in(target).into_iter();
+        homes.extend(names.filter_map(|name| self.server.home_of(name).ok()));
+        homes.sort_by(|a, b| a.name.cmp(&b.name));
+        homes.dedup();
+        let mut outlines = Vec::new();
+        for home in homes {
+            match control::outline(&home) {
+                Ok(outline) => outlines.push((home, outline)),
+                Err(error) if error.is(Code::WorkspaceNotFound) => {}
+                Err(error) => return Err(error.in_full()),
+            }
+        }
+        Ok(self.as_sessions(outlines))
+    }
+
+    fn as_sessions(&self, outlines: Vec<(Home, Outline)>) -> Vec<Rc<Session>> {
+        let session = |(home, outline): (Home, Outline)| self.as_session(home, outline);
+        outlines.into_iter().map(session).collect()
+    }
+
+    pub fn as_session(&self, home: Home, outline: Outline) -> Rc<Session> {
+        Rc::new(Session {
+            name: self
+                .server
+                .session_name(&home)
+                .unwrap_or(&home.name)
+                .to_owned(),
+            has_short_ids: match &self.own {
+                Some(own) => own.home == home,
+                None => outline.is_first,
+            },
+            home,
+            outline,
+        })
+    }
+
+    /// The workspace as it is now, at its focus.
+    pub fn look_at(&self, home: &Home) -> Result<Place> {
+        let outline = control::outline(home).map_err(|error| error.in_full())?;
+        Ok(Place::of_session(&self.as_session(home.clone(), outline)))
+    }
+
+    /// The session that the caller is in, wherever earlier commands have gone.
+    pub fn own_session(&self) -> Result<Place> {
+        self.look_at(&self.own.as_ref().ok_or("no current client")?.home)
+    }
+
+    pub fn find(&self, target: Option<&str>, level: Level) -> Result<Place> {
+        let target = target.unwrap_or_default();
+        if self.own.is_some() {
+            let nearby = self.nearby_sessions(target)?;
+            // The start of a name, or a pattern, may fit a session that is not among these.
+            let is_certain = |place: &Place| {
+                let session = place.session();
+                level != Level::Session && !target.contains(':')
+                    || target.is_empty()
+                    || target::session_named_in(target).contains(&session.name.as_str())
+            };
+            if let Ok(place) = self.find_among(&nearby, target, level)
+                && is_certain(&place)
+            {
+                return Ok(place);
+            }
+        }
+        self.find_among(&self.sessions()?, target, level)
+    }
+
+    fn find_among(&self, sessions: &[Rc<Session>], target: &str, level: Level) -> Result<Place> {
+        let current = self.current(sessions);
+        Finder { sessions, current }.find(target, level)
+    }
+
+    /// A caller whose own pane is private or has gone gets no other in its place.
+    fn current(&self, sessions: &[Rc<Session>]) -> Option<Place> {
+        let anchor = self.moved_to.as_ref().or(self.own.as_ref());
+        let session = match anchor {
+            Some(anchor) => sessions
+                .iter()
+                .find(|session| session.home == anchor.home)?,
+            None => sessions
+                .iter()
+                .max_by_key(|session| session.outline.last_used)?,
+        };
+        let place = Place::of_session(session);
+        let caller = session.outline.caller.filter(|_| self.moved_to.is_none());
+        let Some(terminal) = anchor.and_then(|anchor| anchor.terminal).or(caller) else {
+            return Some(place);
+        };
+        let mut tabs = place.tabs().into_iter();
+        let under_popup = tabs.find(|tab| tab.tab().is_ok_and(|tab| tab.popup == Some(terminal)));
+        Some(
+            place
+                .of_terminal(terminal)
+                .or(under_popup)
+                .unwrap_or(place.nowhere()),
+        )
+    }
+
+    /// Later commands of this call start from there or, with no terminal, from its focus.
+    pub fn move_to(&mut self, home: &Home, terminal: Option<TerminalId>) {
+        let home = home.clone();
+        self.moved_to = Some(Anchor { home, terminal });
+    }
+
+    /// `keyward do`. Gives the terminal that the command opened.
+    pub fn run(
+        &mut self,
+        home: &Home,
+        terminal: TerminalId,
+        words: &[impl AsRef<str>],
+    ) -> Result<Option<TerminalId>> {
+        let script = Script {
+            words: words.iter().map(|word| word.as_ref().to_owned()).collect(),
+            terminal: Some(terminal),
+            folder: env::current_dir().unwrap_or_default().into(),
+            is_tmux: true,
+        };
+        match control::run_script(home, script).map_err(|error| error.message)? {
+            Answer::Done(opened) => return Ok(opened),
+            Answer::Exited(status) => self.status = status as u8,
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    pub fn run_in_pane(&mut self, place: &Place, words: &[impl AsRef<str>]) -> Result<()> {
+        self.run(&place.session().home, place.terminal()?, words)
+            .map(drop)
+    }
+
+    pub fn run_in_tab(&mut self, place: &Place, words: &[&str]) -> Result<()> {
+        self.run(&place.session().home, place.terminal_in_tab()?, words)
+            .map(drop)
+    }
+
+    pub fn run_in_session(&mut self, place: &Place, words: &[&str]) -> Result<()> {
+        self.run(&place.session().home, place.terminal_in_session()?, words)
+            .map(drop)
+    }
+
+    pub fn pane_command(&mut self, call: &Call, words: &[&str]) -> Result<()> {
+        self.run_in_pane(&self.find(call.target(), Level::Pane)?, words)
+    }
+
+    pub fn tab_command(&mut self, call: &Call, words: &[&str]) -> Result<()> {
+        self.run_in_tab(&self.find(call.target(), Level::Window)?, words)
+    }
+
+    pub fn session_command(&mut self, call: &Call, words: &[&str]) -> Result<()> {
+        self.run_in_session(&self.find(call.target(), Level::Session)?, words)
+    }
+
+    pub fn attach_at_end(&mut self, home: &Home) {
+        self.to_attach = Some(home.clone());
+    }
+
+    /// Gives the exit status.
+    pub fn finish(self) -> Result<u8> {
+        if let Some(home) = self.to_attach {
+            workspaces::attach(Some(home.name)).map_err(|error| error.in_full())?;
+        }
+        Ok(self.status)
+    }
+}

@@ -1,0 +1,180 @@
+//! The stand-in for tmux. It is a client like any other: it arranges through `keyward do`, reads
+//! and types as an agent, and keeps nothing but paste buffers.
+
+mod arranging;
+mod buffers;
+mod client;
+mod listing;
+mod opening;
+mod servers;
+mod terminals;
+
+use std::ffi::OsString;
+use std::os::unix::fs::FileTypeExt;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process;
+
+use client::Client;
+
+use super::{note, print};
+use crate::client::{agent, control};
+use crate::paths;
+use crate::protocol::outline::Recency;
+use crate::protocol::{self, Code, Error};
+use crate::tmux::commands::Command;
+use crate::tmux::line::{self, Call, CommandLine};
+use crate::tmux::surroundings::{self, StandIn};
+use crate::tmux::target::Level;
+use crate::tmux::{self, Result, format, variables};
+
+/// This program has been called by the name `tmux`. In a pane of a real tmux, that one is meant.
+pub fn stand_in(words: Vec<OsString>) -> u8 {
+    let is_socket = |path: PathBuf| {
+        path.metadata()
+            .is_ok_and(|file| file.file_type().is_socket())
+    };
+    if surroundings::socket_in_environment().is_some_and(is_socket)
+        && let Some(real) = surroundings::real_tmux()
+    {
+        let error = process::Command::new(&real).args(words).exec();
+        note(&format!("cannot run {}: {error}", real.display()));
+        return 1;
+    }
+    run(words, None)
+}
+
+/// `keyward tmux`. Gives the exit status.
+pub fn run(words: Vec<OsString>, workspace: Option<String>) -> u8 {
+    carry_out(words, workspace).unwrap_or_else(|why| {
+        note(&why);
+        1
+    })
+}
+
+fn carry_out(words: Vec<OsString>, workspace: Option<String>) -> Result<u8> {
+    let words: std::result::Result<Vec<String>, _> =
+        words.into_iter().map(OsString::into_string).collect();
+    let line = CommandLine::read(&words.map_err(|_| "an argument is not UTF-8 text")?)?;
+    if line.flags.has('V') {
+        print(&format!("tmux {}", tmux::VERSION));
+        return Ok(0);
+    }
+    let mut client = Client::new(&line.flags, workspace)?;
+    for call in &line.calls {
+        execute(&mut client, call)?;
+    }
+    client.finish()
+}
+
+fn execute(client: &mut Client, call: &Call) -> Result<()> {
+    match call.command() {
+        Command::AttachSession => opening::attach_session(client, call),
+        Command::BreakPane => arranging::break_pane(client, call),
+        Command::CapturePane => terminals::capture_pane(client, call),
+        Command::ClearHistory => client.pane_command(call, &["clear-history"]),
+        Command::DeleteBuffer => buffers::delete(call),
+        Command::DetachClient => arranging::detach_client(client, call),
+        Command::DisplayMessage => listing::display_message(client, call),
+        Command::DisplayPopup => opening::display_popup(client, call),
+        Command::HasSession => client.find(call.target(), Level::Session).map(drop),
+        Command::IfShell => if_shell(client, call),
+        Command::JoinPane => arranging::join_pane(client, call),
+        Command::KillPane => client.pane_command(call, &["close-pane"]),
+        Command::KillServer => arranging::kill_server(client),
+        Command::KillSession => client.session_command(call, &["quit"]),
+        Command::KillWindow => client.tab_command(call, &["close-tab"]),
+        Command::LastPane | Command::SelectPane => arranging::select_pane(client, call),
+        Command::LastWindow
+        | Command::NextWindow
+        | Command::PreviousWindow
+        | Command::SelectWindow => arranging::select_window(client, call),
+        Command::ListBuffers => buffers::list(call),
+        Command::ListCommands => listing::list_commands(call),
+        Command::ListPanes => listing::list_panes(client, call),
+        Command::ListSessions => listing::list_sessions(client, call),
+        Command::ListWindows => listing::list_windows(client, call),
+        Command::LoadBuffer => buffers::load(call),
+        Command::MoveWindow => arranging::move_window(client, call),
+        Command::NewSession => opening::new_session(client, call),
+        Command::NewWindow => opening::new_window(client, call),
+        Command::PasteBuffer => terminals::paste_buffer(client, call),
+        Command::RefreshClient | Command::StartServer => Ok(()),
+        Command::RenameWindow => arranging::rename_window(client, call),
+        Command::ResizePane => arranging::resize_pane(client, call),
+        Command::RespawnPane => opening::respawn_pane(client, call),
+        Command::SaveBuffer | Command::ShowBuffer => buffers::save(call),
+        Command::SelectLayout => client.tab_command(call, &["layout", "--", &call.arguments[0]]),
+        Command::SendKeys => terminals::send_keys(client, call),
+        Command::SetBuffer => buffers::set(call),
+        Command::SetOption | Command::SetWindowOption => arranging::set_option(client, call),
+        Command::ShowOptions | Command::ShowWindowOptions => listing::show_option(client, call),
+        Command::SplitWindow => opening::split_window(client, call),
+        Command::SwapPane => arranging::swap_pane(client, call),
+        Command::SwitchClient => arranging::switch_client(client, call),
+    }
+}
+
+fn if_shell(client: &mut Client, call: &Call) -> Result<()> {
+    let condition = &call.arguments[0];
+    let holds = if call.flags.has('F') {
+        let place = client.find(call.target(), Level::Pane)?;
+        format::is_true(&variables::expand(condition, &place)?)
+    } else if format::expand(condition, &|_| None).as_ref() == Ok(condition) {
+        let mut shell = process::Command::new("/bin/sh");
+        let output = shell.args(["-c", condition]).output();
+        output
+            .map_err(|error| format!("cannot run sh: {error}"))?
+            .status
+            .success()
+    } else {
+        return Err(
+            "if-shell: a format would make a program's text part of a shell command. Use -F."
+                .into(),
+        );
+    };
+    let chosen = call.argument(if holds { 1 } else { 2 });
+    for call in line::read_script(chosen.unwrap_or_default())? {
+        execute(client, &call)?;
+    }
+    Ok(())
+}
+
+/// `keyward with-tmux`. It returns only if the program cannot be run.
+pub fn run_with(words: Vec<OsString>, workspace: Option<String>) -> protocol::Result<u8> {
+    let mut command = process::Command::new(&words[0]);
+    command
+        .args(&words[1..])
+        .env_remove("TMUX")
+        .env_remove("TMUX_PANE");
+    let runtime_folder = paths::runtime_folder()?;
+    StandIn::in_folder(&runtime_folder)
+        .put_before(&mut command)
+        .map_err(|error| Error::unreachable(&runtime_folder, &error))?;
+    match agent::home_of(workspace.as_deref()) {
+        Ok(home) => {
+            let outline = control::outline(&home)?;
+            let tab = outline
+                .tabs
+                .iter()
+                .find(|tab| tab.recency == Recency::Current);
+            let focus = tab.and_then(|tab| {
+                tab.panes
+                    .iter()
+                    .find(|pane| pane.recency == Recency::Current)
+            });
+            if let Some(pane) = outline.caller.or(focus.map(|pane| pane.id)) {
+                surroundings::name_pane(&mut command, &home, outline.pid, pane);
+            }
+        }
+        // As outside any session of tmux, the program can start sessions and name them.
+        Err(error) if error.is(Code::WorkspaceNotFound) && workspace.is_none() => {}
+        Err(error) => return Err(error),
+    }
+    let (error, program) = (command.exec(), tmux::quoted(&words[0].to_string_lossy()));
+    Err(Error::new(
+        Code::InvalidRequest,
+        format!("cannot run `{program}`: {error}"),
+    )
+    .resolve("Check the program's name. No shell reads the command; for that, use sh -c '…'."))
+}

@@ -1,0 +1,303 @@
+//! The commands that start a program, or show a session.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::{env, io};
+
+use super::arranging::{cut_of, free_number};
+use super::client::Client;
+use crate::cli::{print, workspaces};
+use crate::geometry::Size;
+use crate::paths::Home;
+use crate::protocol::outline::{Life, Outline, Recency};
+use crate::protocol::{Code, TerminalId};
+use crate::sys;
+use crate::tmux::line::Call;
+use crate::tmux::session::Place;
+use crate::tmux::target::Level;
+use crate::tmux::{Result, format, quoted, surroundings, variables};
+use crate::workspace::Length;
+
+const USUAL_SIZE: Size = Size::new(80, 24);
+/// A pane's title and the status bar.
+const CHROME_ROWS: u16 = 2;
+pub const PANE_FORMAT: &str = "#{session_name}:#{window_index}.#{pane_index}";
+/// Runs its arguments but the first, and waits for Enter if their status is at least that.
+const RUN_AND_WAIT: &str = r#"least=$1; shift; "$@"; status=$?
+[ $status -lt $least ] || { printf '\n[Enter closes this]'; read -r _; }; exit $status"#;
+
+/// As in tmux, a shell reads a lone argument, and several are a program with its own.
+fn program_of(call: &Call) -> Vec<String> {
+    match &call.arguments[..] {
+        [line] if line.is_empty() => Vec::new(),
+        [line] => vec![sys::login_shell(), "-c".into(), line.clone()],
+        words => words.to_vec(),
+    }
+}
+
+/// The last words of a keyward command that starts `program`. With no `folder` that starts in the
+/// caller's.
+fn launch_words(
+    call: &Call,
+    folder: Option<&str>,
+    program: Vec<String>,
+    place: &Place,
+) -> Result<Vec<String>> {
+    let folder = variables::expand(folder.unwrap_or("."), place)?;
+    let mut words = vec![format!("-c={folder}")];
+    words.extend(
+        call.flags
+            .values('e')
+            .map(|variable| format!("-e={variable}")),
+    );
+    words.push("--".into());
+    words.extend(program);
+    Ok(words)
+}
+
+/// With `-P`, prints the format for the pane of `terminal`.
+pub fn announce(
+    client: &Client,
+    call: &Call,
+    usual_format: &str,
+    before: &Place,
+    terminal: TerminalId,
+) -> Result<()> {
+    if !call.flags.has('P') {
+        return Ok(());
+    }
+    // Its program may have ended already, and taken the pane or the session along.
+    let session = client.look_at(&before.session().home).ok();
+    let place = session.and_then(|session| session.of_terminal(terminal));
+    let place = place.unwrap_or(before.nowhere());
+    let look_up = |name: &str| match name {
+        "pane_id" => Some(place.session().pane_id(terminal)),
+        _ => variables::look_up(name, &place),
+    };
+    print(&format::expand(
+        call.flags.value('F').unwrap_or(usual_format),
+        &look_up,
+    )?);
+    Ok(())
+}
+
+/// Refuses a format that is not understood before anything is opened.
+pub fn check_format(call: &Call) -> Result<()> {
+    format::expand(call.flags.value('F').unwrap_or_default(), &|_| None).map(drop)
+}
+
+fn check_can_attach() -> Result<()> {
+    if env::var_os("KEYWARD_TERMINAL").is_some() {
+        let real = surroundings::real_tmux().unwrap_or("/path/to/tmux".into());
+        return Err(format!(
+            "this is keyward's stand-in for tmux, and sessions do not nest. Use `tmux new-session -d` and \
+             `tmux switch-client`, or run a real tmux in this pane with `env -u TMUX {}`.",
+            real.display()
+        ));
+    }
+    if !io::stdin().is_terminal() {
+        return Err("open terminal failed: not a terminal".into());
+    }
+    Ok(())
+}
+
+pub fn attach_session(client: &mut Client, call: &Call) -> Result<()> {
+    check_can_attach()?;
+    let place = client.find(call.target(), Level::Session)?;
+    if call
+        .target()
+        .is_some_and(|target| target.contains([':', '%', '@']))
+    {
+        client.run_in_pane(&place, &["focus", &place.terminal()?.to_string()])?;
+    }
+    client.attach_at_end(&place.session().home);
+    Ok(())
+}
+
+pub fn new_session(client: &mut Client, call: &Call) -> Result<()> {
+    check_format(call)?;
+    let name = call
+        .flags
+        .value('s')
+        .map(|name| name.replace([':', '.'], "_"));
+    let home = match &name {
+        Some(name) => client.server().home_of(name)?,
+        None => first_free_home(client)?,
+    };
+    let joins = call.flags.has('A') && client.look_at(&home).is_ok();
+    if !call.flags.has('d') {
+        check_can_attach()?;
+        client.attach_at_end(&home);
+    }
+    if !joins {
+        start_session(client, call, &home)?;
+    }
+    client.move_to(&home, None);
+    Ok(())
+}
+
+fn first_free_home(client: &Client) -> Result<Home> {
+    let sessions = client.sessions().unwrap_or_default();
+    let mut number = 0;
+    while sessions
+        .iter()
+        .any(|session| session.name == number.to_string())
+    {
+        number += 1;
+    }
+    client.server().home_of(&number.to_string())
+}
+
+fn start_session(client: &mut Client, call: &Call, home: &Home) -> Result<()> {
+    let columns = call.flags.number('x')?.unwrap_or(USUAL_SIZE.columns);
+    let rows: u16 = call.flags.number('y')?.unwrap_or(USUAL_SIZE.rows);
+    let folder = match call.flags.value('c') {
+        Some(folder) if folder.contains('#') => {
+            variables::expand(folder, &client.find(None, Level::Pane)?)?
+        }
+        folder => folder.unwrap_or_default().to_owned(),
+    };
+    let variables = call.flags.values('e').map(str::parse);
+    let session = workspaces::TmuxSession {
+        home: home.clone(),
+        command: program_of(call),
+        folder: PathBuf::from(folder),
+        size: Size::new(columns, rows.saturating_add(CHROME_ROWS)).drawable(),
+        variables: variables.collect::<std::result::Result<_, _>>()?,
+    };
+    let place = Place::of_session(&client.as_session(home.clone(), Outline::default()));
+    workspaces::start_tmux_session(session).map_err(|error| match error.data.code {
+        Code::WorkspaceExists => format!("duplicate session: {}", place.session().name),
+        _ => error.in_full(),
+    })?;
+    let first = TerminalId(1);
+    if let Some(name) = call.flags.value('n') {
+        let renamed = client.run(home, first, &["rename-tab", "--", name]);
+        // A command that is over at once has ended its session, which is no fault.
+        if client.look_at(home).is_ok() {
+            renamed?;
+        }
+    }
+    announce(client, call, "#{session_name}:", &place, first)
+}
+
+pub fn new_window(client: &mut Client, call: &Call) -> Result<()> {
+    check_format(call)?;
+    let in_use = |number| format!("create window failed: index {number} in use");
+    let (place, number) = free_number(client, call.target(), in_use)?;
+    let home = &place.session().home;
+    let mut words = vec!["new-tab".to_owned()];
+    if call.flags.has('d') {
+        words.push("-d".into());
+    }
+    if let Some(name) = call.flags.value('n') {
+        words.push(format!("-n={}", variables::expand(name, &place)?));
+    }
+    words.extend(launch_words(
+        call,
+        call.flags.value('c'),
+        program_of(call),
+        &place,
+    )?);
+    let opened = client.run(home, place.terminal_in_session()?, &words)?;
+    let terminal = opened.ok_or("no tab was opened")?;
+    if let Some(number) = number {
+        client.run(home, terminal, &["move-tab", &number.to_string()])?;
+    }
+    if !call.flags.has('d') {
+        client.move_to(home, Some(terminal));
+    }
+    announce(client, call, PANE_FORMAT, &place, terminal)
+}
+
+pub fn split_window(client: &mut Client, call: &Call) -> Result<()> {
+    check_format(call)?;
+    let place = client.find(call.target(), Level::Pane)?;
+    let home = &place.session().home;
+    let takes_focus = !call.flags.has('d');
+    let is_shown = place.tab()?.recency == Recency::Current;
+    let mut words = vec!["split".to_owned()];
+    words.extend(cut_of(call, &place)?);
+    if !(takes_focus && is_shown) {
+        words.push("-d".into());
+    }
+    words.extend(launch_words(
+        call,
+        call.flags.value('c'),
+        program_of(call),
+        &place,
+    )?);
+    let opened = client.run(home, place.terminal()?, &words)?;
+    let terminal = opened.ok_or("no pane was opened")?;
+    if takes_focus {
+        client.move_to(home, Some(terminal));
+    }
+    if takes_focus && !is_shown {
+        // It fails only if the program has ended already.
+        let _ = client.run(home, terminal, &["focus", "-d", &terminal.to_string()]);
+    }
+    announce(client, call, PANE_FORMAT, &place, terminal)
+}
+
+pub fn respawn_pane(client: &mut Client, call: &Call) -> Result<()> {
+    let place = client.find(call.target(), Level::Pane)?;
+    if matches!(place.pane()?.life, Life::Running { .. }) && !call.flags.has('k') {
+        let name = variables::expand(PANE_FORMAT, &place)?;
+        return Err(format!("respawn pane failed: pane {name} still active"));
+    }
+    let mut words = launch_words(call, call.flags.value('c'), program_of(call), &place)?;
+    if !call.flags.has('c') {
+        // It stays in the pane's folder.
+        words.remove(0);
+    }
+    words.insert(0, "respawn".into());
+    client.run_in_pane(&place, &words)
+}
+
+pub fn display_popup(client: &mut Client, call: &Call) -> Result<()> {
+    let target = client.find(call.target(), Level::Pane)?;
+    if target.session().outline.windows == 0 {
+        return Err("no current client".into());
+    }
+    let mut program = program_of(call);
+    // One -E closes it when the program ends, and two only if that succeeds.
+    let least_status_that_waits = match call.flags.values('E').count() {
+        1 => None,
+        0 => Some("0"),
+        _ => Some("1"),
+    };
+    if let Some(least) = least_status_that_waits.filter(|_| !program.is_empty()) {
+        program.splice(
+            ..0,
+            ["/bin/sh", "-c", RUN_AND_WAIT, "sh", least].map(str::to_owned),
+        );
+    }
+    let mut words = vec!["popup".to_owned()];
+    words.extend(frame_words(call, target.tab()?.size)?);
+    words.extend(launch_words(call, call.flags.value('d'), program, &target)?);
+    client.run_in_pane(&target, &words)
+}
+
+/// tmux's `-y` is the row below the popup. A letter for a place that keyward lacks is the middle.
+fn frame_words(call: &Call, room: Size) -> Result<Vec<String>> {
+    let length = |letter: char, room: u16| -> Result<u16> {
+        let length: Option<Length> = call.flags.number(letter)?;
+        Ok(length.unwrap_or(Length::Percent(50)).cells_of(room))
+    };
+    let (width, height) = (length('w', room.columns)?, length('h', room.rows + 1)?);
+    let mut words = vec![
+        format!("-w={}", width.max(1)),
+        format!("-h={}", height.max(1)),
+    ];
+    for (letter, before) in [('x', 0), ('y', height)] {
+        let edge: u16 = match call.flags.value(letter).unwrap_or("C") {
+            "C" | "M" | "P" | "S" | "W" => continue,
+            "R" => u16::MAX,
+            other => other
+                .parse()
+                .map_err(|_| format!("-{letter} cannot be {}", quoted(other)))?,
+        };
+        words.push(format!("-{letter}={}", edge.saturating_sub(before)));
+    }
+    Ok(words)
+}

@@ -1,0 +1,252 @@
+//! The commands that read and type. They are calls of the agent `tmux`, so the guard has them whole.
+
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use super::buffers::Buffers;
+use super::client::Client;
+use crate::client::agent::Connection;
+use crate::geometry::Size;
+use crate::protocol::results::{Delivery, Ended, Outcome, Read};
+use crate::protocol::{
+    Code, Error, Grant, InputState, MAX_READ_BYTES, Reply, Request, outline, params, wire_name,
+};
+use crate::tmux::Result;
+use crate::tmux::capture::Span;
+use crate::tmux::keys::{self, Step};
+use crate::tmux::line::Call;
+use crate::tmux::session::Place;
+use crate::tmux::target::Level;
+
+/// tmux's callers type ahead, as into a shell that is still starting. Input waits this long for a
+/// program to be reading.
+const READY_LIMIT: Duration = Duration::from_secs(5);
+const QUIET_MS: u64 = 50;
+/// An editor redraws up to a second after Escape, when it knows that no sequence follows.
+const QUIET_AFTER_ESCAPE_MS: u64 = 1200;
+/// A terminal that prints for this long without a pause is not waited for.
+const NOISE_LIMIT_MS: u64 = 500;
+const MAX_REPEATS: usize = 100;
+
+/// The agent's connection, and the terminal that its calls are about.
+struct Terminal {
+    connection: Connection,
+    id: String,
+    /// How long it must be silent before the next input.
+    quiet_ms: u64,
+}
+
+impl Terminal {
+    fn at(place: &Place) -> Result<Self> {
+        let hello = params::Hello {
+            name: outline::AGENT.to_owned(),
+            require_read: false,
+        };
+        Ok(Self {
+            id: place.terminal()?.to_string(),
+            quiet_ms: QUIET_MS,
+            connection: Connection::at(&place.session().home, hello).map_err(explain)?,
+        })
+    }
+
+    fn read(&mut self, lines: Option<usize>, styled: bool) -> Result<Read> {
+        let request = Request::Read(params::Read {
+            session_id: self.id.clone(),
+            lines,
+            styled,
+            max_bytes: Some(MAX_READ_BYTES),
+            ..Default::default()
+        });
+        match self.connection.call(&request).map_err(explain)? {
+            Reply::Read(read) => Ok(read),
+            _ => unreachable!("a reply is parsed as its request's"),
+        }
+    }
+
+    /// A read of the terminal at rest, and reading if it soon is.
+    fn read_when_ready(&mut self) -> Result<Read> {
+        let request = Request::Wait(params::Wait {
+            session_id: Some(self.id.clone()),
+            quiet_ms: Some(self.quiet_ms),
+            timeout_ms: Some(self.quiet_ms + NOISE_LIMIT_MS),
+            max_bytes: Some(1),
+            ..Default::default()
+        });
+        let deadline = Instant::now() + READY_LIMIT;
+        loop {
+            let Reply::Wait(wait) = self.connection.call(&request).map_err(explain)? else {
+                unreachable!("a reply is parsed as its request's");
+            };
+            let has_exited = wait.waited.ended == Ended::Exited;
+            if wait.read.input != InputState::Busy || has_exited || Instant::now() >= deadline {
+                return Ok(wait.read);
+            }
+        }
+    }
+
+    /// Stops at the first step that is not sent.
+    fn send(&mut self, steps: Vec<Step>, is_paste: bool) -> Result<()> {
+        // Without the grant a read would be refused first, and the person asked for too little.
+        let may_write = self
+            .connection
+            .greet()
+            .map_err(explain)?
+            .grants
+            .contains(&Grant::Write);
+        let count = steps.len();
+        for (sent, step) in steps.into_iter().enumerate() {
+            self.send_step(step, is_paste, may_write)
+                .map_err(|why| match sent {
+                    0 => why,
+                    _ => format!("the first {sent} of {count} inputs went in, and no more. {why}"),
+                })?;
+        }
+        Ok(())
+    }
+
+    fn send_step(&mut self, step: Step, is_paste: bool, may_write: bool) -> Result<()> {
+        let read = match step {
+            _ if !may_write => None,
+            _ if step.is_interrupt() => Some(self.read(None, false)?),
+            _ => Some(self.read_when_ready()?),
+        };
+        self.quiet_ms = if step.ends_with_escape() {
+            QUIET_AFTER_ESCAPE_MS
+        } else {
+            QUIET_MS
+        };
+        let request = self.request_for(step, read, is_paste);
+        match self.connection.call(&request).map_err(explain)? {
+            Reply::Write(outcome) | Reply::Key(outcome) | Reply::Run(outcome) => {
+                check_sent(outcome)
+            }
+            _ => unreachable!("a reply is parsed as its request's"),
+        }
+    }
+
+    fn request_for(&self, step: Step, read: Option<Read>, is_paste: bool) -> Request {
+        // At a line editor a paste does what keys would, and needs no hold of its own.
+        let may_paste = is_paste
+            || read
+                .as_ref()
+                .is_some_and(|read| read.input == InputState::Paste);
+        let takes_keys = read
+            .as_ref()
+            .is_some_and(|read| read.input == InputState::Keys);
+        let delivery = (!may_paste).then_some(Delivery::Keys);
+        let (session_id, read_id) = (self.id.clone(), read.map(|read| read.read_id));
+        let press = |names: Vec<String>| params::Key {
+            session_id: session_id.clone(),
+            key: None,
+            keys: Some(names),
+            read_id: read_id.clone(),
+        };
+        match step {
+            Step::Keys(names) => Request::Key(press(names)),
+            Step::Text(key) if takes_keys && !is_paste && key.chars().count() == 1 => {
+                Request::Key(press(vec![key]))
+            }
+            Step::Text(data) => Request::Write(params::Write {
+                session_id,
+                data,
+                read_id,
+                delivery,
+            }),
+            Step::Line(data) => Request::Run(params::Run {
+                session_id,
+                delivery: delivery.filter(|_| !data.is_empty()),
+                data,
+                read_id,
+                max_bytes: Some(1),
+                timeout_ms: Some(0),
+            }),
+        }
+    }
+}
+
+fn check_sent(outcome: Outcome) -> Result<()> {
+    let Some(reason) = outcome.reason else {
+        return Ok(());
+    };
+    let (why, _) = reason.explain();
+    let mut message = format!("not sent ({}): {why}.", wire_name(&reason));
+    match (outcome.bytes, outcome.keys) {
+        (Some(bytes @ 1..), _) => message += &format!(" {bytes} bytes of the text had gone in."),
+        (_, Some(keys @ 1..)) => message += &format!(" {keys} of the keys had gone in."),
+        _ => {}
+    }
+    let next = outcome.hint.as_deref();
+    Err(format!(
+        "{message} {}",
+        next.unwrap_or("Look with capture-pane before you send it again.")
+    ))
+}
+
+fn explain(error: Error) -> String {
+    if !error.is(Code::PermissionDenied) {
+        return error.in_full();
+    }
+    let agent = outline::AGENT;
+    format!(
+        "{} For that, run `keyward --as {agent} request read` or `write`.",
+        error.in_full()
+    )
+}
+
+pub fn send_keys(client: &Client, call: &Call) -> Result<()> {
+    let place = client.find(call.target(), Level::Pane)?;
+    if call.flags.has('X') {
+        return Err("not in a mode".into());
+    }
+    let times: usize = call.flags.number('N')?.unwrap_or(1);
+    if times > MAX_REPEATS {
+        return Err(format!("-N may be {MAX_REPEATS} at most"));
+    }
+    let words: Vec<String> = std::iter::repeat_n(call.arguments.clone(), times)
+        .flatten()
+        .collect();
+    let steps = keys::plan_keys(&words, call.flags.has('l'))?;
+    Terminal::at(&place)?.send(steps, false)
+}
+
+pub fn paste_buffer(client: &mut Client, call: &Call) -> Result<()> {
+    let place = client.find(call.target(), Level::Pane)?;
+    let buffer = Buffers::open()?.find(call.flags.value('b'))?;
+    let text = String::from_utf8(buffer.read()?).map_err(|_| "the buffer is not UTF-8 text")?;
+    let is_bracketed = call.flags.has('p');
+    let steps = keys::plan_paste(&text, is_bracketed).inspect_err(|why| {
+        // Editors' plugins drop tmux's errors, and the person would wait for the text.
+        let _ = client.run_in_pane(&place, &["message", "--", why]);
+    })?;
+    Terminal::at(&place)?.send(steps, is_bracketed)?;
+    if call.flags.has('d') {
+        buffer.delete()?;
+    }
+    Ok(())
+}
+
+pub fn capture_pane(client: &Client, call: &Call) -> Result<()> {
+    let (span, is_styled) = (Span::of(&call.flags)?, call.flags.has('e'));
+    let mut terminal = Terminal::at(&client.find(call.target(), Level::Pane)?)?;
+    let screen = terminal.read(None, is_styled)?;
+    let history = match span.rows_of_history() {
+        0 => None,
+        rows => Some(terminal.read(Some(rows.saturating_add(screen.rows.into())), is_styled)?),
+    };
+    let history = history
+        .as_ref()
+        .map(|read| match read.text.split_once('\n') {
+            Some((_cut_line, rest)) if read.truncated => rest,
+            _ => &read.text,
+        });
+    let captured = span.capture(
+        &screen.text,
+        history,
+        Size::new(screen.columns, screen.rows),
+    );
+    if !call.flags.has('p') {
+        return Buffers::open()?.store(call.flags.value('b'), captured.as_bytes());
+    }
+    let _ = io::stdout().write_all(captured.as_bytes());
+    Ok(())
+}

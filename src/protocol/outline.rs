@@ -1,0 +1,101 @@
+//! A workspace's tabs and panes, for the stand-in for tmux. It needs no grant, so it has no
+//! private terminal and nothing of a screen, and its text is masked, as in `keyward save`.
+
+use serde::{Deserialize, Serialize};
+
+use super::TerminalId;
+use crate::geometry::{Area, Point, Size};
+
+/// The name under which the stand-in is an agent.
+pub const AGENT: &str = "tmux";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Outline {
+    pub name: String,
+    /// Its server's.
+    pub pid: u32,
+    /// No other workspace was running when it started. So at most one that runs has this.
+    pub is_first: bool,
+    /// Seconds since 1970.
+    pub created_at: i64,
+    /// As in `Status`.
+    pub last_used: i64,
+    pub folder: String,
+    pub windows: usize,
+    pub first_tab_number: u16,
+    /// The terminal that the caller runs in.
+    pub caller: Option<TerminalId>,
+    pub tabs: Vec<Tab>,
+}
+
+/// Whether the window that was used last is at a tab or pane, or was there before that.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Recency {
+    Current,
+    Last,
+    #[default]
+    Earlier,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tab {
+    pub id: u64,
+    pub number: u16,
+    pub name: String,
+    /// What a pane would have that filled it.
+    pub size: Size,
+    pub recency: Recency,
+    pub is_zoomed: bool,
+    pub popup: Option<TerminalId>,
+    /// From the top left. There is always one.
+    pub panes: Vec<Pane>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Pane {
+    pub id: TerminalId,
+    /// Its terminal's, within the tab's `size`, when no pane is zoomed.
+    pub area: Area,
+    pub recency: Recency,
+    /// Its name or, if the caller may read it, the title that its program set.
+    pub title: Option<String>,
+    pub program: String,
+    pub folder: String,
+    pub keep: Keep,
+    pub life: Life,
+    /// Only if the caller may read the terminal.
+    pub screen: Option<Screen>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Life {
+    Running { pid: i32, tty: String },
+    Exited { code: Option<i32> },
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Screen {
+    pub cursor: Point,
+    pub is_alternate: bool,
+    pub history_lines: u64,
+}
+
+/// When a pane stays after its program has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Keep {
+    Always,
+    Failed,
+    Never,
+}
+
+impl Keep {
+    /// A signal leaves no `exit_code`.
+    pub fn holds_after(self, exit_code: Option<i32>) -> bool {
+        match self {
+            Self::Always => true,
+            Self::Failed => exit_code != Some(0),
+            Self::Never => false,
+        }
+    }
+}

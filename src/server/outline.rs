@@ -1,0 +1,146 @@
+//! Describes the workspace to the stand-in for tmux.
+
+use super::{Server, Shared, peers};
+use crate::geometry::Area;
+use crate::guard::mask;
+use crate::protocol::outline::{self, Life, Outline, Pane, Recency, Screen};
+use crate::protocol::{AgentId, TerminalId};
+use crate::sys::Pid;
+use crate::terminals::Terminal;
+use crate::workspace::Tab;
+use crate::workspace::command::{PaneChoice, TabChoice};
+
+/// The loop goes on after this many terminals' jobs have been looked up.
+const SLICE: usize = 16;
+
+pub(super) async fn make(shared: &Shared, caller: Pid) -> Outline {
+    let ids: Vec<TerminalId> =
+        shared.look(|server| server.terminals.with_panes().map(Terminal::id).collect());
+    for slice in ids.chunks(SLICE) {
+        shared.with(|server| server.refresh_labels(slice));
+        tokio::task::yield_now().await;
+    }
+    shared.look(|server| server.outline(caller))
+}
+
+fn recency<T: PartialEq>(own: T, current: Option<T>, last: Option<T>) -> Recency {
+    let own = Some(own);
+    if own == current {
+        Recency::Current
+    } else if own == last {
+        Recency::Last
+    } else {
+        Recency::Earlier
+    }
+}
+
+impl Server {
+    fn refresh_labels(&mut self, ids: &[TerminalId]) {
+        for &id in ids {
+            if self
+                .terminals
+                .get_mut(id)
+                .is_some_and(Terminal::look_up_job)
+            {
+                self.windows.redraw();
+            }
+        }
+    }
+
+    fn outline(&self, caller: Pid) -> Outline {
+        let lineage = peers::lineage(caller, &self.terminals, self.started);
+        let agent = lineage.as_ref().and_then(|lineage| {
+            Some(AgentId {
+                name: outline::AGENT.parse().ok()?,
+                origin: lineage.origin,
+            })
+        });
+        let tabs = self.workspace.tabs().iter();
+        Outline {
+            name: self.home.name.clone(),
+            pid: std::process::id(),
+            is_first: self.is_first,
+            created_at: self.created_at.as_second(),
+            last_used: self.last_used.as_millisecond(),
+            folder: mask::apply(&self.folder.to_string_lossy()),
+            windows: self.windows.iter().len(),
+            first_tab_number: self.workspace.first_number(),
+            caller: lineage.and_then(|lineage| lineage.runs_in),
+            tabs: tabs
+                .filter_map(|tab| self.outline_tab(tab, agent.as_ref()))
+                .collect(),
+        }
+    }
+
+    /// `None` if all its panes are private.
+    fn outline_tab(&self, tab: &Tab, agent: Option<&AgentId>) -> Option<outline::Tab> {
+        let viewpoint = self.windows.viewpoint();
+        let focus = viewpoint.pane_in(tab);
+        let last_pane = viewpoint.find_pane(PaneChoice::Last, focus, &self.workspace);
+        let mut panes = Vec::new();
+        for (id, area) in tab.layout().arrange(tab.area()).panes {
+            if !self.guard.is_private(id) {
+                let recency = recency(id, Some(focus), last_pane);
+                panes.push(self.outline_pane(id, area, recency, agent));
+            }
+        }
+        let namesake = panes
+            .iter()
+            .find(|pane| pane.id == focus)
+            .or(panes.first())?;
+        let last_tab = viewpoint
+            .find_tab(TabChoice::Last, &self.workspace)
+            .and_then(|id| self.workspace.tab_of(id));
+        let current_tab = viewpoint.tab(&self.workspace);
+        Some(outline::Tab {
+            id: tab.id().into(),
+            number: tab.number(),
+            name: tab
+                .name()
+                .map_or_else(|| namesake.program.clone(), mask::apply),
+            size: tab.area().body().size(),
+            recency: recency(tab.id(), current_tab.map(Tab::id), last_tab.map(Tab::id)),
+            is_zoomed: tab.zoomed().is_some(),
+            popup: tab.popup().filter(|id| !self.guard.is_private(*id)),
+            panes,
+        })
+    }
+
+    fn outline_pane(
+        &self,
+        id: TerminalId,
+        area: Area,
+        recency: Recency,
+        agent: Option<&AgentId>,
+    ) -> Pane {
+        let terminal = &self.terminals[id];
+        let term = terminal.term();
+        let may_read = agent.is_some_and(|agent| self.guard.may_read(agent, id));
+        let own_title = Some(term.title()).filter(|title| may_read && !title.is_empty());
+        Pane {
+            id,
+            // In tmux the row above a pane is a border, and the top panes have none.
+            area: Area {
+                top: area.top,
+                ..area.body()
+            },
+            recency,
+            title: terminal.name().or(own_title).map(mask::apply),
+            program: mask::apply(terminal.program()),
+            folder: mask::apply(&terminal.folder().to_string_lossy()),
+            keep: terminal.keep(),
+            life: match terminal.exit() {
+                Some(exit) => Life::Exited { code: exit.code },
+                None => Life::Running {
+                    pid: terminal.child().unwrap_or_default(),
+                    tty: terminal.tty_name().unwrap_or_default(),
+                },
+            },
+            screen: may_read.then(|| Screen {
+                cursor: term.cursor(),
+                is_alternate: term.is_alternate(),
+                history_lines: term.lines_in_history(),
+            }),
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! A workspace as tmux's clients see it, and a place in one.
+
+use std::rc::Rc;
+
+use super::Result;
+use crate::paths::Home;
+use crate::protocol::TerminalId;
+use crate::protocol::outline::{Outline, Pane, Recency, Tab};
+
+/// Each workspace counts its own terminals and tabs, but tmux's ids hold across sessions. So a
+/// long id is the server's process id and then six digits for the terminal or tab.
+const LONG_ID_STEP: u64 = 1_000_000;
+
+pub struct Session {
+    pub home: Home,
+    /// The workspace's name, less that of any server that the caller named.
+    pub name: String,
+    /// It is the caller's own, in which `%N` is terminal N.
+    pub has_short_ids: bool,
+    pub outline: Outline,
+}
+
+impl Session {
+    pub fn id(&self) -> String {
+        format!("${}", self.outline.pid)
+    }
+
+    pub fn tab_id(&self, tab: &Tab) -> String {
+        format!("@{}", self.id_for(tab.id))
+    }
+
+    pub fn pane_id(&self, terminal: TerminalId) -> String {
+        format!("%{}", self.id_for(terminal.0.into()))
+    }
+
+    fn id_for(&self, number: u64) -> u64 {
+        if self.has_short_ids {
+            number
+        } else {
+            u64::from(self.outline.pid) * LONG_ID_STEP + number
+        }
+    }
+
+    /// The tab's or terminal's own number, if `id` is one of this session's. A short id is, too,
+    /// where the target `is_named` as in this session.
+    pub(super) fn number_in(&self, id: u64, is_named: bool) -> Option<u64> {
+        let is_here = match id / LONG_ID_STEP {
+            0 => self.has_short_ids || is_named,
+            pid => pid == u64::from(self.outline.pid),
+        };
+        is_here.then_some(id % LONG_ID_STEP)
+    }
+}
+
+/// A session, one of its tabs, and one of that tab's panes. Where the target named no tab or pane
+/// it is the current one, and where that is private there is none.
+#[derive(Clone)]
+pub struct Place {
+    session: Rc<Session>,
+    tab: Option<usize>,
+    pane: Option<usize>,
+}
+
+impl Place {
+    pub fn of_session(session: &Rc<Session>) -> Self {
+        let place = Self {
+            session: session.clone(),
+            tab: None,
+            pane: None,
+        };
+        let mut tabs = session.outline.tabs.iter();
+        match tabs.position(|tab| tab.recency == Recency::Current) {
+            Some(index) => place.at_tab(index),
+            None => place,
+        }
+    }
+
+    fn at_tab(&self, index: usize) -> Self {
+        let mut panes = self.session.outline.tabs[index].panes.iter();
+        Self {
+            session: self.session.clone(),
+            tab: Some(index),
+            pane: panes.position(|pane| pane.recency == Recency::Current),
+        }
+    }
+
+    /// Each tab of its session.
+    pub fn tabs(&self) -> Vec<Self> {
+        let count = self.session.outline.tabs.len();
+        (0..count).map(|index| self.at_tab(index)).collect()
+    }
+
+    /// Each pane of its tab.
+    pub fn panes(&self) -> Vec<Self> {
+        let count = self.tab().map_or(0, |tab| tab.panes.len());
+        let at = |index: usize| Self {
+            pane: Some(index),
+            ..self.clone()
+        };
+        (0..count).map(at).collect()
+    }
+
+    /// Each pane of its session.
+    pub fn all_panes(&self) -> Vec<Self> {
+        self.tabs().iter().flat_map(Self::panes).collect()
+    }
+
+    /// The pane of its session that has this terminal.
+    pub fn of_terminal(&self, id: TerminalId) -> Option<Self> {
+        let mut panes = self.all_panes().into_iter();
+        panes.find(|place| place.terminal() == Ok(id))
+    }
+
+    /// The same session, with no tab or pane.
+    pub fn nowhere(&self) -> Self {
+        Self {
+            session: self.session.clone(),
+            tab: None,
+            pane: None,
+        }
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    pub fn tab(&self) -> Result<&Tab> {
+        let tab = self.tab.map(|index| &self.session.outline.tabs[index]);
+        tab.ok_or_else(|| "can't find window: the current one is private or has gone".into())
+    }
+
+    pub fn pane(&self) -> Result<&Pane> {
+        Ok(&self.tab()?.panes[self.pane_index()?])
+    }
+
+    pub fn pane_index(&self) -> Result<usize> {
+        self.pane
+            .ok_or_else(|| "can't find pane: the current one is private or has gone".into())
+    }
+
+    pub fn terminal(&self) -> Result<TerminalId> {
+        self.pane().map(|pane| pane.id)
+    }
+
+    /// A terminal that stands for its tab in a command.
+    pub fn terminal_in_tab(&self) -> Result<TerminalId> {
+        Ok(self.tab()?.panes[self.pane.unwrap_or(0)].id)
+    }
+
+    /// A terminal that stands for its session in a command.
+    pub fn terminal_in_session(&self) -> Result<TerminalId> {
+        match self.tabs().first() {
+            Some(first) if self.tab.is_none() => first.terminal_in_tab(),
+            _ => self.terminal_in_tab(),
+        }
+    }
+}
