@@ -5,6 +5,8 @@ use std::fs;
 use clap::Subcommand;
 use keyward::config::{Config, OPTIONS};
 use keyward::protocol::{Code, Error, METHODS, Method, Request, wire_name};
+use keyward::tmux::commands::{DECLARATIONS, synopsis};
+use keyward::tmux::variables::VARIABLES;
 use keyward::workspace::bindings::bindings;
 use keyward::workspace::command::{self, Command};
 
@@ -32,6 +34,10 @@ fn check_table<const N: usize>(
     let table: String = rows
         .map(|cells| format!("| {} |\n", cells.join(" | ")))
         .collect();
+    check_part(page, name, table);
+}
+
+fn check_part(page: &str, name: &str, table: String) {
     let (mut text, opening) = (
         fs::read_to_string(path(page)).unwrap(),
         format!("<!-- {name} -->\n"),
@@ -138,6 +144,36 @@ fn the_protocols_tables_are_those_of_the_code() {
         ["Command", "MCP tool", "Does"],
         tools,
     );
+}
+
+#[test]
+fn the_stand_ins_commands_and_variables_are_those_of_the_code() {
+    let code_or_nothing = |text: &str| {
+        if text.is_empty() {
+            String::new()
+        } else {
+            code(text)
+        }
+    };
+    let rows = DECLARATIONS.iter().map(|command| {
+        [
+            format!("{} {}", code(command.name), code_or_nothing(command.alias))
+                .trim_end()
+                .to_owned(),
+            code_or_nothing(&synopsis(command.flags)),
+            code_or_nothing(&synopsis(command.ignored_flags)),
+            command.about.to_owned(),
+        ]
+    });
+    check_table(
+        "docs/stand-in.md",
+        "commands",
+        ["Command", "Flags", "Ignored", "Is"],
+        rows,
+    );
+    let names: Vec<String> = VARIABLES.iter().map(|(name, _)| code(name)).collect();
+    let lines = names.chunks(4).map(|names| names.join(" ") + "\n");
+    check_part("docs/stand-in.md", "variables", lines.collect());
 }
 
 #[test]

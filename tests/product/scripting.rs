@@ -60,7 +60,7 @@ fn a_failure_says_why_and_opens_nothing() {
     for (line, why) in [
         ("split right -c absent", "no folder"),
         ("split right -- absent-program", "cannot start"),
-        ("split right -l 120%", "1% to 99%"),
+        ("split right -l 120%", "1% to 100%"),
         ("-t 9 zoom", "no pane 9"),
         ("tab 5", "no such tab"),
         ("help", "none is attached"),
@@ -154,6 +154,7 @@ fn every_command() -> Vec<String> {
         "new-tab" => "-d -- cat",
         "tab" | "focus" | "swap" | "workspace" => "next",
         "resize" => "left",
+        "keep-pane" | "message" => "always",
         "join-pane" | "move-tab" | "hold" | "rename-tab" | "rename-pane" => "2",
         "grant" => "b@outside write",
         "revoke" | "deny" | "close-owned" => "b@outside",
@@ -279,6 +280,12 @@ fn the_move_from_tmux_runs_as_written() {
     );
     let output = sandbox.program("sh", &["-ec", &tmux]).output().unwrap();
     assert_eq!(text(&output.stdout), "3\n", "{output:?}");
+    let stand_in =
+        format!("{tmux_script}tmux list-panes -a | grep -c .; tmux kill-session -t shop");
+    assert_eq!(
+        text(&sandbox.run(&["with-tmux", "sh", "-ec", &stand_in]).stdout),
+        "3\n"
+    );
     let own = format!("keyward() {{ $KEYWARD \"$@\"; }}\n{own_script}");
     assert!(
         sandbox

@@ -175,7 +175,7 @@ fn panes_are_alike() {
         tmux respawn-pane -k -t s:0.1 -e CODE=3 'exit $CODE'
         until tmux display -p -t s:0.1 '#{pane_dead_status}' | grep 3
         tmux lsp -t s:0 -F '#{pane_dead} #{pane_dead_status}'; tmux show -pv -t s:0.1 remain-on-exit
-        tmux respawn-pane -t s:0.1 true
+        tmux set -pu -t s:0.1 remain-on-exit; tmux respawn-pane -t s:0.1 true
         until test "$(tmux display -p -t s:0 '#{window_panes}')" = 1
         "#;
     Pair::new().agree_on(&script.replace("PANES", panes));
