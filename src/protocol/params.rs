@@ -147,7 +147,7 @@ params! {
         /// Send only if the terminal is still as this read showed it
         #[arg(long = "read", value_name = "READ")]
         pub read_id: Option<String>,
-        /// keys: type it key by key instead of pasting, as a command for vim needs. That is always held
+        /// Type it as keys instead of pasting it, as a command for vim needs. That is always held
         #[arg(long = "keys", num_args = 0, default_missing_value = "keys")]
         #[serde(skip_serializing_if = "Option::is_none")]
         pub delivery: Option<Delivery>,
@@ -187,7 +187,7 @@ params! {
         /// Your latest read of the terminal. Needed unless it is at a shell prompt or you own it
         #[arg(long = "read", value_name = "READ")]
         pub read_id: Option<String>,
-        /// keys: type it key by key instead of pasting, as a command for vim needs. That is always held
+        /// Type it as keys instead of pasting it, as a command for vim needs. That is always held
         #[arg(long = "keys", num_args = 0, default_missing_value = "keys")]
         #[serde(skip_serializing_if = "Option::is_none")]
         pub delivery: Option<Delivery>,

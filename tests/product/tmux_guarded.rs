@@ -51,19 +51,19 @@ fn a_refusal_says_how_to_get_the_grant_that_is_lacking() {
     fails(
         &stage.sandbox,
         &["send-keys", "x", "Enter"],
-        ":grant tmux@outside write",
+        "keyward -w w --as tmux request write",
     );
     stage.window.wait_for("tmux@outside was refused write");
     fails(
         &stage.sandbox,
         &["capture-pane", "-p"],
-        ":grant tmux@outside read",
+        "keyward -w w --as tmux request read",
     );
     grant(&stage, "tmux@outside read");
     fails(
         &stage.sandbox,
         &["send-keys", "C-c"],
-        ":grant tmux@outside write",
+        "keyward -w w --as tmux request write",
     );
     probe.received_only("", &stage.window);
 }

@@ -9,7 +9,7 @@ use crate::client::agent::Connection;
 use crate::geometry::Size;
 use crate::protocol::results::{Delivery, Ended, Outcome, Read};
 use crate::protocol::{
-    Code, Error, Grant, InputState, MAX_READ_BYTES, Reply, Request, outline, params, wire_name,
+    Code, Effect, Grant, InputState, MAX_READ_BYTES, Reply, Request, outline, params, wire_name,
 };
 use crate::tmux::Result;
 use crate::tmux::capture::Span;
@@ -31,6 +31,7 @@ const MAX_REPEATS: usize = 100;
 /// The agent's connection, and the terminal that its calls are about.
 struct Terminal {
     connection: Connection,
+    workspace: String,
     id: String,
     /// How long it must be silent before the next input.
     quiet_ms: u64,
@@ -45,7 +46,28 @@ impl Terminal {
         Ok(Self {
             id: place.terminal()?.to_string(),
             quiet_ms: QUIET_MS,
-            connection: Connection::at(&place.session().home, hello).map_err(explain)?,
+            workspace: place.session().home.name.clone(),
+            connection: Connection::at(&place.session().home, hello)
+                .map_err(|error| error.in_full())?,
+        })
+    }
+
+    fn call(&mut self, request: &Request) -> Result<Reply> {
+        self.connection.call(request).map_err(|error| {
+            if !error.is(Code::PermissionDenied) {
+                return error.in_full();
+            }
+            let (workspace, agent) = (&self.workspace, outline::AGENT);
+            let grant = if request.effect() == Effect::Acts {
+                Grant::Write
+            } else {
+                Grant::Read
+            };
+            format!(
+                "{}. Ask the person to grant it, in the agents panel of workspace {workspace}. \
+                 `keyward -w {workspace} --as {agent} request {grant}` waits for that.",
+                error.message
+            )
         })
     }
 
@@ -57,7 +79,7 @@ impl Terminal {
             max_bytes: Some(MAX_READ_BYTES),
             ..Default::default()
         });
-        match self.connection.call(&request).map_err(explain)? {
+        match self.call(&request)? {
             Reply::Read(read) => Ok(read),
             _ => unreachable!("a reply is parsed as its request's"),
         }
@@ -74,7 +96,7 @@ impl Terminal {
         });
         let deadline = Instant::now() + READY_LIMIT;
         loop {
-            let Reply::Wait(wait) = self.connection.call(&request).map_err(explain)? else {
+            let Reply::Wait(wait) = self.call(&request)? else {
                 unreachable!("a reply is parsed as its request's");
             };
             let has_exited = wait.waited.ended == Ended::Exited;
@@ -87,12 +109,8 @@ impl Terminal {
     /// Stops at the first step that is not sent.
     fn send(&mut self, steps: Vec<Step>, is_paste: bool) -> Result<()> {
         // Without the grant a read would be refused first, and the person asked for too little.
-        let may_write = self
-            .connection
-            .greet()
-            .map_err(explain)?
-            .grants
-            .contains(&Grant::Write);
+        let hello = self.connection.greet().map_err(|error| error.in_full())?;
+        let may_write = hello.grants.contains(&Grant::Write);
         let count = steps.len();
         for (sent, step) in steps.into_iter().enumerate() {
             self.send_step(step, is_paste, may_write)
@@ -116,7 +134,7 @@ impl Terminal {
             QUIET_MS
         };
         let request = self.request_for(step, read, is_paste);
-        match self.connection.call(&request).map_err(explain)? {
+        match self.call(&request)? {
             Reply::Write(outcome) | Reply::Key(outcome) | Reply::Run(outcome) => {
                 check_sent(outcome)
             }
@@ -180,17 +198,6 @@ fn check_sent(outcome: Outcome) -> Result<()> {
         "{message} {}",
         next.unwrap_or("Look with capture-pane before you send it again.")
     ))
-}
-
-fn explain(error: Error) -> String {
-    if !error.is(Code::PermissionDenied) {
-        return error.in_full();
-    }
-    let agent = outline::AGENT;
-    format!(
-        "{} For that, run `keyward --as {agent} request read` or `write`.",
-        error.in_full()
-    )
 }
 
 pub fn send_keys(client: &Client, call: &Call) -> Result<()> {

@@ -12,6 +12,7 @@ use crate::protocol::{Code, Error, Grant, Reason, Result, TerminalId, params};
 use crate::term::Mode;
 
 const SETTLE_LIMIT: Duration = Duration::from_secs(1);
+const KEY_LIMIT: Duration = Duration::from_millis(150);
 const NEVER_QUIET: &str = "This terminal keeps printing, and any output drops a hold, so asking again will fail again. \
     Ask the person to press Enter there themselves, or wait until it is quiet.";
 
@@ -185,6 +186,10 @@ async fn await_answer(task: &Task, id: TerminalId, outputs: u64) {
 }
 
 async fn not_sent(task: &Task, id: TerminalId, reason: Reason) -> Outcome {
+    if reason == Reason::Typed {
+        // A program that is still taking the person's key would be read as busy.
+        task.settle(id, Instant::now() + KEY_LIMIT).await;
+    }
     Outcome {
         read: Some(read::screen(task, id, usize::MAX).await),
         ..Outcome::new(id, Some(reason))

@@ -203,6 +203,6 @@ fn deny(server: &mut Server, agent: &AgentId, grant: Grant, terminal: Option<Ter
     let panel = Keymap::new(&server.config).keys_for("agents");
     Error::new(Code::PermissionDenied, format!("{agent} has no {grant} grant{place}")).resolve(format!(
         "Ask the person to grant it, in the agents panel ({panel}) or with `:grant {agent} {grant}`. \
-         Requesting the grant waits for that."
+         A request for it (`keyward request {grant}`, request_access) waits for that."
     ))
 }
