@@ -24,9 +24,13 @@ pub fn socket_of(home: &Home) -> String {
     home.agent_socket().join(ADVICE).display().to_string()
 }
 
-/// The workspace whose socket that is.
+/// The workspace for which that is, or whose `agent.sock` it is.
 pub fn home_at(socket: &Path) -> Option<Home> {
-    Home::around(socket.parent().filter(|_| socket.ends_with(ADVICE))?)
+    if socket.ends_with(ADVICE) {
+        return Home::around(socket.parent()?);
+    }
+    let home = Home::named(&Home::around(socket)?.name).ok()?;
+    (home.agent_socket() == socket).then_some(home)
 }
 
 /// A link called `tmux` to this program.
@@ -40,7 +44,7 @@ impl StandIn {
     pub fn in_folder(runtime_folder: &Path) -> Self {
         Self {
             folder: folder_in(runtime_folder).join("bin"),
-            program: env::current_exe().unwrap_or_default(),
+            program: own_program(),
         }
     }
 
@@ -84,6 +88,13 @@ pub fn name_pane(command: &mut Command, home: &Home, server: u32, pane: Terminal
         .env("TMUX_PANE", format!("%{pane}"));
 }
 
+/// This program's own file. macOS gives the path that it was called by, which may be the link.
+fn own_program() -> PathBuf {
+    env::current_exe()
+        .and_then(fs::canonicalize)
+        .unwrap_or_default()
+}
+
 /// The socket that `TMUX` names.
 pub fn socket_in_environment() -> Option<PathBuf> {
     let value = env::var("TMUX").ok()?;
@@ -93,7 +104,7 @@ pub fn socket_in_environment() -> Option<PathBuf> {
 /// The first `tmux` on the PATH that is not keyward.
 pub fn real_tmux() -> Option<PathBuf> {
     let path = env::var_os("PATH")?;
-    let own = env::current_exe().and_then(fs::canonicalize).ok();
+    let own = Some(own_program());
     let is_real = |program: &PathBuf| {
         let file = fs::canonicalize(program).ok();
         file != own && file.is_some_and(|file| file.is_file() && !file.ends_with("keyward"))

@@ -277,6 +277,16 @@ fn a_scripts_own_server_and_sessions_leave_the_persons_alone() {
             .is_some_and(|dev| dev["saved"] == true)
     });
     sandbox.run(&["new", "-d", "-w", "w"]);
+    succeeds(
+        &sandbox,
+        &[
+            "-S",
+            sandbox.path("run/w/agent.sock").to_str().unwrap(),
+            "has",
+            "-t",
+            "%1",
+        ],
+    );
     fails(&sandbox, &["kill-server"], "every workspace");
     fails(
         &sandbox,

@@ -30,11 +30,12 @@ use crate::tmux::{self, Result, format, variables};
 
 /// This program has been called by the name `tmux`. In a pane of a real tmux, that one is meant.
 pub fn stand_in(words: Vec<OsString>) -> u8 {
-    let is_socket = |path: PathBuf| {
+    let is_real = |path: PathBuf| {
         path.metadata()
             .is_ok_and(|file| file.file_type().is_socket())
+            && surroundings::home_at(&path).is_none()
     };
-    if surroundings::socket_in_environment().is_some_and(is_socket)
+    if surroundings::socket_in_environment().is_some_and(is_real)
         && let Some(real) = surroundings::real_tmux()
     {
         let error = process::Command::new(&real).args(words).exec();
