@@ -130,14 +130,14 @@ impl Server {
             program.command = self.terminals[id].launched_as().to_vec();
         }
         let launch = self.launch_of(program, id)?;
-        let has_reader = self.terminals[id].exit().is_none();
+        let was_running = self.terminals[id].exit().is_none();
         self.terminals
             .restart(id, &self.launcher, launch)
             .map_err(|error| error.to_string())?;
         self.agents
             .drop_calls(Reason::Exited, |call| call.is_about(id));
         self.offers.withdraw(id);
-        if has_reader {
+        if was_running {
             self.agents.publish_exit(id, &Exit::hung_up(), &self.guard);
         }
         let losses = self.guard.respawned(id, source.runs_in());
@@ -147,9 +147,7 @@ impl Server {
         for window in self.windows.iter_mut() {
             window.view_mut().forget(id);
         }
-        if !has_reader {
-            tokio::task::spawn_local(output::follow(self.shared(), id));
-        }
+        tokio::task::spawn_local(output::follow(self.shared(), id));
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! Reads each PTY, a short slice at a time, and passes its output to all that wait for it.
 
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::person::TYPING;
@@ -29,9 +30,17 @@ pub enum Drain {
     Unfinished,
 }
 
+/// Serves the PTY that the terminal has now, until the terminal lets go of it or it has no more.
+///
+/// macOS revokes the slave as the child exits, and the master then reports the end. The event loop
+/// never clears that readiness, so waiting for it again would spin and starve every other task.
 pub(super) async fn follow(shared: Shared, id: TerminalId) {
     let readiness = || shared.look(|server| server.terminals.get(id).and_then(Terminal::readiness));
-    while let Some((pty, wake)) = readiness() {
+    let Some((pty, wake)) = readiness() else {
+        return;
+    };
+    let mut takes_input = true;
+    while readiness().is_some_and(|(current, _)| Rc::ptr_eq(&current, &pty)) {
         let may_read = shared.look(|server| !server.agents.is_owner_behind(id, &server.guard));
         let must_write = shared.look(|server| server.terminals[id].backlog() > 0);
         let has_left = shared.look(|server| server.terminals[id].has_output_left());
@@ -42,12 +51,16 @@ pub(super) async fn follow(shared: Shared, id: TerminalId) {
             }
             Ok(mut ready) = pty.readable(), if may_read => {
                 let is_drained = shared.with(|server| server.read_in_turn(id)) != Drain::Unfinished;
+                if is_drained && ready.ready().is_read_closed() {
+                    return;
+                }
                 if is_drained {
                     ready.clear_ready();
                 }
                 is_drained
             }
-            Ok(mut ready) = pty.writable(), if must_write => {
+            Ok(mut ready) = pty.writable(), if must_write && takes_input => {
+                takes_input = !ready.ready().is_write_closed();
                 let is_full = shared.with(|server| server.terminals.get_mut(id).is_none_or(Terminal::flush));
                 if is_full {
                     ready.clear_ready();

@@ -18,8 +18,8 @@ const PACKET_START: u8 = 8;
 
 pub struct Pty {
     master: OwnedFd,
-    /// Kept to count and take back unread input. While it is open the master never
-    /// reports the end, so a terminal ends when its child does.
+    /// Kept to count and take back unread input. It also keeps the master from reporting the end
+    /// before the child exits. It is closed after the master, or macOS would wait for unread output.
     slave: OwnedFd,
     pub device: u64,
     pub child: Pid,

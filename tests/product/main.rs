@@ -32,6 +32,7 @@ mod sight;
 mod soak;
 mod status;
 mod supervision;
+mod systems;
 mod terminal;
 mod tmux_alike;
 mod tmux_clients;

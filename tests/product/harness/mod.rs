@@ -3,6 +3,7 @@
 mod agent;
 mod probe;
 mod ssh;
+mod stand_in;
 mod window;
 
 use std::fs;
@@ -14,6 +15,7 @@ pub use agent::Agent;
 pub use probe::Probe;
 pub use serde_json::{Value, json};
 pub use ssh::ssh_command;
+pub use stand_in::Difference;
 pub use window::Window;
 
 pub const KEYWARD: &str = env!("CARGO_BIN_EXE_keyward");
@@ -50,6 +52,13 @@ pub fn kill(pid: i64, signal: rustix::process::Signal) {
         rustix::process::kill_process(rustix::process::Pid::from_raw(pid as i32).unwrap(), signal);
 }
 
+/// What `ps` says of a process, which is nothing once it has been reaped.
+pub fn process_field(pid: i64, field: &str) -> String {
+    let arguments = ["-o", &format!("{field}="), "-p", &pid.to_string()];
+    let output = Command::new("ps").args(arguments).output().unwrap();
+    text(&output.stdout).trim().to_owned()
+}
+
 pub fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
@@ -57,6 +66,7 @@ pub fn text(bytes: &[u8]) -> String {
 /// A home, runtime, config and state folder. Dropping it ends its workspaces.
 pub struct Sandbox {
     folder: tempfile::TempDir,
+    preload: Option<PathBuf>,
 }
 
 impl Sandbox {
@@ -66,6 +76,7 @@ impl Sandbox {
                 .prefix("kw")
                 .tempdir_in("/tmp")
                 .unwrap(),
+            preload: None,
         };
         sandbox.write(".bashrc", "PS1='$ '\n");
         sandbox.write(".zshrc", "PS1='$ '\n");
@@ -120,7 +131,11 @@ impl Sandbox {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        self.program(KEYWARD, arguments)
+        let mut command = self.program(KEYWARD, arguments);
+        if let Some(library) = &self.preload {
+            command.env("LD_PRELOAD", library);
+        }
+        command
     }
 
     pub fn run(&self, arguments: &[&str]) -> Output {
@@ -146,16 +161,7 @@ impl Sandbox {
     }
 
     pub fn server_kilobytes(&self) -> u64 {
-        text(
-            &self
-                .program("ps", &["-o", "rss=", "-p", &self.server_pid().to_string()])
-                .output()
-                .unwrap()
-                .stdout,
-        )
-        .trim()
-        .parse()
-        .unwrap()
+        process_field(self.server_pid(), "rss").parse().unwrap()
     }
 
     pub fn window(&self, arguments: &[&str]) -> Window {

@@ -1,0 +1,29 @@
+//! Has Linux stand in for macOS, through a library that is preloaded into keyward.
+
+use super::Sandbox;
+
+pub enum Difference {
+    /// Nothing says what a sleeping thread waits for.
+    HiddenWaits,
+    /// The server's slave does not keep a PTY open, so the master reports the end.
+    RevokedSlave,
+}
+
+impl Sandbox {
+    /// On macOS itself, this is a plain sandbox.
+    pub fn standing_in(difference: Difference) -> Self {
+        let mut sandbox = Self::new();
+        if cfg!(target_os = "linux") {
+            let choice = match difference {
+                Difference::HiddenWaits => "-DHIDDEN_WAITS",
+                Difference::RevokedSlave => "-DREVOKED_SLAVE",
+            };
+            sandbox.write(".stand_in.c", include_str!("stand_in.c"));
+            let arguments = [choice, "-shared", "-fPIC", ".stand_in.c", "-o", ".stand_in"];
+            let built = sandbox.program("cc", &arguments).output().unwrap();
+            assert!(built.status.success(), "{built:?}");
+            sandbox.preload = Some(sandbox.path(".stand_in"));
+        }
+        sandbox
+    }
+}
