@@ -4,6 +4,7 @@ use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
@@ -23,14 +24,13 @@ pub struct Pty {
     slave: OwnedFd,
     pub device: u64,
     pub child: Pid,
+    is_stopped: AtomicBool,
 }
 
 pub enum Chunk<'a> {
     Output(&'a [u8]),
-    /// Ctrl-S or Ctrl-Q took effect.
-    Stopped(bool),
-    /// A notice from the kernel that keyward has no use for.
-    Ignored,
+    /// The kernel had a notice, and no output.
+    Notice,
     /// There is nothing to read now.
     Drained,
 }
@@ -74,10 +74,7 @@ impl Pty {
         modes.input_modes |= InputModes::IUTF8;
         termios::tcsetattr(&slave, OptionalActions::Now, &modes)?;
         rustix::io::ioctl_fionbio(&master, true)?;
-        // SAFETY: TIOCPKT reads one int, which outlives the call.
-        if unsafe { libc::ioctl(master.as_raw_fd(), libc::TIOCPKT as _, &1i32) } != 0 {
-            return Err(io::Error::last_os_error());
-        }
+        ask_for_notices(&master, true)?;
         command
             .stdin(childs.try_clone()?)
             .stdout(childs.try_clone()?)
@@ -89,18 +86,39 @@ impl Pty {
             master,
             slave,
             child,
+            is_stopped: AtomicBool::new(false),
         })
     }
 
     pub fn read<'a>(&self, buffer: &'a mut [u8]) -> Chunk<'a> {
         match rustix::io::retry_on_intr(|| rustix::io::read(&self.master, &mut *buffer)) {
-            Ok(length @ 2..) => Chunk::Output(&buffer[1..length]),
-            Ok(1) if buffer[0] & (PACKET_STOP | PACKET_START) != 0 => {
-                Chunk::Stopped(buffer[0] & PACKET_STOP != 0)
+            Ok(length @ 2..) => {
+                // macOS gives no notice of a start that follows a flush, such as Ctrl-C's. Output
+                // shows it there. Linux has output from before the stop, and then takes no more.
+                if self.is_stopped() && self.is_slave_ready(PollFlags::OUT) {
+                    self.is_stopped.store(false, Ordering::Relaxed);
+                }
+                Chunk::Output(&buffer[1..length])
             }
-            Ok(1) => Chunk::Ignored,
+            Ok(1) => {
+                if buffer[0] & (PACKET_STOP | PACKET_START) != 0 {
+                    let is_stopped = buffer[0] & PACKET_STOP != 0;
+                    self.is_stopped.store(is_stopped, Ordering::Relaxed);
+                }
+                Chunk::Notice
+            }
             _ => Chunk::Drained,
         }
+    }
+
+    /// Whether Ctrl-S has stopped output, as of the last `read`.
+    pub fn is_stopped(&self) -> bool {
+        self.is_stopped.load(Ordering::Relaxed)
+    }
+
+    fn is_slave_ready(&self, way: PollFlags) -> bool {
+        let mut slave = [PollFd::new(&self.slave, way)];
+        poll(&mut slave, Some(&Timespec::default())).is_ok() && slave[0].revents().contains(way)
     }
 
     /// Writes what the kernel takes now, and says how much that was.
@@ -140,10 +158,7 @@ impl Pty {
     /// How many bytes the program could read now.
     pub fn unread(&self) -> usize {
         // Until it is polled, the slave may not count bytes that were just written.
-        let _ = poll(
-            &mut [PollFd::new(&self.slave, PollFlags::IN)],
-            Some(&Timespec::default()),
-        );
+        self.is_slave_ready(PollFlags::IN);
         rustix::io::ioctl_fionread(&self.slave).unwrap_or(0) as usize
     }
 
@@ -177,6 +192,15 @@ impl AsRawFd for Pty {
     }
 }
 
+/// Packet mode, in which each read starts with a byte that is 0 or a notice.
+fn ask_for_notices(master: &OwnedFd, wanted: bool) -> io::Result<()> {
+    // SAFETY: TIOCPKT reads one int, which outlives the call.
+    match unsafe { libc::ioctl(master.as_raw_fd(), libc::TIOCPKT as _, &i32::from(wanted)) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}
+
 fn become_leader() -> io::Result<()> {
     rustix::process::setsid()?;
     rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?;
@@ -197,4 +221,56 @@ fn become_leader() -> io::Result<()> {
         let _ = rustix::process::setrlimit(rustix::process::Resource::Nofile, *limit);
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, Instant};
+
+    use super::*;
+
+    fn cat() -> Pty {
+        Pty::spawn(Command::new("cat"), Size::new(80, 24)).unwrap()
+    }
+
+    #[track_caller]
+    fn until(mut holds: impl FnMut() -> bool) {
+        let deadline = Instant::now() + Duration::from_secs(40);
+        while !holds() {
+            assert!(Instant::now() < deadline);
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    fn has_output(pty: &Pty) -> bool {
+        matches!(pty.read(&mut [0; 4097]), Chunk::Output(_))
+    }
+
+    fn stop(pty: &Pty) {
+        pty.write(b"\x13");
+        until(|| !has_output(pty) && pty.is_stopped());
+    }
+
+    #[test]
+    fn output_shows_a_start_that_had_no_notice() {
+        let pty = cat();
+        stop(&pty);
+        ask_for_notices(&pty.master, false).unwrap();
+        pty.write(b"\x11");
+        until(|| rustix::io::write(&pty.slave, b"on").is_ok());
+        ask_for_notices(&pty.master, true).unwrap();
+        until(|| has_output(&pty));
+        assert!(!pty.is_stopped());
+    }
+
+    #[test]
+    #[cfg_attr(not(target_os = "linux"), ignore = "macOS keeps such output back")]
+    fn output_from_before_a_stop_is_no_start() {
+        let pty = cat();
+        rustix::io::write(&pty.slave, b"early").unwrap();
+        pty.write(b"\x13");
+        until(|| !pty.is_slave_ready(PollFlags::OUT));
+        until(|| has_output(&pty));
+        assert!(pty.is_stopped());
+    }
 }

@@ -41,8 +41,6 @@ pub(super) struct Reader {
     stream: Utf8Stream,
     left: String,
     taken_in: u64,
-    /// Ctrl-S has stopped output.
-    stopped: bool,
     update: Option<OpenUpdate>,
     /// How many more pieces of output the person is waiting for: the first prompt, or a key's echo.
     echoes_due: u8,
@@ -54,7 +52,6 @@ impl Default for Reader {
             stream: Utf8Stream::default(),
             left: String::new(),
             taken_in: 0,
-            stopped: false,
             update: None,
             echoes_due: ECHO_WRITES,
         }
@@ -62,10 +59,6 @@ impl Default for Reader {
 }
 
 impl Reader {
-    pub fn is_stopped(&self) -> bool {
-        self.stopped
-    }
-
     pub fn expect_echo(&mut self) {
         self.echoes_due = ECHO_WRITES;
     }
@@ -87,11 +80,7 @@ impl Terminal {
         }
         match pty.read(&mut [0; 4097]) {
             Chunk::Drained => Intake::Drained,
-            Chunk::Ignored => Intake::Notice,
-            Chunk::Stopped(stopped) => {
-                self.reader.stopped = stopped;
-                Intake::Notice
-            }
+            Chunk::Notice => Intake::Notice,
             Chunk::Output(bytes) => {
                 let text = self.reader.stream.decode(bytes);
                 Intake::Output(self.feed(text))

@@ -3,7 +3,7 @@
 use super::Terminal;
 use super::job::Rigor;
 use crate::guard::{Counts, Evidence, Job, Look, Moment, Setting, Waiting};
-use crate::sys::{self, Pid};
+use crate::sys::{self, Pid, Pty};
 use crate::term::{Mode, Prompt};
 
 impl Terminal {
@@ -47,7 +47,7 @@ impl Terminal {
                 Job::default()
             },
             look,
-            stopped: self.reader.is_stopped() || self.pty.is_none(),
+            stopped: self.pty().is_none_or(Pty::is_stopped),
             unread,
             backlog: self.outbox.backlog() > 0,
             mid_update: self.term.open_update().is_some(),
