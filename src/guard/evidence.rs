@@ -241,7 +241,10 @@ impl Evidence {
         if self.job.waiting == Waiting::No || self.unread {
             return false;
         }
+        // Behind a relay these modes may be the relay's own, or a multiplexer's.
+        let has_taken_screen = screen.alternate && !setting.canonical && !self.job.is_relay;
         !self.is_unseen()
+            || has_taken_screen
             || setting.canonical && !setting.echo
             || self.takes_pastes() && has_asked_again
             || screen.caret == Caret::Drawn

@@ -37,4 +37,5 @@ mod terminal;
 mod tmux_alike;
 mod tmux_clients;
 mod tmux_guarded;
+mod unseen;
 mod workspaces;

@@ -217,7 +217,7 @@ impl Terminal {
             || processes
                 .iter()
                 .any(|process| guard::is_relay(&process.name))
-            || !is_shell && reader.is_some_and(sys::holds_a_terminal);
+            || !is_shell && readers().any(|process| sys::holds_a_terminal(process.pid));
         let asker = &self.jobs.asker;
         // A shell's helpers come and go while it draws its prompt.
         let must_remain = if is_shell {
