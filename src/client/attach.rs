@@ -35,7 +35,7 @@ const SIGNALS: [SignalKind; 4] = [
 pub fn own_tty() -> Result<Tty> {
     let open = || {
         // Opened afresh, it does not share its non-blocking flag with the shell. Under `su` only a copy can be had.
-        let path = rustix::termios::ttyname(io::stdin(), Vec::new());
+        let path = sys::tty_path(io::stdin().as_fd()).ok_or(rustix::io::Errno::NOTTY);
         let fresh = path.and_then(|path| {
             rustix::fs::open(
                 path,

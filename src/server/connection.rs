@@ -100,7 +100,7 @@ fn connect(
             "the workspace has ended",
         ));
     }
-    let lineage = peers::lineage(pid, &server.terminals, server.started).ok_or_else(|| {
+    let lineage = peers::lineage(pid, server).ok_or_else(|| {
         Error::new(
             Code::LimitExceeded,
             "the workspace cannot tell where this process runs",

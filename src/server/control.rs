@@ -112,7 +112,7 @@ async fn attach(
     descriptor: Option<OwnedFd>,
 ) -> Result<Answer> {
     if shared
-        .look(|server| peers::lineage(pid, &server.terminals, server.started))
+        .look(|server| peers::lineage(pid, server))
         .is_none_or(|lineage| lineage.is_inside)
     {
         let error = Error::new(

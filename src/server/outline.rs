@@ -48,7 +48,7 @@ impl Server {
     }
 
     fn outline(&self, caller: Pid) -> Outline {
-        let lineage = peers::lineage(caller, &self.terminals, self.started);
+        let lineage = peers::lineage(caller, self);
         let agent = lineage.as_ref().and_then(|lineage| {
             Some(AgentId {
                 name: outline::AGENT.parse().ok()?,

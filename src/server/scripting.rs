@@ -21,7 +21,7 @@ pub(super) async fn run(shared: &Shared, pid: Pid, script: Script) -> Result<Ans
     };
     let mut command = Command::from_words(&script.words).map_err(failed)?;
     command.adapt_to_script(Path::new(&script.folder), script.is_tmux);
-    let lineage = shared.look(|server| peers::lineage(pid, &server.terminals, server.started));
+    let lineage = shared.look(|server| peers::lineage(pid, server));
     let lineage = lineage.ok_or_else(|| failed("the caller has gone".into()))?;
     let own = lineage.origin.terminal();
     let terminal = shared.look(|server| {

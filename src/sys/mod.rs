@@ -3,7 +3,7 @@
 mod daemon;
 mod events;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
-#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
 mod os;
 mod process;
 mod pty;
@@ -13,8 +13,9 @@ mod tty;
 pub use daemon::{Forked, fork_daemon};
 pub use events::{BOTH_WAYS, register};
 pub use os::{
-    FolderWatch, Waiter, arguments_of, environment_variable, folder_of, holds_a_terminal,
-    job_members, job_waits, lower_thread_priority, program_of, time_asleep,
+    FolderWatch, INPUT_QUEUE, Waiter, arguments_of, environment_variable, folder_of,
+    has_forked_away, holds_a_terminal, job_members, job_waits, lower_thread_priority, program_of,
+    time_asleep, tty_path,
 };
 pub use process::{
     Exit, Pid, Process, Wait, ancestry, group_of, has_job_gone, login_shell, reap, signal_job,

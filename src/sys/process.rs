@@ -47,6 +47,14 @@ pub(super) fn split_words(bytes: &[u8]) -> impl Iterator<Item = OsString> {
     words.map(|word| OsStr::from_bytes(word.strip_suffix(&[0]).unwrap_or(word)).to_owned())
 }
 
+/// The value of `name` among `NAME=VALUE` words.
+pub(super) fn value_among(words: impl IntoIterator<Item = OsString>, name: &str) -> Option<String> {
+    words.into_iter().find_map(|word| {
+        let value = word.to_str()?.strip_prefix(name)?.strip_prefix('=')?;
+        Some(value.to_owned())
+    })
+}
+
 /// A process, its parent, and so on upwards.
 pub fn ancestry(pid: Pid) -> impl Iterator<Item = Process> {
     let mut next = pid;

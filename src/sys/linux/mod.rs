@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,7 +14,11 @@ use rustix::fs::inotify;
 use rustix::time::{ClockId, clock_gettime};
 pub use waiting::{Waiter, job_waits};
 
+use super::process::{split_words, value_among};
 use super::{Pid, Process};
+
+/// About what a terminal's input queue holds.
+pub const INPUT_QUEUE: usize = 4000;
 
 /// Reads a `/proc` file in one call, without the sizing calls that `fs::read` makes.
 fn read_small(path: String) -> io::Result<String> {
@@ -112,15 +117,18 @@ pub fn arguments_of(pid: Pid, most: usize) -> Option<Vec<OsString>> {
     let mut bytes: Vec<u8> = Vec::new();
     let file: File = File::open(format!("/proc/{pid}/cmdline")).ok()?;
     file.take(most as u64 + 1).read_to_end(&mut bytes).ok()?;
-    (bytes.len() <= most).then(|| super::process::split_words(&bytes).collect())
+    (bytes.len() <= most).then(|| split_words(&bytes).collect())
 }
 
 /// A variable as it was when the process started.
 pub fn environment_variable(pid: Pid, name: &str) -> Option<String> {
     let all = fs::read(format!("/proc/{pid}/environ")).ok()?;
-    String::from_utf8_lossy(&all)
-        .split('\0')
-        .find_map(|pair| Some(pair.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+    value_among(split_words(&all), name)
+}
+
+pub fn tty_path(tty: BorrowedFd<'_>) -> Option<PathBuf> {
+    let name = rustix::termios::ttyname(tty, Vec::new()).ok()?;
+    Some(OsString::from_vec(name.into_bytes()).into())
 }
 
 pub(super) fn peer(socket: BorrowedFd<'_>) -> io::Result<(u32, Pid)> {
@@ -155,6 +163,11 @@ pub fn lower_thread_priority() {
 /// Keeps a process that forks away inside the server's tree, where its origin can be found.
 pub(super) fn adopt_orphans() {
     let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+}
+
+/// Whether a process has forked away from one of the server's terminals.
+pub fn has_forked_away(process: &Process, _is_marked: impl Fn() -> bool) -> bool {
+    process.parent as u32 == std::process::id()
 }
 
 /// How long the machine has been suspended since it booted, which `Instant` does not count.

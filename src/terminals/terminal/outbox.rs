@@ -5,13 +5,11 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use crate::sys::Pty;
+use crate::sys::{INPUT_QUEUE, Pty};
 use crate::term::encode::{PASTE_END, PASTE_START};
 
 /// A program that has taken nothing for this long is not reading.
 const STALL: Duration = Duration::from_secs(1);
-/// About what the kernel's input buffer holds. Behind a full one it does not even see Ctrl-C.
-const KERNEL_BUFFER: usize = 4000;
 /// The most that one turn of the loop writes.
 const SLICE: usize = 64 << 10;
 
@@ -64,7 +62,8 @@ impl Outbox {
     /// Makes way for Ctrl-C. Where it is a signal, the kernel would discard earlier input anyway.
     /// Where it is only a key, the rest of a paste is given up only if the program has stopped reading.
     pub(super) fn clear_for_interrupt(&mut self, pty: &Pty) {
-        if pty.line_mode().signals && (self.backlog > 0 || pty.unread() >= KERNEL_BUFFER) {
+        // Behind a full queue the kernel does not even see Ctrl-C.
+        if pty.line_mode().signals && (self.backlog > 0 || pty.unread() >= INPUT_QUEUE) {
             pty.discard_input();
         } else if self.backlog == 0
             || self

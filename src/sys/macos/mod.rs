@@ -1,25 +1,71 @@
 //! macOS: processes from libproc, peers from socket options, and kqueue.
 
-use std::ffi::{CStr, OsStr};
+mod waiting;
+
+use std::ffi::{CStr, OsStr, OsString};
 use std::fs::File;
 use std::io;
+use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
 use std::time::Duration;
 
-use super::{Pid, Process, Wait};
+pub use waiting::{Waiter, job_waits};
+
+use super::process::{split_words, value_among};
+use super::{Pid, Process};
+
+/// About what a terminal's input queue holds.
+pub const INPUT_QUEUE: usize = 1000;
+
+const MAX_DESCRIPTORS: usize = 128;
+const PROC_PIDFDVNODEPATHINFO: i32 = 2;
+const ARG_MAX: usize = 1 << 20;
+const LAUNCHD: Pid = 1;
+
+/// `vnode_fdinfowithpath`, which the libc crate lacks.
+#[repr(C)]
+struct OpenFile {
+    _flags_and_offset: [u64; 3],
+    vnode: libc::vnode_info_path,
+}
+
+unsafe extern "C" {
+    fn devname(device: libc::dev_t, kind: libc::mode_t) -> *const libc::c_char;
+}
 
 /// Asks libproc for one structure. `T` must be plain data, and the one that `flavor` names.
-fn information<T>(pid: Pid, flavor: i32) -> Option<T> {
-    let mut value = std::mem::MaybeUninit::<T>::zeroed();
+fn information<T>(pid: Pid, flavor: i32, argument: u64) -> Option<T> {
+    let mut value = MaybeUninit::<T>::zeroed();
     let size = size_of::<T>() as i32;
     // SAFETY: the kernel writes at most `size` bytes, and any bytes make a valid `T`.
     unsafe {
-        (libc::proc_pidinfo(pid, flavor, 0, value.as_mut_ptr().cast(), size) == size)
+        (libc::proc_pidinfo(pid, flavor, argument, value.as_mut_ptr().cast(), size) == size)
             .then(|| value.assume_init())
     }
+}
+
+/// The same for a list of up to `most`, which is empty if it cannot be had.
+fn list<T>(pid: Pid, flavor: i32, most: usize) -> Vec<T> {
+    let mut entries: Vec<T> = Vec::with_capacity(most);
+    let room = (most * size_of::<T>()) as i32;
+    // SAFETY: the kernel writes at most `room` bytes, and libproc says how many, or 0 on failure.
+    unsafe {
+        let filled = libc::proc_pidinfo(pid, flavor, 0, entries.as_mut_ptr().cast(), room);
+        entries.set_len(filled as usize / size_of::<T>());
+    }
+    entries
+}
+
+fn sysctl<const PARTS: usize>(mut name: [i32; PARTS], most: usize) -> Option<Vec<u8>> {
+    let (mut bytes, mut length) = (vec![0u8; most], most);
+    let (name, target) = (name.as_mut_ptr(), bytes.as_mut_ptr().cast());
+    // SAFETY: the kernel writes at most `length` bytes.
+    let status = unsafe { libc::sysctl(name, PARTS as u32, target, &mut length, null_mut(), 0) };
+    bytes.truncate(length);
+    (status == 0).then_some(bytes)
 }
 
 fn c_text(characters: &[libc::c_char]) -> Vec<u8> {
@@ -33,8 +79,8 @@ fn c_text(characters: &[libc::c_char]) -> Vec<u8> {
 pub(super) fn process(pid: Pid) -> Option<Process> {
     // Only the short form may be read for another user's process, such as sudo.
     let short: libc::proc_bsdshortinfo =
-        information(pid, libc::PROC_PIDT_SHORTBSDINFO).filter(|_| pid > 0)?;
-    let started = information::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO)
+        information(pid, libc::PROC_PIDT_SHORTBSDINFO, 0).filter(|_| pid > 0)?;
+    let started = information::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO, 0)
         .map(|long| long.pbi_start_tvsec);
     Some(Process {
         pid,
@@ -61,81 +107,82 @@ pub fn job_members(_leader: Pid, group: Pid) -> Vec<Pid> {
     pids
 }
 
-/// macOS does not say what a thread waits for, so none is ever found.
-pub enum Waiter {}
-
-impl Waiter {
-    pub fn pid(&self) -> Pid {
-        match *self {}
-    }
-
-    pub fn still_waits(&self) -> bool {
-        match *self {}
-    }
-}
-
-pub fn job_waits(_members: &[Pid], _device: u64) -> Wait {
-    Wait::Unknown
-}
-
 /// A script has the name of the program that runs it here, so there is nothing more to learn.
 pub fn program_of(_pid: Pid) -> Option<String> {
     None
 }
 
-/// Relays are known here only by their names.
-pub fn holds_a_terminal(_pid: Pid) -> bool {
-    false
+fn descriptors(pid: Pid) -> Vec<libc::proc_fdinfo> {
+    list(pid, libc::PROC_PIDLISTFDS, MAX_DESCRIPTORS)
+}
+
+fn path_of(pid: Pid, descriptor: i32) -> Option<Vec<u8>> {
+    let mut file = MaybeUninit::<OpenFile>::zeroed();
+    let (target, size) = (file.as_mut_ptr().cast(), size_of::<OpenFile>() as i32);
+    // SAFETY: the kernel writes at most `size` bytes, and any bytes make a valid `OpenFile`.
+    let file = unsafe {
+        (libc::proc_pidfdinfo(pid, descriptor, PROC_PIDFDVNODEPATHINFO, target, size) == size)
+            .then(|| file.assume_init())
+    }?;
+    Some(c_text(file.vnode.vip_path.as_flattened()))
+}
+
+/// Whether a process has the master side of a PTY open, and so runs programs of its own on one.
+pub fn holds_a_terminal(pid: Pid) -> bool {
+    descriptors(pid)
+        .into_iter()
+        .filter(|open| open.proc_fdtype == libc::PROX_FDTYPE_VNODE as u32)
+        .any(|open| path_of(pid, open.proc_fd).is_some_and(|path| path == b"/dev/ptmx"))
+}
+
+/// The path of a tty. `/dev/tty` will not do for the server: here it means the terminal of whoever
+/// uses it, not of whoever opened it.
+pub fn tty_path(tty: BorrowedFd<'_>) -> Option<PathBuf> {
+    let name = rustix::termios::ttyname(tty, Vec::new()).ok()?;
+    if name.as_bytes() != b"/dev/tty" {
+        return Some(OsStr::from_bytes(name.as_bytes()).into());
+    }
+    let me: libc::proc_bsdinfo = information(std::process::id() as Pid, libc::PROC_PIDTBSDINFO, 0)?;
+    // SAFETY: devname gives null or a C string, which is copied before the next call.
+    let name = unsafe { CStr::from_ptr(devname(me.e_tdev as _, libc::S_IFCHR).as_ref()?) };
+    Some(Path::new("/dev").join(OsStr::from_bytes(name.to_bytes())))
 }
 
 pub fn folder_of(pid: Pid) -> Option<PathBuf> {
-    let paths: libc::proc_vnodepathinfo = information(pid, libc::PROC_PIDVNODEPATHINFO)?;
+    let paths: libc::proc_vnodepathinfo = information(pid, libc::PROC_PIDVNODEPATHINFO, 0)?;
     let path = c_text(paths.pvi_cdir.vip_path.as_flattened());
     Some(PathBuf::from(OsStr::from_bytes(&path))).filter(|folder| folder.is_dir())
 }
 
-/// The number of a process's arguments, its program's path, the arguments, and its variables.
-fn start_of(pid: Pid) -> Option<Vec<u8>> {
-    let mut query = [libc::CTL_KERN, libc::KERN_PROCARGS2, pid];
-    let mut buffer = vec![0u8; 1 << 20];
-    let mut length = buffer.len();
-    // SAFETY: the kernel writes at most `length` bytes.
-    if unsafe {
-        libc::sysctl(
-            query.as_mut_ptr(),
-            3,
-            buffer.as_mut_ptr().cast(),
-            &mut length,
-            null_mut(),
-            0,
-        )
-    } != 0
-    {
-        return None;
+/// What a process was started with. Some of Apple's own programs keep their variables hidden.
+struct Start {
+    arguments: Vec<OsString>,
+    variables: Vec<OsString>,
+}
+
+impl Start {
+    fn of(pid: Pid) -> Option<Self> {
+        let bytes = sysctl([libc::CTL_KERN, libc::KERN_PROCARGS2, pid], ARG_MAX)?;
+        let (count, strings) = bytes.split_first_chunk::<4>()?;
+        let after_path = split_words(strings).skip(1);
+        let mut words = after_path.skip_while(|padding| padding.is_empty());
+        let count = u32::from_ne_bytes(*count) as usize;
+        Some(Self {
+            arguments: words.by_ref().take(count).collect(),
+            variables: words.collect(),
+        })
     }
-    buffer.truncate(length);
-    Some(buffer)
 }
 
 /// A process's program and arguments, unless they take more than `most` bytes.
-pub fn arguments_of(pid: Pid, most: usize) -> Option<Vec<std::ffi::OsString>> {
-    let buffer: Vec<u8> = start_of(pid)?;
-    let (count, strings) = buffer.split_first_chunk::<4>()?;
-    let after_path = super::process::split_words(strings).skip(1);
-    let words: Vec<_> = after_path
-        .skip_while(|padding| padding.is_empty())
-        .take(u32::from_ne_bytes(*count) as usize)
-        .collect();
+pub fn arguments_of(pid: Pid, most: usize) -> Option<Vec<OsString>> {
+    let words = Start::of(pid)?.arguments;
     (words.iter().map(|word| word.len() + 1).sum::<usize>() <= most).then_some(words)
 }
 
 /// A variable as it was when the process started.
 pub fn environment_variable(pid: Pid, name: &str) -> Option<String> {
-    let buffer: Vec<u8> = start_of(pid)?;
-    let strings = buffer.get(4..)?.split_inclusive(|&byte| byte == 0);
-    let mut pairs =
-        strings.filter_map(|string| CStr::from_bytes_with_nul(string).ok()?.to_str().ok());
-    pairs.find_map(|pair| Some(pair.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+    value_among(Start::of(pid)?.variables, name)
 }
 
 pub(super) fn peer(socket: BorrowedFd<'_>) -> io::Result<(u32, Pid)> {
@@ -166,8 +213,14 @@ pub fn lower_thread_priority() {
     unsafe { libc::pthread_set_qos_class_self_np(libc::qos_class_t::QOS_CLASS_UTILITY, 0) };
 }
 
-/// macOS gives every orphan to launchd, so there only its session tells where it came from.
+/// macOS gives every orphan to launchd.
 pub(super) fn adopt_orphans() {}
+
+/// Whether a process has forked away from one of the server's terminals. Only a variable tells it
+/// from launchd's other children, and `is_marked` says whether it has that.
+pub fn has_forked_away(process: &Process, is_marked: impl Fn() -> bool) -> bool {
+    process.parent == LAUNCHD && is_marked()
+}
 
 /// How long the machine has been suspended since it booted, which `Instant` does not count.
 pub fn time_asleep() -> Duration {
