@@ -181,8 +181,19 @@ impl Evidence {
             // A multiplexer keeps its modes on whatever runs inside it.
             draft.awaits_next_prompt(&self.look)
         } else {
-            !self.takes_pastes()
+            !self.takes_pastes() && !self.shows_menu()
         }
+    }
+
+    /// Whether the job has asked for keys one by one. A relay does that whatever runs behind it.
+    fn wants_keys(&self) -> bool {
+        !self.look.setting.canonical && !self.job.is_relay
+    }
+
+    /// Such a menu hides the cursor, and leaves it on an empty row below the choices.
+    fn shows_menu(&self) -> bool {
+        let screen = &self.look.screen;
+        self.wants_keys() && screen.caret != Caret::Cursor && menu_question(screen).is_some()
     }
 
     fn follows_request_for_secret(&self, draft: &Draft) -> bool {
@@ -209,14 +220,7 @@ impl Evidence {
         let line = if is_secret {
             Some(screen.before.as_str())
         } else if screen.caret != Caret::Cursor || screen.is_in_box() {
-            let last = screen
-                .above
-                .lines()
-                .chain([screen.before.as_str()])
-                .rev()
-                .take(MENU_LINES);
-            last.into_iter()
-                .find(|line| unframed(line).ends_with('?') || line.starts_with("? "))
+            menu_question(screen)
         } else {
             let asks = is_question(&screen.before) || is_read_as_line && !screen.is_line_blank();
             (asks && !screen.alternate && !is_prompt(&screen.before)).then_some(&*screen.before)
@@ -241,15 +245,21 @@ impl Evidence {
         if self.job.waiting == Waiting::No || self.unread {
             return false;
         }
-        // Behind a relay these modes may be the relay's own, or a multiplexer's.
-        let has_taken_screen = screen.alternate && !setting.canonical && !self.job.is_relay;
+        // A shell that is still at its marked prompt after an Enter wants the rest of the command.
         !self.is_unseen()
-            || has_taken_screen
+            || self.wants_keys() && (screen.alternate || screen.marked.is_some())
+            || self.shows_menu()
             || setting.canonical && !setting.echo
             || self.takes_pastes() && has_asked_again
             || screen.caret == Caret::Drawn
             || is_question(&screen.before)
     }
+}
+
+fn menu_question(screen: &Screen) -> Option<&str> {
+    let lines = screen.above.lines().chain([screen.before.as_str()]);
+    let mut last = lines.rev().take(MENU_LINES);
+    last.find(|line| unframed(line).ends_with('?') || line.starts_with("? "))
 }
 
 /// Whether a process of this name passes the terminal on to programs that keyward cannot see.

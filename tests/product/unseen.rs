@@ -121,6 +121,26 @@ fn an_editor_ends_the_run_and_takes_keys() {
 }
 
 #[test]
+fn a_menu_ends_the_run_and_takes_keys() {
+    in_each_shell(|stage| {
+        let menu = r"printf '\e[?25l'; stty -icanon -echo; printf 'Which one?\n> red\n  blue\n'
+            head -c1; stty icanon echo; printf '\e[?25h\n'";
+        stage.sandbox.write("menu", menu);
+        run(stage, "bash menu", json!({"ended": "input"}));
+        stage.agent.keys("1", &["j"]).accepted();
+        let chosen = stage.agent.wait(json!({"sessionId": "1"}));
+        assert_has(&chosen, json!({"ended": "prompt", "exitCode": 0}));
+    });
+}
+
+#[test]
+fn fish_is_seen_to_want_the_rest_of_a_command() {
+    let mut stage = stage_with("fish");
+    run(&mut stage, "echo a &&", json!({"ended": "input"}));
+    run(&mut stage, "echo b", json!({"output": "a\nb"}));
+}
+
+#[test]
 fn a_password_prompt_ends_the_run_and_is_the_persons_to_answer() {
     in_each_shell(|stage| {
         let line = "python3 -c 'import getpass; print(len(getpass.getpass()))'";
