@@ -93,7 +93,8 @@ fn a_request_shows_a_notice_catches_no_keys_and_ends_with_the_grant() {
 #[test]
 fn a_grant_can_cover_listed_terminals() {
     let stage = Stage::shell("bash");
-    stage.window.command("new-tab -- cat");
+    stage.window.command("new-tab -- sh -c 'printf name?; cat'");
+    stage.window.wait_until(|rows| rows[1] == "name?");
     stage.window.command("grant b@outside write 2");
     stage.window.wait_for("granted b@outside write 2");
     let mut agent = stage.sandbox.agent("b");
@@ -220,11 +221,10 @@ fn a_denied_request_is_answered_at_once() {
 fn a_process_that_forks_away_is_a_stray_that_only_its_own_grant_covers() {
     let mut stage = Stage::shell("bash");
     stage.window.command("grant a@outside write");
-    let stray = |call: &str| {
-        format!(
-            "env -u KEYWARD_TERMINAL setsid -f sh -c 'sleep .2; $KEYWARD {call} --as a 2>&1' | cat"
-        )
-    };
+    // macOS knows an orphan only by its variables.
+    let unset = if IS_LINUX { "-u KEYWARD_TERMINAL" } else { "" };
+    let stray =
+        |call: &str| format!("env {unset} {FORK_AWAY} sh -c '$KEYWARD {call} --as a 2>&1' | cat");
     let refused = stage.agent.run("1", &stray("write 1 y")).accepted();
     assert!(
         refused["output"]
@@ -237,9 +237,7 @@ fn a_process_that_forks_away_is_a_stray_that_only_its_own_grant_covers() {
     stage.window.wait_for("granted a@stray");
     let mut output = |line: &str| stage.agent.run("1", line).accepted()["output"].to_string();
     assert!(output(&stray("list")).contains("You are a@stray"));
-    assert!(
-        output(&stray("write 1 y").replace("env -u KEYWARD_TERMINAL", "")).contains("OWN_TERMINAL")
-    );
+    assert!(output(&stray("write 1 y").replace(unset, "")).contains("OWN_TERMINAL"));
 }
 
 #[test]

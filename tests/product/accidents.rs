@@ -59,15 +59,17 @@ fn a_mode_left_on_by_a_program_that_has_gone_is_not_believed() {
         "bash",
         &format!("python3 - 3<&0 <<'END'\nimport os\nos.dup2(3, 0)\n{program}\nEND"),
     );
-    stage
-        .agent
-        .read_when("1", |read| read["foreground"] == "python3");
+    stage.agent.read_when("1", |read| {
+        let name = read["foreground"].as_str().unwrap_or_default();
+        name.to_lowercase().starts_with("python")
+    });
     stage.agent.settle("1");
     stage.sandbox.write("go", "");
     y_is_held(&mut stage);
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs to see what a job waits for")]
 fn text_for_a_question_that_times_out_never_answers_the_next() {
     let mut stage = running(
         "bash",
@@ -87,6 +89,7 @@ fn text_for_a_question_that_times_out_never_answers_the_next() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs to see what a job waits for")]
 fn text_that_lies_in_the_kernel_is_discarded_when_its_job_goes() {
     let mut stage = running(
         "bash",
@@ -112,6 +115,7 @@ fn text_that_lies_in_the_kernel_is_discarded_when_its_job_goes() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs to see what a job waits for")]
 fn a_job_that_sleeps_in_cbreak_mode_takes_no_enter() {
     let (mut stage, mut probe) = Stage::probe("cbreak deaf", 1);
     assert_eq!(
@@ -371,12 +375,18 @@ fn a_command_a_question_and_a_repl_each_take_one_call_and_one_hold() {
     assert_eq!(stage.runs_in_one_hold("python3 -q")["ended"], "input");
     assert_eq!(stage.runs_in_one_hold("6 * 7")["output"], "42");
     stage.runs_in_one_hold("exit()");
-    stage.runs_in_one_hold("gdb -q -nx");
-    assert_eq!(stage.runs_in_one_hold("print 6 * 7")["output"], "$1 = 42");
     assert_eq!(
         stage.logged("enter")[1..4],
         ["Go on? [Y/n] y", "python3 -q", ">>> 6 * 7"]
     );
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs gdb")]
+fn a_debuggers_command_takes_one_call_and_one_hold() {
+    let mut stage = Stage::shell("bash");
+    stage.runs_in_one_hold("gdb -q -nx");
+    assert_eq!(stage.runs_in_one_hold("print 6 * 7")["output"], "$1 = 42");
 }
 
 #[test]

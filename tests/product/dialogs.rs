@@ -34,7 +34,7 @@ fn a_password_field_is_known_by_the_label_in_its_box() {
 
 #[test]
 fn a_password_field_that_follows_an_enter_is_known() {
-    let (mut stage, mut probe) = showing("Overwrite?\r\n", "Overwrite?");
+    let (mut stage, mut probe) = showing("\x1b[?25lOverwrite?\r\n", "Overwrite?");
     stage.agent.enter("1").accepted();
     probe.print("\x1b[?25l◆  Enter your password\r\n│  \x1b[7m_\x1b[m\r\n");
     assert_eq!(stage.agent.sees("1", "password")["input"], "secret");
@@ -60,12 +60,12 @@ fn a_cursor_that_an_earlier_program_drew_is_not_where_input_goes() {
     stage.sandbox.write("old", "> old\x1b[7m \x1b[m\n");
     stage
         .sandbox
-        .write("menu", "\x1b[?25lPick\n  keep\n> delete\n");
+        .write("menu", "\x1b[?25lWhich?\n  keep\n> delete\n");
     stage.agent.run("1", "cat old").accepted();
     stage.agent.run("1", "cat menu; read -sn1").accepted();
     stage.agent.enter("1").accepted();
     let subject = stage.logged("enter").pop().unwrap();
-    assert!(subject.ends_with("Pick\nkeep\n> delete"), "{subject}");
+    assert!(subject.ends_with("Which?\nkeep\n> delete"), "{subject}");
 }
 
 #[test]

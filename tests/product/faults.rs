@@ -109,13 +109,17 @@ fn out_of_descriptors_each_caller_is_told_and_the_workspace_recovers() {
     window.wait_for(" help");
     (0..20).for_each(|_| window.command("new-tab -d -- cat"));
     window.wait_for("Too many open files");
-    let mut agents: Vec<Agent> = (0..20)
-        .map(|_| Agent::connect(&sandbox.path("run/w/agent.sock")))
-        .collect();
-    assert_eq!(
-        agents[19].receive().unwrap()["error"]["data"]["code"],
-        "LIMIT_EXCEEDED"
-    );
+    let mut agents: Vec<Agent> = Vec::new();
+    let refusal = loop {
+        let mut agent = Agent::connect(&sandbox.path("run/w/agent.sock"));
+        agent.send("hello", json!({"name": "a"}));
+        let answer = agent.receive().unwrap();
+        if answer["error"].is_object() {
+            break answer;
+        }
+        agents.push(agent);
+    };
+    assert_eq!(refusal["error"]["data"]["code"], "LIMIT_EXCEEDED");
     drop(agents);
     window.send("\x02n\x02xy\x02n\x02xy\x021alive\r");
     window.wait_for("alive");
@@ -163,22 +167,10 @@ fn with_no_usable_state_folder_the_workspace_still_runs() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "would take all of the Mac's PTYs")]
 fn out_of_ptys_the_person_is_told_and_the_workspace_goes_on() {
-    let sandbox = Sandbox::new();
-    let two_ptys = "mount -t devpts -o newinstance,max=2,ptmxmode=666 devpts /dev/pts && mount --bind /dev/pts/ptmx /dev/ptmx";
-    let confined = |script: &str| {
-        sandbox.program(
-            "unshare",
-            &["-rm", "sh", "-c", &format!("{two_ptys} && {script}")],
-        )
-    };
-    if !confined("true")
-        .status()
-        .is_ok_and(|status| status.success())
-    {
-        return eprintln!("skipped: this system allows no user namespaces");
-    }
-    let window = Window::open(confined("exec $KEYWARD new -w w cat"), 100, 30);
+    let sandbox = Sandbox::standing_in(Difference::FewPtys);
+    let window = sandbox.window(&["new", "-w", "w", "cat"]);
     window.wait_for(" help");
     window.send("\x02c\x02c");
     window.wait_for("has a PTY and descriptors to spare");

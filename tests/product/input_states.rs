@@ -20,7 +20,7 @@ fn text_during_sleep_cannot_lie_in_wait_for_the_next_question() {
         )
         .accepted();
     stage.agent.read_when("1", |read| {
-        read["foreground"] == "rm" && read["input"] == "line"
+        read["foreground"] == "rm" && read["input"] == ASKS_FOR_LINE
     });
     assert!(stage.sandbox.path("f").exists());
 }
@@ -131,22 +131,26 @@ fn a_password_prompt_takes_only_ctrl_c() {
 #[test]
 fn text_that_the_kernel_would_cut_is_refused_whole() {
     let mut stage = Stage::shell("bash");
+    let capacity = if IS_LINUX { 4095 } else { 1023 };
     let long = format!("echo {} | wc -c", "x".repeat(4083));
-    assert_eq!(stage.agent.run("1", &long).accepted()["output"], "4084");
-    stage.person_runs("cat > f", "line");
+    let counted = stage.agent.run("1", &long).accepted();
+    assert_eq!(counted["output"].as_str().unwrap().trim(), "4084");
+    stage.person_runs("printf 'Text? '; cat > f", ASKS_FOR_LINE);
+    stage.agent.sees("1", "\nText?");
     stage
         .agent
         .write("1", &long)
         .fails("TERMINAL_LINE_TOO_LONG");
-    stage.agent.write("1", &"y".repeat(3000)).accepted();
+    let most = capacity - 300;
+    stage.agent.write("1", &"y".repeat(most)).accepted();
     stage
         .agent
-        .write("1", &"z".repeat(3000))
+        .write("1", &"z".repeat(301))
         .fails("TERMINAL_LINE_TOO_LONG");
-    stage.agent.write("1", &"y".repeat(1095)).accepted();
+    stage.agent.write("1", &"y".repeat(300)).accepted();
     stage.agent.enter("1").accepted();
     until("the line arrives whole", || {
-        stage.sandbox.read("f") == "y".repeat(4095) + "\n"
+        stage.sandbox.read("f") == "y".repeat(capacity) + "\n"
     });
 }
 
@@ -188,12 +192,15 @@ fn a_suggestion_is_a_ghost_and_no_draft() {
 #[test]
 fn stopped_output_is_busy_until_it_is_started() {
     let mut stage = Stage::shell("bash");
-    stage.person_runs("cat", "line");
+    stage.person_runs("printf 'Text? '; cat", ASKS_FOR_LINE);
+    stage.agent.sees("1", "\nText?");
     stage.window.send("\x13");
     stage.agent.read_when("1", |read| read["input"] == "busy");
     stage.agent.write("1", "x").dropped("not_reading");
     stage.window.send("\x11");
-    stage.agent.read_when("1", |read| read["input"] == "line");
+    stage
+        .agent
+        .read_when("1", |read| read["input"] == ASKS_FOR_LINE);
 }
 
 #[test]
@@ -212,6 +219,7 @@ fn the_persons_draft_holds_text_until_it_is_gone() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs to see what a job waits for")]
 fn each_way_of_waiting_is_told_from_not_waiting() {
     let mut stage = Stage::shell("bash");
     for (waiting, input) in [
@@ -245,10 +253,10 @@ fn each_way_of_waiting_is_told_from_not_waiting() {
 
 #[test]
 fn an_enter_that_an_uninspectable_job_leaves_unread_is_taken_back() {
-    let mut stage = Stage::shell("bash");
+    let mut stage = Stage::shell_in(Sandbox::standing_in(Difference::HiddenWaits), "bash");
     stage.sandbox.write(
         "opaque.py",
-        "import select\ne, f = select.epoll(), select.epoll()\ne.register(f)\nprint('set? ', end='', flush=True)\ne.poll()",
+        "import os\nos.write(1, b'set? ')\nos.read(os.pipe()[0], 1)",
     );
     stage.person_runs("python3 opaque.py; head -1 > got", "keys");
     stage.window.wait_for("set");

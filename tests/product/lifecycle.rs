@@ -70,7 +70,10 @@ fn a_huge_paste_into_a_deaf_program_stalls_nothing_and_ctrl_c_gets_through() {
             .ok()["ended"],
         "prompt"
     );
-    assert_eq!(stage.agent.run("1", "ls ran").accepted()["exitCode"], 2);
+    assert_eq!(
+        stage.agent.run("1", "test -e ran").accepted()["exitCode"],
+        1
+    );
 }
 
 #[test]
@@ -181,7 +184,7 @@ fn a_terminal_ends_with_its_child_whatever_that_leaves_behind() {
     let mut stage = Stage::shell("bash");
     for script in [
         "trap '' HUP; yes & exit 3",
-        "setsid sleep 2 & exit 3",
+        &format!("{FORK_AWAY} sleep 2; exit 3"),
         "(sleep 0.3; kill -CONT $$) & kill -STOP $$; exit 3",
     ] {
         let id = stage.agent.start(json!({"command": ["sh", "-c", script]}));

@@ -107,9 +107,9 @@ fn refusals_in_a_tight_loop_hide_neither_the_tabs_nor_a_hold() {
         }
     };
     refuse(&stage, 300);
-    stage
-        .window
-        .wait_until(|rows| rows[29].contains("1:python") && rows[29].contains("pest"));
+    stage.window.wait_until(|rows| {
+        rows[29].to_lowercase().contains("1:python") && rows[29].contains("pest")
+    });
     stage.hold_enter();
     refuse(&stage, 300);
     stage

@@ -71,7 +71,7 @@ fn events_leave_out_secrets_concealed_text_and_clipboards() {
     let mut follower = stage.sandbox.agent("a");
     follower.call("terminal.subscribe", json!({})).ok();
     let slowly =
-        "fold -w7 secrets | head -n -3 | while read -r x; do printf %s \"$x\"; sleep .01; done";
+        "head -1 secrets | fold -w7 | while read -r x; do printf %s \"$x\"; sleep .01; done";
     stage.sandbox.write(
         "script",
         format!(

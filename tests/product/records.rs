@@ -38,7 +38,10 @@ fn each_command_is_a_record_and_subscribers_hear_of_its_end() {
         });
         assert_has(&next_command(&mut follower), record.clone());
         stage.window.send("\rcat\r");
-        stage.agent.read_when("1", |read| read["input"] == "line");
+        stage
+            .agent
+            .read_when("1", |read| read["foreground"] == "cat");
+        stage.agent.settle("1");
         let commands = stage.agent.commands("1");
         assert_eq!(commands.len(), 3, "{commands:?}");
         assert_has(&commands[1], record);

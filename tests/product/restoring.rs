@@ -3,9 +3,9 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
+use std::process::Command;
 
-use rustix::fs::inotify::WatchFlags as On;
-use rustix::process::{Pid, Resource, Rlimit, Signal};
+use rustix::process::Signal;
 
 use crate::harness::*;
 
@@ -51,9 +51,9 @@ fn start(sandbox: &Sandbox, layout: &str) {
 /// Waits until the server has gone, and let go of its name.
 fn wait_ended(server: i64) {
     until("the server has gone", || {
-        let threads = fs::read_dir(format!("/proc/{server}/task")).map_or(0, Iterator::count);
-        let stat = fs::read_to_string(format!("/proc/{server}/stat")).unwrap_or_default();
-        threads == 0 || threads == 1 && stat.contains(") Z")
+        // Linux shows the first thread's state, with an `l` while there are others.
+        let state = process_field(server, "stat");
+        state.is_empty() || state.starts_with('Z') && !state.contains('l')
     });
 }
 
@@ -64,7 +64,14 @@ fn crash(sandbox: &Sandbox) {
 }
 
 fn children(server: i64) -> Vec<i64> {
-    let list = fs::read_to_string(format!("/proc/{server}/task/{server}/children")).unwrap();
+    let mut pgrep = Command::new("pgrep");
+    let list = text(
+        &pgrep
+            .args(["-P", &server.to_string()])
+            .output()
+            .unwrap()
+            .stdout,
+    );
     list.split_whitespace()
         .map(|pid| pid.parse().unwrap())
         .collect()
@@ -191,9 +198,7 @@ fn a_shutdown_empties_nothing_whichever_dies_first() {
         let (before, server) = (contents(&file), sandbox.server_pid());
         for child in children(server).into_iter().take(dead_first) {
             kill(child, signal);
-            until("it is reaped", || {
-                !fs::exists(format!("/proc/{child}")).unwrap()
-            });
+            until("it is reaped", || process_field(child, "stat").is_empty());
         }
         if dead_first < 3 {
             kill(server, Signal::TERM);
@@ -230,7 +235,10 @@ fn quit_kill_and_the_last_exit_forget_it() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_kill_at_any_moment_of_a_save_leaves_a_whole_file() {
+    use rustix::fs::inotify::WatchFlags as On;
+
     let sandbox = Sandbox::new();
     start(&sandbox, THREE);
     let file: PathBuf = saved(&sandbox, "1001");
@@ -271,7 +279,10 @@ fn a_kill_at_any_moment_of_a_save_leaves_a_whole_file() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_full_disk_keeps_the_last_save_and_says_so() {
+    use rustix::process::{Pid, Resource, Rlimit};
+
     let stage = Stage::shell("bash");
     let file: PathBuf = saved(&stage.sandbox, "tabs");
     let (before, server) = (

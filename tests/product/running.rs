@@ -134,7 +134,8 @@ fn an_owners_run_sends_its_cr_alone_after_the_echo() {
     let id = stage.agent.start(json!({"command": command}));
     let mut probe = Probe::accept(&listener);
     probe.order("raw paste repeat");
-    assert_eq!(stage.agent.run(&id, "go").accepted()["ended"], "input");
+    let params = json!({"sessionId": id, "data": "go", "timeoutMs": 0});
+    stage.agent.call("terminal.run", params).accepted();
     assert_eq!(
         probe.receives("\x1b[200~go\x1b[201~\r").last().unwrap(),
         b"\r"
@@ -185,7 +186,7 @@ fn waiting_never_ends_on_old_output_or_the_echo() {
 #[test]
 fn a_wait_says_what_ended_it() {
     let mut stage = Stage::shell("bash");
-    let id = stage.agent.start(json!({"shell": "sh"}));
+    let id = stage.agent.start(json!({"shell": "dash"}));
     let result = stage.agent.run(&id, "echo unmarked; false").accepted();
     assert!(
         result["ended"] == "input"

@@ -139,9 +139,7 @@ fn what_a_script_opens_cannot_type_back_into_it_or_shed_being_a_stray() {
     stage.window.send(&format!("{open}\r"));
     stage.agent.sees("1", "\n2");
     stage.agent.sees("2", "OWN_TERMINAL");
-    stage
-        .window
-        .send(&format!("env -u KEYWARD_TERMINAL setsid -f {open}\r"));
+    stage.window.send(&format!("{FORK_AWAY} {open}\r"));
     until("it has opened", || stage.agent.sessions().len() == 3);
     stage.agent.sees("3", "a@stray has no");
 }

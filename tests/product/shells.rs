@@ -443,7 +443,9 @@ fn the_hinted_line_marks_nested_and_replaced_shells() {
         session.check_marks();
 
         // With no variables but these, as after ssh or `sudo -i`.
-        session.enter(&format!("env -i HOME=$HOME TERM=$TERM PATH=/bin {shell}"));
+        session.enter(&format!(
+            "env -i HOME=$HOME TERM=$TERM \"PATH=$PATH\" {shell}"
+        ));
         session.whole_marks();
         session.enter("sh -c 'echo $PPID >pid; exit 7'");
         let pid = session.sandbox.read("pid");

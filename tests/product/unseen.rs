@@ -86,8 +86,7 @@ fn a_question_ends_the_run_and_takes_its_answer() {
 #[test]
 fn a_repl_answers_each_line_however_slow() {
     in_each_shell(|stage| {
-        let repl = "env PYTHON_BASIC_REPL=1 python3 -q";
-        run(stage, repl, json!({"ended": "input"}));
+        run(stage, "python3 -q", json!({"ended": "input"}));
         let slow = "__import__('time').sleep(1.5) or 6 * 7";
         run(stage, slow, json!({"ended": "input", "output": "42"}));
         run(stage, "exit(4)", json!({"ended": "prompt", "exitCode": 4}));

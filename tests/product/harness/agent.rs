@@ -54,7 +54,8 @@ impl Answer {
 impl Agent {
     pub fn connect(path: &Path) -> Self {
         let socket = UnixStream::connect(path).unwrap();
-        socket.set_read_timeout(Some(PATIENCE)).unwrap();
+        // macOS refuses this once the server has hung up, and then no read waits.
+        let _ = socket.set_read_timeout(Some(PATIENCE));
         Self {
             reader: BufReader::new(socket),
             unclaimed: VecDeque::new(),

@@ -19,6 +19,13 @@ pub use stand_in::Difference;
 pub use window::Window;
 
 pub const KEYWARD: &str = env!("CARGO_BIN_EXE_keyward");
+pub const IS_LINUX: bool = cfg!(target_os = "linux");
+pub const LANG: &str = if IS_LINUX { "C.UTF-8" } else { "en_US.UTF-8" };
+/// The `input` of a job that has asked for a line. Only Linux can see that it waits.
+pub const ASKS_FOR_LINE: &str = if IS_LINUX { "line" } else { "keys" };
+/// Runs the command that follows as an orphan in a session of its own.
+pub const FORK_AWAY: &str =
+    "perl -MPOSIX -e '$parent = $$; exit if fork; setsid; 1 while getppid == $parent; exec @ARGV'";
 pub const PATIENCE: Duration = Duration::from_secs(40);
 
 /// Waits for `check` to give something. On a timeout it fails with what `check` last said.
@@ -74,7 +81,8 @@ impl Sandbox {
         let sandbox = Self {
             folder: tempfile::Builder::new()
                 .prefix("kw")
-                .tempdir_in("/tmp")
+                // Sockets need short paths. On macOS this is a link, which a kernel's answers resolve.
+                .tempdir_in(fs::canonicalize("/tmp").unwrap())
                 .unwrap(),
             preload: None,
         };
@@ -118,8 +126,14 @@ impl Sandbox {
             ("TERM", "xterm-256color"),
             ("COLORTERM", "truecolor"),
             ("SHELL", "bash"),
-            ("LANG", "C.UTF-8"),
+            ("LANG", LANG),
+            // From 3.13 on, Python has another.
+            ("PYTHON_BASIC_REPL", "1"),
         ]);
+        if !IS_LINUX {
+            // Otherwise each copy would go to the Mac's own clipboard.
+            command.env("SSH_CONNECTION", "test");
+        }
         command
             .env("PATH", std::env::var_os("PATH").unwrap())
             .env("HOME", self.folder.path())

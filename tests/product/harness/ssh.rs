@@ -1,6 +1,6 @@
 //! A real ssh client and server, joined by a pipe so that no port is opened.
 
-use super::Sandbox;
+use super::{IS_LINUX, LANG, Sandbox, text};
 
 /// A command line that logs in to the sandbox, where `shell` runs with the sandbox as its home.
 pub fn ssh_command(sandbox: &Sandbox, shell: &str) -> String {
@@ -9,20 +9,25 @@ pub fn ssh_command(sandbox: &Sandbox, shell: &str) -> String {
         let mut make = sandbox.program("ssh-keygen", &["-q", "-t", "ed25519", "-N", "", "-f", key]);
         assert!(make.status().unwrap().success());
     }
-    // Run by root, the server insists on this folder.
+    // Run by root, Debian's server insists on this folder, and on PAM if root has no password.
     let _ = std::fs::create_dir("/run/sshd");
+    let pam = if IS_LINUX { "yes" } else { "no" };
+    let path = std::env::var("PATH").unwrap();
+    let mut find = sandbox.program("sh", &["-c", "PATH=$PATH:/usr/sbin; command -v sshd"]);
+    let sshd = text(&find.output().unwrap().stdout).trim().to_owned();
+    assert!(!sshd.is_empty(), "sshd is not installed");
     sandbox.write(
         "sshd_config",
         format!(
             "HostKey {home}host_key\nAuthorizedKeysFile {home}user_key.pub\nStrictModes no\n\
-             UsePAM yes\nPrintMotd no\nPrintLastLog no\nLogLevel QUIET\n\
-             ForceCommand cd {home} && HOME={home} LANG=C.UTF-8 exec {shell}\n"
+             UsePAM {pam}\nPrintMotd no\nPrintLastLog no\nLogLevel QUIET\n\
+             ForceCommand cd {home} && HOME={home} LANG={LANG} PATH='{path}' exec {shell}\n"
         ),
     );
     sandbox.write(
         "ssh_config",
         format!(
-            "ProxyCommand /usr/sbin/sshd -i -f {home}sshd_config\nIdentityFile {home}user_key\n\
+            "ProxyCommand {sshd} -i -f {home}sshd_config\nIdentityFile {home}user_key\n\
              StrictHostKeyChecking no\nUserKnownHostsFile /dev/null\nLogLevel ERROR\nRequestTTY yes\n"
         ),
     );

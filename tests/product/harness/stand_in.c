@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <pty.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,5 +54,18 @@ int epoll_ctl(int set, int operation, int descriptor, struct epoll_event *event)
     }
     int (*real)(int, int, int, struct epoll_event *) = dlsym(RTLD_NEXT, "epoll_ctl");
     return real(set, operation, descriptor, event);
+}
+#endif
+
+#ifdef FEW_PTYS
+int openpty(int *master, int *slave, char *name, const struct termios *modes,
+            const struct winsize *size) {
+    static int left = 2;
+    if (left-- <= 0) {
+        errno = ENXIO;
+        return -1;
+    }
+    __typeof__(openpty) *real = dlsym(RTLD_NEXT, "openpty");
+    return real(master, slave, name, modes, size);
 }
 #endif

@@ -1,22 +1,25 @@
 //! Has Linux stand in for macOS, through a library that is preloaded into keyward.
 
-use super::Sandbox;
+use super::{IS_LINUX, Sandbox};
 
 pub enum Difference {
     /// Nothing says what a sleeping thread waits for.
     HiddenWaits,
     /// The server's slave does not keep a PTY open, so the master reports the end.
     RevokedSlave,
+    /// The system runs out of PTYs, as macOS does at 511. Here that is at two.
+    FewPtys,
 }
 
 impl Sandbox {
     /// On macOS itself, this is a plain sandbox.
     pub fn standing_in(difference: Difference) -> Self {
         let mut sandbox = Self::new();
-        if cfg!(target_os = "linux") {
+        if IS_LINUX {
             let choice = match difference {
                 Difference::HiddenWaits => "-DHIDDEN_WAITS",
                 Difference::RevokedSlave => "-DREVOKED_SLAVE",
+                Difference::FewPtys => "-DFEW_PTYS",
             };
             sandbox.write(".stand_in.c", include_str!("stand_in.c"));
             let arguments = [choice, "-shared", "-fPIC", ".stand_in.c", "-o", ".stand_in"];

@@ -4,6 +4,7 @@ use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use alacritty_terminal::event::{Event, EventListener};
 use alacritty_terminal::grid::Dimensions;
@@ -24,6 +25,8 @@ pub const COLOR: Rgb = Rgb {
     g: 0x34,
     b: 0x56,
 };
+
+const PAUSE: Duration = Duration::from_millis(20);
 
 struct Listener(Sender<Event>);
 
@@ -74,13 +77,12 @@ impl Window {
                 } else {
                     PollFlags::IN
                 };
-                let _ = poll(
-                    &mut [PollFd::new(&shared.pty, wanted)],
-                    Some(&Timespec {
-                        tv_sec: 0,
-                        tv_nsec: 20_000_000,
-                    }),
-                );
+                let mut watched = [PollFd::new(&shared.pty, wanted)];
+                let _ = poll(&mut watched, Some(&PAUSE.try_into().unwrap()));
+                // On macOS the PTY ends with its program, and then no poll waits.
+                if watched[0].revents().contains(PollFlags::HUP) {
+                    std::thread::sleep(PAUSE);
+                }
                 if !stalled && let Chunk::Output(bytes) = shared.pty.read(&mut [0; 4097]) {
                     let mut raw = shared.raw.lock().unwrap();
                     let excess = if raw.len() > 2 << 20 { 1 << 20 } else { 0 };
