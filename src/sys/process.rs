@@ -41,6 +41,12 @@ pub fn group_of(pid: Pid) -> Option<Pid> {
     (pid > 0 && group > 0).then_some(group)
 }
 
+pub(super) fn session_of(pid: Pid) -> Option<Pid> {
+    // SAFETY: getsid takes any number and touches no memory.
+    let session = unsafe { libc::getsid(pid) };
+    (pid > 0 && session > 0).then_some(session)
+}
+
 /// Words that each end with a NUL, as a kernel keeps a process's arguments.
 pub(super) fn split_words(bytes: &[u8]) -> impl Iterator<Item = OsString> {
     let words = bytes.split_inclusive(|&byte| byte == 0);

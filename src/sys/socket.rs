@@ -11,13 +11,18 @@ use rustix::net::{
 
 use super::Pid;
 
+pub(super) struct Peer {
+    pub user: u32,
+    pub pid: Pid,
+}
+
 /// The peer's process id, which is 0 if it is in a namespace that this process cannot see into.
 /// A peer of another user is an error.
 pub fn peer(socket: impl AsFd) -> io::Result<Pid> {
-    let (uid, pid) = super::os::peer(socket.as_fd())?;
-    if uid != rustix::process::geteuid().as_raw() {
+    let Peer { user, pid } = super::os::peer(socket.as_fd())?;
+    if user != rustix::process::geteuid().as_raw() {
         return Err(io::Error::other(format!(
-            "the other end belongs to another user (uid {uid})"
+            "the other end belongs to another user (uid {user})"
         )));
     }
     Ok(pid)

@@ -92,9 +92,8 @@ impl Tty {
     }
 
     pub fn name(&self) -> String {
-        termios::ttyname(&self.descriptor, Vec::new())
-            .map(|name| name.to_string_lossy().into_owned())
-            .unwrap_or_default()
+        let path = super::tty_path(self.as_fd()).unwrap_or_default();
+        path.display().to_string()
     }
 
     pub fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {

@@ -166,7 +166,7 @@ impl Watch {
             is_rejected: prompt.is_some_and(|prompt| self.was_refused(prompt, terminal)),
         };
         if let Some(exit) = terminal.exit()
-            && (prompt.is_none_or(|prompt| prompt.end.is_none()))
+            && prompt.is_none_or(|prompt| prompt.end.is_none())
         {
             verdict.exit_code = exit.code;
         }
@@ -236,7 +236,7 @@ impl Watch {
         reading: Reading,
     ) -> Source {
         if terminal.term().is_alternate() {
-            return Source::Screen(terminal.term().read_screen(reading.at_most(usize::MAX)));
+            return whole_screen(terminal, reading);
         }
         // Until the command starts, what is there may be only the rest of its echo.
         let is_starting = self.since.at_prompt
@@ -255,9 +255,7 @@ impl Watch {
     pub fn own_output(&self, terminal: &Terminal, reading: Reading) -> Option<Source> {
         let (prompt, marks) = (self.own_prompt(terminal)?, &terminal.term().marks);
         if terminal.term().is_alternate() && prompt.end.is_none() {
-            return Some(Source::Screen(
-                terminal.term().read_screen(reading.at_most(usize::MAX)),
-            ));
+            return Some(whole_screen(terminal, reading));
         }
         // A shell that it started has prompts and commands of its own.
         let nested = marks
@@ -312,4 +310,8 @@ impl Watch {
             ..self.parts(terminal, ranges)
         }))
     }
+}
+
+fn whole_screen(terminal: &Terminal, reading: Reading) -> Source {
+    Source::Screen(terminal.term().read_screen(reading.at_most(usize::MAX)))
 }

@@ -14,7 +14,8 @@ use rustix::fs::inotify;
 use rustix::time::{ClockId, clock_gettime};
 pub use waiting::{Waiter, job_waits};
 
-use super::process::{split_words, value_among};
+use super::process::{group_of, session_of, split_words, value_among};
+use super::socket::Peer;
 use super::{Pid, Process};
 
 /// About what a terminal's input queue holds.
@@ -43,48 +44,44 @@ pub(super) fn process(pid: Pid) -> Option<Process> {
     })
 }
 
-fn numbered(folder: String) -> io::Result<impl Iterator<Item = Pid>> {
-    Ok(fs::read_dir(folder)?
-        .flatten()
-        .filter_map(|entry| entry.file_name().to_str()?.parse().ok()))
+/// The entries of a folder that are numbers, or none if it cannot be read.
+fn numbered(folder: String) -> impl Iterator<Item = Pid> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+fn threads(pid: Pid) -> impl Iterator<Item = Pid> {
+    numbered(format!("/proc/{pid}/task"))
+}
+
+/// Those that one of its threads has started.
+fn children(pid: Pid, thread: Pid) -> io::Result<Vec<Pid>> {
+    let mut list = String::with_capacity(256);
+    File::open(format!("/proc/{pid}/task/{thread}/children"))?.read_to_string(&mut list)?;
+    let children = list.split(' ').filter_map(|child| child.parse().ok());
+    Ok(children.collect())
+}
+
+/// The server adopts orphans, so the whole session lies below it.
+fn session_members(leader: Pid) -> io::Result<Vec<Pid>> {
+    let server = std::process::id() as Pid;
+    let mut found = children(server, server)?;
+    found.retain(|&pid| session_of(pid) == Some(leader));
+    let mut next = 0;
+    while let Some(&pid) = found.get(next) {
+        for thread in threads(pid) {
+            found.extend(children(pid, thread).unwrap_or_default());
+        }
+        next += 1;
+    }
+    Ok(found)
 }
 
 /// The processes of `group`, which is in the session that `leader` leads.
 pub fn job_members(leader: Pid, group: Pid) -> Vec<Pid> {
-    let id_of = |ask: unsafe extern "C" fn(Pid) -> Pid, pid: Pid| {
-        // SAFETY: getsid and getpgid take any number and touch no memory.
-        unsafe { ask(pid) }
-    };
-    let children = |pid: Pid, thread: Pid| -> io::Result<Vec<Pid>> {
-        let mut list = String::with_capacity(256);
-        File::open(format!("/proc/{pid}/task/{thread}/children"))?.read_to_string(&mut list)?;
-        Ok(list
-            .split(' ')
-            .filter_map(|child| child.parse().ok())
-            .collect())
-    };
-    // The server adopts orphans, so the whole session lies below it.
-    let server = std::process::id() as Pid;
-    let mut found = match children(server, server) {
-        Ok(tops) => tops
-            .into_iter()
-            .filter(|&pid| id_of(libc::getsid, pid) == leader)
-            .collect::<Vec<_>>(),
-        Err(_) => {
-            return numbered("/proc".into())
-                .into_iter()
-                .flatten()
-                .filter(|&pid| id_of(libc::getpgid, pid) == group)
-                .collect();
-        }
-    };
-    let mut next = 0;
-    while let Some(&pid) = found.get(next) {
-        let threads = numbered(format!("/proc/{pid}/task")).into_iter().flatten();
-        found.extend(threads.flat_map(|thread| children(pid, thread).unwrap_or_default()));
-        next += 1;
-    }
-    found.retain(|&pid| id_of(libc::getpgid, pid) == group);
+    // Not every kernel lists children.
+    let mut found = session_members(leader).unwrap_or_else(|_| numbered("/proc".into()).collect());
+    found.retain(|&pid| group_of(pid) == Some(group));
     found
 }
 
@@ -131,7 +128,7 @@ pub fn tty_path(tty: BorrowedFd<'_>) -> Option<PathBuf> {
     Some(OsString::from_vec(name.into_bytes()).into())
 }
 
-pub(super) fn peer(socket: BorrowedFd<'_>) -> io::Result<(u32, Pid)> {
+pub(super) fn peer(socket: BorrowedFd<'_>) -> io::Result<Peer> {
     let mut credentials = libc::ucred {
         pid: 0,
         uid: u32::MAX,
@@ -149,7 +146,10 @@ pub(super) fn peer(socket: BorrowedFd<'_>) -> io::Result<(u32, Pid)> {
             &mut length,
         )
     } {
-        0 => Ok((credentials.uid, credentials.pid)),
+        0 => Ok(Peer {
+            user: credentials.uid,
+            pid: credentials.pid,
+        }),
         _ => Err(io::Error::last_os_error()),
     }
 }

@@ -7,7 +7,7 @@ use std::os::unix::fs::{FileExt, FileTypeExt, MetadataExt};
 
 use libc::c_long;
 
-use super::{numbered, read_small};
+use super::{read_small, threads};
 use crate::sys::{Pid, Wait};
 
 /// `/dev/tty`, which stands for the job's own terminal.
@@ -68,16 +68,15 @@ impl Waiter {
 
 /// Whether any thread of `members` waits to read the terminal with this device number.
 pub fn job_waits(members: &[Pid], device: u64) -> Wait {
-    let threads = members.iter().flat_map(|&pid| {
-        let ids = numbered(format!("/proc/{pid}/task")).into_iter().flatten();
-        ids.map(move |thread| Thread {
+    let all = members.iter().flat_map(|&pid| {
+        threads(pid).map(move |thread| Thread {
             pid,
             thread,
             device,
         })
     });
     let mut is_known = !members.is_empty();
-    for (count, thread) in threads.enumerate() {
+    for (count, thread) in all.enumerate() {
         if count == MAX_THREADS {
             return Wait::Unknown;
         }
@@ -93,7 +92,7 @@ pub fn job_waits(members: &[Pid], device: u64) -> Wait {
     if is_known { Wait::Not } else { Wait::Unknown }
 }
 
-/// True if one is, false if all are, and otherwise unknown.
+/// True if one is true, false if all are false, and otherwise unknown.
 fn any(answers: impl Iterator<Item = Option<bool>>) -> Option<bool> {
     let mut known = true;
     for answer in answers {

@@ -14,7 +14,8 @@ use std::time::Duration;
 
 pub use waiting::{Waiter, job_waits};
 
-use super::process::{split_words, value_among};
+use super::process::{session_of, split_words, value_among};
+use super::socket::Peer;
 use super::{Pid, Process};
 
 /// About what a terminal's input queue holds.
@@ -86,8 +87,7 @@ pub(super) fn process(pid: Pid) -> Option<Process> {
         pid,
         parent: short.pbsi_ppid as Pid,
         group: short.pbsi_pgid as Pid,
-        // SAFETY: getsid takes any number and touches no memory.
-        session: unsafe { libc::getsid(pid) },
+        session: session_of(pid).unwrap_or(0),
         name: String::from_utf8_lossy(&c_text(&short.pbsi_comm)).into_owned(),
         started: started.unwrap_or(u64::MAX),
     })
@@ -185,7 +185,7 @@ pub fn environment_variable(pid: Pid, name: &str) -> Option<String> {
     value_among(Start::of(pid)?.variables, name)
 }
 
-pub(super) fn peer(socket: BorrowedFd<'_>) -> io::Result<(u32, Pid)> {
+pub(super) fn peer(socket: BorrowedFd<'_>) -> io::Result<Peer> {
     let (socket, mut uid, mut gid, mut pid): (i32, u32, u32, Pid) =
         (socket.as_raw_fd(), u32::MAX, 0, 0);
     let mut length = size_of::<Pid>() as libc::socklen_t;
@@ -203,7 +203,7 @@ pub(super) fn peer(socket: BorrowedFd<'_>) -> io::Result<(u32, Pid)> {
     if failed {
         Err(io::Error::last_os_error())
     } else {
-        Ok((uid, pid))
+        Ok(Peer { user: uid, pid })
     }
 }
 

@@ -63,6 +63,16 @@ impl Reader {
         self.echoes_due = ECHO_WRITES;
     }
 
+    /// Starts the clock of a synchronized update that has newly opened.
+    fn follow_update(&mut self, open: Option<u64>, now: Instant) {
+        if open != self.update.map(|update| update.number) {
+            self.update = open.map(|number| OpenUpdate {
+                number,
+                times_out: now + UPDATE_TIMEOUT,
+            });
+        }
+    }
+
     pub fn deadline(&self) -> Option<Instant> {
         self.update.map(|update| update.times_out)
     }
@@ -139,14 +149,7 @@ impl Terminal {
         self.send_replies();
         let is_echo = self.reader.echoes_due > 0;
         self.reader.echoes_due = self.reader.echoes_due.saturating_sub(1);
-        self.reader.update = match (self.term.open_update(), self.reader.update) {
-            (Some(number), Some(known)) if known.number == number => Some(known),
-            (Some(number), _) => Some(OpenUpdate {
-                number,
-                times_out: now + UPDATE_TIMEOUT,
-            }),
-            (None, _) => None,
-        };
+        self.reader.follow_update(self.term.open_update(), now);
         self.last_activity = now;
         self.label.look_again_soon(now);
         self.changed.notify_waiters();

@@ -3,11 +3,14 @@
 
 use super::Terminal;
 use crate::guard::{self, Job, Setting, Waiting};
-use crate::sys::{self, Pid, Process, Wait, Waiter};
+use crate::sys::{self, Pid, Process, Pty, Wait, Waiter};
+use crate::term::Prompt;
 use crate::text;
 
 /// Only so many of a job's processes are looked at by name.
 const MAX_NAMED: usize = 32;
+/// How far above its command a nested shell is looked for.
+const MAX_GENERATIONS: usize = 8;
 
 /// How sure a look into the job must be.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,6 +54,11 @@ fn named(members: &[Pid]) -> impl Iterator<Item = Process> {
 }
 
 impl Terminal {
+    /// The foreground job's process group.
+    pub fn job(&self) -> Option<Pid> {
+        self.pty().map(Pty::job)
+    }
+
     pub(super) fn members(&self, job: Pid) -> Vec<Pid> {
         self.child()
             .map(|child| sys::job_members(child, job))
@@ -62,52 +70,48 @@ impl Terminal {
     pub(super) fn unmarked_job(&self) -> Option<Pid> {
         let marks = &self.term.marks;
         let is_marked = marks.running().is_some() || marks.waiting().is_some();
-        let job = self.pty().filter(|_| !is_marked)?.job();
+        let job = self.job().filter(|_| !is_marked)?;
         Process::find(job)
             .is_some_and(|leader| leader.name != "keyward")
             .then_some(job)
     }
 
     pub(super) fn has_gone(&self, job: Pid) -> bool {
-        self.pty().is_none_or(|pty| pty.job() != job) && self.members(job).is_empty()
+        self.job() != Some(job) && self.members(job).is_empty()
     }
 
     /// The name of the foreground job's first process.
     pub fn foreground(&self) -> Option<String> {
-        let job = self.pty()?.job();
+        let job = self.job()?;
         let process = Process::find(job).or_else(|| named(&self.members(job)).next())?;
         Some(text::label(&process.name))
     }
 
     /// Whether a process of the foreground job has one of these names.
     pub fn runs_any(&self, programs: &[String]) -> bool {
-        let job = self
-            .pty()
-            .filter(|_| !programs.is_empty())
-            .map(|pty| pty.job());
+        let job = self.job().filter(|_| !programs.is_empty());
         job.is_some_and(|job| {
             named(&self.members(job)).any(|process| programs.contains(&process.name))
         })
     }
 
     pub(super) fn note_paste_request(&mut self) {
-        let Some(job) = self.pty().map(|pty| pty.job()) else {
+        let Some(job) = self.job() else {
             return;
         };
         let is_own_shell = self.child() == Some(job)
             && self.term.marks.are_own()
             && self.term.marks.running().is_none();
-        let members = if is_own_shell {
-            vec![job]
-        } else {
-            self.members(job)
-        };
-        let relays = named(&members[..if is_own_shell { 0 } else { members.len() }])
-            .filter(|process| guard::is_relay(&process.name));
+        let (mut members, mut relays) = (vec![job], Vec::new());
+        if !is_own_shell {
+            members = self.members(job);
+            let found = named(&members).filter(|process| guard::is_relay(&process.name));
+            relays = found.map(|process| process.pid).collect();
+        }
         self.jobs.asker = Asker {
             job,
-            relays: relays.map(|process| process.pid).collect(),
             members,
+            relays,
         };
         self.jobs.asks += 1;
         self.jobs.known = None;
@@ -123,7 +127,7 @@ impl Terminal {
             let has_made_way = || {
                 has_started
                     && sys::ancestry(job)
-                        .take(8)
+                        .take(MAX_GENERATIONS)
                         .any(|process| process.pid == shell && process.session == pty.child)
             };
             if sys::group_of(shell) == Some(job) || has_made_way() {
@@ -185,23 +189,18 @@ impl Terminal {
         let name = leader
             .map(|process| text::label(&process.name))
             .unwrap_or_default();
+        let has_any =
+            |is_kind: fn(&str) -> bool| processes.iter().any(|process| is_kind(&process.name));
         let (waiting, reader) = match wait {
             Wait::By(waiter) => (Waiting::Yes, Some(waiter.pid())),
-            Wait::Not
-                if processes
-                    .iter()
-                    .any(|process| guard::hands_over(&process.name)) =>
-            {
-                (Waiting::Unknown, None)
-            }
-            Wait::Not => {
+            Wait::Not if !has_any(guard::hands_over) => {
                 return Job {
                     name,
                     waiting: Waiting::No,
                     ..Job::default()
                 };
             }
-            Wait::Unknown => (Waiting::Unknown, None),
+            Wait::Not | Wait::Unknown => (Waiting::Unknown, None),
         };
         let readers = || {
             processes
@@ -214,9 +213,7 @@ impl Terminal {
                 || sys::program_of(process.pid).is_some_and(|program| guard::is_shell(&program))
         });
         let is_relay = processes.is_empty()
-            || processes
-                .iter()
-                .any(|process| guard::is_relay(&process.name))
+            || has_any(guard::is_relay)
             || !is_shell && readers().any(|process| sys::holds_a_terminal(process.pid));
         let asker = &self.jobs.asker;
         // A shell's helpers come and go while it draws its prompt.
@@ -225,23 +222,17 @@ impl Terminal {
         } else {
             &asker.members
         };
-        let asked_for_pastes = asker.job == setting.job
+        let is_asker = asker.job == setting.job
             && reader.is_none_or(|pid| asker.members.contains(&pid))
-            && must_remain.iter().all(|pid| members.contains(pid))
-            && !(is_shell
-                && reader.is_some()
-                && self
-                    .term
-                    .marks
-                    .running()
-                    .and_then(|command| command.holder())
-                    == reader);
+            && must_remain.iter().all(|pid| members.contains(pid));
+        let marked_shell = self.term.marks.running().and_then(Prompt::holder);
+        let is_shells_own_read = is_shell && reader.is_some() && reader == marked_shell;
         Job {
             name,
             waiting,
             is_relay,
             is_shell,
-            asked_for_pastes,
+            asked_for_pastes: is_asker && !is_shells_own_read,
         }
     }
 }

@@ -77,7 +77,7 @@ impl Terminal {
 
     /// Whether a marked shell waits for a command, with none entered yet.
     pub fn at_prompt(&self) -> bool {
-        let prompt = self.pty().and_then(|pty| self.shown_prompt(pty.job()));
+        let prompt = self.job().and_then(|job| self.shown_prompt(job));
         prompt.is_some_and(|prompt| !prompt.entered)
     }
 

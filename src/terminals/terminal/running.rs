@@ -6,17 +6,12 @@ use std::path::Path;
 use super::Terminal;
 use crate::guard;
 use crate::shell;
-use crate::sys::{self, Pid};
+use crate::sys;
 
 /// A longer command is not worth typing again.
 const MAX_BYTES: usize = 16 << 10;
 
 impl Terminal {
-    /// The foreground job's process group.
-    pub fn job(&self) -> Option<Pid> {
-        self.pty().map(|pty| pty.job())
-    }
-
     /// Whether the terminal's own process is in the foreground.
     pub fn leads_job(&self) -> bool {
         self.job() == self.child()

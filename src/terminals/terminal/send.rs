@@ -140,48 +140,49 @@ impl Terminal {
             self.dismiss_outcomes();
         }
         if stroke == Stroke::Enter {
-            let (mut moment, line) = (self.moment(counts, setting), self.term.cursor_line());
-            moment.position.column += columns_of(&line.after);
-            let prompt = line
-                .before
-                .strip_suffix(typed)
-                .unwrap_or_default()
-                .trim_end()
-                .to_owned();
-            if moment.at_prompt && !setting.paste && self.is_subshell_typed() {
-                let below = Position::start_of(moment.position.line + 1);
-                self.term.marks.presume_output(below);
-            }
-            let marks = &self.term.marks;
-            let (first_line, rest) = unechoed.split_once(['\r', '\n']).unwrap_or((unechoed, ""));
-            // The last of several lines in one write is for a reader that is yet to come.
-            let is_ahead = rest.trim_start().contains(['\r', '\n']);
-            let running = || {
-                marks
-                    .all()
-                    .rfind(|prompt| prompt.is_running())
-                    .map(|prompt| prompt.serial)
-            };
-            self.enters.push(Enter {
-                author: author.clone(),
-                command: if is_ahead {
-                    None
-                } else if moment.at_prompt {
-                    Some(moment.prompt)
-                } else {
-                    running()
-                },
-                moment,
-                prompt,
-                unechoed: first_line.to_owned(),
-                typed: typed.to_owned(),
-                paste_requests: self.paste_requests(),
-                is_reported: false,
-            });
+            self.note_enter(author, counts, setting, typed, unechoed);
         }
         if matches!(stroke, Stroke::Enter | Stroke::Interrupt) {
             self.term.marks.set_entered(stroke == Stroke::Enter);
         }
+    }
+
+    fn note_enter(
+        &mut self,
+        author: &Author,
+        counts: Counts,
+        setting: Setting,
+        typed: &str,
+        unechoed: &str,
+    ) {
+        let (mut moment, line) = (self.moment(counts, setting), self.term.cursor_line());
+        moment.position.column += columns_of(&line.after);
+        let prompt = line.before.strip_suffix(typed).unwrap_or_default();
+        if moment.at_prompt && !setting.paste && self.is_subshell_typed() {
+            let below = Position::start_of(moment.position.line + 1);
+            self.term.marks.presume_output(below);
+        }
+        let (first_line, rest) = unechoed.split_once(['\r', '\n']).unwrap_or((unechoed, ""));
+        // The last of several lines in one write is for a reader that is yet to come.
+        let is_ahead = rest.trim_start().contains(['\r', '\n']);
+        let command = if is_ahead {
+            None
+        } else if moment.at_prompt {
+            Some(moment.prompt)
+        } else {
+            let running = self.term.marks.all().rfind(|prompt| prompt.is_running());
+            running.map(|prompt| prompt.serial)
+        };
+        self.enters.push(Enter {
+            author: author.clone(),
+            command,
+            moment,
+            prompt: prompt.trim_end().to_owned(),
+            unechoed: first_line.to_owned(),
+            typed: typed.to_owned(),
+            paste_requests: self.paste_requests(),
+            is_reported: false,
+        });
     }
 
     /// bash before 4.4 marks a command from its DEBUG trap, which a subshell does not spring.
