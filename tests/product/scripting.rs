@@ -277,7 +277,7 @@ fn the_move_from_tmux_runs_as_written() {
         "trap 'tmux kill-server' EXIT\n{tmux_script}tmux source-file tmux.conf; tmux list-panes -a | wc -l"
     );
     let output = sandbox.program("sh", &["-ec", &tmux]).output().unwrap();
-    assert_eq!(text(&output.stdout), "3\n", "{output:?}");
+    assert_eq!(text(&output.stdout).trim(), "3", "{output:?}");
     let stand_in =
         format!("{tmux_script}tmux list-panes -a | grep -c .; tmux kill-session -t shop");
     assert_eq!(
