@@ -41,10 +41,24 @@ pub fn group_of(pid: Pid) -> Option<Pid> {
     (pid > 0 && group > 0).then_some(group)
 }
 
+pub(super) fn session_of(pid: Pid) -> Option<Pid> {
+    // SAFETY: getsid takes any number and touches no memory.
+    let session = unsafe { libc::getsid(pid) };
+    (pid > 0 && session > 0).then_some(session)
+}
+
 /// Words that each end with a NUL, as a kernel keeps a process's arguments.
 pub(super) fn split_words(bytes: &[u8]) -> impl Iterator<Item = OsString> {
     let words = bytes.split_inclusive(|&byte| byte == 0);
     words.map(|word| OsStr::from_bytes(word.strip_suffix(&[0]).unwrap_or(word)).to_owned())
+}
+
+/// The value of `name` among `NAME=VALUE` words.
+pub(super) fn value_among(words: impl IntoIterator<Item = OsString>, name: &str) -> Option<String> {
+    words.into_iter().find_map(|word| {
+        let value = word.to_str()?.strip_prefix(name)?.strip_prefix('=')?;
+        Some(value.to_owned())
+    })
 }
 
 /// A process, its parent, and so on upwards.

@@ -139,9 +139,7 @@ fn what_a_script_opens_cannot_type_back_into_it_or_shed_being_a_stray() {
     stage.window.send(&format!("{open}\r"));
     stage.agent.sees("1", "\n2");
     stage.agent.sees("2", "OWN_TERMINAL");
-    stage
-        .window
-        .send(&format!("env -u KEYWARD_TERMINAL setsid -f {open}\r"));
+    stage.window.send(&format!("{FORK_AWAY} {open}\r"));
     until("it has opened", || stage.agent.sessions().len() == 3);
     stage.agent.sees("3", "a@stray has no");
 }
@@ -279,7 +277,7 @@ fn the_move_from_tmux_runs_as_written() {
         "trap 'tmux kill-server' EXIT\n{tmux_script}tmux source-file tmux.conf; tmux list-panes -a | wc -l"
     );
     let output = sandbox.program("sh", &["-ec", &tmux]).output().unwrap();
-    assert_eq!(text(&output.stdout), "3\n", "{output:?}");
+    assert_eq!(text(&output.stdout).trim(), "3", "{output:?}");
     let stand_in =
         format!("{tmux_script}tmux list-panes -a | grep -c .; tmux kill-session -t shop");
     assert_eq!(

@@ -41,8 +41,6 @@ pub(super) struct Reader {
     stream: Utf8Stream,
     left: String,
     taken_in: u64,
-    /// Ctrl-S has stopped output.
-    stopped: bool,
     update: Option<OpenUpdate>,
     /// How many more pieces of output the person is waiting for: the first prompt, or a key's echo.
     echoes_due: u8,
@@ -54,7 +52,6 @@ impl Default for Reader {
             stream: Utf8Stream::default(),
             left: String::new(),
             taken_in: 0,
-            stopped: false,
             update: None,
             echoes_due: ECHO_WRITES,
         }
@@ -62,12 +59,18 @@ impl Default for Reader {
 }
 
 impl Reader {
-    pub fn is_stopped(&self) -> bool {
-        self.stopped
-    }
-
     pub fn expect_echo(&mut self) {
         self.echoes_due = ECHO_WRITES;
+    }
+
+    /// Starts the clock of a synchronized update that has newly opened.
+    fn follow_update(&mut self, open: Option<u64>, now: Instant) {
+        if open != self.update.map(|update| update.number) {
+            self.update = open.map(|number| OpenUpdate {
+                number,
+                times_out: now + UPDATE_TIMEOUT,
+            });
+        }
     }
 
     pub fn deadline(&self) -> Option<Instant> {
@@ -87,11 +90,7 @@ impl Terminal {
         }
         match pty.read(&mut [0; 4097]) {
             Chunk::Drained => Intake::Drained,
-            Chunk::Ignored => Intake::Notice,
-            Chunk::Stopped(stopped) => {
-                self.reader.stopped = stopped;
-                Intake::Notice
-            }
+            Chunk::Notice => Intake::Notice,
             Chunk::Output(bytes) => {
                 let text = self.reader.stream.decode(bytes);
                 Intake::Output(self.feed(text))
@@ -150,14 +149,7 @@ impl Terminal {
         self.send_replies();
         let is_echo = self.reader.echoes_due > 0;
         self.reader.echoes_due = self.reader.echoes_due.saturating_sub(1);
-        self.reader.update = match (self.term.open_update(), self.reader.update) {
-            (Some(number), Some(known)) if known.number == number => Some(known),
-            (Some(number), _) => Some(OpenUpdate {
-                number,
-                times_out: now + UPDATE_TIMEOUT,
-            }),
-            (None, _) => None,
-        };
+        self.reader.follow_update(self.term.open_update(), now);
         self.last_activity = now;
         self.label.look_again_soon(now);
         self.changed.notify_waiters();

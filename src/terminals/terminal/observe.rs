@@ -3,7 +3,7 @@
 use super::Terminal;
 use super::job::Rigor;
 use crate::guard::{Counts, Evidence, Job, Look, Moment, Setting, Waiting};
-use crate::sys::{self, Pid};
+use crate::sys::{self, Pid, Pty};
 use crate::term::{Mode, Prompt};
 
 impl Terminal {
@@ -47,7 +47,7 @@ impl Terminal {
                 Job::default()
             },
             look,
-            stopped: self.reader.is_stopped() || self.pty.is_none(),
+            stopped: self.pty().is_none_or(Pty::is_stopped),
             unread,
             backlog: self.outbox.backlog() > 0,
             mid_update: self.term.open_update().is_some(),
@@ -77,7 +77,7 @@ impl Terminal {
 
     /// Whether a marked shell waits for a command, with none entered yet.
     pub fn at_prompt(&self) -> bool {
-        let prompt = self.pty().and_then(|pty| self.shown_prompt(pty.job()));
+        let prompt = self.job().and_then(|job| self.shown_prompt(job));
         prompt.is_some_and(|prompt| !prompt.entered)
     }
 

@@ -3,6 +3,7 @@
 mod agent;
 mod probe;
 mod ssh;
+mod stand_in;
 mod window;
 
 use std::fs;
@@ -14,9 +15,17 @@ pub use agent::Agent;
 pub use probe::Probe;
 pub use serde_json::{Value, json};
 pub use ssh::ssh_command;
+pub use stand_in::Difference;
 pub use window::Window;
 
 pub const KEYWARD: &str = env!("CARGO_BIN_EXE_keyward");
+pub const IS_LINUX: bool = cfg!(target_os = "linux");
+pub const LANG: &str = if IS_LINUX { "C.UTF-8" } else { "en_US.UTF-8" };
+/// The `input` of a job that has asked for a line. Only Linux can see that it waits.
+pub const ASKS_FOR_LINE: &str = if IS_LINUX { "line" } else { "keys" };
+/// Runs the command that follows as an orphan in a session of its own.
+pub const FORK_AWAY: &str =
+    "perl -MPOSIX -e '$parent = $$; exit if fork; setsid; 1 while getppid == $parent; exec @ARGV'";
 pub const PATIENCE: Duration = Duration::from_secs(40);
 
 /// Waits for `check` to give something. On a timeout it fails with what `check` last said.
@@ -50,6 +59,13 @@ pub fn kill(pid: i64, signal: rustix::process::Signal) {
         rustix::process::kill_process(rustix::process::Pid::from_raw(pid as i32).unwrap(), signal);
 }
 
+/// What `ps` says of a process, which is nothing once it has been reaped.
+pub fn process_field(pid: i64, field: &str) -> String {
+    let arguments = ["-o", &format!("{field}="), "-p", &pid.to_string()];
+    let output = Command::new("ps").args(arguments).output().unwrap();
+    text(&output.stdout).trim().to_owned()
+}
+
 pub fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
@@ -57,6 +73,7 @@ pub fn text(bytes: &[u8]) -> String {
 /// A home, runtime, config and state folder. Dropping it ends its workspaces.
 pub struct Sandbox {
     folder: tempfile::TempDir,
+    preload: Option<PathBuf>,
 }
 
 impl Sandbox {
@@ -64,8 +81,10 @@ impl Sandbox {
         let sandbox = Self {
             folder: tempfile::Builder::new()
                 .prefix("kw")
-                .tempdir_in("/tmp")
+                // Sockets need short paths. On macOS this is a link, which a kernel's answers resolve.
+                .tempdir_in(fs::canonicalize("/tmp").unwrap())
                 .unwrap(),
+            preload: None,
         };
         sandbox.write(".bashrc", "PS1='$ '\n");
         sandbox.write(".zshrc", "PS1='$ '\n");
@@ -107,8 +126,14 @@ impl Sandbox {
             ("TERM", "xterm-256color"),
             ("COLORTERM", "truecolor"),
             ("SHELL", "bash"),
-            ("LANG", "C.UTF-8"),
+            ("LANG", LANG),
+            // From 3.13 on, Python has another.
+            ("PYTHON_BASIC_REPL", "1"),
         ]);
+        if !IS_LINUX {
+            // Otherwise each copy would go to the Mac's own clipboard.
+            command.env("SSH_CONNECTION", "test");
+        }
         command
             .env("PATH", std::env::var_os("PATH").unwrap())
             .env("HOME", self.folder.path())
@@ -120,7 +145,11 @@ impl Sandbox {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        self.program(KEYWARD, arguments)
+        let mut command = self.program(KEYWARD, arguments);
+        if let Some(library) = &self.preload {
+            command.env("LD_PRELOAD", library);
+        }
+        command
     }
 
     pub fn run(&self, arguments: &[&str]) -> Output {
@@ -146,16 +175,7 @@ impl Sandbox {
     }
 
     pub fn server_kilobytes(&self) -> u64 {
-        text(
-            &self
-                .program("ps", &["-o", "rss=", "-p", &self.server_pid().to_string()])
-                .output()
-                .unwrap()
-                .stdout,
-        )
-        .trim()
-        .parse()
-        .unwrap()
+        process_field(self.server_pid(), "rss").parse().unwrap()
     }
 
     pub fn window(&self, arguments: &[&str]) -> Window {
