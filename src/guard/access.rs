@@ -202,16 +202,15 @@ impl Guard {
         if self.route(agent, id) == Route::Owned {
             return self.admit_reader(agent, id);
         }
-        let (message, resolution) = if self.ward(id).is_owned_by(agent) {
-            ("the person has taken over", "Ask them for `:hand-back`.")
+        let refusal = if self.ward(id).is_owned_by(agent) {
+            let message = format!("the person has taken over terminal {id}");
+            Error::new(Code::PermissionDenied, message).resolve("Ask them for `:hand-back`.")
         } else {
-            (
-                "you do not own",
-                "Only the agent that started a terminal can resize or close it.",
-            )
+            let message = format!("you do not own terminal {id}");
+            Error::new(Code::PermissionDenied, message)
+                .resolve("Only the agent that started a terminal can resize or close it.")
         };
-        let error = Error::new(Code::PermissionDenied, format!("{message} terminal {id}"));
-        Err(error.resolve(resolution).into())
+        Err(refusal.into())
     }
 }
 

@@ -93,6 +93,15 @@ pub(super) fn soon(now: Instant) -> Decision {
     Ok(Step::Wait(Some(now + POLL)))
 }
 
+/// Looks again in a moment, or gives up for this reason once the deadline has come.
+pub(super) fn retry_until(deadline: Instant, now: Instant, reason: Reason) -> Decision {
+    if now < deadline {
+        soon(now)
+    } else {
+        Err(reason.into())
+    }
+}
+
 impl Guard {
     pub fn step(&mut self, ticket: Ticket, evidence: &Evidence, now: Instant) -> Step {
         let step = self.with_errand(ticket, |guard, errand| {
@@ -162,11 +171,7 @@ impl Guard {
                 since: now,
                 outputs,
             });
-            return if now < unheard.since + GRACE {
-                soon(now)
-            } else {
-                Err(Reason::NotReading.into())
-            };
+            return retry_until(unheard.since + GRACE, now, Reason::NotReading);
         }
         // What has been printed since may be a question that this input was not meant for.
         let has_printed = errand
@@ -188,9 +193,8 @@ impl Guard {
         if let Input::Text(line) = &errand.input
             && evidence.look.setting.canonical
         {
-            self.ward(errand.terminal)
-                .kernel_line
-                .check_room(line.as_str().len())?;
+            let kernel_line = &self.ward(errand.terminal).kernel_line;
+            kernel_line.check_room(line.as_str().len())?;
         }
         if is_guarded && self.needs_hold(errand, evidence, state, now) {
             self.begin_hold(errand, evidence, now)?;
@@ -203,11 +207,7 @@ impl Guard {
             return Ok(Step::Log(entry.clone()));
         }
         if is_guarded && !is_settled(errand, evidence) {
-            return if now < errand.asked_at + PATIENCE {
-                soon(now)
-            } else {
-                Err(Reason::Output.into())
-            };
+            return retry_until(errand.asked_at + PATIENCE, now, Reason::Output);
         }
         self.release_first(errand, evidence, now)
     }
@@ -225,28 +225,7 @@ impl Guard {
             refuse_secret(input, state)?;
         }
         if errand.route == Route::Guarded {
-            if matches!(input, Input::Raw(_)) {
-                return Err(Error::new(
-                    Code::PermissionDenied,
-                    "only a terminal's owner sends raw text",
-                )
-                .into());
-            }
-            if errand.read.is_none() && errand.is_run && !evidence.look.screen.at_prompt() {
-                let id = errand.terminal;
-                let message = format!(
-                    "terminal {id} is not at a marked shell prompt, so a run must name a read"
-                );
-                return Err(Error::new(Code::ReadRequired, message).into());
-            }
-            if errand.read.is_none()
-                && !errand.is_run
-                && matches!(input, Input::Enter | Input::Keys(_))
-            {
-                return Err(
-                    Error::new(Code::ReadRequired, "Enter and keys must name a read").into(),
-                );
-            }
+            refuse_unguardable(errand, evidence)?;
             let found = *errand.found.get_or_insert(stamp.setting);
             let is_same = (found.job, found.command) == (stamp.setting.job, stamp.setting.command);
             if !is_same && !input.stops_a_job() {
@@ -360,10 +339,8 @@ impl Guard {
         let Stage::Held(hold) = &errand.stage else {
             return Err(Reason::Cancelled.into());
         };
-        if let Some(reason) = self
-            .stamp(errand, evidence)
-            .objection(&hold.stamp, &errand.input)
-        {
+        let stamp = self.stamp(errand, evidence);
+        if let Some(reason) = stamp.objection(&hold.stamp, &errand.input) {
             return Err(reason.into());
         }
         if let Some(entry) = errand.unlogged.front() {
@@ -372,9 +349,8 @@ impl Guard {
         let end = match hold.sight.judge(now) {
             Seen::Whole(end) => end,
             Seen::Partly(end) => {
-                return Ok(Step::Wait(Some(
-                    end.map_or(now + WATCH, |end| end.min(now + WATCH)),
-                )));
+                let next_look = end.map_or(now + WATCH, |end| end.min(now + WATCH));
+                return Ok(Step::Wait(Some(next_look)));
             }
             Seen::Not => return Err(Reason::NotShown.into()),
         };
@@ -386,11 +362,7 @@ impl Guard {
         }
         refuse_secret(&errand.input, state)?;
         if !errand.input.stops_a_job() && (evidence.unread || state == InputState::Busy) {
-            return if now < end + GRACE {
-                soon(now)
-            } else {
-                Err(Reason::NotReading.into())
-            };
+            return retry_until(end + GRACE, now, Reason::NotReading);
         }
         errand.shown = Some(hold.subject.clone());
         self.release_first(errand, evidence, now)
@@ -447,14 +419,10 @@ impl Guard {
         if now < typing.not_before {
             return Ok(Step::Wait(Some(typing.not_before)));
         }
-        let stamp = self.ward(errand.terminal).stamp(evidence.look.setting);
-        let since_last = Stamp {
-            counts: super::Counts {
-                outputs: stamp.counts.outputs,
-                ..typing.stamp.counts
-            },
-            ..typing.stamp
-        };
+        let stamp = self.stamp(errand, evidence);
+        // The program may print what it likes between keys.
+        let mut since_last = typing.stamp;
+        since_last.counts.outputs = stamp.counts.outputs;
         if let Some(reason) = stamp.objection(&since_last, &errand.input) {
             return Err(reason.into());
         }
@@ -464,11 +432,7 @@ impl Guard {
         let is_reading =
             !evidence.unread && !evidence.stopped && evidence.job.waiting != Waiting::No;
         if !is_reading || errand.route == Route::Guarded && !is_settled(errand, evidence) {
-            return if now < typing.not_before + LATE {
-                soon(now)
-            } else {
-                Err(Reason::NotReading.into())
-            };
+            return retry_until(typing.not_before + LATE, now, Reason::NotReading);
         }
         let rest = typing.rest.clone();
         self.release(errand, rest, evidence, now)
@@ -519,6 +483,30 @@ impl Guard {
             is_last,
         }))
     }
+}
+
+/// Refuses what the guard could not hold in sight, or could not bind to a question.
+fn refuse_unguardable(errand: &Errand, evidence: &Evidence) -> Result<(), Error> {
+    if matches!(errand.input, Input::Raw(_)) {
+        let message = "only a terminal's owner sends raw text";
+        return Err(Error::new(Code::PermissionDenied, message));
+    }
+    if errand.read.is_some() {
+        return Ok(());
+    }
+    if errand.is_run && !evidence.look.screen.at_prompt() {
+        let id = errand.terminal;
+        let message =
+            format!("terminal {id} is not at a marked shell prompt, so a run must name a read");
+        return Err(Error::new(Code::ReadRequired, message));
+    }
+    if !errand.is_run && matches!(errand.input, Input::Enter | Input::Keys(_)) {
+        return Err(Error::new(
+            Code::ReadRequired,
+            "Enter and keys must name a read",
+        ));
+    }
+    Ok(())
 }
 
 /// Whether the evidence is the last word: the PTY is drained, and the person has nothing on its way.

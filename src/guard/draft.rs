@@ -126,10 +126,9 @@ impl Draft {
         if let Some(unsent) = &self.unsent {
             return Some(unsent.author.clone());
         }
-        if let Some(entered) = self
-            .entered
-            .as_ref()
-            .filter(|entered| entered.is_unfinished(look) || entered.is_given_back(&look.screen))
+        if let Some(entered) = &self.entered
+            && (entered.is_continued_on(&look.screen, look.setting.job)
+                || entered.is_given_back(&look.screen))
         {
             return Some(entered.author.clone());
         }
@@ -185,14 +184,14 @@ impl Draft {
 
     /// Whether keys such as Tab have taken the caret off the line of a marked prompt.
     pub fn has_keys_led_away(&self, screen: &Screen) -> bool {
-        let (Some(unsent), Some(marked)) = (&self.unsent, &screen.marked) else {
-            return false;
-        };
-        unsent.text.is_none()
-            && marked
-                .typed
-                .as_ref()
-                .is_none_or(|typed| typed.contains('\n'))
+        let has_keys = self
+            .unsent
+            .as_ref()
+            .is_some_and(|unsent| unsent.text.is_none());
+        let is_on_its_line = screen
+            .typed_at_prompt()
+            .is_some_and(|typed| !typed.contains('\n'));
+        has_keys && screen.marked.is_some() && !is_on_its_line
     }
 
     pub fn is_verified(&self) -> bool {
@@ -254,10 +253,9 @@ impl Draft {
         if screen.has_text_after() || is_filled {
             return true;
         }
-        if let Some(marked) = &screen.marked {
+        if screen.marked.is_some() {
             // After a background job's lines the caret is at the start of a row, and the prompt is still empty.
-            return !screen.before.is_empty()
-                && marked.typed.as_ref().is_none_or(|typed| !typed.is_empty());
+            return !screen.before.is_empty() && screen.typed_at_prompt() != Some("");
         }
         let own = || self.prompts_of(look);
         let is_outgrown = |prompt: &BarePrompt| {
@@ -449,10 +447,6 @@ impl Entered {
                     && self.is_line_above(screen)
             }
         }
-    }
-
-    fn is_unfinished(&self, look: &Look) -> bool {
-        self.is_continued_on(&look.screen, look.setting.job)
     }
 
     /// fish gives a line that it rejects back for editing, at the next prompt.

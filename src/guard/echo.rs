@@ -50,10 +50,11 @@ pub(super) fn strip_typed<'a>(mut shown: &'a str, mut typed: &str) -> Option<&'a
 
 /// Compares the screen from `before` the text was typed with the one `now`.
 pub(super) fn find(before: &Screen, now: &Screen, typed: &str) -> Echo {
-    let at_caret = exact_at_caret(before, now, typed);
-    let anywhere =
-        || (now.caret != Caret::Cursor).then(|| exact_in_changed_rows(before, now, typed))?;
-    match at_caret.or_else(anywhere) {
+    let mut exact = exact_at_caret(before, now, typed);
+    if exact.is_none() && now.caret != Caret::Cursor {
+        exact = exact_in_changed_rows(before, now, typed);
+    }
+    match exact {
         Some(echo) => echo,
         None if (&now.before, &now.after) == (&before.before, &before.after) => Echo::Missing,
         None => Echo::Differs,
@@ -64,17 +65,13 @@ fn exact_at_caret(before: &Screen, now: &Screen, typed: &str) -> Option<Echo> {
     if now.has_text_after() {
         return None;
     }
-    let at_marked_prompt = now
-        .marked
-        .as_ref()
-        .and_then(|marked| marked.typed.as_deref());
-    if let Some(line) = at_marked_prompt {
+    let shown = format!("{}{}", now.above, now.before);
+    if let Some(line) = now.typed_at_prompt() {
         // In a shell, further rows may be more of the command.
         if !now.below.is_empty() && now.below != before.below {
             return None;
         }
         if strip_typed(line, typed) == Some("") {
-            let shown = format!("{}{}", now.above, now.before);
             let above = strip_typed(&shown, typed).map_or("", |head| split_last_line(head).0);
             return Some(Echo::Exact {
                 prompt: String::new(),
@@ -82,7 +79,6 @@ fn exact_at_caret(before: &Screen, now: &Screen, typed: &str) -> Option<Echo> {
             });
         }
     }
-    let shown = format!("{}{}", now.above, now.before);
     let (above, prompt) = split_last_line(strip_typed(&shown, typed)?);
     let is_in_place = is_same_prompt(unframed(&before.before), unframed(prompt));
     // An editor's command line opens on a row of its own.

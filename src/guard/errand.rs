@@ -261,10 +261,8 @@ impl Guard {
     }
 
     fn count_outrun(&mut self, errand: &Errand) -> u32 {
-        let (agent, outrun) = (
-            errand.caller.agent.clone(),
-            &mut self.ward_mut(errand.terminal).outrun,
-        );
+        let agent = errand.caller.agent.clone();
+        let outrun = &mut self.ward_mut(errand.terminal).outrun;
         let earlier = outrun.take().filter(|outrun| outrun.agent == agent);
         let times = earlier.map_or(1, |earlier| earlier.times + 1);
         *outrun = Some(Outrun { agent, times });

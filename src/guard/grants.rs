@@ -106,15 +106,15 @@ impl Grants {
     /// Takes one grant, or all, from every entry that would give it to `from`. Taking `read` takes
     /// `write`, which includes it.
     pub fn revoke(&mut self, from: &Grantee, grant: Option<Grant>) -> Vec<Loss> {
-        let taken = match grant {
-            None => &ALL[..],
-            Some(Grant::Read) => &ALL[..2],
-            Some(Grant::Write) => &ALL[1..2],
-            Some(Grant::Execute) => &ALL[2..],
+        let taken: &[Grant] = match grant {
+            None => &ALL,
+            Some(Grant::Read) => &[Grant::Read, Grant::Write],
+            Some(Grant::Write) => &[Grant::Write],
+            Some(Grant::Execute) => &[Grant::Execute],
         };
         let mut losers = self.take(taken, |grantee| grantee.overlaps(from));
-        if taken.contains(&Grant::Read) && self.barred.insert(from.clone()) && self.read_by_default
-        {
+        let is_newly_barred = taken.contains(&Grant::Read) && self.barred.insert(from.clone());
+        if is_newly_barred && self.read_by_default {
             losers.push(Loss {
                 grantee: from.clone(),
                 is_cut_off: false,
@@ -125,7 +125,7 @@ impl Grants {
 
     /// Takes every `write` and `execute`.
     pub fn stop_all(&mut self) -> Vec<Loss> {
-        self.take(&ALL[1..], |_| true)
+        self.take(&[Grant::Write, Grant::Execute], |_| true)
     }
 
     /// Takes all that names this terminal as an agent's origin.
@@ -136,14 +136,16 @@ impl Grants {
     fn take(&mut self, grants: &[Grant], from: impl Fn(&Grantee) -> bool) -> Vec<Loss> {
         let mut losers = Vec::new();
         for (grantee, granted) in self.granted.iter_mut().filter(|(grantee, _)| from(grantee)) {
-            let lost: Vec<&Grant> = grants
-                .iter()
-                .filter(|&&grant| granted[grant as usize].take().is_some())
-                .collect();
+            let mut lost = Vec::new();
+            for &grant in grants {
+                if granted[grant as usize].take().is_some() {
+                    lost.push(grant);
+                }
+            }
             if !lost.is_empty() {
                 losers.push(Loss {
                     grantee: grantee.clone(),
-                    is_cut_off: lost != [&Grant::Read],
+                    is_cut_off: lost != [Grant::Read],
                 });
             }
         }
@@ -160,12 +162,16 @@ impl Grants {
             .granted
             .iter()
             .filter(|(grantee, _)| grantee.includes(agent));
-        entries.any(|(_, granted)| granted[grant as usize].as_ref().is_some_and(covers))
-            || grant == Grant::Read
-                && (self.allows(agent, Grant::Write, terminal)
-                    || self.read_by_default
-                        && agent.origin != Origin::Stray
-                        && !self.barred.iter().any(|barred| barred.includes(agent)))
+        if entries.any(|(_, granted)| granted[grant as usize].as_ref().is_some_and(covers)) {
+            return true;
+        }
+        grant == Grant::Read
+            && (self.allows(agent, Grant::Write, terminal) || self.reads_by_default(agent))
+    }
+
+    fn reads_by_default(&self, agent: &AgentId) -> bool {
+        let is_barred = self.barred.iter().any(|barred| barred.includes(agent));
+        self.read_by_default && agent.origin != Origin::Stray && !is_barred
     }
 
     pub fn of(&self, agent: &AgentId) -> Vec<Grant> {

@@ -141,12 +141,14 @@ pub(super) fn is_prompt(line: &str) -> bool {
 
 /// Whether `line` is one of the prompts with which shells and REPLs ask for the rest of a command.
 pub(super) fn is_continuation(line: &str) -> bool {
+    const OPEN_CONSTRUCTS: &str = "quote dquote bquote cmdsubst heredoc pipe cmdand cmdor for \
+        foreach while until if then else elif case function cursh subsh braceparam array math \
+        select repeat >";
+    let is_construct = |word: &str| OPEN_CONSTRUCTS.split(' ').any(|known| known == word);
     let words = line.trim();
-    let as_in_shells = words.strip_suffix('>').is_some_and(|kinds| {
-        let known = "quote dquote bquote cmdsubst heredoc pipe cmdand cmdor for foreach while until \
-            if then else elif case function cursh subsh braceparam array math select repeat >";
-        kinds.split_whitespace().all(|kind| known.split(' ').any(|known| known == kind))
-    });
+    let as_in_shells = words
+        .strip_suffix('>')
+        .is_some_and(|open| open.split_whitespace().all(is_construct));
     let as_in_databases = ["->", "-#", "'>", "'#", "\">", "\"#", "(>", "(#"];
     as_in_shells
         || as_in_databases.iter().any(|end| words.ends_with(end))

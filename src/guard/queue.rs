@@ -11,7 +11,7 @@ const MAX_TEXTS: usize = 16;
 pub const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Turn {
+pub(super) enum Turn {
     /// Other texts are ahead.
     Behind,
     /// It is first, and the terminal has input that must be read before it.
@@ -21,7 +21,7 @@ pub enum Turn {
 }
 
 #[derive(Default)]
-pub struct Queue {
+pub(super) struct Queue {
     waiting: VecDeque<Ticket>,
     first_since: Option<Instant>,
 }
@@ -77,38 +77,64 @@ impl Queue {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
+    use proptest::test_runner::{Config, RngSeed, TestRunner};
 
     use super::*;
 
-    proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+    #[derive(Clone, Debug)]
+    enum Event {
+        Join,
+        CancelLast,
+        Look { is_blocked: bool },
+    }
 
-        #[test]
-        fn texts_begin_once_in_order_and_never_onto_unread_input(steps in prop::collection::vec((0..4u8, any::<bool>()), 1..200)) {
-            let (mut queue, mut now) = (Queue::default(), Instant::now());
-            let (mut waiting, mut last_begun) = (Vec::new(), None);
-            for (number, (step, blocked)) in steps.into_iter().enumerate() {
-                let ticket = Ticket(number as u64);
-                match step {
-                    0 | 1 if queue.join(ticket, Route::Guarded).is_ok() => waiting.push(ticket),
-                    0 | 1 => prop_assert_eq!(waiting.len(), 16),
-                    2 if blocked => prop_assert!(waiting.pop().is_none_or(|cancelled| queue.leave(cancelled))),
-                    _ => {
-                        now += Duration::from_secs(2);
-                        for ticket in waiting.clone().into_iter().rev() {
-                            let turn = queue.turn(ticket, blocked, now);
-                            if turn == Turn::Begin {
-                                prop_assert!(!blocked && last_begun.replace(ticket) < Some(ticket));
-                            }
-                            if matches!(turn, Turn::Begin | Turn::Expired) {
-                                prop_assert!(waiting.remove(0) == ticket && queue.leave(ticket) && !queue.leave(ticket));
-                            }
+    fn play(events: Vec<Event>) {
+        let mut queue = Queue::default();
+        let mut now = Instant::now();
+        let mut waiting = Vec::new();
+        let mut last_begun = None;
+        for (number, event) in events.into_iter().enumerate() {
+            let ticket = Ticket(number as u64);
+            match event {
+                Event::Join if queue.join(ticket, Route::Guarded).is_ok() => waiting.push(ticket),
+                Event::Join => assert_eq!(waiting.len(), 16),
+                Event::CancelLast => assert!(waiting.pop().is_none_or(|last| queue.leave(last))),
+                Event::Look { is_blocked } => {
+                    now += Duration::from_secs(2);
+                    for ticket in waiting.clone().into_iter().rev() {
+                        let turn = queue.turn(ticket, is_blocked, now);
+                        if turn == Turn::Begin {
+                            assert!(!is_blocked && last_begun < Some(ticket));
+                            last_begun = Some(ticket);
+                        }
+                        if matches!(turn, Turn::Begin | Turn::Expired) {
+                            assert_eq!(waiting.remove(0), ticket);
+                            assert!(queue.leave(ticket) && !queue.leave(ticket));
                         }
                     }
                 }
             }
-            prop_assert_eq!(queue.tickets().collect::<Vec<_>>(), waiting);
         }
+        assert_eq!(queue.tickets().collect::<Vec<_>>(), waiting);
+    }
+
+    #[test]
+    fn texts_begin_once_in_order_and_never_onto_unread_input() {
+        let config = Config {
+            rng_seed: RngSeed::Fixed(3),
+            failure_persistence: None,
+            ..Config::default()
+        };
+        let event = prop_oneof![
+            4 => Just(Event::Join),
+            1 => Just(Event::CancelLast),
+            1 => Just(Event::Look { is_blocked: true }),
+            2 => Just(Event::Look { is_blocked: false }),
+        ];
+        let result = TestRunner::new(config).run(&prop::collection::vec(event, 1..200), |events| {
+            play(events);
+            Ok(())
+        });
+        result.unwrap();
     }
 }

@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use super::access::Route;
-use super::arbiter::{Decision, GRACE, Step, is_settled, soon};
+use super::arbiter::{Decision, GRACE, Step, is_settled, retry_until, soon};
 use super::draft::Author;
 use super::echo::{self, Echo};
 use super::errand::{Echoing, Errand, Stage, Stop};
@@ -33,11 +33,10 @@ impl Guard {
         if errand.route == Route::Guarded {
             self.reserve(errand)?;
         }
-        let (look, agent) = (&evidence.look, &errand.caller.agent);
-        let (draft, text) = (
-            &self.ward(errand.terminal).draft,
-            errand.input.text().unwrap_or_default(),
-        );
+        let look = &evidence.look;
+        let agent = &errand.caller.agent;
+        let draft = &self.ward(errand.terminal).draft;
+        let text = errand.input.text().unwrap_or_default();
         if text.contains('\n') && (!look.setting.paste || look.setting.canonical) {
             let error = Error::new(
                 Code::TerminalDataInvalid,
@@ -184,11 +183,7 @@ impl Guard {
             return Err(Reason::NotShown.into());
         }
         if matches!(state, InputState::Busy | InputState::Secret) || evidence.unread {
-            return if now < since + GRACE {
-                soon(now)
-            } else {
-                Err(Reason::NotReading.into())
-            };
+            return retry_until(since + GRACE, now, Reason::NotReading);
         }
         if !is_settled(errand, evidence) {
             return soon(now);
@@ -231,10 +226,7 @@ impl Guard {
 
 /// Whether a marked prompt has `text`, and then only whole lines, as a background job prints them.
 fn is_followed_by_noise(screen: &Screen, text: &str) -> bool {
-    let typed = screen
-        .marked
-        .as_ref()
-        .and_then(|marked| marked.typed.as_ref());
+    let typed = screen.typed_at_prompt();
     screen.at_prompt()
         && screen.is_line_blank()
         && typed.is_some_and(|typed| typed.starts_with(text))

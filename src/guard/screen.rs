@@ -59,6 +59,11 @@ impl Screen {
         self.marked.as_ref().is_some_and(|marked| !marked.entered)
     }
 
+    /// What stands between a marked prompt and the caret, if that prompt can be seen.
+    pub(super) fn typed_at_prompt(&self) -> Option<&str> {
+        self.marked.as_ref()?.typed.as_deref()
+    }
+
     pub(super) fn is_line_blank(&self) -> bool {
         self.before.is_empty() && self.ghost.is_empty() && self.after.is_empty()
     }

@@ -90,21 +90,18 @@ pub(super) fn line(draft: &Draft, look: &Look) -> String {
 /// From the start of the command, which may be lines above, to the caret.
 fn up_to_caret(draft: &Draft, look: &Look) -> String {
     let screen = &look.screen;
-    if let Some(typed) = screen
-        .marked
-        .as_ref()
-        .and_then(|marked| marked.typed.as_ref())
-    {
-        let is_displaced = draft.origin().map_or(screen.before.is_empty(), |origin| {
-            origin.before.is_empty()
-                && origin.marked.is_some()
-                && origin
-                    .marked
-                    .as_ref()
-                    .is_some_and(|marked| marked.typed.as_deref() != Some(""))
-        });
+    if let Some(typed) = screen.typed_at_prompt() {
+        // Output has come after the prompt, and left the caret at the start of a row.
+        let is_displaced = match draft.origin() {
+            Some(origin) => {
+                origin.before.is_empty()
+                    && origin.marked.is_some()
+                    && origin.typed_at_prompt() != Some("")
+            }
+            None => screen.before.is_empty(),
+        };
         if !is_displaced {
-            return typed.clone();
+            return typed.to_owned();
         }
     }
     let earlier = draft.first_line(look).filter(|_| !screen.alternate);
@@ -207,14 +204,15 @@ fn is_seen(c: char, before: &str, after: &str) -> bool {
 
 /// Controls, spaces, and Unicode's default-ignorable and blank characters.
 fn is_blank(c: char) -> bool {
-    c.is_control()
-        || c.is_whitespace()
-        || matches!(c,
+    let is_ignorable = matches!(c,
         '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}'..='\u{1160}' | '\u{17b4}'..='\u{17b5}'
         | '\u{180b}'..='\u{180f}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}'
         | '\u{2060}'..='\u{206f}' | '\u{2800}' | '\u{3164}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}'
-        | '\u{ffa0}' | '\u{fff0}'..='\u{fffc}' | '\u{13430}'..='\u{1343f}' | '\u{1bca0}'..='\u{1bca3}'
-        | '\u{1d159}' | '\u{1d173}'..='\u{1d17a}' | '\u{e0000}'..='\u{e0fff}')
+        | '\u{ffa0}' | '\u{fff0}'..='\u{fffc}' | '\u{13430}'..='\u{1343f}'
+        | '\u{1bca0}'..='\u{1bca3}' | '\u{1d159}' | '\u{1d173}'..='\u{1d17a}'
+        | '\u{e0000}'..='\u{e0fff}'
+    );
+    c.is_control() || c.is_whitespace() || is_ignorable
 }
 
 #[cfg(test)]

@@ -45,15 +45,40 @@ fn event() -> impl Strategy<Value = Event> {
         Trouble::Narrow,
         Trouble::Gone,
     ];
+    let read = (agent(), terminal()).prop_map(|(agent, terminal)| Event::Read { agent, terminal });
+    let ask = (
+        agent(),
+        terminal(),
+        select(wishes.to_vec()),
+        prop::bool::weighted(0.8),
+    );
+    let ask = ask.prop_map(|(agent, terminal, wish, reads_first)| Event::Ask {
+        agent,
+        terminal,
+        wish,
+        reads_first,
+    });
+    let pass = select(vec![1, 3, 9, 12, 25, 48, 60, 75]).prop_map(|tenths| Event::Pass { tenths });
+    let start = (terminal(), select(programs.to_vec()), any::<bool>());
+    let start = start.prop_map(|(terminal, program, prints)| Event::Start {
+        terminal,
+        program,
+        prints,
+    });
+    let react = (terminal(), select(reactions.to_vec()))
+        .prop_map(|(terminal, reaction)| Event::WillReact { terminal, reaction });
+    let trouble = (window(), select(troubles.to_vec()))
+        .prop_map(|(window, trouble)| Event::Window { window, trouble });
+    let happen = (terminal(), select(world::HAPPENINGS.to_vec()))
+        .prop_map(|(terminal, what)| Event::In { terminal, what });
     prop_oneof![
-        6 => (agent(), terminal()).prop_map(|(agent, terminal)| Event::Read { agent, terminal }),
-        16 => (agent(), terminal(), select(wishes.to_vec()), prop::bool::weighted(0.8))
-            .prop_map(|(agent, terminal, wish, reads_first)| Event::Ask { agent, terminal, wish, reads_first }),
-        20 => select(vec![1, 3, 9, 12, 25, 48, 60, 75]).prop_map(|tenths| Event::Pass { tenths }),
-        5 => (terminal(), select(programs.to_vec()), any::<bool>()).prop_map(|(terminal, program, prints)| Event::Start { terminal, program, prints }),
-        2 => (terminal(), select(reactions.to_vec())).prop_map(|(terminal, reaction)| Event::WillReact { terminal, reaction }),
-        3 => (window(), select(troubles.to_vec())).prop_map(|(window, trouble)| Event::Window { window, trouble }),
-        12 => (terminal(), select(world::HAPPENINGS.to_vec())).prop_map(|(terminal, what)| Event::In { terminal, what }),
+        6 => read,
+        16 => ask,
+        20 => pass,
+        5 => start,
+        2 => react,
+        3 => trouble,
+        12 => happen,
         1 => (agent(), any::<bool>()).prop_map(|(agent, is_told)| Event::Revoke { agent, is_told }),
         2 => agent().prop_map(|agent| Event::Grant { agent }),
         1 => agent().prop_map(|agent| Event::Cancel { agent }),
