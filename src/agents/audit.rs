@@ -19,18 +19,18 @@ const DISK_PATIENCE: Duration = Duration::from_secs(3);
 
 /// If the record caused a rotation, the agent that wrote most of the full file.
 type Written = io::Result<Option<String>>;
-type Job = (Record, oneshot::Sender<Written>);
+type Submission = (Record, oneshot::Sender<Written>);
 
 pub struct Audit {
     workspace: String,
-    jobs: Option<mpsc::Sender<Job>>,
+    queue: Option<mpsc::Sender<Submission>>,
 }
 
 impl Audit {
     pub fn new(workspace: &str) -> Self {
         Self {
             workspace: workspace.to_owned(),
-            jobs: None,
+            queue: None,
         }
     }
 
@@ -44,10 +44,10 @@ impl Audit {
     }
 
     fn submit(&mut self, event: Event) -> io::Result<oneshot::Receiver<Written>> {
-        let jobs = match &mut self.jobs {
-            Some(jobs) => jobs,
+        let queue = match &mut self.queue {
+            Some(queue) => queue,
             none => {
-                let (jobs, mut receiver) = mpsc::channel::<Job>(BACKLOG);
+                let (queue, mut receiver) = mpsc::channel::<Submission>(BACKLOG);
                 let mut writer = Writer {
                     path: paths::audit_file(),
                     bytes_by_agent: BTreeMap::new(),
@@ -59,7 +59,7 @@ impl Audit {
                             let _ = done.send(writer.append(record));
                         }
                     })?;
-                none.insert(jobs)
+                none.insert(queue)
             }
         };
         let time = format!("{:.3}", jiff::Timestamp::now());
@@ -70,7 +70,8 @@ impl Audit {
             workspace: self.workspace.clone(),
             event,
         };
-        jobs.try_send((record, done))
+        queue
+            .try_send((record, done))
             .map_err(|_| io::Error::other("too many records are waiting for the disk"))?;
         Ok(written)
     }

@@ -9,7 +9,7 @@ use crate::text;
 const MAX_SEEN: usize = 64;
 const MAX_RECENT: usize = 30;
 
-struct Seen {
+struct Visitor {
     agent: AgentId,
     wish: Option<Wish>,
     denials: u32,
@@ -31,7 +31,7 @@ pub struct Petition<'a> {
     pub is_seen: bool,
 }
 
-impl Seen {
+impl Visitor {
     fn petition(&self) -> Option<Petition<'_>> {
         let request = self.wish.as_ref().filter(|wish| wish.is_request);
         let refusal = self
@@ -59,17 +59,20 @@ pub struct Wish {
 #[derive(Default)]
 pub struct Roster {
     /// Agents that have called, the latest first.
-    seen: VecDeque<Seen>,
+    visitors: VecDeque<Visitor>,
     /// What agents did, the latest first.
     recent: VecDeque<String>,
 }
 
 impl Roster {
     pub fn see(&mut self, agent: &AgentId) {
-        let index = self.seen.iter().position(|seen| seen.agent == *agent);
-        let known = index.and_then(|index| self.seen.remove(index));
-        self.seen.truncate(MAX_SEEN - 1);
-        self.seen.push_front(known.unwrap_or_else(|| Seen {
+        let index = self
+            .visitors
+            .iter()
+            .position(|visitor| visitor.agent == *agent);
+        let known = index.and_then(|index| self.visitors.remove(index));
+        self.visitors.truncate(MAX_SEEN - 1);
+        self.visitors.push_front(known.unwrap_or_else(|| Visitor {
             agent: agent.clone(),
             wish: None,
             denials: 0,
@@ -82,40 +85,44 @@ impl Roster {
 
     /// The agent has asked for more than to be greeted.
     pub fn keep(&mut self, agent: &AgentId) {
-        if let Some(seen) = self.seen.iter_mut().find(|seen| seen.agent == *agent) {
-            seen.is_passing = false;
+        if let Some(visitor) = self
+            .visitors
+            .iter_mut()
+            .find(|visitor| visitor.agent == *agent)
+        {
+            visitor.is_passing = false;
         }
     }
 
     /// Forgets those that only said hello, unless they are `still_there`.
     pub fn forget_passers(&mut self, still_there: impl Fn(&AgentId) -> bool) {
-        self.seen
-            .retain(|seen| !seen.is_passing || still_there(&seen.agent));
+        self.visitors
+            .retain(|visitor| !visitor.is_passing || still_there(&visitor.agent));
     }
 
     /// Agents that have called, the latest first.
     pub fn agents(&self) -> impl Iterator<Item = (&AgentId, Option<&Wish>)> {
-        self.seen
+        self.visitors
             .iter()
-            .map(|seen| (&seen.agent, seen.wish.as_ref()))
+            .map(|visitor| (&visitor.agent, visitor.wish.as_ref()))
     }
 
     pub fn wish_of(&self, agent: &AgentId) -> Option<&Wish> {
-        self.seen
+        self.visitors
             .iter()
-            .find(|seen| seen.agent == *agent)?
+            .find(|visitor| visitor.agent == *agent)?
             .wish
             .as_ref()
     }
 
-    fn begin_waiting(&mut self, agent: &AgentId) -> &mut Seen {
+    fn begin_waiting(&mut self, agent: &AgentId) -> &mut Visitor {
         self.see(agent);
-        let seen = &mut self.seen[0];
-        if seen.petition().is_none() {
-            seen.since = jiff::Timestamp::now();
-            seen.is_seen = false;
+        let visitor = &mut self.visitors[0];
+        if visitor.petition().is_none() {
+            visitor.since = jiff::Timestamp::now();
+            visitor.is_seen = false;
         }
-        seen
+        visitor
     }
 
     pub fn note_wish(&mut self, agent: &AgentId, wish: Wish) {
@@ -129,23 +136,24 @@ impl Roster {
     /// The agents that were refused while no window was attached.
     pub fn take_turned_away(&mut self) -> Vec<AgentId> {
         let mut agents = Vec::new();
-        for seen in &mut self.seen {
-            if std::mem::take(&mut seen.was_turned_away) {
-                agents.push(seen.agent.clone());
+        for visitor in &mut self.visitors {
+            if std::mem::take(&mut visitor.was_turned_away) {
+                agents.push(visitor.agent.clone());
             }
         }
         agents
     }
 
     pub fn see_petitions(&mut self) {
-        for seen in &mut self.seen {
-            seen.is_seen = true;
+        for visitor in &mut self.visitors {
+            visitor.is_seen = true;
         }
     }
 
     /// In order of name.
     pub fn petitions(&self) -> Vec<Petition<'_>> {
-        let mut all: Vec<Petition<'_>> = self.seen.iter().filter_map(Seen::petition).collect();
+        let mut all: Vec<Petition<'_>> =
+            self.visitors.iter().filter_map(Visitor::petition).collect();
         all.sort_by_key(|petition| petition.agent.to_string());
         all
     }
@@ -153,23 +161,28 @@ impl Roster {
     /// Turns down what these agents wish for. Says whether there was anything.
     pub fn forget_wishes(&mut self, of: &Grantee) -> bool {
         let mut found = false;
-        for seen in self.seen.iter_mut().filter(|seen| of.includes(&seen.agent)) {
-            found |= seen.wish.take().is_some();
-            seen.denials += 1;
+        for visitor in self
+            .visitors
+            .iter_mut()
+            .filter(|visitor| of.includes(&visitor.agent))
+        {
+            found |= visitor.wish.take().is_some();
+            visitor.denials += 1;
         }
         found
     }
 
     /// How many times the person has turned the agent down.
     pub fn denials(&self, agent: &AgentId) -> u32 {
-        let seen = self.seen.iter().find(|seen| seen.agent == *agent);
-        seen.map_or(0, |seen| seen.denials)
+        let visitor = self.visitors.iter().find(|visitor| visitor.agent == *agent);
+        visitor.map_or(0, |visitor| visitor.denials)
     }
 
     pub fn forget_granted_wishes(&mut self, guard: &Guard) {
-        for seen in &mut self.seen {
-            seen.wish
-                .take_if(|wish| guard.allows(&seen.agent, wish.grant, wish.terminal));
+        for visitor in &mut self.visitors {
+            visitor
+                .wish
+                .take_if(|wish| guard.allows(&visitor.agent, wish.grant, wish.terminal));
         }
     }
 

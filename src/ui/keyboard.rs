@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::copy::{Found, Outcome, Search};
 use super::editor::{accepts, cancels};
-use super::prompt::{Entry, Prompt, Purpose};
+use super::prompt::{PastLine, Prompt, Purpose};
 use super::{Action, Layer, View};
 use crate::guard::Grantee;
 use crate::keys::{Key, KeyCode, KeyEvent};
@@ -231,7 +231,7 @@ impl View {
                 self.history.retain(|earlier| earlier.line != line);
                 self.history
                     .drain(..self.history.len().saturating_sub(HISTORY_LINES));
-                self.history.push(Entry {
+                self.history.push(PastLine {
                     line: line.clone(),
                     pasted: prompt.pasted,
                 });

@@ -70,7 +70,7 @@ pub enum Action {
 }
 
 #[derive(Debug)]
-struct Question {
+struct Confirmation {
     text: String,
     command: Command,
     about: TerminalId,
@@ -85,7 +85,7 @@ enum Layer {
     /// Resize keys go on working without the prefix until this time.
     Repeat(Instant),
     Prompt(prompt::Prompt),
-    Confirm(Question),
+    Confirm(Confirmation),
     /// The digits typed so far.
     Numbers(String),
     Picker(picker::Picker),
@@ -105,7 +105,7 @@ pub struct View {
     scroll: usize,
     copies: HashMap<TerminalId, CopyMode>,
     searches_running: usize,
-    history: Vec<prompt::Entry>,
+    history: Vec<prompt::PastLine>,
     /// The agents that the panel lists and the prompt completes.
     agents: Vec<Grantee>,
     /// The agent whose wish the status bar last told of.
@@ -240,7 +240,7 @@ impl View {
 
     /// Asks a question, and on a yes runs `command` on the terminal that it is `about`.
     pub fn confirm(&mut self, text: String, command: Command, about: TerminalId) {
-        self.open(Layer::Confirm(Question {
+        self.open(Layer::Confirm(Confirmation {
             text,
             command,
             about,

@@ -12,9 +12,9 @@ pub enum Purpose {
     PaneName,
 }
 
-/// An earlier line.
+/// A line in the history.
 #[derive(Clone, Default)]
-pub struct Entry {
+pub struct PastLine {
     pub line: String,
     pub pasted: bool,
 }
@@ -50,7 +50,7 @@ impl Prompt {
         }
     }
 
-    pub fn key(&mut self, key: Key, history: &[Entry], agents: &[Grantee]) {
+    pub fn key(&mut self, key: Key, history: &[PastLine], agents: &[Grantee]) {
         self.candidates.clear();
         match (self.purpose, key.code, key.control()) {
             (Purpose::Command, KeyCode::Tab, _) => self.complete(agents),
@@ -64,9 +64,9 @@ impl Prompt {
         }
     }
 
-    fn recall(&mut self, back: usize, history: &[Entry]) {
+    fn recall(&mut self, back: usize, history: &[PastLine]) {
         self.recalled = back.min(history.len());
-        let Entry { line, pasted } = history
+        let PastLine { line, pasted } = history
             .get(history.len() - self.recalled)
             .cloned()
             .unwrap_or_default();

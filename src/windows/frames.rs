@@ -14,7 +14,7 @@ const FRAME: Duration = Duration::from_millis(8);
 /// How often a hold's countdown is drawn.
 const COUNTDOWN: Duration = Duration::from_millis(200);
 
-/// How often the ages on the board are.
+/// How often the ages on the board are drawn.
 const AGEING: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
@@ -26,7 +26,8 @@ pub(super) struct Pace {
     /// Something has changed that other workspaces may want to know of.
     has_news: bool,
     last_frame: Option<Instant>,
-    next_countdown: Option<Instant>,
+    /// When a countdown, an age or the clock next changes.
+    next_redraw: Option<Instant>,
 }
 
 impl Windows {
@@ -79,24 +80,15 @@ impl Windows {
             .last_frame
             .filter(|_| is_behind)
             .map(|last| last + FRAME);
-        [
-            next_frame,
-            self.pace.next_countdown,
-            self.notices.deadline(),
-        ]
-        .into_iter()
-        .flatten()
-        .min()
+        [next_frame, self.pace.next_redraw, self.notices.deadline()]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     pub fn tick(&mut self, now: Instant) {
         self.notices.tick(now);
-        if self
-            .pace
-            .next_countdown
-            .take_if(|time| *time <= now)
-            .is_some()
-        {
+        if self.pace.next_redraw.take_if(|time| *time <= now).is_some() {
             self.redraw();
         }
     }
@@ -162,7 +154,7 @@ impl Windows {
             .chain(clock::time_to_next(&facts.config.status_right))
             .min();
         let next = wait.map(|wait| Instant::now() + wait);
-        self.pace.next_countdown = self.pace.next_countdown.into_iter().chain(next).min();
+        self.pace.next_redraw = self.pace.next_redraw.into_iter().chain(next).min();
     }
 
     pub fn paint(&mut self, workspace: &Workspace, terminals: &mut Terminals) {

@@ -1,8 +1,8 @@
 //! The attached windows: what the person types in them, and when they are drawn.
 
-mod calls;
 mod frames;
 mod notices;
+mod notifications;
 mod probe;
 mod window;
 
@@ -33,7 +33,7 @@ pub struct Windows {
     pace: frames::Pace,
     notices: Notices,
     board: Board,
-    calls: calls::Calls,
+    notified: notifications::Notified,
 }
 
 impl Windows {

@@ -33,7 +33,7 @@ const PROGRESS: Duration = Duration::from_secs(1);
 /// After the end of standard input, how long a call that only reads gets to finish.
 const LAST_READ: Duration = Duration::from_millis(200);
 
-struct Server {
+struct McpServer {
     name: Option<String>,
     workspace: Option<String>,
     /// Connections with no call in flight, by workspace and agent name.
@@ -70,7 +70,7 @@ pub fn serve(workspace: Option<String>, name: Option<String>) -> Result<()> {
         .build()
         .map_err(|error| failed(&error))?;
     let (ended, input_ended) = watch::channel(false);
-    let server = Server {
+    let server = McpServer {
         name,
         workspace,
         idle: Mutex::default(),
@@ -95,7 +95,7 @@ pub fn serve(workspace: Option<String>, name: Option<String>) -> Result<()> {
     served
 }
 
-impl Server {
+impl McpServer {
     async fn call(
         &self,
         workspace: Option<String>,
@@ -188,7 +188,7 @@ async fn report_progress<T>(context: &RequestContext<RoleServer>, effect: Effect
     }
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("keyward", env!("CARGO_PKG_VERSION")))

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
 
-use super::job::Ticket;
+use super::work::Lease;
 use crate::term::{History, Position, cells_of};
 
 /// A move to the nearest match.
@@ -31,7 +31,7 @@ pub(super) struct Finder {
 
 pub(super) struct Finding {
     pub place: Option<Position>,
-    pub marked: Marked,
+    pub marked: Matches,
 }
 
 /// How many matches the whole document has, and where.
@@ -43,7 +43,7 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub fn count(document: &History, pattern: &str, ticket: &Ticket) -> Self {
+    pub fn count(document: &History, pattern: &str, lease: &Lease) -> Self {
         let mut tally = Self {
             first_line: document.first(),
             above: Vec::new(),
@@ -52,7 +52,7 @@ impl Tally {
         let Some(regex) = compile(pattern) else {
             return tally;
         };
-        for line in (document.first()..document.end()).take_while(|_| ticket.is_wanted()) {
+        for line in (document.first()..document.end()).take_while(|_| lease.is_wanted()) {
             tally.above.push(tally.total);
             let found = regex.find_iter(document.text(line));
             tally.total += found.filter(|found| !found.is_empty()).count();
@@ -73,17 +73,17 @@ impl Tally {
 
 /// The columns of each match in some lines.
 #[derive(Default)]
-pub(super) struct Marked {
+pub(super) struct Matches {
     pub lines: Range<u64>,
     pub columns: BTreeMap<u64, Vec<Range<usize>>>,
 }
 
 impl Finder {
     /// Searches to the end, or until the result is no longer wanted.
-    pub fn run(self, ticket: &Ticket) -> Finding {
+    pub fn run(self, lease: &Lease) -> Finding {
         let regex = compile(&self.pattern);
         let place = match (&regex, self.jump) {
-            (Some(regex), Some(jump)) => self.destination(regex, jump, ticket),
+            (Some(regex), Some(jump)) => self.destination(regex, jump, lease),
             _ => None,
         };
         let middle = place.map_or(self.around, |place| place.line);
@@ -91,24 +91,24 @@ impl Finder {
         let lines = first..(middle + self.reach).min(self.document.end());
         let mut columns = BTreeMap::new();
         if let Some(regex) = &regex {
-            for line in lines.clone().take_while(|_| ticket.is_wanted()) {
+            for line in lines.clone().take_while(|_| lease.is_wanted()) {
                 columns.insert(line, matches(regex, self.document.text(line)));
             }
         }
         Finding {
             place,
-            marked: Marked { lines, columns },
+            marked: Matches { lines, columns },
         }
     }
 
     /// However large the count, it goes round the document at most twice.
-    fn destination(&self, regex: &Regex, jump: Jump, ticket: &Ticket) -> Option<Position> {
-        let first: Position = self.nearest(regex, jump, ticket)?;
+    fn destination(&self, regex: &Regex, jump: Jump, lease: &Lease) -> Option<Position> {
+        let first: Position = self.nearest(regex, jump, lease)?;
         let mut from: Position = first;
         let mut left: usize = jump.count - 1;
         let mut taken: usize = 0;
         while left > 0 {
-            from = self.nearest(regex, Jump { from, ..jump }, ticket)?;
+            from = self.nearest(regex, Jump { from, ..jump }, lease)?;
             left -= 1;
             taken += 1;
             if from == first {
@@ -119,10 +119,10 @@ impl Finder {
     }
 
     /// The start of the nearest match, round the end if need be.
-    fn nearest(&self, regex: &Regex, jump: Jump, ticket: &Ticket) -> Option<Position> {
+    fn nearest(&self, regex: &Regex, jump: Jump, lease: &Lease) -> Option<Position> {
         let first = self.document.first();
         let count = self.document.end() - first;
-        for distance in (0..=count).take_while(|_| ticket.is_wanted()) {
+        for distance in (0..=count).take_while(|_| lease.is_wanted()) {
             let ahead = if jump.backwards {
                 count - distance
             } else {

@@ -1,6 +1,6 @@
 //! The keys of copy mode, declared once with their help.
 
-use super::errand::Errand;
+use super::chore::Chore;
 use super::motion::Breaks::{AtBlanks, AtPunctuation};
 use super::seek::{Aim, Seek};
 use super::{CopyMode, Unit};
@@ -141,7 +141,7 @@ pub const KEYS: &[(&str, &str, Effect)] = &[
     (
         "%",
         "Matching bracket",
-        Once(|mode, _| mode.send(Errand::MatchBracket)),
+        Once(|mode, _| mode.send(Chore::MatchBracket)),
     ),
     (
         "0 home ctrl-a",
@@ -300,7 +300,7 @@ impl CopyMode {
                     is_repeat: false,
                 };
                 self.last_seek = Some(seek);
-                self.send(Errand::Seek(seek));
+                self.send(Chore::Seek(seek));
             }
             return Outcome::Stay;
         }
@@ -319,7 +319,7 @@ impl CopyMode {
             Move(motion) if count.is_none() => motion(self),
             Move(motion) | Travel(motion) => {
                 let count: usize = count.unwrap_or(1);
-                self.send(Errand::Repeat { motion, count });
+                self.send(Chore::Repeat { motion, count });
             }
             Once(action) => action(self, count),
             Find {
@@ -355,7 +355,7 @@ impl CopyMode {
             .selection()
             .is_some_and(|range| range.end.line - range.start.line > FEW_LINES);
         if is_large || self.rectangle().is_some() {
-            self.send(Errand::Copy);
+            self.send(Chore::Copy);
             return Outcome::Stay;
         }
         let text: Option<String> = self.selected_text().or_else(|| self.matched_text());

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::errand::Errand;
+use super::chore::Chore;
 use super::targets::Target;
 use super::{CopyMode, Outcome};
 use crate::keys::{Key, KeyCode};
@@ -95,7 +95,7 @@ impl CopyMode {
             typed: String::new(),
             returns,
         });
-        self.send(Errand::FindTargets);
+        self.send(Chore::FindTargets);
     }
 
     /// The newest targets get the shortest labels, and the same text gets the same label.

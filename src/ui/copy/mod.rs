@@ -1,8 +1,7 @@
 //! Copy mode: a terminal's history and screen, held still for scrolling, searching and selecting.
 
-mod errand;
+mod chore;
 mod finder;
-mod job;
 mod keys;
 mod labels;
 mod motion;
@@ -10,14 +9,15 @@ mod rectangle;
 mod search;
 mod seek;
 mod targets;
+mod work;
 
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use job::{Found, Search};
 pub use keys::{KEYS, Outcome};
 pub use search::Query;
+pub use work::{Found, Search};
 
 use crate::geometry::{Point, Size};
 use crate::keys::Key;
@@ -46,7 +46,7 @@ pub struct CopyMode {
     prompts: Arc<[Position]>,
     partial: keys::Partial,
     last_seek: Option<seek::Seek>,
-    sent: Option<errand::Sent>,
+    sent: Option<chore::Sent>,
     /// Keys that were pressed while a search was under way, and must act after it.
     later_keys: VecDeque<Key>,
     labels: Option<labels::Labels>,

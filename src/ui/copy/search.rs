@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use super::finder::{Finder, Finding, Jump, Marked, Tally};
-use super::job::{Claim, Job, Search, Ticket};
+use super::finder::{Finder, Finding, Jump, Matches, Tally};
+use super::work::{Claim, Lease, Search, Work};
 use super::{CopyMode, Unit};
 use crate::keys::Key;
 use crate::term::Position;
@@ -29,7 +29,7 @@ pub(super) struct Searching {
     jump: Option<Jump>,
     /// The search that is running. Dropping this stops it.
     running: Option<Claim>,
-    marked: Marked,
+    marked: Matches,
     counting: Counting,
 }
 
@@ -106,7 +106,7 @@ impl CopyMode {
         if self.searching.pattern.is_empty() {
             query.found = true;
             (self.top, self.cursor) = (origin.top, origin.from);
-            self.searching.marked = Marked::default();
+            self.searching.marked = Matches::default();
         }
         self.ask_for(origin);
     }
@@ -157,7 +157,7 @@ impl CopyMode {
             reach: MARKED_PAGES * page,
         };
         let claim: &Claim = searching.running.insert(Claim::default());
-        Some(Search::new(Job::Find(finder), claim))
+        Some(Search::new(Work::Find(finder), claim))
     }
 
     /// Matches are counted once the cursor has reached one, so that counting delays nothing.
@@ -167,27 +167,27 @@ impl CopyMode {
         if !is_due || searching.pattern.is_empty() || searching.is_jumping() {
             return None;
         }
-        let job = Job::Count {
+        let work = Work::Count {
             document: self.document.clone(),
             pattern: searching.pattern.clone(),
         };
         let claim = Claim::default();
-        let search = Search::new(job, &claim);
+        let search = Search::new(work, &claim);
         searching.counting = Counting::Running(claim);
         Some(search)
     }
 
-    pub(super) fn finish_count(&mut self, tally: Tally, ticket: &Ticket) {
-        if matches!(&self.searching.counting, Counting::Running(claim) if claim.is_for(ticket)) {
+    pub(super) fn finish_count(&mut self, tally: Tally, lease: &Lease) {
+        if matches!(&self.searching.counting, Counting::Running(claim) if claim.is_for(lease)) {
             self.searching.counting = Counting::Done(tally);
         }
     }
 
-    pub(super) fn finish_finder(&mut self, found: Finding, ticket: &Ticket) {
+    pub(super) fn finish_finder(&mut self, found: Finding, lease: &Lease) {
         if self
             .searching
             .running
-            .take_if(|claim| claim.is_for(ticket))
+            .take_if(|claim| claim.is_for(lease))
             .is_none()
         {
             return;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::errand::Errand;
-use super::job::Ticket;
+use super::chore::Chore;
+use super::work::Lease;
 use super::{CopyMode, Unit};
 use crate::term::{Position, clusters};
 
@@ -27,7 +27,7 @@ pub(super) struct Seek {
 
 /// A grapheme's place and its first character.
 #[derive(Clone, Copy)]
-struct Spot {
+struct Glyph {
     at: Position,
     character: char,
 }
@@ -40,37 +40,37 @@ impl CopyMode {
         seek.aim.backwards ^= reversed;
         seek.count = count.unwrap_or(1);
         seek.is_repeat = true;
-        self.send(Errand::Seek(seek));
+        self.send(Chore::Seek(seek));
     }
 
-    fn spots(&self, line: u64) -> Vec<Spot> {
-        let mut spots: Vec<Spot> = Vec::new();
+    fn glyphs(&self, line: u64) -> Vec<Glyph> {
+        let mut glyphs: Vec<Glyph> = Vec::new();
         let mut at = Position::start_of(line);
         for (grapheme, width) in clusters(self.document.text(line)) {
             let character: char = grapheme.chars().next().unwrap_or(' ');
-            spots.push(Spot { at, character });
+            glyphs.push(Glyph { at, character });
             at.column += width;
         }
-        spots
+        glyphs
     }
 
     /// The graphemes on one side of `from`, nearest first, as far as the edge of `lines`.
-    fn spots_beyond<'a>(
+    fn glyphs_beyond<'a>(
         &'a self,
         from: Position,
         backwards: bool,
         lines: Range<u64>,
-        ticket: &'a Ticket,
-    ) -> Box<dyn Iterator<Item = Spot> + 'a> {
-        let is_wanted = |_: &u64| ticket.is_wanted();
+        lease: &'a Lease,
+    ) -> Box<dyn Iterator<Item = Glyph> + 'a> {
+        let is_wanted = |_: &u64| lease.is_wanted();
         if backwards {
             let lines = (lines.start..=from.line).rev().take_while(is_wanted);
-            let spots = lines.flat_map(|line| self.spots(line).into_iter().rev());
-            Box::new(spots.filter(move |spot| spot.at < from))
+            let glyphs = lines.flat_map(|line| self.glyphs(line).into_iter().rev());
+            Box::new(glyphs.filter(move |glyph| glyph.at < from))
         } else {
             let lines = (from.line..lines.end).take_while(is_wanted);
-            let spots = lines.flat_map(|line| self.spots(line));
-            Box::new(spots.filter(move |spot| spot.at > from))
+            let glyphs = lines.flat_map(|line| self.glyphs(line));
+            Box::new(glyphs.filter(move |glyph| glyph.at > from))
         }
     }
 
@@ -80,51 +80,51 @@ impl CopyMode {
         line.start.line..line.end.line + 1
     }
 
-    pub(super) fn sought(&self, seek: Seek, ticket: &Ticket) -> Option<Position> {
+    pub(super) fn sought(&self, seek: Seek, lease: &Lease) -> Option<Position> {
         let from: Position = self.extent(self.cursor, Unit::Grapheme).start;
         let mut previous: Position = from;
         let mut left: usize = seek.count;
         let passes_neighbour: bool = seek.is_repeat && seek.aim.stops_short && seek.count == 1;
-        for spot in self.spots_beyond(from, seek.aim.backwards, self.own_line(), ticket) {
-            if spot.character == seek.character && !(passes_neighbour && previous == from) {
+        for glyph in self.glyphs_beyond(from, seek.aim.backwards, self.own_line(), lease) {
+            if glyph.character == seek.character && !(passes_neighbour && previous == from) {
                 left -= 1;
             }
             if left == 0 {
                 return Some(if seek.aim.stops_short {
                     previous
                 } else {
-                    spot.at
+                    glyph.at
                 });
             }
-            previous = spot.at;
+            previous = glyph.at;
         }
         None
     }
 
     /// The partner of the first bracket at or after the cursor on its line.
-    pub(super) fn other_bracket(&self, ticket: &Ticket) -> Option<Position> {
+    pub(super) fn other_bracket(&self, lease: &Lease) -> Option<Position> {
         let from: Position = self.extent(self.cursor, Unit::Grapheme).start;
         let (start, partner, backwards) = (from.line..self.own_line().end)
-            .take_while(|_| ticket.is_wanted())
-            .flat_map(|line| self.spots(line))
-            .filter(|spot| spot.at >= from)
-            .find_map(|spot| {
+            .take_while(|_| lease.is_wanted())
+            .flat_map(|line| self.glyphs(line))
+            .filter(|glyph| glyph.at >= from)
+            .find_map(|glyph| {
                 let &(open, close) = BRACKETS
                     .iter()
-                    .find(|(open, close)| [*open, *close].contains(&spot.character))?;
-                let closes: bool = spot.character == close;
-                Some((spot, if closes { open } else { close }, closes))
+                    .find(|(open, close)| [*open, *close].contains(&glyph.character))?;
+                let closes: bool = glyph.character == close;
+                Some((glyph, if closes { open } else { close }, closes))
             })?;
         let everything: Range<u64> = self.document.first()..self.document.end();
         let mut depth: usize = 1;
-        for spot in self.spots_beyond(start.at, backwards, everything, ticket) {
-            if spot.character == start.character {
+        for glyph in self.glyphs_beyond(start.at, backwards, everything, lease) {
+            if glyph.character == start.character {
                 depth += 1;
-            } else if spot.character == partner {
+            } else if glyph.character == partner {
                 depth -= 1;
             }
             if depth == 0 {
-                return Some(spot.at);
+                return Some(glyph.at);
             }
         }
         None

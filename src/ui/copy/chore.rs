@@ -1,13 +1,13 @@
 //! Keys whose cost grows with a count or with the history. They act on a snapshot, off the loop.
 
-use super::job::{Claim, Job, Search, Ticket};
 use super::seek::Seek;
 use super::targets::{self, Target};
+use super::work::{Claim, Lease, Search, Work};
 use super::{CopyMode, Outcome};
 use crate::term::Position;
 
 #[derive(Clone, Copy)]
-pub(super) enum Errand {
+pub(super) enum Chore {
     Repeat {
         motion: fn(&mut CopyMode),
         count: usize,
@@ -18,9 +18,9 @@ pub(super) enum Errand {
     FindTargets,
 }
 
-/// An errand that later keys are waiting for.
+/// A chore that later keys are waiting for.
 pub(super) struct Sent {
-    errand: Errand,
+    chore: Chore,
     /// There once it has started.
     claim: Option<Claim>,
 }
@@ -31,20 +31,20 @@ pub(super) enum Report {
     Targets(Vec<Target>),
 }
 
-impl Errand {
-    pub fn run(self, mut mode: CopyMode, ticket: &Ticket) -> Report {
+impl Chore {
+    pub fn run(self, mut mode: CopyMode, lease: &Lease) -> Report {
         match self {
             Self::Repeat { motion, count } => {
                 for _ in 0..count {
                     let before = (mode.top, mode.cursor);
                     motion(&mut mode);
-                    if (mode.top, mode.cursor) == before || !ticket.is_wanted() {
+                    if (mode.top, mode.cursor) == before || !lease.is_wanted() {
                         break;
                     }
                 }
             }
-            Self::Seek(seek) => mode.cursor = mode.sought(seek, ticket).unwrap_or(mode.cursor),
-            Self::MatchBracket => mode.cursor = mode.other_bracket(ticket).unwrap_or(mode.cursor),
+            Self::Seek(seek) => mode.cursor = mode.sought(seek, lease).unwrap_or(mode.cursor),
+            Self::MatchBracket => mode.cursor = mode.other_bracket(lease).unwrap_or(mode.cursor),
             Self::Copy => return Report::Copied(mode.selected_text().unwrap_or_default()),
             Self::FindTargets => {
                 return Report::Targets(targets::find(&mode.document, mode.shown()));
@@ -58,31 +58,28 @@ impl Errand {
 }
 
 impl CopyMode {
-    pub(super) fn send(&mut self, errand: Errand) {
-        self.sent = Some(Sent {
-            errand,
-            claim: None,
-        });
+    pub(super) fn send(&mut self, chore: Chore) {
+        self.sent = Some(Sent { chore, claim: None });
     }
 
-    pub(super) fn take_errand(&mut self) -> Option<Search> {
-        let errand: Errand = self
+    pub(super) fn take_chore(&mut self) -> Option<Search> {
+        let chore: Chore = self
             .sent
             .as_ref()
             .filter(|sent| sent.claim.is_none())?
-            .errand;
+            .chore;
         let claim = Claim::default();
-        let search = Search::new(Job::Errand(Box::new(self.snapshot()), errand), &claim);
+        let search = Search::new(Work::Chore(Box::new(self.snapshot()), chore), &claim);
         self.sent = Some(Sent {
-            errand,
+            chore,
             claim: Some(claim),
         });
         Some(search)
     }
 
-    pub(super) fn finish_errand(&mut self, report: Report, ticket: &Ticket) -> Outcome {
+    pub(super) fn finish_chore(&mut self, report: Report, lease: &Lease) -> Outcome {
         let claim: Option<&Claim> = self.sent.as_ref().and_then(|sent| sent.claim.as_ref());
-        if !claim.is_some_and(|claim| claim.is_for(ticket)) {
+        if !claim.is_some_and(|claim| claim.is_for(lease)) {
             return Outcome::Stay;
         }
         self.sent = None;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use super::errand::{Errand, Report};
+use super::chore::{Chore, Report};
 use super::finder::{Finder, Finding, Tally};
 use super::{CopyMode, Outcome};
 use crate::term::History;
@@ -12,28 +12,28 @@ use crate::term::History;
 pub(super) struct Claim(Arc<()>);
 
 /// The search's half of a `Claim`.
-pub(super) struct Ticket(Weak<()>);
+pub(super) struct Lease(Weak<()>);
 
 impl Claim {
-    pub fn ticket(&self) -> Ticket {
-        Ticket(Arc::downgrade(&self.0))
+    pub fn lease(&self) -> Lease {
+        Lease(Arc::downgrade(&self.0))
     }
 
-    pub fn is_for(&self, ticket: &Ticket) -> bool {
-        ticket.0.ptr_eq(&Arc::downgrade(&self.0))
+    pub fn is_for(&self, lease: &Lease) -> bool {
+        lease.0.ptr_eq(&Arc::downgrade(&self.0))
     }
 }
 
-impl Ticket {
+impl Lease {
     pub fn is_wanted(&self) -> bool {
         self.0.strong_count() > 0
     }
 }
 
-pub(super) enum Job {
+pub(super) enum Work {
     Find(Finder),
     Count { document: History, pattern: String },
-    Errand(Box<CopyMode>, Errand),
+    Chore(Box<CopyMode>, Chore),
 }
 
 enum Answer {
@@ -43,37 +43,37 @@ enum Answer {
 }
 
 pub struct Search {
-    job: Job,
-    ticket: Ticket,
+    work: Work,
+    lease: Lease,
 }
 
 pub struct Found {
     answer: Answer,
-    ticket: Ticket,
+    lease: Lease,
 }
 
 impl Search {
-    pub(super) fn new(job: Job, claim: &Claim) -> Self {
-        let ticket: Ticket = claim.ticket();
-        Self { job, ticket }
+    pub(super) fn new(work: Work, claim: &Claim) -> Self {
+        let lease: Lease = claim.lease();
+        Self { work, lease }
     }
 
     /// Whether later input must wait for the result. None waits for the count of matches.
     pub fn holds_input(&self) -> bool {
-        !matches!(self.job, Job::Count { .. })
+        !matches!(self.work, Work::Count { .. })
     }
 
     /// Works to the end, or until the result is no longer wanted.
     pub fn run(self) -> Found {
-        let Self { job, ticket } = self;
-        let answer: Answer = match job {
-            Job::Find(finder) => Answer::Finding(finder.run(&ticket)),
-            Job::Count { document, pattern } => {
-                Answer::Tally(Tally::count(&document, &pattern, &ticket))
+        let Self { work, lease } = self;
+        let answer: Answer = match work {
+            Work::Find(finder) => Answer::Finding(finder.run(&lease)),
+            Work::Count { document, pattern } => {
+                Answer::Tally(Tally::count(&document, &pattern, &lease))
             }
-            Job::Errand(mode, errand) => Answer::Report(errand.run(*mode, &ticket)),
+            Work::Chore(mode, chore) => Answer::Report(chore.run(*mode, &lease)),
         };
-        Found { answer, ticket }
+        Found { answer, lease }
     }
 }
 
@@ -86,19 +86,19 @@ impl Found {
 impl CopyMode {
     /// A search that should start now. Ask until there is none, after each input and each `finish_search`.
     pub fn take_search(&mut self) -> Option<Search> {
-        self.take_errand()
+        self.take_chore()
             .or_else(|| self.take_finder())
             .or_else(|| self.take_count())
     }
 
     /// Takes a search's result, unless a newer search has replaced it, and acts on the keys that waited for it.
     pub fn finish_search(&mut self, found: Found) -> Outcome {
-        let Found { answer, ticket } = found;
+        let Found { answer, lease } = found;
         let mut outcome = Outcome::Stay;
         match answer {
-            Answer::Finding(finding) => self.finish_finder(finding, &ticket),
-            Answer::Tally(tally) => self.finish_count(tally, &ticket),
-            Answer::Report(report) => outcome = self.finish_errand(report, &ticket),
+            Answer::Finding(finding) => self.finish_finder(finding, &lease),
+            Answer::Tally(tally) => self.finish_count(tally, &lease),
+            Answer::Report(report) => outcome = self.finish_chore(report, &lease),
         }
         while outcome == Outcome::Stay
             && !self.is_waiting()

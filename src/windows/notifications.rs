@@ -17,7 +17,7 @@ const REST: Duration = Duration::from_secs(30);
 
 /// The places that have caused a notification lately.
 #[derive(Default)]
-pub(super) struct Calls(Vec<(Place, Instant)>);
+pub(super) struct Notified(Vec<(Place, Instant)>);
 
 impl Windows {
     pub fn board(&self) -> &Board {
@@ -40,7 +40,7 @@ impl Windows {
 
     /// Sends a notification about `place`, unless there has just been one.
     pub fn notify(&mut self, place: Place, message: &str, now: Instant) {
-        let Calls(recent) = &mut self.calls;
+        let Notified(recent) = &mut self.notified;
         recent.retain(|(_, at)| now < *at + REST);
         if !self.all.is_empty() && recent.iter().all(|(other, _)| *other != place) {
             recent.push((place, now));
