@@ -54,6 +54,15 @@ impl Area {
         self.has_row(point.row) && (self.left..self.right()).contains(&point.column)
     }
 
+    /// The one row at `top`, in the area's columns.
+    pub fn row(self, top: u16) -> Self {
+        Self {
+            top,
+            height: 1,
+            ..self
+        }
+    }
+
     /// What a pane's area leaves for its terminal: all but the title row.
     pub fn body(self) -> Self {
         Self {

@@ -10,8 +10,8 @@ const MAX_BYTES: usize = 64 << 10;
 #[derive(Clone, Debug, Default)]
 pub struct Editor {
     /// The text on each side of the cursor.
-    pub before: String,
-    pub after: String,
+    before: String,
+    after: String,
 }
 
 impl Editor {
@@ -20,6 +20,14 @@ impl Editor {
             before: text.to_owned(),
             after: String::new(),
         }
+    }
+
+    pub fn before(&self) -> &str {
+        &self.before
+    }
+
+    pub fn after(&self) -> &str {
+        &self.after
     }
 
     pub fn text(&self) -> String {

@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use super::copy::{Found, Outcome, Search};
 use super::editor::{accepts, cancels};
 use super::prompt::{PastLine, Prompt, Purpose};
 use super::{Action, Layer, View};
@@ -83,26 +82,19 @@ impl View {
     /// A paste never acts as keys: it goes to a terminal or into a text field, or nowhere.
     pub(super) fn paste(&mut self, bytes: Vec<u8>, workspace: &Workspace) -> Option<Action> {
         let focus = self.viewpoint.focus(workspace)?;
-        match (
-            &mut self.layer,
-            self.copies
-                .get_mut(&focus)
-                .filter(|copy| copy.query.is_some()),
-        ) {
+        let copy = self.copies.get_mut(&focus);
+        let searching = copy.filter(|copy| copy.query().is_some());
+        let text = || String::from_utf8_lossy(&bytes);
+        match (&mut self.layer, searching) {
             (Layer::Prompt(prompt), _) => {
-                prompt
-                    .editor
-                    .insert(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']));
+                prompt.editor.insert(text().trim_end_matches(['\r', '\n']));
                 prompt.pasted = true;
             }
-            (Layer::Picker(picker), _) => picker.change_filter(
-                |filter| filter.insert(&String::from_utf8_lossy(&bytes)),
-                &self.board,
-            ),
-            (Layer::Help(filter), _) => filter.paste(&String::from_utf8_lossy(&bytes)),
-            (Layer::Terminal, Some(copy)) => {
-                copy.change_query(|editor| editor.insert(&String::from_utf8_lossy(&bytes)))
+            (Layer::Picker(picker), _) => {
+                picker.change_filter(|filter| filter.insert(&text()), &self.board)
             }
+            (Layer::Help(filter), _) => filter.paste(&text()),
+            (Layer::Terminal, Some(copy)) => copy.change_query(|editor| editor.insert(&text())),
             (Layer::Terminal | Layer::Repeat(_) | Layer::Prefix, _) => {
                 self.close();
                 self.leave_copy_mode(focus);
@@ -144,72 +136,6 @@ impl View {
                 Source::Typed
             },
         ))
-    }
-
-    /// A key for the terminal, or for its copy mode.
-    pub fn terminal_key(&mut self, id: TerminalId, event: KeyEvent) -> Option<Action> {
-        let Some(copy) = self.copies.get_mut(&id) else {
-            return Some(Action::Key(id, event));
-        };
-        let outcome = copy.press(event.meaning());
-        self.follow_copy_mode(id, outcome)
-    }
-
-    /// The searches that should start now. Each must come back to `finish_search`.
-    pub fn take_searches(&mut self) -> Vec<(TerminalId, Search)> {
-        let mut searches: Vec<(TerminalId, Search)> = Vec::new();
-        for (id, copy) in &mut self.copies {
-            while let Some(search) = copy.take_search() {
-                self.searches_running += usize::from(search.holds_input());
-                searches.push((*id, search));
-            }
-        }
-        searches
-    }
-
-    /// Nothing was `found` if the search failed.
-    pub fn finish_search(&mut self, id: TerminalId, found: Option<Found>) -> Option<Action> {
-        if found.as_ref().is_none_or(Found::held_input) {
-            self.searches_running = self.searches_running.saturating_sub(1);
-        }
-        let copy = self.copies.get_mut(&id)?;
-        let outcome = found.map_or(Outcome::Leave, |found| copy.finish_search(found));
-        self.follow_copy_mode(id, outcome)
-    }
-
-    /// Whether input should wait for a search, since what it means depends on where that ends.
-    pub fn awaits_search(&self) -> bool {
-        self.searches_running > 0 && self.copies.values().any(|copy| copy.query.is_none())
-    }
-
-    fn follow_copy_mode(&mut self, id: TerminalId, outcome: Outcome) -> Option<Action> {
-        self.dirty = true;
-        if !matches!(
-            outcome,
-            Outcome::Stay | Outcome::NothingToLabel { leaves: false }
-        ) {
-            self.leave_copy_mode(id);
-        }
-        match outcome {
-            Outcome::Stay | Outcome::Leave => None,
-            Outcome::CopyAndLeave(text) => Some(Action::Copy(text)),
-            Outcome::NothingToLabel { .. } => Some(Action::Mistake(
-                "this pane shows no URL, path or hash".into(),
-            )),
-        }
-    }
-
-    /// Labels what can be copied from a terminal's view. The search for that is left to `take_searches`.
-    pub fn quick_select(
-        &mut self,
-        id: TerminalId,
-        workspace: &Workspace,
-        terms: &dyn super::Terms,
-    ) {
-        let was_in_copy_mode: bool = self.copies.contains_key(&id);
-        if let Some(copy) = self.copy_mode(id, workspace, terms) {
-            copy.quick_select(was_in_copy_mode);
-        }
     }
 
     fn prompt_key(&mut self, mut prompt: Prompt, key: Key) -> Option<Action> {
@@ -288,35 +214,25 @@ impl View {
             ))),
         }
         let agent = selected?;
-        let (grant, terminals) = match key.printable()? {
-            'r' => (Grant::Read, Vec::new()),
-            'w' => (Grant::Write, Vec::new()),
-            't' => (Grant::Write, vec![self.viewpoint.focus(workspace)?]),
-            'e' => (Grant::Execute, Vec::new()),
-            'n' => return Some(Action::Run(Command::Deny { agent }, Source::Typed)),
-            'c' => {
-                let how = Closing { force: false };
-                return Some(Action::Run(
-                    Command::CloseOwned { agent, how },
-                    Source::Typed,
-                ));
-            }
-            'x' => {
-                return Some(Action::Run(
-                    Command::Revoke { agent, grant: None },
-                    Source::Typed,
-                ));
-            }
+        let grant = |grant: Grant, terminals: Vec<TerminalId>| Command::Grant {
+            agent: agent.clone(),
+            grant,
+            terminals,
+        };
+        let command = match key.printable()? {
+            'r' => grant(Grant::Read, Vec::new()),
+            'w' => grant(Grant::Write, Vec::new()),
+            't' => grant(Grant::Write, vec![self.viewpoint.focus(workspace)?]),
+            'e' => grant(Grant::Execute, Vec::new()),
+            'n' => Command::Deny { agent },
+            'c' => Command::CloseOwned {
+                agent,
+                how: Closing { force: false },
+            },
+            'x' => Command::Revoke { agent, grant: None },
             _ => return None,
         };
-        Some(Action::Run(
-            Command::Grant {
-                agent,
-                grant,
-                terminals,
-            },
-            Source::Typed,
-        ))
+        Some(Action::Run(command, Source::Typed))
     }
 }
 

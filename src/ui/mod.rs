@@ -3,6 +3,7 @@
 mod board;
 pub mod clock;
 pub mod copy;
+mod copying;
 mod decode;
 mod draw;
 mod editor;
@@ -347,24 +348,6 @@ impl View {
     /// Whether a panel is open that shows what agents do.
     pub fn shows_agents(&self) -> bool {
         matches!(self.layer, Layer::Agents(_))
-    }
-
-    /// The terminal's copy mode, which this enters if need be.
-    pub fn copy_mode(
-        &mut self,
-        id: TerminalId,
-        workspace: &Workspace,
-        terms: &dyn Terms,
-    ) -> Option<&mut CopyMode> {
-        let area = self.viewpoint.arrangement(workspace).area_of(id)?;
-        let term = terms.term(id)?;
-        self.dirty = true;
-        let copy = self.copies.entry(id);
-        Some(copy.or_insert_with(|| CopyMode::new(term, area.body().size())))
-    }
-
-    pub fn leave_copy_mode(&mut self, id: TerminalId) {
-        self.dirty |= self.copies.remove(&id).is_some();
     }
 
     /// The terminal that a key would go to now.

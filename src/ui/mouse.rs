@@ -34,8 +34,15 @@ struct Selecting {
 #[derive(Default)]
 pub(super) struct Pointer {
     grab: Option<Grab>,
-    /// The last press, and how many came there in a row.
-    clicks: Option<(Point, Instant, usize)>,
+    clicks: Option<Clicks>,
+}
+
+/// Presses that came in quick succession at one place.
+#[derive(Clone, Copy)]
+struct Clicks {
+    at: Point,
+    last: Instant,
+    count: usize,
 }
 
 impl View {
@@ -67,10 +74,8 @@ impl View {
             picker.step(wheel.signum(), &self.board);
         }
         if !matches!(self.layer, Layer::Terminal | Layer::Repeat(_)) {
-            (self.scroll, self.dirty) = (
-                self.scroll.saturating_add_signed(wheel),
-                self.dirty || wheel != 0,
-            );
+            self.scroll = self.scroll.saturating_add_signed(wheel);
+            self.dirty |= wheel != 0;
             if gesture != Gesture::Press {
                 return Vec::new();
             }
@@ -80,10 +85,8 @@ impl View {
         if scene.is_on_sidebar(event.at) {
             return Vec::new();
         }
-        let (arrangement, pressed) = (
-            self.viewpoint.arrangement(workspace),
-            gesture == Gesture::Press,
-        );
+        let arrangement = self.viewpoint.arrangement(workspace);
+        let pressed = gesture == Gesture::Press;
         let mut actions = Vec::new();
         if pressed && self.uses_mouse {
             let has_popup = self
@@ -143,9 +146,8 @@ impl View {
 
     fn wheel(&mut self, id: TerminalId, rows: isize, workspace: &Workspace, terms: &dyn Terms) {
         let entering = !self.copies.contains_key(&id);
-        if let Some(copy) = (rows < 0 || !entering)
-            .then(|| self.copy_mode(id, workspace, terms))
-            .flatten()
+        if (rows < 0 || !entering)
+            && let Some(copy) = self.copy_mode(id, workspace, terms)
         {
             copy.by_wheel |= entering;
             copy.scroll(rows);
@@ -167,14 +169,17 @@ impl View {
         let earlier = self
             .pointer
             .clicks
-            .filter(|&(point, time, _)| point == at && now - time < MULTIPLE_CLICK);
-        let count = earlier.map_or(1, |(.., count)| count % 3 + 1);
-        self.pointer.clicks = Some((at, now, count));
+            .filter(|clicks| clicks.at == at && now - clicks.last < MULTIPLE_CLICK);
+        let count = earlier.map_or(1, |clicks| clicks.count % 3 + 1);
+        self.pointer.clicks = Some(Clicks {
+            at,
+            last: now,
+            count,
+        });
         let (from, was_in_copy_mode) = (body.local(at), self.copies.contains_key(&id));
         let unit = [None, Some(Unit::Word), Some(Unit::Line)][count - 1];
-        if let Some(copy) = (was_in_copy_mode || unit.is_some())
-            .then(|| self.copy_mode(id, workspace, terms))
-            .flatten()
+        if (was_in_copy_mode || unit.is_some())
+            && let Some(copy) = self.copy_mode(id, workspace, terms)
         {
             copy.point_at(from);
             copy.select(unit);
@@ -230,7 +235,10 @@ impl View {
             copy.scroll(if event.at.row < body.top { -1 } else { 1 });
         }
         copy.point_at(body.local(event.at));
-        let text = event.released.then(|| copy.selected_text())??;
+        if !event.released {
+            return None;
+        }
+        let text = copy.selected_text()?;
         if !selecting.was_in_copy_mode {
             self.leave_copy_mode(id);
         }

@@ -24,6 +24,12 @@ pub struct Wanted {
     pub kitty: u8,
 }
 
+struct PlacedCursor {
+    at: Point,
+    is_visible: bool,
+    shape: u8,
+}
+
 pub struct Painter {
     depth: Depth,
     size: Size,
@@ -191,31 +197,16 @@ impl Painter {
     }
 
     fn place_cursor(&mut self, scene: &Scene, terms: &dyn Terms, out: &mut Vec<u8>) {
-        let cursor = match scene.cursor {
-            Cursor::Hidden => None,
-            Cursor::At(point) => Some((point, true, 0)),
-            Cursor::Of(id, area) => terms.term(id).map(|term| {
-                let Point { row, column } = term.cursor();
-                let point = Point {
-                    row: area.top + row - hidden_rows(term, area).min(row),
-                    column: area.left + column,
-                };
-                (
-                    point,
-                    term.is_cursor_visible() && area.contains(point),
-                    term.modes().cursor_shape,
-                )
-            }),
+        let is_inside = |at: Point| at.row < self.size.rows && at.column < self.size.columns;
+        let Some(cursor) = cursor_of(scene, terms).filter(|cursor| is_inside(cursor.at)) else {
+            return self.show_cursor(false, out);
         };
-        let cursor = cursor
-            .filter(|(point, ..)| point.row < self.size.rows && point.column < self.size.columns);
-        if let Some((point, _, shape)) = cursor {
-            self.go(point, out);
-            if std::mem::replace(&mut self.cursor_shape, shape) != shape {
-                let _ = write!(out, "\x1b[{shape} q");
-            }
+        self.go(cursor.at, out);
+        if self.cursor_shape != cursor.shape {
+            self.cursor_shape = cursor.shape;
+            let _ = write!(out, "\x1b[{} q", cursor.shape);
         }
-        self.show_cursor(cursor.is_some_and(|cursor| cursor.1), out);
+        self.show_cursor(cursor.is_visible, out);
     }
 
     fn color_cursor(&mut self, scene: &Scene, terms: &dyn Terms, out: &mut Vec<u8>) {
@@ -252,26 +243,48 @@ impl Painter {
     }
 }
 
+fn cursor_of(scene: &Scene, terms: &dyn Terms) -> Option<PlacedCursor> {
+    match scene.cursor {
+        Cursor::Hidden => None,
+        Cursor::At(at) => Some(PlacedCursor {
+            at,
+            is_visible: true,
+            shape: 0,
+        }),
+        Cursor::Of(id, area) => {
+            let term = terms.term(id)?;
+            let Point { row, column } = term.cursor();
+            let at = Point {
+                row: area.top + row - hidden_rows(term, area).min(row),
+                column: area.left + column,
+            };
+            Some(PlacedCursor {
+                at,
+                is_visible: term.is_cursor_visible() && area.contains(at),
+                shape: term.modes().cursor_shape,
+            })
+        }
+    }
+}
+
 fn link(scene: &Scene, terms: &dyn Terms, number: u32) -> Option<String> {
-    let live = scene
-        .tiles
-        .iter()
-        .chain(&scene.overlays)
-        .filter_map(|tile| {
-            if let Content::Terminal(id, _) = tile.content {
-                Some(id)
-            } else {
-                None
-            }
-        });
-    live.chain(scene.targets.iter().map(|target| target.1))
+    let tiles = scene.tiles.iter().chain(&scene.overlays);
+    let live = tiles.filter_map(|tile| match tile.content {
+        Content::Terminal(id, _) => Some(id),
+        Content::Rows(_) => None,
+    });
+    let titled = scene.targets.iter().map(|(_, id)| *id);
+    live.chain(titled)
         .find_map(|id| Some(terms.term(id)?.link(number)?.to_owned()))
 }
 
 /// Whether every window gives this character the width that keyward does.
 fn is_certain(c: char) -> bool {
-    matches!(c, ' '..='\u{ac}' | '\u{ae}'..='\u{2ff}' | '\u{391}'..='\u{482}' | '\u{2010}'..='\u{2027}' | '\u{2500}'..='\u{25fc}'
-        | '\u{3041}'..='\u{3096}' | '\u{30a0}'..='\u{30ff}' | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}')
+    matches!(c,
+        ' '..='\u{ac}' | '\u{ae}'..='\u{2ff}' | '\u{391}'..='\u{482}' | '\u{2010}'..='\u{2027}'
+        | '\u{2500}'..='\u{25fc}' | '\u{3041}'..='\u{3096}' | '\u{30a0}'..='\u{30ff}'
+        | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}'
+    )
 }
 
 /// Writes text, and after each grapheme that windows measure differently moves the cursor to where
@@ -299,7 +312,7 @@ fn write_pinned(text: &str, mut column: usize, columns: usize, out: &mut Vec<u8>
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
+    use proptest::test_runner::{Config, RngSeed, TestRunner};
 
     use super::*;
     use crate::geometry::Area;
@@ -367,29 +380,39 @@ mod tests {
         ]
     }
 
-    proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
-
-        #[test]
-        fn a_window_that_is_sent_each_frame_shows_the_panes(
-            frames in prop::collection::vec((0..2usize, prop::collection::vec(output(), 1..6)), 1..20),
-        ) {
-            let (scene, mut painter) = (scene(), Painter::new(Depth::True));
-            let mut panes = Panes(IDS.map(|_| Term::new(PANE, 0)));
-            let mut window = Term::new(WINDOW, 0);
-            window.feed("\x1b[?7l");
-            for (pane, pieces) in frames {
-                panes.0[pane].feed(&pieces.concat());
-                let (damage, mut frame) = (panes.0[pane].take_damage(), Vec::new());
-                painter.paint(&scene, damage, &panes, &mut frame);
-                window.feed(str::from_utf8(&frame).unwrap());
-                for row in 0..PANE.rows.into() {
-                    let both = [visible(&panes.0[0], row), visible(&panes.0[1], row)];
-                    prop_assert_eq!(visible(&window, row), both.concat(), "row {}", row);
-                }
-                let cursor = |term: &Term| (term.cursor(), term.is_cursor_visible(), term.cursor_color());
-                prop_assert_eq!(cursor(&window), cursor(&panes.0[0]));
+    /// Each frame has the index of a pane, and its output.
+    fn play(frames: Vec<(usize, Vec<String>)>) {
+        let (scene, mut painter) = (scene(), Painter::new(Depth::True));
+        let mut panes = Panes(IDS.map(|_| Term::new(PANE, 0)));
+        let mut window = Term::new(WINDOW, 0);
+        window.feed("\x1b[?7l");
+        for (pane, pieces) in frames {
+            panes.0[pane].feed(&pieces.concat());
+            let (damage, mut frame) = (panes.0[pane].take_damage(), Vec::new());
+            painter.paint(&scene, damage, &panes, &mut frame);
+            window.feed(str::from_utf8(&frame).unwrap());
+            for row in 0..PANE.rows.into() {
+                let both = [visible(&panes.0[0], row), visible(&panes.0[1], row)];
+                assert_eq!(visible(&window, row), both.concat(), "row {row}");
             }
+            let cursor =
+                |term: &Term| (term.cursor(), term.is_cursor_visible(), term.cursor_color());
+            assert_eq!(cursor(&window), cursor(&panes.0[0]));
         }
+    }
+
+    #[test]
+    fn a_window_that_is_sent_each_frame_shows_the_panes() {
+        let config = Config {
+            rng_seed: RngSeed::Fixed(3),
+            failure_persistence: None,
+            ..Config::default()
+        };
+        let frame = (0..2usize, prop::collection::vec(output(), 1..6));
+        let result = TestRunner::new(config).run(&prop::collection::vec(frame, 1..20), |frames| {
+            play(frames);
+            Ok(())
+        });
+        result.unwrap();
     }
 }

@@ -74,7 +74,7 @@ impl Prompt {
     }
 
     fn complete(&mut self, agents: &[Grantee]) {
-        let line = self.editor.before.clone();
+        let line = self.editor.before().to_owned();
         let (earlier, word) = line.rsplit_once(' ').unwrap_or(("", &line));
         let earlier: Vec<&str> = earlier
             .split_whitespace()

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
 
+use super::Direction;
 use super::work::Lease;
 use crate::term::{History, Position, cells_of};
 
@@ -15,7 +16,7 @@ pub(super) struct Jump {
     pub from: Position,
     /// The top of the view that it starts from.
     pub top: Position,
-    pub backwards: bool,
+    pub direction: Direction,
     /// 1 is the nearest match, 2 the one after it.
     pub count: usize,
 }
@@ -123,7 +124,7 @@ impl Finder {
         let first = self.document.first();
         let count = self.document.end() - first;
         for distance in (0..=count).take_while(|_| lease.is_wanted()) {
-            let ahead = if jump.backwards {
+            let ahead = if jump.direction == Direction::Backward {
                 count - distance
             } else {
                 distance
@@ -134,7 +135,7 @@ impl Finder {
                 line,
                 column: columns.start,
             });
-            let nearest = if jump.backwards {
+            let nearest = if jump.direction == Direction::Backward {
                 starts.rfind(|start| distance > 0 || *start < jump.from)
             } else {
                 starts.find(|start| distance > 0 || *start > jump.from)

@@ -1,9 +1,13 @@
 //! The keys of copy mode, declared once with their help.
 
+use std::convert::identity;
+
+use super::Direction::{Backward, Forward};
 use super::chore::Chore;
 use super::motion::Breaks::{AtBlanks, AtPunctuation};
+use super::motion::Edge;
 use super::seek::{Aim, Seek};
-use super::{CopyMode, Unit};
+use super::{CopyMode, Direction, Unit};
 use crate::keys::Key;
 use crate::ui::editor;
 
@@ -28,10 +32,7 @@ pub enum Effect {
     /// It is done once, and has its own use for the count, or none.
     Once(fn(&mut CopyMode, Option<usize>)),
     /// The next key is the character to go to.
-    Find {
-        backwards: bool,
-        stops_short: bool,
-    },
+    Find(Aim),
     Select(Unit),
     Yank,
     /// Drops the selection, or leaves if there is none.
@@ -55,12 +56,7 @@ impl Partial {
             .count
             .map(|count| count.to_string())
             .unwrap_or_default();
-        keys.extend(self.aim.map(|aim| match (aim.stops_short, aim.backwards) {
-            (false, false) => 'f',
-            (false, true) => 'F',
-            (true, false) => 't',
-            (true, true) => 'T',
-        }));
+        keys.extend(self.aim.map(Aim::letter));
         (!keys.is_empty()).then_some(keys)
     }
 }
@@ -74,12 +70,12 @@ pub const KEYS: &[(&str, &str, Effect)] = &[
     (
         "w",
         "Next word",
-        Travel(|mode| mode.next_word(false, AtPunctuation)),
+        Travel(|mode| mode.next_word(Edge::Start, AtPunctuation)),
     ),
     (
         "e",
         "End of the word",
-        Travel(|mode| mode.next_word(true, AtPunctuation)),
+        Travel(|mode| mode.next_word(Edge::End, AtPunctuation)),
     ),
     (
         "b",
@@ -89,54 +85,38 @@ pub const KEYS: &[(&str, &str, Effect)] = &[
     (
         "E",
         "End of the word, up to a blank",
-        Travel(|mode| mode.next_word(true, AtBlanks)),
+        Travel(|mode| mode.next_word(Edge::End, AtBlanks)),
     ),
     (
         "B",
         "Previous word, back to a blank",
         Travel(|mode| mode.previous_word(AtBlanks)),
     ),
-    (
-        "f",
-        "To the character typed next",
-        Find {
-            backwards: false,
-            stops_short: false,
-        },
-    ),
+    ("f", "To the character typed next", Find(Aim::onto(Forward))),
     (
         "F",
         "Back to the character typed next",
-        Find {
-            backwards: true,
-            stops_short: false,
-        },
+        Find(Aim::onto(Backward)),
     ),
     (
         "t",
         "To just before the character typed next",
-        Find {
-            backwards: false,
-            stops_short: true,
-        },
+        Find(Aim::short_of(Forward)),
     ),
     (
         "T",
         "Back to just after the character typed next",
-        Find {
-            backwards: true,
-            stops_short: true,
-        },
+        Find(Aim::short_of(Backward)),
     ),
     (
         ";",
         "To that character again",
-        Once(|mode, count| mode.seek_again(false, count)),
+        Once(|mode, count| mode.seek_again(identity, count)),
     ),
     (
         ",",
         "To that character, the other way",
-        Once(|mode, count| mode.seek_again(true, count)),
+        Once(|mode, count| mode.seek_again(Direction::reversed, count)),
     ),
     (
         "%",
@@ -198,42 +178,42 @@ pub const KEYS: &[(&str, &str, Effect)] = &[
     (
         "[ {",
         "Previous prompt",
-        Move(|mode| mode.jump_to_prompt(true)),
+        Move(|mode| mode.jump_to_prompt(Backward)),
     ),
     (
         "] }",
         "Next prompt",
-        Move(|mode| mode.jump_to_prompt(false)),
+        Move(|mode| mode.jump_to_prompt(Forward)),
     ),
     (
         "? ctrl-r",
         "Search up",
-        Once(|mode, count| mode.begin_search(true, count)),
+        Once(|mode, count| mode.begin_search(Backward, count)),
     ),
     (
         "/ ctrl-s",
         "Search down",
-        Once(|mode, count| mode.begin_search(false, count)),
+        Once(|mode, count| mode.begin_search(Forward, count)),
     ),
     (
         "#",
         "Search up for this word",
-        Once(|mode, count| mode.search_for_word(true, count)),
+        Once(|mode, count| mode.search_for_word(Backward, count)),
     ),
     (
         "*",
         "Search down for this word",
-        Once(|mode, count| mode.search_for_word(false, count)),
+        Once(|mode, count| mode.search_for_word(Forward, count)),
     ),
     (
         "n",
         "Next match",
-        Once(|mode, count| mode.search_again(false, count)),
+        Once(|mode, count| mode.search_again(identity, count)),
     ),
     (
         "N",
         "Previous match",
-        Once(|mode, count| mode.search_again(true, count)),
+        Once(|mode, count| mode.search_again(Direction::reversed, count)),
     ),
     ("v space ctrl-space", "Select", Select(Unit::Grapheme)),
     (
@@ -322,15 +302,11 @@ impl CopyMode {
                 self.send(Chore::Repeat { motion, count });
             }
             Once(action) => action(self, count),
-            Find {
-                backwards,
-                stops_short,
-            } => {
-                let aim = Some(Aim {
-                    backwards,
-                    stops_short,
-                });
-                self.partial = Partial { count, aim };
+            Find(aim) => {
+                self.partial = Partial {
+                    count,
+                    aim: Some(aim),
+                }
             }
             Select(unit) => self.select(Some(unit)),
             Yank => return self.yank(),
@@ -344,7 +320,7 @@ impl CopyMode {
 
     fn select_or_pass_words(&mut self, count: Option<usize>) {
         if self.has_selection() || count.is_some() {
-            self.apply(Travel(|mode| mode.next_word(false, AtBlanks)), count);
+            self.apply(Travel(|mode| mode.next_word(Edge::Start, AtBlanks)), count);
         } else {
             self.select(Some(Unit::Word));
         }

@@ -31,6 +31,23 @@ pub enum Unit {
     Rectangle,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Direction {
+    /// Towards the oldest line.
+    #[default]
+    Backward,
+    Forward,
+}
+
+impl Direction {
+    fn reversed(self) -> Self {
+        match self {
+            Self::Backward => Self::Forward,
+            Self::Forward => Self::Backward,
+        }
+    }
+}
+
 pub struct CopyMode {
     document: History,
     colors: DefaultColors,
@@ -51,7 +68,7 @@ pub struct CopyMode {
     later_keys: VecDeque<Key>,
     labels: Option<labels::Labels>,
     searching: search::Searching,
-    pub query: Option<Query>,
+    query: Option<Query>,
     /// It was entered with the wheel, and scrolling back down leaves it.
     pub by_wheel: bool,
 }
@@ -126,26 +143,20 @@ impl CopyMode {
     }
 
     /// The rows of a logical line at this width, each with its start.
-    fn rows_of(&self, line: u64) -> impl Iterator<Item = (Position, Line)> + use<> {
-        self.document
-            .line(line)
-            .wrap(self.size.columns.into())
-            .into_iter()
-            .scan(0, move |column, row| {
-                *column += row.width();
-                Some((
-                    Position {
-                        line,
-                        column: *column - row.width(),
-                    },
-                    row,
-                ))
-            })
+    fn rows_of(&self, line: u64) -> std::vec::IntoIter<(Position, Line)> {
+        let mut start = Position::start_of(line);
+        let mut rows = Vec::new();
+        for row in self.document.line(line).wrap(self.size.columns.into()) {
+            let width = row.width();
+            rows.push((start, row));
+            start.column += width;
+        }
+        rows.into_iter()
     }
 
     fn row_start(&self, at: Position) -> Position {
         self.rows_of(at.line)
-            .map(|row| row.0)
+            .map(|(start, _)| start)
             .take_while(|start| *start <= at)
             .last()
             .unwrap_or(at)
@@ -154,7 +165,7 @@ impl CopyMode {
     fn rows_from(&self, from: Position) -> impl Iterator<Item = (Position, Line)> {
         (from.line..self.document.end())
             .flat_map(|line| self.rows_of(line))
-            .skip_while(move |row| row.0 < from)
+            .skip_while(move |(start, _)| *start < from)
     }
 
     /// The start of the row that is `count` rows below the one starting at `from`, or as near as there is.
@@ -164,16 +175,10 @@ impl CopyMode {
                 .rows_from(from)
                 .take(count.unsigned_abs() + 1)
                 .last()
-                .map_or(from, |row| row.0);
+                .map_or(from, |(start, _)| start);
         }
         let lines = (self.document.first()..=from.line).rev();
-        let above = lines.flat_map(|line| {
-            self.rows_of(line)
-                .map(|row| row.0)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .rev()
-        });
+        let above = lines.flat_map(|line| self.rows_of(line).rev().map(|(start, _)| start));
         above
             .filter(|start| *start < from)
             .take(count.unsigned_abs())
@@ -197,11 +202,11 @@ impl CopyMode {
             line: self.document.end() - 1,
             column: usize::MAX,
         });
-        self.top = self.step(self.top, count).min(
-            self.live_top
-                .max(self.step(last, 1 - self.page()))
-                .max(self.top),
-        );
+        let lowest = self
+            .step(last, 1 - self.page())
+            .max(self.live_top)
+            .max(self.top);
+        self.top = self.step(self.top, count).min(lowest);
         let row = self.row_start(self.cursor);
         let shown = row.clamp(self.top, self.step(self.top, self.page() - 1));
         self.cursor = Position {
@@ -300,23 +305,12 @@ impl CopyMode {
                     row.restyle(columns, |_| found);
                 }
             }
-            if let Some(Range {
-                start: from,
-                end: to,
-            }) = selection
-                .clone()
-                .filter(|s| (s.start.line..=s.end.line).contains(&start.line))
+            if let Some(selection) = &selection
+                && (selection.start.line..=selection.end.line).contains(&start.line)
             {
-                let from = if from.line == start.line {
-                    in_row(from.column)
-                } else {
-                    0
-                };
-                let to = if to.line == start.line {
-                    in_row(to.column)
-                } else {
-                    usize::MAX
-                };
+                let edge = |at: Position| (at.line == start.line).then(|| in_row(at.column));
+                let from = edge(selection.start).unwrap_or(0);
+                let to = edge(selection.end).unwrap_or(usize::MAX);
                 row.pad(1, Style::PLAIN);
                 row.restyle(from..to, invert);
             }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{CopyMode, Unit};
+use super::{CopyMode, Direction, Unit};
 use crate::term::{Position, clusters, columns_of};
 
 /// Where one word ends and the next begins.
@@ -12,19 +12,34 @@ pub(super) enum Breaks {
     AtBlanks,
 }
 
-/// Graphemes of one class make a word. Paths and addresses count as one.
-fn class(grapheme: &str, breaks: Breaks) -> u8 {
+/// Which end of a word a motion goes to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Edge {
+    Start,
+    End,
+}
+
+/// Graphemes of one class make a word.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Class {
+    Blank,
+    Word,
+    Punctuation,
+}
+
+/// Paths and addresses count as one word.
+fn class(grapheme: &str, breaks: Breaks) -> Class {
     match grapheme.chars().next() {
-        Some(' ') | None => 0,
-        _ if breaks == Breaks::AtBlanks => 1,
-        Some(c) if c.is_alphanumeric() || "_-./~@:%+#?&=".contains(c) => 1,
-        _ => 2,
+        Some(' ') | None => Class::Blank,
+        _ if breaks == Breaks::AtBlanks => Class::Word,
+        Some(c) if c.is_alphanumeric() || "_-./~@:%+#?&=".contains(c) => Class::Word,
+        _ => Class::Punctuation,
     }
 }
 
 impl CopyMode {
     /// The columns and class of each grapheme in a line.
-    fn graphemes(&self, line: u64, breaks: Breaks) -> Vec<(Range<usize>, u8)> {
+    fn graphemes(&self, line: u64, breaks: Breaks) -> Vec<(Range<usize>, Class)> {
         let mut graphemes = Vec::new();
         let mut column = 0;
         for (grapheme, width) in clusters(self.document.text(line)) {
@@ -36,20 +51,16 @@ impl CopyMode {
 
     fn words(&self, line: u64, breaks: Breaks) -> Vec<Range<Position>> {
         let graphemes = self.graphemes(line, breaks);
-        let words = graphemes
-            .chunk_by(|a, b| a.1 == b.1)
-            .filter(|word| word[0].1 != 0);
+        let at = |column: usize| Position { line, column };
+        let mut words = Vec::new();
+        for run in graphemes.chunk_by(|(_, one), (_, next)| one == next) {
+            let (first, class) = &run[0];
+            let (last, _) = &run[run.len() - 1];
+            if *class != Class::Blank {
+                words.push(at(first.start)..at(last.end));
+            }
+        }
         words
-            .map(|word| {
-                Position {
-                    line,
-                    column: word[0].0.start,
-                }..Position {
-                    line,
-                    column: word[word.len() - 1].0.end,
-                }
-            })
-            .collect()
     }
 
     /// The grapheme, word or whole line at a place.
@@ -195,7 +206,8 @@ impl CopyMode {
                 .is_some_and(|(last, _)| class(last, breaks) == class(rest, breaks))
     }
 
-    pub(super) fn next_word(&mut self, to_end: bool, breaks: Breaks) {
+    pub(super) fn next_word(&mut self, to: Edge, breaks: Breaks) {
+        let to_end = to == Edge::End;
         for line in self.cursor.line..self.document.end() {
             for word in self.words(line, breaks) {
                 let edge: Position = if to_end { word.end } else { word.start };
@@ -222,13 +234,12 @@ impl CopyMode {
         }
     }
 
-    pub(super) fn jump_to_prompt(&mut self, backwards: bool) {
+    pub(super) fn jump_to_prompt(&mut self, direction: Direction) {
         let mut prompts = self.prompts.iter().copied();
         let line = self.cursor.line;
-        let found = if backwards {
-            prompts.rfind(|start| start.line < line)
-        } else {
-            prompts.find(|start| start.line > line)
+        let found = match direction {
+            Direction::Backward => prompts.rfind(|start| start.line < line),
+            Direction::Forward => prompts.find(|start| start.line > line),
         };
         if let Some(start) = found {
             (self.cursor, self.top) = (start, self.row_start(start).min(self.live_top));

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::finder::{Finder, Finding, Jump, Matches, Tally};
 use super::work::{Claim, Lease, Search, Work};
-use super::{CopyMode, Unit};
+use super::{CopyMode, Direction, Unit};
 use crate::keys::Key;
 use crate::term::Position;
 use crate::ui::editor::{self, Editor};
@@ -24,7 +24,7 @@ pub struct Query {
 #[derive(Default)]
 pub(super) struct Searching {
     pattern: String,
-    downwards: bool,
+    direction: Direction,
     /// The move that waits for a search.
     jump: Option<Jump>,
     /// The search that is running. Dropping this stops it.
@@ -59,29 +59,32 @@ impl Searching {
 }
 
 impl CopyMode {
-    pub(super) fn begin_search(&mut self, backwards: bool, count: Option<usize>) {
-        self.searching.downwards = !backwards;
+    pub(super) fn begin_search(&mut self, direction: Direction, count: Option<usize>) {
+        self.searching.direction = direction;
         self.query = Some(Query {
             editor: Editor::default(),
             found: true,
-            origin: self.jump_from_here(backwards, count),
+            origin: self.jump_from_here(direction, count),
         });
     }
 
-    fn jump_from_here(&self, backwards: bool, count: Option<usize>) -> Jump {
+    fn jump_from_here(&self, direction: Direction, count: Option<usize>) -> Jump {
         Jump {
             from: self.cursor,
             top: self.top,
-            backwards,
+            direction,
             count: count.unwrap_or(1),
         }
     }
 
+    pub fn query(&self) -> Option<&Query> {
+        self.query.as_ref()
+    }
+
     pub fn search_label(&self) -> &'static str {
-        if self.searching.downwards {
-            "search down: "
-        } else {
-            "search up: "
+        match self.searching.direction {
+            Direction::Forward => "search down: ",
+            Direction::Backward => "search up: ",
         }
     }
 
@@ -111,13 +114,13 @@ impl CopyMode {
         self.ask_for(origin);
     }
 
-    /// Goes to the next match in the direction of the search, or in the other.
-    pub(super) fn search_again(&mut self, reversed: bool, count: Option<usize>) {
-        self.ask_for(self.jump_from_here(self.searching.downwards == reversed, count));
+    /// Goes to the next match in the direction that `turn` gives from the search's.
+    pub(super) fn search_again(&mut self, turn: fn(Direction) -> Direction, count: Option<usize>) {
+        self.ask_for(self.jump_from_here(turn(self.searching.direction), count));
     }
 
     /// Searches for the word under the cursor.
-    pub(super) fn search_for_word(&mut self, backwards: bool, count: Option<usize>) {
+    pub(super) fn search_for_word(&mut self, direction: Direction, count: Option<usize>) {
         let place: Range<Position> = self.extent(self.cursor, Unit::Word);
         let word: String = self.document.copy(place.start, place.end);
         if word.trim().is_empty() {
@@ -128,9 +131,9 @@ impl CopyMode {
         let after: &str = edge(word.ends_with(char::is_alphanumeric));
         self.searching
             .set_pattern(format!("{before}{}{after}", regex::escape(&word)));
-        self.searching.downwards = !backwards;
+        self.searching.direction = direction;
         self.cursor = place.start;
-        self.search_again(false, count);
+        self.search_again(std::convert::identity, count);
     }
 
     fn ask_for(&mut self, jump: Jump) {
@@ -253,6 +256,8 @@ impl CopyMode {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::geometry::Size;
+    use crate::term::Term;
     use crate::ui::copy::Outcome;
 
     fn search_here(mode: &mut CopyMode) {
@@ -260,8 +265,6 @@ mod tests {
             mode.finish_search(search.run());
         }
     }
-    use crate::geometry::Size;
-    use crate::term::Term;
 
     fn pressing(keys: &str) -> CopyMode {
         let size = Size::new(20, 4);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::chore::Chore;
 use super::work::Lease;
-use super::{CopyMode, Unit};
+use super::{CopyMode, Direction, Unit};
 use crate::term::{Position, clusters};
 
 const BRACKETS: [(char, char); 3] = [('(', ')'), ('[', ']'), ('{', '}')];
@@ -12,8 +12,32 @@ const BRACKETS: [(char, char); 3] = [('(', ')'), ('[', ']'), ('{', '}')];
 /// Which of `f`, `F`, `t` and `T` it is.
 #[derive(Clone, Copy)]
 pub struct Aim {
-    pub(super) backwards: bool,
-    pub(super) stops_short: bool,
+    direction: Direction,
+    stops_short: bool,
+}
+
+impl Aim {
+    pub(super) const fn onto(direction: Direction) -> Self {
+        Self {
+            direction,
+            stops_short: false,
+        }
+    }
+
+    pub(super) const fn short_of(direction: Direction) -> Self {
+        Self {
+            direction,
+            stops_short: true,
+        }
+    }
+
+    pub(super) fn letter(self) -> char {
+        let letter = if self.stops_short { 't' } else { 'f' };
+        match self.direction {
+            Direction::Forward => letter,
+            Direction::Backward => letter.to_ascii_uppercase(),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -33,11 +57,12 @@ struct Glyph {
 }
 
 impl CopyMode {
-    pub(super) fn seek_again(&mut self, reversed: bool, count: Option<usize>) {
+    /// `turn` gives its direction from that of the last.
+    pub(super) fn seek_again(&mut self, turn: fn(Direction) -> Direction, count: Option<usize>) {
         let Some(mut seek) = self.last_seek else {
             return;
         };
-        seek.aim.backwards ^= reversed;
+        seek.aim.direction = turn(seek.aim.direction);
         seek.count = count.unwrap_or(1);
         seek.is_repeat = true;
         self.send(Chore::Seek(seek));
@@ -58,12 +83,12 @@ impl CopyMode {
     fn glyphs_beyond<'a>(
         &'a self,
         from: Position,
-        backwards: bool,
+        direction: Direction,
         lines: Range<u64>,
         lease: &'a Lease,
     ) -> Box<dyn Iterator<Item = Glyph> + 'a> {
         let is_wanted = |_: &u64| lease.is_wanted();
-        if backwards {
+        if direction == Direction::Backward {
             let lines = (lines.start..=from.line).rev().take_while(is_wanted);
             let glyphs = lines.flat_map(|line| self.glyphs(line).into_iter().rev());
             Box::new(glyphs.filter(move |glyph| glyph.at < from))
@@ -85,7 +110,7 @@ impl CopyMode {
         let mut previous: Position = from;
         let mut left: usize = seek.count;
         let passes_neighbour: bool = seek.is_repeat && seek.aim.stops_short && seek.count == 1;
-        for glyph in self.glyphs_beyond(from, seek.aim.backwards, self.own_line(), lease) {
+        for glyph in self.glyphs_beyond(from, seek.aim.direction, self.own_line(), lease) {
             if glyph.character == seek.character && !(passes_neighbour && previous == from) {
                 left -= 1;
             }
@@ -104,20 +129,14 @@ impl CopyMode {
     /// The partner of the first bracket at or after the cursor on its line.
     pub(super) fn other_bracket(&self, lease: &Lease) -> Option<Position> {
         let from: Position = self.extent(self.cursor, Unit::Grapheme).start;
-        let (start, partner, backwards) = (from.line..self.own_line().end)
+        let (start, (partner, direction)) = (from.line..self.own_line().end)
             .take_while(|_| lease.is_wanted())
             .flat_map(|line| self.glyphs(line))
             .filter(|glyph| glyph.at >= from)
-            .find_map(|glyph| {
-                let &(open, close) = BRACKETS
-                    .iter()
-                    .find(|(open, close)| [*open, *close].contains(&glyph.character))?;
-                let closes: bool = glyph.character == close;
-                Some((glyph, if closes { open } else { close }, closes))
-            })?;
+            .find_map(|glyph| Some((glyph, partner_of(glyph.character)?)))?;
         let everything: Range<u64> = self.document.first()..self.document.end();
         let mut depth: usize = 1;
-        for glyph in self.glyphs_beyond(start.at, backwards, everything, lease) {
+        for glyph in self.glyphs_beyond(start.at, direction, everything, lease) {
             if glyph.character == start.character {
                 depth += 1;
             } else if glyph.character == partner {
@@ -129,4 +148,17 @@ impl CopyMode {
         }
         None
     }
+}
+
+/// The other bracket of a pair, and which way it lies.
+fn partner_of(bracket: char) -> Option<(char, Direction)> {
+    for (open, close) in BRACKETS {
+        if bracket == open {
+            return Some((close, Direction::Forward));
+        }
+        if bracket == close {
+            return Some((open, Direction::Backward));
+        }
+    }
+    None
 }

@@ -4,7 +4,7 @@ mod sequence;
 
 use std::time::{Duration, Instant};
 
-use sequence::{frame, key, plain, with_alt};
+use sequence::{Framed, frame, key, plain, with_alt};
 use serde::{Deserialize, Serialize};
 
 use crate::keys::{Key, KeyCode, KeyEvent};
@@ -152,7 +152,7 @@ impl Decoder {
                 used += length + end.map_or(0, |_| PASTE_END.len());
                 (self.pasting, searched) = (end.is_none(), 0);
             } else {
-                let Some((length, input)) = frame(rest) else {
+                let Some(Framed { length, input }) = frame(rest) else {
                     break;
                 };
                 self.pasting = input == Some(Received::PasteBegan);

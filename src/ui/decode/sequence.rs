@@ -9,6 +9,7 @@ use crate::keys::{
 use crate::mouse::Mouse;
 use crate::term::Palette;
 
+const BEL: u8 = 0x07;
 const MAX_SEQUENCE: usize = 1024;
 
 pub(super) fn key(key: Key) -> Received {
@@ -31,78 +32,89 @@ pub(super) fn plain(c: char) -> Key {
     }
 }
 
-/// The length and meaning of the first input in `bytes`, or `None` until it is whole.
-pub(super) fn frame(bytes: &[u8]) -> Option<(usize, Option<Received>)> {
-    match *bytes {
-        [] | [ESC] | [ESC, ESC | b'O' | b']'] => None,
-        [ESC, b'[', b'M', ..] => {
-            let [code, x, y] = bytes
-                .get(3..)?
-                .first_chunk::<3>()?
-                .map(|byte| u32::from(byte.saturating_sub(32)));
-            let released = code & 0b110_0011 == 3;
-            Some((
-                6,
-                mouse(if released { code & !3 } else { code }, x, y, released),
-            ))
-        }
-        // The Linux console's F1 to F5.
-        [ESC, b'[', b'[', ..] => Some((
-            4,
-            Some(key(Key::plain(KeyCode::F(
-                bytes.get(3)?.wrapping_sub(b'A') % 5 + 1,
-            )))),
-        )),
-        [ESC, b'[', ref rest @ ..] => {
-            match rest.iter().position(|byte| !(0x20..0x40).contains(byte)) {
-                Some(end) if (0x40..0x7f).contains(&rest[end]) => {
-                    Some((end + 3, csi(&bytes[..end + 3])))
-                }
-                Some(0) => Some((2, Some(with_alt(plain('['))))),
-                Some(end) => Some((end + 2, None)),
-                None => (rest.len() > MAX_SEQUENCE).then_some((bytes.len(), None)),
-            }
-        }
-        [ESC, b'O', letter, ..] => Some(match ss3(letter) {
-            Some(event) => (3, Some(Received::Key(event))),
-            None => (2, Some(with_alt(plain('O')))),
-        }),
-        [ESC, b']', ref rest @ ..] if is_reply(rest) => {
-            let end = rest.iter().position(|&byte| byte == 0x07 || byte == ESC)?;
-            let terminator = if rest[end] == ESC {
-                2 * usize::from(*rest.get(end + 1)? == b'\\')
-            } else {
-                1
-            };
-            Some((
-                2 + end + terminator,
-                reply(&String::from_utf8_lossy(&rest[..end])),
-            ))
-        }
-        [ESC, ESC, b'[' | b'O', ..] => Some(after_escape(frame(&bytes[1..])?)),
-        [ESC, ESC, ..] => Some((1, Some(key(Key::plain(KeyCode::Escape))))),
-        [ESC, ref rest @ ..] => match character(rest)? {
-            Ok(c) => Some((1 + c.len_utf8(), Some(with_alt(plain(c))))),
-            Err(length) => Some((1 + length, Some(Received::Bytes(bytes[..=length].to_vec())))),
-        },
-        _ => Some(match character(bytes)? {
-            Ok(c) => (c.len_utf8(), Some(key(plain(c)))),
-            Err(length) => (length, Some(Received::Bytes(bytes[..length].to_vec()))),
-        }),
+/// The first input in some bytes.
+pub(super) struct Framed {
+    pub length: usize,
+    /// `None` for a sequence that means nothing to keyward.
+    pub input: Option<Received>,
+}
+
+fn framed(length: usize, input: impl Into<Option<Received>>) -> Framed {
+    Framed {
+        length,
+        input: input.into(),
     }
 }
 
-/// What an Esc and the sequence after it come to. Some windows send Alt with an arrow or a function key so.
-fn after_escape((length, next): (usize, Option<Received>)) -> (usize, Option<Received>) {
-    if let Some(Received::Key(mut event)) = next
+/// `None` until the first input is whole.
+pub(super) fn frame(bytes: &[u8]) -> Option<Framed> {
+    Some(match *bytes {
+        [] | [ESC] | [ESC, ESC | b'O' | b']'] => return None,
+        [ESC, b'[', b'M', ref rest @ ..] => framed(6, old_mouse(*rest.first_chunk()?)),
+        // The Linux console's F1 to F5.
+        [ESC, b'[', b'[', ref rest @ ..] => {
+            let number = rest.first()?.wrapping_sub(b'A') % 5 + 1;
+            framed(4, key(Key::plain(KeyCode::F(number))))
+        }
+        [ESC, b'[', ref rest @ ..] => {
+            match rest.iter().position(|byte| !(0x20..0x40).contains(byte)) {
+                Some(end) if (0x40..0x7f).contains(&rest[end]) => {
+                    framed(end + 3, csi(&bytes[..end + 3]))
+                }
+                Some(0) => framed(2, with_alt(plain('['))),
+                Some(end) => framed(end + 2, None),
+                None if rest.len() > MAX_SEQUENCE => framed(bytes.len(), None),
+                None => return None,
+            }
+        }
+        [ESC, b'O', letter, ..] => match ss3(letter) {
+            Some(event) => framed(3, Received::Key(event)),
+            None => framed(2, with_alt(plain('O'))),
+        },
+        [ESC, b']', ref rest @ ..] if is_reply(rest) => {
+            let end = rest.iter().position(|&byte| byte == BEL || byte == ESC)?;
+            let terminator = match rest[end..] {
+                [ESC] => return None,
+                [ESC, b'\\', ..] => 2,
+                // The Esc begins something else.
+                [ESC, ..] => 0,
+                _ => 1,
+            };
+            let text = String::from_utf8_lossy(&rest[..end]);
+            framed(2 + end + terminator, reply(&text))
+        }
+        [ESC, ESC, b'[' | b'O', ..] => after_escape(frame(&bytes[1..])?),
+        [ESC, ESC, ..] => framed(1, key(Key::plain(KeyCode::Escape))),
+        [ESC, ref rest @ ..] => match character(rest)? {
+            Ok(c) => framed(1 + c.len_utf8(), with_alt(plain(c))),
+            Err(length) => framed(1 + length, Received::Bytes(bytes[..=length].to_vec())),
+        },
+        _ => match character(bytes)? {
+            Ok(c) => framed(c.len_utf8(), key(plain(c))),
+            Err(length) => framed(length, Received::Bytes(bytes[..length].to_vec())),
+        },
+    })
+}
+
+/// What an Esc and the sequence after it come to. Some windows send Alt with an arrow or a
+/// function key so.
+fn after_escape(next: Framed) -> Framed {
+    if let Some(Received::Key(mut event)) = next.input
         && event.phase == Phase::Press
         && !event.key.mods.contains(Mods::ALT)
         && !matches!(event.key.code, KeyCode::Char(_))
     {
         event.key.mods |= Mods::ALT;
-        return (1 + length, Some(Received::Key(event)));
+        return framed(1 + next.length, Received::Key(event));
     }
-    (1, Some(key(Key::plain(KeyCode::Escape))))
+    framed(1, key(Key::plain(KeyCode::Escape)))
+}
+
+/// A mouse report in the form that has a byte for each number.
+fn old_mouse(report: [u8; 3]) -> Option<Received> {
+    let [code, x, y] = report.map(|byte| u32::from(byte.saturating_sub(32)));
+    let released = code & 0b110_0011 == 3;
+    mouse(if released { code & !3 } else { code }, x, y, released)
 }
 
 fn ss3(letter: u8) -> Option<KeyEvent> {
@@ -118,15 +130,10 @@ fn ss3(letter: u8) -> Option<KeyEvent> {
 
 /// The first character, or the number of bytes that are not one.
 fn character(bytes: &[u8]) -> Option<Result<char, usize>> {
-    match str::from_utf8(&bytes[..bytes.len().min(4)]) {
+    let start = &bytes[..bytes.len().min(4)];
+    match str::from_utf8(start) {
         Err(error) if error.valid_up_to() == 0 => error.error_len().map(Err),
-        _ => bytes[..bytes.len().min(4)]
-            .utf8_chunks()
-            .next()?
-            .valid()
-            .chars()
-            .next()
-            .map(Ok),
+        _ => start.utf8_chunks().next()?.valid().chars().next().map(Ok),
     }
 }
 
@@ -136,7 +143,7 @@ fn is_reply(rest: &[u8]) -> bool {
     let is_short = rest.len() < MAX_SEQUENCE
         || rest[..MAX_SEQUENCE]
             .iter()
-            .any(|&byte| byte == 0x07 || byte == ESC);
+            .any(|&byte| byte == BEL || byte == ESC);
     is_short
         && [&b"4;"[..], b"10;", b"11;", b"7501;"]
             .into_iter()
@@ -163,6 +170,27 @@ fn lettered(letter: u8) -> Option<KeyCode> {
         .map(|key| key.1)
 }
 
+/// The key of a code point, where kitty has put the keys that type nothing in the private use area.
+fn by_number(number: u32) -> Option<KeyCode> {
+    match number {
+        57376..=57398 => Some(KeyCode::F((number - 57376) as u8 + 13)),
+        57344..=63743 => Some(KeyCode::Other(number)),
+        8 => Some(KeyCode::Backspace),
+        _ => {
+            let key = plain(char::from_u32(number)?);
+            key.mods.is_empty().then_some(key.code)
+        }
+    }
+}
+
+fn before_tilde(number: u32) -> Option<KeyCode> {
+    if let Some((_, code)) = TILDE_KEYS.iter().find(|(known, _)| *known == number) {
+        return Some(*code);
+    }
+    let index = FUNCTION_NUMBERS.iter().position(|&known| known == number)?;
+    Some(KeyCode::F(index as u8 + 1))
+}
+
 fn mouse(code: u32, x: u32, y: u32, released: bool) -> Option<Received> {
     let index = |value: u32| u16::try_from(value.saturating_sub(1)).ok();
     Some(Received::Mouse(Mouse {
@@ -184,14 +212,6 @@ fn csi(sequence: &[u8]) -> Option<Received> {
         .map(|field| field.split(':').map(|part| part.parse().ok()).collect())
         .collect();
     let part = |field: usize, index: usize| *fields.get(field)?.get(index)?;
-    let by_number = |number: u32| match (number, char::from_u32(number)?) {
-        (57376..=57398, _) => Some(KeyCode::F((number - 57363) as u8)),
-        (57344..=63743, _) => Some(KeyCode::Other(number)),
-        (8, _) => Some(KeyCode::Backspace),
-        (_, c) => Some(plain(c))
-            .filter(|key| key.mods.is_empty())
-            .map(|key| key.code),
-    };
     let code = match (body.as_bytes().first(), last, part(0, 0)) {
         (Some(b'<'), b'M' | b'm', code) => {
             return mouse(code?, part(1, 0)?, part(2, 0)?, last == b'm');
@@ -208,17 +228,7 @@ fn csi(sequence: &[u8]) -> Option<Received> {
         }
         (_, b'~', Some(200)) => return Some(Received::PasteBegan),
         (_, b'~', Some(27)) => by_number(part(2, 0)?),
-        (_, b'~', Some(number)) => {
-            let function = FUNCTION_NUMBERS
-                .iter()
-                .position(|&known| known == number)
-                .map(|index| KeyCode::F(index as u8 + 1));
-            TILDE_KEYS
-                .iter()
-                .find(|(known, _)| *known == number)
-                .map(|key| key.1)
-                .or(function)
-        }
+        (_, b'~', Some(number)) => before_tilde(number),
         (_, b'u', Some(0)) => part(2, 0).and_then(by_number),
         (_, b'u', Some(number)) => by_number(number),
         _ => lettered(last),

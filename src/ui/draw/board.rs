@@ -3,9 +3,7 @@
 use ratatui::layout::Constraint;
 use ratatui::style::Style;
 use ratatui::text::{Line as Text, Span};
-use ratatui::widgets::{
-    Block, BorderType, Borders, List, ListItem, Padding, Paragraph, Row as Cells, Table,
-};
+use ratatui::widgets::{Block, Borders, List, ListItem, Paragraph, Row as Cells, Table};
 
 use super::{Canvas, theme};
 use crate::geometry::{Area, Point};
@@ -41,11 +39,12 @@ fn age(row: &Row<'_>) -> String {
     }
 }
 
-fn mark(row: &Row<'_>) -> &'static str {
+/// `None` for a row that is at rest.
+fn mark(row: &Row<'_>) -> Option<&'static str> {
     match row.entry.state {
-        _ if row.entry.has_hold => "⏎",
-        Some(state) if row.entry.needs_person || state == State::Working => symbol(state),
-        _ => " ",
+        _ if row.entry.has_hold => Some("⏎"),
+        Some(state) if row.entry.needs_person || state == State::Working => Some(symbol(state)),
+        _ => None,
     }
 }
 
@@ -73,14 +72,18 @@ fn columns_for(rows: &[Row<'_>], width: u16) -> Vec<Column> {
         column("workspace", width / 7, |row| row.workspace.name.clone()),
         column("tab", width / 9, |row| row.entry.tab.clone()),
         column("pane", width / 4, name),
-        column("branch", width / 8, |row| row.entry.branch.clone()),
-        column("state", 9, |row| format!("{} {}", mark(row), row.state())),
-        column("for", 3, age),
-        column("", width, |row| row.entry.message.clone()),
     ];
-    if width < COLUMNS_FOR_ALL {
-        columns.retain(|column| !matches!(column.heading, "branch" | "for"));
+    let is_wide = width >= COLUMNS_FOR_ALL;
+    if is_wide {
+        columns.push(column("branch", width / 8, |row| row.entry.branch.clone()));
     }
+    columns.push(column("state", 9, |row| {
+        format!("{} {}", mark(row).unwrap_or(" "), row.state())
+    }));
+    if is_wide {
+        columns.push(column("for", 3, age));
+    }
+    columns.push(column("", width, |row| row.entry.message.clone()));
     let mut left = width.saturating_sub(FRAME_COLUMNS + GAP);
     for column in &mut columns {
         let widths = rows.iter().map(|row| text::columns(&(column.cell)(row)));
@@ -102,20 +105,12 @@ impl Canvas<'_> {
         }
     }
 
-    fn frame(&self) -> Block<'static> {
-        Block::bordered()
-            .border_type(BorderType::Rounded)
-            .border_style(self.theme.accent)
-            .padding(Padding::horizontal(1))
-    }
-
     /// Draws the picker, leaving `spared` rows free above the status bar.
     pub(super) fn picker(&mut self, picker: &Picker, board: &Board, spared: usize) {
-        let (size, rows) = (self.scene.size, picker.rows(board));
-        let (width, height) = (
-            size.columns.min(PICKER_WIDTH),
-            size.rows.saturating_sub(1 + spared as u16),
-        );
+        let size = self.scene.size;
+        let rows = picker.rows(board);
+        let width = size.columns.min(PICKER_WIDTH);
+        let height = size.rows.saturating_sub(1 + spared as u16);
         let preview_rows = if height < ROWS_FOR_PREVIEW {
             0
         } else {
@@ -134,14 +129,7 @@ impl Canvas<'_> {
         let first = chosen.map_or(0, |chosen| chosen - chosen % room.max(1));
         let shown = &rows[first..rows.len().min(first + room)];
         for (row, top) in shown.iter().zip(ABOVE_ROWS..) {
-            self.scene.places.push((
-                Area {
-                    top,
-                    height: 1,
-                    ..area
-                },
-                row.place(),
-            ));
+            self.scene.places.push((area.row(top), row.place()));
         }
         let filter = picker.filter();
         let title = vec![
@@ -161,25 +149,27 @@ impl Canvas<'_> {
         self.scene
             .overlays
             .push(theme::render(area, table.block(block)));
-        let column = 1 + FILTER_LABEL.len() + text::columns(&filter.before);
+        let column = 1 + FILTER_LABEL.len() + text::columns(filter.before());
         self.scene.cursor = Cursor::At(Point {
             row: 0,
             column: area.left + column.min(usize::from(width - 1)) as u16,
         });
         if preview_rows > 0 {
-            let (lines, room) = (picker.preview(), usize::from(preview_rows - 2));
-            let last = lines[lines.len().saturating_sub(room)..]
-                .iter()
-                .map(Text::raw);
-            let preview =
-                Paragraph::new(last.collect::<Vec<_>>()).block(self.frame().title(" Preview "));
             let below = Area {
                 top: area.height,
                 height: preview_rows,
                 ..area
             };
-            self.scene.overlays.push(theme::render(below, preview));
+            self.preview(picker.preview(), below);
         }
+    }
+
+    fn preview(&mut self, lines: &[String], area: Area) {
+        let room = usize::from(area.height - 2);
+        let last = &lines[lines.len().saturating_sub(room)..];
+        let rows: Vec<Text<'_>> = last.iter().map(Text::raw).collect();
+        let preview = Paragraph::new(rows).block(self.frame().title(" Preview "));
+        self.scene.overlays.push(theme::render(area, preview));
     }
 
     fn table(&self, rows: &[Row<'_>], chosen: Option<usize>, width: u16) -> Table<'static> {
@@ -266,7 +256,7 @@ impl Canvas<'_> {
         let first = format!(
             "{}{} {title}{gap}{}",
             if is_focus { '›' } else { ' ' },
-            mark(row),
+            mark(row).unwrap_or(" "),
             state.trim_end()
         );
         let indented = |words: &str| {
@@ -283,7 +273,7 @@ impl Canvas<'_> {
             Text::styled(first, self.style_of(row)),
             Text::styled(indented(&place), self.theme.quiet),
         ];
-        if mark(row) != " " && !row.entry.message.is_empty() {
+        if mark(row).is_some() && !row.entry.message.is_empty() {
             lines.push(Text::raw(indented(&row.entry.message)));
         }
         ListItem::new(lines)

@@ -1,14 +1,18 @@
 //! Draws the chrome with ratatui: titles, borders, the status bar and the panels.
 
+mod agents;
 mod board;
+mod help;
 mod panels;
+mod question;
 mod status;
 mod strip;
+mod tabs;
 mod theme;
 mod titles;
 
-use ratatui::text::Line as Text;
-use ratatui::widgets::{Block, BorderType, Paragraph};
+use ratatui::text::{Line as Text, Span};
+use ratatui::widgets::{Block, BorderType, Padding, Paragraph};
 use theme::Theme;
 
 use super::facts::{Facts, Notice};
@@ -19,6 +23,8 @@ use crate::guard::WindowId;
 use crate::protocol::TerminalId;
 use crate::text;
 use crate::workspace::{Arrangement, Axis, Viewpoint};
+
+type Spans = Vec<Span<'static>>;
 
 /// The window that a scene is for.
 #[derive(Clone, Copy)]
@@ -45,6 +51,14 @@ struct Canvas<'a> {
 impl Canvas<'_> {
     fn columns(&self) -> usize {
         self.scene.size.columns.into()
+    }
+
+    /// The border of a panel.
+    fn frame(&self) -> Block<'static> {
+        Block::bordered()
+            .border_type(BorderType::Rounded)
+            .border_style(self.theme.accent)
+            .padding(Padding::horizontal(1))
     }
 
     fn tile(&mut self, area: Area, rows: Vec<Text<'_>>) {
@@ -169,7 +183,7 @@ impl View {
             area: body,
             content,
         });
-        canvas.scene.targets.push((Area { height: 1, ..area }, id));
+        canvas.scene.targets.push((area.row(area.top), id));
         if Some(id) == canvas.focus {
             canvas.scene.cursor = cursor;
         }

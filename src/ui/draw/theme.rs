@@ -1,6 +1,6 @@
 //! The chrome's few styles, and the way from a ratatui widget to rows of a scene.
 
-use ratatui::buffer::Buffer;
+use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::Span;
@@ -68,7 +68,7 @@ fn color(color: Option<Color>) -> term::Color {
         Blue,
         Magenta,
         Cyan,
-        Gray, //
+        Gray,
         DarkGray,
         LightRed,
         LightGreen,
@@ -112,35 +112,26 @@ pub fn convert(style: Style) -> term::Style {
 pub fn render(area: Area, widget: impl Widget) -> Tile {
     let mut buffer = Buffer::empty(Rect::new(0, 0, area.width, area.height));
     widget.render(buffer.area, &mut buffer);
-    let row = |cells: &[ratatui::buffer::Cell]| {
-        let mut line = Line::default();
-        while let Some(cell) = cells.get(line.width()) {
-            // ratatui gives a cluster fewer columns than keyward does, so only its start has room.
-            let (symbol, style) = (cell.symbol(), convert(cell.style()));
-            let (end, width) = (
-                line.width() + symbol.width().max(1),
-                term::columns_of(symbol),
-            );
-            line.push(
-                if line.width() + width > end {
-                    &symbol[..symbol.ceil_char_boundary(1)]
-                } else {
-                    symbol
-                },
-                style,
-            );
-            line.pad(end, style);
-        }
-        line
-    };
+    let rows = buffer.content.chunks(area.width.max(1).into()).map(line_of);
     Tile {
         area,
-        content: Content::Rows(
-            buffer
-                .content
-                .chunks(area.width.max(1).into())
-                .map(row)
-                .collect(),
-        ),
+        content: Content::Rows(rows.collect()),
     }
+}
+
+fn line_of(cells: &[Cell]) -> Line {
+    let mut line = Line::default();
+    while let Some(cell) = cells.get(line.width()) {
+        let mut symbol = cell.symbol();
+        let style = convert(cell.style());
+        let room = symbol.width().max(1);
+        let end = line.width() + room;
+        // Where ratatui gives a cluster fewer columns than keyward does, only its start has room.
+        if term::columns_of(symbol) > room {
+            symbol = &symbol[..symbol.ceil_char_boundary(1)];
+        }
+        line.push(symbol, style);
+        line.pad(end, style);
+    }
+    line
 }

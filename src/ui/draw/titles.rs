@@ -1,5 +1,6 @@
 //! Each pane's title row, the borders between panes, and the panes' numbers.
 
+use ratatui::style::Style;
 use ratatui::text::{Line as Text, Span};
 
 use super::{Canvas, theme};
@@ -33,22 +34,17 @@ impl Canvas<'_> {
             .attention
             .filter(|_| !focused)
             .map(|state| format!("{} {}", symbol(state), wire_name(&state)));
-        for note in attention
+        let notes = attention
             .into_iter()
             .chain(flash)
             .chain(scrolled)
             .chain(terminal.badges.iter().cloned())
-            .chain(zoomed)
-        {
+            .chain(zoomed);
+        for note in notes {
             let room = width.saturating_sub(number.len() + theme::width(&right) + 2);
             if room >= 6 {
-                right.insert(
-                    0,
-                    Span::styled(
-                        format!(" {} ", text::fit(&note, room)),
-                        ratatui::style::Style::new().bold(),
-                    ),
-                );
+                let note = format!(" {} ", text::fit(&note, room));
+                right.insert(0, Span::styled(note, Style::new().bold()));
             }
         }
         let room = width.saturating_sub(theme::width(&right));
@@ -58,11 +54,7 @@ impl Canvas<'_> {
         );
         let mut spans = vec![Span::styled(
             name,
-            if focused {
-                theme.strong
-            } else {
-                ratatui::style::Style::new()
-            },
+            if focused { theme.strong } else { Style::new() },
         )];
         let detail_room = room.saturating_sub(theme::width(&spans) + 5);
         if detail_room >= 4 {
@@ -80,7 +72,7 @@ impl Canvas<'_> {
             spans.push(Span::styled(format!(" {}", rule.repeat(length)), style));
         }
         spans.extend(right);
-        self.tile(Area { height: 1, ..area }, vec![Text::from(spans)]);
+        self.tile(area.row(area.top), vec![Text::from(spans)]);
         hold.is_some_and(|hold| hold.marker().len() <= width)
     }
 
@@ -89,13 +81,11 @@ impl Canvas<'_> {
         let marker = Some(hold.marker())
             .filter(|marker| marker.len() <= width)
             .unwrap_or_else(|| "⏎".to_owned());
-        let full = (hold
+        let share = hold
             .left
             .unwrap_or(hold.length)
-            .div_duration_f32(hold.length)
-            * BAR_CELLS as f32)
-            .ceil()
-            .min(BAR_CELLS as f32) as usize;
+            .div_duration_f32(hold.length);
+        let full = (share * BAR_CELLS as f32).ceil().min(BAR_CELLS as f32) as usize;
         let bar = Span::styled(
             format!(" {}{}", "█".repeat(full), "░".repeat(BAR_CELLS - full)),
             self.theme.warning,
