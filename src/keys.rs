@@ -3,9 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::text;
-
 use serde::{Deserialize, Serialize};
+
+use crate::text;
 
 bitflags::bitflags! {
     /// The bits of xterm's and kitty's modifier parameter, less one.
@@ -107,7 +107,8 @@ const LAYOUTS: [&str; 7] = [
     " ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔ  ㅁㄴㅇㄹㅎㅗㅓㅏㅣ  ㅋㅌㅊㅍㅠㅜㅡ   ",
 ];
 
-/// The character at the same place on a US keyboard as a letter of another script, in the same case.
+/// The character at the same place on a US keyboard as a letter of another script, in the same
+/// case.
 fn on_us_layout(c: char) -> Option<char> {
     if c.is_ascii() {
         return None;
@@ -124,6 +125,7 @@ fn on_us_layout(c: char) -> Option<char> {
     })
 }
 
+/// A key is shown by the first of its names.
 const NAMES: [(&str, KeyCode); 22] = [
     ("enter", KeyCode::Enter),
     ("tab", KeyCode::Tab),
@@ -149,6 +151,7 @@ const NAMES: [(&str, KeyCode); 22] = [
     ("pgdn", KeyCode::PageDown),
 ];
 
+/// The first four are the names that keys are shown with.
 const MOD_NAMES: [(&str, Mods); 9] = [
     ("ctrl", Mods::CTRL),
     ("alt", Mods::ALT),
@@ -232,24 +235,22 @@ impl FromStr for Key {
             }
             (Ok(c), _) if !text::is_forbidden(c) => KeyCode::Char(c),
             (_, Some(number @ 1..=20)) => KeyCode::F(number),
-            _ => NAMES
-                .iter()
-                .find(|(n, _)| *n == lower)
-                .map(|named| named.1)
-                .ok_or_else(|| {
-                    let names = NAMES
-                        .iter()
-                        .map(|(n, _)| *n)
-                        .chain(["ctrl-a", "ctrl-b", "ctrl-c"]);
-                    let hint = text::suggestion(text::head(&lower, 40), names);
-                    format!(
-                        "`{}` is not a key{hint}",
-                        text::visible(text::head(name, 40))
-                    )
-                })?,
+            _ => match NAMES.iter().find(|(known, _)| *known == lower) {
+                Some((_, code)) => *code,
+                None => return Err(not_a_key(name, &lower)),
+            },
         };
         Ok(KeyEvent::from(Self { code, mods }).meaning())
     }
+}
+
+/// `word` is `name` without its modifiers.
+fn not_a_key(name: &str, word: &str) -> String {
+    let names = NAMES.iter().map(|(known, _)| *known);
+    let names = names.chain(["ctrl-a", "ctrl-b", "ctrl-c"]);
+    let hint = text::suggestion(text::head(word, 40), names);
+    let name = text::visible(text::head(name, 40));
+    format!("`{name}` is not a key{hint}")
 }
 
 impl fmt::Display for Key {

@@ -2,9 +2,16 @@
 
 use crate::geometry::Point;
 
+const SHIFT: u8 = 4;
+/// Shift, Alt and Ctrl.
+const MODIFIERS: u8 = SHIFT | 8 | 16;
+const MOTION: u8 = 32;
+const WHEEL: u8 = 64;
+const NO_BUTTON: u8 = 3;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mouse {
-    /// xterm's button number with its modifier (4, 8, 16), motion (32) and wheel (64) bits.
+    /// xterm's button number, with the bits above.
     pub code: u8,
     pub released: bool,
     pub at: Point,
@@ -23,22 +30,22 @@ pub enum Gesture {
 
 impl Mouse {
     pub fn gesture(self) -> Gesture {
-        match self.code & !0b11100 {
-            64 => Gesture::WheelUp,
-            65 => Gesture::WheelDown,
-            66 | 67 => Gesture::WheelSideways,
-            35 => Gesture::Move,
-            code if code & 32 != 0 => Gesture::Drag,
+        match self.code & !MODIFIERS {
+            WHEEL => Gesture::WheelUp,
+            code if code == WHEEL + 1 => Gesture::WheelDown,
+            code if code == WHEEL + 2 || code == WHEEL + 3 => Gesture::WheelSideways,
+            code if code == MOTION | NO_BUTTON => Gesture::Move,
+            code if code & MOTION != 0 => Gesture::Drag,
             _ if self.released => Gesture::Release,
             _ => Gesture::Press,
         }
     }
 
     pub fn is_left(self) -> bool {
-        self.code & 0b1100_0011 == 0
+        self.code & !(MODIFIERS | MOTION) == 0
     }
 
     pub fn has_shift(self) -> bool {
-        self.code & 4 != 0
+        self.code & SHIFT != 0
     }
 }

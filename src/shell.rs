@@ -12,7 +12,11 @@ use crate::paths;
 
 /// Apple's bash ignores `ENV`, so there the first prompt reads the startup files. By then bash has
 /// passed the point where it loads the history and runs the person's own hooks.
-const LATE_LOGIN: &str = r#"builtin source "$KEYWARD_MARKS"; { builtin history -r || :; } 2>/dev/null; builtin eval "${PROMPT_COMMAND-}""#;
+const LATE_LOGIN: &str = concat!(
+    r#"builtin source "$KEYWARD_MARKS"; "#,
+    "{ builtin history -r || :; } 2>/dev/null; ",
+    r#"builtin eval "${PROMPT_COMMAND-}""#,
+);
 
 /// It runs after the person's files, which may have put a real tmux before the stand-in.
 const START_FISH: &str = "source $KEYWARD_MARKS; set -e KEYWARD_MARKS; \

@@ -43,16 +43,11 @@ pub fn head(text: &str, bytes: usize) -> &str {
 pub fn tail(text: &str, bytes: usize) -> &str {
     let from = text.ceil_char_boundary(text.len().saturating_sub(bytes));
     let mut cursor = GraphemeCursor::new(from, text.len(), true);
-    match cursor.is_boundary(text, 0) {
-        Ok(true) => &text[from..],
-        _ => {
-            &text[cursor
-                .next_boundary(text, 0)
-                .ok()
-                .flatten()
-                .unwrap_or(text.len())..]
-        }
+    if cursor.is_boundary(text, 0) == Ok(true) {
+        return &text[from..];
     }
+    let next = cursor.next_boundary(text, 0).ok().flatten();
+    &text[next.unwrap_or(text.len())..]
 }
 
 /// The columns that `text` needs in a window that draws it by grapheme or by code point.
@@ -70,30 +65,34 @@ pub fn columns(text: &str) -> usize {
 
 /// `text` in at most `room` columns, ending in `…` if it had to be cut.
 pub fn fit(text: &str, room: usize) -> String {
-    let mut rows = wrap(text, room);
-    match (rows.next(), rows.next()) {
-        (_, _) if room == 0 => String::new(),
-        (Some(whole), None) if columns(whole) <= room => whole.to_owned(),
-        (None, _) => String::new(),
-        _ => {
-            let start = wrap(text, room - 1)
-                .next()
-                .filter(|start| columns(start) < room);
-            format!("{}…", start.unwrap_or_default())
+    if room == 0 {
+        return String::new();
+    }
+    let piece = first_piece(text, room);
+    if piece.len() == text.len() && columns(piece) <= room {
+        return text.to_owned();
+    }
+    let start = first_piece(text, room - 1);
+    format!("{}…", if columns(start) < room { start } else { "" })
+}
+
+/// The start of `text` that fits in `room` columns, or else its first grapheme.
+fn first_piece(text: &str, room: usize) -> &str {
+    let mut used = 0;
+    for (at, grapheme) in text.grapheme_indices(true) {
+        used += columns(grapheme);
+        if at > 0 && used > room {
+            return &text[..at];
         }
     }
+    text
 }
 
 /// `text` in pieces of at most `room` columns. Every piece holds at least one grapheme.
 pub fn wrap(mut text: &str, room: usize) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let mut used = 0;
-        let overflow = text.grapheme_indices(true).find(|&(at, grapheme)| {
-            used += columns(grapheme);
-            at > 0 && used > room
-        });
-        let piece;
-        (piece, text) = text.split_at(overflow.map_or(text.len(), |(at, _)| at));
+        let piece = first_piece(text, room);
+        text = &text[piece.len()..];
         (!piece.is_empty()).then_some(piece)
     })
 }
@@ -101,17 +100,18 @@ pub fn wrap(mut text: &str, room: usize) -> impl Iterator<Item = &str> {
 /// Like `wrap`, but it breaks after a space where it can.
 pub fn wrap_words(mut text: &str, room: usize) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let most = wrap(text, room).next()?;
-        let at_space = most
+        let mut piece = first_piece(text, room);
+        let last_space = piece
             .grapheme_indices(true)
-            .rfind(|&(at, grapheme)| grapheme == " " && at > most.len() / 2);
-        let piece;
-        (piece, text) = text.split_at(
-            at_space
-                .filter(|_| most.len() < text.len())
-                .map_or(most.len(), |(at, _)| at + 1),
-        );
-        Some(piece)
+            .rfind(|&(_, grapheme)| grapheme == " ");
+        if let Some((at, _)) = last_space
+            && at > piece.len() / 2
+            && piece.len() < text.len()
+        {
+            piece = &piece[..=at];
+        }
+        text = &text[piece.len()..];
+        (!piece.is_empty()).then_some(piece)
     })
 }
 

@@ -83,23 +83,23 @@ struct Writer {
 }
 
 impl Writer {
+    fn rotate(&self) -> io::Result<()> {
+        let older = |generation| paths::rotated(&self.path, generation);
+        for generation in (1..AUDIT_GENERATIONS).rev() {
+            let _ = fs::rename(older(generation), older(generation + 1));
+        }
+        fs::rename(&self.path, older(1))
+    }
+
     fn append(&mut self, record: Record) -> Written {
         let (mut file, mut length) = open_locked(&self.path)?;
         let (mut lines, mut heaviest) = (Vec::new(), None);
         if length >= ROTATE_BYTES {
-            for generation in (1..AUDIT_GENERATIONS).rev() {
-                let _ = fs::rename(
-                    paths::rotated(&self.path, generation),
-                    paths::rotated(&self.path, generation + 1),
-                );
-            }
-            fs::rename(&self.path, paths::rotated(&self.path, 1))?;
+            self.rotate()?;
             (file, length) = open_locked(&self.path)?;
             let bytes_by_agent = std::mem::take(&mut self.bytes_by_agent);
-            heaviest = bytes_by_agent
-                .iter()
-                .max_by_key(|(_, bytes)| **bytes)
-                .map(|(agent, _)| agent.clone());
+            let most = bytes_by_agent.iter().max_by_key(|(_, bytes)| **bytes);
+            heaviest = most.map(|(agent, _)| agent.clone());
             rpc::write_line(
                 &mut lines,
                 &Record {

@@ -1,7 +1,6 @@
 //! A request in flight: whose it is, what it is about, and how it is woken and stopped.
 
-use std::cell::Cell;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use serde_json::Value;
 use tokio::sync::Notify;

@@ -62,6 +62,8 @@ pub struct Roster {
     visitors: VecDeque<Visitor>,
     /// What agents did, the latest first.
     recent: VecDeque<String>,
+    /// The first of those, without its time.
+    last_remembered: String,
 }
 
 impl Roster {
@@ -191,7 +193,12 @@ impl Roster {
         self.recent.iter().map(String::as_str)
     }
 
+    pub fn last_remembered(&self) -> &str {
+        &self.last_remembered
+    }
+
     pub fn remember(&mut self, what: &str) {
+        what.clone_into(&mut self.last_remembered);
         let time = jiff::ZonedDateTime::now().strftime("%H:%M:%S");
         self.recent.truncate(MAX_RECENT - 1);
         self.recent

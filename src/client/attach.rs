@@ -34,7 +34,8 @@ const SIGNALS: [SignalKind; 4] = [
 /// The tty on standard input.
 pub fn own_tty() -> Result<Tty> {
     let open = || {
-        // Opened afresh, it does not share its non-blocking flag with the shell. Under `su` only a copy can be had.
+        // Opened afresh, it does not share its non-blocking flag with the shell. Under `su` only a
+        // copy can be had.
         let path = rustix::termios::ttyname(io::stdin(), Vec::new());
         let fresh = path.and_then(|path| {
             rustix::fs::open(

@@ -1,7 +1,7 @@
 //! Results in words, for the command line and for models.
 
 use crate::protocol::results::{Command, Ended, Life, List, Outcome, Read, Session, Waited};
-use crate::protocol::{InputState, Reply, Request, wire_name};
+use crate::protocol::{InputState, Reason, Reply, Request, wire_name};
 use crate::text;
 
 /// How a call went, which is also the command's exit status.
@@ -45,7 +45,7 @@ pub fn describe(request: &Request, reply: &Reply) -> Description {
             let wants_match = matches!(request, Request::Wait(wait) if wait.pattern.is_some());
             if wants_match && wait.waited.matched.is_none() {
                 described.status = Status::NotSentOrTimedOut;
-                described.notes.push("The pattern did not match.".into());
+                described.note("The pattern did not match.");
             }
             described.read(&wait.read);
         }
@@ -62,12 +62,7 @@ pub fn describe(request: &Request, reply: &Reply) -> Description {
         Reply::Resize(outcome) => described.input(outcome, "Resized."),
         Reply::Close(outcome) => described.input(outcome, "Closed."),
         Reply::Run(outcome) => {
-            described.input(outcome, "");
-            if outcome.waited.as_ref().is_some_and(|waited| {
-                waited.rejected || waited.exit_code.is_some_and(|code| code != 0)
-            }) {
-                described.status = Status::CommandFailed;
-            }
+            described.run(outcome);
         }
         Reply::Start(session) => {
             described.notes.push(format!(
@@ -76,18 +71,17 @@ pub fn describe(request: &Request, reply: &Reply) -> Description {
                 state(session)
             ));
         }
-        Reply::Ask(answer) if answer.granted => described.notes.push("Granted.".into()),
+        Reply::Ask(answer) if answer.granted => described.note("Granted."),
         Reply::Ask(answer) if answer.denied => {
             described.status = Status::NotSentOrTimedOut;
-            described
-                .notes
-                .push("The person said no. Do not ask again unless they tell you to.".into());
+            described.note("The person said no. Do not ask again unless they tell you to.");
         }
         Reply::Ask(_) => {
             described.status = Status::NotSentOrTimedOut;
-            described
-                .notes
-                .push("Not granted yet. The request stays in the person's agents panel; ask them about it.".into());
+            described.note(
+                "Not granted yet. The request stays in the person's agents panel; \
+                 ask them about it.",
+            );
         }
         Reply::Hello(_) | Reply::Cancel(_) | Reply::Subscribe(_) | Reply::Unsubscribe(_) => {}
     }
@@ -102,45 +96,37 @@ fn state(session: &Session) -> String {
         Life::Running if session.at_prompt => "at a shell prompt".to_owned(),
         Life::Running => format!("input {}", wire_name(&session.input)),
     };
-    let owner = session.owner.as_ref().map(|owner| {
-        format!(
-            "{} {owner}",
-            if session.taken_over {
-                "taken over from"
-            } else {
-                "owned by"
-            }
-        )
-    });
-    let hold = session
-        .hold
-        .as_ref()
-        .map(|hold| format!("{} pending from {}", hold.kind, hold.agent));
-    let status = session.status.as_ref().map(|status| {
-        let message = text::head(
-            status.message.as_deref().unwrap_or_default(),
-            MAX_STATUS_BYTES,
-        );
-        format!("{} {message}", wire_name(&status.state))
-            .trim_end()
-            .to_owned()
-    });
-    let flags = [
-        (session.focused, "focused"),
-        (session.is_self, "your own process runs here"),
-    ];
-    let flags = flags
-        .into_iter()
-        .filter(|flag| flag.0)
-        .map(|flag| flag.1.to_owned());
-    [activity]
-        .into_iter()
-        .chain(status)
-        .chain(owner)
-        .chain(hold)
-        .chain(flags)
-        .collect::<Vec<_>>()
-        .join(", ")
+    let mut parts = vec![activity];
+    if let Some(status) = &session.status {
+        let message = status.message.as_deref().unwrap_or_default();
+        let message = text::head(message, MAX_STATUS_BYTES);
+        let words = format!("{} {message}", wire_name(&status.state));
+        parts.push(words.trim_end().to_owned());
+    }
+    match &session.owner {
+        Some(owner) if session.taken_over => parts.push(format!("taken over from {owner}")),
+        Some(owner) => parts.push(format!("owned by {owner}")),
+        None => {}
+    }
+    if let Some(hold) = &session.hold {
+        parts.push(format!("{} pending from {}", hold.kind, hold.agent));
+    }
+    if session.focused {
+        parts.push("focused".to_owned());
+    }
+    if session.is_self {
+        parts.push("your own process runs here".to_owned());
+    }
+    parts.join(", ")
+}
+
+/// Of an input that was stopped.
+fn what_went_in(outcome: &Outcome) -> String {
+    match (outcome.bytes, outcome.keys) {
+        (Some(bytes @ 1..), _) => format!("Only the first {bytes} bytes were typed"),
+        (_, Some(keys @ 1..)) => format!("Only the first {keys} of the keys went in"),
+        _ => "Nothing was sent".to_owned(),
+    }
 }
 
 impl Description {
@@ -171,13 +157,20 @@ impl Description {
         );
     }
 
+    fn note(&mut self, sentence: &str) {
+        self.notes.push(sentence.to_owned());
+    }
+
     fn quote(&mut self, what: &'static str, text: String) {
         self.quotes.push(Quote { what, text });
     }
 
     fn commands(&mut self, commands: &[Command]) {
         if commands.is_empty() {
-            self.notes.push("No command has run here under a marked shell; `keyward shell-init` marks nested and far ones.".into());
+            self.note(
+                "No command has run here under a marked shell; \
+                 `keyward shell-init` marks nested and far ones.",
+            );
         }
         let row = |command: &Command| {
             let fate = match (command.duration_ms, command.exit_code) {
@@ -200,30 +193,50 @@ impl Description {
         );
     }
 
+    /// `sent` is what to say if it went in.
     fn input(&mut self, outcome: &Outcome, sent: &str) {
         match outcome.reason {
-            None if sent.is_empty() => {}
-            None => self.notes.push(sent.to_owned()),
-            Some(reason) => {
-                let (why, next) = reason.explain();
-                let what = match (outcome.bytes, outcome.keys) {
-                    (Some(bytes @ 1..), _) if sent.is_empty() => {
-                        format!("Enter was not sent, and {bytes} bytes of your text were typed")
-                    }
-                    (Some(bytes @ 1..), _) => format!("Only the first {bytes} bytes were typed"),
-                    (_, Some(keys @ 1..)) => format!("Only the first {keys} of the keys went in"),
-                    _ => "Nothing was sent".to_owned(),
-                };
-                let next = outcome.hint.as_deref().unwrap_or(next);
-                self.status = Status::NotSentOrTimedOut;
-                self.notes
-                    .push(format!("{what} ({}): {why}. {next}", wire_name(&reason)));
-                self.facts
-                    .extend(outcome.line.as_ref().map(|line| format!("line: {line:?}")));
-            }
+            None => self.note(sent),
+            Some(reason) => self.not_sent(&what_went_in(outcome), reason, outcome),
         }
-        outcome.waited.iter().for_each(|waited| self.waited(waited));
-        outcome.read.iter().for_each(|read| self.read(read));
+        self.aftermath(outcome);
+    }
+
+    fn run(&mut self, outcome: &Outcome) {
+        if let Some(reason) = outcome.reason {
+            let what = match outcome.bytes {
+                Some(bytes @ 1..) => {
+                    format!("Enter was not sent, and {bytes} bytes of your text were typed")
+                }
+                _ => what_went_in(outcome),
+            };
+            self.not_sent(&what, reason, outcome);
+        }
+        self.aftermath(outcome);
+        if let Some(waited) = &outcome.waited
+            && (waited.rejected || waited.exit_code.is_some_and(|code| code != 0))
+        {
+            self.status = Status::CommandFailed;
+        }
+    }
+
+    fn not_sent(&mut self, what: &str, reason: Reason, outcome: &Outcome) {
+        let (why, next) = reason.explain();
+        let next = outcome.hint.as_deref().unwrap_or(next);
+        self.status = Status::NotSentOrTimedOut;
+        self.note(&format!("{what} ({}): {why}. {next}", wire_name(&reason)));
+        if let Some(line) = &outcome.line {
+            self.facts.push(format!("line: {line:?}"));
+        }
+    }
+
+    fn aftermath(&mut self, outcome: &Outcome) {
+        if let Some(waited) = &outcome.waited {
+            self.waited(waited);
+        }
+        if let Some(read) = &outcome.read {
+            self.read(read);
+        }
     }
 
     fn waited(&mut self, waited: &Waited) {
@@ -293,16 +306,13 @@ impl Description {
             ));
         }
         if read.ghost.is_some() {
-            self.notes
-                .push("The ghost is a suggestion after the cursor, which nobody has typed.".into());
+            self.note("The ghost is a suggestion after the cursor, which nobody has typed.");
         }
         if read.draft.as_deref() == Some("person") {
-            self.notes
-                .push("The person has unsent text on the line; leave it alone.".into());
+            self.note("The person has unsent text on the line; leave it alone.");
         }
         if read.input == InputState::Secret {
-            self.notes
-                .push("It is asking for a secret, which only the person can type.".into());
+            self.note("It is asking for a secret, which only the person can type.");
         }
         self.quote("screen", read.text.clone());
     }

@@ -67,7 +67,8 @@ impl Released {
         }
     }
 
-    /// It ends a line that nothing was seen to wait for, which must be taken back if it lies unread.
+    /// It ends a line that nothing was seen to wait for, which must be taken back if it lies
+    /// unread.
     pub fn is_unproven(&self) -> bool {
         self.is_unproven
     }
@@ -509,8 +510,8 @@ fn refuse_unguardable(errand: &Errand, evidence: &Evidence) -> Result<(), Error>
     Ok(())
 }
 
-/// Whether the evidence is the last word: the PTY is drained, and the person has nothing on its way.
-/// A job that floods must still be stoppable, so for that its output is no matter.
+/// Whether the evidence is the last word: the PTY is drained, and the person has nothing on its
+/// way. A job that floods must still be stoppable, so for that its output is no matter.
 pub(super) fn is_settled(errand: &Errand, evidence: &Evidence) -> bool {
     let is_drained = evidence.drained && !evidence.mid_update;
     !evidence.person_is_typing && (is_drained || errand.input.stops_a_job())

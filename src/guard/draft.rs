@@ -254,7 +254,8 @@ impl Draft {
             return true;
         }
         if screen.marked.is_some() {
-            // After a background job's lines the caret is at the start of a row, and the prompt is still empty.
+            // After a background job's lines the caret is at the start of a row, and the prompt is
+            // still empty.
             return !screen.before.is_empty() && screen.typed_at_prompt() != Some("");
         }
         let own = || self.prompts_of(look);
@@ -418,7 +419,8 @@ impl Unsent {
             return true;
         }
         if screen.alternate && screen.caret == Caret::Cursor && self.is_escaped {
-            // In a full-screen editor, what was typed before Escape is in the file and not on a line.
+            // In a full-screen editor, what was typed before Escape is in the file and not on a
+            // line.
             return uptake.is_read && uptake.is_direct;
         }
         let is_as_before = match screen.caret {

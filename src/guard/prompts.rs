@@ -156,7 +156,8 @@ pub(super) fn is_continuation(line: &str) -> bool {
         || words.is_empty() && !line.is_empty()
 }
 
-/// Whether a label asks for something, as `name:` does, where `building:` only heads what is to come.
+/// Whether a label asks for something, as `name:` does, where `building:` only heads what is to
+/// come.
 fn is_request(label: &str) -> bool {
     const WORDS: &str = "enter type press choose select pick confirm continue please your which \
         what how name username user login email e-mail answer choice selection option input value \

@@ -1,5 +1,6 @@
-//! The rules of `run`. Its text goes only onto an empty line, and its Enter follows only if the whole
-//! line is then exactly that text. It costs one hold: on the text if that is held, else on the Enter.
+//! The rules of `run`. Its text goes only onto an empty line, and its Enter follows only if the
+//! whole line is then exactly that text. It costs one hold: on the text if that is held, else on
+//! the Enter.
 
 use std::time::{Duration, Instant};
 
@@ -64,7 +65,8 @@ impl Guard {
             && look.screen.alternate
             && draft.author(look) != Some(Author::Person)
         {
-            // Keys for a full-screen program are commands, and join nothing that the agent sent before.
+            // Keys for a full-screen program are commands, and join nothing that the agent sent
+            // before.
             self.ward_mut(errand.terminal).draft.discard();
             return Ok(None);
         }

@@ -184,7 +184,8 @@ impl Sight {
         {
             return;
         }
-        // After a silence that outlasted the hold, as when the machine slept, it does not begin again.
+        // After a silence that outlasted the hold, as when the machine slept, it does not begin
+        // again.
         let end = self
             .showings
             .get(&window)

@@ -109,8 +109,8 @@ fn up_to_caret(draft: &Draft, look: &Look) -> String {
     format!("{}{}", screen.lines_above(count as usize), screen.before)
 }
 
-/// The caret's line and those that lead up to it. In a box the caret is marked, since it may be the only sign
-/// of which button is chosen.
+/// The caret's line and those that lead up to it. In a box the caret is marked, since it may be the
+/// only sign of which button is chosen.
 fn dialog(screen: &Screen) -> String {
     let mark = if screen.is_in_box() && screen.has_text_after() {
         "▸"

@@ -122,8 +122,8 @@ impl Guard {
         self.ward_mut(id).started_from.extend(line);
     }
 
-    /// Another program has taken the terminal's place. It stays as private as it was, and is guarded
-    /// for any owner. What was granted to agents that ran in it is taken away.
+    /// Another program has taken the terminal's place. It stays as private as it was, and is
+    /// guarded for any owner. What was granted to agents that ran in it is taken away.
     pub fn respawned(&mut self, id: TerminalId, from: Option<TerminalId>) -> Vec<Loss> {
         self.exited(id);
         let old = std::mem::take(self.ward_mut(id));

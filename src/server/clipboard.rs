@@ -24,13 +24,18 @@ const TOOLS: [(&str, &[&str]); 3] = [
 #[derive(Default)]
 pub struct Clipboard {
     text: Rc<String>,
-    /// The command that is taking the person's last copy.
-    delivery: Option<Delivery>,
+    /// The person's last copy, while a command is taking it.
+    offer: Option<Offer>,
 }
 
-struct Delivery {
+/// A command that has been started to take a copy.
+struct Copier {
     pid: Pid,
     program: String,
+}
+
+struct Offer {
+    copier: Copier,
     /// How much it is, as in `3 lines`.
     amount: String,
 }
@@ -49,16 +54,10 @@ impl Server {
             1 => format!("{} characters", text.chars().count()),
             lines => format!("{lines} lines"),
         };
-        self.clipboard.delivery = None;
+        self.clipboard.offer = None;
         let paste = Keymap::new(&self.config).keys_for("paste");
         match self.deliver_copy(text.to_owned(), &BASE64_STANDARD.encode(text)) {
-            Ok(Some((pid, program))) => {
-                self.clipboard.delivery = Some(Delivery {
-                    pid,
-                    program,
-                    amount,
-                })
-            }
+            Ok(Some(copier)) => self.clipboard.offer = Some(Offer { copier, amount }),
             Ok(None) => self.windows.notices().tell(format!(
                 "{amount} kept for {paste}, and offered to your terminal"
             )),
@@ -75,8 +74,8 @@ impl Server {
         }
     }
 
-    /// Gives the process that is taking the copy, and its name, if there is one.
-    fn deliver_copy(&mut self, text: String, base64: &str) -> io::Result<Option<(Pid, String)>> {
+    /// Gives the process that is taking the copy, if there is one.
+    fn deliver_copy(&mut self, text: String, base64: &str) -> io::Result<Option<Copier>> {
         self.windows
             .send(format!("\x1b]52;c;{base64}\x07").as_bytes());
         self.clipboard.text = Rc::new(text);
@@ -95,11 +94,7 @@ impl Server {
         Ok(tools.find_map(|words| self.start_copier(words[0], &words[1..]).ok()))
     }
 
-    fn start_copier(
-        &self,
-        program: &str,
-        arguments: &[impl AsRef<str>],
-    ) -> io::Result<(Pid, String)> {
+    fn start_copier(&self, program: &str, arguments: &[impl AsRef<str>]) -> io::Result<Copier> {
         let (reader, writer) = io::pipe()?;
         let mut writer = pipe::Sender::from_owned_fd(writer.into())?;
         let mut command = Command::new(program);
@@ -112,18 +107,16 @@ impl Server {
         let pid = command.spawn()?.id() as Pid;
         let text = self.clipboard.text.clone();
         tokio::task::spawn_local(async move { writer.write_all(text.as_bytes()).await });
-        Ok((pid, program.to_owned()))
+        Ok(Copier {
+            pid,
+            program: program.to_owned(),
+        })
     }
 
     /// A child that is no terminal's has ended.
     pub(super) fn helper_exited(&mut self, pid: Pid, exit: &Exit) {
-        let Some(Delivery {
-            program, amount, ..
-        }) = self
-            .clipboard
-            .delivery
-            .take_if(|delivery| delivery.pid == pid)
-        else {
+        let is_its = |offer: &mut Offer| offer.copier.pid == pid;
+        let Some(Offer { copier, amount }) = self.clipboard.offer.take_if(is_its) else {
             return;
         };
         if exit.code == Some(0) {
@@ -131,7 +124,9 @@ impl Server {
         } else {
             let paste = Keymap::new(&self.config).keys_for("paste");
             self.windows.notices().complain(format!(
-                "`{program}` failed, so the clipboard may not have it; no shell reads `copy_command`. {paste} still pastes it"
+                "`{}` failed, so the clipboard may not have it; no shell reads `copy_command`. \
+                 {paste} still pastes it",
+                copier.program
             ));
         }
     }

@@ -43,7 +43,8 @@ impl Server {
         self.alarm.set_by(self.windows.deadline());
     }
 
-    /// Runs part of the interface. Should it panic, the views start afresh and the terminals live on.
+    /// Runs part of the interface. Should it panic, the views start afresh and the terminals live
+    /// on.
     pub(super) fn contain(&mut self, work: impl FnOnce(&mut Self)) {
         if catch_unwind(AssertUnwindSafe(|| work(self))).is_err() {
             for window in self.windows.iter_mut() {
@@ -75,6 +76,6 @@ impl Server {
                 self.guard.window_drew(window.id(), window.holds_drawn());
             }
         }
-        self.windows.paint(&self.workspace, &mut self.terminals);
+        self.windows.paint(&self.workspace, &self.terminals);
     }
 }

@@ -88,7 +88,7 @@ impl Server {
                     self.terminals.set_colors(palette.clone());
                 }
             }
-            input => return window.interpret(input, &self.workspace, &mut self.terminals, now),
+            input => return window.interpret(input, &self.workspace, &self.terminals, now),
         }
         Vec::new()
     }
@@ -104,16 +104,14 @@ impl Server {
     /// Keys and clicks join `burst`. All else sends it first, which keeps the order.
     fn act(&mut self, window: WindowId, action: Action, burst: &mut Option<Burst>) {
         let (id, bytes, stroke) = match action {
-            Action::Key(id, event) if !event.types_nothing() => (
-                id,
-                self.encode(id, |modes| encode::key(&event, modes)),
-                Stroke::of_key(event.meaning()),
-            ),
-            Action::Mouse(id, event) if event.gesture() != Gesture::Move => (
-                id,
-                self.encode(id, |modes| encode::mouse(event, modes)),
-                Stroke::Other,
-            ),
+            Action::Key(id, event) if !event.types_nothing() => {
+                let bytes = self.encode(id, |modes| encode::key(&event, modes));
+                (id, bytes, Stroke::of_key(event.meaning()))
+            }
+            Action::Mouse(id, event) if event.gesture() != Gesture::Move => {
+                let bytes = self.encode(id, |modes| encode::mouse(event, modes));
+                (id, bytes, Stroke::Other)
+            }
             Action::Bytes(id, bytes) => (id, bytes, Stroke::Other),
             action => {
                 self.send_burst(burst.take());

@@ -46,12 +46,7 @@ impl Server {
 
     /// Tells of a fault, and keeps it in the panel and the diagnostic log.
     pub(super) fn warn(&mut self, text: String) {
-        if self
-            .roster
-            .recent()
-            .next()
-            .is_none_or(|last| !last.ends_with(&text))
-        {
+        if self.roster.last_remembered() != text {
             tracing::warn!("{text}");
             self.remember(&text);
         }

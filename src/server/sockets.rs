@@ -29,7 +29,10 @@ pub struct Claim {
     sockets: [Option<u64>; 2],
 }
 
-pub struct Listeners([UnixListener; 2]);
+pub struct Listeners {
+    agent: UnixListener,
+    control: UnixListener,
+}
 
 fn inode(path: &Path) -> Option<u64> {
     fs::metadata(path).ok().map(|found| found.ino())
@@ -72,7 +75,7 @@ impl Claim {
             .map_err(|error| Error::unreachable(&self.home.folder, &error))?;
         lock(&folder, &self.home)?;
         self.folder_lock = Some(folder);
-        let [agents, windows] = self.paths().map(|path| {
+        let [agent, control] = self.paths().map(|path| {
             let _ = fs::remove_file(&path);
             let bound = UnixListener::bind(&path);
             let private = bound.and_then(|bound| {
@@ -81,16 +84,20 @@ impl Claim {
             private.map_err(|error| Error::unreachable(&path, &error))
         });
         self.sockets = self.paths().map(|path| inode(&path));
-        Ok(Listeners([agents?, windows?]))
+        Ok(Listeners {
+            agent: agent?,
+            control: control?,
+        })
     }
 
     /// Accepts connections for ever, and puts the sockets back whenever they are deleted.
     pub(super) async fn serve(&mut self, mut listeners: Listeners, shared: &Shared) {
         loop {
-            let Listeners([agents, windows]) = &listeners;
+            let serve_agent = |socket| drop(spawn_local(connection::serve(shared.clone(), socket)));
+            let serve_control = |socket| drop(spawn_local(control::serve(shared.clone(), socket)));
             tokio::select! {
-                () = accept(agents, crate::agents::refuse, |socket| drop(spawn_local(connection::serve(shared.clone(), socket)))) => {}
-                () = accept(windows, control::refuse, |socket| drop(spawn_local(control::serve(shared.clone(), socket)))) => {}
+                () = accept(&listeners.agent, crate::agents::refuse, serve_agent) => {}
+                () = accept(&listeners.control, control::refuse, serve_control) => {}
                 () = self.damage() => {}
             }
             match self.listen() {

@@ -1,4 +1,5 @@
-//! A window's copy modes: entering and leaving them, their keys, and the searches that they wait for.
+//! A window's copy modes: entering and leaving them, their keys, and the searches that they wait
+//! for.
 
 use super::copy::{CopyMode, Found, Outcome, Search};
 use super::{Action, Terms, View};
@@ -78,7 +79,8 @@ impl View {
         }
     }
 
-    /// Labels what can be copied from a terminal's view. The search for that is left to `take_searches`.
+    /// Labels what can be copied from a terminal's view. The search for that is left to
+    /// `take_searches`.
     pub fn quick_select(&mut self, id: TerminalId, workspace: &Workspace, terms: &dyn Terms) {
         let was_in_copy_mode: bool = self.copies.contains_key(&id);
         if let Some(copy) = self.copy_mode(id, workspace, terms) {

@@ -1,4 +1,5 @@
-//! One window's view: its input becomes actions, and facts about the workspace become bytes to draw.
+//! One window's view: its input becomes actions, and facts about the workspace become bytes to
+//! draw.
 
 mod board;
 pub mod clock;
@@ -317,7 +318,8 @@ impl View {
         self.open(Layer::Help(help::Filter::default()));
     }
 
-    /// Opens the panel on the `chosen` agent, or the one that the status bar last named, or the first.
+    /// Opens the panel on the `chosen` agent, or the one that the status bar last named, or the
+    /// first.
     pub fn show_agents(&mut self, agents: Vec<Grantee>, chosen: Option<Grantee>) {
         let named = chosen
             .or(self.named.take())

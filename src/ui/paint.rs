@@ -237,7 +237,8 @@ impl Painter {
             out.extend(if wanted.keypad { b"\x1b=" } else { b"\x1b>" });
         }
         if old.unwrap_or_default().kitty != wanted.kitty {
-            // Without the shifted and base keys, Alt-> and Ctrl-C on another layout could not be passed on.
+            // Without the shifted and base keys, Alt-> and Ctrl-C on another layout could not be
+            // passed on.
             let _ = write!(out, "\x1b[={}u", wanted.kitty | 5);
         }
     }

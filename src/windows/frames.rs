@@ -157,7 +157,7 @@ impl Windows {
         self.pace.next_redraw = self.pace.next_redraw.into_iter().chain(next).min();
     }
 
-    pub fn paint(&mut self, workspace: &Workspace, terminals: &mut Terminals) {
+    pub fn paint(&mut self, workspace: &Workspace, terminals: &Terminals) {
         for window in self.all.iter_mut().filter(|window| window.is_ready()) {
             window.paint(workspace, terminals);
         }

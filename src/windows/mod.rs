@@ -88,7 +88,8 @@ impl Windows {
             .map_or(&self.left_at, |window| window.view().viewpoint())
     }
 
-    /// Takes a window to a terminal or, with none, the next that attaches. Says whether it has a pane.
+    /// Takes a window to a terminal or, with none, the next that attaches. Says whether it has a
+    /// pane.
     pub fn go_to(
         &mut self,
         window: Option<WindowId>,

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::protocol::AgentId;
+use crate::protocol::{AgentId, HoldKind};
 use crate::text;
 use crate::ui::facts::{Notice, Tone};
 
@@ -48,7 +48,8 @@ impl Notices {
         self.queue(Notice::new(text.as_ref(), Tone::Outside));
     }
 
-    /// Tells of something that the person can answer in the agents panel, which will open on `agent`.
+    /// Tells of something that the person can answer in the agents panel, which will open on
+    /// `agent`.
     pub fn mention_wish(&mut self, text: &str, agent: AgentId) {
         self.queue(Notice {
             agent: Some(agent),
@@ -131,7 +132,8 @@ pub fn disarm(text: &str) -> String {
         c => c,
     };
     let mut text: String = text::label(text).chars().map(plain).collect();
-    for kind in ["Enter", "Text", "Key", "Interrupt", "Terminate"] {
+    use HoldKind::{Enter, Interrupt, Key, Terminate, Text};
+    for kind in [Enter, Text, Key, Interrupt, Terminate] {
         text = text.replace(&format!("{kind} pending"), "…");
     }
     text

@@ -1,4 +1,5 @@
-//! An attached window: the tty that its client handed over, its view, and what has been drawn on it.
+//! An attached window: the tty that its client handed over, its view, and what has been drawn on
+//! it.
 
 use std::collections::VecDeque;
 use std::io::{ErrorKind, Write};
@@ -66,7 +67,8 @@ pub struct Window {
     painter: Painter,
     damaged: Range<usize>,
     probes: Probes,
-    /// What the tty has not taken yet. No frame is drawn while there is any, so a slow window skips frames.
+    /// What the tty has not taken yet. No frame is drawn while there is any, so a slow window skips
+    /// frames.
     unsent: Vec<u8>,
     /// Bells and the like, which go with the next frame.
     extras: Vec<u8>,
@@ -280,7 +282,8 @@ impl Window {
         (index == Palette::BACKGROUND).then_some(&self.palette)
     }
 
-    /// Leaves what has been read to the window's own task, and says whether it could concern `terminal`.
+    /// Leaves what has been read to the window's own task, and says whether it could concern
+    /// `terminal`.
     pub(super) fn has_input_for(&self, terminal: TerminalId, workspace: &Workspace) -> bool {
         if !self.received.is_empty() || self.decoder.is_midway() || self.has_hung_up {
             self.wake.notify_one();
@@ -294,7 +297,7 @@ impl Window {
         &mut self,
         input: Received,
         workspace: &Workspace,
-        terminals: &mut Terminals,
+        terminals: &Terminals,
         now: Instant,
     ) -> Vec<Action> {
         self.view
@@ -352,7 +355,7 @@ impl Window {
         }
     }
 
-    pub(super) fn paint(&mut self, workspace: &Workspace, terminals: &mut Terminals) {
+    pub(super) fn paint(&mut self, workspace: &Workspace, terminals: &Terminals) {
         let wanted = self.wanted_modes(workspace, terminals);
         let rows = std::mem::take(&mut self.damaged);
         self.painter.set_modes(wanted, &mut self.unsent);

@@ -1,6 +1,6 @@
-//! The promise as a model. `world` plays programs, windows, agents and the person, and keeps its own
-//! record of what really happened. `verdict` holds each release against that record and the words of
-//! the promise, and knows nothing of how the guard decides.
+//! The promise as a model. `world` plays programs, windows, agents and the person, and keeps its
+//! own record of what really happened. `verdict` holds each release against that record and the
+//! words of the promise, and knows nothing of how the guard decides.
 
 mod verdict;
 mod world;

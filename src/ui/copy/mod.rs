@@ -58,7 +58,8 @@ pub struct CopyMode {
     live_top: Position,
     cursor: Position,
     anchor: Option<(Position, Unit)>,
-    /// The column in its row that `$` went to. While the cursor keeps it, a rectangle takes whole ends of rows.
+    /// The column in its row that `$` went to. While the cursor keeps it, a rectangle takes whole
+    /// ends of rows.
     end_column: Option<usize>,
     prompts: Arc<[Position]>,
     partial: keys::Partial,
@@ -168,7 +169,8 @@ impl CopyMode {
             .skip_while(move |(start, _)| *start < from)
     }
 
-    /// The start of the row that is `count` rows below the one starting at `from`, or as near as there is.
+    /// The start of the row that is `count` rows below the one starting at `from`, or as near as
+    /// there is.
     fn step(&self, from: Position, count: isize) -> Position {
         if count >= 0 {
             return self
@@ -288,7 +290,8 @@ impl CopyMode {
         Some(self.document.copy(start, end))
     }
 
-    /// The rows to show, and where the cursor is among them. Matches and labels are drawn in `found`.
+    /// The rows to show, and where the cursor is among them. Matches and labels are drawn in
+    /// `found`.
     pub fn draw(&self, found: Style) -> (Vec<Line>, Point) {
         let (selection, cursor_row) = (self.selection(), self.row_start(self.cursor));
         let rectangle: Option<rectangle::Rectangle> = self.rectangle();

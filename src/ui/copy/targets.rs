@@ -23,7 +23,8 @@ pub(super) struct Target {
     pub text: String,
 }
 
-/// The targets of which some part is `shown`, in order. Each is whole, even if the rest is not shown.
+/// The targets of which some part is `shown`, in order. Each is whole, even if the rest is not
+/// shown.
 pub(super) fn find(document: &History, shown: Range<Position>) -> Vec<Target> {
     // One more line on each side completes a target that runs across two pieces of a long line.
     let first: u64 = shown.start.line.saturating_sub(1).max(document.first());

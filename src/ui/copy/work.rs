@@ -84,14 +84,16 @@ impl Found {
 }
 
 impl CopyMode {
-    /// A search that should start now. Ask until there is none, after each input and each `finish_search`.
+    /// A search that should start now. Ask until there is none, after each input and each
+    /// `finish_search`.
     pub fn take_search(&mut self) -> Option<Search> {
         self.take_chore()
             .or_else(|| self.take_finder())
             .or_else(|| self.take_count())
     }
 
-    /// Takes a search's result, unless a newer search has replaced it, and acts on the keys that waited for it.
+    /// Takes a search's result, unless a newer search has replaced it, and acts on the keys that
+    /// waited for it.
     pub fn finish_search(&mut self, found: Found) -> Outcome {
         let Found { answer, lease } = found;
         let mut outcome = Outcome::Stay;

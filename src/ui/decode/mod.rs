@@ -95,7 +95,8 @@ impl Decoder {
         self.pasting || !self.pending.is_empty()
     }
 
-    /// Whether what has begun could be a key, a paste or a click, rather than a reply or pointer motion.
+    /// Whether what has begun could be a key, a paste or a click, rather than a reply or pointer
+    /// motion.
     pub fn may_be_typing(&self) -> bool {
         let harmless = [&b"\x1b[?"[..], b"\x1b[<35;", b"\x1b]1", b"\x1b]4"];
         self.is_midway()

@@ -1,4 +1,5 @@
-//! The row that the keyboard is talking to: a text field, a yes or no, or the keys after the prefix.
+//! The row that the keyboard is talking to: a text field, a yes or no, or the keys after the
+//! prefix.
 
 use ratatui::style::Style;
 use ratatui::text::Span;

@@ -139,8 +139,8 @@ impl View {
         names + &self.keymap.keys_for("next-attention")
     }
 
-    /// The bar while anything is pending: a gap as wide as the `lone` hold that goes in it, or else a
-    /// count of those in the strip. Gives the column at which that starts too.
+    /// The bar while anything is pending: a gap as wide as the `lone` hold that goes in it, or else
+    /// a count of those in the strip. Gives the column at which that starts too.
     fn bar_with_holds(&self, canvas: &mut Canvas<'_>, lone: Option<usize>) -> (Spans, usize) {
         let (theme, columns, pending) = (canvas.theme, canvas.columns(), canvas.facts.holds.len());
         let middle = match (lone, pending - canvas.scene.holds.len()) {

@@ -28,8 +28,8 @@ fn styled(pieces: &[(&str, Style)]) -> Line {
 }
 
 impl Canvas<'_> {
-    /// A hold on one row, whole, as the status bar has it. The marker is left to the pane's title if
-    /// that shows it.
+    /// A hold on one row, whole, as the status bar has it. The marker is left to the pane's title
+    /// if that shows it.
     pub(super) fn hold_in_bar(&self, hold: &Hold) -> Line {
         let marker = if self.marked.contains(&hold.terminal) {
             String::new()
@@ -132,8 +132,8 @@ impl Canvas<'_> {
         rows
     }
 
-    /// Lays the strip over all else, above the `taken` rows at the bottom. If the person's cursor is
-    /// there it goes to the top, below the titles.
+    /// Lays the strip over all else, above the `taken` rows at the bottom. If the person's cursor
+    /// is there it goes to the top, below the titles.
     pub(super) fn place_strip(&mut self, rows: Vec<Line>, taken: u16) {
         let (height, size) = (rows.len() as u16, self.scene.size);
         let at = |top: u16| Area {
