@@ -101,9 +101,8 @@ pub struct Luggage {
     pub spot: Option<Spot>,
     pub came_from: Option<String>,
     pub has_sidebar: bool,
-    /// What the person typed after the command to move: whole inputs, and the start of one more.
-    pub typed: serde_json::Value,
-    pub unfinished: Vec<u8>,
+    /// What the person typed after the command to move, and what the window has yet to answer.
+    pub input: serde_json::Value,
     pub setback: Option<Setback>,
 }
 

@@ -23,7 +23,7 @@ use std::time::Instant;
 
 pub use board::Board;
 use copy::CopyMode;
-pub use decode::{Decoder, Received};
+pub use decode::{Awaited, Decoder, Received};
 pub use draw::Surface;
 pub use keymap::Keymap;
 pub use paint::{Painter, Wanted};

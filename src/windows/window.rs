@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Instant;
 
+use serde::{Deserialize, Serialize};
 use tokio::io::unix::AsyncFd;
 use tokio::sync::{Notify, oneshot};
 
@@ -20,7 +21,7 @@ use crate::sys::{self, Pid, Tty};
 use crate::term::{Mode, Palette, Term};
 use crate::terminals::Terminals;
 use crate::ui::facts::{Facts, Notice};
-use crate::ui::{self, Action, Decoder, Painter, Received, Scene, Surface, View, Wanted};
+use crate::ui::{self, Action, Awaited, Decoder, Painter, Received, Scene, Surface, View, Wanted};
 use crate::workspace::{Viewpoint, Workspace};
 
 /// A stalled window misses bells, notifications and copies past this backlog.
@@ -42,6 +43,15 @@ pub struct Arrival<'a> {
     pub wake: Rc<Notify>,
     /// Tells that task why the window has left.
     pub farewell: oneshot::Sender<Answer>,
+}
+
+/// The part of its luggage that only windows read.
+#[derive(Default, Serialize, Deserialize)]
+struct PackedInput {
+    typed: Vec<Received>,
+    /// The start of one more input.
+    unfinished: Vec<u8>,
+    awaited: Awaited,
 }
 
 pub struct Window {
@@ -124,27 +134,32 @@ impl Window {
         if let Some(luggage) = arrival.luggage {
             window.unpack(luggage);
         }
+        window.decoder.awaited().add_probe();
         window
     }
 
     /// What it takes to another workspace. Clicks stay, since they were aimed at this one.
     pub fn pack(&mut self) -> Luggage {
         let is_typed = |input: &Received| ui::is_use(input) && !matches!(input, Received::Mouse(_));
-        let typed: Vec<Received> = self.received.drain(..).filter(is_typed).collect();
+        let input = PackedInput {
+            typed: self.received.drain(..).filter(is_typed).collect(),
+            unfinished: self.decoder.unfinished(),
+            awaited: *self.decoder.awaited(),
+        };
         Luggage {
             has_sidebar: self.view.has_sidebar(),
-            typed: serde_json::json!(typed),
-            unfinished: self.decoder.unfinished(),
+            input: serde_json::json!(input),
             ..Luggage::default()
         }
     }
 
     fn unpack(&mut self, luggage: &Luggage) {
-        let mut typed: Vec<Received> =
-            serde_json::from_value(luggage.typed.clone()).unwrap_or_default();
+        let mut input: PackedInput =
+            serde_json::from_value(luggage.input.clone()).unwrap_or_default();
+        *self.decoder.awaited() = input.awaited;
         self.decoder
-            .feed(&luggage.unfinished, Instant::now(), &mut typed);
-        self.received = typed.into();
+            .feed(&input.unfinished, Instant::now(), &mut input.typed);
+        self.received = input.typed.into();
         self.came_from.clone_from(&luggage.came_from);
         if luggage.has_sidebar {
             self.view.toggle_sidebar();
@@ -273,6 +288,7 @@ impl Window {
     /// Asks for its colours again, since its theme may have changed.
     pub fn ask_colors(&mut self) {
         self.send_with_next_frame(&color_queries());
+        self.decoder.awaited().add_colors();
         self.redraw();
     }
 
@@ -341,6 +357,7 @@ impl Window {
         self.damaged = 0..self.size.rows.into();
         if self.probes.drew(self.scene.holds(), Instant::now()) {
             self.extras.extend(PROBE);
+            self.decoder.awaited().add_probe();
         }
     }
 

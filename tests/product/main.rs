@@ -21,6 +21,7 @@ mod mcp;
 mod nesting;
 mod owned;
 mod panes;
+mod pasting;
 mod records;
 mod relays;
 mod restoring;

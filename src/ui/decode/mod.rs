@@ -1,9 +1,11 @@
 //! Turns the bytes from a window into keys, mouse events, pastes and replies, however they are cut.
 
+mod awaited;
 mod sequence;
 
 use std::time::{Duration, Instant};
 
+pub use awaited::Awaited;
 use sequence::{Framed, frame, key, plain, with_alt};
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +20,8 @@ const ESCAPE_TIME: Duration = Duration::from_millis(10);
 const OPENING_TIME: Duration = Duration::from_millis(400);
 /// How long a begun sequence waits for its end.
 const SEQUENCE_TIME: Duration = Duration::from_secs(1);
+/// How far back in a paste its end, or an answer to a query, can have begun and not yet be whole.
+const LOOK_BACK: usize = 256;
 /// A longer paste is passed on in parts of this size.
 const MAX_PASTE: usize = 64 << 20;
 
@@ -47,6 +51,7 @@ pub struct Decoder {
     last_byte: Option<Instant>,
     /// The last input was an Esc that may have been the start of a mouse report.
     after_escape: bool,
+    awaited: Awaited,
 }
 
 impl Decoder {
@@ -76,12 +81,16 @@ impl Decoder {
             self.decode(0, out);
         }
         let searched = if self.pasting {
-            self.pending.len().saturating_sub(PASTE_END.len())
+            self.pending.len().saturating_sub(LOOK_BACK)
         } else {
             0
         };
         self.pending.extend(bytes);
         self.decode(searched, out);
+    }
+
+    pub fn awaited(&mut self) -> &mut Awaited {
+        &mut self.awaited
     }
 
     /// The bytes that would bring a new decoder to where this one is.
@@ -140,6 +149,14 @@ impl Decoder {
     fn decode(&mut self, mut searched: usize, out: &mut Vec<Received>) {
         let mut used = 0;
         loop {
+            if self.pasting
+                && let Some(answer) = self.awaited.take_answer(&mut self.pending, used + searched)
+            {
+                out.push(answer);
+                // It may have been in the middle of the paste's end.
+                searched = searched.saturating_sub(PASTE_END.len());
+                continue;
+            }
             let rest = &self.pending[used..];
             if self.pasting {
                 let end =
@@ -157,7 +174,10 @@ impl Decoder {
                     break;
                 };
                 self.pasting = input == Some(Received::PasteBegan);
-                out.extend(input);
+                if let Some(input) = input {
+                    self.awaited.note(&input);
+                    out.push(input);
+                }
                 used += length;
             }
         }
@@ -284,6 +304,38 @@ mod tests {
             decode(&[(b"\x1b\x1b[<0;1", 200), (b"0;5M", 0)]),
             [named("escape"), CLICK]
         );
+    }
+
+    #[test]
+    fn an_awaited_answer_is_no_part_of_a_paste_wherever_it_falls() {
+        let rest = "é\x1b[?1;2\x1b[201~".as_bytes();
+        let answers = b"\x1b]11;rgb:ff/80/0\x1b\\\x1b]7501;?\x07\x1b[?62c";
+        let expected = [
+            Received::PasteBegan,
+            Received::Color(Palette::BACKGROUND, [0xffff, 0x8080, 0]),
+            Received::TakesReports,
+            Received::Attributes,
+            Received::Paste("é\x1b[?1;2".into()),
+        ];
+        for place in 0..rest.len() {
+            let bytes = [PASTE_START, &rest[..place], answers, &rest[place..]].concat();
+            for cut in 0..bytes.len() {
+                let (mut decoder, mut out) = (Decoder::default(), Vec::new());
+                decoder.awaited().add_probe();
+                decoder.feed(&bytes[..cut], Instant::now(), &mut out);
+                decoder.feed(&bytes[cut..], Instant::now(), &mut out);
+                assert_eq!(out, expected, "at {place}, cut at {cut}");
+            }
+        }
+    }
+
+    #[test]
+    fn what_only_looks_like_an_answer_stays_in_its_paste() {
+        let (mut decoder, mut out) = (Decoder::default(), Vec::new());
+        decoder.awaited().add_probe();
+        let bytes = b"\x1b[?62c\x1b[200~\x1b[?62c\x1b[201~";
+        decoder.feed(bytes, Instant::now(), &mut out);
+        assert_eq!(out.last(), Some(&Received::Paste(b"\x1b[?62c".to_vec())));
     }
 
     #[test]
