@@ -101,6 +101,8 @@ pub struct View {
     keymap: Keymap,
     uses_mouse: bool,
     has_sidebar: bool,
+    /// How many entries the sidebar has been scrolled past.
+    sidebar_scroll: usize,
     board: Board,
     layer: Layer,
     /// The first row shown of the open panel.
@@ -145,6 +147,7 @@ impl View {
             keymap: Keymap::new(config),
             uses_mouse: config.mouse,
             has_sidebar: false,
+            sidebar_scroll: 0,
             board: Board::default(),
             layer: Layer::default(),
             scroll: 0,
@@ -302,6 +305,7 @@ impl View {
 
     pub fn toggle_sidebar(&mut self) {
         self.has_sidebar = !self.has_sidebar;
+        self.sidebar_scroll = 0;
         self.dirty = true;
     }
 

@@ -83,6 +83,8 @@ impl View {
             return scene.target_at(event.at).map(go_to).into_iter().collect();
         }
         if scene.is_on_sidebar(event.at) {
+            self.sidebar_scroll = self.sidebar_scroll.saturating_add_signed(wheel.signum());
+            self.dirty |= wheel != 0;
             return Vec::new();
         }
         let arrangement = self.viewpoint.arrangement(workspace);

@@ -29,6 +29,7 @@ mod results;
 mod running;
 mod scripting;
 mod shells;
+mod sidebar;
 mod sight;
 mod soak;
 mod status;

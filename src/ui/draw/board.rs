@@ -1,9 +1,9 @@
-//! The board, as the picker's table and as the sidebar's list.
+//! The board, as the picker's table, and the words that the sidebar shares with it.
 
 use ratatui::layout::Constraint;
 use ratatui::style::Style;
 use ratatui::text::{Line as Text, Span};
-use ratatui::widgets::{Block, Borders, List, ListItem, Paragraph, Row as Cells, Table};
+use ratatui::widgets::{Paragraph, Row as Cells, Table};
 
 use super::{Canvas, theme};
 use crate::geometry::{Area, Point};
@@ -28,7 +28,7 @@ const FILTER_LABEL: &str = " Go to: ";
 const ABOVE_ROWS: u16 = 2;
 
 /// How long a row has had its state.
-fn age(row: &Row<'_>) -> String {
+pub(super) fn age(row: &Row<'_>) -> String {
     let minutes = (jiff::Timestamp::now().as_millisecond() - row.entry.since) / 60_000;
     match minutes {
         _ if row.entry.state.is_none() || row.entry.has_hold => String::new(),
@@ -40,7 +40,7 @@ fn age(row: &Row<'_>) -> String {
 }
 
 /// `None` for a row that is at rest.
-fn mark(row: &Row<'_>) -> Option<&'static str> {
+pub(super) fn mark(row: &Row<'_>) -> Option<&'static str> {
     match row.entry.state {
         _ if row.entry.has_hold => Some("⏎"),
         Some(state) if row.entry.needs_person || state == State::Working => Some(symbol(state)),
@@ -95,7 +95,7 @@ fn columns_for(rows: &[Row<'_>], width: u16) -> Vec<Column> {
 }
 
 impl Canvas<'_> {
-    fn style_of(&self, row: &Row<'_>) -> Style {
+    pub(super) fn style_of(&self, row: &Row<'_>) -> Style {
         if row.entry.has_hold {
             self.theme.marker
         } else if row.entry.needs_person {
@@ -199,83 +199,5 @@ impl Canvas<'_> {
         )
         .column_spacing(GAP)
         .header(line(false, &|column| column.heading.to_owned()).style(self.theme.quiet))
-    }
-
-    /// Draws the sidebar at the right edge, the most urgent first.
-    pub(super) fn sidebar(&mut self, board: &Board, width: u16) {
-        let size = self.scene.size;
-        let area = Area {
-            left: size.columns - width,
-            top: 0,
-            width,
-            height: size.rows - 1,
-        };
-        let (rows, mut items, mut top) = (board.by_urgency(), Vec::new(), 1);
-        let focus = self.focus.map(|id| board.place_of(id));
-        for row in &rows {
-            let is_focus = focus.as_ref().is_some_and(|focus| row.is_at(focus));
-            let item = self.sidebar_item(row, is_focus, usize::from(width - 2));
-            let height = item.height() as u16;
-            if top + height > area.height {
-                break;
-            }
-            self.scene.places.push((
-                Area {
-                    top,
-                    height,
-                    ..area
-                },
-                row.place(),
-            ));
-            items.push(item);
-            top += height;
-        }
-        let mut heading = match rows.iter().filter(|row| row.entry.needs_person).count() {
-            0 => " Nothing needs you".to_owned(),
-            1 => " 1 needs you".to_owned(),
-            count => format!(" {count} need you"),
-        };
-        if items.len() < rows.len() {
-            heading += &format!("  +{} below", rows.len() - items.len());
-        }
-        let block = Block::new()
-            .borders(Borders::LEFT)
-            .border_style(self.theme.quiet)
-            .title(Span::styled(heading, self.theme.strong.not_dim()));
-        self.scene
-            .overlays
-            .push(theme::render(area, List::new(items).block(block)));
-    }
-
-    /// Its title and state, then where it is, and then what it asks.
-    fn sidebar_item(&self, row: &Row<'_>, is_focus: bool, width: usize) -> ListItem<'static> {
-        let state = format!(" {} {}", row.state(), age(row));
-        let room = width.saturating_sub(3 + text::columns(state.trim_end()));
-        let title = text::fit(&row.entry.title, room);
-        let gap = " ".repeat(room.saturating_sub(text::columns(&title)));
-        let first = format!(
-            "{}{} {title}{gap}{}",
-            if is_focus { '›' } else { ' ' },
-            mark(row).unwrap_or(" "),
-            state.trim_end()
-        );
-        let indented = |words: &str| {
-            format!(
-                "   {}",
-                text::fit(words.trim_end(), width.saturating_sub(3))
-            )
-        };
-        let place = format!(
-            "{} {}  {}",
-            row.workspace.name, row.entry.tab, row.entry.branch
-        );
-        let mut lines = vec![
-            Text::styled(first, self.style_of(row)),
-            Text::styled(indented(&place), self.theme.quiet),
-        ];
-        if mark(row).is_some() && !row.entry.message.is_empty() {
-            lines.push(Text::raw(indented(&row.entry.message)));
-        }
-        ListItem::new(lines)
     }
 }

@@ -5,6 +5,7 @@ mod board;
 mod help;
 mod panels;
 mod question;
+mod sidebar;
 mod status;
 mod strip;
 mod tabs;
@@ -122,7 +123,7 @@ impl View {
             self.popup(&mut canvas, id, area);
         }
         if sidebar > 0 {
-            canvas.sidebar(&self.board, sidebar);
+            self.sidebar_scroll = canvas.sidebar(&self.board, sidebar, self.sidebar_scroll);
         }
         // Under a panel no title can be seen, so the strip has every hold and the panel makes room.
         let mut strip = None;
