@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::echo::strip_typed;
 use super::evidence::Look;
-use super::prompts::{is_continuation, is_prompt};
+use super::prompts::{is_continuation, is_prompt, is_question};
 use super::screen::{Caret, Screen, is_frame, unframed};
 use crate::keys::{Key, KeyCode, Mods};
 use crate::protocol::AgentId;
@@ -36,6 +36,8 @@ impl fmt::Display for Author {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stroke<'a> {
     Text(&'a str),
+    /// A key that is named by a character. It may type that, or act.
+    Character(char),
     /// It may put unknown text there, as a paste, completion or history recall does.
     Recall,
     Enter,
@@ -59,6 +61,15 @@ impl Stroke<'_> {
             _ => Self::Other,
         }
     }
+
+    /// The character that it types, if it is just one.
+    fn character(self) -> Option<char> {
+        match self {
+            Self::Character(c) => Some(c),
+            Self::Text(text) => text.parse().ok(),
+            _ => None,
+        }
+    }
 }
 
 /// Typing that has had no Enter yet.
@@ -77,6 +88,8 @@ struct Unsent {
     is_escaped: bool,
     /// The line has been seen to be exactly `text`, with no stroke since.
     is_verified: bool,
+    /// Known while it is one key of an agent's, pressed on an empty line in raw mode.
+    lone_key: Option<char>,
 }
 
 /// The last Enter, until the next stroke. What it entered may be only the start of a command.
@@ -111,6 +124,8 @@ pub(super) struct Uptake {
     pub is_in_kernel: bool,
     /// The job is known to be no relay.
     pub is_direct: bool,
+    /// The job is known to wait on the terminal.
+    pub is_waiting: bool,
 }
 
 #[derive(Default)]
@@ -272,7 +287,10 @@ impl Draft {
         if present.is_none() {
             self.remember_prompt(look);
         }
-        let adds_text = matches!(stroke, Stroke::Text(_) | Stroke::Recall);
+        let adds_text = matches!(
+            stroke,
+            Stroke::Text(_) | Stroke::Character(_) | Stroke::Recall
+        );
         let author = match &present {
             Some(author) if *author == Author::Person || !adds_text => author.clone(),
             _ => typist.clone(),
@@ -306,6 +324,7 @@ impl Draft {
             .entered
             .as_ref()
             .is_some_and(|entered| !entered.has_printed_since);
+        let may_be_lone = present.is_none() && author != Author::Person && !look.setting.canonical;
         let earlier = self.unsent.take();
         self.unsent = Some(Unsent {
             author,
@@ -319,6 +338,7 @@ impl Draft {
             has_printed_since: false,
             is_escaped: stroke == Stroke::Escape,
             is_verified: false,
+            lone_key: stroke.character().filter(|_| may_be_lone),
         });
     }
 
@@ -384,6 +404,13 @@ impl Draft {
             unsent.job = look.setting.job;
             unsent.is_ahead = false;
         }
+        if unsent.was_taken_as_key(look, uptake) {
+            // What follows that prompt now is the program's, and nobody's typing.
+            let line = unsent.origin.line;
+            self.prompts.retain(|prompt| prompt.line != line);
+            self.unsent = None;
+            return;
+        }
         let is_bare = |prompt: &BarePrompt| {
             prompt.job == look.setting.job && prompt.text == look.screen.before
         };
@@ -394,6 +421,32 @@ impl Draft {
 }
 
 impl Unsent {
+    /// Whether it is a lone key that the program has acted on, as a pager or a one-key question
+    /// does: it has read the key and waits again, on a new line that cannot have the key on it.
+    fn was_taken_as_key(&self, look: &Look, uptake: Uptake) -> bool {
+        let (screen, origin) = (&look.screen, &self.origin);
+        let Some(key) = self.lone_key else {
+            return false;
+        };
+        let is_done_with = uptake.is_read && uptake.is_direct && uptake.is_waiting;
+        if !is_done_with
+            || !self.has_printed_since
+            || screen.marked.is_some()
+            || origin.marked.is_some()
+        {
+            return false;
+        }
+        if look.setting.canonical {
+            // The line is now the kernel's, and that has nothing.
+            return true;
+        }
+        let may_be_echo = screen.before.starts_with(origin.before.trim_end())
+            || screen.before.trim_end().ends_with(key);
+        let asks_anew =
+            is_question(&screen.before) || differ_only_in_digits(&screen.before, &origin.before);
+        screen.caret == Caret::Cursor && !screen.has_text_after() && !may_be_echo && asks_anew
+    }
+
     fn is_gone(&self, look: &Look, uptake: Uptake, is_at_bare_prompt: bool, now: Instant) -> bool {
         let (screen, origin) = (&look.screen, &self.origin);
         // fish prints changes of mode before the echo of a paste.
@@ -465,4 +518,10 @@ impl Entered {
             .is_some_and(|serial| marked.serial <= serial + 1)
             && strip_typed(&line, text) == Some("")
     }
+}
+
+/// As `--More--(9%)` and `--More--(18%)` do.
+fn differ_only_in_digits(one: &str, other: &str) -> bool {
+    let without_digits = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
+    without_digits(one) == without_digits(other)
 }

@@ -167,6 +167,7 @@ impl Guard {
         let uptake = Uptake {
             is_read: !evidence.unread,
             is_direct: !evidence.is_unseen(),
+            is_waiting: evidence.job.waiting == Waiting::Yes,
             is_in_kernel: false,
         };
         ward.review_draft(&evidence.look, uptake, now);

@@ -241,7 +241,10 @@ impl Piece {
             Self::Line(text) => vec![Stroke::Text(text), Stroke::Enter],
             Self::Raw(text) => strokes_of_raw(text),
             Self::Enter => vec![Stroke::Enter],
-            Self::Key(key) => vec![Stroke::of_key(*key)],
+            Self::Key(key) => match key.printable() {
+                Some(c) => vec![Stroke::Character(c)],
+                None => vec![Stroke::of_key(*key)],
+            },
             Self::Signal(_) => Vec::new(),
         }
     }

@@ -19,6 +19,7 @@ mod limits;
 mod masking;
 mod mcp;
 mod nesting;
+mod one_key;
 mod owned;
 mod panes;
 mod pasting;
