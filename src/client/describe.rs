@@ -203,6 +203,9 @@ impl Description {
     }
 
     fn run(&mut self, outcome: &Outcome) {
+        if outcome.one_key {
+            self.note("The program took that one key as its answer, so no Enter was sent.");
+        }
         if let Some(reason) = outcome.reason {
             let what = match outcome.bytes {
                 Some(bytes @ 1..) => {

@@ -209,6 +209,12 @@ impl Draft {
         has_keys && screen.marked.is_some() && !is_on_its_line
     }
 
+    pub fn is_lone_key(&self) -> bool {
+        self.unsent
+            .as_ref()
+            .is_some_and(|unsent| unsent.lone_key.is_some())
+    }
+
     pub fn is_verified(&self) -> bool {
         self.unsent
             .as_ref()

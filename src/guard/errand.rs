@@ -88,6 +88,8 @@ pub(super) struct Errand {
     pub delivery: Option<Delivery>,
     /// The line that stopped a run.
     pub line: Option<String>,
+    /// It is a run whose text was taken as a one-key answer, so that it has no Enter.
+    pub was_one_key: bool,
 }
 
 /// When an errand first found nothing reading the terminal, and the count of outputs then.
@@ -161,6 +163,8 @@ pub struct Remarks {
     pub delivery: Option<Delivery>,
     /// The line that stopped a run.
     pub line: Option<String>,
+    /// A run's text was taken as a one-key answer, and no Enter followed.
+    pub was_one_key: bool,
     /// Output has stopped this agent's input here again and again.
     pub is_never_quiet: bool,
 }
@@ -219,6 +223,7 @@ impl Guard {
             was_outrun: false,
             delivery: None,
             line: None,
+            was_one_key: false,
         };
         if errand.queues() {
             ward.queue.join(ticket, route)?;
@@ -256,6 +261,7 @@ impl Guard {
         Remarks {
             delivery: errand.delivery,
             line: errand.line,
+            was_one_key: errand.was_one_key,
             is_never_quiet,
         }
     }

@@ -184,6 +184,11 @@ impl Guard {
         self.ward(id).draft.origin().is_some()
     }
 
+    /// Whether that is one key of an agent's. Only the job can show that it has been acted on.
+    pub fn has_lone_key(&self, id: TerminalId) -> bool {
+        self.ward(id).draft.is_lone_key()
+    }
+
     /// The text on the line, if one agent typed all of it.
     pub fn agent_text(&self, id: TerminalId) -> Option<&str> {
         self.ward(id).draft.agent_text().map(|(_, text)| text)

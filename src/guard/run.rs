@@ -13,6 +13,7 @@ use super::evidence::{Evidence, Look, Setting};
 use super::input::Input;
 use super::screen::Screen;
 use super::{Guard, subject};
+use crate::protocol::results::Delivery;
 use crate::protocol::{Code, Error, InputState, Reason};
 
 /// How long the echo may take. Behind a slow relay that is a round trip.
@@ -92,6 +93,7 @@ impl Guard {
         now: Instant,
     ) -> Decision {
         let stamp = self.stamp(errand, evidence);
+        let is_answered = self.has_key_answered(errand, evidence);
         let (Stage::Echoing(echoing), Some(before)) = (&mut errand.stage, &errand.typed_on) else {
             return Err(Reason::Cancelled.into());
         };
@@ -108,6 +110,17 @@ impl Guard {
                 ..echoing.stamp.setting
             };
         }
+        // With other input since, what the screen shows may be the work of that.
+        if is_answered && stamp.counts == echoing.stamp.counts {
+            let ready_at = (echoing.last_change + QUIET).min(echoing.began + ECHO_LIMIT);
+            if now < ready_at {
+                return Ok(Step::Wait(Some(ready_at)));
+            }
+            self.vacate(errand);
+            errand.was_one_key = true;
+            errand.stage = Stage::Sent;
+            return Ok(Step::Done);
+        }
         match stamp.objection(&echoing.stamp, &Input::Enter) {
             // fish turns its modes off and on again around a paste.
             Some(Reason::Changed)
@@ -116,7 +129,7 @@ impl Guard {
             {
                 return soon(now);
             }
-            // The text has acted by itself, as at a one-key prompt.
+            // Some of the text may have acted by itself.
             Some(Reason::Changed) => return Err(Reason::NotEchoed.into()),
             Some(reason) => return Err(reason.into()),
             None => {}
@@ -141,7 +154,8 @@ impl Guard {
         };
         let limit = echoing.began + ECHO_LIMIT;
         let ready_at = match echo {
-            Echo::Exact { .. } if is_owned && !text.contains('\n') => now,
+            // The kernel echoes a key before a one-key question has acted on it.
+            Echo::Exact { .. } if is_owned && !text.contains('\n') && !is_one_key(text) => now,
             Echo::Exact { .. } => limit.min(echoing.last_change + QUIET),
             Echo::Differs => limit.min(echoing.last_change + SECOND_THOUGHTS),
             Echo::Missing => limit,
@@ -168,6 +182,30 @@ impl Guard {
             is_covered: true,
         });
         self.send_covered_enter(errand, evidence, state, now, now)
+    }
+
+    /// Whether a run's text was one key, which the program has read and gone on from. An Enter would
+    /// then be for the next question.
+    fn has_key_answered(&self, errand: &Errand, evidence: &Evidence) -> bool {
+        let (Some(text), Some(before)) = (errand.input.text(), &errand.typed_on) else {
+            return false;
+        };
+        let was_pressed = is_one_key(text) && errand.delivery == Some(Delivery::Keys);
+        if !was_pressed || before.screen.marked.is_some() || evidence.unread {
+            return false;
+        }
+        let Look { setting, screen } = &evidence.look;
+        let is_on_new_line = screen.line != before.screen.line;
+        // The question went first, and whatever came next has the key on its line.
+        if is_on_new_line && screen.before.ends_with(text) {
+            return false;
+        }
+        let has_left_raw_mode = setting.canonical && !evidence.is_unseen();
+        let is_off_the_line = self.ward(errand.terminal).draft.origin().is_none();
+        let has_gone_on = is_on_new_line
+            || screen.before != before.screen.before
+            || setting.job != before.setting.job;
+        has_left_raw_mode || is_off_the_line && has_gone_on
     }
 
     fn send_covered_enter(
@@ -224,6 +262,10 @@ impl Guard {
             errand.line = Some(subject::line(draft, look));
         }
     }
+}
+
+fn is_one_key(text: &str) -> bool {
+    text.chars().count() == 1
 }
 
 /// Whether a marked prompt has `text`, and then only whole lines, as a background job prints them.

@@ -275,7 +275,7 @@ impl Reason {
             ),
             Self::NotEchoed => (
                 "the line did not become exactly your text",
-                "The text went in, and a one-key question has taken it as its answer, or the program has rewritten it. Look at the new read before you send more; ask for Enter only if the line is right.",
+                "The text went in, and the program has acted on it, ignored it or rewritten it. Look at the new read before you send more; ask for Enter only if the line is right.",
             ),
             Self::LineNotEmpty => (
                 "the line already has text on it",

@@ -145,6 +145,9 @@ results! {
         /// The line as the screen has it, where a run stopped because that is not its text.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub line: Option<String>,
+        /// A run's one character was taken as the answer by itself, so no Enter was sent.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub one_key: bool,
         /// What else to do, where asking again would fail again.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub hint: Option<String>,
@@ -224,6 +227,7 @@ impl Outcome {
             delivery: None,
             keys: None,
             line: None,
+            one_key: false,
             hint: None,
             signal: None,
             waited: None,

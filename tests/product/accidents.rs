@@ -160,10 +160,7 @@ fn a_run_whose_text_has_acted_sends_no_enter_to_the_next_question() {
         "read -n1 -p 'Go on? ' x; read -p ' Delete f? [Y/n] ' x; rm f",
     );
     stage.agent.sees("1", "Go on?");
-    assert_eq!(
-        stage.agent.reply("1", "y").dropped("not_echoed")["bytes"],
-        1
-    );
+    assert_eq!(stage.agent.reply("1", "y").accepted()["oneKey"], true);
     assert!(stage.sandbox.path("f").exists());
 }
 

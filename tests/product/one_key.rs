@@ -60,3 +60,78 @@ fn a_key_that_a_line_editor_may_have_kept_is_still_on_the_line() {
         stage.agent.reply("1", "ls").dropped("line_not_empty");
     }
 }
+
+#[test]
+fn a_run_of_one_key_is_an_answer_and_waits_for_what_follows() {
+    for flags in ["-n1", "-sn1"] {
+        let script = format!("read {flags} -p 'Go on? ' a; echo; echo \"<$a>\"; exit 7");
+        let mut stage = asking(&script, "Go on?");
+        let result = stage.agent.reply("1", "n").accepted();
+        assert_has(
+            &result,
+            json!({"oneKey": true, "ended": "prompt", "exitCode": 7}),
+        );
+        assert!(
+            result["output"].as_str().unwrap().contains("<n>"),
+            "{result}"
+        );
+        assert_eq!(stage.logged("enter"), ["bash script"]);
+    }
+}
+
+#[test]
+fn each_of_several_one_key_questions_gets_its_own_key_and_no_enter() {
+    let script = "for q in 'Go on' 'Go on' Sure; do read -n1 -p \"$q? \" a; echo; all+=$a; done; echo \"<$all>\"";
+    let mut stage = asking(script, "Go on?");
+    for key in ["a", "b"] {
+        assert_has(
+            &stage.agent.reply("1", key).accepted(),
+            json!({"oneKey": true, "ended": "input"}),
+        );
+    }
+    let result = stage.agent.reply("1", "c").accepted();
+    assert!(
+        result["output"].as_str().unwrap().contains("<abc>"),
+        "{result}"
+    );
+}
+
+#[test]
+fn a_run_quits_a_pager_whose_page_was_turned() {
+    let mut stage = asking("more long", "line 20");
+    stage.agent.keys("1", &["space"]).accepted();
+    stage.agent.sees("1", "line 40");
+    assert_has(
+        &stage.agent.reply("1", "q").accepted(),
+        json!({"oneKey": true, "ended": "prompt"}),
+    );
+}
+
+#[test]
+fn an_owners_run_of_one_key_is_an_answer_too() {
+    let mut stage = Stage::shell("bash");
+    let script =
+        "read -n1 -p 'Go on? ' a; echo; read -n1 -p 'Sure? ' b; echo; read -p \"<$a$b> Name: \"";
+    let id = stage
+        .agent
+        .start(json!({"command": ["bash", "-c", script]}));
+    stage.agent.sees(&id, "Go on?");
+    for key in ["y", "n"] {
+        assert_eq!(stage.agent.run(&id, key).accepted()["oneKey"], true);
+    }
+    stage.agent.sees(&id, "<yn> Name:");
+}
+
+#[test]
+fn one_key_that_is_echoed_gets_its_enter_and_one_that_is_ignored_is_no_answer() {
+    let (mut stage, mut probe) = Stage::probe("raw repeat", 1);
+    let read = stage.agent.read_id("1");
+    let params = json!({"sessionId": "1", "data": "n", "readId": read, "timeoutMs": 0});
+    let result = stage.agent.call("terminal.run", params).accepted();
+    assert_eq!(result["oneKey"], Value::Null);
+    probe.receives("n\r");
+
+    let (mut stage, mut probe) = Stage::probe("raw", 1);
+    stage.agent.reply("1", "n").dropped("not_echoed");
+    probe.received_only("n", &stage.window);
+}

@@ -128,6 +128,8 @@ fn advance(
     server.catch_up(id);
     let mut evidence = server.terminals[id].evidence(if is_guarded {
         Rigor::Full
+    } else if server.guard.has_lone_key(id) {
+        Rigor::Quick
     } else {
         Rigor::CanonicalOnly
     });

@@ -147,6 +147,7 @@ pub async fn run(task: &Task, params: params::Run) -> Result<Outcome> {
     let delivered = deliver(task, id, route, ask).await;
     let mut outcome = Outcome {
         bytes: Some(delivered.bytes),
+        one_key: delivered.remarks.was_one_key,
         ..outcome(task, id, delivered).await?
     };
     if outcome.accepted {
