@@ -66,6 +66,9 @@ pub struct Error {
 pub struct Detail {
     pub code: Code,
     pub resolution: String,
+    /// The grant that the agent lacks, and can ask for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grant: Option<super::Grant>,
 }
 
 impl Error {
@@ -73,6 +76,7 @@ impl Error {
         let data = Detail {
             code,
             resolution: code.resolution().to_owned(),
+            grant: None,
         };
         Self {
             code: if code == Code::InvalidRequest {

@@ -32,7 +32,7 @@ impl Screens {
 
 pub fn failure(error: &Error, effect: Effect) -> CallToolResult {
     let is_unsent = effect == Effect::Acts && !error.is(Code::DeliveryUncertain);
-    let lacks_grant = error.is(Code::PermissionDenied) && error.message.contains("grant");
+    let lacks_grant = error.data.grant.is_some();
     let opening = if is_unsent { "Nothing was sent. " } else { "" };
     let closing = if lacks_grant {
         " Use request_access."

@@ -201,7 +201,10 @@ fn deny(server: &mut Server, agent: &AgentId, grant: Grant, terminal: Option<Ter
         .map(|id| format!(" for terminal {id}"))
         .unwrap_or_default();
     let panel = Keymap::new(&server.config).keys_for("agents");
-    Error::new(Code::PermissionDenied, format!("{agent} has no {grant} grant{place}")).resolve(format!(
+    let message = format!("{agent} has no {grant} grant{place}");
+    let mut error = Error::new(Code::PermissionDenied, message);
+    error.data.grant = Some(grant);
+    error.resolve(format!(
         "Ask the person to grant it, in the agents panel ({panel}) or with `:grant {agent} {grant}`. \
          A request for it (`keyward request {grant}`, request_access) waits for that."
     ))
