@@ -34,7 +34,8 @@ const SIGNALS: [SignalKind; 4] = [
 /// The tty on standard input.
 pub fn own_tty() -> Result<Tty> {
     let open = || {
-        // Opened afresh, it does not share its non-blocking flag with the shell. Under `su` only a copy can be had.
+        // Opened afresh, it does not share its non-blocking flag with the shell. Under `su` only a
+        // copy can be had.
         let path = sys::tty_path(io::stdin().as_fd()).ok_or(rustix::io::Errno::NOTTY);
         let fresh = path.and_then(|path| {
             rustix::fs::open(

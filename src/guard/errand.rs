@@ -88,6 +88,8 @@ pub(super) struct Errand {
     pub delivery: Option<Delivery>,
     /// The line that stopped a run.
     pub line: Option<String>,
+    /// It is a run whose text was taken as a one-key answer, so that it has no Enter.
+    pub was_one_key: bool,
 }
 
 /// When an errand first found nothing reading the terminal, and the count of outputs then.
@@ -161,6 +163,8 @@ pub struct Remarks {
     pub delivery: Option<Delivery>,
     /// The line that stopped a run.
     pub line: Option<String>,
+    /// A run's text was taken as a one-key answer, and no Enter followed.
+    pub was_one_key: bool,
     /// Output has stopped this agent's input here again and again.
     pub is_never_quiet: bool,
 }
@@ -219,6 +223,7 @@ impl Guard {
             was_outrun: false,
             delivery: None,
             line: None,
+            was_one_key: false,
         };
         if errand.queues() {
             ward.queue.join(ticket, route)?;
@@ -256,15 +261,14 @@ impl Guard {
         Remarks {
             delivery: errand.delivery,
             line: errand.line,
+            was_one_key: errand.was_one_key,
             is_never_quiet,
         }
     }
 
     fn count_outrun(&mut self, errand: &Errand) -> u32 {
-        let (agent, outrun) = (
-            errand.caller.agent.clone(),
-            &mut self.ward_mut(errand.terminal).outrun,
-        );
+        let agent = errand.caller.agent.clone();
+        let outrun = &mut self.ward_mut(errand.terminal).outrun;
         let earlier = outrun.take().filter(|outrun| outrun.agent == agent);
         let times = earlier.map_or(1, |earlier| earlier.times + 1);
         *outrun = Some(Outrun { agent, times });

@@ -167,6 +167,7 @@ impl Guard {
         let uptake = Uptake {
             is_read: !evidence.unread,
             is_direct: !evidence.is_unseen(),
+            is_waiting: evidence.job.waiting == Waiting::Yes,
             is_in_kernel: false,
         };
         ward.review_draft(&evidence.look, uptake, now);
@@ -181,6 +182,11 @@ impl Guard {
     /// Whether someone has typed on the line and not entered it.
     pub fn has_unsent_text(&self, id: TerminalId) -> bool {
         self.ward(id).draft.origin().is_some()
+    }
+
+    /// Whether that is one key of an agent's. Only the job can show that it has been acted on.
+    pub fn has_lone_key(&self, id: TerminalId) -> bool {
+        self.ward(id).draft.is_lone_key()
     }
 
     /// The text on the line, if one agent typed all of it.

@@ -1,8 +1,10 @@
-//! One window's view: its input becomes actions, and facts about the workspace become bytes to draw.
+//! One window's view: its input becomes actions, and facts about the workspace become bytes to
+//! draw.
 
 mod board;
 pub mod clock;
 pub mod copy;
+mod copying;
 mod decode;
 mod draw;
 mod editor;
@@ -21,7 +23,7 @@ use std::time::Instant;
 
 pub use board::Board;
 use copy::CopyMode;
-pub use decode::{Decoder, Received};
+pub use decode::{Awaited, Decoder, Received};
 pub use draw::Surface;
 pub use keymap::Keymap;
 pub use paint::{Painter, Wanted};
@@ -70,7 +72,7 @@ pub enum Action {
 }
 
 #[derive(Debug)]
-struct Question {
+struct Confirmation {
     text: String,
     command: Command,
     about: TerminalId,
@@ -85,7 +87,7 @@ enum Layer {
     /// Resize keys go on working without the prefix until this time.
     Repeat(Instant),
     Prompt(prompt::Prompt),
-    Confirm(Question),
+    Confirm(Confirmation),
     /// The digits typed so far.
     Numbers(String),
     Picker(picker::Picker),
@@ -99,13 +101,15 @@ pub struct View {
     keymap: Keymap,
     uses_mouse: bool,
     has_sidebar: bool,
+    /// How many entries the sidebar has been scrolled past.
+    sidebar_scroll: usize,
     board: Board,
     layer: Layer,
     /// The first row shown of the open panel.
     scroll: usize,
     copies: HashMap<TerminalId, CopyMode>,
     searches_running: usize,
-    history: Vec<prompt::Entry>,
+    history: Vec<prompt::PastLine>,
     /// The agents that the panel lists and the prompt completes.
     agents: Vec<Grantee>,
     /// The agent whose wish the status bar last told of.
@@ -143,6 +147,7 @@ impl View {
             keymap: Keymap::new(config),
             uses_mouse: config.mouse,
             has_sidebar: false,
+            sidebar_scroll: 0,
             board: Board::default(),
             layer: Layer::default(),
             scroll: 0,
@@ -240,7 +245,7 @@ impl View {
 
     /// Asks a question, and on a yes runs `command` on the terminal that it is `about`.
     pub fn confirm(&mut self, text: String, command: Command, about: TerminalId) {
-        self.open(Layer::Confirm(Question {
+        self.open(Layer::Confirm(Confirmation {
             text,
             command,
             about,
@@ -300,6 +305,7 @@ impl View {
 
     pub fn toggle_sidebar(&mut self) {
         self.has_sidebar = !self.has_sidebar;
+        self.sidebar_scroll = 0;
         self.dirty = true;
     }
 
@@ -316,7 +322,8 @@ impl View {
         self.open(Layer::Help(help::Filter::default()));
     }
 
-    /// Opens the panel on the `chosen` agent, or the one that the status bar last named, or the first.
+    /// Opens the panel on the `chosen` agent, or the one that the status bar last named, or the
+    /// first.
     pub fn show_agents(&mut self, agents: Vec<Grantee>, chosen: Option<Grantee>) {
         let named = chosen
             .or(self.named.take())
@@ -347,24 +354,6 @@ impl View {
     /// Whether a panel is open that shows what agents do.
     pub fn shows_agents(&self) -> bool {
         matches!(self.layer, Layer::Agents(_))
-    }
-
-    /// The terminal's copy mode, which this enters if need be.
-    pub fn copy_mode(
-        &mut self,
-        id: TerminalId,
-        workspace: &Workspace,
-        terms: &dyn Terms,
-    ) -> Option<&mut CopyMode> {
-        let area = self.viewpoint.arrangement(workspace).area_of(id)?;
-        let term = terms.term(id)?;
-        self.dirty = true;
-        let copy = self.copies.entry(id);
-        Some(copy.or_insert_with(|| CopyMode::new(term, area.body().size())))
-    }
-
-    pub fn leave_copy_mode(&mut self, id: TerminalId) {
-        self.dirty |= self.copies.remove(&id).is_some();
     }
 
     /// The terminal that a key would go to now.

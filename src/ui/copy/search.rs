@@ -3,9 +3,9 @@
 
 use std::ops::Range;
 
-use super::finder::{Finder, Finding, Jump, Marked, Tally};
-use super::job::{Claim, Job, Search, Ticket};
-use super::{CopyMode, Unit};
+use super::finder::{Finder, Finding, Jump, Matches, Tally};
+use super::work::{Claim, Lease, Search, Work};
+use super::{CopyMode, Direction, Unit};
 use crate::keys::Key;
 use crate::term::Position;
 use crate::ui::editor::{self, Editor};
@@ -24,12 +24,12 @@ pub struct Query {
 #[derive(Default)]
 pub(super) struct Searching {
     pattern: String,
-    downwards: bool,
+    direction: Direction,
     /// The move that waits for a search.
     jump: Option<Jump>,
     /// The search that is running. Dropping this stops it.
     running: Option<Claim>,
-    marked: Marked,
+    marked: Matches,
     counting: Counting,
 }
 
@@ -59,29 +59,32 @@ impl Searching {
 }
 
 impl CopyMode {
-    pub(super) fn begin_search(&mut self, backwards: bool, count: Option<usize>) {
-        self.searching.downwards = !backwards;
+    pub(super) fn begin_search(&mut self, direction: Direction, count: Option<usize>) {
+        self.searching.direction = direction;
         self.query = Some(Query {
             editor: Editor::default(),
             found: true,
-            origin: self.jump_from_here(backwards, count),
+            origin: self.jump_from_here(direction, count),
         });
     }
 
-    fn jump_from_here(&self, backwards: bool, count: Option<usize>) -> Jump {
+    fn jump_from_here(&self, direction: Direction, count: Option<usize>) -> Jump {
         Jump {
             from: self.cursor,
             top: self.top,
-            backwards,
+            direction,
             count: count.unwrap_or(1),
         }
     }
 
+    pub fn query(&self) -> Option<&Query> {
+        self.query.as_ref()
+    }
+
     pub fn search_label(&self) -> &'static str {
-        if self.searching.downwards {
-            "search down: "
-        } else {
-            "search up: "
+        match self.searching.direction {
+            Direction::Forward => "search down: ",
+            Direction::Backward => "search up: ",
         }
     }
 
@@ -106,18 +109,18 @@ impl CopyMode {
         if self.searching.pattern.is_empty() {
             query.found = true;
             (self.top, self.cursor) = (origin.top, origin.from);
-            self.searching.marked = Marked::default();
+            self.searching.marked = Matches::default();
         }
         self.ask_for(origin);
     }
 
-    /// Goes to the next match in the direction of the search, or in the other.
-    pub(super) fn search_again(&mut self, reversed: bool, count: Option<usize>) {
-        self.ask_for(self.jump_from_here(self.searching.downwards == reversed, count));
+    /// Goes to the next match in the direction that `turn` gives from the search's.
+    pub(super) fn search_again(&mut self, turn: fn(Direction) -> Direction, count: Option<usize>) {
+        self.ask_for(self.jump_from_here(turn(self.searching.direction), count));
     }
 
     /// Searches for the word under the cursor.
-    pub(super) fn search_for_word(&mut self, backwards: bool, count: Option<usize>) {
+    pub(super) fn search_for_word(&mut self, direction: Direction, count: Option<usize>) {
         let place: Range<Position> = self.extent(self.cursor, Unit::Word);
         let word: String = self.document.copy(place.start, place.end);
         if word.trim().is_empty() {
@@ -128,9 +131,9 @@ impl CopyMode {
         let after: &str = edge(word.ends_with(char::is_alphanumeric));
         self.searching
             .set_pattern(format!("{before}{}{after}", regex::escape(&word)));
-        self.searching.downwards = !backwards;
+        self.searching.direction = direction;
         self.cursor = place.start;
-        self.search_again(false, count);
+        self.search_again(std::convert::identity, count);
     }
 
     fn ask_for(&mut self, jump: Jump) {
@@ -157,7 +160,7 @@ impl CopyMode {
             reach: MARKED_PAGES * page,
         };
         let claim: &Claim = searching.running.insert(Claim::default());
-        Some(Search::new(Job::Find(finder), claim))
+        Some(Search::new(Work::Find(finder), claim))
     }
 
     /// Matches are counted once the cursor has reached one, so that counting delays nothing.
@@ -167,27 +170,27 @@ impl CopyMode {
         if !is_due || searching.pattern.is_empty() || searching.is_jumping() {
             return None;
         }
-        let job = Job::Count {
+        let work = Work::Count {
             document: self.document.clone(),
             pattern: searching.pattern.clone(),
         };
         let claim = Claim::default();
-        let search = Search::new(job, &claim);
+        let search = Search::new(work, &claim);
         searching.counting = Counting::Running(claim);
         Some(search)
     }
 
-    pub(super) fn finish_count(&mut self, tally: Tally, ticket: &Ticket) {
-        if matches!(&self.searching.counting, Counting::Running(claim) if claim.is_for(ticket)) {
+    pub(super) fn finish_count(&mut self, tally: Tally, lease: &Lease) {
+        if matches!(&self.searching.counting, Counting::Running(claim) if claim.is_for(lease)) {
             self.searching.counting = Counting::Done(tally);
         }
     }
 
-    pub(super) fn finish_finder(&mut self, found: Finding, ticket: &Ticket) {
+    pub(super) fn finish_finder(&mut self, found: Finding, lease: &Lease) {
         if self
             .searching
             .running
-            .take_if(|claim| claim.is_for(ticket))
+            .take_if(|claim| claim.is_for(lease))
             .is_none()
         {
             return;
@@ -253,6 +256,8 @@ impl CopyMode {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::geometry::Size;
+    use crate::term::Term;
     use crate::ui::copy::Outcome;
 
     fn search_here(mode: &mut CopyMode) {
@@ -260,8 +265,6 @@ mod tests {
             mode.finish_search(search.run());
         }
     }
-    use crate::geometry::Size;
-    use crate::term::Term;
 
     fn pressing(keys: &str) -> CopyMode {
         let size = Size::new(20, 4);

@@ -1,14 +1,19 @@
 //! Draws the chrome with ratatui: titles, borders, the status bar and the panels.
 
+mod agents;
 mod board;
+mod help;
 mod panels;
+mod question;
+mod sidebar;
 mod status;
 mod strip;
+mod tabs;
 mod theme;
 mod titles;
 
-use ratatui::text::Line as Text;
-use ratatui::widgets::{Block, BorderType, Paragraph};
+use ratatui::text::{Line as Text, Span};
+use ratatui::widgets::{Block, BorderType, Padding, Paragraph};
 use theme::Theme;
 
 use super::facts::{Facts, Notice};
@@ -19,6 +24,8 @@ use crate::guard::WindowId;
 use crate::protocol::TerminalId;
 use crate::text;
 use crate::workspace::{Arrangement, Axis, Viewpoint};
+
+type Spans = Vec<Span<'static>>;
 
 /// The window that a scene is for.
 #[derive(Clone, Copy)]
@@ -45,6 +52,14 @@ struct Canvas<'a> {
 impl Canvas<'_> {
     fn columns(&self) -> usize {
         self.scene.size.columns.into()
+    }
+
+    /// The border of a panel.
+    fn frame(&self) -> Block<'static> {
+        Block::bordered()
+            .border_type(BorderType::Rounded)
+            .border_style(self.theme.accent)
+            .padding(Padding::horizontal(1))
     }
 
     fn tile(&mut self, area: Area, rows: Vec<Text<'_>>) {
@@ -108,7 +123,7 @@ impl View {
             self.popup(&mut canvas, id, area);
         }
         if sidebar > 0 {
-            canvas.sidebar(&self.board, sidebar);
+            self.sidebar_scroll = canvas.sidebar(&self.board, sidebar, self.sidebar_scroll);
         }
         // Under a panel no title can be seen, so the strip has every hold and the panel makes room.
         let mut strip = None;
@@ -169,7 +184,7 @@ impl View {
             area: body,
             content,
         });
-        canvas.scene.targets.push((Area { height: 1, ..area }, id));
+        canvas.scene.targets.push((area.row(area.top), id));
         if Some(id) == canvas.focus {
             canvas.scene.cursor = cursor;
         }
