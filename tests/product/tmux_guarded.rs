@@ -145,6 +145,26 @@ fn a_full_screen_program_gets_keys_and_not_a_paste() {
 }
 
 #[test]
+fn questions_are_answered_and_a_job_is_interrupted() {
+    let mut stage = Stage::shell("bash");
+    grant(&stage, "tmux@outside write");
+    stage.sandbox.write(
+        "ask",
+        "read -p 'Go on? ' a; read -n1 -p 'Sure? ' b; echo \"<$a$b>\"; sleep 600",
+    );
+    stage.window.send("bash ask\r");
+    for (question, keys) in [
+        ("Go on?", &["y", "Enter"][..]),
+        ("Sure?", &["n"]),
+        ("<yn>", &["C-c"]),
+    ] {
+        stage.window.wait_for(question);
+        succeeds(&stage.sandbox, &[&["send-keys"], keys].concat());
+    }
+    stage.agent.read_when("1", |read| read["input"] == "paste");
+}
+
+#[test]
 fn an_enter_alone_does_not_submit_the_persons_line() {
     let stage = Stage::shell("bash");
     grant(&stage, "tmux@outside write");

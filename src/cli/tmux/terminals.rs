@@ -9,7 +9,7 @@ use crate::client::agent::Connection;
 use crate::geometry::Size;
 use crate::protocol::results::{Delivery, Ended, Outcome, Read};
 use crate::protocol::{
-    Code, Effect, Grant, InputState, MAX_READ_BYTES, Reply, Request, outline, params, wire_name,
+    Grant, InputState, MAX_READ_BYTES, Reply, Request, outline, params, wire_name,
 };
 use crate::tmux::Result;
 use crate::tmux::capture::Span;
@@ -54,15 +54,10 @@ impl Terminal {
 
     fn call(&mut self, request: &Request) -> Result<Reply> {
         self.connection.call(request).map_err(|error| {
-            if !error.is(Code::PermissionDenied) {
+            let Some(grant) = error.data.grant else {
                 return error.in_full();
-            }
-            let (workspace, agent) = (&self.workspace, outline::AGENT);
-            let grant = if request.effect() == Effect::Acts {
-                Grant::Write
-            } else {
-                Grant::Read
             };
+            let (workspace, agent) = (&self.workspace, outline::AGENT);
             format!(
                 "{}. Ask the person to grant it, in the agents panel of workspace {workspace}. \
                  `keyward -w {workspace} --as {agent} request {grant}` waits for that.",
