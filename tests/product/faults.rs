@@ -169,7 +169,7 @@ fn with_no_usable_state_folder_the_workspace_still_runs() {
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "would take all of the Mac's PTYs")]
 fn out_of_ptys_the_person_is_told_and_the_workspace_goes_on() {
-    let sandbox = Sandbox::standing_in(Difference::FewPtys);
+    let sandbox = Sandbox::like_macos(Difference::FewPtys);
     let window = sandbox.window(&["new", "-w", "w", "cat"]);
     window.wait_for(" help");
     window.send("\x02c\x02c");

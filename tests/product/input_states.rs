@@ -253,7 +253,7 @@ fn each_way_of_waiting_is_told_from_not_waiting() {
 
 #[test]
 fn an_enter_that_an_uninspectable_job_leaves_unread_is_taken_back() {
-    let mut stage = Stage::shell_in(Sandbox::standing_in(Difference::HiddenWaits), "bash");
+    let mut stage = Stage::shell_in(Sandbox::like_macos(Difference::HiddenWaits), "bash");
     stage.sandbox.write(
         "opaque.py",
         "import os\nos.write(1, b'set? ')\nos.read(os.pipe()[0], 1)",

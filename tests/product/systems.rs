@@ -10,7 +10,7 @@ const LINGERS: &str =
 
 #[test]
 fn a_revoked_slave_leaves_the_server_at_rest_and_the_pane_closes() {
-    let sandbox = Sandbox::standing_in(Difference::RevokedSlave);
+    let sandbox = Sandbox::like_macos(Difference::RevokedSlave);
     let mut stage = Stage::running(sandbox, &["cat"], 1);
     let server = stage.sandbox.server_pid();
     stage.sandbox.write("lingers", LINGERS);
@@ -38,7 +38,7 @@ fn a_revoked_slave_leaves_the_server_at_rest_and_the_pane_closes() {
 
 #[test]
 fn a_terminal_respawned_after_its_slave_was_revoked_is_read_again() {
-    let sandbox = Sandbox::standing_in(Difference::RevokedSlave);
+    let sandbox = Sandbox::like_macos(Difference::RevokedSlave);
     let stage = Stage::running(sandbox, &["sh", "-c", LINGERS], 1);
     until("it has closed", || stage.sandbox.path("closed").exists());
     for word in ["second", "third"] {
@@ -50,7 +50,7 @@ fn a_terminal_respawned_after_its_slave_was_revoked_is_read_again() {
 
 #[test]
 fn programs_that_exit_at_once_keep_their_output_when_their_slaves_are_revoked() {
-    let sandbox = Sandbox::standing_in(Difference::RevokedSlave);
+    let sandbox = Sandbox::like_macos(Difference::RevokedSlave);
     let mut stage = Stage::running(sandbox, &["cat"], 1);
     for _ in 0..20 {
         let command = ["sh", "-c", "seq 3000; exit 3"];

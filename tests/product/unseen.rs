@@ -7,12 +7,12 @@ use crate::harness::*;
 const UNTIL_GO: &str = "sh -c 'touch began; until [ -e go ]; do sleep .05; done'";
 
 fn stage_with(shell: &str) -> Stage {
-    Stage::shell_in(Sandbox::standing_in(Difference::HiddenWaits), shell)
+    Stage::shell_in(Sandbox::like_macos(Difference::HiddenWaits), shell)
 }
 
 /// A bash with neither paste mode nor `PS0`, as far as keyward can tell.
 fn old_bash() -> Stage {
-    let sandbox = Sandbox::standing_in(Difference::HiddenWaits);
+    let sandbox = Sandbox::like_macos(Difference::HiddenWaits);
     sandbox.write(".inputrc", "set enable-bracketed-paste off");
     let script = text(&sandbox.run(&["shell-init", "bash"]).stdout);
     let version = "BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]";

@@ -1,9 +1,9 @@
 //! Runs the real binary in a folder of its own, with a window on a real PTY.
 
 mod agent;
+mod like_macos;
 mod probe;
 mod ssh;
-mod stand_in;
 mod window;
 
 use std::fs;
@@ -12,10 +12,10 @@ use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 pub use agent::Agent;
+pub use like_macos::Difference;
 pub use probe::Probe;
 pub use serde_json::{Value, json};
 pub use ssh::ssh_command;
-pub use stand_in::Difference;
 pub use window::Window;
 
 pub const KEYWARD: &str = env!("CARGO_BIN_EXE_keyward");

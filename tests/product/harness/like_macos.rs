@@ -13,7 +13,7 @@ pub enum Difference {
 
 impl Sandbox {
     /// On macOS itself, this is a plain sandbox.
-    pub fn standing_in(difference: Difference) -> Self {
+    pub fn like_macos(difference: Difference) -> Self {
         let mut sandbox = Self::new();
         if IS_LINUX {
             let choice = match difference {
@@ -21,11 +21,18 @@ impl Sandbox {
                 Difference::RevokedSlave => "-DREVOKED_SLAVE",
                 Difference::FewPtys => "-DFEW_PTYS",
             };
-            sandbox.write(".stand_in.c", include_str!("stand_in.c"));
-            let arguments = [choice, "-shared", "-fPIC", ".stand_in.c", "-o", ".stand_in"];
+            sandbox.write(".like_macos.c", include_str!("like_macos.c"));
+            let arguments = [
+                choice,
+                "-shared",
+                "-fPIC",
+                ".like_macos.c",
+                "-o",
+                ".like_macos",
+            ];
             let built = sandbox.program("cc", &arguments).output().unwrap();
             assert!(built.status.success(), "{built:?}");
-            sandbox.preload = Some(sandbox.path(".stand_in"));
+            sandbox.preload = Some(sandbox.path(".like_macos"));
         }
         sandbox
     }
