@@ -18,48 +18,48 @@ pub type Done = Result<(), String>;
 
 const SURE: Closing = Closing { force: true };
 
-/// What a command is about.
+/// What a command is about, and where it comes from.
 #[derive(Clone, Copy)]
 pub struct Target {
     pub terminal: TerminalId,
     /// The window that it was given in or, for a script, the one that was used last.
     pub window: Option<WindowId>,
-    pub is_scripted: bool,
+    pub source: Source,
 }
 
 impl Target {
-    pub fn in_window(terminal: TerminalId, window: WindowId) -> Self {
+    pub fn in_window(terminal: TerminalId, window: WindowId, source: Source) -> Self {
         Self {
             terminal,
             window: Some(window),
-            is_scripted: false,
+            source,
         }
     }
 }
 
 impl Server {
-    pub(super) fn execute(&mut self, command: Command, mut target: Target, source: Source) -> Done {
-        self.authorize(&command, target.terminal, source)?;
+    pub(super) fn execute(&mut self, command: Command, mut target: Target) -> Done {
+        self.authorize(&command, target)?;
         let tab = self.workspace.tab_of(target.terminal);
         if let Some(tab) =
             tab.filter(|tab| tab.popup() == Some(target.terminal) && command.arranges())
         {
             target.terminal = self.viewpoint(target).pane_in(tab);
-            self.authorize(&command, target.terminal, source)?;
+            self.authorize(&command, target)?;
         }
-        let done = self.carry_out(command, target, source);
+        let done = self.carry_out(command, target);
         self.lay_out();
         done
     }
 
-    fn carry_out(&mut self, command: Command, target: Target, source: Source) -> Done {
-        let id = target.terminal;
+    fn carry_out(&mut self, command: Command, target: Target) -> Done {
+        let (id, source) = (target.terminal, target.source);
         match command {
-            Command::NewTab { pane, name } => self.new_tab(pane, name, target, source)?,
+            Command::NewTab { pane, name } => self.new_tab(pane, name, target)?,
             Command::Split { side, pane, length } => {
-                self.split(pane, Cut { side, length }, target, source)?
+                self.split(pane, Cut { side, length }, target)?
             }
-            Command::Popup { program, frame } => self.popup(program, frame, target, source)?,
+            Command::Popup { program, frame } => self.popup(program, frame, target)?,
             Command::Respawn(program) => self.respawn(program, id, source)?,
             Command::KeepPane { when } => self.terminals[id].set_keep(when),
             Command::JoinPane {
@@ -77,7 +77,7 @@ impl Server {
                 self.workspace.move_tab(old, number);
             }
             Command::ClearHistory => self.terminals[id].term_mut().clear_history(),
-            Command::EditHistory => self.edit_history(target, source)?,
+            Command::EditHistory => self.edit_history(target)?,
             Command::Tab { which } => {
                 let found = self.viewpoint(target).find_tab(which, &self.workspace);
                 self.go_to(target, found, "no such tab")?;
@@ -257,7 +257,7 @@ impl Server {
 
     /// There was nothing to do. That is no mistake of the person's, but a script is to fail on it.
     pub(super) fn pass(&mut self, why: &str, target: Target) -> Done {
-        if target.is_scripted {
+        if target.source.is_script() {
             return Err(why.to_owned());
         }
         self.windows.notices().tell(why);

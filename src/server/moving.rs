@@ -11,7 +11,7 @@ use crate::protocol::board::{Place, Spot};
 use crate::protocol::control::{Answer, Luggage, Move, Setback};
 use crate::protocol::{Code, Error, Result};
 use crate::sys::{Pid, Process};
-use crate::workspace::command::WorkspaceChoice;
+use crate::workspace::command::{Source, WorkspaceChoice};
 
 impl Server {
     pub(super) fn visit(&mut self, place: Place, target: Target) -> Done {
@@ -94,7 +94,7 @@ impl Server {
                 "Type it in the pane that has the focus, or use `:workspace {name}`."
             )));
         };
-        let target = Target::in_window(id, window.id());
+        let target = Target::in_window(id, window.id(), Source::Other);
         self.terminals[id].excuse_running_command();
         self.change_workspace(WorkspaceChoice::Named(name.clone()), None, target)
             .map_err(|why| Error::new(Code::InvalidRequest, why))?;
@@ -136,7 +136,7 @@ impl Server {
             let workspace = self.home.name.clone();
             let _ = self.visit(
                 Place { workspace, spot },
-                Target::in_window(terminal, window),
+                Target::in_window(terminal, window, Source::Other),
             );
         }
         if let Some(Setback { workspace, why }) = &luggage.setback {

@@ -22,19 +22,13 @@ const EDIT: &str =
     r#"trap 'rm -f -- "$1"' EXIT; trap exit HUP TERM; ${VISUAL:-${EDITOR:-vi}} "$1""#;
 
 impl Server {
-    pub(super) fn new_tab(
-        &mut self,
-        pane: NewPane,
-        name: Option<String>,
-        target: Target,
-        source: Source,
-    ) -> Done {
+    pub(super) fn new_tab(&mut self, pane: NewPane, name: Option<String>, target: Target) -> Done {
         let window = target.window.and_then(|id| self.windows.get(id));
         let size = match window {
             Some(window) => window.tab_size(),
             None => self.tab(target).size(),
         };
-        let id = self.open(pane.program, Placement::Tab(size), target, source)?;
+        let id = self.open(pane.program, Placement::Tab(size), target)?;
         self.tab(Target {
             terminal: id,
             ..target
@@ -43,35 +37,13 @@ impl Server {
         self.focus_unless(pane.background, id, target)
     }
 
-    pub(super) fn split(
-        &mut self,
-        pane: NewPane,
-        cut: Cut,
-        target: Target,
-        source: Source,
-    ) -> Done {
-        let id = self.open(
-            pane.program,
-            Placement::Split(target.terminal, cut),
-            target,
-            source,
-        )?;
+    pub(super) fn split(&mut self, pane: NewPane, cut: Cut, target: Target) -> Done {
+        let id = self.open(pane.program, Placement::Split(target.terminal, cut), target)?;
         self.focus_unless(pane.background, id, target)
     }
 
-    pub(super) fn popup(
-        &mut self,
-        program: Program,
-        frame: Frame,
-        target: Target,
-        source: Source,
-    ) -> Done {
-        let id = self.open(
-            program,
-            Placement::Popup(target.terminal, frame),
-            target,
-            source,
-        )?;
+    pub(super) fn popup(&mut self, program: Program, frame: Frame, target: Target) -> Done {
+        let id = self.open(program, Placement::Popup(target.terminal, frame), target)?;
         self.focus_unless(false, id, target)
     }
 
@@ -88,13 +60,12 @@ impl Server {
         program: Program,
         placement: Placement,
         target: Target,
-        source: Source,
     ) -> Result<TerminalId, String> {
         let launch = self.launch_of(program, target.terminal)?;
         let id = self
             .open_terminal(launch, placement)
             .map_err(|error| error.to_string())?;
-        self.guard.note_starter(id, source.runs_in());
+        self.guard.note_starter(id, target.source.runs_in());
         Ok(id)
     }
 
@@ -153,8 +124,13 @@ impl Server {
 
     /// Opens the terminal's history in an editor. That may show what agents may not see, so its popup
     /// is private.
-    pub(super) fn edit_history(&mut self, target: Target, source: Source) -> Done {
-        let read = self.reader_of(target.terminal, Position::default(), Position::END, source);
+    pub(super) fn edit_history(&mut self, target: Target) -> Done {
+        let read = self.reader_of(
+            target.terminal,
+            Position::default(),
+            Position::END,
+            target.source,
+        );
         let file = self
             .home
             .folder
@@ -182,7 +158,7 @@ impl Server {
         };
         let id = self.terminals.next_id();
         let opened = match self.workspace.tab_of(target.terminal) {
-            Some(_) => self.popup(program, Frame::default(), target, Source::Other),
+            Some(_) => self.popup(program, Frame::default(), target),
             None => Err("that pane has gone".into()),
         };
         match opened {

@@ -55,33 +55,51 @@ impl Server {
             ));
         }
         let size = self.size_for(&placement)?;
-        let id = self.terminals.start(&self.launcher, launch, size)?;
-        let mut opening = Opening::default();
+        let opening = match &placement {
+            Placement::Tab(_) => Opening::default(),
+            Placement::Split(beside, _) | Placement::Popup(beside, _) => Opening {
+                beside: Some(*beside),
+                owner: None,
+            },
+            Placement::Owned(caller, _) => Opening {
+                beside: None,
+                owner: Some(caller.clone()),
+            },
+        };
+        let id = self.start_terminal(launch, size, opening)?;
         match placement {
             Placement::Tab(window) => self.workspace.add_tab(id, window),
             Placement::Split(old, cut) => {
-                opening.beside = Some(old);
                 if let Some(tab) = self.workspace.tab_of_mut(old) {
                     tab.split(old, cut, id);
                 }
             }
             Placement::Popup(under, frame) => {
-                opening.beside = Some(under);
                 if let Some(tab) = self.workspace.tab_of_mut(under) {
                     tab.open_popup(id, frame);
                 }
             }
-            Placement::Owned(caller, size) => {
+            Placement::Owned(_, size) => {
                 let current = self.windows.viewpoint().tab(&self.workspace);
                 self.workspace.add_tab(id, current.map_or(size, Tab::size));
                 self.terminals[id].ask_for_size(size);
-                opening.owner = Some(caller);
             }
         }
+        self.lay_out();
+        Ok(id)
+    }
+
+    /// Starts a terminal, which the caller is to give a pane.
+    pub(super) fn start_terminal(
+        &mut self,
+        launch: Launch,
+        size: Size,
+        opening: Opening,
+    ) -> Result<TerminalId> {
+        let id = self.terminals.start(&self.launcher, launch, size)?;
         self.guard.opened(id, opening);
         self.alarm.set_by(self.terminals[id].deadline());
         tokio::task::spawn_local(output::follow(self.shared(), id));
-        self.lay_out();
         Ok(id)
     }
 

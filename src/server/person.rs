@@ -148,7 +148,9 @@ impl Server {
             Action::Touch(_) => {}
             Action::Mistake(text) => self.windows.notices().complain(text),
             Action::Visit(place) => {
-                if let Err(mistake) = self.visit(place, Target::in_window(focus, window)) {
+                if let Err(mistake) =
+                    self.visit(place, Target::in_window(focus, window, Source::Other))
+                {
                     self.windows.notices().complain(mistake);
                 }
                 self.lay_out();
@@ -161,10 +163,10 @@ impl Server {
                 self.lay_out();
             }
             Action::Run(command, source) => {
-                self.obey(command, Target::in_window(focus, window), source)
+                self.obey(command, Target::in_window(focus, window, source))
             }
             Action::Confirmed(command, terminal) => {
-                self.obey(command, Target::in_window(terminal, window), Source::Typed)
+                self.obey(command, Target::in_window(terminal, window, Source::Typed))
             }
             Action::Direct(direct, event) if self.terminals[focus].runs_any(&direct.unless) => {
                 let action = self
@@ -175,15 +177,15 @@ impl Server {
             }
             Action::Direct(direct, _) => match Command::read(&direct.command) {
                 Ok(command) => {
-                    self.obey(command, Target::in_window(focus, window), Source::DirectKey)
+                    self.obey(command, Target::in_window(focus, window, Source::DirectKey))
                 }
                 Err(mistake) => self.windows.notices().complain(mistake),
             },
         }
     }
 
-    fn obey(&mut self, command: Command, target: Target, source: Source) {
-        if let Err(mistake) = self.execute(command, target, source) {
+    fn obey(&mut self, command: Command, target: Target) {
+        if let Err(mistake) = self.execute(command, target) {
             self.windows.notices().complain(mistake);
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::{Server, output};
+use super::Server;
 use crate::geometry::Size;
 use crate::guard::{self, Opening};
 use crate::layouts::{self, Blueprint, Dialect, PanePlan, TabPlan};
@@ -162,10 +162,7 @@ impl Server {
         let command: Option<Vec<String>> = words.iter().map(as_text).collect();
         let not_text = || Error::new(Code::TerminalStartFailed, "its command is not UTF-8");
         let launch = Launch::new(command.ok_or_else(not_text)?, folder.to_owned());
-        let id: TerminalId = self.terminals.start(&self.launcher, launch, size)?;
-        self.guard.opened(id, Opening::default());
-        tokio::task::spawn_local(output::follow(self.shared(), id));
-        Ok(id)
+        self.start_terminal(launch, size, Opening::default())
     }
 
     fn inputs_to(&self, id: TerminalId) -> u64 {

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::commands::Target;
+use super::commands::{Done, Target};
 use super::{Server, Shared, peers};
 use crate::agents::Lineage;
 use crate::protocol::audit::Event;
@@ -72,14 +72,14 @@ impl Server {
         let window = self.windows.iter().next_back().map(|window| window.id());
         let next = self.terminals.next_id();
         let respawned = matches!(command, Command::Respawn { .. }).then_some(terminal);
+        let source = Source::Script(caller.runs_in);
         self.execute(
             command,
             Target {
                 terminal,
                 window,
-                is_scripted: true,
+                source,
             },
-            Source::Script(caller.runs_in),
         )?;
         self.windows.answer_input();
         let opened = (self.terminals.next_id() != next).then_some(next);
@@ -92,13 +92,9 @@ impl Server {
         Ok(opened)
     }
 
-    /// Says why `source` may not give `command`.
-    pub(super) fn authorize(
-        &self,
-        command: &Command,
-        id: TerminalId,
-        source: Source,
-    ) -> std::result::Result<(), String> {
+    /// Says why the command's source may not give it.
+    pub(super) fn authorize(&self, command: &Command, target: Target) -> Done {
+        let (id, source) = (target.terminal, target.source);
         command.check_source(source)?;
         let shares = *command == Command::Private && self.guard.is_private(id);
         if shares && matches!(source, Source::Other | Source::DirectKey) {
