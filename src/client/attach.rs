@@ -113,8 +113,9 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
         format!("lost the server of workspace {}", home.name),
     );
     Err(error.resolve(format!(
-        "It was killed or it failed; see {}.",
-        crate::paths::diagnostic_file().display()
+        "It was killed or it failed; see {}. `keyward attach {}` restores what was saved.",
+        crate::paths::diagnostic_file().display(),
+        home.name
     )))
 }
 

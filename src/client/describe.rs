@@ -209,7 +209,7 @@ impl Description {
         if let Some(reason) = outcome.reason {
             let what = match outcome.bytes {
                 Some(bytes @ 1..) => {
-                    format!("Enter was not sent, and {bytes} bytes of your text were typed")
+                    format!("{bytes} bytes of your text went in, but Enter was not sent")
                 }
                 _ => what_went_in(outcome),
             };

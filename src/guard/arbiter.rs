@@ -499,7 +499,8 @@ fn refuse_unguardable(errand: &Errand, evidence: &Evidence) -> Result<(), Error>
         let id = errand.terminal;
         let message =
             format!("terminal {id} is not at a marked shell prompt, so a run must name a read");
-        return Err(Error::new(Code::ReadRequired, message));
+        return Err(Error::new(Code::ReadRequired, message)
+            .resolve("If a command is running there, wait for it. To answer a program, read the terminal and pass that readId."));
     }
     if !errand.is_run && matches!(errand.input, Input::Enter | Input::Keys(_)) {
         return Err(Error::new(
