@@ -17,7 +17,7 @@ use crate::shell::Shell;
 use crate::sys::{self, Chunk, Pty};
 use crate::term::{self, Term};
 use crate::text::{self, Utf8Stream};
-use crate::{shell, workspace};
+use crate::{server, shell, workspace};
 
 const PROMPT_WAIT: Duration = Duration::from_secs(8);
 
@@ -75,7 +75,10 @@ pub fn examine() -> u8 {
 fn sockets(home: &Home) -> Finding {
     let status = match control::status(home) {
         Err(error) if error.is(Code::WorkspaceNotFound) => {
-            return Ok("not running; its stale sockets do no harm".into());
+            return Ok(format!(
+                "not running; {}",
+                server::explain_death(&home.name)
+            ));
         }
         status => status.map_err(|error| error.to_string())?,
     };

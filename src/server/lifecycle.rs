@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::rc::{Rc, Weak};
 use std::time::{Duration, Instant};
 
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::task::spawn_local;
 
 use super::panes::Placement;
@@ -21,7 +21,7 @@ use crate::guard::Guard;
 use crate::layouts::Store;
 use crate::paths::Home;
 use crate::protocol::{Code, Error, Result, rpc};
-use crate::sys;
+use crate::sys::{self, Stops};
 use crate::terminals::{Launch, Launcher, Terminal, Terminals};
 use crate::windows::{Window, Windows};
 use crate::workspace::Workspace;
@@ -74,26 +74,47 @@ fn cannot_start(cause: &std::io::Error) -> Error {
     )
 }
 
+/// A server that has its name, its sockets and its first terminals.
+struct Started {
+    children: Signal,
+    stops: Stops,
+    claim: Claim,
+    listeners: Listeners,
+    shared: Shared,
+    notices: Vec<String>,
+}
+
+fn start(plan: Plan) -> Result<Started> {
+    let children = signal(SignalKind::child()).map_err(|error| cannot_start(&error))?;
+    let stops = Stops::listen().map_err(|error| cannot_start(&error))?;
+    let mut claim = Claim::take(&plan.home)?;
+    // A server that ends in order takes its sockets away.
+    let follows_a_death: bool = plan.home.control_socket().exists();
+    let listeners = claim.listen()?;
+    if follows_a_death {
+        tracing::warn!("{}", diagnostics::explain_death(&plan.home.name));
+    }
+    let (shared, notices) = begin(plan)?;
+    diagnostics::log_start();
+    Ok(Started {
+        children,
+        stops,
+        claim,
+        listeners,
+        shared,
+        notices,
+    })
+}
+
 async fn serve(plan: Plan, tell: impl FnOnce(Result<Vec<String>>)) {
-    let start = || -> Result<_> {
-        let listen = |kind: SignalKind| signal(kind).map_err(|error| cannot_start(&error));
-        let signals = (
-            listen(SignalKind::child())?,
-            listen(SignalKind::terminate())?,
-            listen(SignalKind::hangup())?,
-        );
-        // A file that reaches its size limit must give an error, not end the workspace.
-        drop(listen(SignalKind::from_raw(libc::SIGXFSZ))?);
-        let mut claim = Claim::take(&plan.home)?;
-        let listeners = claim.listen()?;
-        Ok((signals, claim, listeners, begin(plan)?))
-    };
-    let ((mut children, mut terminate, mut hangup), mut claim, listeners, (shared, notices)): (
-        _,
-        Claim,
-        Listeners,
-        (Shared, Vec<String>),
-    ) = match start() {
+    let Started {
+        mut children,
+        mut stops,
+        mut claim,
+        listeners,
+        shared,
+        notices,
+    } = match start(plan) {
         Ok(started) => started,
         Err(error) => return tell(Err(error)),
     };
@@ -108,13 +129,14 @@ async fn serve(plan: Plan, tell: impl FnOnce(Result<Vec<String>>)) {
             }
         }
     };
-    tokio::select! {
-        () = claim.serve(listeners, &shared) => {}
-        () = reaping => {}
-        () = shared.ended() => {}
-        _ = terminate.recv() => {}
-        _ = hangup.recv() => {}
-    }
+    let stop: Option<String> = tokio::select! {
+        () = claim.serve(listeners, &shared) => None,
+        () = reaping => None,
+        () = shared.ended() => None,
+        name = stops.next() => Some(name),
+    };
+    // This comes first, since a SIGKILL may follow.
+    diagnostics::log_end(stop.as_deref());
     shared.with(Server::finish_saving);
     drop(claim);
     shared.with(Server::end);
@@ -123,7 +145,6 @@ async fn serve(plan: Plan, tell: impl FnOnce(Result<Vec<String>>)) {
     while Rc::strong_count(&shared.0) > 1 && Instant::now() < deadline {
         tokio::time::sleep(Duration::from_millis(1)).await;
     }
-    tracing::info!("ended");
 }
 
 fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {

@@ -35,6 +35,7 @@ use std::path::PathBuf;
 use std::rc::{Rc, Weak};
 use std::time::Instant;
 
+pub use diagnostics::explain_death;
 pub use lifecycle::{Plan, run};
 pub use restoring::Contents;
 use tokio::sync::Notify;

@@ -7,6 +7,7 @@ mod events;
 mod os;
 mod process;
 mod pty;
+mod signals;
 mod socket;
 mod tty;
 
@@ -21,5 +22,6 @@ pub use process::{
     Exit, Pid, Process, Wait, ancestry, group_of, has_job_gone, login_shell, reap, signal_job,
 };
 pub use pty::{Chunk, LineMode, Pty};
+pub use signals::{Stops, log_fatal_signals};
 pub use socket::{has_hung_up, peer, receive_with_descriptor, send_with_descriptor};
 pub use tty::{ENTER, HAND_OVER, LEAVE, Tty};

@@ -96,12 +96,12 @@ pub fn reap() -> Option<(Pid, Exit)> {
     ))
 }
 
-fn signal_name(number: i32) -> String {
+pub(super) fn signal_name(number: i32) -> String {
     macro_rules! named {
         ($($name:ident)*) => { match number { $(libc::$name => stringify!($name).to_owned(),)* _ => format!("SIG{number}") } };
     }
     named!(SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV SIGUSR2 SIGPIPE SIGALRM
-        SIGTERM SIGXCPU SIGXFSZ SIGVTALRM SIGPROF SIGSYS)
+        SIGTERM SIGXCPU SIGXFSZ SIGVTALRM SIGPROF SIGIO SIGSYS)
 }
 
 pub fn signal_job(group: Pid, signal: Signal) -> io::Result<()> {

@@ -32,6 +32,7 @@ mod scripting;
 mod shells;
 mod sidebar;
 mod sight;
+mod signals;
 mod soak;
 mod status;
 mod supervision;
