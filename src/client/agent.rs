@@ -5,7 +5,9 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 
+use super::control;
 use crate::paths::Home;
+use crate::protocol::control::{Status, VERSION};
 use crate::protocol::{
     Code, Effect, Error, MAX_REQUEST_BYTES, Reply, Request, Result, params, results, rpc,
 };
@@ -59,7 +61,11 @@ fn find(workspace: Option<&str>) -> Result<UnixStream> {
 
 /// The workspace that a command means, by the same rules.
 pub fn home_of(workspace: Option<&str>) -> Result<Home> {
-    let socket = find(workspace)?.peer_addr().ok();
+    home_behind(&find(workspace)?)
+}
+
+fn home_behind(socket: &UnixStream) -> Result<Home> {
+    let socket = socket.peer_addr().ok();
     let home = socket.and_then(|socket| Home::around(socket.as_pathname()?));
     home.ok_or_else(|| Error::new(Code::WorkspaceNotFound, "the workspace has ended"))
 }
@@ -156,12 +162,26 @@ impl Connection {
                     .result
                     .filter(|_| response.id == Some(self.last_id)),
             ) {
-                (Some(error), _) => return Err(error),
+                (Some(error), _) => return Err(self.blame_version(error)),
                 (None, Some(result)) => {
                     return request.parse_reply(result.get()).map_err(|_| lost());
                 }
                 (None, None) => {}
             }
+        }
+    }
+
+    /// A server of another version may refuse a request that no caller could correct.
+    fn blame_version(&self, error: Error) -> Error {
+        if !error.is(Code::InvalidRequest) {
+            return error;
+        }
+        match home_behind(self.socket()).and_then(|home| control::quick_status(&home)) {
+            Ok(Status { version, .. }) if version != VERSION => error.resolve(format!(
+                "This workspace runs keyward {version}, and this is keyward {VERSION}. Call it with \
+                 keyward {version}, or have the person end it and start it again when its work is done."
+            )),
+            _ => error,
         }
     }
 
