@@ -42,4 +42,5 @@ mod tmux_alike;
 mod tmux_clients;
 mod tmux_guarded;
 mod unseen;
+mod upgrading;
 mod workspaces;
