@@ -3,7 +3,7 @@
 use std::env;
 use std::fs::{self, DirBuilder};
 use std::io::ErrorKind;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::protocol::{Code, Error, Result};
@@ -64,6 +64,17 @@ pub fn resolve(written: &Path, base: &Path) -> PathBuf {
 
 pub fn create_private(folder: &Path) -> std::io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+/// Opens a log in the state folder for appending. A pipe in its place gives an error, and no wait.
+pub fn open_log(path: &Path) -> std::io::Result<fs::File> {
+    create_private(&state_folder())?;
+    fs::File::options()
+        .append(true)
+        .create(true)
+        .mode(0o600)
+        .custom_flags(libc::O_NONBLOCK)
+        .open(path)
 }
 
 pub fn usual_runtime_folder() -> PathBuf {

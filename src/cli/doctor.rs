@@ -1,7 +1,6 @@
 //! `keyward doctor`: tries each thing that keyward depends on, and says what to do about those that fail.
 
-use std::fs::{self, File};
-use std::os::unix::fs::OpenOptionsExt;
+use std::fs;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -19,6 +18,7 @@ use crate::term::{self, Term};
 use crate::text::{self, Utf8Stream};
 use crate::{server, shell, workspace};
 
+const SIZE: Size = Size::new(80, 24);
 const PROMPT_WAIT: Duration = Duration::from_secs(8);
 
 type Finding = Result<String, String>;
@@ -28,39 +28,32 @@ pub fn examine() -> u8 {
     let mut failed = false;
     let mut report = |what: &str, finding: Finding| {
         failed |= finding.is_err();
-        let (verdict, detail) =
-            finding.map_or_else(|detail| ("FAIL", detail), |detail| ("ok", detail));
+        let (verdict, detail) = match finding {
+            Ok(detail) => ("ok", detail),
+            Err(detail) => ("FAIL", detail),
+        };
         print(&text::visible(&format!("{verdict:<5}{what}: {detail}")));
     };
     report("version", Ok(format!("keyward {VERSION}")));
     let file = paths::config_file();
     let config = Config::load(&file, workspace::command::Command::check_binding);
-    report(
-        "config",
-        config.clone().map(|_| {
-            format!(
-                "{}{}",
-                file.display(),
-                if file.exists() {
-                    ""
-                } else {
-                    " (absent; using the defaults)"
-                }
-            )
-        }),
-    );
+    let absence: &str = if file.exists() {
+        ""
+    } else {
+        " (absent; using the defaults)"
+    };
+    let place: String = format!("{}{absence}", file.display());
+    report("config", config.clone().map(|_| place));
     report(
         "runtime folder",
         paths::runtime_folder()
             .map(|folder| folder.display().to_string())
             .map_err(|error| error.to_string()),
     );
-    for home in Home::all()
-        .unwrap_or_default()
-        .iter()
-        .filter(|home| home.control_socket().exists())
-    {
-        report(&format!("workspace {}", home.name), sockets(home));
+    for home in Home::all().unwrap_or_default() {
+        if home.control_socket().exists() {
+            report(&format!("workspace {}", home.name), sockets(&home));
+        }
     }
     report("audit log", audit_log());
     let mut words = config.map(|config| config.shell).unwrap_or_default();
@@ -103,15 +96,7 @@ fn sockets(home: &Home) -> Finding {
 
 fn audit_log() -> Finding {
     let path = paths::audit_file();
-    let open = || {
-        File::options()
-            .append(true)
-            .create(true)
-            .mode(0o600)
-            .custom_flags(libc::O_NONBLOCK)
-            .open(&path)
-    };
-    let opened = paths::create_private(&paths::state_folder()).and_then(|()| open());
+    let opened = paths::open_log(&path);
     opened.map(|_| path.display().to_string()).map_err(|error| {
         format!(
             "{} cannot be written: {error}. Agents' input is refused until it can; XDG_STATE_HOME moves it",
@@ -128,7 +113,7 @@ fn marks(shell: &[String]) -> Finding {
     let mut command = Command::new(&shell[0]);
     command.args(&shell[1..]).env("TERM", term::TERM);
     let tried = shell::add_marks(&mut command, &folder)
-        .and_then(|has_scripts| Ok((has_scripts, Pty::spawn(command, Size::new(80, 24))?)));
+        .and_then(|has_scripts| Ok((has_scripts, Pty::spawn(command, SIZE)?)));
     let finding = match tried {
         Err(error) => Err(format!(
             "cannot start {}: {error}. Set SHELL, or `shell` in the config file",
@@ -161,11 +146,9 @@ fn nested_marks(program: &str) -> String {
 }
 
 fn shows_marks(pty: &Pty) -> bool {
-    let (mut term, mut stream, began) = (
-        Term::new(Size::new(80, 24), 0),
-        Utf8Stream::default(),
-        Instant::now(),
-    );
+    let mut term = Term::new(SIZE, 0);
+    let mut stream = Utf8Stream::default();
+    let began = Instant::now();
     term.marks.expect_shell(pty.child);
     while began.elapsed() < PROMPT_WAIT {
         match pty.read(&mut [0; 4096]) {

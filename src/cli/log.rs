@@ -16,19 +16,7 @@ const POLL: Duration = Duration::from_millis(100);
 
 pub fn show(options: &Options, follow: bool) -> Result<()> {
     let path = paths::audit_file();
-    let older = (1..=AUDIT_GENERATIONS)
-        .rev()
-        .try_for_each(|generation| print_file(&paths::rotated(&path, generation), options, false));
-    let shown = older.and_then(|()| {
-        loop {
-            print_file(&path, options, follow)?;
-            if !follow {
-                break Ok(());
-            }
-            std::thread::sleep(POLL);
-        }
-    });
-    match shown {
+    match print_all(&path, options, follow) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             let error = Error::new(
                 Code::AuditFailed,
@@ -40,13 +28,28 @@ pub fn show(options: &Options, follow: bool) -> Result<()> {
     }
 }
 
+fn print_all(path: &Path, options: &Options, follow: bool) -> io::Result<()> {
+    for generation in (1..=AUDIT_GENERATIONS).rev() {
+        print_file(&paths::rotated(path, generation), options, false)?;
+    }
+    loop {
+        print_file(path, options, follow)?;
+        if !follow {
+            return Ok(());
+        }
+        std::thread::sleep(POLL);
+    }
+}
+
 /// Prints a file to its end or, with `follow`, until it is rotated away.
 fn print_file(path: &Path, options: &Options, mut follow: bool) -> io::Result<()> {
     let file = match File::open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
         file => file?,
     };
-    let (inode, mut reader, mut line) = (file.metadata()?.ino(), BufReader::new(file), Vec::new());
+    let inode: u64 = file.metadata()?.ino();
+    let mut reader = BufReader::new(file);
+    let mut line: Vec<u8> = Vec::new();
     loop {
         reader.read_until(b'\n', &mut line)?;
         if line.ends_with(b"\n") {
@@ -62,29 +65,26 @@ fn print_file(path: &Path, options: &Options, mut follow: bool) -> io::Result<()
 
 fn print_record(line: &[u8], options: &Options) -> io::Result<()> {
     let raw = String::from_utf8_lossy(line.trim_ascii());
-    let text = match serde_json::from_slice::<Record>(line) {
-        Ok(record)
-            if options
-                .workspace
-                .as_ref()
-                .is_some_and(|name| *name != record.workspace) =>
-        {
-            return Ok(());
-        }
-        Ok(_) if options.json => raw.into_owned(),
-        Ok(record) => text::visible(&format!(
-            "{} {} {}",
-            local_time(&record.time),
+    let Ok(record) = serde_json::from_slice::<Record>(line) else {
+        let shown: String = text::visible(&raw);
+        note(&format!(
+            "keyward: a record that this version cannot read: {shown}"
+        ));
+        return Ok(());
+    };
+    let wanted: Option<&String> = options.workspace.as_ref();
+    if wanted.is_some_and(|name| *name != record.workspace) {
+        return Ok(());
+    }
+    let text: String = if options.json {
+        raw.into_owned()
+    } else {
+        let time: String = local_time(&record.time);
+        text::visible(&format!(
+            "{time} {} {}",
             record.workspace,
             words(record.event)
-        )),
-        Err(_) => {
-            note(&format!(
-                "keyward: a record that this version cannot read: {}",
-                text::visible(&raw)
-            ));
-            return Ok(());
-        }
+        ))
     };
     if print(&text) {
         Ok(())

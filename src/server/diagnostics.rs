@@ -78,18 +78,11 @@ struct Entry(String);
 impl Write for Entry {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         let path = paths::diagnostic_file();
-        paths::create_private(&paths::state_folder())?;
         if fs::metadata(&path).is_ok_and(|file| file.len() > MAX_BYTES) {
             fs::rename(&path, paths::rotated(&path, 1))?;
         }
-        let mut file = File::options()
-            .append(true)
-            .create(true)
-            .mode(0o600)
-            .custom_flags(libc::O_NONBLOCK)
-            .open(path)?;
-        file.write_all(&[self.0.as_bytes(), b" ", line].concat())
-            .map(|()| line.len())
+        paths::open_log(&path)?.write_all(&[self.0.as_bytes(), b" ", line].concat())?;
+        Ok(line.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -98,6 +98,11 @@ impl Saver {
         self.suspicion = None;
     }
 
+    /// Whether a pane was lost so lately that more may follow.
+    fn is_losing(&self, now: Instant) -> bool {
+        self.last_loss.is_some_and(|at| now < at + DELAY)
+    }
+
     fn backup_for(&self, snapshot: &Snapshot) -> Backup {
         let was_private = |id: &TerminalId| self.written_private.contains(id);
         if self.written.is_empty() || snapshot.private.iter().all(was_private) {
@@ -149,7 +154,7 @@ impl Server {
 
     fn save(&mut self, now: Instant) {
         let is_settled: bool = self.look_at_panes(now);
-        let is_losing: bool = self.saver.last_loss.is_some_and(|at| now < at + DELAY);
+        let is_losing: bool = self.saver.is_losing(now);
         let is_suspect: bool = self.suspects_shutdown();
         if !is_settled || is_suspect || is_losing || self.saver.is_writing {
             self.save_soon();
@@ -198,7 +203,7 @@ impl Server {
         // several programs finish at one moment.
         let prompt = self.terminals[id].term().marks.waiting();
         let left_prompt: bool = prompt.is_some_and(|prompt| !prompt.entered);
-        let is_one_of_many: bool = self.saver.last_loss.is_some_and(|at| now < at + DELAY);
+        let is_one_of_many: bool = self.saver.is_losing(now);
         let is_suspect: bool = self.suspects_shutdown();
         if !is_one_of_many && !is_suspect {
             self.saver.before_losses = self.snapshot();
@@ -218,7 +223,7 @@ impl Server {
         let Some(store) = lock.unwrap_or_else(PoisonError::into_inner).take() else {
             return;
         };
-        let is_losing: bool = self.saver.last_loss.is_some_and(|at| at.elapsed() < DELAY);
+        let is_losing: bool = self.saver.is_losing(Instant::now());
         let is_suspect: bool = self.suspects_shutdown();
         let outcome: std::io::Result<()> = if self.has_ended && !is_suspect {
             if store.is_newer() {
