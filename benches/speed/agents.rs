@@ -1,7 +1,7 @@
 //! keyward as an agent meets it: on the socket, over MCP, and while other panes flood.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -9,10 +9,10 @@ use keyward::geometry::Size;
 use keyward::sys::{Chunk, Pty};
 use rustix::event::{PollFd, PollFlags, poll};
 
-use crate::compare::{emitter, flooder, press_keys};
-use crate::harness::{Agent, Probe, Sandbox, json};
+use crate::compare::{flooder, logger, press_keys};
+use crate::harness::{Agent, Probe, Sandbox, Value, json};
 use crate::sessions::{Panes, Session};
-use crate::{children, loads, median, quantile, time};
+use crate::{children, loads, median, quantile, report, time};
 
 /// One exchange of lines, without the cost of parsing the answer.
 fn exchange(to: &mut impl Write, from: &mut impl BufRead, request: &str) {
@@ -23,14 +23,14 @@ fn exchange(to: &mut impl Write, from: &mut impl BufRead, request: &str) {
     assert!(answer.contains("\"result\""), "{answer}");
 }
 
-fn request(method: &str, params: crate::harness::Value) -> String {
+fn request(method: &str, params: Value) -> String {
     format!(
         "{}\n",
         json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
     )
 }
 
-pub fn read_time(agent: &mut Agent, params: crate::harness::Value, count: usize) -> f64 {
+pub fn read_time(agent: &mut Agent, params: Value, count: usize) -> f64 {
     let (mut socket, line) = (
         agent.reader.get_ref().try_clone().unwrap(),
         request("terminal.read", params),
@@ -40,46 +40,54 @@ pub fn read_time(agent: &mut Agent, params: crate::harness::Value, count: usize)
 
 pub fn calls() {
     let sandbox = Sandbox::new();
-    let screenful = emitter(
-        &sandbox,
-        loads::lines(loads::log_line, 100).as_bytes(),
-        "now",
-    );
-    let (mut session, mut agent) = Session::for_agents(sandbox, &Panes::one(screenful));
-    let mut mcp = session
-        .sandbox
-        .command(&["mcp", "--as", "a0"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let (mut to, mut from) = (
-        mcp.stdin.take().unwrap(),
-        BufReader::new(mcp.stdout.take().unwrap()),
-    );
-    let load = loads::generate(loads::log_line, 100_000_000);
+    let panes = Panes::one(logger(&sandbox, 100));
+    let (mut session, mut agent) = Session::for_agents(sandbox, &panes);
+    let mcp: Command = session.sandbox.command(&["mcp", "--as", "a0"]);
+    let load: Vec<u8> = loads::generate(loads::log_line, 100_000_000);
     session.sandbox.write("big", &load);
     let bare_shell = Pty::spawn(session.sandbox.program("bash", &[]), Size::new(120, 32)).unwrap();
     session.during(move || {
-        let read = read_time(&mut agent, json!({"sessionId": "1"}), 2000);
+        let read: f64 = read_time(&mut agent, json!({"sessionId": "1"}), 2000);
         println!("screen read on an open socket: {:.0} µs", read * 1000.0);
-        let greeting = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}});
-        exchange(&mut to, &mut from, &request("initialize", greeting));
-        let call = request("tools/call", json!({"name": "read_terminal", "arguments": {"sessionId": "1"}}));
-        println!("MCP adds: {:.2} ms", median(1000, || exchange(&mut to, &mut from, &call)) - read);
+        println!("MCP adds: {:.2} ms", mcp_read_time(mcp) - read);
 
-        let shell = agent.start(json!({"shell": "bash"}));
-        let (run, own) = (median(300, || agent.run(&shell, "true").accepted()), shells_own_time(&bare_shell));
+        let shell: String = agent.start(json!({"shell": "bash"}));
+        let run: f64 = median(300, || agent.run(&shell, "true").accepted());
+        let own: f64 = shells_own_time(&bare_shell);
         println!("run 'true' in an owned terminal: {run:.2} ms, of which bash takes {own:.2} ms");
 
-        agent.call("terminal.subscribe", json!({})).ok();
-        let receiving = time(|| {
-            agent.start(json!({"command": ["cat", "big"]}));
-            (&mut agent.reader).split(b'\n').find(|line| line.as_ref().unwrap().starts_with(br#"{"jsonrpc":"2.0","method":"terminal.exit"#))
-        });
-        println!("a subscriber receives: {:.0} MB/s", load.len() as f64 / 1e3 / receiving);
+        let speed: f64 = load.len() as f64 / 1e3 / time_to_receive(&mut agent, "big");
+        println!("a subscriber receives: {speed:.0} MB/s");
     });
+}
+
+fn mcp_read_time(mut command: Command) -> f64 {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut mcp = command.spawn().unwrap();
+    let mut to = mcp.stdin.take().unwrap();
+    let mut from = BufReader::new(mcp.stdout.take().unwrap());
+    let greeting = json!({
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "bench", "version": "1"},
+    });
+    exchange(&mut to, &mut from, &request("initialize", greeting));
+    let tool = json!({"name": "read_terminal", "arguments": {"sessionId": "1"}});
+    let call: String = request("tools/call", tool);
+    let taken: f64 = median(1000, || exchange(&mut to, &mut from, &call));
+    drop(to);
     mcp.wait().unwrap();
+    taken
+}
+
+/// The time until a subscriber has had all that `cat` prints of a file.
+fn time_to_receive(agent: &mut Agent, file: &str) -> f64 {
+    agent.call("terminal.subscribe", json!({})).ok();
+    time(|| {
+        agent.start(json!({"command": ["cat", file]}));
+        let mut lines = (&mut agent.reader).split(b'\n').map(Result::unwrap);
+        lines.find(|line| line.starts_with(br#"{"jsonrpc":"2.0","method":"terminal.exit"#))
+    })
 }
 
 fn shells_own_time(pty: &Pty) -> f64 {
@@ -105,14 +113,7 @@ pub fn under_flood() {
         flooder(&sandbox),
         children::command(&["echo"]),
     ];
-    let (mut session, mut agent) = Session::for_agents(
-        sandbox,
-        &Panes {
-            programs,
-            side_by_side: true,
-            history_lines: 10_000,
-        },
-    );
+    let (mut session, mut agent) = Session::for_agents(sandbox, &Panes::side_by_side(programs));
     let (began, frames) = (Instant::now(), session.frames);
     let lateness = session.during(move || {
         let mut probe = Probe::accept(&listener);
@@ -130,11 +131,7 @@ pub fn under_flood() {
         };
         (0..20).map(hold).collect::<Vec<f64>>()
     });
-    println!(
-        "Enter after its deadline, beside three floods: median {:.1} ms, worst of 20 {:.1} ms",
-        quantile(lateness.clone(), 0.5),
-        quantile(lateness, 1.0)
-    );
+    report("Enter after its deadline, beside three floods", &lateness);
     println!(
         "frames drawn meanwhile: {:.0} a second",
         (session.frames - frames) as f64 / began.elapsed().as_secs_f64()
@@ -144,16 +141,7 @@ pub fn under_flood() {
 /// Typing, while an agent reads a megabyte of history in a tight loop.
 pub fn beside_a_pest() {
     let sandbox = Sandbox::new();
-    let history = emitter(
-        &sandbox,
-        loads::lines(loads::log_line, 10_000).as_bytes(),
-        "now",
-    );
-    let panes = Panes {
-        programs: vec![children::command(&["echo"]), history],
-        side_by_side: false,
-        history_lines: 10_000,
-    };
+    let panes = Panes::in_tabs(vec![children::command(&["echo"]), logger(&sandbox, 10_000)]);
     let (mut session, mut agent) = Session::for_agents(sandbox, &panes);
     let (alone, done) = (press_keys(&mut session, 300), AtomicBool::new(false));
     let pestered = std::thread::scope(|scope| {
@@ -176,8 +164,8 @@ pub fn beside_a_pest() {
     ] {
         println!(
             "key echo {when}: median {:.2} ms, p99 {:.2} ms",
-            quantile(times.clone(), 0.5),
-            quantile(times, 0.99)
+            quantile(&times, 0.5),
+            quantile(&times, 0.99)
         );
     }
 }

@@ -13,6 +13,7 @@ use rustix::termios::{self, LocalModes, OptionalActions};
 
 pub const READY: &str = "READY";
 const CURSOR_QUERY: &[u8] = b"\x1b[6n";
+pub const CURSOR_REPORT: &[u8] = b"\x1b[1;1R";
 
 pub fn command(words: &[&str]) -> Vec<String> {
     let this = std::env::current_exe().unwrap().display().to_string();
@@ -24,7 +25,7 @@ pub fn command(words: &[&str]) -> Vec<String> {
 }
 
 /// The terminal, with keys unbuffered and unechoed. Output is processed as it is for any program.
-pub fn terminal() -> File {
+fn terminal() -> File {
     let tty = File::from(std::io::stdin().as_fd().try_clone_to_owned().unwrap());
     let mut modes = termios::tcgetattr(&tty).unwrap();
     modes.local_modes -= LocalModes::ICANON | LocalModes::ECHO;
@@ -120,13 +121,14 @@ fn parse_only(pty: &Pty) {
             continue;
         };
         parser.process(bytes);
-        if ends_with_query(bytes) {
-            pty.write(b"\x1b[1;1R");
+        if ends_with_query(bytes, true) {
+            pty.write(CURSOR_REPORT);
         }
     }
 }
 
-/// Whether this is the cursor query that `emit` ends with, or the last of it.
-fn ends_with_query(bytes: &[u8]) -> bool {
-    bytes.ends_with(CURSOR_QUERY) || CURSOR_QUERY.ends_with(bytes)
+/// Whether a read ends with a cursor query. One straight from a child may have only the last of it.
+pub fn ends_with_query(bytes: &[u8], is_from_child: bool) -> bool {
+    let is_rest: bool = is_from_child && !bytes.is_empty() && CURSOR_QUERY.ends_with(bytes);
+    is_rest || bytes.ends_with(CURSOR_QUERY)
 }

@@ -1,5 +1,6 @@
 //! The measures that every contender takes. Rounds alternate between contenders, since the machine drifts.
 
+use std::process::Command;
 use std::time::Duration;
 
 use crate::children::{self, READY};
@@ -18,29 +19,22 @@ fn row(
     mut measure: impl FnMut(Contender) -> f64,
 ) {
     let contenders: Vec<Contender> = Contender::installed().into_iter().chain(floor).collect();
-    let results: Vec<Vec<f64>> = (0..rounds)
-        .map(|_| {
-            contenders
-                .iter()
-                .map(|&contender| measure(contender))
-                .collect()
-        })
-        .collect();
-    let cell = |(index, contender): (usize, &Contender)| {
-        let value = quantile(results.iter().map(|round| round[index]).collect(), 0.5);
-        format!(
-            "  {} {value:.*}",
-            contender.name(),
-            if value < 10.0 { 3 } else { 1 }
-        )
-    };
-    println!(
-        "{title:<42}{}",
-        contenders.iter().enumerate().map(cell).collect::<String>()
-    );
+    let mut results: Vec<Vec<f64>> = vec![Vec::new(); contenders.len()];
+    for _ in 0..rounds {
+        for (&contender, samples) in contenders.iter().zip(&mut results) {
+            samples.push(measure(contender));
+        }
+    }
+    print!("{title:<42}");
+    for (contender, samples) in contenders.iter().zip(&results) {
+        let value: f64 = quantile(samples, 0.5);
+        let digits: usize = if value < 10.0 { 3 } else { 1 };
+        print!("  {} {value:.digits$}", contender.name());
+    }
+    println!();
 }
 
-pub fn emitter(sandbox: &Sandbox, load: &[u8], start: &str) -> Vec<String> {
+fn emitter(sandbox: &Sandbox, load: &[u8], start: &str) -> Vec<String> {
     sandbox.write("load", load);
     children::command(&[
         "emit",
@@ -48,6 +42,15 @@ pub fn emitter(sandbox: &Sandbox, load: &[u8], start: &str) -> Vec<String> {
         sandbox.path("result").to_str().unwrap(),
         start,
     ])
+}
+
+/// A program that prints this many log lines at once.
+pub fn logger(sandbox: &Sandbox, lines: usize) -> Vec<String> {
+    emitter(
+        sandbox,
+        loads::lines(loads::log_line, lines).as_bytes(),
+        "now",
+    )
 }
 
 pub fn flooder(sandbox: &Sandbox) -> Vec<String> {
@@ -108,22 +111,10 @@ pub fn untuned() {
 
 fn echo_times(contender: Contender, flooded: bool, keys: usize) -> Vec<f64> {
     let sandbox = Sandbox::new();
-    let programs = [children::command(&["echo"])]
-        .into_iter()
-        .chain(flooded.then(|| flooder(&sandbox)))
-        .collect();
-    press_keys(
-        &mut ready(
-            contender,
-            sandbox,
-            &Panes {
-                programs,
-                side_by_side: true,
-                history_lines: 10_000,
-            },
-        ),
-        keys,
-    )
+    let mut programs: Vec<Vec<String>> = vec![children::command(&["echo"])];
+    programs.extend(flooded.then(|| flooder(&sandbox)));
+    let mut session = ready(contender, sandbox, &Panes::side_by_side(programs));
+    press_keys(&mut session, keys)
 }
 
 /// The time from each key to its echo.
@@ -145,14 +136,19 @@ pub fn echo() {
         "key echo, median ms",
         Some(Contender::Relay),
         5,
-        |contender| quantile(echo_times(contender, false, 100), 0.5),
+        |contender| quantile(&echo_times(contender, false, 100), 0.5),
     );
     row(
         "key echo beside a flooding pane, p99 ms",
         None,
         3,
-        |contender| quantile(echo_times(contender, true, 300), 0.99),
+        |contender| quantile(&echo_times(contender, true, 300), 0.99),
     );
+}
+
+fn time_client(session: &mut Session, mut command: Command) -> f64 {
+    let run = move || assert!(command.status().unwrap().success(), "{command:?}");
+    session.during(|| median(60, run))
 }
 
 pub fn commands() {
@@ -163,37 +159,25 @@ pub fn commands() {
         5,
         |contender| {
             let sandbox = Sandbox::new();
-            let panes = Panes::one(emitter(
-                &sandbox,
-                loads::lines(loads::log_line, 100).as_bytes(),
-                "now",
-            ));
+            let panes = Panes::one(logger(&sandbox, 100));
             let mut session = Session::start(contender, sandbox, &panes);
             session.emitted(1);
-            let mut command = session.client(match contender {
+            let command = session.client(match contender {
                 Contender::Keyward => &["read", "1"],
                 Contender::Zellij => &["action", "dump-screen", "/dev/null"],
                 _ => &["capture-pane", "-p"],
             });
-            session.during(move || {
-                median(60, || {
-                    assert!(command.status().unwrap().success(), "{command:?}")
-                })
-            })
+            time_client(&mut session, command)
         },
     );
     row("a script's command, ms", None, 5, |contender| {
         let mut session = ready(contender, Sandbox::new(), &echo());
-        let mut command = session.client(match contender {
+        let command = session.client(match contender {
             Contender::Keyward => &["do", "rename-tab", "x"],
             Contender::Zellij => &["action", "rename-tab", "x"],
             _ => &["rename-window", "x"],
         });
-        session.during(move || {
-            median(60, || {
-                assert!(command.status().unwrap().success(), "{command:?}")
-            })
-        })
+        time_client(&mut session, command)
     });
     row(
         "start to first output, ms",
@@ -209,23 +193,10 @@ pub fn commands() {
 
 pub fn filled(contender: Contender, count: usize, lines: usize) -> Session {
     let sandbox = Sandbox::new();
-    let programs = vec![
-        emitter(
-            &sandbox,
-            loads::lines(loads::colored_line, lines).as_bytes(),
-            "now"
-        );
-        count
-    ];
-    let mut session = Session::start(
-        contender,
-        sandbox,
-        &Panes {
-            programs,
-            side_by_side: false,
-            history_lines: lines.max(10_000),
-        },
-    );
+    let load: String = loads::lines(loads::colored_line, lines);
+    let mut panes = Panes::in_tabs(vec![emitter(&sandbox, load.as_bytes(), "now"); count]);
+    panes.history_lines = panes.history_lines.max(lines);
+    let mut session = Session::start(contender, sandbox, &panes);
     session.emitted(count);
     session.drain(Duration::from_millis(500));
     session

@@ -8,6 +8,7 @@ use keyward::term::Term;
 use keyward::text::Utf8Stream;
 use vt100::capture::{BasicFormattedCaptureState, RowContents};
 
+use crate::compare::megabytes_per_second;
 use crate::harness::Sandbox;
 use crate::loads::{self, Load};
 use crate::sessions::{Contender, Panes, Session};
@@ -16,7 +17,7 @@ use crate::{children, quantile, time};
 pub const SIZE: Size = Size::new(200, 48);
 const LOAD_BYTES: usize = 5_000_000;
 /// The most that one read of a PTY gives.
-pub const READ_BYTES: usize = 4095;
+const READ_BYTES: usize = 4095;
 
 /// Takes the rows that scroll off vt100's screen, in the quickest way that it offers.
 #[derive(Default)]
@@ -52,7 +53,8 @@ fn chosen_loads() -> Vec<Load> {
 /// Megabytes a second in the best of five rounds, which is the one least disturbed.
 fn best_speed(bytes: &[u8], mut consume: impl FnMut(&[u8])) -> f64 {
     let round = |_| time(|| bytes.chunks(READ_BYTES).for_each(&mut consume));
-    bytes.len() as f64 / 1e3 / quantile((0..5).map(round).collect(), 0.0)
+    let times: Vec<f64> = (0..5).map(round).collect();
+    bytes.len() as f64 / 1e3 / quantile(&times, 0.0)
 }
 
 pub fn in_memory() {
@@ -81,17 +83,11 @@ pub fn vt100_alone() {
     for Load { name, bytes } in chosen_loads() {
         let mut speeds: [Vec<f64>; 3] = Default::default();
         for _ in 0..5 {
-            speeds[0].push(crate::compare::megabytes_per_second(
-                Contender::Keyward,
-                &bytes,
-            ));
+            speeds[0].push(megabytes_per_second(Contender::Keyward, &bytes));
             speeds[1].push(speed_of_vt100_on_a_pty(&bytes));
-            speeds[2].push(crate::compare::megabytes_per_second(
-                Contender::Sink,
-                &bytes,
-            ));
+            speeds[2].push(megabytes_per_second(Contender::Sink, &bytes));
         }
-        let [ours, bare, sink] = speeds.map(|rounds| quantile(rounds, 0.5));
+        let [ours, bare, sink] = speeds.map(|rounds| quantile(&rounds, 0.5));
         println!("{name:<32} MB/s  keyward {ours:.0}  vt100 alone {bare:.0}  sink {sink:.0}");
     }
 }

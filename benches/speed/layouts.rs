@@ -22,7 +22,7 @@ fn time_script(sandbox: &Sandbox, start: &str, stop: &str) -> Option<f64> {
             return None;
         }
     }
-    Some(quantile(times, 0.5))
+    Some(quantile(&times, 0.5))
 }
 
 pub fn thirty_panes() {

@@ -58,12 +58,19 @@ fn main() {
 }
 
 /// The value that this share of the samples is at or below.
-fn quantile(mut samples: Vec<f64>, share: f64) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples
-        .get(((samples.len() as f64 - 1.0) * share).round() as usize)
-        .copied()
-        .unwrap_or(f64::NAN)
+fn quantile(samples: &[f64], share: f64) -> f64 {
+    let mut sorted: Vec<f64> = samples.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted[((sorted.len() - 1) as f64 * share).round() as usize]
+}
+
+/// Prints the median and the worst of some times in milliseconds.
+fn report(what: &str, times: &[f64]) {
+    let [median, worst] = [0.5, 1.0].map(|share| quantile(times, share));
+    println!(
+        "{what}: median {median:.1} ms, worst of {} {worst:.1} ms",
+        times.len()
+    );
 }
 
 fn milliseconds(duration: Duration) -> f64 {
@@ -78,5 +85,6 @@ fn time<T>(work: impl FnOnce() -> T) -> f64 {
 
 /// The median time of `count` runs, in milliseconds.
 fn median<T>(count: usize, mut work: impl FnMut() -> T) -> f64 {
-    quantile((0..count).map(|_| time(&mut work)).collect(), 0.5)
+    let times: Vec<f64> = (0..count).map(|_| time(&mut work)).collect();
+    quantile(&times, 0.5)
 }

@@ -8,7 +8,7 @@ use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
 use keyward::geometry::Size;
-use keyward::sys::Pty;
+use keyward::sys::{Chunk, Pty};
 
 use crate::harness::{Agent, Sandbox, json};
 use crate::loads::Random;
@@ -84,14 +84,7 @@ pub fn race() {
         .iter()
         .map(|path| children::command(&["race", path]))
         .collect();
-    let (mut session, _) = Session::for_agents(
-        sandbox,
-        &Panes {
-            programs,
-            side_by_side: false,
-            history_lines: 100,
-        },
-    );
+    let (mut session, _) = Session::for_agents(sandbox, &Panes::in_tabs(programs));
     let agents: Vec<Agent> = (0..TERMINALS)
         .map(|index| session.sandbox.agent(&format!("a{}", index % 10)))
         .collect();
@@ -129,12 +122,12 @@ fn gap() {
     let pty = Pty::spawn(sleeper, Size::new(80, 24)).unwrap();
     let once = |_| {
         std::thread::sleep(Duration::from_millis(2));
-        while !matches!(pty.read(&mut [0; 4097]), keyward::sys::Chunk::Drained) {}
+        while !matches!(pty.read(&mut [0; 4097]), Chunk::Drained) {}
         let mut buffer = [0; 4097];
         1000.0
             * time(|| {
                 (
-                    matches!(pty.read(&mut buffer), keyward::sys::Chunk::Drained),
+                    matches!(pty.read(&mut buffer), Chunk::Drained),
                     pty.write(b"\r"),
                 )
             })
@@ -142,7 +135,7 @@ fn gap() {
     let gaps: Vec<f64> = (0..1000).map(once).collect();
     println!(
         "from the last read's start to the write's return: median {:.1} µs, p99 {:.1} µs",
-        quantile(gaps.clone(), 0.5),
-        quantile(gaps, 0.99)
+        quantile(&gaps, 0.5),
+        quantile(&gaps, 0.99)
     );
 }

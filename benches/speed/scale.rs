@@ -9,7 +9,7 @@ use crate::compare::{filled, megabytes_per_second};
 use crate::harness::{Agent, json};
 use crate::sessions::Contender::Keyward;
 use crate::sessions::Session;
-use crate::{median, quantile, time};
+use crate::{median, quantile, report, time};
 
 /// The time from `act` to the end of the frame that answers it.
 fn to_frame(session: &mut Session, act: impl FnOnce(&Session)) -> f64 {
@@ -33,7 +33,7 @@ pub fn window() {
             .collect();
         println!(
             "search over 100,000 lines for /{pattern}/: slowest key {:.1} ms",
-            quantile(keys, 1.0)
+            quantile(&keys, 1.0)
         );
         session.pty.write(b"\x15");
     }
@@ -46,11 +46,7 @@ pub fn window() {
         })
     };
     let resizes: Vec<f64> = (0..30).map(resize).collect();
-    println!(
-        "resize with 20 full panes: median {:.1} ms, worst of 30 {:.1} ms",
-        quantile(resizes.clone(), 0.5),
-        quantile(resizes, 1.0)
-    );
+    report("resize with 20 full panes", &resizes);
 }
 
 pub fn tenfold() {

@@ -125,7 +125,7 @@ fn measure(mode: &'static str, setup: &str, piece: String) -> Timing {
         setup: setup.to_owned(),
         piece,
         megabytes_per_second: flood.len() as f64 / 1e3 / times.iter().sum::<f64>(),
-        longest_slice: crate::quantile(times, 1.0),
+        longest_slice: crate::quantile(&times, 1.0),
     }
 }
 
@@ -172,7 +172,7 @@ pub fn longest_slices() {
         println!("{:>8.2} ms    {}", timing.longest_slice, timing.name());
     }
     let copy = format!("\x1b]52;c;{}\x07", "YWJj".repeat(1_000_000));
-    let longest = crate::quantile(slice_times("", &copy), 1.0);
+    let longest = crate::quantile(&slice_times("", &copy), 1.0);
     println!("{longest:>8.2} ms    the largest copy");
     println!("The slowest:");
     timings.sort_by(|a, b| a.megabytes_per_second.total_cmp(&b.megabytes_per_second));

@@ -57,11 +57,58 @@ pub struct Panes {
 
 impl Panes {
     pub fn one(program: Vec<String>) -> Self {
+        Self::in_tabs(vec![program])
+    }
+
+    pub fn in_tabs(programs: Vec<Vec<String>>) -> Self {
         Self {
-            programs: vec![program],
+            programs,
             side_by_side: false,
             history_lines: 10_000,
         }
+    }
+
+    pub fn side_by_side(programs: Vec<Vec<String>>) -> Self {
+        Self {
+            side_by_side: true,
+            ..Self::in_tabs(programs)
+        }
+    }
+
+    /// Writes every contender's files, with the same length of history in each.
+    fn configure(&self, sandbox: &Sandbox) {
+        let lines: usize = self.history_lines;
+        sandbox.config(&format!(
+            "history_lines = {lines}\n[agents]\ndefault = \"read\"\n"
+        ));
+        sandbox.write("mux.conf", format!("set -g history-limit {lines}\n"));
+        let options =
+            "show_startup_tips false\nshow_release_notes false\nsession_serialization false";
+        sandbox.write(
+            "config.kdl",
+            format!("{options}\nscroll_buffer_size {lines}\n"),
+        );
+        sandbox.write("layout.kdl", self.zellij_layout());
+    }
+
+    fn zellij_layout(&self) -> String {
+        let mut inner = String::new();
+        for program in &self.programs {
+            let words: String = program[1..]
+                .iter()
+                .map(|word| format!("{word:?} "))
+                .collect();
+            let pane: String = format!("pane command={:?} {{ args {words}; }}\n", program[0]);
+            inner += &if self.side_by_side {
+                pane
+            } else {
+                format!("tab {{\n{pane}}}\n")
+            };
+        }
+        if self.side_by_side {
+            inner = format!("pane split_direction=\"vertical\" {{\n{inner}}}\n");
+        }
+        format!("layout {{\n{inner}}}\n")
     }
 }
 
@@ -90,52 +137,8 @@ fn contenders_command(contender: Contender, sandbox: &Sandbox, arguments: &[&str
 
 impl Session {
     pub fn start(contender: Contender, sandbox: Sandbox, panes: &Panes) -> Self {
-        let Panes {
-            programs,
-            side_by_side,
-            history_lines,
-        } = panes;
-        sandbox.config(&format!(
-            "history_lines = {history_lines}\n[agents]\ndefault = \"read\"\n"
-        ));
-        sandbox.write(
-            "mux.conf",
-            format!("set -g history-limit {history_lines}\n"),
-        );
-        let options =
-            "show_startup_tips false\nshow_release_notes false\nsession_serialization false";
-        sandbox.write(
-            "config.kdl",
-            format!("{options}\nscroll_buffer_size {history_lines}\n"),
-        );
-        let pane = |program: &Vec<String>| {
-            format!(
-                "pane command={:?} {{ args {}; }}\n",
-                program[0],
-                program[1..]
-                    .iter()
-                    .map(|word| format!("{word:?} "))
-                    .collect::<String>()
-            )
-        };
-        let layout: String = programs
-            .iter()
-            .map(|program| {
-                if *side_by_side {
-                    pane(program)
-                } else {
-                    format!("tab {{\n{}}}\n", pane(program))
-                }
-            })
-            .collect();
-        sandbox.write(
-            "layout.kdl",
-            if *side_by_side {
-                format!("layout {{\npane split_direction=\"vertical\" {{\n{layout}}}\n}}\n")
-            } else {
-                format!("layout {{\n{layout}}}\n")
-            },
-        );
+        panes.configure(&sandbox);
+        let programs: &[Vec<String>] = &panes.programs;
         let program = |words: &[String]| {
             sandbox.program(
                 &words[0],
@@ -168,7 +171,7 @@ impl Session {
             session.drain(Duration::from_millis(300));
         }
         for program in &programs[1..] {
-            match (contender, side_by_side) {
+            match (contender, panes.side_by_side) {
                 (Keyward, true) => {
                     session.command(&format!("split right -d -- {}", shell_words::join(program)))
                 }
@@ -191,7 +194,7 @@ impl Session {
         session
     }
 
-    /// keyward with one program, a hold of one second, and agents `a0` to `a9` that may do anything.
+    /// keyward with a hold of one second, and agents `a0` to `a9` that may do anything.
     pub fn for_agents(sandbox: Sandbox, panes: &Panes) -> (Self, Agent) {
         let mut session = Self::start(Keyward, sandbox, panes);
         session.drain(Duration::from_millis(200));
@@ -233,9 +236,8 @@ impl Session {
                 }
                 _ => continue,
             };
-            let is_cut_query = self.contender == Sink && bytes.len() < 4 && bytes.ends_with(b"n");
-            if bytes.ends_with(b"\x1b[6n") || is_cut_query {
-                self.pty.write(b"\x1b[1;1R");
+            if children::ends_with_query(bytes, self.contender == Sink) {
+                self.pty.write(children::CURSOR_REPORT);
             }
             if self.contender != Sink {
                 memmem::find_iter(bytes, b"\x1b[c")
@@ -286,7 +288,7 @@ impl Session {
             }
             seconds.len() >= count
         });
-        crate::quantile(seconds, 1.0)
+        crate::quantile(&seconds, 1.0)
     }
 
     /// The processes that this session started, found by the home folder that only they have.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::harness::Sandbox;
 use crate::sessions::Contender::Keyward;
 use crate::sessions::{Panes, Session};
-use crate::{quantile, time};
+use crate::{report, time};
 
 const WORKSPACES: usize = 20;
 const PANES: usize = 20;
@@ -35,18 +35,13 @@ pub fn twenty() {
     }
     session.pty.write(b"\x02b");
     session.drain(Duration::from_secs(3));
-    let report = |what: &str, times: Vec<f64>| {
-        let (median, worst) = (quantile(times.clone(), 0.5), quantile(times, 1.0));
-        println!("{what}: median {median:.1} ms, worst of {ROUNDS} {worst:.1} ms");
-    };
+    let changes: Vec<f64> = (0..ROUNDS).map(|round| hear(&mut session, round)).collect();
     report(
         "a change of status, to another workspace's sidebar",
-        (0..ROUNDS).map(|round| hear(&mut session, round)).collect(),
+        &changes,
     );
-    report(
-        "a move, to the first full frame",
-        (0..ROUNDS).map(|round| go(&mut session, round)).collect(),
-    );
+    let moves: Vec<f64> = (0..ROUNDS).map(|round| go(&mut session, round)).collect();
+    report("a move, to the first full frame", &moves);
     session.drain(Duration::from_secs(3));
     let before = session.cpu_milliseconds();
     session.drain(Duration::from_secs(5));
