@@ -41,26 +41,37 @@ fn wait_for(tty: &mut File, wanted: u8) {
     }
 }
 
+/// Prints `load`, and adds to the file `result` the seconds until a cursor query after it is answered.
+fn print_timed(tty: &mut File, load: &[u8], result: &str) {
+    let began = Instant::now();
+    for chunk in load.chunks(128 << 10).chain([CURSOR_QUERY]) {
+        tty.write_all(chunk).unwrap();
+    }
+    wait_for(tty, b'R');
+    // One write, so that the lines of children that end together do not mix.
+    let line = format!("{}\n", began.elapsed().as_secs_f64());
+    let results = File::options().append(true).create(true).open(result);
+    results.unwrap().write_all(line.as_bytes()).unwrap();
+}
+
 pub fn run(words: &[&str]) {
     let mut tty = terminal();
     match *words {
-        // Prints a file, at once or at the key `g`, and saves the seconds until a cursor query after it is answered.
+        // Prints a file, at once or at the key `g`.
         ["emit", file, result, start] => {
             let load = fs::read(file).unwrap();
             if start == "key" {
                 tty.write_all(READY.as_bytes()).unwrap();
                 wait_for(&mut tty, b'g');
             }
-            let began = Instant::now();
-            load.chunks(128 << 10)
-                .chain([CURSOR_QUERY])
-                .for_each(|chunk| tty.write_all(chunk).unwrap());
-            wait_for(&mut tty, b'R');
-            // One write, so that the lines of children that end together do not mix.
-            let line = format!("{}\n", began.elapsed().as_secs_f64());
-            let results = File::options().append(true).create(true).open(result);
-            results.unwrap().write_all(line.as_bytes()).unwrap();
+            print_timed(&mut tty, &load, result);
             wait_for(&mut tty, b'q');
+        }
+        ["laps", file, result] => {
+            let load = fs::read(file).unwrap();
+            loop {
+                print_timed(&mut tty, &load, result);
+            }
         }
         ["flood", file] => {
             let load = fs::read(file).unwrap();

@@ -11,22 +11,35 @@ use crate::{median, milliseconds, quantile, time};
 
 const LOAD_BYTES: usize = 20_000_000;
 
+/// Each contender's result in each round.
+pub fn take_turns<T>(
+    contenders: Vec<Contender>,
+    rounds: usize,
+    mut measure: impl FnMut(Contender) -> T,
+) -> Vec<(Contender, Vec<T>)> {
+    let mut results: Vec<(Contender, Vec<T>)> = contenders
+        .into_iter()
+        .map(|each| (each, Vec::new()))
+        .collect();
+    for _ in 0..rounds {
+        for (contender, samples) in &mut results {
+            samples.push(measure(*contender));
+        }
+    }
+    results
+}
+
 /// Prints one row: each contender's median over the rounds.
 fn row(
     title: &str,
     floor: Option<Contender>,
     rounds: usize,
-    mut measure: impl FnMut(Contender) -> f64,
+    measure: impl FnMut(Contender) -> f64,
 ) {
     let contenders: Vec<Contender> = Contender::installed().into_iter().chain(floor).collect();
-    let mut results: Vec<Vec<f64>> = vec![Vec::new(); contenders.len()];
-    for _ in 0..rounds {
-        for (&contender, samples) in contenders.iter().zip(&mut results) {
-            samples.push(measure(contender));
-        }
-    }
+    let results = take_turns(contenders, rounds, measure);
     print!("{title:<42}");
-    for (contender, samples) in contenders.iter().zip(&results) {
+    for (contender, samples) in &results {
         let value: f64 = quantile(samples, 0.5);
         let digits: usize = if value < 10.0 { 3 } else { 1 };
         print!("  {} {value:.digits$}", contender.name());
@@ -58,7 +71,7 @@ pub fn flooder(sandbox: &Sandbox) -> Vec<String> {
     children::command(&["flood", sandbox.path("flood").to_str().unwrap()])
 }
 
-fn ready(contender: Contender, sandbox: Sandbox, panes: &Panes) -> Session {
+pub fn ready(contender: Contender, sandbox: Sandbox, panes: &Panes) -> Session {
     let mut session = Session::start(contender, sandbox, panes);
     if panes.programs.len() == 1 {
         session.wait_for(READY);
@@ -79,21 +92,24 @@ pub fn megabytes_per_second(contender: Contender, load: &[u8]) -> f64 {
     load.len() as f64 / 1e6 / session.emitted(1)
 }
 
-/// `KEYWARD_BENCH_ROUNDS` changes the number of rounds.
+/// `KEYWARD_BENCH_ROUNDS` changes the number.
+pub fn rounds() -> usize {
+    std::env::var("KEYWARD_BENCH_ROUNDS").map_or(3, |text| text.parse().unwrap())
+}
+
 pub fn throughput(loads: Vec<Load>) {
-    let rounds = std::env::var("KEYWARD_BENCH_ROUNDS").map_or(3, |text| text.parse().unwrap());
     for Load { name, bytes } in loads {
         row(
             &format!("{name}, MB/s"),
             Some(Contender::Sink),
-            rounds,
+            rounds(),
             |contender| megabytes_per_second(contender, &bytes),
         );
     }
 }
 
 pub fn bulk() {
-    throughput(loads::generated(&loads::TUNED, LOAD_BYTES));
+    throughput(loads::generated(&loads::BULK, LOAD_BYTES));
 }
 
 pub fn edits() {
@@ -104,9 +120,12 @@ pub fn recorded() {
     throughput(loads::recorded(LOAD_BYTES / 2));
 }
 
-pub fn untuned() {
-    throughput(loads::untuned(LOAD_BYTES / 2));
-    throughput(loads::generated(&loads::ODD, LOAD_BYTES / 2));
+pub fn tools() {
+    throughput(loads::of_tools(LOAD_BYTES / 2));
+}
+
+pub fn shapes() {
+    throughput(loads::generated(&loads::SHAPES, LOAD_BYTES / 2));
 }
 
 fn echo_times(contender: Contender, flooded: bool, keys: usize) -> Vec<f64> {

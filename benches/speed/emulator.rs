@@ -42,9 +42,9 @@ pub fn bare_vt100() -> vt100::Parser<ScrolledRows> {
 /// Every load, or those whose name holds `KEYWARD_BENCH_LOAD`.
 fn chosen_loads() -> Vec<Load> {
     let wanted = std::env::var("KEYWARD_BENCH_LOAD").unwrap_or_default();
-    let mut all = loads::generated(&loads::TUNED, LOAD_BYTES);
+    let mut all = loads::generated(&loads::BULK, LOAD_BYTES);
     all.extend(loads::generated(&loads::EDITS, LOAD_BYTES));
-    all.extend(loads::generated(&loads::ODD, LOAD_BYTES));
+    all.extend(loads::generated(&loads::SHAPES, LOAD_BYTES));
     all.extend(loads::recorded(LOAD_BYTES));
     all.retain(|load| load.name.contains(&wanted));
     all

@@ -65,7 +65,8 @@ pub fn colored_line(number: usize, random: &mut Random) -> String {
     )
 }
 
-pub const TUNED: [(&str, Piece); 5] = [
+/// Loads that add lines, or replace them whole.
+pub const BULK: [(&str, Piece); 5] = [
     ("plain log lines", log_line),
     ("seq output", |number, _| format!("{number}\n")),
     ("coloured lines", colored_line),
@@ -125,7 +126,7 @@ pub const EDITS: [(&str, Piece); 3] = [
 ];
 
 /// Shapes of output that are less common.
-pub const ODD: [(&str, Piece); 5] = [
+pub const SHAPES: [(&str, Piece); 5] = [
     ("a progress bar using CR", |number, _| {
         let bar = "=".repeat(number % 60);
         format!("\r{:>3}% [{bar:<60}] {number}", number % 100)
@@ -212,7 +213,7 @@ pub fn lines(piece: Piece, count: usize) -> String {
 }
 
 /// The output of programs that are run now, each repeated to about `bytes`.
-pub fn untuned(bytes: usize) -> Vec<Load> {
+pub fn of_tools(bytes: usize) -> Vec<Load> {
     let (project, scratch) = (env!("CARGO_MANIFEST_DIR"), tempfile::tempdir().unwrap());
     let output = |program: &str, arguments: &str| {
         let output = Command::new(program)

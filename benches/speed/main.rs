@@ -14,6 +14,7 @@ mod race;
 mod scale;
 mod sequences;
 mod sessions;
+mod typing;
 mod workspaces;
 
 use std::time::{Duration, Instant};
@@ -22,9 +23,11 @@ const SECTIONS: &[(&str, fn())] = &[
     ("bulk", compare::bulk),
     ("edits", compare::edits),
     ("recorded", compare::recorded),
+    ("tools", compare::tools),
+    ("shapes", compare::shapes),
+    ("typing", typing::cost_to_a_flood),
     ("emulator", emulator::in_memory),
     ("vt100", emulator::vt100_alone),
-    ("untuned", compare::untuned),
     ("sequences", sequences::longest_slices),
     ("slowest", sequences::slowest_floods),
     ("echo", compare::echo),

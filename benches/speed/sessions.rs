@@ -1,6 +1,7 @@
 //! Starts each contender on a 200×50 PTY, and drains the other end as a terminal would.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -133,6 +134,11 @@ fn contenders_command(contender: Contender, sandbox: &Sandbox, arguments: &[&str
         .env("TMPDIR", sandbox.path(""))
         .env("ZELLIJ_SOCKET_DIR", sandbox.path("z"));
     command
+}
+
+fn read_timings(path: &Path) -> Vec<f64> {
+    let text: String = fs::read_to_string(path).unwrap_or_default();
+    text.lines().filter_map(|line| line.parse().ok()).collect()
 }
 
 impl Session {
@@ -273,22 +279,23 @@ impl Session {
         })
     }
 
-    /// Waits for `count` of the `emit` children to finish, and gives the longest of their times.
+    /// The seconds that the children have reported so far, oldest first.
+    pub fn timings(&self) -> Vec<f64> {
+        read_timings(&self.sandbox.path("result"))
+    }
+
+    /// Waits for `count` timings, and gives the longest.
     pub fn emitted(&mut self, count: usize) -> f64 {
-        let (path, mut last_look, mut seconds) =
-            (self.sandbox.path("result"), Instant::now(), Vec::new());
+        let path: PathBuf = self.sandbox.path("result");
+        let mut last_look = Instant::now();
         self.drain_until(|_| {
-            if last_look.elapsed() > Duration::from_millis(50) {
-                last_look = Instant::now();
-                seconds = fs::read_to_string(&path)
-                    .unwrap_or_default()
-                    .lines()
-                    .filter_map(|line| line.parse().ok())
-                    .collect();
+            if last_look.elapsed() < Duration::from_millis(50) {
+                return false;
             }
-            seconds.len() >= count
+            last_look = Instant::now();
+            read_timings(&path).len() >= count
         });
-        crate::quantile(&seconds, 1.0)
+        crate::quantile(&self.timings(), 1.0)
     }
 
     /// The processes that this session started, found by the home folder that only they have.
