@@ -229,9 +229,6 @@ pub fn memory() {
         |contender| filled(contender, 20, 10_000).megabytes(),
     );
     row("idle CPU, ms per second", None, 1, |contender| {
-        let mut session = filled(contender, 1, 100);
-        let before = session.cpu_milliseconds();
-        session.drain(Duration::from_secs(16));
-        (session.cpu_milliseconds() - before) / 16.0
+        filled(contender, 1, 100).idle_cpu()
     });
 }

@@ -14,6 +14,7 @@ use rustix::process::{Pid, Signal, WaitOptions, waitpid};
 use crate::children;
 use crate::harness::{self, Agent, KEYWARD, Sandbox};
 
+const IDLE_TIME: Duration = Duration::from_secs(16);
 const GIVE_UP: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -349,6 +350,15 @@ impl Session {
                     / 1024.0,
             )
         })
+    }
+
+    /// Milliseconds of CPU in a second in which nothing happens.
+    pub fn idle_cpu(&mut self) -> f64 {
+        // A thread that ends takes its time out of the sum, and spare ones end after ten seconds.
+        self.drain(Duration::from_secs(12));
+        let before: f64 = self.cpu_milliseconds();
+        self.drain(IDLE_TIME);
+        (self.cpu_milliseconds() - before) / IDLE_TIME.as_secs_f64()
     }
 
     pub fn cpu_milliseconds(&self) -> f64 {

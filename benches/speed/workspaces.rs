@@ -42,13 +42,7 @@ pub fn twenty() {
     );
     let moves: Vec<f64> = (0..ROUNDS).map(|round| go(&mut session, round)).collect();
     report("a move, to the first full frame", &moves);
-    session.drain(Duration::from_secs(3));
-    let before = session.cpu_milliseconds();
-    session.drain(Duration::from_secs(5));
-    println!(
-        "idle CPU of all: {:.2} ms per second",
-        (session.cpu_milliseconds() - before) / 5.0
-    );
+    println!("idle CPU of all: {:.2} ms per second", session.idle_cpu());
 }
 
 fn other(round: usize) -> String {
