@@ -262,9 +262,8 @@ const SCENES: [Scene; 9] = [
 fn kilobytes_of_servers(sandbox: &Sandbox) -> u64 {
     let mut total = 0;
     for workspace in sandbox.workspaces() {
-        let pid = workspace["pid"].to_string();
-        let resident = output_of(sandbox, "ps", &["-o", "rss=", "-p", &pid]);
-        total += resident.trim().parse::<u64>().unwrap();
+        let resident = process_field(workspace["pid"].as_i64().unwrap(), "rss");
+        total += resident.parse::<u64>().unwrap();
     }
     total
 }
