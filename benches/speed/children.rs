@@ -13,6 +13,7 @@ use rustix::termios::{self, LocalModes, OptionalActions};
 
 pub const READY: &str = "READY";
 const CURSOR_QUERY: &[u8] = b"\x1b[6n";
+pub const CURSOR_REPORT: &[u8] = b"\x1b[1;1R";
 
 pub fn command(words: &[&str]) -> Vec<String> {
     let this = std::env::current_exe().unwrap().display().to_string();
@@ -24,7 +25,7 @@ pub fn command(words: &[&str]) -> Vec<String> {
 }
 
 /// The terminal, with keys unbuffered and unechoed. Output is processed as it is for any program.
-pub fn terminal() -> File {
+fn terminal() -> File {
     let tty = File::from(std::io::stdin().as_fd().try_clone_to_owned().unwrap());
     let mut modes = termios::tcgetattr(&tty).unwrap();
     modes.local_modes -= LocalModes::ICANON | LocalModes::ECHO;
@@ -40,26 +41,37 @@ fn wait_for(tty: &mut File, wanted: u8) {
     }
 }
 
+/// Prints `load`, and adds to the file `result` the seconds until a cursor query after it is answered.
+fn print_timed(tty: &mut File, load: &[u8], result: &str) {
+    let began = Instant::now();
+    for chunk in load.chunks(128 << 10).chain([CURSOR_QUERY]) {
+        tty.write_all(chunk).unwrap();
+    }
+    wait_for(tty, b'R');
+    // One write, so that the lines of children that end together do not mix.
+    let line = format!("{}\n", began.elapsed().as_secs_f64());
+    let results = File::options().append(true).create(true).open(result);
+    results.unwrap().write_all(line.as_bytes()).unwrap();
+}
+
 pub fn run(words: &[&str]) {
     let mut tty = terminal();
     match *words {
-        // Prints a file, at once or at the key `g`, and saves the seconds until a cursor query after it is answered.
+        // Prints a file, at once or at the key `g`.
         ["emit", file, result, start] => {
             let load = fs::read(file).unwrap();
             if start == "key" {
                 tty.write_all(READY.as_bytes()).unwrap();
                 wait_for(&mut tty, b'g');
             }
-            let began = Instant::now();
-            load.chunks(128 << 10)
-                .chain([CURSOR_QUERY])
-                .for_each(|chunk| tty.write_all(chunk).unwrap());
-            wait_for(&mut tty, b'R');
-            // One write, so that the lines of children that end together do not mix.
-            let line = format!("{}\n", began.elapsed().as_secs_f64());
-            let results = File::options().append(true).create(true).open(result);
-            results.unwrap().write_all(line.as_bytes()).unwrap();
+            print_timed(&mut tty, &load, result);
             wait_for(&mut tty, b'q');
+        }
+        ["laps", file, result] => {
+            let load = fs::read(file).unwrap();
+            loop {
+                print_timed(&mut tty, &load, result);
+            }
         }
         ["flood", file] => {
             let load = fs::read(file).unwrap();
@@ -120,13 +132,14 @@ fn parse_only(pty: &Pty) {
             continue;
         };
         parser.process(bytes);
-        if ends_with_query(bytes) {
-            pty.write(b"\x1b[1;1R");
+        if ends_with_query(bytes, true) {
+            pty.write(CURSOR_REPORT);
         }
     }
 }
 
-/// Whether this is the cursor query that `emit` ends with, or the last of it.
-fn ends_with_query(bytes: &[u8]) -> bool {
-    bytes.ends_with(CURSOR_QUERY) || CURSOR_QUERY.ends_with(bytes)
+/// Whether a read ends with a cursor query. One straight from a child may have only the last of it.
+pub fn ends_with_query(bytes: &[u8], is_from_child: bool) -> bool {
+    let is_rest: bool = is_from_child && !bytes.is_empty() && CURSOR_QUERY.ends_with(bytes);
+    is_rest || bytes.ends_with(CURSOR_QUERY)
 }

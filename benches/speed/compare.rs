@@ -1,5 +1,6 @@
 //! The measures that every contender takes. Rounds alternate between contenders, since the machine drifts.
 
+use std::process::Command;
 use std::time::Duration;
 
 use crate::children::{self, READY};
@@ -10,37 +11,43 @@ use crate::{median, milliseconds, quantile, time};
 
 const LOAD_BYTES: usize = 20_000_000;
 
+/// Each contender's result in each round.
+pub fn take_turns<T>(
+    contenders: Vec<Contender>,
+    rounds: usize,
+    mut measure: impl FnMut(Contender) -> T,
+) -> Vec<(Contender, Vec<T>)> {
+    let mut results: Vec<(Contender, Vec<T>)> = contenders
+        .into_iter()
+        .map(|each| (each, Vec::new()))
+        .collect();
+    for _ in 0..rounds {
+        for (contender, samples) in &mut results {
+            samples.push(measure(*contender));
+        }
+    }
+    results
+}
+
 /// Prints one row: each contender's median over the rounds.
 fn row(
     title: &str,
     floor: Option<Contender>,
     rounds: usize,
-    mut measure: impl FnMut(Contender) -> f64,
+    measure: impl FnMut(Contender) -> f64,
 ) {
     let contenders: Vec<Contender> = Contender::installed().into_iter().chain(floor).collect();
-    let results: Vec<Vec<f64>> = (0..rounds)
-        .map(|_| {
-            contenders
-                .iter()
-                .map(|&contender| measure(contender))
-                .collect()
-        })
-        .collect();
-    let cell = |(index, contender): (usize, &Contender)| {
-        let value = quantile(results.iter().map(|round| round[index]).collect(), 0.5);
-        format!(
-            "  {} {value:.*}",
-            contender.name(),
-            if value < 10.0 { 3 } else { 1 }
-        )
-    };
-    println!(
-        "{title:<42}{}",
-        contenders.iter().enumerate().map(cell).collect::<String>()
-    );
+    let results = take_turns(contenders, rounds, measure);
+    print!("{title:<42}");
+    for (contender, samples) in &results {
+        let value: f64 = quantile(samples, 0.5);
+        let digits: usize = if value < 10.0 { 3 } else { 1 };
+        print!("  {} {value:.digits$}", contender.name());
+    }
+    println!();
 }
 
-pub fn emitter(sandbox: &Sandbox, load: &[u8], start: &str) -> Vec<String> {
+fn emitter(sandbox: &Sandbox, load: &[u8], start: &str) -> Vec<String> {
     sandbox.write("load", load);
     children::command(&[
         "emit",
@@ -50,12 +57,21 @@ pub fn emitter(sandbox: &Sandbox, load: &[u8], start: &str) -> Vec<String> {
     ])
 }
 
+/// A program that prints this many log lines at once.
+pub fn logger(sandbox: &Sandbox, lines: usize) -> Vec<String> {
+    emitter(
+        sandbox,
+        loads::lines(loads::log_line, lines).as_bytes(),
+        "now",
+    )
+}
+
 pub fn flooder(sandbox: &Sandbox) -> Vec<String> {
     sandbox.write("flood", loads::generate(loads::log_line, 1 << 20));
     children::command(&["flood", sandbox.path("flood").to_str().unwrap()])
 }
 
-fn ready(contender: Contender, sandbox: Sandbox, panes: &Panes) -> Session {
+pub fn ready(contender: Contender, sandbox: Sandbox, panes: &Panes) -> Session {
     let mut session = Session::start(contender, sandbox, panes);
     if panes.programs.len() == 1 {
         session.wait_for(READY);
@@ -76,21 +92,24 @@ pub fn megabytes_per_second(contender: Contender, load: &[u8]) -> f64 {
     load.len() as f64 / 1e6 / session.emitted(1)
 }
 
-/// `KEYWARD_BENCH_ROUNDS` changes the number of rounds.
+/// `KEYWARD_BENCH_ROUNDS` changes the number.
+pub fn rounds() -> usize {
+    std::env::var("KEYWARD_BENCH_ROUNDS").map_or(3, |text| text.parse().unwrap())
+}
+
 pub fn throughput(loads: Vec<Load>) {
-    let rounds = std::env::var("KEYWARD_BENCH_ROUNDS").map_or(3, |text| text.parse().unwrap());
     for Load { name, bytes } in loads {
         row(
             &format!("{name}, MB/s"),
             Some(Contender::Sink),
-            rounds,
+            rounds(),
             |contender| megabytes_per_second(contender, &bytes),
         );
     }
 }
 
 pub fn bulk() {
-    throughput(loads::generated(&loads::TUNED, LOAD_BYTES));
+    throughput(loads::generated(&loads::BULK, LOAD_BYTES));
 }
 
 pub fn edits() {
@@ -101,29 +120,20 @@ pub fn recorded() {
     throughput(loads::recorded(LOAD_BYTES / 2));
 }
 
-pub fn untuned() {
-    throughput(loads::untuned(LOAD_BYTES / 2));
-    throughput(loads::generated(&loads::ODD, LOAD_BYTES / 2));
+pub fn tools() {
+    throughput(loads::of_tools(LOAD_BYTES / 2));
+}
+
+pub fn shapes() {
+    throughput(loads::generated(&loads::SHAPES, LOAD_BYTES / 2));
 }
 
 fn echo_times(contender: Contender, flooded: bool, keys: usize) -> Vec<f64> {
     let sandbox = Sandbox::new();
-    let programs = [children::command(&["echo"])]
-        .into_iter()
-        .chain(flooded.then(|| flooder(&sandbox)))
-        .collect();
-    press_keys(
-        &mut ready(
-            contender,
-            sandbox,
-            &Panes {
-                programs,
-                side_by_side: true,
-                history_lines: 10_000,
-            },
-        ),
-        keys,
-    )
+    let mut programs: Vec<Vec<String>> = vec![children::command(&["echo"])];
+    programs.extend(flooded.then(|| flooder(&sandbox)));
+    let mut session = ready(contender, sandbox, &Panes::side_by_side(programs));
+    press_keys(&mut session, keys)
 }
 
 /// The time from each key to its echo.
@@ -145,14 +155,19 @@ pub fn echo() {
         "key echo, median ms",
         Some(Contender::Relay),
         5,
-        |contender| quantile(echo_times(contender, false, 100), 0.5),
+        |contender| quantile(&echo_times(contender, false, 100), 0.5),
     );
     row(
         "key echo beside a flooding pane, p99 ms",
         None,
         3,
-        |contender| quantile(echo_times(contender, true, 300), 0.99),
+        |contender| quantile(&echo_times(contender, true, 300), 0.99),
     );
+}
+
+fn time_client(session: &mut Session, mut command: Command) -> f64 {
+    let run = move || assert!(command.status().unwrap().success(), "{command:?}");
+    session.during(|| median(60, run))
 }
 
 pub fn commands() {
@@ -163,37 +178,25 @@ pub fn commands() {
         5,
         |contender| {
             let sandbox = Sandbox::new();
-            let panes = Panes::one(emitter(
-                &sandbox,
-                loads::lines(loads::log_line, 100).as_bytes(),
-                "now",
-            ));
+            let panes = Panes::one(logger(&sandbox, 100));
             let mut session = Session::start(contender, sandbox, &panes);
             session.emitted(1);
-            let mut command = session.client(match contender {
+            let command = session.client(match contender {
                 Contender::Keyward => &["read", "1"],
                 Contender::Zellij => &["action", "dump-screen", "/dev/null"],
                 _ => &["capture-pane", "-p"],
             });
-            session.during(move || {
-                median(60, || {
-                    assert!(command.status().unwrap().success(), "{command:?}")
-                })
-            })
+            time_client(&mut session, command)
         },
     );
     row("a script's command, ms", None, 5, |contender| {
         let mut session = ready(contender, Sandbox::new(), &echo());
-        let mut command = session.client(match contender {
+        let command = session.client(match contender {
             Contender::Keyward => &["do", "rename-tab", "x"],
             Contender::Zellij => &["action", "rename-tab", "x"],
             _ => &["rename-window", "x"],
         });
-        session.during(move || {
-            median(60, || {
-                assert!(command.status().unwrap().success(), "{command:?}")
-            })
-        })
+        time_client(&mut session, command)
     });
     row(
         "start to first output, ms",
@@ -209,23 +212,10 @@ pub fn commands() {
 
 pub fn filled(contender: Contender, count: usize, lines: usize) -> Session {
     let sandbox = Sandbox::new();
-    let programs = vec![
-        emitter(
-            &sandbox,
-            loads::lines(loads::colored_line, lines).as_bytes(),
-            "now"
-        );
-        count
-    ];
-    let mut session = Session::start(
-        contender,
-        sandbox,
-        &Panes {
-            programs,
-            side_by_side: false,
-            history_lines: lines.max(10_000),
-        },
-    );
+    let load: String = loads::lines(loads::colored_line, lines);
+    let mut panes = Panes::in_tabs(vec![emitter(&sandbox, load.as_bytes(), "now"); count]);
+    panes.history_lines = panes.history_lines.max(lines);
+    let mut session = Session::start(contender, sandbox, &panes);
     session.emitted(count);
     session.drain(Duration::from_millis(500));
     session
@@ -239,9 +229,6 @@ pub fn memory() {
         |contender| filled(contender, 20, 10_000).megabytes(),
     );
     row("idle CPU, ms per second", None, 1, |contender| {
-        let mut session = filled(contender, 1, 100);
-        let before = session.cpu_milliseconds();
-        session.drain(Duration::from_secs(16));
-        (session.cpu_milliseconds() - before) / 16.0
+        filled(contender, 1, 100).idle_cpu()
     });
 }

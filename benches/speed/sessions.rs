@@ -1,6 +1,7 @@
 //! Starts each contender on a 200×50 PTY, and drains the other end as a terminal would.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,7 @@ use rustix::process::{Pid, Signal, WaitOptions, waitpid};
 use crate::children;
 use crate::harness::{self, Agent, KEYWARD, Sandbox};
 
+const IDLE_TIME: Duration = Duration::from_secs(16);
 const GIVE_UP: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,11 +59,58 @@ pub struct Panes {
 
 impl Panes {
     pub fn one(program: Vec<String>) -> Self {
+        Self::in_tabs(vec![program])
+    }
+
+    pub fn in_tabs(programs: Vec<Vec<String>>) -> Self {
         Self {
-            programs: vec![program],
+            programs,
             side_by_side: false,
             history_lines: 10_000,
         }
+    }
+
+    pub fn side_by_side(programs: Vec<Vec<String>>) -> Self {
+        Self {
+            side_by_side: true,
+            ..Self::in_tabs(programs)
+        }
+    }
+
+    /// Writes every contender's files, with the same length of history in each.
+    fn configure(&self, sandbox: &Sandbox) {
+        let lines: usize = self.history_lines;
+        sandbox.config(&format!(
+            "history_lines = {lines}\n[agents]\ndefault = \"read\"\n"
+        ));
+        sandbox.write("mux.conf", format!("set -g history-limit {lines}\n"));
+        let options =
+            "show_startup_tips false\nshow_release_notes false\nsession_serialization false";
+        sandbox.write(
+            "config.kdl",
+            format!("{options}\nscroll_buffer_size {lines}\n"),
+        );
+        sandbox.write("layout.kdl", self.zellij_layout());
+    }
+
+    fn zellij_layout(&self) -> String {
+        let mut inner = String::new();
+        for program in &self.programs {
+            let words: String = program[1..]
+                .iter()
+                .map(|word| format!("{word:?} "))
+                .collect();
+            let pane: String = format!("pane command={:?} {{ args {words}; }}\n", program[0]);
+            inner += &if self.side_by_side {
+                pane
+            } else {
+                format!("tab {{\n{pane}}}\n")
+            };
+        }
+        if self.side_by_side {
+            inner = format!("pane split_direction=\"vertical\" {{\n{inner}}}\n");
+        }
+        format!("layout {{\n{inner}}}\n")
     }
 }
 
@@ -88,54 +137,15 @@ fn contenders_command(contender: Contender, sandbox: &Sandbox, arguments: &[&str
     command
 }
 
+fn read_timings(path: &Path) -> Vec<f64> {
+    let text: String = fs::read_to_string(path).unwrap_or_default();
+    text.lines().filter_map(|line| line.parse().ok()).collect()
+}
+
 impl Session {
     pub fn start(contender: Contender, sandbox: Sandbox, panes: &Panes) -> Self {
-        let Panes {
-            programs,
-            side_by_side,
-            history_lines,
-        } = panes;
-        sandbox.config(&format!(
-            "history_lines = {history_lines}\n[agents]\ndefault = \"read\"\n"
-        ));
-        sandbox.write(
-            "mux.conf",
-            format!("set -g history-limit {history_lines}\n"),
-        );
-        let options =
-            "show_startup_tips false\nshow_release_notes false\nsession_serialization false";
-        sandbox.write(
-            "config.kdl",
-            format!("{options}\nscroll_buffer_size {history_lines}\n"),
-        );
-        let pane = |program: &Vec<String>| {
-            format!(
-                "pane command={:?} {{ args {}; }}\n",
-                program[0],
-                program[1..]
-                    .iter()
-                    .map(|word| format!("{word:?} "))
-                    .collect::<String>()
-            )
-        };
-        let layout: String = programs
-            .iter()
-            .map(|program| {
-                if *side_by_side {
-                    pane(program)
-                } else {
-                    format!("tab {{\n{}}}\n", pane(program))
-                }
-            })
-            .collect();
-        sandbox.write(
-            "layout.kdl",
-            if *side_by_side {
-                format!("layout {{\npane split_direction=\"vertical\" {{\n{layout}}}\n}}\n")
-            } else {
-                format!("layout {{\n{layout}}}\n")
-            },
-        );
+        panes.configure(&sandbox);
+        let programs: &[Vec<String>] = &panes.programs;
         let program = |words: &[String]| {
             sandbox.program(
                 &words[0],
@@ -168,7 +178,7 @@ impl Session {
             session.drain(Duration::from_millis(300));
         }
         for program in &programs[1..] {
-            match (contender, side_by_side) {
+            match (contender, panes.side_by_side) {
                 (Keyward, true) => {
                     session.command(&format!("split right -d -- {}", shell_words::join(program)))
                 }
@@ -191,7 +201,7 @@ impl Session {
         session
     }
 
-    /// keyward with one program, a hold of one second, and agents `a0` to `a9` that may do anything.
+    /// keyward with a hold of one second, and agents `a0` to `a9` that may do anything.
     pub fn for_agents(sandbox: Sandbox, panes: &Panes) -> (Self, Agent) {
         let mut session = Self::start(Keyward, sandbox, panes);
         session.drain(Duration::from_millis(200));
@@ -233,9 +243,8 @@ impl Session {
                 }
                 _ => continue,
             };
-            let is_cut_query = self.contender == Sink && bytes.len() < 4 && bytes.ends_with(b"n");
-            if bytes.ends_with(b"\x1b[6n") || is_cut_query {
-                self.pty.write(b"\x1b[1;1R");
+            if children::ends_with_query(bytes, self.contender == Sink) {
+                self.pty.write(children::CURSOR_REPORT);
             }
             if self.contender != Sink {
                 memmem::find_iter(bytes, b"\x1b[c")
@@ -271,22 +280,23 @@ impl Session {
         })
     }
 
-    /// Waits for `count` of the `emit` children to finish, and gives the longest of their times.
+    /// The seconds that the children have reported so far, oldest first.
+    pub fn timings(&self) -> Vec<f64> {
+        read_timings(&self.sandbox.path("result"))
+    }
+
+    /// Waits for `count` timings, and gives the longest.
     pub fn emitted(&mut self, count: usize) -> f64 {
-        let (path, mut last_look, mut seconds) =
-            (self.sandbox.path("result"), Instant::now(), Vec::new());
+        let path: PathBuf = self.sandbox.path("result");
+        let mut last_look = Instant::now();
         self.drain_until(|_| {
-            if last_look.elapsed() > Duration::from_millis(50) {
-                last_look = Instant::now();
-                seconds = fs::read_to_string(&path)
-                    .unwrap_or_default()
-                    .lines()
-                    .filter_map(|line| line.parse().ok())
-                    .collect();
+            if last_look.elapsed() < Duration::from_millis(50) {
+                return false;
             }
-            seconds.len() >= count
+            last_look = Instant::now();
+            read_timings(&path).len() >= count
         });
-        crate::quantile(seconds, 1.0)
+        crate::quantile(&self.timings(), 1.0)
     }
 
     /// The processes that this session started, found by the home folder that only they have.
@@ -340,6 +350,15 @@ impl Session {
                     / 1024.0,
             )
         })
+    }
+
+    /// Milliseconds of CPU in a second in which nothing happens.
+    pub fn idle_cpu(&mut self) -> f64 {
+        // A thread that ends takes its time out of the sum, and spare ones end after ten seconds.
+        self.drain(Duration::from_secs(12));
+        let before: f64 = self.cpu_milliseconds();
+        self.drain(IDLE_TIME);
+        (self.cpu_milliseconds() - before) / IDLE_TIME.as_secs_f64()
     }
 
     pub fn cpu_milliseconds(&self) -> f64 {
