@@ -14,6 +14,7 @@ mod race;
 mod scale;
 mod sequences;
 mod sessions;
+mod stand_in;
 mod typing;
 mod workspaces;
 
@@ -33,6 +34,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("echo", compare::echo),
     ("commands", compare::commands),
     ("layout", layouts::thirty_panes),
+    ("stand-in", stand_in::calls),
     ("memory", compare::memory),
     ("agents", agents::calls),
     ("flood", agents::under_flood),
