@@ -3,13 +3,14 @@
 
 #![no_main]
 
+use std::cell::LazyCell;
 use std::rc::Rc;
 
 use keyward::geometry::{Area, Size};
 use keyward::guard::{Input, OneLine};
 use keyward::paths::Home;
 use keyward::protocol::TerminalId;
-use keyward::protocol::outline::{Keep, Life, Outline, Pane, Recency, Tab};
+use keyward::protocol::outline::{Job, Jobs, Keep, Life, Outline, Pane, Recency, Tab};
 use keyward::text;
 use keyward::tmux::capture::Span;
 use keyward::tmux::keys::{self, Step};
@@ -106,8 +107,6 @@ fn session(name: &str, pid: u32) -> Rc<Session> {
         },
         recency: recencies[usize::from(index)],
         title: Some(NAME.into()),
-        program: NAME.into(),
-        folder: NAME.into(),
         keep: Keep::Never,
         life: Life::Exited { code: None },
         screen: None,
@@ -115,13 +114,20 @@ fn session(name: &str, pid: u32) -> Rc<Session> {
     let tab = |number: u16| Tab {
         id: (number + 1).into(),
         number,
-        name: format!("{NAME}{number}"),
+        name: (number == 0).then(|| NAME.to_owned()),
         size: SIZE,
         recency: recencies[usize::from(number)],
         panes: vec![pane(number, 0), pane(number, 1)],
         ..Tab::default()
     };
+    let job = Job {
+        program: format!("{NAME}2"),
+        folder: NAME.into(),
+        tty: None,
+    };
+    let jobs: Jobs = (1..=4).map(|id| (TerminalId(id), job.clone())).collect();
     Rc::new(Session {
+        jobs: LazyCell::new(Box::new(|| jobs)),
         home: Home {
             name: name.into(),
             folder: name.into(),

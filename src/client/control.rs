@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::paths::Home;
 use crate::protocol::control::{Answer, Opening, Purpose, Script, Status};
-use crate::protocol::outline::Outline;
+use crate::protocol::outline::{Jobs, Outline};
 use crate::protocol::{Code, Error, Result, rpc};
 use crate::sys::{self, Pid};
 use crate::workspace::command::Command;
@@ -113,6 +113,14 @@ fn status_in(home: &Home, answer: Option<Answer>) -> Result<Status> {
 
 pub fn outline(home: &Home) -> Result<Outline> {
     outline_in(home, ask(home, Purpose::Outline)?)
+}
+
+/// None, if the workspace has ended since its outline was made.
+pub fn jobs(home: &Home) -> Jobs {
+    match ask(home, Purpose::Jobs) {
+        Ok(Some(Answer::Jobs(jobs))) => jobs,
+        _ => Jobs::new(),
+    }
 }
 
 fn outline_in(home: &Home, answer: Option<Answer>) -> Result<Outline> {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::TerminalId;
 use super::board::Spot;
-use super::outline::Outline;
+use super::outline::{Jobs, Outline};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Changes whenever a window of the old build could not work with a server of the new.
@@ -62,6 +62,7 @@ pub enum Purpose {
     /// The workspace as a layout file, with nothing private or secret in it.
     Layout,
     Outline,
+    Jobs,
     Attach(Attach),
     /// The caller runs in a pane, and the window that shows it is to go to this workspace.
     Move(String),
@@ -135,6 +136,7 @@ pub enum Answer {
     Status(Status),
     Layout(String),
     Outline(Outline),
+    Jobs(Jobs),
     Refused(super::Error),
     /// The server has let go of the tty, for this reason.
     Closed(String),

@@ -1,6 +1,8 @@
 //! A workspace's tabs and panes, for the stand-in for tmux. It needs no grant, so it has no
 //! private terminal and nothing of a screen, and its text is masked, as in `keyward save`.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::TerminalId;
@@ -11,7 +13,6 @@ pub const AGENT: &str = "tmux";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outline {
-    pub name: String,
     /// Its server's.
     pub pid: u32,
     /// No other workspace was running when it started. So at most one that runs has this.
@@ -41,7 +42,7 @@ pub enum Recency {
 pub struct Tab {
     pub id: u64,
     pub number: u16,
-    pub name: String,
+    pub name: Option<String>,
     /// What a pane would have that filled it.
     pub size: Size,
     pub recency: Recency,
@@ -59,8 +60,6 @@ pub struct Pane {
     pub recency: Recency,
     /// Its name or, if the caller may read it, the title that its program set.
     pub title: Option<String>,
-    pub program: String,
-    pub folder: String,
     pub keep: Keep,
     pub life: Life,
     /// Only if the caller may read the terminal.
@@ -69,7 +68,7 @@ pub struct Pane {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Life {
-    Running { pid: i32, tty: String },
+    Running { pid: i32 },
     Exited { code: Option<i32> },
 }
 
@@ -78,6 +77,17 @@ pub struct Screen {
     pub cursor: Point,
     pub is_alternate: bool,
     pub history_lines: u64,
+}
+
+/// Asked for apart from the outline, since the kernel must be asked about each terminal.
+pub type Jobs = BTreeMap<TerminalId, Job>;
+
+/// What is in a terminal's foreground.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Job {
+    pub program: String,
+    pub folder: String,
+    pub tty: Option<String>,
 }
 
 /// When a pane stays after its program has ended.

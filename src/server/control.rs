@@ -51,7 +51,8 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
                     .resolve("Those are never saved. Open a pane of your own."),
             ),
         },
-        Ok(Purpose::Outline) => Ok(Answer::Outline(outline::make(&shared, pid).await)),
+        Ok(Purpose::Outline) => Ok(Answer::Outline(shared.look(|server| server.outline(pid)))),
+        Ok(Purpose::Jobs) => Ok(Answer::Jobs(outline::jobs(&shared).await)),
         Ok(Purpose::Do(script)) => scripting::run(&shared, pid, script).await,
         Ok(Purpose::Link(name)) => {
             links::accept(&shared, socket, name, pid).await;

@@ -3,7 +3,7 @@
 use super::{Server, Shared, peers};
 use crate::geometry::Area;
 use crate::guard::mask;
-use crate::protocol::outline::{self, Life, Outline, Pane, Recency, Screen};
+use crate::protocol::outline::{self, Job, Jobs, Life, Outline, Pane, Recency, Screen};
 use crate::protocol::{AgentId, TerminalId};
 use crate::sys::Pid;
 use crate::terminals::Terminal;
@@ -13,14 +13,21 @@ use crate::workspace::command::{PaneChoice, TabChoice};
 /// The loop goes on after this many terminals' jobs have been looked up.
 const SLICE: usize = 16;
 
-pub(super) async fn make(shared: &Shared, caller: Pid) -> Outline {
+pub(super) async fn jobs(shared: &Shared) -> Jobs {
     let ids: Vec<TerminalId> =
         shared.look(|server| server.terminals.with_panes().map(Terminal::id).collect());
+    let mut jobs = Jobs::new();
     for slice in ids.chunks(SLICE) {
-        shared.with(|server| server.refresh_labels(slice));
+        shared.with(|server| {
+            jobs.extend(
+                slice
+                    .iter()
+                    .filter_map(|&id| Some((id, server.job_in(id)?))),
+            )
+        });
         tokio::task::yield_now().await;
     }
-    shared.look(|server| server.outline(caller))
+    jobs
 }
 
 fn recency<T: PartialEq>(own: T, current: Option<T>, last: Option<T>) -> Recency {
@@ -35,19 +42,22 @@ fn recency<T: PartialEq>(own: T, current: Option<T>, last: Option<T>) -> Recency
 }
 
 impl Server {
-    fn refresh_labels(&mut self, ids: &[TerminalId]) {
-        for &id in ids {
-            if self
-                .terminals
-                .get_mut(id)
-                .is_some_and(Terminal::look_up_job)
-            {
-                self.windows.redraw();
-            }
+    fn job_in(&mut self, id: TerminalId) -> Option<Job> {
+        let terminal = self
+            .terminals
+            .get_mut(id)
+            .filter(|_| !self.guard.is_private(id))?;
+        if terminal.look_up_job() {
+            self.windows.redraw();
         }
+        Some(Job {
+            program: mask::apply(terminal.program()),
+            folder: mask::apply(&terminal.folder().to_string_lossy()),
+            tty: terminal.tty_name(),
+        })
     }
 
-    fn outline(&self, caller: Pid) -> Outline {
+    pub(super) fn outline(&self, caller: Pid) -> Outline {
         let lineage = peers::lineage(caller, self);
         let agent = lineage.as_ref().and_then(|lineage| {
             Some(AgentId {
@@ -55,9 +65,20 @@ impl Server {
                 origin: lineage.origin,
             })
         });
-        let tabs = self.workspace.tabs().iter();
+        let viewpoint = self.windows.viewpoint();
+        let current_tab = viewpoint.tab(&self.workspace).map(Tab::id);
+        let last_focus = viewpoint.find_tab(TabChoice::Last, &self.workspace);
+        let last_tab = last_focus
+            .and_then(|id| self.workspace.tab_of(id))
+            .map(Tab::id);
+        let tabs = self.workspace.tabs().iter().map(|tab| {
+            self.outline_tab(
+                tab,
+                recency(tab.id(), current_tab, last_tab),
+                agent.as_ref(),
+            )
+        });
         Outline {
-            name: self.home.name.clone(),
             pid: std::process::id(),
             is_first: self.is_first,
             created_at: self.created_at.as_second(),
@@ -66,14 +87,16 @@ impl Server {
             windows: self.windows.iter().len(),
             first_tab_number: self.workspace.first_number(),
             caller: lineage.and_then(|lineage| lineage.runs_in),
-            tabs: tabs
-                .filter_map(|tab| self.outline_tab(tab, agent.as_ref()))
-                .collect(),
+            tabs: tabs.filter(|tab| !tab.panes.is_empty()).collect(),
         }
     }
 
-    /// `None` if all its panes are private.
-    fn outline_tab(&self, tab: &Tab, agent: Option<&AgentId>) -> Option<outline::Tab> {
+    fn outline_tab(
+        &self,
+        tab: &Tab,
+        own_recency: Recency,
+        agent: Option<&AgentId>,
+    ) -> outline::Tab {
         let viewpoint = self.windows.viewpoint();
         let focus = viewpoint.pane_in(tab);
         let last_pane = viewpoint.find_pane(PaneChoice::Last, focus, &self.workspace);
@@ -84,26 +107,16 @@ impl Server {
                 panes.push(self.outline_pane(id, area, recency, agent));
             }
         }
-        let namesake = panes
-            .iter()
-            .find(|pane| pane.id == focus)
-            .or(panes.first())?;
-        let last_tab = viewpoint
-            .find_tab(TabChoice::Last, &self.workspace)
-            .and_then(|id| self.workspace.tab_of(id));
-        let current_tab = viewpoint.tab(&self.workspace);
-        Some(outline::Tab {
+        outline::Tab {
             id: tab.id().into(),
             number: tab.number(),
-            name: tab
-                .name()
-                .map_or_else(|| namesake.program.clone(), mask::apply),
+            name: tab.name().map(mask::apply),
             size: tab.area().body().size(),
-            recency: recency(tab.id(), current_tab.map(Tab::id), last_tab.map(Tab::id)),
+            recency: own_recency,
             is_zoomed: tab.zoomed().is_some(),
             popup: tab.popup().filter(|id| !self.guard.is_private(*id)),
             panes,
-        })
+        }
     }
 
     fn outline_pane(
@@ -126,14 +139,11 @@ impl Server {
             },
             recency,
             title: terminal.name().or(own_title).map(mask::apply),
-            program: mask::apply(terminal.program()),
-            folder: mask::apply(&terminal.folder().to_string_lossy()),
             keep: terminal.keep(),
             life: match terminal.exit() {
                 Some(exit) => Life::Exited { code: exit.code },
                 None => Life::Running {
                     pid: terminal.child().unwrap_or_default(),
-                    tty: terminal.tty_name().unwrap_or_default(),
                 },
             },
             screen: may_read.then(|| Screen {

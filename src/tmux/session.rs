@@ -1,11 +1,12 @@
 //! A workspace as tmux's clients see it, and a place in one.
 
+use std::cell::LazyCell;
 use std::rc::Rc;
 
 use super::Result;
 use crate::paths::Home;
 use crate::protocol::TerminalId;
-use crate::protocol::outline::{Outline, Pane, Recency, Tab};
+use crate::protocol::outline::{Job, Jobs, Outline, Pane, Recency, Tab};
 
 /// Each workspace counts its own terminals and tabs, but tmux's ids hold across sessions. So a
 /// long id is the server's process id and then six digits for the terminal or tab.
@@ -18,6 +19,7 @@ pub struct Session {
     /// It is the caller's own, in which `%N` is terminal N.
     pub has_short_ids: bool,
     pub outline: Outline,
+    pub jobs: LazyCell<Jobs, Box<dyn FnOnce() -> Jobs>>,
 }
 
 impl Session {
@@ -131,6 +133,29 @@ impl Place {
 
     pub fn pane(&self) -> Result<&Pane> {
         Ok(&self.tab()?.panes[self.pane_index()?])
+    }
+
+    /// A tab that has been given no name is called after its program.
+    pub fn tab_name(&self) -> Option<&str> {
+        let tab = self.tab().ok()?;
+        let focus = tab
+            .panes
+            .iter()
+            .find(|pane| pane.recency == Recency::Current);
+        let program = || {
+            Some(
+                &self
+                    .session
+                    .jobs
+                    .get(&focus.or(tab.panes.first())?.id)?
+                    .program,
+            )
+        };
+        tab.name.as_ref().or_else(program).map(String::as_str)
+    }
+
+    pub fn job(&self) -> Option<&Job> {
+        self.session.jobs.get(&self.terminal().ok()?)
     }
 
     pub fn pane_index(&self) -> Result<usize> {

@@ -190,7 +190,7 @@ fn window_of(place: &Place, word: &str, is_named: bool) -> Option<Place> {
         _ => match offset(word) {
             Some(offset) => step(&tabs, tabs.iter().position(is_current)?, offset),
             None => by_number(place, word)
-                .or_else(|| by_name(tabs, word, |place| place.tab().map_or("", |tab| &tab.name))),
+                .or_else(|| by_name(tabs, word, |place| place.tab_name().unwrap_or_default())),
         },
     }
 }

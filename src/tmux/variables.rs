@@ -36,7 +36,7 @@ pub const VARIABLES: &[(&str, Value)] = &[
     }),
     ("window_id", |at| of_tab(at, |tab| at.session().tab_id(tab))),
     ("window_index", |at| of_tab(at, |tab| tab.number)),
-    ("window_name", |at| of_tab(at, |tab| tab.name.clone())),
+    ("window_name", |at| at.tab_name().map(str::to_owned)),
     ("window_panes", |at| of_tab(at, |tab| tab.panes.len())),
     ("window_width", |at| of_tab(at, |tab| tab.size.columns)),
     ("window_height", |at| of_tab(at, |tab| tab.size.rows)),
@@ -60,12 +60,8 @@ pub const VARIABLES: &[(&str, Value)] = &[
     ("pane_title", |at| {
         of_pane(at, |pane| pane.title.clone().unwrap_or_else(host))
     }),
-    ("pane_current_command", |at| {
-        of_pane(at, |pane| pane.program.clone())
-    }),
-    ("pane_current_path", |at| {
-        of_pane(at, |pane| pane.folder.clone())
-    }),
+    ("pane_current_command", |at| Some(at.job()?.program.clone())),
+    ("pane_current_path", |at| Some(at.job()?.folder.clone())),
     ("pane_active", |at| {
         of_pane(at, |pane| flag(pane.recency == Recency::Current))
     }),
@@ -82,13 +78,10 @@ pub const VARIABLES: &[(&str, Value)] = &[
         Life::Running { .. } => None,
     }),
     ("pane_pid", |at| match at.pane().ok()?.life {
-        Life::Running { pid, .. } => Some(pid.to_string()),
+        Life::Running { pid } => Some(pid.to_string()),
         Life::Exited { .. } => None,
     }),
-    ("pane_tty", |at| match &at.pane().ok()?.life {
-        Life::Running { tty, .. } => Some(tty.clone()),
-        Life::Exited { .. } => None,
-    }),
+    ("pane_tty", |at| at.job()?.tty.clone()),
     ("pane_width", |at| of_area(at, |area, _| area.width)),
     ("pane_height", |at| of_area(at, |area, _| area.height)),
     ("pane_left", |at| of_area(at, |area, _| area.left)),

@@ -1,5 +1,6 @@
 //! One run of the stand-in: where its caller is, what its targets mean, and the way to `keyward do`.
 
+use std::cell::LazyCell;
 use std::env;
 use std::path::Path;
 use std::rc::Rc;
@@ -112,7 +113,9 @@ impl Client {
     }
 
     pub fn as_session(&self, home: Home, outline: Outline) -> Rc<Session> {
+        let asked = home.clone();
         Rc::new(Session {
+            jobs: LazyCell::new(Box::new(move || control::jobs(&asked))),
             name: self
                 .server
                 .session_name(&home)
