@@ -10,7 +10,7 @@ use keyward::geometry::{Area, Size};
 use keyward::guard::{Input, OneLine};
 use keyward::paths::Home;
 use keyward::protocol::TerminalId;
-use keyward::protocol::outline::{Job, Jobs, Keep, Life, Outline, Pane, Recency, Tab};
+use keyward::protocol::outline::{Job, Jobs, Keep, Life, Outline, Pane, Recency, ShortIds, Standing, Tab};
 use keyward::text;
 use keyward::tmux::capture::Span;
 use keyward::tmux::keys::{self, Step};
@@ -133,9 +133,12 @@ fn session(name: &str, pid: u32) -> Rc<Session> {
             folder: name.into(),
         },
         name: name.into(),
-        has_short_ids: name == "own",
+        short_ids: ShortIds::OfProcess(7),
         outline: Outline {
-            pid,
+            standing: Standing {
+                pid,
+                ..Standing::default()
+            },
             tabs: vec![tab(0), tab(1)],
             ..Outline::default()
         },

@@ -12,10 +12,10 @@ use crate::layouts::Store;
 use crate::paths::{self, Home};
 use crate::protocol::control::Status;
 use crate::protocol::{Code, Error, Result};
-use crate::server::{self, Contents, Plan};
+use crate::server::{self, Contents, Plan, TmuxSession};
 use crate::sys::{self, Forked, Tty};
 use crate::text;
-use crate::workspace::command::{Command, Variable};
+use crate::workspace::command::Command;
 
 const DETACHED_SIZE: Size = Size::new(80, 24);
 
@@ -204,18 +204,15 @@ fn start(name: Option<String>, contents: Option<Contents>, size: Size) -> Result
     }
 }
 
-/// A workspace that the stand-in for tmux starts.
-pub struct TmuxSession {
-    pub home: Home,
-    pub command: Vec<String>,
-    /// From the caller's own.
-    pub folder: PathBuf,
-    pub size: Size,
-    pub variables: Vec<Variable>,
-}
-
-pub fn start_tmux_session(session: TmuxSession) -> Result<()> {
-    let folder = paths::resolve(&session.folder, &working_folder());
+/// `folder` starts at the caller's own.
+pub fn start_tmux_session(
+    home: Home,
+    session: TmuxSession,
+    command: Vec<String>,
+    folder: &Path,
+    size: Size,
+) -> Result<()> {
+    let folder = paths::resolve(folder, &working_folder());
     if !folder.is_dir() {
         let message = format!(
             "there is no folder {}",
@@ -224,13 +221,13 @@ pub fn start_tmux_session(session: TmuxSession) -> Result<()> {
         return Err(Error::new(Code::TerminalCwdInvalid, message));
     }
     let plan = Plan {
-        home: session.home,
+        home,
         config: load_config()?,
         folder,
-        contents: Contents::Command(session.command),
+        contents: Contents::Command(command),
         notices: Vec::new(),
-        size: session.size,
-        tmux_session: Some(session.variables),
+        size,
+        tmux_session: Some(session),
     };
     fork(plan).map(drop)
 }

@@ -13,10 +13,7 @@ pub const AGENT: &str = "tmux";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outline {
-    /// Its server's.
-    pub pid: u32,
-    /// No other workspace was running when it started. So at most one that runs has this.
-    pub is_first: bool,
+    pub standing: Standing,
     /// Seconds since 1970.
     pub created_at: i64,
     /// As in `Status`.
@@ -24,9 +21,36 @@ pub struct Outline {
     pub folder: String,
     pub windows: usize,
     pub first_tab_number: u16,
+    /// The config file's.
+    pub mouse: bool,
+    pub history_lines: usize,
     /// The terminal that the caller runs in.
     pub caller: Option<TerminalId>,
     pub tabs: Vec<Tab>,
+}
+
+/// Where a workspace stands among tmux's servers and ids.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Standing {
+    /// Its own server's.
+    pub pid: u32,
+    /// No other workspace was running when it started. So at most one that runs has this.
+    pub is_first: bool,
+    /// The one that tmux's `-L` or `-S` named. Empty for the default.
+    pub tmux_server: String,
+    /// For the programs in it.
+    pub short_ids: ShortIds,
+}
+
+/// The workspace in which `%N` is terminal N. A session that the stand-in starts keeps its
+/// caller's, so that the two can pass ids to each other.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub enum ShortIds {
+    #[default]
+    OfFirst,
+    OfProcess(u32),
+    /// The caller's own workspace has ended.
+    OfNone,
 }
 
 /// Whether the window that was used last is at a tab or pane, or was there before that.

@@ -9,7 +9,7 @@ use crate::protocol::TerminalId;
 use crate::protocol::board::Message;
 use crate::ui::{Purpose, View};
 use crate::windows::{Window, disarm};
-use crate::workspace::command::{Closing, Command, Source};
+use crate::workspace::command::{Closing, Command, Reach, Source};
 use crate::workspace::{Cut, Direction, Tab, Viewpoint};
 use crate::{paths, shell, text};
 
@@ -61,7 +61,11 @@ impl Server {
             }
             Command::Popup { program, frame } => self.popup(program, frame, target)?,
             Command::Respawn(program) => self.respawn(program, id, source)?,
-            Command::KeepPane { when } => self.terminals[id].set_keep(when),
+            Command::KeepPane { when, within } => match within {
+                None => self.terminals[id].set_keep(Some(when)),
+                Some(Reach::Tab) => self.tab(target).set_keep(when),
+                Some(Reach::Workspace) => self.workspace.set_keep(when),
+            },
             Command::JoinPane {
                 id: other,
                 side,

@@ -20,6 +20,7 @@ use crate::geometry::Size;
 use crate::guard::Guard;
 use crate::layouts::Store;
 use crate::paths::Home;
+use crate::protocol::outline::{ShortIds, Standing};
 use crate::protocol::{Code, Error, Result, rpc};
 use crate::sys::{self, Stops};
 use crate::terminals::{Launch, Launcher, Terminal, Terminals};
@@ -42,9 +43,17 @@ pub struct Plan {
     /// What the person is to be told at the start.
     pub notices: Vec<String>,
     pub size: Size,
-    /// If the stand-in for tmux starts it, the variables for its terminals. As a session of tmux
-    /// does, it then counts its tabs from 0 and is not saved.
-    pub tmux_session: Option<Vec<Variable>>,
+    pub tmux_session: Option<TmuxSession>,
+}
+
+/// A workspace that the stand-in for tmux starts. As a session of tmux does, it counts its tabs
+/// from 0 and is not saved.
+pub struct TmuxSession {
+    /// For all its terminals.
+    pub variables: Vec<Variable>,
+    /// As in `Standing`.
+    pub server: String,
+    pub short_ids: ShortIds,
 }
 
 /// Serves until the workspace ends. How the start went is written to `report` as a
@@ -147,6 +156,18 @@ async fn serve(plan: Plan, tell: impl FnOnce(Result<Vec<String>>)) {
     }
 }
 
+fn standing_of(home: &Home, session: Option<&TmuxSession>) -> Standing {
+    let pid = std::process::id();
+    Standing {
+        pid,
+        is_first: links::is_alone(home),
+        tmux_server: session
+            .map(|session| session.server.clone())
+            .unwrap_or_default(),
+        short_ids: session.map_or(ShortIds::OfProcess(pid), |session| session.short_ids),
+    }
+}
+
 fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
     let Plan {
         home,
@@ -157,6 +178,7 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
         size,
         tmux_session,
     } = plan;
+    let standing = standing_of(&home, tmux_session.as_ref());
     let (workspace, saver) = match tmux_session {
         Some(_) => (Workspace::counting_from(0), Saver::new(None)),
         None => (Workspace::default(), Saver::new(Some(Store::of(&home)))),
@@ -173,7 +195,12 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
         guard,
         workspace,
         terminals: Terminals::new(config.history_lines),
-        launcher: Launcher::new(home.clone(), &config, tmux_session),
+        launcher: Launcher::new(
+            home.clone(),
+            &config,
+            standing,
+            tmux_session.map(|session| session.variables),
+        ),
         windows: Windows::default(),
         agents: Agents::default(),
         roster: Roster::default(),
@@ -181,7 +208,6 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
         neighbours: Default::default(),
         bulletin: Default::default(),
         saver,
-        is_first: links::is_alone(&home),
         offers: Default::default(),
         me: me.clone(),
         home,

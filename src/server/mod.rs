@@ -36,7 +36,7 @@ use std::rc::{Rc, Weak};
 use std::time::Instant;
 
 pub use diagnostics::explain_death;
-pub use lifecycle::{Plan, run};
+pub use lifecycle::{Plan, TmuxSession, run};
 pub use restoring::Contents;
 use tokio::sync::Notify;
 
@@ -70,8 +70,6 @@ struct Server {
     folder: PathBuf,
     /// When the server's process started, as `Process::started` counts.
     started: u64,
-    /// No other workspace was running then.
-    is_first: bool,
     created_at: jiff::Timestamp,
     /// When it started, or a window last left.
     last_used: jiff::Timestamp,

@@ -79,8 +79,9 @@ impl Server {
             )
         });
         Outline {
-            pid: std::process::id(),
-            is_first: self.is_first,
+            standing: self.launcher.standing().clone(),
+            mouse: self.config.mouse,
+            history_lines: self.config.history_lines,
             created_at: self.created_at.as_second(),
             last_used: self.last_used.as_millisecond(),
             folder: mask::apply(&self.folder.to_string_lossy()),
@@ -139,7 +140,7 @@ impl Server {
             },
             recency,
             title: terminal.name().or(own_title).map(mask::apply),
-            keep: terminal.keep(),
+            keep: self.keep_of(id),
             life: match terminal.exit() {
                 Some(exit) => Life::Exited { code: exit.code },
                 None => Life::Running {

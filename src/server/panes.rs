@@ -6,6 +6,7 @@ use super::output::{self, DRAIN_BYTES, Drain};
 use super::{Server, Shared};
 use crate::geometry::Size;
 use crate::guard::{Caller, Opening, WindowId};
+use crate::protocol::outline::Keep;
 use crate::protocol::{Code, Error, Result, TerminalId};
 use crate::sys::{Exit, Pid};
 use crate::terminals::Launch;
@@ -157,13 +158,18 @@ impl Server {
         }
     }
 
+    pub(super) fn keep_of(&self, id: TerminalId) -> Keep {
+        let own = self.terminals[id].keep();
+        own.unwrap_or_else(|| self.workspace.keep_for(id))
+    }
+
     fn after_last_output(&mut self, id: TerminalId, exit: Exit) {
         self.note_loss(id, &exit);
         let rest = self.terminals[id].last_text();
         self.agents.publish(id, &rest, &self.guard);
         let is_owned = self.guard.owner(id).is_some();
+        let stays = is_owned || self.keep_of(id).holds_after(exit.code);
         let terminal = &mut self.terminals[id];
-        let stays = is_owned || terminal.keep().holds_after(exit.code);
         if !stays {
             terminal.lose_pane();
         }

@@ -11,6 +11,7 @@ use crate::config::Config;
 use crate::geometry::Size;
 use crate::paths::Home;
 use crate::protocol::control::SESSION_VARIABLES;
+use crate::protocol::outline::Standing;
 use crate::protocol::{Code, Error, Result, TerminalId};
 use crate::sys::{self, Pty};
 use crate::tmux::surroundings::{self, StandIn};
@@ -77,23 +78,34 @@ pub struct Launcher {
     /// The config file's `tmux_shim`.
     is_tmux_wanted: bool,
     /// If the stand-in started the workspace, the variables that it gave for every terminal.
-    tmux_session: Option<Vec<Variable>>,
+    tmux_variables: Option<Vec<Variable>>,
+    standing: Standing,
     /// Those of `SESSION_VARIABLES` that the window that attached last has.
     session: Vec<(&'static str, OsString)>,
 }
 
 impl Launcher {
-    pub fn new(home: Home, config: &Config, tmux_session: Option<Vec<Variable>>) -> Self {
+    pub fn new(
+        home: Home,
+        config: &Config,
+        standing: Standing,
+        tmux_variables: Option<Vec<Variable>>,
+    ) -> Self {
         let mut launcher = Self {
             stand_in: StandIn::in_folder(home.folder.parent().unwrap_or(&home.folder)),
             home,
             shell: config.shell.clone(),
             is_tmux_wanted: config.tmux_shim,
-            tmux_session,
+            tmux_variables,
+            standing,
             session: Vec::new(),
         };
         launcher.adopt_session(SESSION_VARIABLES.iter().map(env::var_os).collect());
         launcher
+    }
+
+    pub fn standing(&self) -> &Standing {
+        &self.standing
     }
 
     pub fn configure(&mut self, config: &Config) {
@@ -112,13 +124,18 @@ impl Launcher {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).current_dir(&launch.folder);
         self.set_environment(&mut command, id, &launch.folder);
-        for variable in self.tmux_session.iter().flatten().chain(&launch.variables) {
+        for variable in self
+            .tmux_variables
+            .iter()
+            .flatten()
+            .chain(&launch.variables)
+        {
             command.env(&variable.name, &variable.value);
         }
-        if launch.has_tmux || self.is_tmux_wanted || self.tmux_session.is_some() {
+        if launch.has_tmux || self.is_tmux_wanted || self.tmux_variables.is_some() {
             let put = self.stand_in.put_before(&mut command);
             put.map_err(|error| cannot_start("tmux", &error))?;
-            surroundings::name_pane(&mut command, &self.home, std::process::id(), id);
+            surroundings::name_pane(&mut command, &self.home, &self.standing, id);
         } else {
             self.stand_in.take_away(&mut command);
         }

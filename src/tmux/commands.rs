@@ -14,7 +14,7 @@ pub struct Declaration {
     /// Empty if it has none.
     pub alias: &'static str,
     pub flags: &'static str,
-    /// They concern only how things look, so they are taken and have no effect.
+    /// They concern how things look, or make no difference here. They are taken and have no effect.
     pub ignored_flags: &'static str,
     /// How many arguments follow the flags.
     pub arguments: RangeInclusive<usize>,
@@ -43,7 +43,7 @@ macro_rules! commands {
 }
 
 commands! {
-    AttachSession "attach-session" "attach" "t:", 0..=0,
+    AttachSession "attach-session" "attach" "t:" ignores "d", 0..=0,
         "`keyward attach`, outside a pane";
     BreakPane "break-pane" "breakp" "dF:n:Ps:", 0..=0,
         "`break-pane`";
@@ -65,7 +65,7 @@ commands! {
         "chooses a command by a format, or by a shell command that has no format in it";
     JoinPane "join-pane" "joinp" "bdhl:s:t:v", 0..=0,
         "`join-pane`, within one workspace";
-    KillPane "kill-pane" "killp" "t:", 0..=0,
+    KillPane "kill-pane" "killp" "at:", 0..=0,
         "`close-pane`";
     KillServer "kill-server" "" "", 0..=0,
         "`quit` in each workspace of a server named with `-L` or `-S`";
@@ -127,7 +127,7 @@ commands! {
         "the same";
     ShowBuffer "show-buffer" "showb" "b:", 0..=0,
         "prints a buffer";
-    ShowOptions "show-options" "show" "t:v" ignores "Agpqsw", 1..=1,
+    ShowOptions "show-options" "show" "qt:v" ignores "Agpsw", 1..=1,
         "prints one of a few options, such as `base-index`";
     ShowWindowOptions "show-window-options" "showw" "t:v" ignores "g", 1..=1,
         "the same";

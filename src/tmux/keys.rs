@@ -4,7 +4,7 @@ use std::mem::take;
 
 use super::Result;
 use crate::guard::{Input, OneLine};
-use crate::keys::{Key, KeyCode};
+use crate::keys::{CONTROL_KEYS, Key, KeyCode};
 
 /// Each is held for seconds, so a call with more is a mistake.
 const MAX_STEPS: usize = 32;
@@ -64,7 +64,7 @@ pub fn plan_keys(words: &[String], is_literal: bool) -> Result<Vec<Step>> {
     for word in words {
         match key_named(word).filter(|_| !is_literal) {
             None => text.push_str(word),
-            Some(key) if key == Key::plain(KeyCode::Char(' ')) => text.push(' '),
+            Some(key) if key.printable().is_some() => text.extend(key.printable()),
             Some(key) if key == Key::plain(KeyCode::Enter) || key == Key::ctrl('m') => {
                 steps.push(Step::Line(checked(take(&mut text))?));
             }
@@ -129,6 +129,9 @@ fn add_key(steps: &mut Vec<Step>, key: Key) {
 
 /// `None` for a word that tmux would type as it is, which a lone character is too.
 fn key_named(word: &str) -> Option<Key> {
+    if let Some(c) = character_named(word) {
+        return Some(key_typing(c));
+    }
     let (mut rest, mut modifiers) = (word, String::new());
     if let Some(letter) = word.strip_prefix('^').filter(|rest| rest.len() == 1) {
         rest = letter;
@@ -156,6 +159,24 @@ fn key_named(word: &str) -> Option<Key> {
     format!("{modifiers}{name}").parse().ok()
 }
 
+/// `0x41` is `A`, and `KP1` is the keypad's `1`.
+fn character_named(word: &str) -> Option<char> {
+    if let Some(digits) = word.strip_prefix("0x") {
+        return char::from_u32(u32::from_str_radix(digits, 16).ok()?);
+    }
+    let c: char = word.strip_prefix("KP")?.parse().ok()?;
+    (c.is_ascii_digit() || "+-*/.".contains(c)).then_some(c)
+}
+
+fn key_typing(c: char) -> Key {
+    let named = CONTROL_KEYS.iter().find(|(byte, _)| char::from(*byte) == c);
+    match (named, c) {
+        (Some((_, code)), _) => Key::plain(*code),
+        (None, '\x01'..='\x1a') => Key::ctrl(char::from(c as u8 + b'a' - 1)),
+        (None, _) => Key::plain(KeyCode::Char(c)),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -176,7 +197,7 @@ mod tests {
 
     #[test]
     fn text_and_its_enter_are_one_step() {
-        let steps = plan(&["git", "Space", "log", "C-m", "return", "enter"]).unwrap();
+        let steps = plan(&["git", "Space", "lo", "0x67", "C-m", "return", "enter"]).unwrap();
         assert_eq!(
             steps,
             [Step::Line("git log".into()), Step::Line("return".into())]

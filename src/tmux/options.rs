@@ -1,8 +1,9 @@
 //! The few of tmux's options that the stand-in sets, shows or passes over.
 
 use super::session::Place;
-use super::{Result, quoted};
+use super::{Result, format, quoted};
 use crate::protocol::outline::Keep;
+use crate::sys;
 
 const REMAIN_ON_EXIT: &str = "remain-on-exit";
 const KEEPS: [(&str, Keep); 3] = [
@@ -12,8 +13,9 @@ const KEEPS: [(&str, Keep); 3] = [
 ];
 
 /// An option that starts or ends in one of these ways says only how things look.
-const STYLE_STARTS: [&str; 10] = [
+const STYLE_STARTS: [&str; 11] = [
     "status",
+    "main-pane-",
     "pane-border-",
     "pane-scrollbars",
     "window-status-",
@@ -27,11 +29,12 @@ const STYLE_STARTS: [&str; 10] = [
 const STYLE_ENDS: [&str; 4] = ["-style", "-format", "-colour", "-colours"];
 
 /// What is always so in keyward.
-const FIXED: [(&str, &str); 7] = [
+const FIXED: [(&str, &str); 8] = [
     ("allow-passthrough", "on"),
     ("default-terminal", crate::term::TERM),
     ("escape-time", "0"),
     ("focus-events", "on"),
+    ("mode-keys", "vi"),
     ("pane-base-index", "0"),
     ("set-clipboard", "on"),
     ("synchronize-panes", "off"),
@@ -55,7 +58,7 @@ pub fn setting(name: &str, value: Option<&str>, place: &Place) -> Result<Setting
     }
     let is_of_style = STYLE_STARTS.iter().any(|start| name.starts_with(start))
         || STYLE_ENDS.iter().any(|end| name.ends_with(end));
-    let is_so_already = value.is_some() && value_of(name, place).ok().as_deref() == value;
+    let is_so_already = value.is_some() && value_of(name, place).as_deref() == value;
     if is_of_style && !name.starts_with('@') || is_so_already {
         return Ok(Setting::Nothing);
     }
@@ -65,21 +68,29 @@ pub fn setting(name: &str, value: Option<&str>, place: &Place) -> Result<Setting
     ))
 }
 
-pub fn value_of(name: &str, place: &Place) -> Result<String> {
+pub fn value_of(name: &str, place: &Place) -> Option<String> {
+    let outline = &place.session().outline;
     let value = match name {
-        "base-index" => return Ok(place.session().outline.first_tab_number.to_string()),
+        "base-index" => outline.first_tab_number.to_string(),
+        "default-shell" => sys::login_shell(),
+        "history-limit" => outline.history_lines.to_string(),
+        "mouse" => if outline.mouse { "on" } else { "off" }.to_owned(),
         REMAIN_ON_EXIT => {
-            let own = place.pane()?.keep;
-            KEEPS
-                .iter()
-                .find(|(_, keep)| *keep == own)
-                .map(|(word, _)| *word)
+            let own = place.pane().ok()?.keep;
+            KEEPS.iter().find(|(_, keep)| *keep == own)?.0.to_owned()
         }
-        _ => FIXED
-            .iter()
-            .find(|(known, _)| *known == name)
-            .map(|(_, value)| *value),
+        _ => FIXED.iter().find(|(known, _)| *known == name)?.1.to_owned(),
     };
-    let unknown = || format!("keyward's stand-in for tmux has no option {}", quoted(name));
-    value.map(str::to_owned).ok_or_else(unknown)
+    Some(value)
+}
+
+/// In a format, an option that is only ever on or off is 1 or 0.
+pub(super) fn as_variable(name: &str, place: &Place) -> Option<String> {
+    let value = value_of(name, place)?;
+    let is_flag = ["focus-events", "mouse", "synchronize-panes"].contains(&name);
+    Some(if is_flag {
+        format::flag(value == "on")
+    } else {
+        value
+    })
 }

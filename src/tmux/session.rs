@@ -6,25 +6,47 @@ use std::rc::Rc;
 use super::Result;
 use crate::paths::Home;
 use crate::protocol::TerminalId;
-use crate::protocol::outline::{Job, Jobs, Outline, Pane, Recency, Tab};
+use crate::protocol::outline::{Job, Jobs, Outline, Pane, Recency, ShortIds, Standing, Tab};
 
 /// Each workspace counts its own terminals and tabs, but tmux's ids hold across sessions. So a
 /// long id is the server's process id and then six digits for the terminal or tab.
 const LONG_ID_STEP: u64 = 1_000_000;
 
+fn has_short_ids(workspace: &Standing, short_ids: ShortIds) -> bool {
+    match short_ids {
+        ShortIds::OfFirst => workspace.is_first,
+        ShortIds::OfProcess(pid) => pid == workspace.pid,
+        ShortIds::OfNone => false,
+    }
+}
+
+pub(super) fn id_for(number: u64, workspace: &Standing, short_ids: ShortIds) -> u64 {
+    if has_short_ids(workspace, short_ids) {
+        number
+    } else {
+        u64::from(workspace.pid) * LONG_ID_STEP + number
+    }
+}
+
+/// The terminal of a pane's id, whichever workspace that is in.
+pub fn terminal_of(pane_id: &str) -> Option<TerminalId> {
+    let id: u64 = pane_id.strip_prefix('%')?.parse().ok()?;
+    Some(TerminalId((id % LONG_ID_STEP) as u32))
+}
+
 pub struct Session {
     pub home: Home,
     /// The workspace's name, less that of any server that the caller named.
     pub name: String,
-    /// It is the caller's own, in which `%N` is terminal N.
-    pub has_short_ids: bool,
+    /// The caller's.
+    pub short_ids: ShortIds,
     pub outline: Outline,
     pub jobs: LazyCell<Jobs, Box<dyn FnOnce() -> Jobs>>,
 }
 
 impl Session {
     pub fn id(&self) -> String {
-        format!("${}", self.outline.pid)
+        format!("${}", self.outline.standing.pid)
     }
 
     pub fn tab_id(&self, tab: &Tab) -> String {
@@ -36,19 +58,19 @@ impl Session {
     }
 
     fn id_for(&self, number: u64) -> u64 {
-        if self.has_short_ids {
-            number
-        } else {
-            u64::from(self.outline.pid) * LONG_ID_STEP + number
-        }
+        id_for(number, &self.outline.standing, self.short_ids)
+    }
+
+    pub(super) fn has_short_ids(&self) -> bool {
+        has_short_ids(&self.outline.standing, self.short_ids)
     }
 
     /// The tab's or terminal's own number, if `id` is one of this session's. A short id is, too,
     /// where the target `is_named` as in this session.
     pub(super) fn number_in(&self, id: u64, is_named: bool) -> Option<u64> {
         let is_here = match id / LONG_ID_STEP {
-            0 => self.has_short_ids || is_named,
-            pid => pid == u64::from(self.outline.pid),
+            0 => self.has_short_ids() || is_named,
+            pid => pid == u64::from(self.outline.standing.pid),
         };
         is_here.then_some(id % LONG_ID_STEP)
     }

@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
+use super::session;
 use crate::paths::{self, Home};
 use crate::protocol::TerminalId;
+use crate::protocol::outline::Standing;
 use crate::shell;
 
 /// A real tmux would speak to the socket that `TMUX` names, or put its own there. So that names
@@ -81,10 +83,14 @@ impl StandIn {
     }
 }
 
-/// Tells the command which pane it runs in. `server` is the workspace's process.
-pub fn name_pane(command: &mut Command, home: &Home, server: u32, pane: TerminalId) {
+/// Tells the command which pane it runs in.
+pub fn name_pane(command: &mut Command, home: &Home, standing: &Standing, terminal: TerminalId) {
+    let pane = session::id_for(terminal.0.into(), standing, standing.short_ids);
     command
-        .env("TMUX", format!("{},{server},{server}", socket_of(home)))
+        .env(
+            "TMUX",
+            format!("{},{pid},{pid}", socket_of(home), pid = standing.pid),
+        )
         .env("TMUX_PANE", format!("%{pane}"));
 }
 

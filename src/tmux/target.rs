@@ -111,7 +111,7 @@ impl Finder<'_> {
     fn lack_of_id(&self, what: &str, id: &str) -> String {
         let mut places = self.sessions.iter().map(Place::of_session);
         let elsewhere = places.find_map(|place| by_id_in(&place, id, true));
-        match elsewhere.filter(|_| self.sessions.iter().all(|session| !session.has_short_ids)) {
+        match elsewhere.filter(|_| self.sessions.iter().all(|session| !session.has_short_ids())) {
             Some(place) => format!(
                 "{}. Outside a workspace, say which one: keyward -w {} tmux …",
                 lack(what, id),

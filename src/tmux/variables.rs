@@ -2,7 +2,7 @@
 
 use super::format::{self, flag};
 use super::session::{Place, Session};
-use super::{Result, surroundings};
+use super::{Result, options, surroundings};
 use crate::geometry::Area;
 use crate::protocol::outline::{Life, Pane, Recency, Screen, Tab};
 
@@ -14,7 +14,9 @@ pub const VARIABLES: &[(&str, Value)] = &[
         host().split('.').next().map(str::to_owned)
     }),
     ("version", |_| Some(super::VERSION.to_owned())),
-    ("pid", |at| of_session(at, |session| session.outline.pid)),
+    ("pid", |at| {
+        of_session(at, |session| session.outline.standing.pid)
+    }),
     ("socket_path", |at| {
         of_session(at, |session| surroundings::socket_of(&session.home))
     }),
@@ -117,8 +119,10 @@ pub const VARIABLES: &[(&str, Value)] = &[
 ];
 
 pub fn look_up(name: &str, place: &Place) -> Option<String> {
-    let (_, value) = VARIABLES.iter().find(|(known, _)| *known == name)?;
-    value(place)
+    match VARIABLES.iter().find(|(known, _)| *known == name) {
+        Some((_, value)) => value(place),
+        None => options::as_variable(name, place),
+    }
 }
 
 pub fn expand(format: &str, place: &Place) -> Result<String> {

@@ -96,8 +96,8 @@ commands! {
     /// Start the pane's program, or another, afresh
     #[command(alias = "respawn-pane")]
     Any => Respawn(Program),
-    /// Say whether the pane stays when its program has ended
-    Any => KeepPane { when: Keep },
+    /// Say whether the pane, or each of a tab or workspace, stays when its program has ended
+    Any => KeepPane { when: Keep, within: Option<Reach> },
     /// Go to a tab
     #[command(alias = "select-window")]
     Any => Tab {
@@ -312,6 +312,12 @@ impl Step {
     pub fn from(self, index: usize, count: usize) -> usize {
         (index + if self == Self::Next { 1 } else { count - 1 }) % count
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Reach {
+    Tab,
+    Workspace,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

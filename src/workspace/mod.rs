@@ -16,12 +16,14 @@ pub use viewpoint::Viewpoint;
 
 use crate::geometry::Size;
 use crate::protocol::TerminalId;
+use crate::protocol::outline::Keep;
 
 pub struct Workspace {
     /// In order of number.
     tabs: Vec<Tab>,
     tabs_made: u64,
     first_number: u16,
+    keep: Keep,
 }
 
 impl Default for Workspace {
@@ -36,12 +38,25 @@ impl Workspace {
             tabs: Vec::new(),
             tabs_made: 0,
             first_number,
+            keep: Keep::Never,
         }
     }
 
     /// The lowest number that a new tab takes.
     pub fn first_number(&self) -> u16 {
         self.first_number
+    }
+
+    pub fn set_keep(&mut self, keep: Keep) {
+        self.keep = keep;
+    }
+
+    /// When a pane stays that has no rule of its own. A popup never does.
+    pub fn keep_for(&self, id: TerminalId) -> Keep {
+        match self.tab_of(id) {
+            Some(tab) if tab.popup() != Some(id) => tab.keep().unwrap_or(self.keep),
+            _ => Keep::Never,
+        }
     }
 
     pub fn tabs(&self) -> &[Tab] {

@@ -7,6 +7,7 @@ use super::command::Step;
 use super::layout::{Arrangement, Cut, Direction, Divider, Layout, Preset};
 use crate::geometry::{Area, Point, Size};
 use crate::protocol::TerminalId;
+use crate::protocol::outline::Keep;
 
 /// Unlike a tab's number, it is never used again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +35,8 @@ pub struct Tab {
     /// Of the whole window, with its status bar.
     size: Size,
     presets_tried: usize,
+    /// With none, the workspace decides.
+    keep: Option<Keep>,
 }
 
 impl Tab {
@@ -49,6 +52,7 @@ impl Tab {
             popup_frame: Frame::default(),
             size,
             presets_tried: 0,
+            keep: None,
         }
     }
 
@@ -80,6 +84,14 @@ impl Tab {
 
     pub fn rename(&mut self, name: Option<String>) {
         self.name = name;
+    }
+
+    pub(super) fn keep(&self) -> Option<Keep> {
+        self.keep
+    }
+
+    pub fn set_keep(&mut self, keep: Keep) {
+        self.keep = Some(keep);
     }
 
     pub fn size(&self) -> Size {

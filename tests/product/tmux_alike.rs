@@ -138,7 +138,12 @@ fn sessions_and_windows_are_alike() {
         tmux kill-session -t beta \; new -d -s beta cat \; kill-ses -t a_b_c; tmux ls -F '#S #{session_windows}'
         tmux kill-session -t nothing
         tmux -L other new -d -s alpha -n apart cat; tmux -L other lsw -a -F '#S #W'
-        tmux -L other kill-server; tmux has -t alpha
+        tmux has -t other; tmux -L other setb apart; tmux showb; tmux display -p '#S'
+        tmux -L other neww -d 'tmux ls -F \#S >seen; tmux has -t =alpha && echo whole >>seen'
+        until grep whole seen
+        cat seen; tmux -L other kill-server; tmux has -t alpha
+        PATH=/nowhere:$PATH tmux neww -d -t alpha: 'echo $PATH >path'
+        until grep /nowhere path
         "#,
     );
 }
@@ -167,7 +172,9 @@ fn panes_are_alike() {
         tmux kill-pane -t s:0.4; tmux kill-pane -t s:0.3; tmux lsp -s -t s -F '#I.#P'
         tmux break-pane -d -s s:0.2 -n broken -P -F '#I #W'
         tmux join-pane -d -h -s s:broken -t s:other; tmux lsp -t s:other -F '#D #{pane_width} #{pane_active}'
-        tmux select-layout -t s:other even-vertical; tmux swap-pane -D -t s:other.0; tmux lsp -t s:other -F '#D #{pane_width}'
+        tmux select-layout -t s:other even-vertical; tmux swap-pane -D -t s:other.1; tmux lsp -t s:other -F '#D #{pane_width} #{pane_active}'
+        tmux setw -t s:other remain-on-exit on; tmux splitw -t s:other false; tmux killp -a -t s:other; tmux lsp -t s:other -F '#D'
+        until tmux display -p -t s:other '#{pane_dead}' | grep 1
         until tmux display -p -t s:0.0 '#{pane_current_command}' | grep cat
         tmux display -p -t s:0.0 '#{pane_current_command} #{pane_current_path} #{b:pane_current_path}'
         ps -o comm= -p "$(tmux display -p -t s:0.0 '#{pane_pid}')"; test -c "$(tmux display -p -t s '#{pane_tty}')"
@@ -203,7 +210,7 @@ fn formats_buffers_and_mistakes_are_alike() {
         tmux has a
         tmux send-keys -X cancel
         tmux set -g status-style bg=red \; setw pane-border-format x \; set -p window-style fg=blue \; selectp -P bg=red
-        tmux show -gv base-index; tmux show -gw pane-base-index
+        tmux show -gqv @mine; tmux display -p '#{base-index} #{synchronize-panes}'; tmux show -gv base-index; tmux show -gw pane-base-index
         tmux show-buffer
         tmux setb -b 'a/name' three; tmux loadb -b file sub/file; tmux set-buffer one; printf 'two\n\377' | tmux load-buffer -
         tmux lsb -F '#{buffer_name} #{buffer_size}'

@@ -286,6 +286,33 @@ fn an_id_from_another_workspace_never_means_a_pane_of_the_callers() {
 }
 
 #[test]
+fn a_session_and_the_script_that_started_it_mean_the_same_by_an_id() {
+    let stage = Stage::shell("bash");
+    let worker = "echo $TMUX_PANE >worker; tmux select-pane -t %1 -T named-by-worker; cat";
+    stage
+        .window
+        .send(&format!("$KEYWARD tmux new -d -s job '{worker}'\r"));
+    stage.window.wait_for(" 1 named-by-worker");
+    stage
+        .window
+        .send("$KEYWARD tmux display -p -t $(cat worker) 'it is in #S'\r");
+    stage.window.wait_for("it is in job");
+}
+
+#[test]
+fn a_refusal_in_a_session_that_nobody_watches_reaches_the_person() {
+    let stage = Stage::shell("bash");
+    fails(
+        &stage.sandbox,
+        &["new", "-d", "-s", "job", ";", "send-keys", "ls", "Enter"],
+        "workspace job",
+    );
+    stage.window.wait_for("job");
+    stage.window.prefix("\t");
+    stage.window.wait_for("asks for write");
+}
+
+#[test]
 fn a_scripts_own_server_and_sessions_leave_the_persons_alone() {
     let sandbox = Sandbox::new();
     sandbox.run(&["new", "-d", "-w", "dev"]);
@@ -349,7 +376,6 @@ fn what_is_not_understood_fails_by_name_and_does_nothing() {
         ("run-shell true", "run-shell"),
         ("set -g prefix C-a", "prefix"),
         ("set @mine-style 1", "@mine-style"),
-        ("set -g remain-on-exit on", "-g"),
         ("split-window -f", "-f"),
         ("split-window --help", "--help"),
         ("split-window -P -F #(id)", "#("),

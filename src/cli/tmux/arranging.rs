@@ -2,7 +2,8 @@
 
 use super::client::Client;
 use super::opening::{self, PANE_FORMAT};
-use crate::protocol::outline::{Keep, Recency};
+use crate::protocol::outline::Recency;
+use crate::protocol::wire_name;
 use crate::tmux::commands::Command;
 use crate::tmux::line::Call;
 use crate::tmux::options::{self, Setting};
@@ -221,11 +222,26 @@ pub fn resize_pane(client: &mut Client, call: &Call) -> Result<()> {
 }
 
 pub fn swap_pane(client: &mut Client, call: &Call) -> Result<()> {
-    match direction_of(call) {
-        Some("up") => client.pane_command(call, &["swap", "previous"]),
-        Some(_) => client.pane_command(call, &["swap", "next"]),
-        None => Err("swap-pane: keyward's stand-in for tmux needs -U or -D".into()),
+    let with = match direction_of(call) {
+        Some("up") => "previous",
+        Some(_) => "next",
+        None => return Err("swap-pane: keyward's stand-in for tmux needs -U or -D".into()),
+    };
+    let place = client.find(call.target(), Level::Pane)?;
+    client.run_in_pane(&place, &["swap", with])?;
+    client.run_in_pane(&place, &["focus", "-d", &place.terminal()?.to_string()])
+}
+
+/// `-a` closes all the others of its tab.
+pub fn kill_pane(client: &mut Client, call: &Call) -> Result<()> {
+    let place = client.find(call.target(), Level::Pane)?;
+    let named = place.terminal()?;
+    for pane in place.panes() {
+        if (pane.terminal()? == named) != call.flags.has('a') {
+            client.run_in_pane(&pane, &["close-pane"])?;
+        }
     }
+    Ok(())
 }
 
 pub fn break_pane(client: &mut Client, call: &Call) -> Result<()> {
@@ -261,20 +277,14 @@ pub fn set_option(client: &mut Client, call: &Call) -> Result<()> {
     let Setting::RemainOnExit(keep) = options::setting(&call.arguments[0], value, &place)? else {
         return Ok(());
     };
-    let panes = match keep {
-        _ if call.flags.has('p') => vec![place],
-        _ if !call.flags.has('g') => place.panes(),
-        Keep::Never => Vec::new(),
-        _ => return Err(
-            "remain-on-exit: keyward's stand-in for tmux sets it for panes that exist, not with -g"
-                .into(),
-        ),
-    };
-    let when = crate::protocol::wire_name(&keep);
-    for pane in panes {
-        client.run_in_pane(&pane, &["keep-pane", &when])?;
+    let when = wire_name(&keep);
+    if call.flags.has('p') {
+        client.run_in_pane(&place, &["keep-pane", &when])
+    } else if call.flags.has('g') {
+        client.run_in_session(&place, &["keep-pane", &when, "workspace"])
+    } else {
+        client.run_in_tab(&place, &["keep-pane", &when, "tab"])
     }
-    Ok(())
 }
 
 pub fn detach_client(client: &mut Client, call: &Call) -> Result<()> {

@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use base64::Engine;
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use super::servers::Server;
 use crate::cli::print;
 use crate::tmux::line::Call;
 use crate::tmux::{Result, format, quoted, surroundings};
@@ -28,6 +29,10 @@ pub struct Buffer {
     name: String,
     file: PathBuf,
     made_at: SystemTime,
+}
+
+fn encoded(name: &str) -> String {
+    utf8_percent_encode(name, NON_ALPHANUMERIC).to_string()
 }
 
 fn failed(error: io::Error) -> String {
@@ -50,9 +55,10 @@ impl Buffer {
 }
 
 impl Buffers {
-    pub fn open() -> Result<Self> {
+    pub fn of(server: &Server) -> Result<Self> {
         let runtime_folder = paths::runtime_folder().map_err(|error| error.in_full())?;
-        let folder = surroundings::folder_in(&runtime_folder).join("buffers");
+        let folder = surroundings::folder_in(&runtime_folder)
+            .join(format!("buffers-{}", encoded(server.name())));
         paths::create_private(&folder).map_err(failed)?;
         Ok(Self { folder })
     }
@@ -97,10 +103,7 @@ impl Buffers {
             Some(name) => name.to_owned(),
             None => self.make_room()?,
         };
-        let file = self.folder.join(format!(
-            "{}.buffer",
-            utf8_percent_encode(&name, NON_ALPHANUMERIC)
-        ));
+        let file = self.folder.join(encoded(&name) + ".buffer");
         let new = self.folder.join(format!("{}.new", std::process::id()));
         let write = || -> io::Result<()> {
             let mut written = File::create(&new)?;
@@ -128,8 +131,8 @@ impl Buffers {
 }
 
 /// `-w` copies as the caller could itself, so the rules for its terminal hold.
-fn keep(call: &Call, contents: &[u8]) -> Result<()> {
-    Buffers::open()?.store(call.flags.value('b'), contents)?;
+fn keep(server: &Server, call: &Call, contents: &[u8]) -> Result<()> {
+    Buffers::of(server)?.store(call.flags.value('b'), contents)?;
     if !call.flags.has('w') {
         return Ok(());
     }
@@ -139,19 +142,19 @@ fn keep(call: &Call, contents: &[u8]) -> Result<()> {
         .map_err(|error| format!("-w: there is no terminal to copy through: {error}"))
 }
 
-pub fn set(call: &Call) -> Result<()> {
+pub fn set(server: &Server, call: &Call) -> Result<()> {
     let mut contents = Vec::new();
     if call.flags.has('a')
         && let Some(name) = call.flags.value('b')
-        && let Ok(old) = Buffers::open()?.find(Some(name))
+        && let Ok(old) = Buffers::of(server)?.find(Some(name))
     {
         contents = old.read()?;
     }
     contents.extend(call.arguments[0].as_bytes());
-    keep(call, &contents)
+    keep(server, call, &contents)
 }
 
-pub fn load(call: &Call) -> Result<()> {
+pub fn load(server: &Server, call: &Call) -> Result<()> {
     let path = &call.arguments[0];
     let unreadable = |error: io::Error| format!("{}: {error}", quoted(path));
     let source: Box<dyn Read> = match path.as_str() {
@@ -163,11 +166,11 @@ pub fn load(call: &Call) -> Result<()> {
         .take(MAX_BYTES as u64 + 1)
         .read_to_end(&mut contents)
         .map_err(unreadable)?;
-    keep(call, &contents)
+    keep(server, call, &contents)
 }
 
-pub fn save(call: &Call) -> Result<()> {
-    let contents = Buffers::open()?.find(call.flags.value('b'))?.read()?;
+pub fn save(server: &Server, call: &Call) -> Result<()> {
+    let contents = Buffers::of(server)?.find(call.flags.value('b'))?.read()?;
     let path = call.argument(0).unwrap_or("-");
     let written = if path == "-" {
         io::stdout()
@@ -188,12 +191,12 @@ pub fn save(call: &Call) -> Result<()> {
     written.map_err(|error| format!("{}: {error}", quoted(path)))
 }
 
-pub fn delete(call: &Call) -> Result<()> {
-    Buffers::open()?.find(call.flags.value('b'))?.delete()
+pub fn delete(server: &Server, call: &Call) -> Result<()> {
+    Buffers::of(server)?.find(call.flags.value('b'))?.delete()
 }
 
-pub fn list(call: &Call) -> Result<()> {
-    for buffer in Buffers::open()?.all()? {
+pub fn list(server: &Server, call: &Call) -> Result<()> {
+    for buffer in Buffers::of(server)?.all()? {
         let contents = buffer.read()?;
         let look_up = |name: &str| match name {
             "buffer_name" => Some(buffer.name.clone()),

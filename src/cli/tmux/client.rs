@@ -1,6 +1,6 @@
 //! One run of the stand-in: where its caller is, what its targets mean, and the way to `keyward do`.
 
-use std::cell::LazyCell;
+use std::cell::{Cell, LazyCell};
 use std::env;
 use std::path::Path;
 use std::rc::Rc;
@@ -10,10 +10,10 @@ use crate::cli::workspaces;
 use crate::client::control;
 use crate::paths::Home;
 use crate::protocol::control::{Answer, Script};
-use crate::protocol::outline::Outline;
+use crate::protocol::outline::{Outline, ShortIds};
 use crate::protocol::{Code, TerminalId};
 use crate::tmux::line::{Call, Flags};
-use crate::tmux::session::{Place, Session};
+use crate::tmux::session::{self, Place, Session};
 use crate::tmux::target::{self, Finder, Level};
 use crate::tmux::{Result, surroundings};
 
@@ -28,6 +28,9 @@ pub struct Client {
     server: Server,
     /// The workspace and pane that the flags or the environment put the caller in.
     own: Option<Anchor>,
+    /// That workspace's outline from the start, which serves the first command.
+    first_look: Cell<Option<Outline>>,
+    short_ids: ShortIds,
     /// Where an earlier command of this call has gone.
     moved_to: Option<Anchor>,
     /// It is shown once every command has been carried out.
@@ -35,11 +38,9 @@ pub struct Client {
     status: u8,
 }
 
-impl Client {
-    pub fn new(flags: &Flags, workspace: Option<String>) -> Result<Self> {
-        let server = Server::named_in(flags);
-        let named = workspace.as_deref().map(Home::named).transpose();
-        let named = named.map_err(|error| error.in_full())?;
+impl Anchor {
+    /// The workspace that the flags or the environment put the caller in, unless one is `named`.
+    fn of_caller(flags: &Flags, named: Option<Home>) -> Option<Self> {
         let of_flag = flags
             .value('S')
             .and_then(|path| surroundings::home_at(Path::new(path)));
@@ -47,23 +48,56 @@ impl Client {
             surroundings::socket_in_environment().and_then(|path| surroundings::home_at(&path));
         let of_keyward =
             env::var_os("KEYWARD_SOCKET").and_then(|path| Home::around(Path::new(&path)));
-        let home = named.or(of_flag).or(of_tmux.clone()).or(of_keyward);
-        let own = home
-            .filter(|home| server.session_name(home).is_some())
-            .map(|home| {
-                let pane = env::var("TMUX_PANE")
-                    .ok()
-                    .filter(|_| of_tmux.as_ref() == Some(&home));
-                let terminal = pane.and_then(|pane| pane.strip_prefix('%')?.parse().ok());
-                Anchor { home, terminal }
-            });
+        let home = named.or(of_flag).or(of_tmux.clone()).or(of_keyward)?;
+        let pane = env::var("TMUX_PANE")
+            .ok()
+            .filter(|_| of_tmux.as_ref() == Some(&home));
+        let terminal = pane.and_then(|pane| session::terminal_of(&pane));
+        Some(Self { home, terminal })
+    }
+}
+
+/// `None` if the workspace is not running.
+fn outline_of(home: &Home) -> Result<Option<Outline>> {
+    match control::outline(home) {
+        Ok(outline) => Ok(Some(outline)),
+        Err(error) if error.is(Code::WorkspaceNotFound) => Ok(None),
+        Err(error) => Err(error.in_full()),
+    }
+}
+
+impl Client {
+    pub fn new(flags: &Flags, workspace: Option<String>) -> Result<Self> {
+        let named = workspace.as_deref().map(Home::named).transpose();
+        let own = Anchor::of_caller(flags, named.map_err(|error| error.in_full())?);
+        let outline = own
+            .as_ref()
+            .map(|own| outline_of(&own.home))
+            .transpose()?
+            .flatten();
+        let standing = outline.as_ref().map(|outline| &outline.standing);
+        let own_server = standing.map_or("", |standing| &standing.tmux_server);
+        let server = Server::named_in(flags).unwrap_or(Server::called(own_server));
+        let is_inside = server.name() == own_server;
+        let short_ids = match standing {
+            _ if !is_inside || own.is_none() => ShortIds::OfFirst,
+            Some(standing) if workspace.is_some() => ShortIds::OfProcess(standing.pid),
+            Some(standing) => standing.short_ids,
+            None => ShortIds::OfNone,
+        };
         Ok(Self {
             server,
-            own,
+            own: own.filter(|_| is_inside),
+            first_look: Cell::new(outline.filter(|_| is_inside)),
+            short_ids,
             moved_to: None,
             to_attach: None,
             status: 0,
         })
+    }
+
+    pub fn short_ids(&self) -> ShortIds {
+        self.short_ids
     }
 
     pub fn server(&self) -> &Server {
@@ -73,7 +107,7 @@ impl Client {
     /// Each of the server's sessions, in order of name.
     pub fn sessions(&self) -> Result<Vec<Rc<Session>>> {
         let mut homes = Home::all().map_err(|error| error.in_full())?;
-        homes.retain(|home| self.server.session_name(home).is_some());
+        homes.retain(|home| home.name.starts_with(&self.server.prefix()));
         let (mut outlines, mut fault) = (Vec::new(), None);
         for (home, outline) in control::outlines(homes) {
             match outline {
@@ -81,10 +115,11 @@ impl Client {
                 Err(error) => fault = Some(error.in_full()),
             }
         }
-        if outlines.is_empty() {
+        let sessions = self.as_sessions(outlines);
+        if sessions.is_empty() {
             return Err(fault.unwrap_or_else(|| self.server.not_running()));
         }
-        Ok(self.as_sessions(outlines))
+        Ok(sessions)
     }
 
     /// The caller's own session and any that `target` names in full. That is all that most calls
@@ -98,16 +133,19 @@ impl Client {
         homes.dedup();
         let mut outlines = Vec::new();
         for home in homes {
-            match control::outline(&home) {
-                Ok(outline) => outlines.push((home, outline)),
-                Err(error) if error.is(Code::WorkspaceNotFound) => {}
-                Err(error) => return Err(error.in_full()),
-            }
+            let is_own = self.own.as_ref().is_some_and(|own| own.home == home);
+            let outline = match is_own.then(|| self.first_look.take()).flatten() {
+                None => outline_of(&home)?,
+                first_look => first_look,
+            };
+            outlines.extend(outline.map(|outline| (home, outline)));
         }
         Ok(self.as_sessions(outlines))
     }
 
-    fn as_sessions(&self, outlines: Vec<(Home, Outline)>) -> Vec<Rc<Session>> {
+    /// Leaves out those of other servers.
+    fn as_sessions(&self, mut outlines: Vec<(Home, Outline)>) -> Vec<Rc<Session>> {
+        outlines.retain(|(_, outline)| outline.standing.tmux_server == self.server.name());
         let session = |(home, outline): (Home, Outline)| self.as_session(home, outline);
         outlines.into_iter().map(session).collect()
     }
@@ -116,15 +154,12 @@ impl Client {
         let asked = home.clone();
         Rc::new(Session {
             jobs: LazyCell::new(Box::new(move || control::jobs(&asked))),
-            name: self
-                .server
-                .session_name(&home)
+            name: home
+                .name
+                .strip_prefix(&self.server.prefix())
                 .unwrap_or(&home.name)
                 .to_owned(),
-            has_short_ids: match &self.own {
-                Some(own) => own.home == home,
-                None => outline.is_first,
-            },
+            short_ids: self.short_ids,
             home,
             outline,
         })
@@ -192,6 +227,10 @@ impl Client {
         )
     }
 
+    pub fn forget_first_look(&self) {
+        self.first_look.take();
+    }
+
     /// Later commands of this call start from there or, with no terminal, from its focus.
     pub fn move_to(&mut self, home: &Home, terminal: Option<TerminalId>) {
         let home = home.clone();
@@ -205,6 +244,7 @@ impl Client {
         terminal: TerminalId,
         words: &[impl AsRef<str>],
     ) -> Result<Option<TerminalId>> {
+        self.forget_first_look();
         let script = Script {
             words: words.iter().map(|word| word.as_ref().to_owned()).collect(),
             terminal: Some(terminal),

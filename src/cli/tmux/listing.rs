@@ -8,7 +8,7 @@ use crate::tmux::commands::{self, DECLARATIONS};
 use crate::tmux::line::Call;
 use crate::tmux::session::Place;
 use crate::tmux::target::Level;
-use crate::tmux::{Result, format, options, variables};
+use crate::tmux::{Result, format, options, quoted, variables};
 
 const SESSION: &str = "#{session_name}: #{session_windows} windows (created #{t:session_created})\
     #{?session_attached, (attached),}";
@@ -101,7 +101,16 @@ fn with_time(format: &str) -> String {
 
 pub fn show_option(client: &Client, call: &Call) -> Result<()> {
     let name = &call.arguments[0];
-    let value = options::value_of(name, &client.find(call.target(), Level::Pane)?)?;
+    let Some(value) = options::value_of(name, &client.find(call.target(), Level::Pane)?) else {
+        // A user's own option cannot have been set.
+        if name.starts_with('@') && call.flags.has('q') {
+            return Ok(());
+        }
+        return Err(format!(
+            "keyward's stand-in for tmux has no option {}",
+            quoted(name)
+        ));
+    };
     print(&if call.flags.has('v') {
         value
     } else {

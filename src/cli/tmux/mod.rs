@@ -64,6 +64,7 @@ fn carry_out(words: Vec<OsString>, workspace: Option<String>) -> Result<u8> {
     let mut client = Client::new(&line.flags, workspace)?;
     for call in &line.calls {
         execute(&mut client, call)?;
+        client.forget_first_look();
     }
     client.finish()
 }
@@ -74,14 +75,14 @@ fn execute(client: &mut Client, call: &Call) -> Result<()> {
         Command::BreakPane => arranging::break_pane(client, call),
         Command::CapturePane => terminals::capture_pane(client, call),
         Command::ClearHistory => client.pane_command(call, &["clear-history"]),
-        Command::DeleteBuffer => buffers::delete(call),
+        Command::DeleteBuffer => buffers::delete(client.server(), call),
         Command::DetachClient => arranging::detach_client(client, call),
         Command::DisplayMessage => listing::display_message(client, call),
         Command::DisplayPopup => opening::display_popup(client, call),
         Command::HasSession => client.find(call.target(), Level::Session).map(drop),
         Command::IfShell => if_shell(client, call),
         Command::JoinPane => arranging::join_pane(client, call),
-        Command::KillPane => client.pane_command(call, &["close-pane"]),
+        Command::KillPane => arranging::kill_pane(client, call),
         Command::KillServer => arranging::kill_server(client),
         Command::KillSession => client.session_command(call, &["quit"]),
         Command::KillWindow => client.tab_command(call, &["close-tab"]),
@@ -90,12 +91,12 @@ fn execute(client: &mut Client, call: &Call) -> Result<()> {
         | Command::NextWindow
         | Command::PreviousWindow
         | Command::SelectWindow => arranging::select_window(client, call),
-        Command::ListBuffers => buffers::list(call),
+        Command::ListBuffers => buffers::list(client.server(), call),
         Command::ListCommands => listing::list_commands(call),
         Command::ListPanes => listing::list_panes(client, call),
         Command::ListSessions => listing::list_sessions(client, call),
         Command::ListWindows => listing::list_windows(client, call),
-        Command::LoadBuffer => buffers::load(call),
+        Command::LoadBuffer => buffers::load(client.server(), call),
         Command::MoveWindow => arranging::move_window(client, call),
         Command::NewSession => opening::new_session(client, call),
         Command::NewWindow => opening::new_window(client, call),
@@ -104,10 +105,10 @@ fn execute(client: &mut Client, call: &Call) -> Result<()> {
         Command::RenameWindow => arranging::rename_window(client, call),
         Command::ResizePane => arranging::resize_pane(client, call),
         Command::RespawnPane => opening::respawn_pane(client, call),
-        Command::SaveBuffer | Command::ShowBuffer => buffers::save(call),
+        Command::SaveBuffer | Command::ShowBuffer => buffers::save(client.server(), call),
         Command::SelectLayout => client.tab_command(call, &["layout", "--", &call.arguments[0]]),
         Command::SendKeys => terminals::send_keys(client, call),
-        Command::SetBuffer => buffers::set(call),
+        Command::SetBuffer => buffers::set(client.server(), call),
         Command::SetOption | Command::SetWindowOption => arranging::set_option(client, call),
         Command::ShowOptions | Command::ShowWindowOptions => listing::show_option(client, call),
         Command::SplitWindow => opening::split_window(client, call),
@@ -165,7 +166,7 @@ pub fn run_with(words: Vec<OsString>, workspace: Option<String>) -> protocol::Re
                     .find(|pane| pane.recency == Recency::Current)
             });
             if let Some(pane) = outline.caller.or(focus.map(|pane| pane.id)) {
-                surroundings::name_pane(&mut command, &home, outline.pid, pane);
+                surroundings::name_pane(&mut command, &home, &outline.standing, pane);
             }
         }
         // As outside any session of tmux, the program can start sessions and name them.

@@ -1,7 +1,7 @@
 //! The commands that start a program, or show a session.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::Path;
 use std::{env, io};
 
 use super::arranging::{cut_of, free_number};
@@ -11,6 +11,7 @@ use crate::geometry::Size;
 use crate::paths::Home;
 use crate::protocol::outline::{Life, Outline, Recency};
 use crate::protocol::{Code, TerminalId};
+use crate::server::TmuxSession;
 use crate::sys;
 use crate::tmux::line::Call;
 use crate::tmux::session::Place;
@@ -35,8 +36,8 @@ fn program_of(call: &Call) -> Vec<String> {
     }
 }
 
-/// The last words of a keyward command that starts `program`. With no `folder` that starts in the
-/// caller's.
+/// The last words of a keyward command that starts `program`. As in tmux, that has the caller's
+/// PATH and, with no `folder`, its folder.
 fn launch_words(
     call: &Call,
     folder: Option<&str>,
@@ -45,6 +46,7 @@ fn launch_words(
 ) -> Result<Vec<String>> {
     let folder = variables::expand(folder.unwrap_or("."), place)?;
     let mut words = vec![format!("-c={folder}")];
+    words.extend(env::var("PATH").map(|path| format!("-e=PATH={path}")));
     words.extend(
         call.flags
             .values('e')
@@ -116,39 +118,46 @@ pub fn attach_session(client: &mut Client, call: &Call) -> Result<()> {
 
 pub fn new_session(client: &mut Client, call: &Call) -> Result<()> {
     check_format(call)?;
-    let name = call
-        .flags
-        .value('s')
-        .map(|name| name.replace([':', '.'], "_"));
-    let home = match &name {
-        Some(name) => client.server().home_of(name)?,
-        None => first_free_home(client)?,
-    };
-    let joins = call.flags.has('A') && client.look_at(&home).is_ok();
     if !call.flags.has('d') {
         check_can_attach()?;
-        client.attach_at_end(&home);
     }
-    if !joins {
-        start_session(client, call, &home)?;
+    let home = match call.flags.value('s') {
+        Some(name) => {
+            let name = name.replace([':', '.'], "_");
+            let home = client.server().home_of(&name)?;
+            if start_session(client, call, &home)? == Start::NameTaken && !call.flags.has('A') {
+                return Err(format!("duplicate session: {name}"));
+            }
+            home
+        }
+        None => start_unnamed_session(client, call)?,
+    };
+    if !call.flags.has('d') {
+        client.attach_at_end(&home);
     }
     client.move_to(&home, None);
     Ok(())
 }
 
-fn first_free_home(client: &Client) -> Result<Home> {
-    let sessions = client.sessions().unwrap_or_default();
+/// Its name is the lowest number that is free.
+fn start_unnamed_session(client: &mut Client, call: &Call) -> Result<Home> {
     let mut number = 0;
-    while sessions
-        .iter()
-        .any(|session| session.name == number.to_string())
-    {
+    loop {
+        let home = client.server().home_of(&number.to_string())?;
+        if start_session(client, call, &home)? == Start::Done {
+            return Ok(home);
+        }
         number += 1;
     }
-    client.server().home_of(&number.to_string())
 }
 
-fn start_session(client: &mut Client, call: &Call, home: &Home) -> Result<()> {
+#[derive(PartialEq, Eq)]
+enum Start {
+    Done,
+    NameTaken,
+}
+
+fn start_session(client: &mut Client, call: &Call, home: &Home) -> Result<Start> {
     let columns = call.flags.number('x')?.unwrap_or(USUAL_SIZE.columns);
     let rows: u16 = call.flags.number('y')?.unwrap_or(USUAL_SIZE.rows);
     let folder = match call.flags.value('c') {
@@ -158,18 +167,22 @@ fn start_session(client: &mut Client, call: &Call, home: &Home) -> Result<()> {
         folder => folder.unwrap_or_default().to_owned(),
     };
     let variables = call.flags.values('e').map(str::parse);
-    let session = workspaces::TmuxSession {
-        home: home.clone(),
-        command: program_of(call),
-        folder: PathBuf::from(folder),
-        size: Size::new(columns, rows.saturating_add(CHROME_ROWS)).drawable(),
+    let session = TmuxSession {
         variables: variables.collect::<std::result::Result<_, _>>()?,
+        server: client.server().name().to_owned(),
+        short_ids: client.short_ids(),
     };
-    let place = Place::of_session(&client.as_session(home.clone(), Outline::default()));
-    workspaces::start_tmux_session(session).map_err(|error| match error.data.code {
-        Code::WorkspaceExists => format!("duplicate session: {}", place.session().name),
-        _ => error.in_full(),
-    })?;
+    let size = Size::new(columns, rows.saturating_add(CHROME_ROWS)).drawable();
+    match workspaces::start_tmux_session(
+        home.clone(),
+        session,
+        program_of(call),
+        Path::new(&folder),
+        size,
+    ) {
+        Err(error) if error.is(Code::WorkspaceExists) => return Ok(Start::NameTaken),
+        started => started.map_err(|error| error.in_full())?,
+    }
     let first = TerminalId(1);
     if let Some(name) = call.flags.value('n') {
         let renamed = client.run(home, first, &["rename-tab", "--", name]);
@@ -178,7 +191,9 @@ fn start_session(client: &mut Client, call: &Call, home: &Home) -> Result<()> {
             renamed?;
         }
     }
-    announce(client, call, "#{session_name}:", &place, first)
+    let unseen = Place::of_session(&client.as_session(home.clone(), Outline::default()));
+    announce(client, call, "#{session_name}:", &unseen, first)?;
+    Ok(Start::Done)
 }
 
 pub fn new_window(client: &mut Client, call: &Call) -> Result<()> {

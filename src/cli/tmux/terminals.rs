@@ -7,9 +7,9 @@ use super::buffers::Buffers;
 use super::client::Client;
 use crate::client::agent::Connection;
 use crate::geometry::Size;
-use crate::protocol::results::{Delivery, Ended, Outcome, Read};
+use crate::protocol::results::{Delivery, Ended, Hello, Outcome, Read};
 use crate::protocol::{
-    Grant, InputState, MAX_READ_BYTES, Reply, Request, outline, params, wire_name,
+    Grant, InputState, MAX_READ_BYTES, Reason, Reply, Request, outline, params, wire_name,
 };
 use crate::tmux::Result;
 use crate::tmux::capture::Span;
@@ -33,8 +33,10 @@ struct Terminal {
     connection: Connection,
     workspace: String,
     id: String,
-    /// How long it must be silent before the next input.
-    quiet_ms: u64,
+    /// No window is attached, so nobody would see the notice of a refusal.
+    is_unwatched: bool,
+    /// The caller runs in it.
+    is_own: bool,
 }
 
 impl Terminal {
@@ -43,9 +45,11 @@ impl Terminal {
             name: outline::AGENT.to_owned(),
             require_read: false,
         };
+        let outline = &place.session().outline;
         Ok(Self {
             id: place.terminal()?.to_string(),
-            quiet_ms: QUIET_MS,
+            is_unwatched: outline.windows == 0,
+            is_own: outline.caller == Some(place.terminal()?),
             workspace: place.session().home.name.clone(),
             connection: Connection::at(&place.session().home, hello)
                 .map_err(|error| error.in_full())?,
@@ -53,17 +57,29 @@ impl Terminal {
     }
 
     fn call(&mut self, request: &Request) -> Result<Reply> {
-        self.connection.call(request).map_err(|error| {
-            let Some(grant) = error.data.grant else {
-                return error.in_full();
-            };
-            let (workspace, agent) = (&self.workspace, outline::AGENT);
-            format!(
-                "{}. Ask the person to grant it, in the agents panel of workspace {workspace}. \
-                 `keyward -w {workspace} --as {agent} request {grant}` waits for that.",
-                error.message
-            )
-        })
+        self.connection
+            .call(request)
+            .map_err(|error| match error.data.grant {
+                Some(grant) => self.ask_for(grant, &error.message),
+                None => error.in_full(),
+            })
+    }
+
+    /// Gives the error of a call that lacked `grant`.
+    fn ask_for(&mut self, grant: Grant, refusal: &str) -> String {
+        if self.is_unwatched {
+            // A request waits for the person, and their other workspaces tell them of it.
+            let _ = self.connection.call(&Request::Ask(params::Ask {
+                grant,
+                reason: None,
+                timeout_ms: Some(0),
+            }));
+        }
+        let (workspace, agent) = (&self.workspace, outline::AGENT);
+        format!(
+            "{refusal}. Ask the person to grant it, in the agents panel of workspace {workspace}. \
+             `keyward -w {workspace} --as {agent} request {grant}` waits for that."
+        )
     }
 
     fn read(&mut self, lines: Option<usize>, styled: bool) -> Result<Read> {
@@ -80,12 +96,12 @@ impl Terminal {
         }
     }
 
-    /// A read of the terminal at rest, and reading if it soon is.
-    fn read_when_ready(&mut self) -> Result<Read> {
+    /// A read of the terminal once it has been silent for `quiet_ms`, and reading if it soon is.
+    fn read_when_ready(&mut self, quiet_ms: u64) -> Result<Read> {
         let request = Request::Wait(params::Wait {
             session_id: Some(self.id.clone()),
-            quiet_ms: Some(self.quiet_ms),
-            timeout_ms: Some(self.quiet_ms + NOISE_LIMIT_MS),
+            quiet_ms: Some(quiet_ms),
+            timeout_ms: Some(quiet_ms + NOISE_LIMIT_MS),
             max_bytes: Some(1),
             ..Default::default()
         });
@@ -103,12 +119,10 @@ impl Terminal {
 
     /// Stops at the first step that is not sent.
     fn send(&mut self, steps: Vec<Step>, is_paste: bool) -> Result<()> {
-        // Without the grant a read would be refused first, and the person asked for too little.
         let hello = self.connection.greet().map_err(|error| error.in_full())?;
-        let may_write = hello.grants.contains(&Grant::Write);
         let count = steps.len();
         for (sent, step) in steps.into_iter().enumerate() {
-            self.send_step(step, is_paste, may_write)
+            self.send_step(step, is_paste, &hello)
                 .map_err(|why| match sent {
                     0 => why,
                     _ => format!("the first {sent} of {count} inputs went in, and no more. {why}"),
@@ -117,17 +131,26 @@ impl Terminal {
         Ok(())
     }
 
-    fn send_step(&mut self, step: Step, is_paste: bool, may_write: bool) -> Result<()> {
-        let read = match step {
-            _ if !may_write => None,
-            _ if step.is_interrupt() => Some(self.read(None, false)?),
-            _ => Some(self.read_when_ready()?),
-        };
-        self.quiet_ms = if step.ends_with_escape() {
-            QUIET_AFTER_ESCAPE_MS
+    fn send_step(&mut self, step: Step, is_paste: bool, hello: &Hello) -> Result<()> {
+        // The input is bound to be refused. Were a read refused first, the person would be asked
+        // for too little.
+        if !hello.grants.contains(&Grant::Write) || self.is_own {
+            return self.deliver(step, None, is_paste);
+        }
+        let read = if step.is_interrupt() {
+            self.read(None, false)?
         } else {
-            QUIET_MS
+            self.read_when_ready(QUIET_MS)?
         };
+        let ends_with_escape = step.ends_with_escape();
+        self.deliver(step, Some(read), is_paste)?;
+        if ends_with_escape {
+            self.read_when_ready(QUIET_AFTER_ESCAPE_MS)?;
+        }
+        Ok(())
+    }
+
+    fn deliver(&mut self, step: Step, read: Option<Read>, is_paste: bool) -> Result<()> {
         let request = self.request_for(step, read, is_paste);
         match self.call(&request)? {
             Reply::Write(outcome) | Reply::Key(outcome) | Reply::Run(outcome) => {
@@ -188,10 +211,15 @@ fn check_sent(outcome: Outcome) -> Result<()> {
         (_, Some(keys @ 1..)) => message += &format!(" {keys} of the keys had gone in."),
         _ => {}
     }
-    let next = outcome.hint.as_deref();
+    let next = match reason {
+        Reason::LineNotEmpty => {
+            "If that text is yours, clear it with C-u, or send the rest and Enter in calls of their own."
+        }
+        _ => "Look with capture-pane before you send it again.",
+    };
     Err(format!(
         "{message} {}",
-        next.unwrap_or("Look with capture-pane before you send it again.")
+        outcome.hint.as_deref().unwrap_or(next)
     ))
 }
 
@@ -213,7 +241,7 @@ pub fn send_keys(client: &Client, call: &Call) -> Result<()> {
 
 pub fn paste_buffer(client: &mut Client, call: &Call) -> Result<()> {
     let place = client.find(call.target(), Level::Pane)?;
-    let buffer = Buffers::open()?.find(call.flags.value('b'))?;
+    let buffer = Buffers::of(client.server())?.find(call.flags.value('b'))?;
     let text = String::from_utf8(buffer.read()?).map_err(|_| "the buffer is not UTF-8 text")?;
     let is_bracketed = call.flags.has('p');
     let steps = keys::plan_paste(&text, is_bracketed).inspect_err(|why| {
@@ -247,7 +275,7 @@ pub fn capture_pane(client: &Client, call: &Call) -> Result<()> {
         Size::new(screen.columns, screen.rows),
     );
     if !call.flags.has('p') {
-        return Buffers::open()?.store(call.flags.value('b'), captured.as_bytes());
+        return Buffers::of(client.server())?.store(call.flags.value('b'), captured.as_bytes());
     }
     let _ = io::stdout().write_all(captured.as_bytes());
     Ok(())

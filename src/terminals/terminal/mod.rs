@@ -44,7 +44,8 @@ pub struct Terminal {
     pty: Option<Rc<AsyncFd<Pty>>>,
     exit: Option<Exit>,
     pane: Pane,
-    keep: Keep,
+    /// With none, its tab or its workspace decides.
+    keep: Option<Keep>,
     /// A script waits for its exit status.
     is_awaited: bool,
     /// The command that it was started with. Empty for the person's shell.
@@ -79,7 +80,7 @@ impl Terminal {
             pty: Some(Rc::new(started.pty)),
             exit: None,
             pane: Pane::Open,
-            keep: Keep::Never,
+            keep: None,
             is_awaited: false,
             launched_as: started.command,
             is_stray: false,
@@ -182,11 +183,11 @@ impl Terminal {
         self.is_awaited = true;
     }
 
-    pub fn keep(&self) -> Keep {
+    pub fn keep(&self) -> Option<Keep> {
         self.keep
     }
 
-    pub fn set_keep(&mut self, keep: Keep) {
+    pub fn set_keep(&mut self, keep: Option<Keep>) {
         self.keep = keep;
     }
 
