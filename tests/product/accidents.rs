@@ -158,6 +158,7 @@ fn keys_stop_when_the_program_that_they_were_for_has_gone() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs to see what a job waits for")]
 fn a_run_whose_text_has_acted_sends_no_enter_to_the_next_question() {
     let mut stage = running(
         "bash",

@@ -19,6 +19,7 @@ fn line_is_empty(stage: &mut Stage) {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs to see what a job waits for")]
 fn a_key_that_turns_a_page_leaves_nothing_on_the_line() {
     for pager in ["more long", "less long", "less -X long"] {
         let mut stage = asking(pager, "line 20");
@@ -29,6 +30,7 @@ fn a_key_that_turns_a_page_leaves_nothing_on_the_line() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs to see what a job waits for")]
 fn a_run_answers_the_question_that_follows_a_one_key_question() {
     for between in ["echo", "true"] {
         let script =
@@ -45,6 +47,7 @@ fn a_run_answers_the_question_that_follows_a_one_key_question() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs to see what a job waits for")]
 fn a_key_that_a_line_editor_may_have_kept_is_still_on_the_line() {
     for output in [
         "x",
@@ -80,6 +83,7 @@ fn a_run_of_one_key_is_an_answer_and_waits_for_what_follows() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs to see what a job waits for")]
 fn each_of_several_one_key_questions_gets_its_own_key_and_no_enter() {
     let script = "for q in 'Go on' 'Go on' Sure; do read -n1 -p \"$q? \" a; echo; all+=$a; done; echo \"<$all>\"";
     let mut stage = asking(script, "Go on?");
@@ -97,6 +101,7 @@ fn each_of_several_one_key_questions_gets_its_own_key_and_no_enter() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs to see what a job waits for")]
 fn a_run_quits_a_pager_whose_page_was_turned() {
     let mut stage = asking("more long", "line 20");
     stage.agent.keys("1", &["space"]).accepted();
@@ -108,6 +113,7 @@ fn a_run_quits_a_pager_whose_page_was_turned() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs to see what a job waits for")]
 fn an_owners_run_of_one_key_is_an_answer_too() {
     let mut stage = Stage::shell("bash");
     let script =

@@ -177,7 +177,7 @@ fn panes_are_alike() {
         until tmux display -p -t s:other '#{pane_dead}' | grep 1
         until tmux display -p -t s:0.0 '#{pane_current_command}' | grep cat
         tmux display -p -t s:0.0 '#{pane_current_command} #{pane_current_path} #{b:pane_current_path}'
-        ps -o comm= -p "$(tmux display -p -t s:0.0 '#{pane_pid}')"; test -c "$(tmux display -p -t s '#{pane_tty}')"
+        ps -o comm= -p "$(tmux display -p -t s:0.0 '#{pane_pid}')"; test -c "$(tmux display -p -t s:0.0 '#{pane_tty}')"
         tmux set -p -t s:0.1 remain-on-exit failed; tmux respawn-pane -t s:0.1 cat
         tmux respawn-pane -k -t s:0.1 -e CODE=3 'exit $CODE'
         until tmux display -p -t s:0.1 '#{pane_dead_status}' | grep 3
