@@ -13,6 +13,8 @@ use crate::protocol::outline::Keep;
 use crate::protocol::{Grant, TerminalId};
 use crate::text;
 
+pub const MAX_TAB_NUMBER: u16 = 999;
+
 /// How a command was given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -156,7 +158,7 @@ commands! {
     },
     /// Give the tab another number; a tab that has it takes this one's
     Any => MoveTab {
-        #[arg(value_name = "NUMBER", value_parser = clap::value_parser!(u16).range(0..=999))]
+        #[arg(value_name = "NUMBER", value_parser = clap::value_parser!(u16).range(0..=i64::from(MAX_TAB_NUMBER)))]
         number: u16,
     },
     /// Arrange the panes, by default in the next preset

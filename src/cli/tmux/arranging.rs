@@ -11,6 +11,7 @@ use crate::tmux::session::Place;
 use crate::tmux::target::Level;
 use crate::tmux::{Result, quoted, variables};
 use crate::workspace::Length;
+use crate::workspace::command::MAX_TAB_NUMBER;
 
 const DIRECTIONS: [(char, &str); 4] = [('L', "left"), ('R', "right"), ('U', "up"), ('D', "down")];
 
@@ -57,6 +58,9 @@ pub fn free_number(
         Ok(number) => number,
         Err(_) => client.find(Some(target), Level::Window)?.tab()?.number,
     };
+    if number > MAX_TAB_NUMBER {
+        return Err(format!("a window's index may be {MAX_TAB_NUMBER} at most"));
+    }
     if place
         .session()
         .outline

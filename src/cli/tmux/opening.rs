@@ -217,7 +217,8 @@ pub fn new_window(client: &mut Client, call: &Call) -> Result<()> {
     let opened = client.run(home, place.terminal_in_session()?, &words)?;
     let terminal = opened.ok_or("no tab was opened")?;
     if let Some(number) = number {
-        client.run(home, terminal, &["move-tab", &number.to_string()])?;
+        // It fails only if the program has ended already.
+        let _ = client.run(home, terminal, &["move-tab", &number.to_string()]);
     }
     if !call.flags.has('d') {
         client.move_to(home, Some(terminal));
