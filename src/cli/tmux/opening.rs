@@ -57,6 +57,10 @@ fn launch_words(
     Ok(words)
 }
 
+fn pane_words(call: &Call, place: &Place) -> Result<Vec<String>> {
+    launch_words(call, call.flags.value('c'), program_of(call), place)
+}
+
 /// With `-P`, prints the format for the pane of `terminal`.
 pub fn announce(
     client: &Client,
@@ -208,12 +212,7 @@ pub fn new_window(client: &mut Client, call: &Call) -> Result<()> {
     if let Some(name) = call.flags.value('n') {
         words.push(format!("-n={}", variables::expand(name, &place)?));
     }
-    words.extend(launch_words(
-        call,
-        call.flags.value('c'),
-        program_of(call),
-        &place,
-    )?);
+    words.extend(pane_words(call, &place)?);
     let opened = client.run(home, place.terminal_in_session()?, &words)?;
     let terminal = opened.ok_or("no tab was opened")?;
     if let Some(number) = number {
@@ -237,12 +236,7 @@ pub fn split_window(client: &mut Client, call: &Call) -> Result<()> {
     if !(takes_focus && is_shown) {
         words.push("-d".into());
     }
-    words.extend(launch_words(
-        call,
-        call.flags.value('c'),
-        program_of(call),
-        &place,
-    )?);
+    words.extend(pane_words(call, &place)?);
     let opened = client.run(home, place.terminal()?, &words)?;
     let terminal = opened.ok_or("no pane was opened")?;
     if takes_focus {
@@ -261,7 +255,7 @@ pub fn respawn_pane(client: &mut Client, call: &Call) -> Result<()> {
         let name = variables::expand(PANE_FORMAT, &place)?;
         return Err(format!("respawn pane failed: pane {name} still active"));
     }
-    let mut words = launch_words(call, call.flags.value('c'), program_of(call), &place)?;
+    let mut words = pane_words(call, &place)?;
     if !call.flags.has('c') {
         // It stays in the pane's folder.
         words.remove(0);

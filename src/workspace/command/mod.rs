@@ -1,11 +1,16 @@
 //! Every command that `:` takes and a key can run, declared once with its arguments and help.
 
-use std::convert::Infallible;
-use std::path::{Path, PathBuf};
-use std::str::FromStr;
+mod arguments;
+mod usage;
 
+use std::path::{Path, PathBuf};
+
+pub use arguments::{
+    Closing, NewPane, PaneChoice, Program, Reach, Step, TabChoice, Variable, WorkspaceChoice,
+};
 use clap::error::{ContextKind, ErrorKind};
-use clap::{Args, CommandFactory, Parser, ValueEnum};
+use clap::{CommandFactory, Parser};
+pub use usage::{Description, describe};
 
 use super::{Direction, Frame, Length, Preset, tmux_names};
 use crate::guard::Grantee;
@@ -251,191 +256,6 @@ commands! {
     Typed => Unmask,
     /// Return a terminal that you took over to its owner
     Typed => HandBack,
-}
-
-#[derive(Clone, Debug, PartialEq, Args)]
-pub struct NewPane {
-    /// Keep the focus here
-    #[arg(short = 'd')]
-    pub background: bool,
-    #[command(flatten)]
-    pub program: Program,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Args)]
-pub struct Program {
-    #[arg(short = 'c', value_name = "DIR")]
-    pub folder: Option<PathBuf>,
-    #[arg(short = 'e', value_name = "NAME=VALUE")]
-    pub variables: Vec<Variable>,
-    /// The stand-in for tmux asked for it, so it is to find the stand-in too.
-    #[arg(skip)]
-    pub has_tmux: bool,
-    #[arg(value_name = "CMD", trailing_var_arg = true)]
-    pub command: Vec<String>,
-}
-
-/// One for a program's environment.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Variable {
-    pub name: String,
-    pub value: String,
-}
-
-impl FromStr for Variable {
-    type Err = &'static str;
-
-    fn from_str(word: &str) -> Result<Self, Self::Err> {
-        match word.split_once('=') {
-            Some((name, value)) if !name.is_empty() => Ok(Self {
-                name: name.to_owned(),
-                value: value.to_owned(),
-            }),
-            _ => Err("a variable is written NAME=VALUE"),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Args)]
-pub struct Closing {
-    /// Do not ask first
-    #[arg(short = 'f')]
-    pub force: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Step {
-    Next,
-    Previous,
-}
-
-impl Step {
-    /// The index one step from `index` in a ring of `count`.
-    pub fn from(self, index: usize, count: usize) -> usize {
-        (index + if self == Self::Next { 1 } else { count - 1 }) % count
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Reach {
-    Tab,
-    Workspace,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum TabChoice {
-    Step(Step),
-    Last,
-    Number(u16),
-}
-
-impl TabChoice {
-    fn parse(word: &str) -> Result<Self, &'static str> {
-        let named = Step::from_str(word, true)
-            .map(Self::Step)
-            .ok()
-            .or((word == "last").then_some(Self::Last));
-        named
-            .or(word.parse().map(Self::Number).ok())
-            .ok_or("there is no such choice")
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum WorkspaceChoice {
-    Step(Step),
-    Last,
-    Named(String),
-}
-
-impl WorkspaceChoice {
-    fn parse(word: &str) -> Result<Self, Infallible> {
-        Ok(match TabChoice::parse(word) {
-            Ok(TabChoice::Step(step)) => Self::Step(step),
-            Ok(TabChoice::Last) => Self::Last,
-            Ok(TabChoice::Number(_)) | Err(_) => Self::Named(word.to_owned()),
-        })
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum PaneChoice {
-    Toward(Direction),
-    Step(Step),
-    Last,
-    Id(TerminalId),
-}
-
-impl PaneChoice {
-    fn parse(word: &str) -> Result<Self, &'static str> {
-        Direction::from_str(word, true)
-            .map(Self::Toward)
-            .or_else(|_| {
-                Ok(match TabChoice::parse(word)? {
-                    TabChoice::Step(step) => Self::Step(step),
-                    TabChoice::Last => Self::Last,
-                    TabChoice::Number(number) => Self::Id(TerminalId(number.into())),
-                })
-            })
-    }
-}
-
-/// A command's name, how it is written, and what it does.
-pub struct Description {
-    pub name: String,
-    pub usage: String,
-    pub about: String,
-    /// The words that each of its arguments may be.
-    pub choices: Vec<Vec<String>>,
-}
-
-pub fn describe() -> Vec<Description> {
-    let choices = |argument: &clap::Arg| -> Vec<String> {
-        let name = argument.get_value_names().map_or_else(
-            || argument.get_id().to_string(),
-            |names| names[0].to_string(),
-        );
-        let values: Vec<String> = argument
-            .get_possible_values()
-            .iter()
-            .map(|value| value.get_name().to_owned())
-            .collect();
-        if values.is_empty() {
-            name.split('|').map(str::to_owned).collect()
-        } else {
-            values
-        }
-    };
-    let spell = |argument: &clap::Arg| match (argument.get_short(), choices(argument).join("|")) {
-        (Some(letter), words) if argument.get_action().takes_values() => {
-            format!(" [-{letter} {words}]")
-        }
-        (Some(letter), _) => format!(" [-{letter}]"),
-        (None, words) if argument.is_trailing_var_arg_set() => format!(" [-- {words}…]"),
-        (None, words) if argument.is_required_set() => format!(" {words}"),
-        (None, words) if matches!(argument.get_action(), clap::ArgAction::Append) => {
-            format!(" [{words}…]")
-        }
-        (None, words) => format!(" [{words}]"),
-    };
-    let usage_of = |command: &clap::Command| {
-        let mut arguments: Vec<&clap::Arg> = command.get_arguments().collect();
-        arguments.sort_by_key(|argument| argument.is_trailing_var_arg_set());
-        arguments.into_iter().map(spell).collect::<String>()
-    };
-    let description = |command: &clap::Command| Description {
-        name: command.get_name().to_owned(),
-        usage: command.get_name().to_owned() + &usage_of(command),
-        about: command
-            .get_about()
-            .map(ToString::to_string)
-            .unwrap_or_default(),
-        choices: command.get_positionals().map(choices).collect(),
-    };
-    Command::command()
-        .get_subcommands()
-        .map(description)
-        .collect()
 }
 
 impl Command {

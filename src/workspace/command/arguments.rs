@@ -1,0 +1,137 @@
+//! What commands take: programs to start, and choices of a tab, a pane or a workspace.
+
+use std::convert::Infallible;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::{Args, ValueEnum};
+
+use crate::protocol::TerminalId;
+use crate::workspace::Direction;
+
+#[derive(Clone, Debug, PartialEq, Args)]
+pub struct NewPane {
+    /// Keep the focus here
+    #[arg(short = 'd')]
+    pub background: bool,
+    #[command(flatten)]
+    pub program: Program,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Args)]
+pub struct Program {
+    #[arg(short = 'c', value_name = "DIR")]
+    pub folder: Option<PathBuf>,
+    #[arg(short = 'e', value_name = "NAME=VALUE")]
+    pub variables: Vec<Variable>,
+    /// The stand-in for tmux asked for it, so it is to find the stand-in too.
+    #[arg(skip)]
+    pub has_tmux: bool,
+    #[arg(value_name = "CMD", trailing_var_arg = true)]
+    pub command: Vec<String>,
+}
+
+/// One for a program's environment.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variable {
+    pub name: String,
+    pub value: String,
+}
+
+impl FromStr for Variable {
+    type Err = &'static str;
+
+    fn from_str(word: &str) -> Result<Self, Self::Err> {
+        match word.split_once('=') {
+            Some((name, value)) if !name.is_empty() => Ok(Self {
+                name: name.to_owned(),
+                value: value.to_owned(),
+            }),
+            _ => Err("a variable is written NAME=VALUE"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Args)]
+pub struct Closing {
+    /// Do not ask first
+    #[arg(short = 'f')]
+    pub force: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Step {
+    Next,
+    Previous,
+}
+
+impl Step {
+    /// The index one step from `index` in a ring of `count`.
+    pub fn from(self, index: usize, count: usize) -> usize {
+        (index + if self == Self::Next { 1 } else { count - 1 }) % count
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Reach {
+    Tab,
+    Workspace,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TabChoice {
+    Step(Step),
+    Last,
+    Number(u16),
+}
+
+impl TabChoice {
+    pub(super) fn parse(word: &str) -> Result<Self, &'static str> {
+        let named = Step::from_str(word, true)
+            .map(Self::Step)
+            .ok()
+            .or((word == "last").then_some(Self::Last));
+        named
+            .or(word.parse().map(Self::Number).ok())
+            .ok_or("there is no such choice")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum WorkspaceChoice {
+    Step(Step),
+    Last,
+    Named(String),
+}
+
+impl WorkspaceChoice {
+    pub(super) fn parse(word: &str) -> Result<Self, Infallible> {
+        Ok(match TabChoice::parse(word) {
+            Ok(TabChoice::Step(step)) => Self::Step(step),
+            Ok(TabChoice::Last) => Self::Last,
+            Ok(TabChoice::Number(_)) | Err(_) => Self::Named(word.to_owned()),
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PaneChoice {
+    Toward(Direction),
+    Step(Step),
+    Last,
+    Id(TerminalId),
+}
+
+impl PaneChoice {
+    pub(super) fn parse(word: &str) -> Result<Self, &'static str> {
+        Direction::from_str(word, true)
+            .map(Self::Toward)
+            .or_else(|_| {
+                Ok(match TabChoice::parse(word)? {
+                    TabChoice::Step(step) => Self::Step(step),
+                    TabChoice::Last => Self::Last,
+                    TabChoice::Number(number) => Self::Id(TerminalId(number.into())),
+                })
+            })
+    }
+}
