@@ -6,6 +6,8 @@ use crate::text;
 
 /// No command but a copy has a use for a longer part.
 const MAX_PART: usize = 8192;
+/// vte drops the parts after these, and does not say so.
+const MAX_PARTS: usize = 16;
 
 impl Term {
     /// Carries out a command, given as the parts between its semicolons.
@@ -13,6 +15,8 @@ impl Term {
         match parts {
             [b"52", selection, b"?"] => return self.answer_paste(selection, terminator),
             [b"52", _, data] => return self.copy(data),
+            // A report that has lost its end may have lost its id, or be too long.
+            [b"7501", ..] if parts.len() == MAX_PARTS => return,
             _ => {}
         }
         let parts: Vec<&[u8]> = parts

@@ -178,8 +178,10 @@ mod tests {
     #[test]
     fn a_report_that_is_too_long_or_has_controls_is_dropped() {
         let long = format!("state=done:msg={}", "QUFB".repeat(1024));
+        let cut_short = format!("state=done:app={}:id=a", ";".repeat(20));
         for report in [
             &long,
+            &cut_short,
             "state=done:msg=G1sySg==",
             "state=done:msg=!",
             "state=new",
