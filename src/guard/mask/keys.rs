@@ -23,16 +23,21 @@ pub(super) enum Edge {
 
 /// The armour lines of private keys, such as the one that begins an OpenSSH key.
 pub(super) fn edges(text: &str) -> impl Iterator<Item = (Edge, Range<usize>)> {
-    memchr::memmem::find_iter(text.as_bytes(), LABEL).filter_map(|at| {
+    let mut last_end = 0;
+    memchr::memmem::find_iter(text.as_bytes(), LABEL).filter_map(move |at| {
         let near = text.ceil_char_boundary(at.saturating_sub(32));
         let start = near + text[near..at].rfind(DASHES)?;
         let rest = text[at + LABEL.len()..].trim_start_matches(" BLOCK");
         let end = text.len() - rest.strip_prefix(DASHES)?.len();
-        match text[start + DASHES.len()..at].split(' ').next()? {
-            "BEGIN" => Some((Edge::Begin, start..end)),
-            "END" => Some((Edge::End, start..end)),
-            _ => None,
-        }
+        let edge = match text[start + DASHES.len()..at].split(' ').next()? {
+            "BEGIN" => Edge::Begin,
+            "END" => Edge::End,
+            _ => return None,
+        };
+        // Dashes that two edges share belong to the first.
+        let armour = start.max(last_end)..end;
+        last_end = end;
+        Some((edge, armour))
     })
 }
 

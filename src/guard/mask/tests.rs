@@ -138,6 +138,14 @@ fn a_key_block_is_masked_whole_or_in_part() {
     assert_eq!(apply(&lines[2..].join("\n")), MASK);
 }
 
+#[test]
+fn two_edges_of_a_key_may_share_their_dashes() {
+    for first in ["BEGIN", "END"] {
+        let line = format!("-----{first} PRIVATE KEY-----END PRIVATE KEY-----");
+        assert_eq!(apply(&line), line);
+    }
+}
+
 fn streamed(output: &str, cut: usize) -> String {
     let mut mask = StreamMask::default();
     mask.push(&output[..cut]) + &mask.push(&output[cut..]) + &mask.finish()
