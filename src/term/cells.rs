@@ -169,7 +169,7 @@ impl Cells {
             return text.len();
         }
         let mut total = 0;
-        for (cell, columns) in width::cells(text) {
+        for (cell, columns) in width::cells_of(text) {
             self.queue_cell(cell, columns);
             total += columns;
         }

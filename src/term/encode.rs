@@ -1,7 +1,5 @@
 //! Keys, mouse events and pastes as the bytes that a program asked to get for them.
 
-use std::fmt::Write;
-
 use super::modes::{Mode, Modes};
 use crate::keys::{
     CONTROL_KEYS, FUNCTION_NUMBERS, KEYPAD, KEYPAD_LETTERS, Key, KeyCode, KeyEvent, LETTER_KEYS,
@@ -12,10 +10,13 @@ use crate::mouse::{Gesture, Mouse};
 pub const PASTE_START: &[u8] = b"\x1b[200~";
 pub const PASTE_END: &[u8] = b"\x1b[201~";
 
+const KITTY_DISAMBIGUATE: u8 = 1;
 const KITTY_EVENTS: u8 = 2;
 const KITTY_ALTERNATES: u8 = 4;
 const KITTY_ALL_KEYS: u8 = 8;
 const KITTY_TEXT: u8 = 16;
+/// kitty's number for F13, which those of the later function keys follow.
+const KITTY_F13: u32 = 57376;
 
 /// The bytes for a key. There are none for one that the program cannot be told of.
 pub fn key(event: &KeyEvent, modes: &Modes) -> Vec<u8> {
@@ -75,63 +76,72 @@ fn legacy(event: &KeyEvent, modes: &Modes) -> String {
     {
         return format!("\x1bO{}", char::from(letter));
     }
-    let parameter = u16::from(mods.bits()) + 1;
+    let parameter = mods_parameter(mods);
     match sequence(code) {
-        Some((number, '~')) if mods.is_empty() => return format!("\x1b[{number}~"),
+        Some((number, '~')) if mods.is_empty() => format!("\x1b[{number}~"),
         Some((_, letter)) if mods.is_empty() => {
-            let ss3 = modes.has(Mode::APP_CURSOR) || matches!(code, KeyCode::F(_));
-            return format!("\x1b{}{letter}", if ss3 { 'O' } else { '[' });
+            let is_ss3 = modes.has(Mode::APP_CURSOR) || matches!(code, KeyCode::F(_));
+            format!("\x1b{}{letter}", if is_ss3 { 'O' } else { '[' })
         }
-        Some((number, last)) => return format!("\x1b[{number};{parameter}{last}"),
-        None => {}
+        Some((number, last)) => format!("\x1b[{number};{parameter}{last}"),
+        None if matches!(code, KeyCode::Other(_)) => String::new(),
+        None => legacy_character(Key { code, mods }, &event.text, modes),
     }
-    let Some(c) = code_point(code)
-        .and_then(char::from_u32)
-        .filter(|_| !matches!(code, KeyCode::Other(_)))
-    else {
+}
+
+fn mods_parameter(mods: Mods) -> u16 {
+    u16::from(mods.bits()) + 1
+}
+
+/// A key that stands for a character. `text` is what the window said that it types, if anything.
+fn legacy_character(key: Key, text: &str, modes: &Modes) -> String {
+    let Key { code, mods } = key;
+    let Some(mut c) = code_point(code).and_then(char::from_u32) else {
         return String::new();
     };
     if code == KeyCode::Tab && mods == Mods::SHIFT {
         return "\x1b[Z".to_owned();
     }
-    let control = control_character(code).filter(|_| mods.contains(Mods::CTRL));
-    let is_ambiguous = match code {
-        KeyCode::Char(_) => {
-            mods.contains(Mods::CTRL) && (control.is_none() || mods.contains(Mods::SHIFT))
+    if is_modified_other_key(key, modes) {
+        if mods.contains(Mods::SHIFT) {
+            c.make_ascii_uppercase();
         }
-        _ => !(mods - Mods::ALT).is_empty() && code != KeyCode::Backspace,
-    };
-    if !mods.is_empty() && modes.modify_other_keys == 2
-        || is_ambiguous && modes.modify_other_keys == 1
-    {
-        let shown = if mods.contains(Mods::SHIFT) {
-            c.to_ascii_uppercase()
-        } else {
-            c
-        };
-        return format!("\x1b[27;{parameter};{}~", u32::from(shown));
+        return format!("\x1b[27;{};{}~", mods_parameter(mods), u32::from(c));
     }
     if mods.intersects(Mods::SUPER | Mods::HYPER) {
         return String::new();
     }
-    let escape = if mods.intersects(Mods::ALT | Mods::META) {
-        "\x1b"
-    } else {
-        ""
-    };
-    let line_feed = if code == KeyCode::Enter && modes.has(Mode::NEWLINE) {
-        "\n"
-    } else {
-        ""
-    };
-    if mods.is_empty() && !event.text.is_empty() {
-        return event.text.clone();
+    if mods.is_empty() && !text.is_empty() {
+        return text.to_owned();
     }
-    format!("{escape}{}{line_feed}", control.unwrap_or(c))
+    let mut encoded = String::new();
+    if mods.intersects(Mods::ALT | Mods::META) {
+        encoded.push('\x1b');
+    }
+    let control = control_character(code).filter(|_| mods.contains(Mods::CTRL));
+    encoded.push(control.unwrap_or(c));
+    if code == KeyCode::Enter && modes.has(Mode::NEWLINE) {
+        encoded.push('\n');
+    }
+    encoded
+}
+
+/// Whether xterm's modifyOtherKeys takes the key. Its first level takes only those that the oldest
+/// encoding cannot tell from another.
+fn is_modified_other_key(Key { code, mods }: Key, modes: &Modes) -> bool {
+    match (modes.modify_other_keys, code) {
+        (2, _) => !mods.is_empty(),
+        (1, KeyCode::Char(_)) => {
+            let has_own_byte = control_character(code).is_some() && !mods.contains(Mods::SHIFT);
+            mods.contains(Mods::CTRL) && !has_own_byte
+        }
+        (1, _) => !(mods - Mods::ALT).is_empty() && code != KeyCode::Backspace,
+        _ => false,
+    }
 }
 
 /// What Ctrl makes of a key in the oldest encoding.
-pub fn control_character(code: KeyCode) -> Option<char> {
+fn control_character(code: KeyCode) -> Option<char> {
     Some(match code {
         KeyCode::Char(c @ ('@'..='_' | 'a'..='z')) => char::from(c as u8 & 0x1f),
         KeyCode::Char(' ' | '2') => '\0',
@@ -144,71 +154,75 @@ pub fn control_character(code: KeyCode) -> Option<char> {
 }
 
 fn kitty(event: &KeyEvent, flags: u8, modes: &Modes) -> String {
-    let (mut key, mut shifted) = (event.key, event.shifted);
-    if let KeyCode::Char(c) = key.code
-        && c.is_ascii_uppercase()
-    {
-        (key, shifted) = (
-            Key {
-                code: KeyCode::Char(c.to_ascii_lowercase()),
-                mods: key.mods | Mods::SHIFT,
-            },
-            Some(c),
-        );
-    }
-    let meaning = event.meaning();
-    let released = event.phase == Phase::Release;
-    let text = meaning.printable().map(|c| {
-        if event.text.is_empty() {
-            c.to_string()
-        } else {
-            event.text.clone()
-        }
-    });
+    let is_release = event.phase == Phase::Release;
     if flags & KITTY_ALL_KEYS == 0 {
-        let keeps_its_byte = meaning.mods.is_empty()
-            && matches!(key.code, KeyCode::Enter | KeyCode::Tab | KeyCode::Backspace);
-        let is_bare_modifier = KeyEvent::from(key).types_nothing();
-        match &text {
-            _ if is_bare_modifier || keeps_its_byte && released => return String::new(),
-            _ if keeps_its_byte || flags & (1 | KITTY_EVENTS) == 0 && !released => {
-                return legacy(event, modes);
-            }
-            Some(text) if !released => return text.clone(),
-            _ => {}
+        let keeps_its_byte = event.meaning().mods.is_empty()
+            && matches!(
+                event.key.code,
+                KeyCode::Enter | KeyCode::Tab | KeyCode::Backspace
+            );
+        let is_bare_modifier = KeyEvent::from(event.key).types_nothing();
+        if is_bare_modifier || keeps_its_byte && is_release {
+            return String::new();
+        }
+        if keeps_its_byte || flags & (KITTY_DISAMBIGUATE | KITTY_EVENTS) == 0 && !is_release {
+            return legacy(event, modes);
+        }
+        if let Some(text) = typed_text(event) {
+            return text;
         }
     }
-    if released && flags & KITTY_EVENTS == 0 {
+    if is_release && flags & KITTY_EVENTS == 0 {
         return String::new();
     }
-    let (number, last) = match (key.code, sequence(key.code)) {
-        (KeyCode::F(3), _) => (13, '~'),
-        (KeyCode::F(number @ 13..), _) => (57363 + u32::from(number), 'u'),
-        (_, Some(found)) => found,
-        (code, None) => (code_point(code).unwrap_or(0), 'u'),
-    };
-    let mut first = number.to_string();
-    if flags & KITTY_ALTERNATES != 0 && (shifted.is_some() || event.base.is_some()) {
-        let decimal = |c: Option<char>| c.map(|c| u32::from(c).to_string()).unwrap_or_default();
-        let _ = write!(first, ":{}:{}", decimal(shifted), decimal(event.base));
+    kitty_sequence(event, flags)
+}
+
+fn typed_text(event: &KeyEvent) -> Option<String> {
+    let c = event.meaning().printable()?;
+    match event.phase {
+        Phase::Release => None,
+        _ if event.text.is_empty() => Some(c.to_string()),
+        _ => Some(event.text.clone()),
     }
-    let mut second = if key.mods.is_empty() {
+}
+
+/// `CSI key:shifted:base ; mods:phase ; text u`, less all that is empty at the end of a field.
+fn kitty_sequence(event: &KeyEvent, flags: u8) -> String {
+    let (Key { mut code, mut mods }, mut shifted) = (event.key, event.shifted);
+    if let KeyCode::Char(c @ 'A'..='Z') = code {
+        code = KeyCode::Char(c.to_ascii_lowercase());
+        mods |= Mods::SHIFT;
+        shifted = Some(c);
+    }
+    let (number, last) = match code {
+        KeyCode::F(3) => (13, '~'),
+        KeyCode::F(number @ 13..) => (KITTY_F13 + u32::from(number - 13), 'u'),
+        _ => sequence(code).unwrap_or((code_point(code).unwrap_or(0), 'u')),
+    };
+    let decimal = |c: char| u32::from(c).to_string();
+    let mut key_field = number.to_string();
+    if flags & KITTY_ALTERNATES != 0 {
+        for alternate in [shifted, event.base] {
+            key_field.push(':');
+            key_field.extend(alternate.map(decimal));
+        }
+    }
+    let mods_field = if flags & KITTY_EVENTS != 0 && event.phase != Phase::Press {
+        format!("{}:{}", mods_parameter(mods), event.phase as u8)
+    } else if mods.is_empty() {
         String::new()
     } else {
-        (u16::from(key.mods.bits()) + 1).to_string()
+        mods_parameter(mods).to_string()
     };
-    if flags & KITTY_EVENTS != 0 && event.phase != Phase::Press {
-        second = format!("{}:{}", u16::from(key.mods.bits()) + 1, event.phase as u8);
-    }
-    let text = text
-        .filter(|_| flags & KITTY_TEXT != 0 && !released)
-        .unwrap_or_default();
-    let third: Vec<String> = text.chars().map(|c| u32::from(c).to_string()).collect();
-    let fields = format!(
-        "{};{second};{}",
-        first.trim_end_matches(':'),
-        third.join(":")
-    );
+    let text = typed_text(event).filter(|_| flags & KITTY_TEXT != 0);
+    let text: Vec<String> = text.unwrap_or_default().chars().map(decimal).collect();
+    let fields = [
+        key_field.trim_end_matches(':'),
+        &mods_field,
+        &text.join(":"),
+    ]
+    .join(";");
     match fields.trim_end_matches(';') {
         "1" if last != 'u' => format!("\x1b[{last}"),
         fields => format!("\x1b[{fields}{last}"),
@@ -228,34 +242,20 @@ pub fn mouse(event: Mouse, modes: &Modes) -> Vec<u8> {
     }
     let (x, y) = (u32::from(event.at.column) + 1, u32::from(event.at.row) + 1);
     if modes.has(Mode::MOUSE_SGR) {
-        return format!(
-            "\x1b[<{};{x};{y}{}",
-            event.code,
-            if event.released { 'm' } else { 'M' }
-        )
-        .into_bytes();
+        let last = if event.released { 'm' } else { 'M' };
+        return format!("\x1b[<{};{x};{y}{last}", event.code).into_bytes();
     }
-    let code = u32::from(if event.released {
-        event.code | 3
-    } else {
-        event.code
-    });
+    // The older encodings do not say which button was released.
+    let code = u32::from(event.code) | if event.released { 3 } else { 0 };
     if modes.has(Mode::MOUSE_URXVT) {
         return format!("\x1b[{};{x};{y}M", code + 32).into_bytes();
     }
     let values = [code + 32, x + 32, y + 32];
     if modes.has(Mode::MOUSE_UTF8) {
-        return "\x1b[M"
-            .chars()
-            .chain(values.into_iter().filter_map(char::from_u32))
-            .collect::<String>()
-            .into_bytes();
+        let text: String = values.into_iter().filter_map(char::from_u32).collect();
+        return format!("\x1b[M{text}").into_bytes();
     }
-    b"\x1b[M"
-        .iter()
-        .copied()
-        .chain(values.map(|value| value.min(255) as u8))
-        .collect()
+    [*b"\x1b[M", values.map(|value| value.min(255) as u8)].concat()
 }
 
 /// A paste, in brackets if the program asked for them. Nothing in the text can close those.

@@ -5,21 +5,17 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::line::{Line, Span};
-use super::style::{Flags, Style, take};
+use super::packing::{pack_span, unpack_span};
+use super::style::Flags;
 use super::width;
 
-/// A block takes no further line once it is this large, so each line's offsets fit in an `Entry`.
+/// A block takes no further line once it is this large, so each line's offsets fit in a `LineStart`.
 const BLOCK_BYTES: usize = 16 << 10;
 /// A longer line is stored in pieces that each count as a line.
 const PIECE_BYTES: usize = 4096;
 /// History may take this much for each line that it is to keep, styles included.
 const BYTES_PER_LINE: usize = 1024;
 const LEAST_BYTES: usize = 1 << 20;
-
-/// The first byte of a packed span is its distance from the one before. From `STYLED` on, a style
-/// follows, and below that the span is plain. `FAR` is followed by the distance in four bytes.
-const STYLED: u8 = 128;
-const FAR: u8 = 255;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
@@ -34,7 +30,7 @@ bitflags::bitflags! {
 
 /// Where a line starts in its block.
 #[derive(Clone, Copy)]
-struct Entry {
+struct LineStart {
     text: u16,
     spans: u16,
     notes: Notes,
@@ -44,26 +40,26 @@ struct Entry {
 struct Block {
     text: String,
     spans: Vec<u8>,
-    entries: Vec<Entry>,
+    starts: Vec<LineStart>,
 }
 
 impl Block {
     #[inline]
     fn bytes(&self) -> usize {
-        self.text.len() + self.spans.len() + size_of_val(self.entries.as_slice())
+        self.text.len() + self.spans.len() + size_of_val(self.starts.as_slice())
     }
 
     /// The notes, text and packed spans of a line.
     fn line(&self, index: usize) -> (Notes, &str, &[u8]) {
-        let entry = self.entries[index];
-        let (text_end, spans_end) = match self.entries.get(index + 1) {
+        let start = self.starts[index];
+        let (text_end, spans_end) = match self.starts.get(index + 1) {
             Some(next) => (next.text.into(), next.spans.into()),
             None => (self.text.len(), self.spans.len()),
         };
         (
-            entry.notes,
-            &self.text[entry.text.into()..text_end],
-            &self.spans[entry.spans.into()..spans_end],
+            start.notes,
+            &self.text[start.text.into()..text_end],
+            &self.spans[start.spans.into()..spans_end],
         )
     }
 }
@@ -73,28 +69,6 @@ struct FullBlock {
     /// The number of its first line.
     first: u64,
     block: Arc<Block>,
-}
-
-#[inline]
-fn pack_span(out: &mut Vec<u8>, distance: u32, style: Style) {
-    match u8::try_from(distance) {
-        Ok(near @ ..STYLED) if style == Style::PLAIN => return out.push(near),
-        Ok(near) if near < FAR - STYLED => out.push(STYLED + near),
-        _ => {
-            out.push(FAR);
-            out.extend(distance.to_le_bytes());
-        }
-    }
-    style.pack(out);
-}
-
-fn unpack_span(packed: &mut &[u8]) -> (u32, Style) {
-    let distance = match take(packed) {
-        [near @ ..STYLED] => return (near.into(), Style::PLAIN),
-        [FAR] => u32::from_le_bytes(take(packed)),
-        [near] => u32::from(near - STYLED),
-    };
-    (distance, Style::unpack(packed))
 }
 
 /// How much of a logical line has come so far.
@@ -116,6 +90,14 @@ impl Extent {
     }
 }
 
+/// The last line, while it goes on in the screen's first row.
+#[derive(Clone, Copy, Default)]
+struct OpenLine {
+    extent: Extent,
+    /// Its last change of style.
+    last: Span,
+}
+
 #[derive(Clone, Default)]
 pub struct History {
     full: VecDeque<FullBlock>,
@@ -124,8 +106,7 @@ pub struct History {
     /// The number of the first line in `newest`.
     newest_first: u64,
     first: u64,
-    /// The last line, while it goes on in the screen's first row, and its last change of style.
-    open: Option<(Extent, Span)>,
+    open: Option<OpenLine>,
 }
 
 impl History {
@@ -135,14 +116,14 @@ impl History {
 
     /// One past the last line.
     pub fn end(&self) -> u64 {
-        self.newest_first + self.newest.entries.len() as u64
+        self.newest_first + self.newest.starts.len() as u64
     }
 
     /// The line that the next row will belong to, and how much of it is here already.
     pub(super) fn next(&self) -> (u64, Extent) {
         (
             self.end() - u64::from(self.open.is_some()),
-            self.open.map(|open| open.0).unwrap_or_default(),
+            self.open.map(|open| open.extent).unwrap_or_default(),
         )
     }
 
@@ -152,25 +133,25 @@ impl History {
         if self.open.is_none() {
             self.begin_line();
         }
-        let (extent, mut last) = self.open.unwrap_or_default();
+        let OpenLine { extent, mut last } = self.open.unwrap_or_default();
         let block = &mut self.newest;
-        let entry = block.entries.last_mut().expect("a line has begun");
-        entry.notes.set(Notes::CONTINUED, wrapped);
+        let start = block.starts.last_mut().expect("a line has begun");
+        start.notes.set(Notes::CONTINUED, wrapped);
         let length = row.text().len() - if wrapped { 0 } else { row.trailing_blanks() };
         if extent.bytes > 0 {
             width::keep_apart(&mut block.text, row.text());
         }
-        let offset = (block.text.len() - usize::from(entry.text)) as u32;
+        let offset = (block.text.len() - usize::from(start.text)) as u32;
         block.text.push_str(&row.text()[..length]);
         let mut add = |Span { at, style }: Span| {
             if at == 0 && style == last.style || at as usize >= length {
                 return;
             }
-            if style.flags.intersects(Flags::UNREADABLE) {
-                entry.notes |= Notes::UNREADABLE;
+            if style.is_unreadable() {
+                start.notes |= Notes::UNREADABLE;
             }
             if style.flags.intersects(Flags::TAB) {
-                entry.notes |= Notes::TABS;
+                start.notes |= Notes::TABS;
             }
             let at = at + offset;
             pack_span(&mut block.spans, at - last.at, style);
@@ -180,7 +161,9 @@ impl History {
             add(Span::default());
         }
         row.spans().iter().copied().for_each(add);
-        self.open = extent.after(row, wrapped).map(|extent| (extent, last));
+        self.open = extent
+            .after(row, wrapped)
+            .map(|extent| OpenLine { extent, last });
     }
 
     #[inline]
@@ -189,7 +172,7 @@ impl History {
             self.begin_block();
         }
         let block = &mut self.newest;
-        block.entries.push(Entry {
+        block.starts.push(LineStart {
             text: block.text.len() as u16,
             spans: block.spans.len() as u16,
             notes: Notes::empty(),
@@ -206,14 +189,14 @@ impl History {
         self.newest_first = self.end();
         self.newest.text.clear();
         self.newest.spans.clear();
-        self.newest.entries.clear();
+        self.newest.starts.clear();
     }
 
     /// Ends the last line, whose continuation is gone from the screen.
     pub(super) fn close(&mut self) {
         self.open = None;
-        if let Some(entry) = self.newest.entries.last_mut() {
-            entry.notes -= Notes::CONTINUED;
+        if let Some(start) = self.newest.starts.last_mut() {
+            start.notes -= Notes::CONTINUED;
         }
     }
 
@@ -223,16 +206,16 @@ impl History {
             return None;
         }
         let line = self.line(self.end() - 1);
-        if self.newest.entries.is_empty() {
+        if self.newest.starts.is_empty() {
             let FullBlock { first, block } = self.full.pop_back()?;
             self.full_bytes -= block.bytes();
             (self.newest_first, self.newest) = (first, Arc::unwrap_or_clone(block));
         }
-        let entry = self.newest.entries.pop()?;
-        self.newest.text.truncate(entry.text.into());
-        self.newest.spans.truncate(entry.spans.into());
+        let start = self.newest.starts.pop()?;
+        self.newest.text.truncate(start.text.into());
+        self.newest.spans.truncate(start.spans.into());
         self.open = None;
-        Some((line, entry.notes.contains(Notes::CONTINUED)))
+        Some((line, start.notes.contains(Notes::CONTINUED)))
     }
 
     /// Forgets all but the last `lines` whole lines, and more if those take too many bytes.
@@ -240,7 +223,7 @@ impl History {
         self.first = self.first.max(self.next().0.saturating_sub(lines as u64));
         let most_bytes = lines.saturating_mul(BYTES_PER_LINE).max(LEAST_BYTES);
         while let Some(oldest) = self.full.front() {
-            let end = oldest.first + oldest.block.entries.len() as u64;
+            let end = oldest.first + oldest.block.starts.len() as u64;
             if end > self.first && self.full_bytes <= most_bytes {
                 break;
             }

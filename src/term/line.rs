@@ -53,7 +53,7 @@ impl Line {
         Self {
             text: text.to_owned(),
             spans,
-            width: width::of_cells(text),
+            width: width::columns_of(text),
         }
     }
 
@@ -206,10 +206,7 @@ impl Line {
         let inner = text.spans[text.spans_up_to(0)..].iter();
         let inner = inner.map(|inner| span(start + inner.at as usize, inner.style));
         let closing = (after != *text.last_style()).then(|| span(end, after));
-        let old = self
-            .spans
-            .partition_point(|span| (span.at as usize) < start)
-            ..self.spans_up_to(end);
+        let old = self.spans_before(start)..self.spans_up_to(end);
         self.spans
             .splice(old, opening.into_iter().chain(inner).chain(closing));
     }
@@ -241,14 +238,14 @@ impl Line {
     /// The cell over `column`, and the column at which it starts.
     pub(super) fn cell_at(&self, column: usize) -> Option<(usize, Cell<'_>)> {
         let (byte, start) = self.locate(column);
-        let (text, width) = width::cells(&self.text[byte..]).next()?;
+        let (text, width) = width::cells_of(&self.text[byte..]).next()?;
         let style = self.style_at(byte);
         Some((start, Cell { text, width, style }))
     }
 
     /// The column of the cell that holds `byte`.
     pub fn column_of(&self, byte: usize) -> usize {
-        width::of_cells(&self.text[..byte])
+        width::columns_of(&self.text[..byte])
     }
 
     /// How many spans start at or before `byte`.
@@ -257,18 +254,28 @@ impl Line {
         self.spans.partition_point(|span| span.at as usize <= byte)
     }
 
-    pub fn style_at(&self, byte: usize) -> Style {
-        self.spans_up_to(byte)
-            .checked_sub(1)
-            .map_or(Style::PLAIN, |index| self.spans[index].style)
+    pub(super) fn style_at(&self, byte: usize) -> Style {
+        self.style_after(self.spans_up_to(byte))
+    }
+
+    /// The style that the first `spans` spans leave.
+    #[inline]
+    fn style_after(&self, spans: usize) -> Style {
+        let last = spans.checked_sub(1);
+        last.map_or(Style::PLAIN, |index| self.spans[index].style)
+    }
+
+    /// How many spans start before `byte`.
+    #[inline]
+    fn spans_before(&self, byte: usize) -> usize {
+        self.spans.partition_point(|span| (span.at as usize) < byte)
     }
 
     /// Cuts the line at a place that `locate` gave.
     fn truncate(&mut self, byte: usize, column: usize) {
         self.text.truncate(byte);
         self.width = column;
-        let kept = self.spans.partition_point(|span| (span.at as usize) < byte);
-        self.spans.truncate(kept);
+        self.spans.truncate(self.spans_before(byte));
     }
 
     /// How many plain spaces the line ends with.
@@ -279,6 +286,11 @@ impl Line {
         }
         let plain = &self.text[self.spans.last().map_or(0, |span| span.at as usize)..];
         plain.len() - plain.trim_ascii_end().len()
+    }
+
+    /// Whether the style of any of its text passes `test`, which the plain style must not.
+    pub(super) fn has_style(&self, test: impl Fn(Style) -> bool) -> bool {
+        self.spans.iter().any(|span| test(span.style))
     }
 
     pub(super) fn is_blank(&self) -> bool {
@@ -303,9 +315,7 @@ impl Line {
             if from >= bytes.end {
                 return None;
             }
-            let style = next
-                .checked_sub(1)
-                .map_or(Style::PLAIN, |index| self.spans[index].style);
+            let style = self.style_after(next);
             let to = self
                 .spans
                 .get(next)
@@ -331,7 +341,7 @@ impl Line {
 
     pub fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
         self.runs().flat_map(|(run, style)| {
-            width::cells(run).map(move |(text, width)| Cell { text, width, style })
+            width::cells_of(run).map(move |(text, width)| Cell { text, width, style })
         })
     }
 
@@ -366,48 +376,37 @@ impl Line {
     /// The bytes that differ from `old`, as whole cells.
     pub fn difference(&self, old: &Self) -> Range<usize> {
         let (new_text, old_text) = (self.text.as_bytes(), old.text.as_bytes());
-        let same_text = new_text
-            .iter()
-            .zip(old_text)
-            .take_while(|(a, b)| a == b)
-            .count();
-        let same_spans = self
-            .spans
-            .iter()
-            .zip(&old.spans)
-            .take_while(|(a, b)| a == b)
-            .count();
-        let change = |line: &Self| {
-            line.spans
-                .get(same_spans)
-                .map_or(usize::MAX, |s| s.at as usize)
-        };
-        let mut start = same_text.min(change(self)).min(change(old));
-        let mut end = new_text.len();
-        // Cutting only between two ASCII characters keeps every grapheme whole.
-        let is_cut = |text: &[u8], at: usize| {
-            text[at - 1].is_ascii() && text.get(at).is_none_or(u8::is_ascii)
-        };
-        while start > 0 && !(is_cut(new_text, start) && is_cut(old_text, start)) {
-            start -= 1;
-        }
-        if self.width == old.width && new_text.len() == old_text.len() && self.spans == old.spans {
-            let same = new_text
-                .iter()
-                .rev()
-                .zip(old_text.iter().rev())
-                .take_while(|(a, b)| a == b);
-            let cut = (end - same.count()).max(start);
-            if new_text[start..cut].is_ascii()
-                && old_text[start..cut].is_ascii()
-                && cut > 0
-                && is_cut(new_text, cut)
-            {
-                end = cut;
+        let same_spans = count_same(self.spans.iter(), old.spans.iter());
+        let mut start = count_same(new_text.iter(), old_text.iter());
+        for line in [self, old] {
+            if let Some(span) = line.spans.get(same_spans) {
+                start = start.min(span.at as usize);
             }
         }
-        start..end
+        while start > 0 && !(can_cut(new_text, start) && can_cut(old_text, start)) {
+            start -= 1;
+        }
+        let length = new_text.len();
+        if self.width == old.width && length == old_text.len() && self.spans == old.spans {
+            let same_end = count_same(new_text.iter().rev(), old_text.iter().rev());
+            let end = (length - same_end).max(start);
+            let is_ascii = new_text[start..end].is_ascii() && old_text[start..end].is_ascii();
+            if is_ascii && end > 0 && can_cut(new_text, end) {
+                return start..end;
+            }
+        }
+        start..length
     }
+}
+
+/// How many items two lists start with in common.
+fn count_same<T: PartialEq>(a: impl Iterator<Item = T>, b: impl Iterator<Item = T>) -> usize {
+    a.zip(b).take_while(|(a, b)| a == b).count()
+}
+
+/// Cutting only between two ASCII characters keeps every grapheme whole. `at` is above 0.
+fn can_cut(text: &[u8], at: usize) -> bool {
+    text[at - 1].is_ascii() && text.get(at).is_none_or(u8::is_ascii)
 }
 
 #[cfg(test)]

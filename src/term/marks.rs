@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::Term;
+use super::osc::{percent_decoded, value_of};
 use crate::geometry::Position;
 
 const KEPT: usize = 2000;
@@ -75,6 +76,27 @@ impl Prompt {
     /// The shell, or the relay to it. `None` if it is some program's marks that name no sender.
     pub fn holder(&self) -> Option<i32> {
         self.sender.holder
+    }
+
+    /// A prompt lower down after an Enter is a new one, though the shell ran nothing and called no hook.
+    fn is_left_behind(&self, at: Position) -> bool {
+        self.entered && self.input.is_some_and(|input| at.line > input.line)
+    }
+
+    /// Ends it with the shell's `status`, which `has_changed` since the last prompt or has not.
+    fn finish(&mut self, at: Position, status: Option<i32>, has_changed: bool) {
+        self.end.get_or_insert(at);
+        self.output = self.output.or(self.presumed_output);
+        self.status = self.status.or(status);
+        // With no command the status is the old one, unless a syntax error has changed it.
+        if self.output.is_some() || self.entered && has_changed {
+            self.exit_code = self.exit_code.or(status);
+        }
+    }
+
+    fn abandon(&mut self, at: Position) {
+        self.end.get_or_insert(at);
+        self.is_abandoned = true;
     }
 }
 
@@ -147,11 +169,10 @@ impl Marks {
 
     fn record(&mut self, mark: Mark, at: Position, sender: Sender) {
         self.revision += 1;
-        if sender.shell.is_some() && !std::mem::replace(&mut self.is_scripted, true) {
+        if sender.shell.is_some() && !self.is_scripted {
+            self.is_scripted = true;
             // Their numbers are not used again.
-            self.prompts
-                .iter_mut()
-                .for_each(|prompt| prompt.abandon(at));
+            self.abandon_from(0, at);
         }
         self.is_input_guessed = matches!(mark, Mark::Prompt) && !self.is_scripted;
         let own = self
@@ -159,9 +180,7 @@ impl Marks {
             .iter()
             .rposition(|prompt| prompt.sender.shell == sender.shell && !prompt.is_abandoned);
         if let (Some(index), Mark::Prompt | Mark::Finished(_)) = (own, &mark) {
-            self.prompts
-                .range_mut(index + 1..)
-                .for_each(|nested| nested.abandon(at));
+            self.abandon_from(index + 1, at);
         }
         let is_last = own.is_some_and(|index| index + 1 == self.prompts.len());
         match (mark, own.map(|index| &mut self.prompts[index])) {
@@ -183,20 +202,26 @@ impl Marks {
                 own.end = None;
                 own.announcement = Some(announcement);
             }
-            (Mark::Finished(code), own) => {
-                // With no command the status is the old one, unless a syntax error has changed it.
-                let is_new =
-                    code.is_some() && std::mem::replace(&mut self.last_status, code) != code;
+            (Mark::Finished(status), own) => {
+                let has_changed = status.is_some() && status != self.last_status;
+                self.last_status = status.or(self.last_status);
                 if let Some(own) = own {
-                    own.end.get_or_insert(at);
-                    own.output = own.output.or(own.presumed_output);
-                    own.status = own.status.or(code);
-                    let is_its_own = own.output.is_some() || own.entered && is_new;
-                    own.exit_code = own.exit_code.or(code.filter(|_| is_its_own));
+                    own.finish(at, status, has_changed);
                 }
             }
             _ => {}
         }
+    }
+
+    fn abandon_from(&mut self, index: usize, at: Position) {
+        for prompt in self.prompts.range_mut(index..) {
+            prompt.abandon(at);
+        }
+    }
+
+    /// The last prompt, unless a command has started there or it has ended.
+    fn open_mut(&mut self) -> Option<&mut Prompt> {
+        self.prompts.back_mut().filter(|last| last.is_open())
     }
 
     fn push(&mut self, start: Position, sender: Sender) {
@@ -213,14 +238,14 @@ impl Marks {
     }
 
     pub fn set_entered(&mut self, entered: bool) {
-        if let Some(last) = self.prompts.back_mut().filter(|last| last.is_open()) {
+        if let Some(last) = self.open_mut() {
             last.entered = entered;
         }
     }
 
     /// Takes the line that has just been entered to run, with its output from `at`.
     pub fn presume_output(&mut self, at: Position) {
-        if let Some(last) = self.prompts.back_mut().filter(|last| last.is_open()) {
+        if let Some(last) = self.open_mut() {
             last.presumed_output = Some(at);
         }
     }
@@ -285,25 +310,9 @@ impl Marks {
     }
 }
 
-impl Prompt {
-    /// A prompt lower down after an Enter is a new one, though the shell ran nothing and called no hook.
-    fn is_left_behind(&self, at: Position) -> bool {
-        self.entered && self.input.is_some_and(|input| at.line > input.line)
-    }
-
-    fn abandon(&mut self, at: Position) {
-        self.end.get_or_insert(at);
-        self.is_abandoned = true;
-    }
-}
-
 impl Term {
     pub(super) fn mark(&mut self, command: &str) {
-        let option = |name: &str| {
-            command
-                .split(';')
-                .find_map(|part| part.strip_prefix(name)?.strip_prefix('='))
-        };
+        let option = |name: &str| value_of(command, ';', name);
         let shell = option("aid").and_then(|id| id.parse().ok());
         let is_own = shell.is_some() && shell == self.marks.own_shell;
         let nested = shell.filter(|_| !is_own && option("app") == Some("keyward"));
@@ -354,7 +363,7 @@ impl Term {
         }
         // A status past 128 means that a signal ended the program, which had no chance to tidy up.
         if has_run && matches!(mark, Mark::Finished(Some(129..))) {
-            self.clean_up_after_signal();
+            self.screen.soft_reset();
         }
         // Whatever sent these is no longer in the foreground.
         self.marks.unvouched.clear();
@@ -370,10 +379,4 @@ impl Term {
             self.marks.is_input_guessed = true;
         }
     }
-}
-
-fn percent_decoded(text: &str) -> String {
-    percent_encoding::percent_decode_str(text)
-        .decode_utf8_lossy()
-        .into_owned()
 }

@@ -15,6 +15,7 @@ mod margins;
 mod marks;
 mod modes;
 mod osc;
+mod packing;
 mod palette;
 mod passage;
 mod print;
@@ -55,7 +56,7 @@ pub use sgr::push_decimal;
 pub use style::{Color, Flags, Style};
 pub use survey::CursorLine;
 pub use transcript::{Transcript, hash_of};
-pub use width::{cells as cells_of, clusters, of_cells as columns_of};
+pub use width::{cells_of, clusters, columns_of};
 
 pub use crate::geometry::Position;
 use crate::geometry::{Point, Size};
@@ -101,7 +102,7 @@ pub struct Term {
     folder: Option<String>,
     update: Option<update::Update>,
     updates: u64,
-    spare_rows: Vec<update::ShownRow>,
+    spare_rows: Vec<row::RowText>,
     replies: Vec<u8>,
     events: Vec<Event>,
 }

@@ -52,17 +52,10 @@ impl Term {
             "0" | "2" => self.set_title(text::label(rest)),
             "4" => self.change_indexed_colors(rest, terminator),
             "104" => self.reset_indexed_colors(rest),
-            "7" if rest.len() < 8192 => self.set_folder(rest),
+            "7" if rest.len() < MAX_PART => self.set_folder(rest),
             "8" => self.screen.cursor.pen.link = self.links.intern(rest),
             "9" if rest.starts_with("4;") => self.take_progress(&rest[2..]),
-            // Other numbers are ConEmu's commands, not messages.
-            "9" if rest
-                .split(';')
-                .next()
-                .is_some_and(|first| first.parse::<u8>().is_err()) =>
-            {
-                self.emit(Event::Notification(text::label(rest)));
-            }
+            "9" if !is_conemu_command(rest) => self.notify(rest),
             "10" => self.change_default_colors(10, rest, terminator),
             "11" => self.change_default_colors(11, rest, terminator),
             "12" => self.change_default_colors(12, rest, terminator),
@@ -79,13 +72,15 @@ impl Term {
             }
             "777" => {
                 if let Some(message) = rest.strip_prefix("notify;") {
-                    self.emit(Event::Notification(text::label(
-                        &message.replacen(';', ": ", 1),
-                    )));
+                    self.notify(&message.replacen(';', ": ", 1));
                 }
             }
             _ => {}
         }
+    }
+
+    pub(super) fn notify(&mut self, message: &str) {
+        self.emit(Event::Notification(text::label(message)));
     }
 
     pub fn set_title(&mut self, title: String) {
@@ -100,17 +95,8 @@ impl Term {
         let path = url
             .split_once("://")
             .and_then(|(_, rest)| Some(&rest[rest.find('/')?..]));
-        self.folder = path.map(|path| {
-            percent_encoding::percent_decode_str(path)
-                .decode_utf8_lossy()
-                .into_owned()
-        });
+        self.folder = path.map(percent_decoded);
         self.emit(Event::Retitled);
-    }
-
-    /// Undoes the modes and styles of a program that a signal ended.
-    pub(super) fn clean_up_after_signal(&mut self) {
-        self.screen.soft_reset();
     }
 
     /// Undoes what a killed program left on. The shell sets its own modes after this.
@@ -129,4 +115,23 @@ impl Term {
         screen.modes.modify_other_keys = 0;
         screen.modes.pop_kitty(usize::MAX);
     }
+}
+
+/// After OSC 9, a number starts one of ConEmu's commands and not a message.
+fn is_conemu_command(text: &str) -> bool {
+    let first = text.split_once(';').map_or(text, |(first, _)| first);
+    first.parse::<u8>().is_ok()
+}
+
+/// The value of `name` among `key=value` pairs parted by `separator`.
+pub(super) fn value_of<'a>(pairs: &'a str, separator: char, name: &str) -> Option<&'a str> {
+    pairs
+        .split(separator)
+        .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+}
+
+pub(super) fn percent_decoded(text: &str) -> String {
+    percent_encoding::percent_decode_str(text)
+        .decode_utf8_lossy()
+        .into_owned()
 }

@@ -62,8 +62,8 @@ impl Excerpt {
 
 /// A run of a line as an agent may see it, with spaces for what is concealed or private.
 fn push_run(out: &mut String, text: &str, style: Style) {
-    if style.flags.intersects(Flags::UNREADABLE) && text != "\t" {
-        out.extend(std::iter::repeat_n(' ', width::of_cells(text)));
+    if style.is_unreadable() && text != "\t" {
+        out.extend(std::iter::repeat_n(' ', width::columns_of(text)));
     } else {
         out.push_str(text);
     }
@@ -113,13 +113,16 @@ impl Passage {
     pub fn push(&mut self, line: &Line, bytes: Range<usize>) {
         for (text, style) in line.runs_with_tabs(bytes) {
             if self.reading.styled {
-                let is_hidden = style.flags.intersects(Flags::UNREADABLE);
                 let shown = Style {
                     link: 0,
                     flags: style.flags - Flags::TAB,
                     ..style
                 };
-                self.set_style(if is_hidden { Style::PLAIN } else { shown });
+                self.set_style(if style.is_unreadable() {
+                    Style::PLAIN
+                } else {
+                    shown
+                });
             }
             push_run(&mut self.text, text, style);
         }

@@ -28,6 +28,44 @@ impl Ground {
     }
 }
 
+/// Finds the ground that most cells have in one pass, however many colours there are.
+#[derive(Default)]
+struct MajorityVote {
+    leader: Ground,
+    lead: usize,
+}
+
+impl MajorityVote {
+    fn add(&mut self, ground: Ground, cells: usize) {
+        if ground == self.leader {
+            self.lead += cells;
+        } else if cells <= self.lead {
+            self.lead -= cells;
+        } else {
+            self.leader = ground;
+            self.lead = cells - self.lead;
+        }
+    }
+}
+
+/// A run that stands out, as bytes of a passage.
+struct Run {
+    row: u16,
+    bytes: Range<usize>,
+}
+
+impl Run {
+    /// `None` if it is blank.
+    fn highlight(self, passage: &Passage) -> Option<Highlight> {
+        let text = passage.part(self.bytes, false).text;
+        let text = text.lines().next()?.trim();
+        (!text.is_empty()).then(|| Highlight {
+            row: self.row,
+            text: text.to_owned(),
+        })
+    }
+}
+
 impl Term {
     pub fn read_screen(&self, reading: Reading) -> Excerpt {
         self.read_screen_with_highlights(reading).0
@@ -39,75 +77,53 @@ impl Term {
         } else {
             self.history().passage_from(self.history().end(), reading)
         };
-        let usual = self.usual_ground();
-        let mut marked: Vec<(u16, Range<usize>)> = Vec::new();
+        let runs: Vec<Run> = self.push_rows(&mut passage);
+        let excerpt = passage.finish().keep_end(reading);
+        let highlights = runs.into_iter().filter_map(|run| run.highlight(&passage));
+        (excerpt, highlights.take(MAX_HIGHLIGHTS).collect())
+    }
+
+    /// Adds the screen to `passage`, and gives what stands out on it.
+    fn push_rows(&self, passage: &mut Passage) -> Vec<Run> {
+        let usual: Option<Ground> = self.usual_ground();
+        let mut runs: Vec<Run> = Vec::new();
         for row in 0..self.size().rows {
             let line = self.row(row.into());
+            let found = usual.map_or(Vec::new(), |usual| standing_out(line, usual));
             let mut from = 0;
-            for bytes in usual
-                .map(|usual| standing_out(line, usual))
-                .unwrap_or_default()
-            {
+            for bytes in found {
                 passage.push(line, from..bytes.start);
-                let start = passage.len();
-                passage.push(line, bytes.clone());
-                marked.push((row, start..passage.len()));
                 from = bytes.end;
+                let start = passage.len();
+                passage.push(line, bytes);
+                let bytes = start..passage.len();
+                runs.push(Run { row, bytes });
             }
             passage.push(line, from..line.text().len());
             if !self.is_wrapped(row.into()) {
                 passage.end_line();
             }
         }
-        let excerpt = passage.finish().keep_end(reading);
-        let highlight = |(row, bytes): (u16, Range<usize>)| {
-            let text = passage.part(bytes, false).text;
-            let text = text.lines().next()?.trim();
-            (!text.is_empty()).then(|| Highlight {
-                row,
-                text: text.to_owned(),
-            })
-        };
-        (
-            excerpt,
-            marked
-                .into_iter()
-                .filter_map(highlight)
-                .take(MAX_HIGHLIGHTS)
-                .collect(),
-        )
+        runs
     }
 
     /// The ground that most of the screen has, or `None` if all of it is plain.
     fn usual_ground(&self) -> Option<Ground> {
         let size = self.size();
         let rows = || (0..usize::from(size.rows)).map(|row| self.row(row));
-        let is_plain = |line: &Line| {
-            line.spans()
-                .iter()
-                .all(|span| Ground::of(span.style) == Ground::default())
-        };
-        if rows().all(is_plain) {
+        let has_ground = |style: Style| Ground::of(style) != Ground::default();
+        if !rows().any(|line| line.has_style(has_ground)) {
             return None;
         }
-        // A majority vote finds it in one pass, however many colours there are.
-        let (mut leader, mut lead) = (Ground::default(), 0usize);
-        let mut vote =
-            |ground: Ground, cells: usize| match (ground == leader, lead.checked_sub(cells)) {
-                (true, _) => lead += cells,
-                (false, Some(rest)) => lead = rest,
-                (false, None) => (leader, lead) = (ground, cells - lead),
-            };
+        let mut vote = MajorityVote::default();
         for line in rows() {
             for (text, style) in line.runs() {
-                vote(Ground::of(style), width::of_cells(text));
+                vote.add(Ground::of(style), width::columns_of(text));
             }
-            vote(
-                Ground::default(),
-                usize::from(size.columns).saturating_sub(line.width()),
-            );
+            let unwritten = usize::from(size.columns).saturating_sub(line.width());
+            vote.add(Ground::default(), unwritten);
         }
-        Some(leader)
+        Some(vote.leader)
     }
 }
 
@@ -116,8 +132,11 @@ fn standing_out(line: &Line, usual: Ground) -> Vec<Range<usize>> {
     let (mut found, mut at) = (Vec::<Range<usize>>::new(), 0);
     let mut last = usual;
     for (text, style) in line.runs() {
-        let is_hidden = style.flags.intersects(Flags::UNREADABLE);
-        let ground = if is_hidden { usual } else { Ground::of(style) };
+        let ground = if style.is_unreadable() {
+            usual
+        } else {
+            Ground::of(style)
+        };
         match found.last_mut() {
             _ if ground == usual || ground == Ground::default() => {}
             Some(run) if ground == last => run.end += text.len(),

@@ -5,12 +5,74 @@ use std::collections::VecDeque;
 
 use super::history::History;
 use super::line::Line;
+use super::row::RowText;
 use super::rows::Rows;
-use super::screen::{Cursor, Page, Saved, Screen};
-use crate::geometry::Position;
-use crate::geometry::Size;
+use super::screen::{Cursor, Page, SavedCursor, Screen, usual_tab_stops};
+use super::style::Style;
+use crate::geometry::{Position, Size};
 
 const MAX_SPILLED: u64 = 1000;
+
+/// A cursor on its way through a resize.
+struct Anchor {
+    /// Its place in the text.
+    place: Position,
+    /// Where that lies among the rows that have been wrapped afresh.
+    row: usize,
+    column: usize,
+}
+
+impl Anchor {
+    fn at(place: Position) -> Self {
+        Self {
+            place,
+            row: 0,
+            column: 0,
+        }
+    }
+
+    /// Takes note that row `row` starts at `start`. Rows come in order.
+    fn pass_row(&mut self, row: usize, start: Position) {
+        if start > self.place {
+            return;
+        }
+        self.row = row;
+        self.column = if self.place.line == start.line {
+            self.place.column - start.column
+        } else {
+            0
+        };
+    }
+
+    /// `cursor`, moved here on a screen that starts with row `top`.
+    fn moved(&self, cursor: Cursor, top: usize, size: Size) -> Cursor {
+        let columns = usize::from(size.columns);
+        let moved = Cursor {
+            row: self.row.saturating_sub(top),
+            column: self.column.min(columns - 1),
+            wrap_pending: self.column == columns,
+            ..cursor
+        };
+        moved.within(size)
+    }
+}
+
+/// The cursor and the one that DECSC saved.
+struct Anchors {
+    live: Anchor,
+    saved: Anchor,
+}
+
+impl Anchors {
+    fn both(&mut self) -> [&mut Anchor; 2] {
+        [&mut self.live, &mut self.saved]
+    }
+}
+
+struct NumberedLine {
+    number: u64,
+    line: Line,
+}
 
 impl Screen {
     pub fn resize(&mut self, size: Size) {
@@ -27,7 +89,7 @@ impl Screen {
             .min(MAX_SPILLED) as usize;
         let old_columns = self.tab_stops.len();
         self.tab_stops
-            .extend((old_columns..size.columns.into()).map(|column| column % 8 == 0));
+            .extend(usual_tab_stops(old_columns..size.columns.into()));
         self.size = size;
         (self.region, self.margins) = (0..self.height(), None);
         self.damage = 0..self.height();
@@ -46,109 +108,115 @@ impl Screen {
     }
 
     fn reflow(&mut self, old: Page, cursor: Cursor, size: Size) -> (Page, Cursor) {
-        let (columns, height) = (usize::from(size.columns), usize::from(size.rows));
+        let height = usize::from(size.rows);
         let saved = old.saved.map(|saved| saved.cursor.within(self.size));
-        let mut places = [cursor, saved.unwrap_or(cursor)]
-            .map(|cursor| position(&self.history, &old.rows, cursor));
-        for row in 0..if old.below.is_empty() {
-            old.rows.used().max(cursor.row + 1)
-        } else {
-            self.height()
-        } {
-            old.rows.save(row, &mut self.history);
-        }
-        old.below
-            .iter()
-            .for_each(|(line, wrapped)| self.history.push(line, *wrapped));
-        let lines = self.take_lines(&mut places, size);
-        let mut rows: Vec<(Line, bool)> = Vec::new();
-        let mut found = [(0, 0); 2];
-        for (number, mut line) in lines {
-            if number == places[0].line {
-                line.pad(places[0].column, Default::default());
-            }
-            let mut start = Position::start_of(number);
-            for piece in line.wrap(columns) {
-                for (place, found) in places
-                    .iter()
-                    .zip(&mut found)
-                    .filter(|(place, _)| start <= **place)
-                {
-                    *found = (
-                        rows.len(),
-                        if place.line == number {
-                            place.column - start.column
-                        } else {
-                            0
-                        },
-                    );
-                }
-                start.column += piece.width();
-                rows.push((piece, start.column < line.width()));
-            }
-        }
-        let top = rows.len().saturating_sub(height).min(found[0].0);
-        let mut page = Page::new(size);
-        for (index, (line, wrapped)) in rows.into_iter().enumerate() {
-            match index.checked_sub(top) {
-                None => self.history.push(&line, wrapped),
-                Some(row) if row < height => page.rows.set(row, line, wrapped),
-                Some(_) => page.below.push((line, wrapped)),
-            }
-        }
-        let moved = |cursor: Cursor, (row, column): (usize, usize)| {
-            Cursor {
-                row: row.saturating_sub(top),
-                column: column.min(columns - 1),
-                wrap_pending: column == columns,
-                ..cursor
-            }
-            .within(size)
+        let anchor = |cursor: Cursor| Anchor::at(position(&self.history, &old.rows, cursor));
+        let mut anchors = Anchors {
+            live: anchor(cursor),
+            saved: anchor(saved.unwrap_or(cursor)),
         };
-        page.saved = old.saved.map(|saved| Saved {
-            cursor: moved(saved.cursor, found[1]),
+        self.save_page(&old, cursor);
+        let lines = self.take_lines(&mut anchors, size);
+        let rows = wrap_lines(lines, &mut anchors, size.columns.into());
+        let top = rows.len().saturating_sub(height).min(anchors.live.row);
+        let mut page = Page::new(size);
+        for (index, text) in rows.into_iter().enumerate() {
+            match index.checked_sub(top) {
+                None => self.history.push(&text.line, text.wrapped),
+                Some(row) if row < height => page.rows.set(row, text.line, text.wrapped),
+                Some(_) => page.below.push(text),
+            }
+        }
+        page.saved = old.saved.map(|saved| SavedCursor {
+            cursor: anchors.saved.moved(saved.cursor, top, size),
             ..saved
         });
-        (page, moved(cursor, found[0]))
+        (page, anchors.live.moved(cursor, top, size))
     }
 
-    /// Takes from history, with their numbers, the lines from the cursor's on and enough more to fill the screen.
-    /// Pieces of one line are joined, and `places` follow.
-    fn take_lines(&mut self, places: &mut [Position; 2], size: Size) -> VecDeque<(u64, Line)> {
-        let (mut lines, mut rows) = (VecDeque::<(u64, Line)>::new(), 0);
-        while self.history.end()
-            > if rows < usize::from(size.rows) {
+    /// Appends to history all that `page` holds, and its blank rows down to the cursor.
+    fn save_page(&mut self, page: &Page, cursor: Cursor) {
+        let used = if page.below.is_empty() {
+            page.rows.used().max(cursor.row + 1)
+        } else {
+            self.height()
+        };
+        for row in 0..used {
+            page.rows.save(row, &mut self.history);
+        }
+        for text in &page.below {
+            self.history.push(&text.line, text.wrapped);
+        }
+    }
+
+    /// Takes from history the lines from the cursor's on, and enough more to fill the screen.
+    /// Pieces of one line are joined, and the anchors follow.
+    fn take_lines(&mut self, anchors: &mut Anchors, size: Size) -> VecDeque<NumberedLine> {
+        let mut lines: VecDeque<NumberedLine> = VecDeque::new();
+        let mut rows = 0;
+        loop {
+            let first_wanted = if rows < usize::from(size.rows) {
                 self.cleared_to
             } else {
-                places[0].line
+                anchors.live.place.line
+            };
+            if self.history.end() <= first_wanted {
+                return lines;
             }
-            && let Some((mut line, continued)) = self.history.pop()
-        {
+            let Some((mut line, is_continued)) = self.history.pop() else {
+                return lines;
+            };
             let (number, width) = (self.history.end(), line.width());
-            rows += (width / usize::from(size.columns)).max(usize::from(!continued));
-            if let Some((next, rest)) = lines.pop_front_if(|_| continued) {
-                line.append(&rest);
-                for place in places.iter_mut().filter(|place| place.line == next) {
-                    *place = Position {
-                        line: number,
-                        column: width + place.column,
-                    };
+            rows += (width / usize::from(size.columns)).max(usize::from(!is_continued));
+            if is_continued && let Some(rest) = lines.pop_front() {
+                line.append(&rest.line);
+                for Anchor { place, .. } in anchors.both() {
+                    if place.line == rest.number {
+                        place.line = number;
+                        place.column += width;
+                    }
                 }
             }
-            lines.push_front((number, line));
+            lines.push_front(NumberedLine { number, line });
         }
-        lines
     }
+}
+
+/// The lines as rows of at most `columns`, among which the anchors find their places.
+fn wrap_lines(
+    lines: VecDeque<NumberedLine>,
+    anchors: &mut Anchors,
+    columns: usize,
+) -> Vec<RowText> {
+    let mut rows: Vec<RowText> = Vec::new();
+    for NumberedLine { number, mut line } in lines {
+        if number == anchors.live.place.line {
+            line.pad(anchors.live.place.column, Style::PLAIN);
+        }
+        let mut start = Position::start_of(number);
+        for piece in line.wrap(columns) {
+            for anchor in anchors.both() {
+                anchor.pass_row(rows.len(), start);
+            }
+            start.column += piece.width();
+            rows.push(RowText {
+                line: piece,
+                wrapped: start.column < line.width(),
+            });
+        }
+    }
+    rows
 }
 
 /// Where `cursor` is in the text that `history` and `rows` make together.
 pub(super) fn position(history: &History, rows: &Rows, cursor: Cursor) -> Position {
     let (mut line, mut extent) = history.next();
     for row in 0..cursor.row {
-        let longer = rows
-            .is_wrapped(row)
-            .then(|| extent.after(rows.line(row), true))
-            .flatten();
+        let longer = if rows.is_wrapped(row) {
+            extent.after(rows.line(row), true)
+        } else {
+            None
+        };
         line += u64::from(longer.is_none());
         extent = longer.unwrap_or_default();
     }

@@ -87,9 +87,7 @@ fn parts_panes(term: &Term, row: usize, column: usize) -> bool {
             JOINTS.contains(c) || margin.contains(&end) && !('\u{2500}'..='\u{257f}').contains(&c)
         })
     };
-    is_open((0..row).rev().find(is_other), 0..1)
-        && is_open(
-            (row + 1..height).find(is_other),
-            height.saturating_sub(2)..height,
-        )
+    let top = (0..row).rev().find(is_other);
+    let bottom = (row + 1..height).find(is_other);
+    is_open(top, 0..1) && is_open(bottom, height.saturating_sub(2)..height)
 }

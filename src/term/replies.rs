@@ -27,11 +27,8 @@ impl Term {
     pub(super) fn answer_csi(&mut self, params: &Params, intermediates: &[u8], action: u8) {
         let screen = &self.screen;
         let row = screen.cursor.row.saturating_sub(screen.addressed().start) + 1;
-        let (column, rows, columns) = (
-            screen.cursor.column.saturating_sub(screen.origin_column()) + 1,
-            screen.height(),
-            screen.columns(),
-        );
+        let column = screen.cursor.column.saturating_sub(screen.origin_column()) + 1;
+        let (rows, columns) = (screen.height(), screen.columns());
         let (cell_width, cell_height) = self.palette.cell_pixels();
         let reply = match (intermediates, action, params.get(0)) {
             ([], b'c', 0) => "?62;22;52c".to_owned(),
@@ -66,7 +63,11 @@ impl Term {
             (true, 2026) => Some(self.update.is_some()),
             _ => Mode::numbered(private, number).map(|mode| self.screen.modes.has(mode)),
         };
-        on.map_or(0, |on| 2 - u8::from(on))
+        match on {
+            None => 0,
+            Some(true) => 1,
+            Some(false) => 2,
+        }
     }
 
     /// DECRQSS (`$`) and XTGETTCAP (`+`).
@@ -99,13 +100,15 @@ impl Term {
     }
 }
 
+fn hex(text: &str) -> String {
+    let mut hex = String::new();
+    for byte in text.bytes() {
+        let _ = write!(hex, "{byte:02X}");
+    }
+    hex
+}
+
 fn capability(hex_name: &str) -> String {
-    let hex = |text: &str| {
-        text.bytes().fold(String::new(), |mut hex, byte| {
-            let _ = write!(hex, "{byte:02X}");
-            hex
-        })
-    };
     match CAPABILITIES
         .iter()
         .find(|(name, _)| hex(name).eq_ignore_ascii_case(hex_name))

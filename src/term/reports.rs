@@ -5,7 +5,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
 use clap::ValueEnum;
 
-use super::{Event, Term};
+use super::{Event, Term, osc};
 use crate::protocol::status::{Blocker, State, Status};
 use crate::text;
 
@@ -68,11 +68,8 @@ impl Reports {
     }
 }
 
-/// The value of `name` among `key=value` pairs parted by colons.
 fn field<'a>(pairs: &'a str, name: &str) -> Option<&'a str> {
-    pairs
-        .split(':')
-        .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+    osc::value_of(pairs, ':', name)
 }
 
 fn decoded(base64: &str) -> Option<String> {
@@ -102,12 +99,14 @@ fn parse(report: &str) -> Option<Status> {
 
 impl Term {
     pub(super) fn take_report(&mut self, report: &str, terminator: &str) {
-        let id = field(report, "id").unwrap_or_default();
         if report == "?" {
             return self.reply(&format!("\x1b]7501;?{terminator}"));
-        } else if report.len() > Status::MAX_BYTES || report.contains(text::is_forbidden) {
+        }
+        if report.len() > Status::MAX_BYTES || report.contains(text::is_forbidden) {
             return;
-        } else if field(report, "state") == Some("clear") {
+        }
+        let id = field(report, "id").unwrap_or_default();
+        if field(report, "state") == Some("clear") {
             self.reports.clear(id);
         } else if let Some(status) = parse(report) {
             self.reports.set(id, status);
@@ -142,8 +141,8 @@ impl Term {
             }
         }
         if field(options, "d") != Some("0") && !whole.is_empty() {
-            let message = text::label(&std::mem::take(whole));
-            self.emit(Event::Notification(message));
+            let message = std::mem::take(whole);
+            self.notify(&message);
         }
     }
 }

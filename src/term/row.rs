@@ -8,6 +8,13 @@ use super::cells::Cells;
 use super::line::{Cell, Line};
 use super::style::Style;
 
+/// What a row shows, kept apart from any screen.
+#[derive(Default)]
+pub(super) struct RowText {
+    pub line: Line,
+    pub wrapped: bool,
+}
+
 #[derive(Default)]
 pub(super) struct Row {
     /// The row's text, except in the columns that `edit` holds.

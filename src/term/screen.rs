@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::cost;
 use super::history::History;
-use super::line::Line;
 use super::modes::{Mode, Modes};
+use super::row::RowText;
 use super::rows::Rows;
 use super::style::Style;
 use crate::geometry::Size;
@@ -25,7 +25,7 @@ pub(super) struct Cursor {
 
 /// What DECSC saves.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Saved {
+pub(super) struct SavedCursor {
     pub cursor: Cursor,
     pub origin_mode: bool,
 }
@@ -33,10 +33,10 @@ pub(super) struct Saved {
 /// The primary or the alternate screen.
 pub(super) struct Page {
     pub rows: Rows,
-    pub saved: Option<Saved>,
-    /// Rows below the cursor that a shrinking left no room for, each with whether it is wrapped.
+    pub saved: Option<SavedCursor>,
+    /// Rows below the cursor that a shrinking left no room for.
     /// They come back with the room, unless scrolling or erasing has passed over them.
-    pub below: Vec<(Line, bool)>,
+    pub below: Vec<RowText>,
 }
 
 impl Page {
@@ -55,7 +55,7 @@ pub(super) struct Screen {
     /// The primary page and its cursor, while the alternate one shows.
     pub primary: Option<(Page, Cursor)>,
     /// What DECSC saved on the alternate screen, while the primary one shows.
-    alternate_saved: Option<Saved>,
+    alternate_saved: Option<SavedCursor>,
     pub cursor: Cursor,
     pub region: Range<usize>,
     /// `None` when they are the screen's own edges.
@@ -74,6 +74,11 @@ pub(super) struct Screen {
     pub cost: usize,
 }
 
+/// Whether each of `columns` has a tab stop before any program sets one.
+pub(super) fn usual_tab_stops(columns: Range<usize>) -> impl Iterator<Item = bool> {
+    columns.map(|column| column % 8 == 0)
+}
+
 impl Screen {
     pub fn new(size: Size, mut history: History) -> Self {
         history.close();
@@ -85,7 +90,7 @@ impl Screen {
             cursor: Cursor::default(),
             region: 0..size.rows.into(),
             margins: None,
-            tab_stops: (0..size.columns).map(|column| column % 8 == 0).collect(),
+            tab_stops: usual_tab_stops(0..size.columns.into()).collect(),
             modes: Modes::default(),
             cleared_to: history.end(),
             history,
@@ -195,7 +200,7 @@ impl Screen {
     }
 
     pub fn save_cursor(&mut self) {
-        self.page.saved = Some(Saved {
+        self.page.saved = Some(SavedCursor {
             cursor: self.cursor,
             origin_mode: self.modes.has(Mode::ORIGIN),
         });

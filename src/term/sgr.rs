@@ -7,11 +7,10 @@ use crate::protocol::control::Depth;
 /// Appends the sequence that sets `style`, whatever the style was before.
 pub fn write(out: &mut Vec<u8>, style: Style, depth: Depth) {
     out.extend(b"\x1b[0");
-    for (_, on, _) in SGR_FLAGS
-        .iter()
-        .filter(|(flag, ..)| style.flags.contains(*flag))
-    {
-        numbers(out, b';', &[*on as u8]);
+    for &(flag, on, _) in &SGR_FLAGS {
+        if style.flags.contains(flag) {
+            numbers(out, b';', &[on as u8]);
+        }
     }
     match style.underline() {
         0 => {}

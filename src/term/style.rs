@@ -92,6 +92,12 @@ impl Style {
         ((self.flags & Flags::TAB).bits() >> 12).into()
     }
 
+    /// Whether text in this style is concealed or private, and so kept from agents.
+    #[inline]
+    pub(super) fn is_unreadable(self) -> bool {
+        self.flags.intersects(Flags::UNREADABLE)
+    }
+
     /// Whether shells and prompts would use this style for a suggestion.
     pub fn is_faint(self) -> bool {
         self.flags.contains(Flags::DIM)
@@ -129,99 +135,15 @@ impl Style {
                 49 => self.bg = Color::Default,
                 59 => self.underline_color = Color::Default,
                 n => {
-                    for (flag, ..) in SGR_FLAGS
-                        .iter()
-                        .filter(|(_, on, off)| n == *on || n == *off)
-                    {
-                        self.flags.set(*flag, n <= 9 || n == 53);
+                    for &(flag, on, off) in &SGR_FLAGS {
+                        if n == on || n == off {
+                            self.flags.set(flag, n == on);
+                        }
                     }
                 }
             }
         }
     }
-
-    /// Appends the style in one to sixteen bytes: a byte that says what follows, then only that.
-    pub(super) fn pack(self, out: &mut Vec<u8>) {
-        // Most styles are a basic colour alone, which fits in that byte.
-        if let Self {
-            fg: Color::Indexed(index @ ..64),
-            ..
-        } = self
-            && self
-                == (Self {
-                    fg: self.fg,
-                    ..Self::PLAIN
-                })
-        {
-            return out.push(index << 2 | 2);
-        }
-        let tag = out.len();
-        out.push(0);
-        for (shift, color) in [(0, self.fg), (2, self.bg), (4, self.underline_color)] {
-            match color {
-                Color::Default => {}
-                Color::Indexed(index) => {
-                    out[tag] |= 1 << shift;
-                    out.push(index);
-                }
-                Color::Rgb(r, g, b) => {
-                    out[tag] |= 3 << shift;
-                    out.extend([r, g, b]);
-                }
-            }
-        }
-        if !self.flags.is_empty() {
-            out[tag] |= 64;
-            out.extend(self.flags.bits().to_le_bytes());
-        }
-        if self.link != 0 {
-            out[tag] |= 128;
-            out.extend(self.link.to_le_bytes());
-        }
-    }
-
-    pub(super) fn unpack(bytes: &mut &[u8]) -> Self {
-        let [tag] = take(bytes);
-        if tag & 3 == 2 {
-            return Self {
-                fg: Color::Indexed(tag >> 2),
-                ..Self::PLAIN
-            };
-        }
-        let [fg, bg, underline_color] = [0, 2, 4].map(|shift| match (tag >> shift) & 3 {
-            0 => Color::Default,
-            1 => Color::Indexed(take::<1>(bytes)[0]),
-            _ => {
-                let [r, g, b] = take(bytes);
-                Color::Rgb(r, g, b)
-            }
-        });
-        let flags = if tag & 64 == 0 {
-            0
-        } else {
-            u16::from_le_bytes(take(bytes))
-        };
-        let link = if tag & 128 == 0 {
-            0
-        } else {
-            u32::from_le_bytes(take(bytes))
-        };
-        Self {
-            fg,
-            bg,
-            underline_color,
-            flags: Flags::from_bits_retain(flags),
-            link,
-        }
-    }
-}
-
-pub(super) fn take<const N: usize>(bytes: &mut &[u8]) -> [u8; N] {
-    let (first, rest) = bytes
-        .split_first_chunk()
-        .expect("history reads back what it packed");
-    *bytes = rest;
-    *first
 }
 
 /// The colour after 38, 48 or 58, given with colons in `group` or with semicolons in `rest`.

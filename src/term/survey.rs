@@ -95,13 +95,7 @@ impl Term {
         line.pad(column, Style::PLAIN);
         let at = line.locate(column).0;
         let mut end = line.text().trim_end().len().max(at);
-        let right_edge = self
-            .row(bottom)
-            .column_of(self.row(bottom).text().trim_end().len());
-        if row == bottom
-            && right_edge + RIGHT_PROMPT_MARGIN >= usize::from(self.size().columns)
-            && !self.is_alternate()
-        {
+        if row == bottom && self.may_have_right_prompt(row) {
             end = at + right_prompt_start(&line, at..end);
         }
         Split {
@@ -112,15 +106,25 @@ impl Term {
         }
     }
 
+    fn may_have_right_prompt(&self, row: usize) -> bool {
+        let line = self.row(row);
+        let end = line.column_of(line.text().trim_end().len());
+        end + RIGHT_PROMPT_MARGIN >= usize::from(self.size().columns) && !self.is_alternate()
+    }
+
     /// The start of the first row's line, where that is in history.
     fn scrolled_off_start(&self) -> Line {
         let history = self.history();
         let oldest = history.first().max(self.readable_from);
-        let earlier = (oldest..history.end()).rev().take(MAX_PIECES);
-        let pieces =
-            earlier.take_while(|&number| !self.is_alternate() && history.is_continued(number));
+        let mut start = history.end();
+        for number in (oldest..history.end()).rev().take(MAX_PIECES) {
+            if self.is_alternate() || !history.is_continued(number) {
+                break;
+            }
+            start = number;
+        }
         let mut line = Line::default();
-        for number in pieces.last().unwrap_or(history.end())..history.end() {
+        for number in start..history.end() {
             line.append(&history.line(number));
         }
         line
@@ -159,11 +163,7 @@ impl Term {
         let (split, height) = (self.split_at(point), usize::from(self.size().rows));
         let (text, position) = (split.line.text(), self.position_of(point));
         let before = &text[..split.ghost.start];
-        let is_unreadable = |line: &Line| {
-            line.spans()
-                .iter()
-                .any(|span| span.style.flags.intersects(Flags::UNREADABLE))
-        };
+        let is_unreadable = |line: &Line| line.has_style(Style::is_unreadable);
         let region = Region::around(self, point);
         let mut below = text_of(&region, split.rows.end..height);
         below.truncate(below.trim_end().len());
@@ -231,10 +231,11 @@ fn text_of(region: &Region<'_>, rows: Range<usize>) -> String {
     text
 }
 
-/// The column of a lone cell in reverse video, or of a lone block that ends the row, which is how programs draw a cursor of their own.
+/// The column of a lone cell in reverse video, or of a lone block that ends the row, which is how
+/// programs draw a cursor of their own.
 fn drawn_cursor(row: &Line) -> Option<usize> {
     let is_inverse = |style: Style| style.flags.contains(Flags::INVERSE);
-    if !row.spans().iter().any(|span| is_inverse(span.style)) {
+    if !row.has_style(is_inverse) {
         let before = row.text().trim_end().strip_suffix('█')?;
         return (!before.contains('█')).then(|| row.column_of(before.len()));
     }
@@ -260,17 +261,15 @@ fn right_prompt_start(line: &Line, bytes: Range<usize>) -> usize {
     let text = &line.text()[bytes.clone()];
     let mut offset = 0;
     for (run, style) in line.runs_in(bytes) {
-        let gap = run.find("  ").or(run
-            .starts_with(' ')
-            .then_some(0)
-            .filter(|_| !style.is_faint()));
+        let starts_with_gap = run.starts_with(' ') && !style.is_faint();
+        let gap = run.find("  ").or(starts_with_gap.then_some(0));
         match gap {
             Some(at) if at == 0 || style.is_faint() => {
                 let rest = &text[offset + at..];
                 let prompt = rest.trim_start();
                 // A command that was pasted after a few spaces has fewer of them than of its own text.
                 let is_far = rest.len() - prompt.len() >= RIGHT_PROMPT_GAP
-                    && width::of_cells(prompt) < line.width() * 3 / 5;
+                    && width::columns_of(prompt) < line.width() * 3 / 5;
                 return if is_far { offset + at } else { text.len() };
             }
             _ if style.is_faint() => offset += run.len(),
@@ -286,8 +285,9 @@ fn ghost_end(line: &Line, bytes: Range<usize>) -> usize {
     for (index, (text, style)) in line.runs_in(bytes).enumerate() {
         reached += text.len();
         // Programs that draw their own cursor put it on the suggestion's first letter.
-        let is_under_cursor =
-            index == 0 && style.flags.contains(Flags::INVERSE) && width::cells(text).count() == 1;
+        let is_under_cursor = index == 0
+            && style.flags.contains(Flags::INVERSE)
+            && width::cells_of(text).count() == 1;
         if style.is_faint() {
             end = reached;
         } else if text != " " && !is_under_cursor {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::Term;
 use super::history::History;
+use super::line::Line;
 use super::passage::{Excerpt, Passage, Reading};
 use crate::geometry::{Point, Position};
 use crate::guard::{Fingerprint, mask};
@@ -14,23 +15,26 @@ const MAX_CONTEXT: u64 = 256;
 /// How many lines are masked at a time, which bounds the memory that a long text takes.
 const PIECE_LINES: u64 = 1024;
 
+/// The bytes of `line`, which is line `number`, that lie between two places.
+fn bytes_between(line: &Line, number: u64, from: Position, to: Position) -> Range<usize> {
+    let mut bytes = 0..line.text().len();
+    if number == from.line {
+        bytes.start = line.locate(from.column).0;
+    }
+    if number == to.line {
+        bytes.end = line.locate(to.column).0.max(bytes.start);
+    }
+    bytes
+}
+
 impl History {
     /// The text from one place to another, as the person sees it.
     pub fn copy(&self, from: Position, to: Position) -> String {
         let mut text = String::new();
         for number in self.lines_between(from, to) {
             let line = self.line(number);
-            let start = if number == from.line {
-                line.locate(from.column).0
-            } else {
-                0
-            };
-            let end = if number == to.line {
-                line.locate(to.column).0
-            } else {
-                line.text().len()
-            };
-            text.extend(line.runs_with_tabs(start.min(end)..end).map(|(run, _)| run));
+            let bytes = bytes_between(&line, number, from, to);
+            text.extend(line.runs_with_tabs(bytes).map(|(run, _)| run));
             if !self.is_continued(number) {
                 text.truncate(text.trim_end_matches(' ').len());
                 text.push('\n');
@@ -164,17 +168,7 @@ impl Transcript {
     /// Adds a line in which what is wanted starts or ends.
     fn push_edge(&self, number: u64, from: Position, to: Position, passage: &mut Passage) {
         let line = self.lines.line(number);
-        let length = line.text().len();
-        let start = if number == from.line {
-            line.locate(from.column).0
-        } else {
-            0
-        };
-        let end = if number == to.line {
-            line.locate(to.column).0.max(start)
-        } else {
-            length
-        };
+        let Range { start, end } = bytes_between(&line, number, from, to);
         passage.push(&line, 0..start);
         if number == from.line {
             passage.begin();
@@ -183,7 +177,7 @@ impl Transcript {
         if number == to.line {
             passage.end();
         }
-        passage.push(&line, end..length);
+        passage.push(&line, end..line.text().len());
         if !self.lines.is_continued(number) {
             passage.end_line();
         }
@@ -206,17 +200,20 @@ impl Transcript {
 
     /// The first line of `earlier` that a program has drawn over since.
     pub fn first_redrawn(&self, earlier: &Fingerprint) -> Option<u64> {
-        let numbered = (earlier.first_line..).zip(earlier.lines.iter());
-        let mut kept = numbered.filter(|(number, _)| *number >= self.lines.first());
-        let now = |number: u64| {
-            hash_of(if number < self.lines.end() {
+        for (number, &hash) in (earlier.first_line..).zip(earlier.lines.iter()) {
+            if number < self.lines.first() {
+                continue;
+            }
+            let now = if number < self.lines.end() {
                 self.lines.text(number)
             } else {
                 ""
-            })
-        };
-        kept.find(|(number, hash)| now(*number) != **hash)
-            .map(|(number, _)| number)
+            };
+            if hash_of(now) != hash {
+                return Some(number);
+            }
+        }
+        None
     }
 }
 

@@ -5,6 +5,9 @@ use super::rows::Scroll;
 use super::scan::Params;
 use super::{Event, Term};
 
+/// How many titles a program can save, to bring back later.
+const MAX_TITLES: usize = 16;
+
 impl Term {
     #[inline]
     pub(super) fn control(&mut self, byte: u8) {
@@ -113,7 +116,7 @@ impl Term {
             }
             ([], b's') => screen.save_cursor(),
             ([], b'u') => screen.restore_cursor(),
-            ([], b't') if params.get(0) == 22 && self.titles.len() < 16 => {
+            ([], b't') if params.get(0) == 22 && self.titles.len() < MAX_TITLES => {
                 self.titles.push(self.title.clone())
             }
             ([], b't') if params.get(0) == 23 => {

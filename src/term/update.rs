@@ -1,7 +1,7 @@
 //! Synchronized output. While an update is open, the screen as it was stands in for the real one.
 //! An update that ends in the output that began it is never seen, and so needs no copy.
 
-use super::line::Line;
+use super::row::RowText;
 use super::{Term, cost};
 use crate::geometry::Point;
 
@@ -11,19 +11,13 @@ pub(super) const END: &[u8] = b"\x1b[?2026l";
 pub(super) enum Update {
     /// No copy has been made. It is never left so between feeds.
     Begun,
-    Copied(Shown),
+    Copied(Snapshot),
 }
 
-pub(super) struct Shown {
-    pub rows: Vec<ShownRow>,
+pub(super) struct Snapshot {
+    pub rows: Vec<RowText>,
     pub cursor: Point,
     pub cursor_visible: bool,
-}
-
-#[derive(Default)]
-pub(super) struct ShownRow {
-    pub line: Line,
-    pub wrapped: bool,
 }
 
 impl Term {
@@ -46,13 +40,13 @@ impl Term {
         }
         self.screen.page.rows.settle();
         let mut rows = std::mem::take(&mut self.spare_rows);
-        rows.resize_with(self.screen.height(), ShownRow::default);
+        rows.resize_with(self.screen.height(), RowText::default);
         for (index, row) in rows.iter_mut().enumerate() {
             row.line.clone_from(self.row(index));
             row.wrapped = self.is_wrapped(index);
             self.screen.cost += cost::ROW + cost::of_edit(row.line.width());
         }
-        self.update = Some(Update::Copied(Shown {
+        self.update = Some(Update::Copied(Snapshot {
             rows,
             cursor: self.cursor(),
             cursor_visible: self.is_cursor_visible(),
@@ -60,7 +54,7 @@ impl Term {
     }
 
     /// What stands in for the screen.
-    pub(super) fn shown(&self) -> Option<&Shown> {
+    pub(super) fn shown(&self) -> Option<&Snapshot> {
         match &self.update {
             Some(Update::Copied(shown)) => Some(shown),
             _ => None,

@@ -5,7 +5,7 @@ use unicode_segmentation::GraphemeCursor;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Marks past this many bytes in one cell are dropped.
-pub const MAX_CELL_BYTES: usize = 48;
+const MAX_CELL_BYTES: usize = 48;
 const VS16: char = '\u{fe0f}';
 const JOINER: char = '\u{200d}';
 /// Keeps the next cell from joining the one that it ends.
@@ -151,7 +151,7 @@ pub fn first_cell(text: &str) -> (usize, usize) {
 }
 
 /// Each cell of `text`, with its columns.
-pub fn cells(mut text: &str) -> impl Iterator<Item = (&str, usize)> {
+pub fn cells_of(mut text: &str) -> impl Iterator<Item = (&str, usize)> {
     std::iter::from_fn(move || {
         let (bytes, columns) = first_cell(text);
         let cell;
@@ -164,7 +164,7 @@ pub fn cells(mut text: &str) -> impl Iterator<Item = (&str, usize)> {
 pub fn clusters(mut text: &str) -> impl Iterator<Item = (&str, usize)> {
     std::iter::from_fn(move || {
         let (mut bytes, mut columns) = (0, 0);
-        for (cell, width) in cells(text) {
+        for (cell, width) in cells_of(text) {
             bytes += cell.len();
             columns += width;
             if GraphemeCursor::new(bytes, text.len(), true).is_boundary(text, 0) != Ok(false) {
@@ -230,6 +230,6 @@ fn starts_with_eight_ascii(text: &str) -> bool {
 }
 
 /// The columns of text that is already in cells.
-pub fn of_cells(text: &str) -> usize {
+pub fn columns_of(text: &str) -> usize {
     fitting(text, text.len()).1
 }
