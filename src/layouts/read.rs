@@ -22,8 +22,8 @@ const PANE_KEYS: [&str; 7] = [
 /// What the sizes of a split may add up to, since those that keyward writes are rounded.
 const MAX_TOTAL: f32 = 103.0;
 
-type Value<'a> = Spanned<DeValue<'a>>;
-type Reading<T> = Result<T, Mistake>;
+type Toml<'a> = Spanned<DeValue<'a>>;
+type Parsed<T> = Result<T, Mistake>;
 
 /// Why a file cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -77,7 +77,7 @@ impl Blueprint {
     }
 }
 
-fn parse(bytes: &[u8], base: &Path) -> Reading<Blueprint> {
+fn parse(bytes: &[u8], base: &Path) -> Parsed<Blueprint> {
     let source: &str = str::from_utf8(bytes)
         .map_err(|error| mistake(error.valid_up_to()..bytes.len(), "this is not UTF-8 text"))?;
     let table = DeTable::parse(source).map_err(|error| {
@@ -98,10 +98,10 @@ fn parse(bytes: &[u8], base: &Path) -> Reading<Blueprint> {
         is_private: false,
         depth: 0,
     };
-    let listed: &Value<'_> = table
+    let listed: &Toml<'_> = table
         .get("tabs")
         .ok_or_else(|| mistake(0..0, "a layout needs at least one `[[tabs]]`"))?;
-    let mut reader = Reader { panes: 0 };
+    let mut reader = NodeReader { panes: 0 };
     let mut tabs: Vec<TabPlan> = Vec::new();
     for tab in list(listed, "`tabs` must be one or more `[[tabs]]`")? {
         tabs.push(TabPlan {
@@ -122,12 +122,13 @@ struct Around {
     depth: usize,
 }
 
-struct Reader {
+struct NodeReader {
+    /// How many it has read, in all tabs.
     panes: usize,
 }
 
-impl Reader {
-    fn node(&mut self, value: &Value<'_>, around: &Around) -> Reading<Node> {
+impl NodeReader {
+    fn node(&mut self, value: &Toml<'_>, around: &Around) -> Parsed<Node> {
         let table: &DeTable<'_> = entry(value)?;
         check_keys(table, &PANE_KEYS)?;
         let is_tab: bool = around.depth == 0;
@@ -163,12 +164,12 @@ impl Reader {
         }))
     }
 
-    fn split(&mut self, axis: Axis, panes: &Value<'_>, here: &Around) -> Reading<Node> {
+    fn split(&mut self, axis: Axis, panes: &Toml<'_>, here: &Around) -> Parsed<Node> {
         if here.depth > MAX_DEPTH {
             let rule: String = format!("splits go at most {MAX_DEPTH} deep");
             return Err(mistake(panes.span(), rule));
         }
-        let listed: &[Value<'_>] = list(panes, "`panes` must list at least one pane, such as {}")?;
+        let listed: &[Toml<'_>] = list(panes, "`panes` must list at least one pane, such as {}")?;
         let mut sizes: Vec<Option<f32>> = Vec::new();
         for pane in listed {
             sizes.push(entry(pane)?.get("size").map(size).transpose()?);
@@ -190,7 +191,7 @@ impl Reader {
     }
 }
 
-fn check_version(value: &Value<'_>) -> Reading<()> {
+fn check_version(value: &Toml<'_>) -> Parsed<()> {
     match whole_number(value) {
         Some(VERSION) => Ok(()),
         Some(later) if later > VERSION => Err(Mistake {
@@ -202,7 +203,7 @@ fn check_version(value: &Value<'_>) -> Reading<()> {
     }
 }
 
-fn check_keys(table: &DeTable<'_>, known: &[&'static str]) -> Reading<()> {
+fn check_keys(table: &DeTable<'_>, known: &[&'static str]) -> Parsed<()> {
     for key in table.keys() {
         let name: &str = key.get_ref();
         if !known.contains(&name) {
@@ -214,32 +215,32 @@ fn check_keys(table: &DeTable<'_>, known: &[&'static str]) -> Reading<()> {
     Ok(())
 }
 
-fn forbid(table: &DeTable<'_>, key: &str, why: &str) -> Reading<()> {
+fn forbid(table: &DeTable<'_>, key: &str, why: &str) -> Parsed<()> {
     match table.get(key) {
         Some(value) => Err(mistake(value.span(), why)),
         None => Ok(()),
     }
 }
 
-fn entry<'a, 'b>(value: &'a Value<'b>) -> Reading<&'a DeTable<'b>> {
+fn entry<'a, 'b>(value: &'a Toml<'b>) -> Parsed<&'a DeTable<'b>> {
     let rule = "a tab or pane is a table, such as { command = [\"top\"] }";
     let table: Option<&DeTable<'_>> = value.get_ref().as_table();
     table.ok_or_else(|| mistake(value.span(), rule))
 }
 
-fn list<'a, 'b>(value: &'a Value<'b>, rule: &str) -> Reading<&'a [Value<'b>]> {
+fn list<'a, 'b>(value: &'a Toml<'b>, rule: &str) -> Parsed<&'a [Toml<'b>]> {
     match value.get_ref().as_array() {
         Some(items) if !items.is_empty() => Ok(items),
         _ => Err(mistake(value.span(), rule)),
     }
 }
 
-fn whole_number(value: &Value<'_>) -> Option<u64> {
+fn whole_number(value: &Toml<'_>) -> Option<u64> {
     let number = value.get_ref().as_integer()?;
     u64::from_str_radix(number.as_str(), number.radix()).ok()
 }
 
-fn name(table: &DeTable<'_>) -> Reading<Option<String>> {
+fn name(table: &DeTable<'_>) -> Parsed<Option<String>> {
     let Some(value) = table.get("name") else {
         return Ok(None);
     };
@@ -249,7 +250,7 @@ fn name(table: &DeTable<'_>) -> Reading<Option<String>> {
     }
 }
 
-fn is_private(table: &DeTable<'_>) -> Reading<bool> {
+fn is_private(table: &DeTable<'_>) -> Parsed<bool> {
     let Some(value) = table.get("private") else {
         return Ok(false);
     };
@@ -258,7 +259,7 @@ fn is_private(table: &DeTable<'_>) -> Reading<bool> {
     flag.ok_or_else(|| mistake(value.span(), rule))
 }
 
-fn axis(table: &DeTable<'_>) -> Reading<Axis> {
+fn axis(table: &DeTable<'_>) -> Parsed<Axis> {
     let Some(value) = table.get("split") else {
         return Ok(Axis::Right);
     };
@@ -267,7 +268,7 @@ fn axis(table: &DeTable<'_>) -> Reading<Axis> {
         .map_err(|_| mistake(value.span(), "`split` must be \"right\" or \"down\""))
 }
 
-fn size(value: &Value<'_>) -> Reading<f32> {
+fn size(value: &Toml<'_>) -> Parsed<f32> {
     let percent: Option<f32> = match value.get_ref() {
         DeValue::Float(number) => number.as_str().parse().ok(),
         _ => whole_number(value).map(|number| number as f32),
@@ -279,8 +280,8 @@ fn size(value: &Value<'_>) -> Reading<f32> {
 }
 
 /// Text or, for what is not UTF-8, a list of bytes.
-fn word(value: &Value<'_>, rule: &str) -> Reading<OsString> {
-    let byte = |item: &Value<'_>| u8::try_from(whole_number(item)?).ok();
+fn word(value: &Toml<'_>, rule: &str) -> Parsed<OsString> {
+    let byte = |item: &Toml<'_>| u8::try_from(whole_number(item)?).ok();
     let bytes: Option<Vec<u8>> = match value.get_ref() {
         DeValue::String(text) => Some(text.as_bytes().to_vec()),
         DeValue::Array(items) => items.iter().map(byte).collect(),
@@ -293,13 +294,13 @@ fn word(value: &Value<'_>, rule: &str) -> Reading<OsString> {
     }
 }
 
-fn command(value: &Value<'_>) -> Reading<Vec<OsString>> {
+fn command(value: &Toml<'_>) -> Parsed<Vec<OsString>> {
     let rule = "`command` must list a program and its arguments, such as [\"npm\", \"test\"]";
-    let words: &[Value<'_>] = list(value, rule)?;
+    let words: &[Toml<'_>] = list(value, rule)?;
     words.iter().map(|each| word(each, rule)).collect()
 }
 
-fn folder(value: &Value<'_>, base: &Path) -> Reading<PathBuf> {
+fn folder(value: &Toml<'_>, base: &Path) -> Parsed<PathBuf> {
     let written = PathBuf::from(word(value, "`cwd` must be text in quotes")?);
     Ok(crate::paths::resolve(&written, base))
 }

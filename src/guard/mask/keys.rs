@@ -16,13 +16,13 @@ const LONE_LINE_START: usize = 8;
 const MAX_LINES: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Edge {
+enum Edge {
     Begin,
     End,
 }
 
 /// The armour lines of private keys, such as the one that begins an OpenSSH key.
-pub(super) fn edges(text: &str) -> impl Iterator<Item = (Edge, Range<usize>)> {
+fn edges(text: &str) -> impl Iterator<Item = (Edge, Range<usize>)> {
     let mut last_end = 0;
     memchr::memmem::find_iter(text.as_bytes(), LABEL).filter_map(move |at| {
         let near = text.ceil_char_boundary(at.saturating_sub(32));
@@ -57,18 +57,18 @@ fn longest_run(line: &str) -> Range<usize> {
 
 /// Whether `line` could be in a key block, so that the lines before it must be looked at too.
 pub fn is_key_line(line: &str) -> bool {
-    longest_run(line).len() >= BODY_LINE || line.contains(LABEL) || is_header(line)
+    has_body(line) || line.contains(LABEL) || is_header(line)
 }
 
 /// What may come between a block's first line and its body.
-pub(super) fn is_header(line: &str) -> bool {
+fn is_header(line: &str) -> bool {
     let has_field = ["Proc-Type:", "DEK-Info:", "Version:", "Comment:"]
         .iter()
         .any(|field| line.contains(field));
     has_field || !line.contains(char::is_alphabetic)
 }
 
-pub(super) fn has_body(line: &str) -> bool {
+fn has_body(line: &str) -> bool {
     longest_run(line).len() >= BODY_LINE
 }
 
@@ -181,4 +181,61 @@ pub(super) fn find_lone_lines(text: &str, findings: &mut Findings) {
         }
         start = end;
     }
+}
+
+/// Follows key blocks through a stream. Inside one, each line is kept back until it is whole.
+#[derive(Default)]
+pub(super) struct KeyFollower {
+    is_in_key: bool,
+}
+
+impl KeyFollower {
+    /// Looks at the lines of `text` that reach past `passed`. If it `is_last`, no more is to come.
+    pub fn find(&mut self, text: &str, passed: usize, is_last: bool, findings: &mut Findings) {
+        if !self.is_in_key && edges(text).next().is_none() {
+            return;
+        }
+        let mut start = text[..passed].rfind('\n').map_or(0, |at| at + 1);
+        for line in text[start..].split_inclusive('\n') {
+            let body = key_body(line, self.is_in_key);
+            if line.ends_with('\n') || is_last {
+                if self.take_line(line, &line[body.clone()]) {
+                    findings.secrets.push(start + body.start..start + body.end);
+                }
+            } else if self.is_in_key || edges(line).next().is_some() {
+                findings.leave_undecided(start + body.start);
+            }
+            start += line.len();
+        }
+    }
+
+    /// Moves past a whole line, and says whether its `body` is secret.
+    fn take_line(&mut self, line: &str, body: &str) -> bool {
+        if let Some((edge, _)) = edges(line).last() {
+            self.is_in_key = edge == Edge::Begin;
+            return has_body(body);
+        }
+        let is_short_last_line =
+            self.is_in_key && body.split_whitespace().count() <= 2 && !is_header(body);
+        self.is_in_key &= is_key_line(line) || is_short_last_line && body.ends_with('=');
+        has_body(body) || is_short_last_line
+    }
+}
+
+/// The part of a line that lies inside a key block.
+fn key_body(line: &str, is_in_key: bool) -> Range<usize> {
+    let edge = |wanted: Edge| {
+        edges(line)
+            .filter(move |(edge, _)| *edge == wanted)
+            .map(|(_, armour)| armour)
+    };
+    let start = match edge(Edge::Begin).next() {
+        _ if is_in_key => 0,
+        Some(armour) => armour.end,
+        None => return 0..0,
+    };
+    let end = edge(Edge::End)
+        .last()
+        .map_or(line.trim_end().len(), |armour| armour.start);
+    start..end.max(start)
 }

@@ -2,12 +2,14 @@
 //! URLs, and values assigned to names such as `API_KEY`. Hashes, UUIDs and ordinary code stay.
 
 mod assignments;
+mod canvas;
 mod keys;
 mod names;
 mod phrases;
-mod rows;
+mod sequences;
 mod stream;
 mod tokens;
+mod values;
 
 use std::ops::Range;
 
@@ -37,6 +39,15 @@ impl Findings {
 
     fn leave_undecided(&mut self, from: usize) {
         self.undecided = Some(self.undecided.map_or(from, |earlier| earlier.min(from)));
+    }
+
+    /// Adds a value that was found in `text`, unless it only stands for one. Says whether it did.
+    fn add_value(&mut self, text: &str, value: Range<usize>) -> bool {
+        let is_secret = !values::is_placeholder(&text[value.clone()]);
+        if is_secret {
+            self.secrets.push(value);
+        }
+        is_secret
     }
 
     /// Adds what was found in the part of the text that begins at `start`.
@@ -85,6 +96,11 @@ pub fn apply(text: &str) -> String {
 fn line_at(text: &str, start: usize, most: usize) -> &str {
     let rest = &text[start..text.floor_char_boundary(start + most)];
     &rest[..memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len())]
+}
+
+/// Where the spaces and tabs from `at` on end.
+fn after_blanks(text: &str, at: usize) -> usize {
+    at + run_length(&text.as_bytes()[at..], |byte| b" \t".contains(&byte))
 }
 
 /// How many bytes at the start of `text` pass `test`.

@@ -5,34 +5,30 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::assignments::{Value, is_placeholder, is_word_with_digits};
 use super::names::{Name, classify, is_name_byte, is_upper, last_name};
-use super::{CONTEXT, Findings, line_at, run_length};
+use super::values::{Syntax, Value, is_word_with_digits};
+use super::{CONTEXT, Findings, after_blanks, line_at, run_length};
 
 const MAX_VALUE: usize = 2048;
 
 pub(super) fn find(text: &str, findings: &mut Findings) {
     let bytes = text.as_bytes();
+    let mut values: Vec<Range<usize>> = Vec::new();
     for at in memchr::memchr2_iter(b'>', b',', bytes) {
-        let found = match bytes[at] {
+        values.extend(match bytes[at] {
             b'>' => element(text, at, findings),
             _ => argument(text, at, findings),
-        };
-        add(text, found, findings);
+        });
     }
     for at in memmem::find_iter(bytes, "ENV ") {
-        let found = docker_variable(text, at, findings);
-        add(text, found, findings);
+        values.extend(docker_variable(text, at, findings));
     }
     for at in memmem::find_iter(bytes, "password") {
-        let found = netrc_password(text, at, findings);
-        add(text, found, findings);
+        values.extend(netrc_password(text, at, findings));
     }
-}
-
-fn add(text: &str, found: Option<Range<usize>>, findings: &mut Findings) {
-    let secret = found.filter(|secret| !is_placeholder(&text[secret.clone()]));
-    findings.secrets.extend(secret);
+    for value in values {
+        findings.add_value(text, value);
+    }
 }
 
 /// The line from `start`, which is undecided if it has not ended.
@@ -42,10 +38,6 @@ fn rest_of_line<'a>(text: &'a str, start: usize, findings: &mut Findings) -> &'a
         findings.leave_undecided(start);
     }
     line
-}
-
-fn after_blanks(text: &str, at: usize) -> usize {
-    at + run_length(&text.as_bytes()[at..], |byte| b" \t".contains(&byte))
 }
 
 /// The text of a `password` element.
@@ -75,10 +67,11 @@ fn argument(text: &str, comma: usize, findings: &mut Findings) -> Option<Range<u
         return None;
     }
     let start = after_blanks(text, comma + 1);
-    let value = Value::at_start_of(rest_of_line(text, start, findings), false, false);
+    let value = Value::at_start_of(rest_of_line(text, start, findings), Syntax::Statement);
     // Under a name in lower case, this is as often a field and its label.
     let is_telling = is_upper(name) || is_word_with_digits(value.text());
-    (value.is_quoted && is_telling && value.is_secret(name, kind)).then(|| value.bytes_from(start))
+    (value.is_quoted() && is_telling && value.is_secret(name, kind))
+        .then(|| value.bytes_from(start))
 }
 
 fn docker_variable(text: &str, keyword: usize, findings: &mut Findings) -> Option<Range<usize>> {
@@ -93,7 +86,7 @@ fn docker_variable(text: &str, keyword: usize, findings: &mut Findings) -> Optio
     let name_end = name_start + run_length(&text.as_bytes()[name_start..], is_name_byte);
     let (name, start) = (&text[name_start..name_end], after_blanks(text, name_end));
     let kind = classify(name).filter(|_| start > name_end)?;
-    let value = Value::at_start_of(rest_of_line(text, start, findings), true, true);
+    let value = Value::at_start_of(rest_of_line(text, start, findings), Syntax::Variable);
     value.is_secret(name, kind).then(|| value.bytes_from(start))
 }
 
@@ -117,7 +110,7 @@ fn netrc_password(text: &str, keyword: usize, findings: &mut Findings) -> Option
     if !(is_in_entry || follows_login || indented.is_empty() || indented.ends_with('\n')) {
         return None;
     }
-    let value = Value::at_start_of(rest_of_line(text, start, findings), false, false);
+    let value = Value::at_start_of(rest_of_line(text, start, findings), Syntax::Statement);
     // Out of its entry, as `grep` prints it, the line could be prose.
     (is_in_entry || is_word_with_digits(value.text())).then(|| value.bytes_from(start))
 }

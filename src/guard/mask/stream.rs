@@ -6,15 +6,13 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::keys::{self, Edge};
-use super::rows::{Ending, Motion, Rows};
+use super::canvas::{Canvas, Motion, PieceEnd};
+use super::keys::{self, KeyFollower};
+use super::sequences::{self, ESC, MAX_SEQUENCE, conceals, is_string, is_whole};
 use super::{CONTEXT, Findings, MASK};
 
 /// No secret is longer, so no more than this is kept back.
 const MAX_UNDECIDED: usize = 16 << 10;
-/// A longer sequence is left out.
-const MAX_SEQUENCE: usize = 16 << 10;
-const ESC: char = '\x1b';
 const PASTE_MODE_OFF: &str = "\x1b[?2004l";
 
 #[derive(Default)]
@@ -28,24 +26,24 @@ pub struct StreamMask {
     open: String,
     /// Whether a last CR is kept back, until it is known to end a line or to redraw it.
     has_return: bool,
-    rows: Rows,
-    /// How much of `text` is in `rows`. The rest is one piece, with no move or line break in it.
+    canvas: Canvas,
+    /// How much of `text` is in `canvas`. The rest is one piece, with no move or line break in it.
     drawn: usize,
-    /// The bytes of `text` that `rows` has found to be secret.
+    /// The bytes of `text` that `canvas` has found to be secret.
     drawn_secrets: Vec<Range<usize>>,
     is_concealed: bool,
-    is_in_key: bool,
+    keys: KeyFollower,
 }
 
 impl StreamMask {
     /// For output that goes on from `line`, which nobody is to be sent, and is concealed or not.
     pub fn resuming(line: String, is_concealed: bool) -> Self {
-        let mut rows = Rows::default();
-        rows.write(&line);
+        let mut canvas = Canvas::default();
+        canvas.write(&line);
         Self {
             passed: line.len(),
             drawn: line.len(),
-            rows,
+            canvas,
             text: line,
             is_concealed,
             ..Self::default()
@@ -88,22 +86,19 @@ impl StreamMask {
             let rest = &plain[at..];
             let returns = rest.len() - rest.trim_start_matches('\r').len();
             let ends_line = rest[returns..].starts_with('\n');
-            let controls;
-            (controls, plain) = rest.split_at(if ends_line {
-                returns + 1
+            let (length, end) = if ends_line {
+                (returns + 1, PieceEnd::Line)
             } else {
-                returns.max(1)
-            });
-            self.end_piece(if ends_line {
-                Ending::Line
-            } else {
-                Ending::Move
-            });
+                (returns.max(1), PieceEnd::Move)
+            };
+            let controls = &rest[..length];
+            plain = &rest[length..];
+            self.end_piece(end);
             if returns > 0 {
-                self.rows.apply(Motion::ToColumn(0));
+                self.canvas.apply(Motion::ToColumn(0));
             }
             if ends_line {
-                self.rows.feed_line();
+                self.canvas.feed_line();
                 self.text.push_str(controls);
             } else {
                 self.add_step_back(controls);
@@ -124,7 +119,7 @@ impl StreamMask {
 
     fn add_step_back(&mut self, controls: &str) {
         if controls == "\x08" {
-            self.rows.apply(Motion::Columns(-1));
+            self.canvas.apply(Motion::Right(-1));
         }
         // Programs make a full row wrap with a space and a step back, in the middle of a word.
         let end = self.text.len();
@@ -139,9 +134,9 @@ impl StreamMask {
         }
     }
 
-    fn end_piece(&mut self, ending: Ending) {
+    fn end_piece(&mut self, ending: PieceEnd) {
         let start = self.drawn;
-        for secret in self.rows.draw(&self.text[start..], ending) {
+        for secret in self.canvas.draw(&self.text[start..], ending) {
             self.drawn_secrets
                 .push(start + secret.start..start + secret.end);
         }
@@ -189,28 +184,17 @@ impl StreamMask {
         } else if sequence == "\x1bc" {
             self.is_concealed = false;
         } else if sequence == PASTE_MODE_OFF {
-            self.end_piece(Ending::Line);
-            self.rows.end_editing();
+            self.end_piece(PieceEnd::Line);
+            self.canvas.end_editing();
         } else if let Some(motion) = Motion::of(&sequence) {
             // Erasing after a piece, as `grep` does at each colour, does not end it.
             if !matches!(motion, Motion::EraseRest) || self.drawn == self.text.len() {
-                self.end_piece(Ending::Move);
-                self.rows.apply(motion);
+                self.end_piece(PieceEnd::Move);
+                self.canvas.apply(motion);
             }
         }
-        let is_string = is_string(&sequence);
-        // A clipboard's text, a shell's copy of its command line and other encoded payloads cannot be masked.
-        let is_encoded = !sequence.starts_with("\x1b]")
-            || ["52;", "5522;", "1337;", "633;E", "7501;"]
-                .iter()
-                .any(|start| sequence[2..].starts_with(start));
-        if is_string && (is_encoded || sequence.len() >= MAX_SEQUENCE) {
+        let Some(sequence) = sequences::for_agent(sequence) else {
             return;
-        }
-        let sequence = if is_string {
-            mask_string(&sequence)
-        } else {
-            sequence
         };
         match self.sequences.back_mut() {
             Some((at, earlier)) if *at == self.text.len() && earlier.len() < MAX_UNDECIDED => {
@@ -227,9 +211,10 @@ impl StreamMask {
         let mut findings = Findings::in_lines(text);
         keys::find_lone_lines(text, &mut findings);
         findings.undecided.take_if(|from| *from == text.len());
-        findings.include(self.rows.preview(&self.text[self.drawn..]), self.drawn);
+        findings.include(self.canvas.preview(&self.text[self.drawn..]), self.drawn);
         findings.secrets.extend_from_slice(&self.drawn_secrets);
-        self.find_keys(&mut findings, is_last);
+        self.keys
+            .find(&self.text, self.passed, is_last, &mut findings);
         findings
     }
 
@@ -272,7 +257,7 @@ impl StreamMask {
 
     fn forget_passed(&mut self) {
         if self.drawn < self.passed {
-            self.rows.write(&self.text[self.drawn..self.passed]);
+            self.canvas.write(&self.text[self.drawn..self.passed]);
             self.drawn = self.passed;
         }
         let keep_from = self
@@ -289,104 +274,4 @@ impl StreamMask {
             *at -= keep_from;
         }
     }
-
-    /// Inside a key block each line is kept back until it is whole, and then masked.
-    fn find_keys(&mut self, findings: &mut Findings, is_last: bool) {
-        if !self.is_in_key && keys::edges(&self.text).next().is_none() {
-            return;
-        }
-        let mut start = self.text[..self.passed].rfind('\n').map_or(0, |at| at + 1);
-        for line in self.text[start..].split_inclusive('\n') {
-            let body = key_body(line, self.is_in_key);
-            if !line.ends_with('\n') && !is_last {
-                if self.is_in_key || keys::edges(line).next().is_some() {
-                    findings.leave_undecided(start + body.start);
-                }
-                return;
-            }
-            let last_edge = keys::edges(line).last().map(|(edge, _)| edge);
-            let text = &line[body.clone()];
-            let is_short_last_line =
-                self.is_in_key && text.split_whitespace().count() <= 2 && !keys::is_header(text);
-            if keys::has_body(text) || is_short_last_line && last_edge.is_none() {
-                findings.secrets.push(start + body.start..start + body.end);
-            }
-            self.is_in_key = match last_edge {
-                Some(edge) => edge == Edge::Begin,
-                None => {
-                    self.is_in_key
-                        && (keys::is_key_line(line) || is_short_last_line && text.ends_with('='))
-                }
-            };
-            start += line.len();
-        }
-    }
-}
-
-/// The part of a line that lies inside a key block.
-fn key_body(line: &str, is_in_key: bool) -> Range<usize> {
-    let edge = |wanted: Edge| {
-        keys::edges(line)
-            .filter(move |(edge, _)| *edge == wanted)
-            .map(|(_, armour)| armour)
-    };
-    let start = match edge(Edge::Begin).next() {
-        _ if is_in_key => 0,
-        Some(armour) => armour.end,
-        None => return 0..0,
-    };
-    let end = edge(Edge::End)
-        .last()
-        .map_or(line.trim_end().len(), |armour| armour.start);
-    start..end.max(start)
-}
-
-fn is_string(sequence: &str) -> bool {
-    matches!(
-        sequence.as_bytes(),
-        [_, b']' | b'P' | b'_' | b'^' | b'X', ..]
-    )
-}
-
-fn is_whole(sequence: &str) -> bool {
-    match sequence.as_bytes() {
-        // What is wrapped for tmux is output like any other.
-        [.., 0x18 | 0x1a] | b"\x1bPtmux;" => true,
-        [_] | [_, b'['] => false,
-        [_, b'[', .., last] => (0x40..0x7f).contains(last),
-        [_, b']', .., 0x07] => true,
-        [_, b']' | b'P' | b'_' | b'^' | b'X', rest @ ..] => matches!(rest, [.., 0x1b, _]),
-        [.., last] => *last >= 0x30,
-        [] => false,
-    }
-}
-
-/// Whether text is concealed after an SGR sequence with these parameters.
-fn conceals(parameters: &str, mut is_concealed: bool) -> bool {
-    let mut parameters = parameters
-        .split(';')
-        .map(|number| number.trim_start_matches('0'));
-    while let Some(parameter) = parameters.next() {
-        match parameter {
-            "8" => is_concealed = true,
-            "" | "28" => is_concealed = false,
-            "38" | "48" | "58" => {
-                let channels = if parameters.next() == Some("2") { 3 } else { 1 };
-                parameters.nth(channels - 1);
-            }
-            _ => {}
-        }
-    }
-    is_concealed
-}
-
-/// An OSC string, such as a title or a link, with its secrets masked.
-fn mask_string(sequence: &str) -> String {
-    let body = sequence
-        .trim_end_matches(['\x07', '\\'])
-        .trim_end_matches(ESC);
-    let fields = body
-        .split(';')
-        .filter(|field| !field.starts_with("cmdline"));
-    super::apply(&fields.collect::<Vec<_>>().join(";")) + &sequence[body.len()..]
 }

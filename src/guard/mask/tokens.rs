@@ -127,20 +127,17 @@ pub(super) fn find(text: &str, findings: &mut Findings) {
             continue;
         }
         covered_to = found.end() + run_length(&bytes[found.end()..], |byte| kind.body.allows(byte));
+        // `Bearer` is a word before the token, and no part of it.
+        let start = if prefix == BEARER {
+            found.end()
+        } else {
+            found.start()
+        };
         if covered_to == text.len() {
-            findings.leave_undecided(if prefix == BEARER {
-                found.end()
-            } else {
-                found.start()
-            });
+            findings.leave_undecided(start);
         }
         let body = text[found.end()..covered_to].trim_end_matches('.');
         if body.len() >= kind.least && is_token(prefix, body) {
-            let start = if prefix == BEARER {
-                found.end()
-            } else {
-                found.start()
-            };
             findings.secrets.push(start..found.end() + body.len());
         } else if body.len() < MAX_RESCANNED {
             // What is no token may still have one inside it.

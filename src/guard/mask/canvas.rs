@@ -16,15 +16,15 @@ const DOUBTED_PIECES: usize = 256;
 
 /// What comes after a piece of text.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Ending {
+pub(super) enum PieceEnd {
     Line,
     Move,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Motion {
-    Rows(isize),
-    Columns(isize),
+    Down(isize),
+    Right(isize),
     ToColumn(usize),
     To { row: usize, column: usize },
     EraseRest,
@@ -43,10 +43,10 @@ impl Motion {
         let count = || number(0).max(1) as isize;
         let place = |index: usize| usize::from(number(index).saturating_sub(1));
         Some(match action {
-            "A" => Self::Rows(-count()),
-            "B" => Self::Rows(count()),
-            "C" => Self::Columns(count()),
-            "D" => Self::Columns(-count()),
+            "A" => Self::Down(-count()),
+            "B" => Self::Down(count()),
+            "C" => Self::Right(count()),
+            "D" => Self::Right(-count()),
             "G" => Self::ToColumn(place(0)),
             "H" | "f" => Self::To {
                 row: place(0),
@@ -59,7 +59,7 @@ impl Motion {
     }
 }
 
-pub(super) struct Rows {
+pub(super) struct Canvas {
     /// A ring, since only the distance between rows is known.
     cells: Vec<Vec<char>>,
     row: usize,
@@ -71,7 +71,7 @@ pub(super) struct Rows {
     doubted_pieces: usize,
 }
 
-impl Default for Rows {
+impl Default for Canvas {
     fn default() -> Self {
         Self {
             cells: vec![Vec::new(); ROWS],
@@ -83,11 +83,11 @@ impl Default for Rows {
     }
 }
 
-impl Rows {
+impl Canvas {
     /// Draws a piece that has no line break or move in it, and gives the bytes of it to mask.
-    pub fn draw(&mut self, piece: &str, ending: Ending) -> Vec<Range<usize>> {
+    pub fn draw(&mut self, piece: &str, ending: PieceEnd) -> Vec<Range<usize>> {
         let mut secrets = Vec::new();
-        if ending == Ending::Line && !self.has_moved {
+        if ending == PieceEnd::Line && !self.has_moved {
             if !piece.is_empty() {
                 self.doubted_pieces = 0;
             }
@@ -98,10 +98,10 @@ impl Rows {
         secrets
     }
 
-    fn judge(&mut self, piece: &str, ending: Ending) -> Vec<Range<usize>> {
+    fn judge(&mut self, piece: &str, ending: PieceEnd) -> Vec<Range<usize>> {
         let (line, start) = self.in_context(piece);
         let mut findings = Findings::in_lines(&line);
-        if ending == Ending::Move {
+        if ending == PieceEnd::Move {
             findings.secrets.extend(open_word(&line, &findings));
         }
         findings.secrets.extend(continued_word(&line, start));
@@ -111,7 +111,7 @@ impl Rows {
             .any(|secret| secret.start < start && secret.end > start);
         let mut secrets = within_piece(findings.secrets, start);
         secrets.extend(self.doubted_word(piece));
-        self.doubted_pieces = if adds_to_secret && self.has_moved && ending == Ending::Move {
+        self.doubted_pieces = if adds_to_secret && self.has_moved && ending == PieceEnd::Move {
             DOUBTED_PIECES
         } else {
             self.doubted_pieces.saturating_sub(1)
@@ -190,8 +190,8 @@ impl Rows {
     pub fn apply(&mut self, motion: Motion) {
         let before = (self.row, self.column);
         match motion {
-            Motion::Rows(count) => self.row = self.row.wrapping_add_signed(count) % ROWS,
-            Motion::Columns(count) => self.column = self.column.saturating_add_signed(count),
+            Motion::Down(count) => self.row = self.row.wrapping_add_signed(count) % ROWS,
+            Motion::Right(count) => self.column = self.column.saturating_add_signed(count),
             Motion::ToColumn(column) => self.column = column,
             Motion::To { row, column } => (self.row, self.column) = (row % ROWS, column),
             Motion::EraseRest => self.cells[self.row].truncate(self.column),

@@ -1,0 +1,68 @@
+//! Escape sequences in raw output: where one ends, whether it conceals text, and what an agent gets of it.
+
+pub(super) const ESC: char = '\x1b';
+/// A longer string is left out.
+pub(super) const MAX_SEQUENCE: usize = 16 << 10;
+/// OSC commands with a clipboard's text, a shell's copy of its command line or another encoded
+/// payload, which cannot be masked.
+const ENCODED: [&str; 5] = ["52;", "5522;", "1337;", "633;E", "7501;"];
+
+/// What an agent gets of a whole sequence, if anything.
+pub(super) fn for_agent(sequence: String) -> Option<String> {
+    if !is_string(&sequence) {
+        return Some(sequence);
+    }
+    let command = sequence.strip_prefix("\x1b]")?;
+    let is_encoded = ENCODED.iter().any(|start| command.starts_with(start));
+    (!is_encoded && sequence.len() < MAX_SEQUENCE).then(|| mask_string(&sequence))
+}
+
+pub(super) fn is_string(sequence: &str) -> bool {
+    matches!(
+        sequence.as_bytes(),
+        [_, b']' | b'P' | b'_' | b'^' | b'X', ..]
+    )
+}
+
+pub(super) fn is_whole(sequence: &str) -> bool {
+    match sequence.as_bytes() {
+        // What is wrapped for tmux is output like any other.
+        [.., 0x18 | 0x1a] | b"\x1bPtmux;" => true,
+        [_] | [_, b'['] => false,
+        [_, b'[', .., last] => (0x40..0x7f).contains(last),
+        [_, b']', .., 0x07] => true,
+        [_, b']' | b'P' | b'_' | b'^' | b'X', rest @ ..] => matches!(rest, [.., 0x1b, _]),
+        [.., last] => *last >= 0x30,
+        [] => false,
+    }
+}
+
+/// Whether text is concealed after an SGR sequence with these parameters.
+pub(super) fn conceals(parameters: &str, mut is_concealed: bool) -> bool {
+    let mut parameters = parameters
+        .split(';')
+        .map(|number| number.trim_start_matches('0'));
+    while let Some(parameter) = parameters.next() {
+        match parameter {
+            "8" => is_concealed = true,
+            "" | "28" => is_concealed = false,
+            "38" | "48" | "58" => {
+                let channels = if parameters.next() == Some("2") { 3 } else { 1 };
+                parameters.nth(channels - 1);
+            }
+            _ => {}
+        }
+    }
+    is_concealed
+}
+
+/// An OSC string, such as a title or a link, with its secrets masked.
+fn mask_string(sequence: &str) -> String {
+    let body = sequence
+        .trim_end_matches(['\x07', '\\'])
+        .trim_end_matches(ESC);
+    let fields = body
+        .split(';')
+        .filter(|field| !field.starts_with("cmdline"));
+    super::apply(&fields.collect::<Vec<_>>().join(";")) + &sequence[body.len()..]
+}
