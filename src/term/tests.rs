@@ -182,6 +182,23 @@ fn reads_leave_out_concealed_text_and_find_the_ghost() {
 }
 
 #[test]
+fn a_secret_is_masked_when_the_line_that_names_it_is_not_read() {
+    let reading = Reading {
+        masks: true,
+        ..Reading::WHOLE
+    };
+    for (above, field) in [
+        ("- name: DB_PASSWORD", "  value:"),
+        ("machine h\r\nlogin u", "password"),
+    ] {
+        let term = term(30, 1, &format!("{above}\r\n{field} opensesame"));
+        let masked = format!("{field} [masked]");
+        assert_eq!(term.read_screen(reading).text, masked);
+        assert_eq!(term.transcript().last(1, reading).text, masked);
+    }
+}
+
+#[test]
 fn a_limit_keeps_the_end_of_a_read() {
     let term = term(10, 2, "one\r\ntwo\r\nthre\u{301}e\r\n");
     assert_eq!(

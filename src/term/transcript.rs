@@ -61,13 +61,16 @@ impl History {
     }
 
     /// A passage that begins at line `first`, after those in which a secret that reaches it could
-    /// have begun.
+    /// have begun, or been given its name.
     pub(super) fn passage_from(&self, first: u64, reading: Reading) -> Passage {
-        let mut start = first;
+        let (mut start, mut bytes) = (first, 0);
         while reading.masks && start > self.first() && first - start < MAX_CONTEXT {
-            if !self.is_continued(start - 1) && !mask::is_key_line(self.text(start - 1)) {
+            let above = self.text(start - 1);
+            let is_continued = self.is_continued(start - 1);
+            if bytes >= mask::CONTEXT && !is_continued && !mask::is_key_line(above) {
                 break;
             }
+            bytes += above.len() + 1;
             start -= 1;
         }
         let mut passage = Passage::new(reading);

@@ -18,7 +18,7 @@ pub use stream::StreamMask;
 
 pub const MASK: &str = "[masked]";
 /// How far before a value the words that make a secret of it are looked for.
-const CONTEXT: usize = 160;
+pub const CONTEXT: usize = 160;
 
 /// The secrets in a text, and where one may have begun at its end.
 #[derive(Default)]
