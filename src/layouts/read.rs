@@ -245,7 +245,10 @@ fn name(table: &DeTable<'_>) -> Parsed<Option<String>> {
         return Ok(None);
     };
     match value.get_ref().as_str() {
-        Some(name) => Ok(Some(text::label(name.trim())).filter(|name| !name.is_empty())),
+        Some(name) => {
+            let label: String = text::label(name.trim()).trim().to_owned();
+            Ok(Some(label).filter(|label| !label.is_empty()))
+        }
         None => Err(mistake(value.span(), "`name` must be text in quotes")),
     }
 }
@@ -303,4 +306,16 @@ fn command(value: &Toml<'_>) -> Parsed<Vec<OsString>> {
 fn folder(value: &Toml<'_>, base: &Path) -> Parsed<PathBuf> {
     let written = PathBuf::from(word(value, "`cwd` must be text in quotes")?);
     Ok(crate::paths::resolve(&written, base))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_has_no_blanks_at_its_ends_once_its_controls_are_gone() {
+        let file = br#"tabs = [{ name = "\u0001 a \u0001" }]"#;
+        let blueprint = parse(file, Path::new("/")).ok().unwrap();
+        assert_eq!(blueprint.tabs[0].name.as_deref(), Some("a"));
+    }
 }
