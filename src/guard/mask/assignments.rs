@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::names::{classify, is_upper, last_name};
-use super::values::{Syntax, Value, is_number};
+use super::values::{Syntax, Value, is_number, is_placeholder};
 use super::{CONTEXT, Findings, after_blanks, line_at, run_length};
 
 const MAX_VALUE: usize = 8192;
@@ -32,13 +32,30 @@ pub(super) fn find(text: &str, findings: &mut Findings) {
 /// In `user:password@host`, starting at `start`.
 fn url_password(text: &str, start: usize, findings: &mut Findings) -> Option<Range<usize>> {
     let rest = &text.as_bytes()[start..text.len().min(start + MAX_USER_INFO)];
-    let authority = &rest[..run_length(rest, |byte| byte > b' ' && !b"/\"'`".contains(&byte))];
-    let password = start + memchr::memchr(b':', authority)? + 1;
+    let url = &rest[..run_length(rest, |byte| byte > b' ' && !b"\"'`".contains(&byte))];
+    let next_slash = |from: usize| from + run_length(&url[from..], |byte| byte != b'/');
+    let mut authority = &url[..next_slash(0)];
+    let colon = memchr::memchr(b':', authority)?;
+    if !authority.contains(&b'@') && !is_host(&authority[..colon], &authority[colon + 1..]) {
+        // So the slash is in the password, and the host has yet to come.
+        authority = &url[..memchr::memchr(b'@', url).map_or(url.len(), next_slash)];
+    }
+    let password = start + colon + 1;
     if start + authority.len() == text.len() {
         findings.leave_undecided(password);
     }
     let end = start + memchr::memrchr(b'@', authority)?;
     (password < end).then_some(password..end)
+}
+
+/// Whether what stands around a URL's first colon is a host and its port, or a drive's letter.
+fn is_host(name: &[u8], port: &[u8]) -> bool {
+    let port = String::from_utf8_lossy(port);
+    let is_ipv6 = name.starts_with(b"[");
+    if port.is_empty() {
+        return is_ipv6 || name.len() <= 1;
+    }
+    is_ipv6 || is_number(&port, 5) || port.eq_ignore_ascii_case("port") || is_placeholder(&port)
 }
 
 fn assigned_value(text: &str, sign: usize, findings: &mut Findings) -> Option<Range<usize>> {

@@ -54,6 +54,9 @@ fn secrets() -> Vec<(&'static str, String)> {
         all.push((format!("{name}{rest}").leak(), "hunter2".to_owned()));
     }
     for (line, secret) in [
+        ("postgres://al:§@db/a@b", "s3c/r3t+/CCC"),
+        ("redis://:§@cache", "s3c/r3t@CCC"),
+        ("amqp://al:§@queue", "/s3cr3tCCC"),
         ("password: §", "s3cr3t(CCC"),
         ("password: §", "s3(cr)3tCCC"),
         ("DB_PASSWORD = §", "s3cr3tUUU;"),
@@ -112,6 +115,7 @@ fn hashes_ids_and_code_stay() {
         "ENV API_TOKEN $API_TOKEN",
         "error: unexpected token: identifier",
         "http://localhost:3000/a@b ssh://git@host:22/x",
+        "http://[::1]/a@b http://host:$PORT/@a/b file://C:/a@b ssh://git@host:al/shop@v1",
         "if line == \"-----BEGIN RSA PRIVATE KEY-----\" {\n    parse()\n}",
     ] {
         assert_eq!(apply(line), line);
