@@ -83,13 +83,18 @@ impl Term {
         (excerpt, highlights.take(MAX_HIGHLIGHTS).collect())
     }
 
-    /// Adds the screen to `passage`, and gives what stands out on it.
+    /// Adds the screen to `passage`, and gives what stands out on it. A lone cell at the caret
+    /// is only a cursor that the program has drawn.
     fn push_rows(&self, passage: &mut Passage) -> Vec<Run> {
         let usual: Option<Ground> = self.usual_ground();
+        let (caret, _) = self.caret();
         let mut runs: Vec<Run> = Vec::new();
         for row in 0..self.size().rows {
             let line = self.row(row.into());
-            let found = usual.map_or(Vec::new(), |usual| standing_out(line, usual));
+            let mut found = usual.map_or(Vec::new(), |usual| standing_out(line, usual));
+            if row == caret.row {
+                found.retain(|bytes| !is_only_cell(line, bytes, caret.column.into()));
+            }
             let mut from = 0;
             for bytes in found {
                 passage.push(line, from..bytes.start);
@@ -125,6 +130,12 @@ impl Term {
         }
         Some(vote.leader)
     }
+}
+
+/// Whether `bytes` are the cell over `column` and no more.
+fn is_only_cell(line: &Line, bytes: &Range<usize>, column: usize) -> bool {
+    let cells = width::cells_of(&line.text()[bytes.clone()]);
+    bytes.start == line.locate(column).0 && cells.count() == 1
 }
 
 /// The runs of a line whose ground is neither the usual one nor the plain one, less their blanks.

@@ -42,7 +42,7 @@ struct Split {
 
 impl Term {
     /// Where the next character will go, and what shows that.
-    fn caret(&self) -> (Point, Caret) {
+    pub(super) fn caret(&self) -> (Point, Caret) {
         let cursor = self.cursor();
         if self.is_cursor_visible() {
             return (cursor, Caret::Cursor);

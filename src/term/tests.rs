@@ -199,6 +199,17 @@ fn a_secret_is_masked_when_the_line_that_names_it_is_not_read() {
 }
 
 #[test]
+fn a_cursor_that_the_program_draws_is_no_highlight() {
+    let menu = "\x1b[?25l\x1b[7mchosen\x1b[m\r\n\x1b[44m1\x1b[m 2\r\n";
+    for field in ["> a\x1b[7m中\x1b[mc\r\n", "> a\x1b[47mb\x1b[mc\x1b[4G"] {
+        let term = term(30, 5, &format!("{menu}{field}"));
+        let (_, highlights) = term.read_screen_with_highlights(Reading::WHOLE);
+        let texts: Vec<String> = highlights.into_iter().map(|each| each.text).collect();
+        assert_eq!(texts, ["chosen", "1"], "{field:?}");
+    }
+}
+
+#[test]
 fn a_limit_keeps_the_end_of_a_read() {
     let term = term(10, 2, "one\r\ntwo\r\nthre\u{301}e\r\n");
     assert_eq!(
