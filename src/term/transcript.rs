@@ -67,7 +67,7 @@ impl History {
         while reading.masks && start > self.first() && first - start < MAX_CONTEXT {
             let above = self.text(start - 1);
             let is_continued = self.is_continued(start - 1);
-            if bytes >= mask::CONTEXT && !is_continued && !mask::is_key_line(above) {
+            if bytes >= mask::REACH && !is_continued && !mask::is_key_line(above) {
                 break;
             }
             bytes += above.len() + 1;

@@ -18,7 +18,9 @@ pub use stream::StreamMask;
 
 pub const MASK: &str = "[masked]";
 /// How far before a value the words that make a secret of it are looked for.
-pub const CONTEXT: usize = 160;
+const CONTEXT: usize = 160;
+/// How far back all the steps of a rule can look together, not counting blanks before the value.
+pub const REACH: usize = 4 * CONTEXT;
 
 /// The secrets in a text, and where one may have begun at its end.
 #[derive(Default)]

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::canvas::{Canvas, Motion, PieceEnd};
 use super::keys::{self, KeyFollower};
 use super::sequences::{self, ESC, MAX_SEQUENCE, conceals, is_string, is_whole};
-use super::{CONTEXT, Findings, MASK};
+use super::{Findings, MASK, REACH};
 
 /// No secret is longer, so no more than this is kept back.
 const MAX_UNDECIDED: usize = 16 << 10;
@@ -260,9 +260,11 @@ impl StreamMask {
             self.canvas.write(&self.text[self.drawn..self.passed]);
             self.drawn = self.passed;
         }
-        let keep_from = self
-            .text
-            .floor_char_boundary(self.passed.saturating_sub(CONTEXT));
+        // Any number of blanks may lie between a name and its value.
+        let words_end = self.text[..self.passed].trim_end_matches([' ', '\t']).len();
+        let oldest = self.passed.saturating_sub(MAX_UNDECIDED);
+        let keep_from = words_end.saturating_sub(REACH).max(oldest);
+        let keep_from = self.text.floor_char_boundary(keep_from);
         self.drawn_secrets.retain(|secret| secret.end > self.passed);
         for secret in &mut self.drawn_secrets {
             *secret = secret.start.saturating_sub(keep_from)..secret.end - keep_from;

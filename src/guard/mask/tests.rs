@@ -209,6 +209,21 @@ fn streamed_every_way(output: &str) -> Vec<String> {
 }
 
 #[test]
+fn a_stream_looks_as_far_back_for_a_name_as_a_read_does() {
+    for before in [
+        format!("password:{}", " ".repeat(700)),
+        format!("https://{}:", "a".repeat(200)),
+        format!("name: A_KEY\n{}value: ", " ".repeat(150)),
+    ] {
+        let output = format!("{before}hunter2@host\n");
+        assert!(!apply(&output).contains("hunter2"));
+        for seen in streamed_every_way(&output) {
+            assert!(!seen.contains("hunter2"), "{seen:?}");
+        }
+    }
+}
+
+#[test]
 fn a_token_that_a_program_wraps_is_masked() {
     let (start, end) = RANDOM.split_at(10);
     for wrap in [" \x08", " \r", "\x1b[2;1H"] {
