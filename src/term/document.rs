@@ -56,7 +56,8 @@ impl Term {
             page.below.clear();
             for row in 0..height {
                 let line = page.rows.line_mut(row);
-                line.restyle(0..line.width(), |mut style| {
+                let shown = line.width() - line.trailing_blanks();
+                line.restyle(0..shown, |mut style| {
                     style.flags |= Flags::PRIVATE;
                     style
                 });

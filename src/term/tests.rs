@@ -247,6 +247,14 @@ fn what_was_private_stays_unreadable_through_scrolling_and_resizing() {
 }
 
 #[test]
+fn hiding_leaves_a_blank_row_blank() {
+    let mut term = term(10, 3, "key\r\n  \x1b[H");
+    term.hide_from_agents();
+    term.feed("\x1b[2Jnew");
+    assert_eq!(all(&term), "key\nnew");
+}
+
+#[test]
 fn a_prompt_resets_what_a_killed_program_left_on() {
     let term = term(
         20,
