@@ -3,6 +3,7 @@
 
 mod assignments;
 mod canvas;
+mod concealment;
 mod keys;
 mod names;
 mod phrases;

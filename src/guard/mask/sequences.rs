@@ -1,4 +1,4 @@
-//! Escape sequences in raw output: where one ends, whether it conceals text, and what an agent gets of it.
+//! Escape sequences in raw output: where one ends, and what an agent gets of it.
 
 pub(super) const ESC: char = '\x1b';
 /// A longer string is left out.
@@ -24,6 +24,16 @@ pub(super) fn is_string(sequence: &str) -> bool {
     )
 }
 
+/// Whether the emulator leaves `c` out of a sequence that is `open`.
+pub(super) fn is_passed_over(open: &str, c: char) -> bool {
+    match c {
+        ESC | '\x18' | '\x1a' => false,
+        '\x07' if is_string(open) => false,
+        ..' ' => true,
+        _ => c > '~' && !is_string(open),
+    }
+}
+
 pub(super) fn is_whole(sequence: &str) -> bool {
     match sequence.as_bytes() {
         // What is wrapped for tmux is output like any other.
@@ -35,25 +45,6 @@ pub(super) fn is_whole(sequence: &str) -> bool {
         [.., last] => *last >= 0x30,
         [] => false,
     }
-}
-
-/// Whether text is concealed after an SGR sequence with these parameters.
-pub(super) fn conceals(parameters: &str, mut is_concealed: bool) -> bool {
-    let mut parameters = parameters
-        .split(';')
-        .map(|number| number.trim_start_matches('0'));
-    while let Some(parameter) = parameters.next() {
-        match parameter {
-            "8" => is_concealed = true,
-            "" | "28" => is_concealed = false,
-            "38" | "48" | "58" => {
-                let channels = if parameters.next() == Some("2") { 3 } else { 1 };
-                parameters.nth(channels - 1);
-            }
-            _ => {}
-        }
-    }
-    is_concealed
 }
 
 /// An OSC string, such as a title or a link, with its secrets masked.

@@ -7,8 +7,9 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::canvas::{Canvas, Motion, PieceEnd};
+use super::concealment::Concealment;
 use super::keys::{self, KeyFollower};
-use super::sequences::{self, ESC, MAX_SEQUENCE, conceals, is_string, is_whole};
+use super::sequences::{self, ESC, MAX_SEQUENCE, is_passed_over, is_string, is_whole};
 use super::{Findings, MASK, REACH};
 
 /// No secret is longer, so no more than this is kept back.
@@ -31,7 +32,7 @@ pub struct StreamMask {
     drawn: usize,
     /// The bytes of `text` that `canvas` has found to be secret.
     drawn_secrets: Vec<Range<usize>>,
-    is_concealed: bool,
+    concealment: Concealment,
     keys: KeyFollower,
 }
 
@@ -45,7 +46,7 @@ impl StreamMask {
             drawn: line.len(),
             canvas,
             text: line,
-            is_concealed,
+            concealment: Concealment::new(is_concealed),
             ..Self::default()
         }
     }
@@ -109,7 +110,7 @@ impl StreamMask {
     }
 
     fn add_to_piece(&mut self, plain: &str) {
-        if self.is_concealed {
+        if self.concealment.is_on() {
             self.text
                 .extend(plain.chars().map(|c| if c.is_control() { c } else { ' ' }));
         } else {
@@ -147,6 +148,13 @@ impl StreamMask {
     fn add_to_sequence<'a>(&mut self, output: &'a str) -> &'a str {
         for (at, c) in output.char_indices() {
             self.end_interrupted_sequence(c);
+            if is_passed_over(&self.open, c) {
+                // A control acts at once, and the sequence goes on after it.
+                if c < ' ' && !is_string(&self.open) {
+                    self.add_text(c.encode_utf8(&mut [0; 4]));
+                }
+                continue;
+            }
             if self.open.len() >= MAX_SEQUENCE && !self.open.ends_with(ESC) {
                 self.open.pop();
             }
@@ -176,14 +184,8 @@ impl StreamMask {
     }
 
     fn add_sequence(&mut self, sequence: String) {
-        if let Some(parameters) = sequence
-            .strip_prefix("\x1b[")
-            .and_then(|rest| rest.strip_suffix('m'))
-        {
-            self.is_concealed = conceals(parameters, self.is_concealed);
-        } else if sequence == "\x1bc" {
-            self.is_concealed = false;
-        } else if sequence == PASTE_MODE_OFF {
+        self.concealment.follow(&sequence);
+        if sequence == PASTE_MODE_OFF {
             self.end_piece(PieceEnd::Line);
             self.canvas.end_editing();
         } else if let Some(motion) = Motion::of(&sequence) {

@@ -197,6 +197,27 @@ fn a_stream_leaves_out_concealed_text_and_clipboards_and_nothing_else() {
     );
 }
 
+#[test]
+fn a_stream_reads_odd_sequences_as_the_emulator_does() {
+    let too_many = format!("\x1b[8m\x1b[{}m", "0;".repeat(40));
+    for before in [
+        "\x1b[\08m",
+        "\x1bé[8m",
+        "\x1b[8:1m",
+        "\x1b[38;7;8m",
+        "\x1b[38;2;300;8m",
+        "\x1b[8m\x1b[>4;0m",
+        "\x1b[8m\x1b7\x1b[m\x1b8",
+        "\x1b[8m\x1b[?1049h\x1b[m\x1b[?1049l",
+        "\x1b]\x0152;c;",
+        &too_many,
+    ] {
+        for seen in streamed_every_way(&format!("{before}hid\x07\x1b[mshown")) {
+            assert!(!seen.contains("hid") && seen.ends_with("shown"), "{seen:?}");
+        }
+    }
+}
+
 /// What a subscriber gets when the output comes in two parts, cut at each place, and byte by byte.
 fn streamed_every_way(output: &str) -> Vec<String> {
     let mut mask = StreamMask::default();
