@@ -7,7 +7,7 @@
 
 use keyward::geometry::Size;
 use keyward::guard::mask::{self, MASK, StreamMask};
-use keyward::term::{Reading, Term};
+use keyward::term::{Flags, Reading, Term};
 
 /// Any four of its characters in a row have a letter that no other text has.
 const SECRET: &str = "Zq8aXb4qcZ7dqE2XfgZ5hqI9Xk3Zm6qnLX1q";
@@ -115,6 +115,16 @@ fn check_planted(pieces: &[String], plant: &str, place: usize) {
     }
 }
 
+/// If the output leaves the emulator concealing text, the stream leaves out what comes next.
+fn check_concealed(pieces: &[String]) {
+    let mut term = Term::new(Size::new(20, 2), 0);
+    term.feed(&(pieces.concat() + "\x18"));
+    if term.pen().flags.contains(Flags::CONCEAL) {
+        let output = pieces.iter().map(String::as_str).chain(["\x18", SECRET]);
+        assert!(!has_some_of_the_secret(&streamed(output)), "{pieces:?}");
+    }
+}
+
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let [plant, place, ref bytes @ ..] = *data else {
         return;
@@ -136,6 +146,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         pieces.push(piece);
     }
     check_found(&pieces.concat());
+    check_concealed(&pieces);
     match PLANTS.get(usize::from(plant % 32)) {
         Some(plant) => check_planted(&pieces, plant, place.into()),
         None => check_cuts(&pieces, words),
