@@ -163,6 +163,8 @@ fn check_reflow(term: &mut Term, size: Size) {
 
 /// Feeds `text` in slices of this cost or, for none, a character at a time.
 fn feed_cut(term: &mut Term, mut text: &str, budget: usize) {
+    // Even an empty feed brings history within its limit.
+    term.feed("");
     while let Some(c) = text.chars().next() {
         let offered: &str = if budget == 0 {
             &text[..c.len_utf8()]
