@@ -52,10 +52,23 @@ impl Row {
         self.line.width().max(self.held().end)
     }
 
-    /// Whether the row is known, without reading its cells, to show nothing from `column` on.
+    /// Whether the row shows nothing from `column` on.
     #[inline]
     pub fn is_blank_from(&self, column: usize) -> bool {
-        self.held().end <= column && self.line.width() - self.line.trailing_blanks() <= column
+        let shown = |line: &Line| line.width() - line.trailing_blanks();
+        let (held, end) = (self.held(), shown(&self.line));
+        // One column more may be half of a wide character that the cells have written over.
+        if held.end <= column && end != column + 1 {
+            return end <= column;
+        }
+        // Merging the cells is left until none of them has said no.
+        (column.max(held.start)..held.end).all(|column| self.is_blank_at(column))
+            && shown(self.line()) <= column
+    }
+
+    fn is_blank_at(&self, column: usize) -> bool {
+        self.cell_at(column)
+            .is_none_or(|(_, cell)| cell.text == " " && cell.style == Style::PLAIN)
     }
 
     #[inline]

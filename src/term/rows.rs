@@ -124,6 +124,7 @@ impl Rows {
     #[inline]
     pub fn is_blank_from(&mut self, row: usize, column: usize) -> bool {
         self.settle();
+        self.cost += self.rows[row].held().len();
         self.rows[row].is_blank_from(column)
     }
 

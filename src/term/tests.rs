@@ -482,6 +482,14 @@ fn a_tab_that_only_moves_the_cursor_or_is_written_over_is_no_tab() {
 }
 
 #[test]
+fn a_tab_is_kept_in_a_row_that_is_being_edited() {
+    let line = |output: &str| with_tabs(&term(40, 1, output)).concat();
+    assert_eq!(line("a    \r\x1b[@\x1b[3G\tb"), " a\tb");
+    assert_eq!(line("a   c\r\x1b[@\x1b[3G\tb"), " a   c  b");
+    assert_eq!(line("éééé中\x1b[5Gx\tb"), "ééééx\tb");
+}
+
+#[test]
 fn each_screen_has_its_own_saved_cursor() {
     for mode in [47, 1047] {
         let (enter, leave) = (format!("\x1b[?{mode}h"), format!("\x1b[?{mode}l"));
