@@ -34,20 +34,6 @@ fn all_text(term: &Term) -> String {
     term.document().copy(Position::default(), Position::END)
 }
 
-/// All the text with blanks for tabs, since a row that is being edited does not record those.
-fn as_it_looks(term: &Term) -> String {
-    let document = term.document();
-    let mut text = String::new();
-    for number in document.first()..document.end() {
-        text += &document.text(number).replace(NON_JOINER, "");
-        if !document.is_continued(number) {
-            text.truncate(text.trim_end_matches(' ').len());
-            text.push('\n');
-        }
-    }
-    text.trim_end().to_owned()
-}
-
 fn assert_same(whole: &mut Term, cut: &mut Term) {
     assert_eq!(whole.take_replies(), cut.take_replies());
     let events: Vec<Event> = whole.take_events();
@@ -55,7 +41,10 @@ fn assert_same(whole: &mut Term, cut: &mut Term) {
     assert_eq!(events, cut.take_events());
     assert_eq!(whole.title(), cut.title());
     assert_eq!(whole.modes().set, cut.modes().set);
-    assert_eq!(as_it_looks(whole), as_it_looks(cut));
+    assert_eq!(
+        all_text(whole).replace(NON_JOINER, ""),
+        all_text(cut).replace(NON_JOINER, "")
+    );
     if whole.open_update().is_none() {
         assert_eq!(whole.cursor(), cut.cursor());
         for row in 0..whole.size().rows.into() {
