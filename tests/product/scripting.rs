@@ -109,7 +109,9 @@ fn a_popup_outlives_the_last_pane_of_its_tab() {
     stage.window.command("popup");
     stage.window.wait_for("┃$");
     script(&stage.sandbox, "-t 1 close-pane");
-    assert_eq!(stage.window.wait_for(" 2 bash").1, 0);
+    stage
+        .window
+        .wait_until(|rows| rows[0].starts_with(" 2 bash"));
     stage.window.wait_gone("┃");
 }
 
