@@ -266,16 +266,17 @@ fn widening_under_a_wrapped_command_line_keeps_the_output_above() {
 }
 
 /// Resizes the window, and waits until the shell has redrawn and taken one more key.
-fn resize_and_type(stage: &mut Stage, columns: u16, key: &str) -> String {
+fn resize_and_type(stage: &mut Stage, columns: u16, key: &str) {
+    // A redraw for the old width that crossed the resize would be the shell's fault.
+    let quiet = json!({"sessionId": "1", "quietMs": 300});
+    stage.agent.call("terminal.wait", quiet.clone()).ok();
     stage.window.resize(columns, 30);
     stage
         .agent
         .read_when("1", |read| read["columns"] == columns);
-    let quiet = json!({"sessionId": "1", "quietMs": 200});
     stage.agent.call("terminal.wait", quiet).ok();
     stage.window.send(key);
     stage.window.wait_for(key);
-    stage.window.rows()[1..29].concat()
 }
 
 #[test]
@@ -304,15 +305,12 @@ fn a_resize_leaves_one_copy_of_the_prompt_and_of_what_is_typed() {
             .window
             .wait_until(|rows| rows.concat().matches('x').count() == 130);
         for (columns, key) in [(49, "J"), (100, "K"), (31, "L"), (160, "M")] {
-            let shown = resize_and_type(&mut stage, columns, key);
-            let counts =
-                ["out1out2out3TOP", "TOP", "> ", "x"].map(|text| shown.matches(text).count());
-            assert_eq!(
-                counts,
-                [1, 1, 1, 130],
-                "{shell} at {columns}:\n{}",
-                stage.window.screen()
-            );
+            resize_and_type(&mut stage, columns, key);
+            stage.window.wait_until(|rows| {
+                let shown = rows[1..29].concat();
+                ["out1out2out3TOP", "TOP", "> ", "x"].map(|text| shown.matches(text).count())
+                    == [1, 1, 1, 130]
+            });
         }
     }
 }
