@@ -11,7 +11,9 @@ pub fn ssh_command(sandbox: &Sandbox, shell: &str) -> String {
     }
     // Run by root, Debian's server insists on this folder, and on PAM if root has no password.
     let _ = std::fs::create_dir("/run/sshd");
-    let pam = if IS_LINUX { "yes" } else { "no" };
+    // For anyone else, PAM's modules print errors into the session.
+    let is_root = rustix::process::geteuid().is_root();
+    let pam = if IS_LINUX && is_root { "yes" } else { "no" };
     let path = std::env::var("PATH").unwrap();
     let mut find = sandbox.program("sh", &["-c", "PATH=$PATH:/usr/sbin; command -v sshd"]);
     let sshd = text(&find.output().unwrap().stdout).trim().to_owned();
