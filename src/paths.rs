@@ -62,6 +62,16 @@ pub fn resolve(written: &Path, base: &Path) -> PathBuf {
     whole.components().collect()
 }
 
+/// As `resolve`, for a folder that must be there.
+pub fn existing_folder(written: &Path, base: &Path) -> std::result::Result<PathBuf, String> {
+    let folder = resolve(written, base);
+    if !folder.is_dir() {
+        let shown = text::label(&folder.to_string_lossy());
+        return Err(format!("there is no folder {shown}"));
+    }
+    Ok(folder)
+}
+
 pub fn create_private(folder: &Path) -> std::io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }

@@ -14,7 +14,6 @@ use crate::protocol::control::Status;
 use crate::protocol::{Code, Error, Result};
 use crate::server::{self, Contents, Plan, TmuxSession};
 use crate::sys::{self, Forked, Tty};
-use crate::text;
 use crate::workspace::command::Command;
 
 const DETACHED_SIZE: Size = Size::new(80, 24);
@@ -212,14 +211,8 @@ pub fn start_tmux_session(
     folder: &Path,
     size: Size,
 ) -> Result<()> {
-    let folder = paths::resolve(folder, &working_folder());
-    if !folder.is_dir() {
-        let message = format!(
-            "there is no folder {}",
-            text::label(&folder.to_string_lossy())
-        );
-        return Err(Error::new(Code::TerminalCwdInvalid, message));
-    }
+    let folder = paths::existing_folder(folder, &working_folder())
+        .map_err(|why| Error::new(Code::TerminalCwdInvalid, why))?;
     let plan = Plan {
         home,
         config: load_config()?,

@@ -93,7 +93,7 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
                 Ok(visit)
             }
             Err(error) => {
-                let why = error.in_full();
+                let why = error.to_string();
                 let back = Luggage {
                     spot: None,
                     came_from: None,

@@ -123,11 +123,6 @@ impl Error {
         self
     }
 
-    /// The message and what to do about it, on one line.
-    pub fn in_full(&self) -> String {
-        format!("{}. {}", self.message, self.data.resolution)
-    }
-
     pub fn is(&self, code: Code) -> bool {
         self.data.code == code
     }

@@ -29,6 +29,15 @@ pub struct Outline {
     pub tabs: Vec<Tab>,
 }
 
+impl Outline {
+    /// The index of the current tab, unless that is private.
+    pub fn current_tab(&self) -> Option<usize> {
+        self.tabs
+            .iter()
+            .position(|tab| tab.recency == Recency::Current)
+    }
+}
+
 /// Where a workspace stands among tmux's servers and ids.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Standing {
@@ -74,6 +83,15 @@ pub struct Tab {
     pub popup: Option<TerminalId>,
     /// From the top left. There is always one.
     pub panes: Vec<Pane>,
+}
+
+impl Tab {
+    /// The index of the pane that has its focus, unless that is private.
+    pub fn focus(&self) -> Option<usize> {
+        self.panes
+            .iter()
+            .position(|pane| pane.recency == Recency::Current)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

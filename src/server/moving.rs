@@ -46,7 +46,7 @@ impl Server {
     ) -> Done {
         let name = match choice {
             WorkspaceChoice::Named(name) => {
-                Home::named(&name).map_err(|error| error.in_full())?.name
+                Home::named(&name).map_err(|error| error.to_string())?.name
             }
             WorkspaceChoice::Step(step) => self.windows.board().beside(step).to_owned(),
             WorkspaceChoice::Last => {

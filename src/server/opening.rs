@@ -84,14 +84,7 @@ impl Server {
         chosen: Option<PathBuf>,
         beside: TerminalId,
     ) -> Result<PathBuf, String> {
-        let folder = paths::resolve(&chosen.unwrap_or_default(), &self.folder_beside(beside));
-        if !folder.is_dir() {
-            return Err(format!(
-                "there is no folder {}",
-                text::label(&folder.to_string_lossy())
-            ));
-        }
-        Ok(folder)
+        paths::existing_folder(&chosen.unwrap_or_default(), &self.folder_beside(beside))
     }
 
     /// Starts a program in place of the terminal's, under the same id. With no command it is the

@@ -99,8 +99,7 @@ pub fn plan_paste(buffer: &str, is_bracketed: bool) -> Result<Vec<Step>> {
 
 fn checked(text: String) -> Result<String> {
     if !text.is_empty() {
-        let refusal =
-            |error: crate::protocol::Error| format!("nothing was sent: {}", error.in_full());
+        let refusal = |error: crate::protocol::Error| format!("nothing was sent: {error}");
         OneLine::parse(text.clone()).map_err(refusal)?;
     }
     Ok(text)

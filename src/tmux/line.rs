@@ -41,6 +41,12 @@ impl Flags {
         given.map(|(_, value)| value.as_str())
     }
 
+    /// What the first of these letters that was given stands for.
+    pub fn choice<T: Copy>(&self, choices: &[(char, T)]) -> Option<T> {
+        let given = choices.iter().find(|(letter, _)| self.has(*letter));
+        given.map(|(_, choice)| *choice)
+    }
+
     pub fn number<T: FromStr>(&self, letter: char) -> Result<Option<T>> {
         let parse = |value: &str| {
             let mistake = |_| format!("-{letter} cannot be {}", quoted(value));

@@ -87,31 +87,48 @@ pub struct Place {
 
 impl Place {
     pub fn of_session(session: &Rc<Session>) -> Self {
-        let place = Self {
+        Self::in_tab(session, session.outline.current_tab())
+    }
+
+    /// At that tab's focus.
+    fn in_tab(session: &Rc<Session>, tab: Option<usize>) -> Self {
+        Self {
             session: session.clone(),
-            tab: None,
-            pane: None,
-        };
-        let mut tabs = session.outline.tabs.iter();
-        match tabs.position(|tab| tab.recency == Recency::Current) {
-            Some(index) => place.at_tab(index),
-            None => place,
+            tab,
+            pane: tab.and_then(|index| session.outline.tabs[index].focus()),
         }
     }
 
-    fn at_tab(&self, index: usize) -> Self {
-        let mut panes = self.session.outline.tabs[index].panes.iter();
-        Self {
-            session: self.session.clone(),
-            tab: Some(index),
-            pane: panes.position(|pane| pane.recency == Recency::Current),
-        }
+    /// The pane that has the focus in its tab.
+    pub fn focus(&self) -> Self {
+        Self::in_tab(&self.session, self.tab)
+    }
+
+    /// The pane that had it before.
+    pub fn last_focus(&self) -> Option<Self> {
+        self.pane_where(|pane| pane.recency == Recency::Last)
+    }
+
+    pub fn tab_where(&self, fits: impl Fn(&Tab) -> bool) -> Option<Self> {
+        let index = self.session.outline.tabs.iter().position(fits)?;
+        Some(Self::in_tab(&self.session, Some(index)))
+    }
+
+    /// One of its tab's.
+    pub(super) fn pane_where(&self, fits: impl Fn(&Pane) -> bool) -> Option<Self> {
+        let index = self.tab().ok()?.panes.iter().position(fits)?;
+        Some(Self {
+            pane: Some(index),
+            ..self.clone()
+        })
     }
 
     /// Each tab of its session.
     pub fn tabs(&self) -> Vec<Self> {
         let count = self.session.outline.tabs.len();
-        (0..count).map(|index| self.at_tab(index)).collect()
+        (0..count)
+            .map(|index| Self::in_tab(&self.session, Some(index)))
+            .collect()
     }
 
     /// Each pane of its tab.
@@ -131,17 +148,14 @@ impl Place {
 
     /// The pane of its session that has this terminal.
     pub fn of_terminal(&self, id: TerminalId) -> Option<Self> {
-        let mut panes = self.all_panes().into_iter();
-        panes.find(|place| place.terminal() == Ok(id))
+        let is_it = |pane: &Pane| pane.id == id;
+        self.tab_where(|tab| tab.panes.iter().any(is_it))?
+            .pane_where(is_it)
     }
 
     /// The same session, with no tab or pane.
     pub fn nowhere(&self) -> Self {
-        Self {
-            session: self.session.clone(),
-            tab: None,
-            pane: None,
-        }
+        Self::in_tab(&self.session, None)
     }
 
     pub fn session(&self) -> &Session {
@@ -160,20 +174,11 @@ impl Place {
     /// A tab that has been given no name is called after its program.
     pub fn tab_name(&self) -> Option<&str> {
         let tab = self.tab().ok()?;
-        let focus = tab
-            .panes
-            .iter()
-            .find(|pane| pane.recency == Recency::Current);
-        let program = || {
-            Some(
-                &self
-                    .session
-                    .jobs
-                    .get(&focus.or(tab.panes.first())?.id)?
-                    .program,
-            )
-        };
-        tab.name.as_ref().or_else(program).map(String::as_str)
+        if let Some(name) = &tab.name {
+            return Some(name);
+        }
+        let namesake = tab.panes.get(tab.focus().unwrap_or(0))?;
+        Some(&self.session.jobs.get(&namesake.id)?.program)
     }
 
     pub fn job(&self) -> Option<&Job> {

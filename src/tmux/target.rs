@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::session::{Place, Session};
 use super::{Result, quoted};
 use crate::geometry::{Area, Size};
-use crate::protocol::outline::{Pane, Recency, Tab};
+use crate::protocol::outline::{Pane, Recency};
 
 /// What a command is about. A lone word is tried as that, and then as each thing above it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -162,33 +162,22 @@ fn by_name(places: Vec<Place>, word: &str, name_of: impl Fn(&Place) -> &str) -> 
 fn by_id_in(place: &Place, id: &str, is_named: bool) -> Option<Place> {
     let number = place.session().number_in(id[1..].parse().ok()?, is_named)?;
     if id.starts_with('@') {
-        return tab_where(place, |tab| tab.id == number);
+        return place.tab_where(|tab| tab.id == number);
     }
     place.of_terminal(crate::protocol::TerminalId(number.try_into().ok()?))
-}
-
-fn tab_where(place: &Place, fits: impl Fn(&Tab) -> bool) -> Option<Place> {
-    let mut tabs = place.tabs().into_iter();
-    tabs.find(|place| place.tab().is_ok_and(&fits))
-}
-
-fn pane_where(place: &Place, fits: impl Fn(&Pane) -> bool) -> Option<Place> {
-    let mut panes = place.panes().into_iter();
-    panes.find(|place| place.pane().is_ok_and(&fits))
 }
 
 /// One of the tabs of `place`'s session.
 fn window_of(place: &Place, word: &str, is_named: bool) -> Option<Place> {
     let tabs = place.tabs();
-    let is_current = |tab: &Place| tab.tab().is_ok_and(|tab| tab.recency == Recency::Current);
     match word {
         "" => Some(place.clone()),
-        "!" | "{last}" => tab_where(place, |tab| tab.recency == Recency::Last),
+        "!" | "{last}" => place.tab_where(|tab| tab.recency == Recency::Last),
         "^" | "{start}" => tabs.first().cloned(),
         "$" | "{end}" => tabs.last().cloned(),
         _ if word.starts_with(['@', '%']) => by_id_in(place, word, is_named),
         _ => match offset(word) {
-            Some(offset) => step(&tabs, tabs.iter().position(is_current)?, offset),
+            Some(offset) => step(&tabs, place.session().outline.current_tab()?, offset),
             None => by_number(place, word)
                 .or_else(|| by_name(tabs, word, |place| place.tab_name().unwrap_or_default())),
         },
@@ -199,8 +188,9 @@ fn window_of(place: &Place, word: &str, is_named: bool) -> Option<Place> {
 fn by_number(place: &Place, word: &str) -> Option<Place> {
     let number: u16 = without_mark(word).parse().ok()?;
     let first = place.session().outline.first_tab_number;
-    tab_where(place, |tab| tab.number == number)
-        .or_else(|| tab_where(place, |tab| number == 0 && tab.number == first))
+    place
+        .tab_where(|tab| tab.number == number)
+        .or_else(|| place.tab_where(|tab| number == 0 && tab.number == first))
 }
 
 /// One of the panes of `place`'s tab.
@@ -209,10 +199,7 @@ fn pane_of(place: &Place, word: &str, is_named: bool) -> Option<Place> {
         return Some(place.clone());
     }
     let (tab, panes) = (place.tab().ok()?, place.panes());
-    let focus = tab
-        .panes
-        .iter()
-        .position(|pane| pane.recency == Recency::Current);
+    let focus = tab.focus();
     if word.starts_with('%') {
         let found = by_id_in(place, word, is_named)?;
         return Some(found).filter(|found| found.tab().is_ok_and(|own| own.id == tab.id));
@@ -225,12 +212,12 @@ fn pane_of(place: &Place, word: &str, is_named: bool) -> Option<Place> {
     }
     let name = word.trim_start_matches('{').trim_end_matches('}');
     match (word, name.strip_suffix("-of")) {
-        ("!" | "{last}", _) => pane_where(place, |pane| pane.recency == Recency::Last),
+        ("!" | "{last}", _) => place.last_focus(),
         (_, Some(side)) => neighbour(place, tab.panes[focus?].area, side, tab.size),
         (_, None) => {
             let (column, row) = spot(name, tab.size)?;
             // A pane has the borders to its right and below it.
-            pane_where(place, |pane| {
+            place.pane_where(|pane| {
                 (pane.area.left..=pane.area.right()).contains(&column)
                     && (pane.area.top..=pane.area.bottom()).contains(&row)
             })
@@ -284,6 +271,7 @@ fn neighbour(place: &Place, from: Area, side: &str, size: Size) -> Option<Place>
         "down" => above(from, pane.area),
         _ => false,
     };
-    pane_where(place, |pane| touches(pane) && pane.recency == Recency::Last)
-        .or_else(|| pane_where(place, touches))
+    place
+        .pane_where(|pane| touches(pane) && pane.recency == Recency::Last)
+        .or_else(|| place.pane_where(touches))
 }

@@ -14,13 +14,7 @@ use crate::workspace::Length;
 use crate::workspace::command::MAX_TAB_NUMBER;
 
 const DIRECTIONS: [(char, &str); 4] = [('L', "left"), ('R', "right"), ('U', "up"), ('D', "down")];
-
-fn direction_of(call: &Call) -> Option<&'static str> {
-    let given = DIRECTIONS
-        .iter()
-        .find(|(letter, _)| call.flags.has(*letter));
-    given.map(|(_, direction)| *direction)
-}
+const STEPS: [(char, &str); 3] = [('n', "next"), ('p', "previous"), ('l', "last")];
 
 /// The side and the length of a new pane beside `place`, as `split` and `join-pane` take them.
 pub fn cut_of(call: &Call, place: &Place) -> Result<Vec<String>> {
@@ -47,12 +41,14 @@ pub fn free_number(
     in_use: fn(u16) -> String,
 ) -> Result<(Place, Option<u16>)> {
     let target = target.unwrap_or_default();
-    let (session, window) = match target.split_once(':') {
-        Some(parts) => parts,
-        None if client.find(Some(target), Level::Session).is_ok() => (target, ""),
-        None => ("", target),
+    let find_session = |session: &str| client.find(Some(session), Level::Session);
+    let (place, window) = match target.split_once(':') {
+        Some((session, window)) => (find_session(session)?, window),
+        None => match find_session(target) {
+            Ok(place) => (place, ""),
+            Err(_) => (find_session("")?, target),
+        },
     };
-    let place = client.find(Some(session), Level::Session)?;
     let number: u16 = match window.parse() {
         _ if window.is_empty() => return Ok((place, None)),
         Ok(number) => number,
@@ -61,13 +57,7 @@ pub fn free_number(
     if number > MAX_TAB_NUMBER {
         return Err(format!("a window's index may be {MAX_TAB_NUMBER} at most"));
     }
-    if place
-        .session()
-        .outline
-        .tabs
-        .iter()
-        .any(|tab| tab.number == number)
-    {
+    if place.tab_where(|tab| tab.number == number).is_some() {
         return Err(in_use(number));
     }
     Ok((place, Some(number)))
@@ -76,6 +66,21 @@ pub fn free_number(
 fn check_same_session(a: &Place, b: &Place) -> Result<()> {
     if a.session().home != b.session().home {
         return Err("a terminal cannot move to another workspace".into());
+    }
+    Ok(())
+}
+
+fn focus_in_tab(client: &mut Client, place: &Place) -> Result<()> {
+    client.run_in_pane(place, &["focus", "-d", &place.terminal()?.to_string()])
+}
+
+/// If the call's target names more than a session, takes that session's window there.
+pub fn show_target(client: &mut Client, call: &Call, place: &Place) -> Result<()> {
+    if call
+        .target()
+        .is_some_and(|target| target.contains([':', '%', '@']))
+    {
+        client.run_in_pane(place, &["focus", &place.terminal()?.to_string()])?;
     }
     Ok(())
 }
@@ -89,16 +94,11 @@ pub fn select_pane(client: &mut Client, call: &Call) -> Result<()> {
         return client.run_in_pane(&place, &["rename-pane", "--", &title]);
     }
     if goes_back {
-        let is_last = |pane: &Place| pane.pane().is_ok_and(|pane| pane.recency == Recency::Last);
-        place = place
-            .panes()
-            .into_iter()
-            .find(is_last)
-            .ok_or("no last pane")?;
+        place = place.last_focus().ok_or("no last pane")?;
     }
     let (home, terminal) = (&place.session().home, place.terminal()?);
     let own = terminal.to_string();
-    let direction = direction_of(call).filter(|_| !goes_back);
+    let direction = call.flags.choice(&DIRECTIONS).filter(|_| !goes_back);
     client.run_in_pane(&place, &["focus", "-d", direction.unwrap_or(&own)])?;
     let tab = place.tab()?;
     if direction.is_none() {
@@ -120,7 +120,7 @@ pub fn select_window(client: &mut Client, call: &Call) -> Result<()> {
         Command::NextWindow => Some("next"),
         Command::PreviousWindow => Some("previous"),
         Command::LastWindow => Some("last"),
-        _ => relative_choice(call),
+        _ => call.flags.choice(&STEPS),
     };
     let level = if call.command() == Command::SelectWindow {
         Level::Window
@@ -137,14 +137,6 @@ pub fn select_window(client: &mut Client, call: &Call) -> Result<()> {
     }
     client.move_to(&place.session().home, None);
     Ok(())
-}
-
-fn relative_choice(call: &Call) -> Option<&'static str> {
-    let choices = [('n', "next"), ('p', "previous"), ('l', "last")];
-    let given = choices
-        .into_iter()
-        .find(|(letter, _)| call.flags.has(*letter));
-    given.map(|(_, choice)| choice)
 }
 
 pub fn rename_window(client: &mut Client, call: &Call) -> Result<()> {
@@ -173,16 +165,12 @@ pub fn resize_pane(client: &mut Client, call: &Call) -> Result<()> {
     let place = client.find(call.target(), Level::Pane)?;
     let (tab, area) = (place.tab()?, place.pane()?.area);
     if call.flags.has('Z') {
-        let zoomed = place.panes().into_iter().find(|pane| {
-            tab.is_zoomed
-                && pane
-                    .pane()
-                    .is_ok_and(|pane| pane.recency == Recency::Current)
-        });
-        if zoomed.is_none() {
-            client.run_in_pane(&place, &["focus", "-d", &place.terminal()?.to_string()])?;
+        let focus = place.focus();
+        if tab.is_zoomed && focus.pane().is_ok() {
+            return client.run_in_pane(&focus, &["zoom"]);
         }
-        return client.run_in_pane(zoomed.as_ref().unwrap_or(&place), &["zoom"]);
+        focus_in_tab(client, &place)?;
+        return client.run_in_pane(&place, &["zoom"]);
     }
     // `resize` moves a pane's far edge or, if that is the tab's too, its near one.
     let axes = [
@@ -215,7 +203,7 @@ pub fn resize_pane(client: &mut Client, call: &Call) -> Result<()> {
             )?;
         }
     }
-    if let Some(direction) = direction_of(call) {
+    if let Some(direction) = call.flags.choice(&DIRECTIONS) {
         let cells = call.argument(0).unwrap_or("1");
         cells
             .parse::<u16>()
@@ -226,14 +214,14 @@ pub fn resize_pane(client: &mut Client, call: &Call) -> Result<()> {
 }
 
 pub fn swap_pane(client: &mut Client, call: &Call) -> Result<()> {
-    let with = match direction_of(call) {
+    let with = match call.flags.choice(&DIRECTIONS) {
         Some("up") => "previous",
         Some(_) => "next",
         None => return Err("swap-pane: keyward's stand-in for tmux needs -U or -D".into()),
     };
     let place = client.find(call.target(), Level::Pane)?;
     client.run_in_pane(&place, &["swap", with])?;
-    client.run_in_pane(&place, &["focus", "-d", &place.terminal()?.to_string()])
+    focus_in_tab(client, &place)
 }
 
 /// `-a` closes all the others of its tab.
@@ -298,16 +286,11 @@ pub fn detach_client(client: &mut Client, call: &Call) -> Result<()> {
 
 pub fn switch_client(client: &mut Client, call: &Call) -> Result<()> {
     let own = client.own_session()?;
-    if let Some(choice) = relative_choice(call) {
+    if let Some(choice) = call.flags.choice(&STEPS) {
         return client.run_in_session(&own, &["workspace", choice]);
     }
     let wanted = client.find(call.target(), Level::Session)?;
-    if call
-        .target()
-        .is_some_and(|target| target.contains([':', '%', '@']))
-    {
-        client.run_in_pane(&wanted, &["focus", &wanted.terminal()?.to_string()])?;
-    }
+    show_target(client, call, &wanted)?;
     if wanted.session().home == own.session().home {
         return Ok(());
     }

@@ -56,7 +56,7 @@ impl Buffer {
 
 impl Buffers {
     pub fn of(server: &Server) -> Result<Self> {
-        let runtime_folder = paths::runtime_folder().map_err(|error| error.in_full())?;
+        let runtime_folder = paths::runtime_folder().map_err(|error| error.to_string())?;
         let folder = surroundings::folder_in(&runtime_folder)
             .join(format!("buffers-{}", encoded(server.name())));
         paths::create_private(&folder).map_err(failed)?;

@@ -62,14 +62,14 @@ fn outline_of(home: &Home) -> Result<Option<Outline>> {
     match control::outline(home) {
         Ok(outline) => Ok(Some(outline)),
         Err(error) if error.is(Code::WorkspaceNotFound) => Ok(None),
-        Err(error) => Err(error.in_full()),
+        Err(error) => Err(error.to_string()),
     }
 }
 
 impl Client {
     pub fn new(flags: &Flags, workspace: Option<String>) -> Result<Self> {
         let named = workspace.as_deref().map(Home::named).transpose();
-        let own = Anchor::of_caller(flags, named.map_err(|error| error.in_full())?);
+        let own = Anchor::of_caller(flags, named.map_err(|error| error.to_string())?);
         let outline = own
             .as_ref()
             .map(|own| outline_of(&own.home))
@@ -106,13 +106,13 @@ impl Client {
 
     /// Each of the server's sessions, in order of name.
     pub fn sessions(&self) -> Result<Vec<Rc<Session>>> {
-        let mut homes = Home::all().map_err(|error| error.in_full())?;
+        let mut homes = Home::all().map_err(|error| error.to_string())?;
         homes.retain(|home| home.name.starts_with(&self.server.prefix()));
         let (mut outlines, mut fault) = (Vec::new(), None);
         for (home, outline) in control::outlines(homes) {
             match outline {
                 Ok(outline) => outlines.push((home, outline)),
-                Err(error) => fault = Some(error.in_full()),
+                Err(error) => fault = Some(error.to_string()),
             }
         }
         let sessions = self.as_sessions(outlines);
@@ -167,7 +167,7 @@ impl Client {
 
     /// The workspace as it is now, at its focus.
     pub fn look_at(&self, home: &Home) -> Result<Place> {
-        let outline = control::outline(home).map_err(|error| error.in_full())?;
+        let outline = control::outline(home).map_err(|error| error.to_string())?;
         Ok(Place::of_session(&self.as_session(home.clone(), outline)))
     }
 
@@ -217,8 +217,7 @@ impl Client {
         let Some(terminal) = anchor.and_then(|anchor| anchor.terminal).or(caller) else {
             return Some(place);
         };
-        let mut tabs = place.tabs().into_iter();
-        let under_popup = tabs.find(|tab| tab.tab().is_ok_and(|tab| tab.popup == Some(terminal)));
+        let under_popup = place.tab_where(|tab| tab.popup == Some(terminal));
         Some(
             place
                 .of_terminal(terminal)
@@ -293,7 +292,7 @@ impl Client {
     /// Gives the exit status.
     pub fn finish(self) -> Result<u8> {
         if let Some(home) = self.to_attach {
-            workspaces::attach(Some(home.name)).map_err(|error| error.in_full())?;
+            workspaces::attach(Some(home.name)).map_err(|error| error.to_string())?;
         }
         Ok(self.status)
     }

@@ -20,7 +20,6 @@ use client::Client;
 use super::{note, print};
 use crate::client::{agent, control};
 use crate::paths;
-use crate::protocol::outline::Recency;
 use crate::protocol::{self, Code, Error};
 use crate::tmux::commands::Command;
 use crate::tmux::line::{self, Call, CommandLine};
@@ -156,16 +155,9 @@ pub fn run_with(words: Vec<OsString>, workspace: Option<String>) -> protocol::Re
     match agent::home_of(workspace.as_deref()) {
         Ok(home) => {
             let outline = control::outline(&home)?;
-            let tab = outline
-                .tabs
-                .iter()
-                .find(|tab| tab.recency == Recency::Current);
-            let focus = tab.and_then(|tab| {
-                tab.panes
-                    .iter()
-                    .find(|pane| pane.recency == Recency::Current)
-            });
-            if let Some(pane) = outline.caller.or(focus.map(|pane| pane.id)) {
+            let tab = outline.current_tab().map(|index| &outline.tabs[index]);
+            let focus = tab.and_then(|tab| Some(tab.panes[tab.focus()?].id));
+            if let Some(pane) = outline.caller.or(focus) {
                 surroundings::name_pane(&mut command, &home, &outline.standing, pane);
             }
         }

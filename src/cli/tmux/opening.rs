@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::Path;
 use std::{env, io};
 
-use super::arranging::{cut_of, free_number};
+use super::arranging::{cut_of, free_number, show_target};
 use super::client::Client;
 use crate::cli::{print, workspaces};
 use crate::geometry::Size;
@@ -22,6 +22,7 @@ use crate::workspace::Length;
 const USUAL_SIZE: Size = Size::new(80, 24);
 /// A pane's title and the status bar.
 const CHROME_ROWS: u16 = 2;
+const CALLERS_FOLDER: &str = ".";
 pub const PANE_FORMAT: &str = "#{session_name}:#{window_index}.#{pane_index}";
 /// Runs its arguments but the first, and waits for Enter if their status is at least that.
 const RUN_AND_WAIT: &str = r#"least=$1; shift; "$@"; status=$?
@@ -37,15 +38,17 @@ fn program_of(call: &Call) -> Vec<String> {
 }
 
 /// The last words of a keyward command that starts `program`. As in tmux, that has the caller's
-/// PATH and, with no `folder`, its folder.
+/// PATH. With no `folder` it starts in the pane's.
 fn launch_words(
     call: &Call,
     folder: Option<&str>,
     program: Vec<String>,
     place: &Place,
 ) -> Result<Vec<String>> {
-    let folder = variables::expand(folder.unwrap_or("."), place)?;
-    let mut words = vec![format!("-c={folder}")];
+    let mut words = Vec::new();
+    if let Some(folder) = folder {
+        words.push(format!("-c={}", variables::expand(folder, place)?));
+    }
     words.extend(env::var("PATH").map(|path| format!("-e=PATH={path}")));
     words.extend(
         call.flags
@@ -58,7 +61,8 @@ fn launch_words(
 }
 
 fn pane_words(call: &Call, place: &Place) -> Result<Vec<String>> {
-    launch_words(call, call.flags.value('c'), program_of(call), place)
+    let folder = call.flags.value('c').unwrap_or(CALLERS_FOLDER);
+    launch_words(call, Some(folder), program_of(call), place)
 }
 
 /// With `-P`, prints the format for the pane of `terminal`.
@@ -110,12 +114,7 @@ fn check_can_attach() -> Result<()> {
 pub fn attach_session(client: &mut Client, call: &Call) -> Result<()> {
     check_can_attach()?;
     let place = client.find(call.target(), Level::Session)?;
-    if call
-        .target()
-        .is_some_and(|target| target.contains([':', '%', '@']))
-    {
-        client.run_in_pane(&place, &["focus", &place.terminal()?.to_string()])?;
-    }
+    show_target(client, call, &place)?;
     client.attach_at_end(&place.session().home);
     Ok(())
 }
@@ -185,13 +184,13 @@ fn start_session(client: &mut Client, call: &Call, home: &Home) -> Result<Start>
         size,
     ) {
         Err(error) if error.is(Code::WorkspaceExists) => return Ok(Start::NameTaken),
-        started => started.map_err(|error| error.in_full())?,
+        started => started.map_err(|error| error.to_string())?,
     }
     let first = TerminalId(1);
     if let Some(name) = call.flags.value('n') {
         let renamed = client.run(home, first, &["rename-tab", "--", name]);
         // A command that is over at once has ended its session, which is no fault.
-        if client.look_at(home).is_ok() {
+        if renamed.is_err() && client.look_at(home).is_ok() {
             renamed?;
         }
     }
@@ -255,12 +254,13 @@ pub fn respawn_pane(client: &mut Client, call: &Call) -> Result<()> {
         let name = variables::expand(PANE_FORMAT, &place)?;
         return Err(format!("respawn pane failed: pane {name} still active"));
     }
-    let mut words = pane_words(call, &place)?;
-    if !call.flags.has('c') {
-        // It stays in the pane's folder.
-        words.remove(0);
-    }
-    words.insert(0, "respawn".into());
+    let mut words = vec!["respawn".to_owned()];
+    words.extend(launch_words(
+        call,
+        call.flags.value('c'),
+        program_of(call),
+        &place,
+    )?);
     client.run_in_pane(&place, &words)
 }
 
@@ -284,7 +284,8 @@ pub fn display_popup(client: &mut Client, call: &Call) -> Result<()> {
     }
     let mut words = vec!["popup".to_owned()];
     words.extend(frame_words(call, target.tab()?.size)?);
-    words.extend(launch_words(call, call.flags.value('d'), program, &target)?);
+    let folder = call.flags.value('d').unwrap_or(CALLERS_FOLDER);
+    words.extend(launch_words(call, Some(folder), program, &target)?);
     client.run_in_pane(&target, &words)
 }
 

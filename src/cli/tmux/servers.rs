@@ -8,7 +8,6 @@ use crate::paths::{self, Home};
 use crate::tmux::line::Flags;
 use crate::tmux::{Result, surroundings};
 
-#[derive(Default)]
 pub struct Server {
     /// Empty for the default, which has the person's workspaces.
     name: String,
@@ -50,7 +49,7 @@ impl Server {
     }
 
     pub fn home_of(&self, session: &str) -> Result<Home> {
-        Home::named(&(self.prefix() + session)).map_err(|error| error.in_full())
+        Home::named(&(self.prefix() + session)).map_err(|error| error.to_string())
     }
 
     pub fn not_running(&self) -> String {

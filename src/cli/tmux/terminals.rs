@@ -52,7 +52,7 @@ impl Terminal {
             is_own: outline.caller == Some(place.terminal()?),
             workspace: place.session().home.name.clone(),
             connection: Connection::at(&place.session().home, hello)
-                .map_err(|error| error.in_full())?,
+                .map_err(|error| error.to_string())?,
         })
     }
 
@@ -61,7 +61,7 @@ impl Terminal {
             .call(request)
             .map_err(|error| match error.data.grant {
                 Some(grant) => self.ask_for(grant, &error.message),
-                None => error.in_full(),
+                None => error.to_string(),
             })
     }
 
@@ -119,7 +119,7 @@ impl Terminal {
 
     /// Stops at the first step that is not sent.
     fn send(&mut self, steps: Vec<Step>, is_paste: bool) -> Result<()> {
-        let hello = self.connection.greet().map_err(|error| error.in_full())?;
+        let hello = self.connection.greet().map_err(|error| error.to_string())?;
         let count = steps.len();
         for (sent, step) in steps.into_iter().enumerate() {
             self.send_step(step, is_paste, &hello)
