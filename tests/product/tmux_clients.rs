@@ -74,6 +74,13 @@ fn an_editor_moves_the_focus_with_no_grant() {
 }
 
 #[test]
+fn a_chosen_command_sees_what_its_condition_did() {
+    let stage = with_shim("bash");
+    let script = "tmux if 'tmux split-window -d cat' \"display -p '#{window_panes}'\"";
+    assert_eq!(script_prints(&stage, script), "2\n[0]\n");
+}
+
+#[test]
 fn a_popup_has_its_size_and_place_and_its_caller_waits_for_its_status() {
     let stage = with_shim("bash");
     stage.sandbox.write(

@@ -124,6 +124,8 @@ fn if_shell(client: &mut Client, call: &Call) -> Result<()> {
     } else if format::expand(condition, &|_| None).as_ref() == Ok(condition) {
         let mut shell = process::Command::new("/bin/sh");
         let output = shell.args(["-c", condition]).output();
+        // That may have changed the workspace.
+        client.forget_first_look();
         output
             .map_err(|error| format!("cannot run sh: {error}"))?
             .status
