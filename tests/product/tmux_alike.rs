@@ -88,7 +88,11 @@ impl Pair {
         {
             if let Some(condition) = line.strip_prefix("until ") {
                 for side in [&mut self.real, &mut self.own] {
-                    until(line, || side.run(condition).ends_with("[0]"));
+                    let what = format!(
+                        "{line}, in {}",
+                        if side.is_real { "tmux" } else { "keyward" }
+                    );
+                    until(&what, || side.run(condition).ends_with("[0]"));
                 }
                 continue;
             }
@@ -150,6 +154,8 @@ fn sessions_and_windows_are_alike() {
 
 #[test]
 fn panes_are_alike() {
+    // tmux can lose the status of a program whose PTY closes first, so the one that fails here
+    // leaves a child that holds it open.
     let panes = "tmux lsp -t s:0 -F '#P #D #{pane_left},#{pane_top} #{pane_width}x#{pane_height} #{pane_active}#{pane_last} \
         #{pane_at_left}#{pane_at_top}#{pane_at_right}#{pane_at_bottom} #{window_zoomed_flag}'";
     let script = r#"
@@ -179,7 +185,7 @@ fn panes_are_alike() {
         tmux display -p -t s:0.0 '#{pane_current_command} #{pane_current_path} #{b:pane_current_path}'
         ps -o comm= -p "$(tmux display -p -t s:0.0 '#{pane_pid}')"; test -c "$(tmux display -p -t s:0.0 '#{pane_tty}')"
         tmux set -p -t s:0.1 remain-on-exit failed; tmux respawn-pane -t s:0.1 cat
-        tmux respawn-pane -k -t s:0.1 -e CODE=3 'exit $CODE'
+        tmux respawn-pane -k -t s:0.1 -e CODE=3 'trap "" HUP; sleep 2 & exit $CODE'
         until tmux display -p -t s:0.1 '#{pane_dead_status}' | grep 3
         tmux lsp -t s:0 -F '#{pane_dead} #{pane_dead_status}'; tmux show -pv -t s:0.1 remain-on-exit
         tmux set -pu -t s:0.1 remain-on-exit; tmux respawn-pane -t s:0.1 true
