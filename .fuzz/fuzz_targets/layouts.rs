@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
-use keyward::layouts::{Blueprint, Dialect, Fault, Node, PanePlan, TabPlan, command_line};
+use keyward::persist::{Blueprint, Dialect, Fault, Node, PanePlan, TabPlan, command_line};
 use keyward::protocol::{MAX_TERMINALS, TerminalId};
 use keyward::text;
 use keyward::workspace::{Axis, Layout};

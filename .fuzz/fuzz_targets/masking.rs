@@ -6,7 +6,7 @@
 #![no_main]
 
 use keyward::geometry::Size;
-use keyward::guard::mask::{self, MASK, StreamMask};
+use keyward::mask::{self, MASK, StreamMask};
 use keyward::term::{Flags, Reading, Term};
 
 /// Any four of its characters in a row have a letter that no other text has.

@@ -12,12 +12,12 @@ use keyward::paths::Home;
 use keyward::protocol::TerminalId;
 use keyward::protocol::outline::{Job, Jobs, Keep, Life, Outline, Pane, Recency, ShortIds, Standing, Tab};
 use keyward::text;
-use keyward::tmux::capture::Span;
-use keyward::tmux::keys::{self, Step};
-use keyward::tmux::line::{self, Call, CommandLine};
-use keyward::tmux::session::{Place, Session};
-use keyward::tmux::target::{Finder, Level};
-use keyward::tmux::{options, variables};
+use keyward::stand_in::capture::Span;
+use keyward::stand_in::keys::{self, Step};
+use keyward::stand_in::line::{self, Call, CommandLine};
+use keyward::stand_in::session::{Place, Session};
+use keyward::stand_in::target::{Finder, Level};
+use keyward::stand_in::{options, variables};
 use libfuzzer_sys::fuzz_target;
 
 /// Every name in the sessions, so that a value which was expanded again would show.

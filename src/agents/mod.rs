@@ -20,8 +20,8 @@ use serde_json::Value;
 use tokio::net::UnixStream;
 use tokio::sync::Notify;
 
-use crate::guard::mask::StreamMask;
 use crate::guard::{Caller, Grantee, Ticket};
+use crate::mask::StreamMask;
 use crate::protocol::{
     AgentId, Code, Error, MAX_CONNECTIONS, MAX_IN_FLIGHT, Reason, Reply, Request, Result,
     TerminalId, params,

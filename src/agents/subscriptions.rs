@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::connection::Connection;
 use super::{Agents, Call};
 use crate::guard::Guard;
-use crate::guard::mask::StreamMask;
+use crate::mask::StreamMask;
 use crate::protocol::results::{Command, Notification};
 use crate::protocol::{TerminalId, rpc};
 use crate::sys::Exit;

@@ -5,8 +5,7 @@ mod doctor;
 mod log;
 mod saved;
 mod script;
-mod tmux;
-mod workspaces;
+pub(crate) mod workspaces;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -18,6 +17,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::client;
 use crate::protocol::{self, AgentName, Code, Error, Request, Result};
 use crate::shell::Shell;
+use crate::stand_in::calls;
 
 const AFTER_HELP: &str = "\
 In a window, Ctrl-b ? lists the keys and Ctrl-b a opens the agents panel.
@@ -131,11 +131,11 @@ pub fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     match &words[..] {
         [name, rest @ ..] if Path::new(name).ends_with("tmux") => {
-            return tmux::stand_in(rest.to_vec()).into();
+            return calls::stand_in(rest.to_vec()).into();
         }
         // Some of tmux's flags are keyward's too, so clap is not to see them.
         [_, first, rest @ ..] if first == "tmux" && rest != ["--help"] => {
-            return tmux::run(rest.to_vec(), None).into();
+            return calls::run(rest.to_vec(), None).into();
         }
         _ => {}
     }
@@ -179,8 +179,8 @@ fn run(command: Option<Command>, options: Options) -> Result<u8> {
                 .exit(),
         },
         Some(Command::Do(arguments)) => return script::run(arguments, workspace, options.json),
-        Some(Command::Tmux { words }) => return Ok(tmux::run(words, workspace)),
-        Some(Command::WithTmux { words }) => return tmux::run_with(words, workspace),
+        Some(Command::Tmux { words }) => return Ok(calls::run(words, workspace)),
+        Some(Command::WithTmux { words }) => return calls::run_with(words, workspace),
         Some(Command::Agent(request)) => return agent::call(request, options),
         Some(Command::Mcp) => {
             options
@@ -239,12 +239,12 @@ fn write_man_page(out: &mut impl Write) -> io::Result<()> {
 }
 
 /// Prints a line, and says whether anyone is still reading.
-fn print(text: &str) -> bool {
+pub(crate) fn print(text: &str) -> bool {
     io::stdout()
         .write_all(format!("{text}\n").as_bytes())
         .is_ok()
 }
 
-fn note(text: &str) {
+pub(crate) fn note(text: &str) {
     let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
 }

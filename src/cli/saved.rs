@@ -6,8 +6,8 @@ use std::time::UNIX_EPOCH;
 use super::print;
 use crate::client::{agent, control};
 use crate::git;
-use crate::layouts::{Blueprint, Fault, Saved, Store};
 use crate::paths::Home;
+use crate::persist::{Blueprint, Fault, Saved, Store};
 use crate::protocol::{Code, Error, Result};
 
 /// A workspace that has a file and no server.

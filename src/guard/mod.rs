@@ -11,7 +11,6 @@ mod evidence;
 mod grants;
 mod input;
 mod kernel_line;
-pub mod mask;
 #[cfg(test)]
 mod promise;
 mod prompts;

@@ -10,7 +10,7 @@ use tokio::sync::Notify;
 use tokio::task::spawn_local;
 
 use super::{Server, Shared};
-use crate::neighbours::LinkId;
+use crate::links::LinkId;
 use crate::paths::Home;
 use crate::protocol::board::{Message, Place, Spot};
 use crate::protocol::control::{Opening, Purpose};

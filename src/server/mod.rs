@@ -43,7 +43,7 @@ use tokio::sync::Notify;
 use crate::agents::{Agents, Audit, Roster};
 use crate::config::Config;
 use crate::guard::Guard;
-use crate::neighbours::Neighbours;
+use crate::links::Neighbours;
 use crate::paths::Home;
 use crate::terminals::{Launcher, Terminals};
 use crate::windows::Windows;

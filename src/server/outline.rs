@@ -2,7 +2,7 @@
 
 use super::{Server, Shared, peers};
 use crate::geometry::Area;
-use crate::guard::mask;
+use crate::mask;
 use crate::protocol::outline::{self, Job, Jobs, Life, Outline, Pane, Recency, Screen};
 use crate::protocol::{AgentId, TerminalId};
 use crate::sys::Pid;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::Server;
 use crate::geometry::Size;
 use crate::guard::{self, Opening};
-use crate::layouts::{self, Blueprint, Dialect, PanePlan, TabPlan};
+use crate::persist::{self, Blueprint, Dialect, PanePlan, TabPlan};
 use crate::protocol::{Code, Error, Result, TerminalId};
 use crate::term::Mode;
 use crate::terminals::{Launch, Terminal};
@@ -218,7 +218,7 @@ impl Server {
         let setting = terminal.setting();
         let dialect = Dialect::of(&terminal.foreground().unwrap_or_default());
         let line: Option<String> =
-            layouts::command_line(&offer.words, dialect, setting.paste || setting.canonical);
+            persist::command_line(&offer.words, dialect, setting.paste || setting.canonical);
         let fits = |line: &String| setting.paste || line.len() <= MAX_CANONICAL;
         let Some(line) = line.filter(fits) else {
             return self.warn(format!(

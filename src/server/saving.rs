@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::{Server, Shared, aside};
-use crate::guard::mask;
-use crate::layouts::{Backup, Blueprint, Node, PanePlan, Store, TabPlan};
+use crate::mask;
+use crate::persist::{Backup, Blueprint, Node, PanePlan, Store, TabPlan};
 use crate::protocol::TerminalId;
 use crate::sys::{Exit, Pid};
 use crate::terminals::Terminal;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::line::Line;
 use super::style::{Flags, Style};
 use super::{sgr, width};
-use crate::guard::mask::{self, MASK};
+use crate::mask::{self, MASK};
 use crate::protocol::control::Depth;
 use crate::text;
 

@@ -8,7 +8,8 @@ use super::history::History;
 use super::line::Line;
 use super::passage::{Excerpt, Passage, Reading};
 use crate::geometry::{Point, Position};
-use crate::guard::{Fingerprint, mask};
+use crate::guard::Fingerprint;
+use crate::mask;
 
 /// The most lines before or after a passage that are looked at for the rest of a secret.
 const MAX_CONTEXT: u64 = 256;

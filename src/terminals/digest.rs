@@ -185,7 +185,7 @@ impl Source {
                     end.push("--\n", 0);
                 }
                 for shown in earlier.drain(..).chain([line.to_owned()]) {
-                    end.push(&shown, shown.matches(crate::guard::mask::MASK).count());
+                    end.push(&shown, shown.matches(crate::mask::MASK).count());
                 }
                 after = if is_match { context } else { after - 1 };
                 has_matched = true;

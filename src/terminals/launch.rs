@@ -13,8 +13,8 @@ use crate::paths::Home;
 use crate::protocol::control::SESSION_VARIABLES;
 use crate::protocol::outline::Standing;
 use crate::protocol::{Code, Error, Result, TerminalId};
+use crate::stand_in::surroundings::{self, StandIn};
 use crate::sys::{self, Pty};
-use crate::tmux::surroundings::{self, StandIn};
 use crate::workspace::command::Variable;
 use crate::{shell, term, text};
 

@@ -5,8 +5,8 @@ use std::fs;
 use clap::Subcommand;
 use keyward::config::{Config, OPTIONS};
 use keyward::protocol::{Code, Error, METHODS, Method, Request, wire_name};
-use keyward::tmux::commands::{DECLARATIONS, synopsis};
-use keyward::tmux::variables::VARIABLES;
+use keyward::stand_in::commands::{DECLARATIONS, synopsis};
+use keyward::stand_in::variables::VARIABLES;
 use keyward::workspace::bindings::bindings;
 use keyward::workspace::command::{self, Command};
 

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use crate::agents::{Call, Wish};
-use crate::guard::{Denial, Guard, mask};
+use crate::guard::{Denial, Guard};
+use crate::mask;
 use crate::protocol::{AgentId, Code, Error, Grant, Reason, Result, TerminalId};
 use crate::server::{Server, Shared, aside, sleep_until};
 use crate::term::Reading;

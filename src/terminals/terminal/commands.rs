@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use super::Terminal;
 use crate::geometry::Position;
-use crate::guard::{Author, mask};
+use crate::guard::Author;
+use crate::mask;
 use crate::protocol::results;
 use crate::sys::Exit;
 use crate::term::{Prompt, Reading};

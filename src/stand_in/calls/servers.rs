@@ -5,8 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use crate::paths::{self, Home};
-use crate::tmux::line::Flags;
-use crate::tmux::{Result, surroundings};
+use crate::stand_in::line::Flags;
+use crate::stand_in::{Result, surroundings};
 
 pub struct Server {
     /// Empty for the default, which has the person's workspaces.

@@ -11,8 +11,8 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode
 
 use super::servers::Server;
 use crate::cli::print;
-use crate::tmux::line::Call;
-use crate::tmux::{Result, format, quoted, surroundings};
+use crate::stand_in::line::Call;
+use crate::stand_in::{Result, format, quoted, surroundings};
 use crate::{paths, text};
 
 const MAX_BYTES: usize = 16 << 20;

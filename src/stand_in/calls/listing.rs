@@ -4,11 +4,11 @@ use jiff::fmt::strtime::{BrokenDownTime, Config};
 
 use super::client::Client;
 use crate::cli::print;
-use crate::tmux::commands::{self, DECLARATIONS};
-use crate::tmux::line::Call;
-use crate::tmux::session::Place;
-use crate::tmux::target::Level;
-use crate::tmux::{Result, format, options, quoted, variables};
+use crate::stand_in::commands::{self, DECLARATIONS};
+use crate::stand_in::line::Call;
+use crate::stand_in::session::Place;
+use crate::stand_in::target::Level;
+use crate::stand_in::{Result, format, options, quoted, variables};
 
 const SESSION: &str = "#{session_name}: #{session_windows} windows (created #{t:session_created})\
     #{?session_attached, (attached),}";

@@ -11,12 +11,12 @@ use crate::protocol::results::{Delivery, Ended, Hello, Outcome, Read};
 use crate::protocol::{
     Grant, InputState, MAX_READ_BYTES, Reason, Reply, Request, outline, params, wire_name,
 };
-use crate::tmux::Result;
-use crate::tmux::capture::Span;
-use crate::tmux::keys::{self, Step};
-use crate::tmux::line::Call;
-use crate::tmux::session::Place;
-use crate::tmux::target::Level;
+use crate::stand_in::Result;
+use crate::stand_in::capture::Span;
+use crate::stand_in::keys::{self, Step};
+use crate::stand_in::line::Call;
+use crate::stand_in::session::Place;
+use crate::stand_in::target::Level;
 
 /// tmux's callers type ahead, as into a shell that is still starting. Input waits this long for a
 /// program to be reading.

@@ -1,4 +1,5 @@
-//! Layout files: what one describes, how it is read and written, and where a workspace keeps its own.
+//! What outlives a server: layout files, the file that a workspace keeps of itself, and what a
+//! restored pane is offered.
 
 mod quote;
 mod read;

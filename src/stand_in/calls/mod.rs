@@ -17,15 +17,15 @@ use std::process;
 
 use client::Client;
 
-use super::{note, print};
+use crate::cli::{note, print};
 use crate::client::{agent, control};
 use crate::paths;
 use crate::protocol::{self, Code, Error};
-use crate::tmux::commands::Command;
-use crate::tmux::line::{self, Call, CommandLine};
-use crate::tmux::surroundings::{self, StandIn};
-use crate::tmux::target::Level;
-use crate::tmux::{self, Result, format, variables};
+use crate::stand_in::commands::Command;
+use crate::stand_in::line::{self, Call, CommandLine};
+use crate::stand_in::surroundings::{self, StandIn};
+use crate::stand_in::target::Level;
+use crate::stand_in::{self, Result, format, variables};
 
 /// This program has been called by the name `tmux`. In a pane of a real tmux, that one is meant.
 pub fn stand_in(words: Vec<OsString>) -> u8 {
@@ -57,7 +57,7 @@ fn carry_out(words: Vec<OsString>, workspace: Option<String>) -> Result<u8> {
         words.into_iter().map(OsString::into_string).collect();
     let line = CommandLine::read(&words.map_err(|_| "an argument is not UTF-8 text")?)?;
     if line.flags.has('V') {
-        print(&format!("tmux {}", tmux::VERSION));
+        print(&format!("tmux {}", stand_in::VERSION));
         return Ok(0);
     }
     let mut client = Client::new(&line.flags, workspace)?;
@@ -167,7 +167,10 @@ pub fn run_with(words: Vec<OsString>, workspace: Option<String>) -> protocol::Re
         Err(error) if error.is(Code::WorkspaceNotFound) && workspace.is_none() => {}
         Err(error) => return Err(error),
     }
-    let (error, program) = (command.exec(), tmux::quoted(&words[0].to_string_lossy()));
+    let (error, program) = (
+        command.exec(),
+        stand_in::quoted(&words[0].to_string_lossy()),
+    );
     Err(Error::new(
         Code::InvalidRequest,
         format!("cannot run `{program}`: {error}"),

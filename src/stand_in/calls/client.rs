@@ -12,10 +12,10 @@ use crate::paths::Home;
 use crate::protocol::control::{Answer, Script};
 use crate::protocol::outline::{Outline, ShortIds};
 use crate::protocol::{Code, TerminalId};
-use crate::tmux::line::{Call, Flags};
-use crate::tmux::session::{self, Place, Session};
-use crate::tmux::target::{self, Finder, Level};
-use crate::tmux::{Result, surroundings};
+use crate::stand_in::line::{Call, Flags};
+use crate::stand_in::session::{self, Place, Session};
+use crate::stand_in::target::{self, Finder, Level};
+use crate::stand_in::{Result, surroundings};
 
 /// What a target that is left out means. With no terminal it is the workspace's focus.
 #[derive(Clone)]

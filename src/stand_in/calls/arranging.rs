@@ -4,12 +4,12 @@ use super::client::Client;
 use super::opening::{self, PANE_FORMAT};
 use crate::protocol::outline::Recency;
 use crate::protocol::wire_name;
-use crate::tmux::commands::Command;
-use crate::tmux::line::Call;
-use crate::tmux::options::{self, Setting};
-use crate::tmux::session::Place;
-use crate::tmux::target::Level;
-use crate::tmux::{Result, quoted, variables};
+use crate::stand_in::commands::Command;
+use crate::stand_in::line::Call;
+use crate::stand_in::options::{self, Setting};
+use crate::stand_in::session::Place;
+use crate::stand_in::target::Level;
+use crate::stand_in::{Result, quoted, variables};
 use crate::workspace::Length;
 use crate::workspace::command::MAX_TAB_NUMBER;
 

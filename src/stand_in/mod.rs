@@ -1,6 +1,7 @@
 //! What the stand-in for tmux knows of tmux: its command line, targets, formats, keys and options,
-//! and how a program comes to find it. `cli/tmux/` carries the calls out.
+//! and how a program comes to find it. `calls` carries the calls out.
 
+pub mod calls;
 pub mod capture;
 pub mod commands;
 pub mod format;

@@ -12,11 +12,11 @@ use crate::paths::Home;
 use crate::protocol::outline::{Life, Outline, Recency};
 use crate::protocol::{Code, TerminalId};
 use crate::server::TmuxSession;
+use crate::stand_in::line::Call;
+use crate::stand_in::session::Place;
+use crate::stand_in::target::Level;
+use crate::stand_in::{Result, format, quoted, surroundings, variables};
 use crate::sys;
-use crate::tmux::line::Call;
-use crate::tmux::session::Place;
-use crate::tmux::target::Level;
-use crate::tmux::{Result, format, quoted, surroundings, variables};
 use crate::workspace::Length;
 
 const USUAL_SIZE: Size = Size::new(80, 24);
