@@ -10,7 +10,7 @@ use keyward::geometry::{Area, Size};
 use keyward::guard::{Input, OneLine};
 use keyward::paths::Home;
 use keyward::protocol::TerminalId;
-use keyward::protocol::outline::{Job, Jobs, Keep, Life, Outline, Pane, Recency, ShortIds, Standing, Tab};
+use keyward::protocol::outline::{Job, Jobs, Keep, Life, Outline, Pane, Recency, ShortIds, Identity, Tab};
 use keyward::text;
 use keyward::stand_in::capture::Span;
 use keyward::stand_in::keys::{self, Step};
@@ -135,9 +135,9 @@ fn session(name: &str, pid: u32) -> Rc<Session> {
         name: name.into(),
         short_ids: ShortIds::OfProcess(7),
         outline: Outline {
-            standing: Standing {
+            identity: Identity {
                 pid,
-                ..Standing::default()
+                ..Identity::default()
             },
             tabs: vec![tab(0), tab(1)],
             ..Outline::default()

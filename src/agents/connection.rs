@@ -31,7 +31,7 @@ pub struct Lineage {
 }
 
 /// What a connection's task has to do.
-pub struct Standing {
+pub struct ConnectionState {
     pub may_read: bool,
     pub must_write: bool,
     /// It takes no more requests, and ends by this time.
@@ -116,8 +116,8 @@ impl Connection {
         self.requires_read
     }
 
-    pub fn standing(&self) -> Standing {
-        Standing {
+    pub fn state(&self) -> ConnectionState {
+        ConnectionState {
             may_read: self.closes_by.is_none() && self.owed.bytes < MAX_OWED && self.making == 0,
             must_write: self.backlog() > 0,
             closes_by: self.closes_by,

@@ -13,9 +13,9 @@ use std::rc::Rc;
 
 pub use audit::Audit;
 pub use call::Call;
-pub use connection::{ConnectionId, Lineage, Standing, refuse};
+pub use connection::{ConnectionId, ConnectionState, Lineage, refuse};
 pub use lines::Lines;
-pub use roster::{Petition, Roster, Wish};
+pub use roster::{Roster, WaitingAgent, Wish};
 use serde_json::Value;
 use tokio::net::UnixStream;
 use tokio::sync::Notify;
@@ -63,8 +63,8 @@ impl Agents {
             .expect("only a connection's own task removes it")
     }
 
-    pub fn standing(&self, id: ConnectionId) -> Standing {
-        self.connections[&id].standing()
+    pub fn state(&self, id: ConnectionId) -> ConnectionState {
+        self.connections[&id].state()
     }
 
     /// Writes what the socket takes. Says whether it is full.
@@ -125,7 +125,7 @@ impl Agents {
         let ticket = Ticket(self.serial);
         let from = self.connection(connection);
         let caller: Caller = from.caller()?;
-        if from.standing().in_flight >= MAX_IN_FLIGHT && !matches!(request, Request::Cancel(_)) {
+        if from.state().in_flight >= MAX_IN_FLIGHT && !matches!(request, Request::Cancel(_)) {
             let message = format!("a connection may have {MAX_IN_FLIGHT} requests in flight");
             return Err(Error::new(Code::LimitExceeded, message));
         }

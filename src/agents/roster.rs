@@ -24,7 +24,7 @@ struct Visitor {
 }
 
 /// An agent that waits for the person.
-pub struct Petition<'a> {
+pub struct WaitingAgent<'a> {
     pub agent: &'a AgentId,
     pub words: &'a str,
     pub since: jiff::Timestamp,
@@ -32,12 +32,12 @@ pub struct Petition<'a> {
 }
 
 impl Visitor {
-    fn petition(&self) -> Option<Petition<'_>> {
+    fn waiting(&self) -> Option<WaitingAgent<'_>> {
         let request = self.wish.as_ref().filter(|wish| wish.is_request);
         let refusal = self
             .was_turned_away
             .then_some("was refused: no window is attached");
-        Some(Petition {
+        Some(WaitingAgent {
             agent: &self.agent,
             words: request.map(|wish| wish.words.as_str()).or(refusal)?,
             since: self.since,
@@ -120,7 +120,7 @@ impl Roster {
     fn begin_waiting(&mut self, agent: &AgentId) -> &mut Visitor {
         self.see(agent);
         let visitor = &mut self.visitors[0];
-        if visitor.petition().is_none() {
+        if visitor.waiting().is_none() {
             visitor.since = jiff::Timestamp::now();
             visitor.is_seen = false;
         }
@@ -146,17 +146,17 @@ impl Roster {
         agents
     }
 
-    pub fn see_petitions(&mut self) {
+    pub fn see_waiting(&mut self) {
         for visitor in &mut self.visitors {
             visitor.is_seen = true;
         }
     }
 
     /// In order of name.
-    pub fn petitions(&self) -> Vec<Petition<'_>> {
-        let mut all: Vec<Petition<'_>> =
-            self.visitors.iter().filter_map(Visitor::petition).collect();
-        all.sort_by_key(|petition| petition.agent.to_string());
+    pub fn waiting_agents(&self) -> Vec<WaitingAgent<'_>> {
+        let mut all: Vec<WaitingAgent<'_>> =
+            self.visitors.iter().filter_map(Visitor::waiting).collect();
+        all.sort_by_key(|waiting| waiting.agent.to_string());
         all
     }
 

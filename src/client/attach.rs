@@ -16,7 +16,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use super::control;
 use crate::paths::Home;
 use crate::protocol::control::{
-    Answer, Attach, Depth, Luggage, Move, Purpose, RESIZED, SESSION_VARIABLES, Setback,
+    Answer, Attach, CarriedState, Depth, FailedMove, Move, Purpose, RESIZED, SESSION_VARIABLES,
 };
 use crate::protocol::{Code, Error, Result};
 use crate::sys::{self, Tty};
@@ -83,10 +83,10 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
         let Move {
             to,
             folder,
-            luggage,
+            carried,
         } = request;
         let there = reach(&to, &folder)
-            .and_then(|next| Ok((visit(&next, &tty, Some(luggage.clone()))?, next)));
+            .and_then(|next| Ok((visit(&next, &tty, Some(carried.clone()))?, next)));
         answer = match there {
             Ok((visit, next)) => {
                 home = next;
@@ -94,11 +94,11 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
             }
             Err(error) => {
                 let why = error.to_string();
-                let back = Luggage {
+                let back = CarriedState {
                     spot: None,
                     came_from: None,
-                    setback: Some(Setback { workspace: to, why }),
-                    ..luggage
+                    failed_move: Some(FailedMove { workspace: to, why }),
+                    ..carried
                 };
                 visit(&home, &tty, Some(back)).inspect_err(|_| drop(tty.write(sys::LEAVE)))
             }
@@ -154,14 +154,14 @@ struct Failure {
     error: Error,
 }
 
-fn visit(home: &Home, tty: &Tty, luggage: Option<Luggage>) -> Result<Visit> {
+fn visit(home: &Home, tty: &Tty, carried: Option<CarriedState>) -> Result<Visit> {
     let failed = |error: io::Error| Error::unreachable(&home.control_socket(), &error);
     let no_color = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let request = Attach {
         depth: depth(),
         no_color,
         session: SESSION_VARIABLES.iter().map(env::var_os).collect(),
-        luggage,
+        carried,
         line_modes: tty.line_modes(),
     };
     let runtime = tokio::runtime::Builder::new_current_thread()

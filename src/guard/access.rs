@@ -2,7 +2,7 @@
 
 use super::Guard;
 use super::grants::{Grantee, Loss};
-use super::ward::Life;
+use super::terminal::Life;
 use crate::protocol::{AgentId, Code, Error, Grant, MAX_OWNED, Reason, TerminalId};
 use crate::text;
 
@@ -75,8 +75,8 @@ impl Guard {
     }
 
     fn cut_off(&mut self, grantee: &Grantee) {
-        self.stop_errands(Reason::Revoked, |errand| {
-            grantee.includes(&errand.caller.agent)
+        self.stop_requests(Reason::Revoked, |request| {
+            grantee.includes(&request.caller.agent)
         });
     }
 
@@ -111,26 +111,26 @@ impl Guard {
         }
         self.admit(agent, wanted)?;
         let id: TerminalId = session_id.parse().map_err(|_| not_found(session_id))?;
-        match self.wards.get(&id) {
-            Some(ward) if !ward.private && ward.life != Life::Closed => Ok(id),
+        match self.terminals.get(&id) {
+            Some(terminal) if !terminal.private && terminal.life != Life::Closed => Ok(id),
             _ => Err(not_found(session_id)),
         }
     }
 
     /// Whether `agent` started the terminal and may still start terminals.
     fn owns(&self, agent: &AgentId, id: TerminalId) -> bool {
-        self.ward(id).is_owned_by(agent) && self.grants.allows(agent, Grant::Execute, None)
+        self.terminal(id).is_owned_by(agent) && self.grants.allows(agent, Grant::Execute, None)
     }
 
     pub fn may_read(&self, agent: &AgentId, id: TerminalId) -> bool {
-        !self.ward(id).is_hidden_from(agent)
+        !self.terminal(id).is_hidden_from(agent)
             && (self.grants.allows(agent, Grant::Read, Some(id)) || self.owns(agent, id))
     }
 
     pub fn admit_reader(&self, agent: &AgentId, id: TerminalId) -> Admission<()> {
         if self.may_read(agent, id) {
             Ok(())
-        } else if self.ward(id).is_hidden_from(agent) {
+        } else if self.terminal(id).is_hidden_from(agent) {
             Err(not_found(&id.to_string()))
         } else {
             Err(Denial::Lacks(Grant::Read, Some(id)))
@@ -138,7 +138,7 @@ impl Guard {
     }
 
     fn route(&self, agent: &AgentId, id: TerminalId) -> Route {
-        if self.owns(agent, id) && self.ward(id).driver().is_some() {
+        if self.owns(agent, id) && self.terminal(id).driver().is_some() {
             Route::Owned
         } else {
             Route::Guarded
@@ -146,8 +146,8 @@ impl Guard {
     }
 
     pub fn admit_writer(&self, caller: &Caller, id: TerminalId) -> Admission<Route> {
-        let (agent, ward) = (&caller.agent, self.ward(id));
-        if ward.private {
+        let (agent, terminal) = (&caller.agent, self.terminal(id));
+        if terminal.private {
             return Err(not_found(&id.to_string()));
         }
         // An owner whose terminal was taken over still drives it, under the guard.
@@ -164,7 +164,7 @@ impl Guard {
             );
             return Err(Error::new(Code::OwnTerminal, message).into());
         }
-        if ward.life != Life::Running {
+        if terminal.life != Life::Running {
             return Err(Error::exited(id).into());
         }
         let route = self.route(agent, id);
@@ -185,8 +185,11 @@ impl Guard {
     /// Whether `agent` may start one more terminal.
     pub fn admit_starter(&self, agent: &AgentId) -> Admission<()> {
         self.admit_executor(agent)?;
-        let open = self.wards.values().filter(|ward| ward.life != Life::Closed);
-        if open.filter(|ward| ward.is_owned_by(agent)).count() < MAX_OWNED {
+        let open = self
+            .terminals
+            .values()
+            .filter(|terminal| terminal.life != Life::Closed);
+        if open.filter(|terminal| terminal.is_owned_by(agent)).count() < MAX_OWNED {
             return Ok(());
         }
         let message =
@@ -202,7 +205,7 @@ impl Guard {
         if self.route(agent, id) == Route::Owned {
             return self.admit_reader(agent, id);
         }
-        let refusal = if self.ward(id).is_owned_by(agent) {
+        let refusal = if self.terminal(id).is_owned_by(agent) {
             let message = format!("the person has taken over terminal {id}");
             Error::new(Code::PermissionDenied, message).resolve("Ask them for `:hand-back`.")
         } else {

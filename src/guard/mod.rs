@@ -2,52 +2,40 @@
 //! clock: events, evidence and a time go in, and decisions come out. Start with `arbiter`.
 
 mod access;
-mod arbiter;
-mod draft;
-mod echo;
-mod errand;
-mod events;
-mod evidence;
 mod grants;
+mod guess;
 mod input;
-mod kernel_line;
 #[cfg(test)]
 mod promise;
-mod prompts;
-mod queue;
 mod reads;
-mod run;
-mod screen;
-mod sight;
-mod subject;
-mod ward;
+mod terminal;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 pub use access::{Caller, Denial, Route};
-pub use arbiter::{Released, Step};
-pub use draft::{Author, Stroke};
-pub use errand::{Ask, Entry, Pending, Remarks, Stop, Ticket};
-pub use evidence::{
+pub use grants::{Grantee, Loss};
+pub use guess::screen::{Caret, Marked, Screen};
+pub use input::arbiter::{Released, Step};
+pub use input::draft::{Author, Stroke};
+pub use input::evidence::{
     Counts, Evidence, Job, Look, Question, Setting, Waiting, hands_over, is_relay, is_shell,
 };
-pub use grants::{Grantee, Loss};
-pub use input::{Input, OneLine, Piece};
-pub use queue::PATIENCE;
+pub use input::piece::{Input, OneLine, Piece};
+pub use input::queue::PATIENCE;
+pub use input::request::{Ask, Entry, Pending, Remarks, Stop, Ticket};
+pub use input::sight::{Drawn, HoldId, WindowId};
+pub use input::subject::spell_out;
 pub use reads::{Fingerprint, Moment, ReadId};
-pub use screen::{Caret, Marked, Screen};
-pub use sight::{Drawn, HoldId, WindowId};
-pub use subject::spell_out;
-pub use ward::{Opening, Owner};
+pub use terminal::{Opening, Owner};
 
 use crate::protocol::TerminalId;
 
 pub struct Guard {
     grants: grants::Grants,
-    wards: BTreeMap<TerminalId, ward::Ward>,
+    terminals: BTreeMap<TerminalId, terminal::TerminalState>,
     /// Every request for input that is in flight, oldest first.
-    errands: BTreeMap<Ticket, errand::Errand>,
+    requests: BTreeMap<Ticket, input::request::InputRequest>,
     windows: BTreeSet<WindowId>,
     holds_begun: u64,
     hold_length: Duration,
@@ -58,7 +46,7 @@ pub struct Guard {
 /// What has happened in the guard since it was last asked.
 #[derive(Default)]
 pub struct News {
-    /// These errands should take their next step now.
+    /// These requests should take their next step now.
     pub stirred: Vec<Ticket>,
     /// A hold has begun or ended, or its clock has started.
     pub holds_changed: bool,
@@ -69,8 +57,8 @@ impl Guard {
     pub fn new(hold_length: Duration, salt: u16) -> Self {
         Self {
             grants: grants::Grants::default(),
-            wards: BTreeMap::new(),
-            errands: BTreeMap::new(),
+            terminals: BTreeMap::new(),
+            requests: BTreeMap::new(),
             windows: BTreeSet::new(),
             holds_begun: 0,
             hold_length,
@@ -92,14 +80,14 @@ impl Guard {
         std::mem::take(&mut self.news)
     }
 
-    fn ward(&self, id: TerminalId) -> &ward::Ward {
-        self.wards
+    fn terminal(&self, id: TerminalId) -> &terminal::TerminalState {
+        self.terminals
             .get(&id)
             .expect("the guard is told of every terminal")
     }
 
-    fn ward_mut(&mut self, id: TerminalId) -> &mut ward::Ward {
-        self.wards
+    fn terminal_mut(&mut self, id: TerminalId) -> &mut terminal::TerminalState {
+        self.terminals
             .get_mut(&id)
             .expect("the guard is told of every terminal")
     }

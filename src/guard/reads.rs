@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Guard;
-use super::evidence::{Counts, Evidence, Stamp};
+use super::input::evidence::{Counts, Evidence, Stamp};
 use crate::geometry::Position;
 use crate::protocol::{AgentId, Code, Error, Result, TerminalId};
 
@@ -127,13 +127,13 @@ impl Guard {
         moment: Moment,
     ) -> ReadId {
         let id = self.read_ids.issue();
-        let ward = self.ward_mut(terminal);
-        let mut stamp = ward.stamp(evidence.look.setting);
+        let state = self.terminal_mut(terminal);
+        let mut stamp = state.stamp(evidence.look.setting);
         if evidence.mid_update {
             // It shows the screen from before the update, so it is stale already.
             stamp.counts.outputs = stamp.counts.outputs.wrapping_sub(1);
         }
-        let reads = &mut ward.reads.bring_forward(agent).reads;
+        let reads = &mut state.reads.bring_forward(agent).reads;
         if reads.len() == KEPT {
             reads.pop_front();
         }
@@ -147,13 +147,13 @@ impl Guard {
 
     /// Notes that the agent's latest read was one that it asked for.
     pub fn read_was_asked_for(&mut self, agent: &AgentId, terminal: TerminalId) {
-        let reader = self.ward_mut(terminal).reads.bring_forward(agent);
+        let reader = self.terminal_mut(terminal).reads.bring_forward(agent);
         reader.last_asked_for = reader.reads.back().map(|read| read.moment.clone());
     }
 
     /// Notes that `agent` follows the terminal, which it may then still read after its exit.
     pub fn began_to_wait(&mut self, agent: &AgentId, terminal: TerminalId) {
-        self.ward_mut(terminal).reads.admit(agent);
+        self.terminal_mut(terminal).reads.admit(agent);
     }
 
     pub fn moment_of(
@@ -163,7 +163,7 @@ impl Guard {
         read_id: &str,
     ) -> Result<Moment> {
         Ok(self
-            .ward(terminal)
+            .terminal(terminal)
             .reads
             .find(agent, read_id)?
             .moment
@@ -172,6 +172,10 @@ impl Guard {
 
     /// The moment of the agent's last `terminal.read`.
     pub fn last_read(&self, agent: &AgentId, terminal: TerminalId) -> Option<Moment> {
-        self.ward(terminal).reads.of(agent)?.last_asked_for.clone()
+        self.terminal(terminal)
+            .reads
+            .of(agent)?
+            .last_asked_for
+            .clone()
     }
 }

@@ -140,7 +140,7 @@ impl Store {
         Ok(())
     }
 
-    /// Gives a file that cannot be read a second name, which nothing writes to or removes.
+    /// Keeps a copy of a damaged file, under a name that nothing writes to or removes.
     fn copy_aside(&self) -> io::Result<()> {
         let mut number: u32 = 1;
         while self.beside(&format!("unread-{number}")).exists() {

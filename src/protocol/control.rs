@@ -11,7 +11,7 @@ use super::outline::{Jobs, Outline};
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Changes whenever a window of the old build could not work with a server of the new.
 /// `Status`, `Kill`, `Refused` and the `Opening` itself never change, so those work across builds.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 
 /// The variables that a window passes on to terminals that start after it attaches.
 pub const SESSION_VARIABLES: [&str; 20] = [
@@ -78,7 +78,7 @@ pub struct Attach {
     /// The values of `SESSION_VARIABLES`.
     pub session: Vec<Option<OsString>>,
     /// It comes from another workspace, so its tty is set up already.
-    pub luggage: Option<Luggage>,
+    pub carried: Option<CarriedState>,
     /// The tty's modes from before any workspace had it.
     pub line_modes: LineModes,
 }
@@ -98,18 +98,18 @@ pub type LineModes = [u64; 4];
 
 /// What a window takes from one workspace to the next.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Luggage {
+pub struct CarriedState {
     pub spot: Option<Spot>,
     pub came_from: Option<String>,
     pub has_sidebar: bool,
     /// What the person typed after the command to move, and what the window has yet to answer.
     pub input: serde_json::Value,
-    pub setback: Option<Setback>,
+    pub failed_move: Option<FailedMove>,
 }
 
 /// Why a window has come back from a move.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Setback {
+pub struct FailedMove {
     pub workspace: String,
     pub why: String,
 }
@@ -119,7 +119,7 @@ pub struct Move {
     pub to: String,
     /// Where that workspace starts, if it is not running.
     pub folder: OsString,
-    pub luggage: Luggage,
+    pub carried: CarriedState,
 }
 
 /// The colours that a window can show.

@@ -156,7 +156,7 @@ methods! {
     "Resize a terminal of your own",
     tool "resize_terminal": "The program in it is told of the new size.";
 
-    Close(Terminal) -> Outcome = "terminal.close", Acts, command(name = "close"),
+    Close(Close) -> Outcome = "terminal.close", Acts, command(name = "close"),
     "Close a terminal of your own",
     tool "close_terminal": "Its program is hung up on, and its output can no longer be read.";
 

@@ -13,7 +13,7 @@ pub const AGENT: &str = "tmux";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outline {
-    pub standing: Standing,
+    pub identity: Identity,
     /// Seconds since 1970.
     pub created_at: i64,
     /// As in `Status`.
@@ -40,7 +40,7 @@ impl Outline {
 
 /// Where a workspace stands among tmux's servers and ids.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Standing {
+pub struct Identity {
     /// Its own server's.
     pub pid: u32,
     /// No other workspace was running when it started. So at most one that runs has this.

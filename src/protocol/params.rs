@@ -62,7 +62,7 @@ params! {
         pub id: serde_json::Value,
     }
 
-    pub struct Terminal {
+    pub struct Close {
         /// The terminal's id
         #[arg(value_name = "ID")]
         pub session_id: String,

@@ -28,7 +28,7 @@ pub async fn serve(
     pid: Pid,
     attach: Attach,
 ) -> std::io::Result<Answer> {
-    if attach.luggage.is_some() {
+    if attach.carried.is_some() {
         tty.inherit(attach.line_modes);
     }
     tty.make_raw()?;
@@ -43,15 +43,15 @@ pub async fn serve(
             depth: attach.depth,
             no_color: attach.no_color,
             config: &server.config,
-            luggage: attach.luggage.as_ref(),
+            carried: attach.carried.as_ref(),
             wake: wake.clone(),
             farewell,
         });
         let id = window.id();
         server.guard.window_attached(id);
         server.measure_window(id);
-        if let Some(luggage) = &attach.luggage {
-            server.unpack(id, luggage);
+        if let Some(carried) = &attach.carried {
+            server.unpack(id, carried);
         }
         server.welcome(id, pid, tty.get_ref().name());
         server.act_on_input(id);

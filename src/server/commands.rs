@@ -366,9 +366,9 @@ impl Server {
     }
 
     pub(super) fn open_agents_panel(&mut self, target: Target, chosen: Option<Grantee>) -> Done {
-        self.roster.see_petitions();
-        if let Some(standing) = self.windows.notices().take_standing() {
-            self.roster.remember(&standing);
+        self.roster.see_waiting();
+        if let Some(pinned) = self.windows.notices().take_pinned() {
+            self.roster.remember(&pinned);
         }
         let agents = super::facts::agents(&self.guard, &self.agents, &self.roster);
         self.view(target)?

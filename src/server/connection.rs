@@ -31,11 +31,11 @@ pub(super) async fn serve(shared: Shared, socket: UnixStream) {
     };
     let mut lines = Lines::default();
     loop {
-        let standing = shared.look(|server| server.agents.standing(id));
-        if standing.closes_by.is_some() && standing.in_flight == 0 && !standing.must_write {
+        let state = shared.look(|server| server.agents.state(id));
+        if state.closes_by.is_some() && state.in_flight == 0 && !state.must_write {
             break;
         }
-        if standing.may_read
+        if state.may_read
             && let Some(line) = lines.take()
         {
             let began = Instant::now();
@@ -44,16 +44,16 @@ pub(super) async fn serve(shared: Shared, socket: UnixStream) {
             continue;
         }
         tokio::select! {
-            Ok(()) = socket.readable(), if standing.may_read => {
+            Ok(()) = socket.readable(), if state.may_read => {
                 if !lines.fill(&socket) {
                     shared.with(|server| hang_up(server, id));
                 }
             }
-            Ok(()) = socket.writable(), if standing.must_write => {
+            Ok(()) = socket.writable(), if state.must_write => {
                 let _ = socket.try_io(Interest::WRITABLE, || shared.with(|server| flush(server, id)));
             }
             () = wake.notified() => {}
-            () = sleep_until(standing.closes_by) => break,
+            () = sleep_until(state.closes_by) => break,
         }
     }
     shared.with(|server| {

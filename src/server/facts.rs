@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::Server;
-use crate::agents::{Agents, Petition, Roster};
+use crate::agents::{Agents, Roster, WaitingAgent};
 use crate::config::Config;
 use crate::guard::{self, Grantee, Guard, Pending};
 use crate::protocol::board::{Entry, Spot, Summary};
@@ -18,7 +18,7 @@ use crate::ui::facts::{self, Notice, Tone};
 use crate::ui::{self, Keymap};
 use crate::windows::{Notices, disarm};
 
-pub fn terminals(terminals: &Terminals, guard: &Guard) -> BTreeMap<TerminalId, facts::Terminal> {
+pub fn terminals(terminals: &Terminals, guard: &Guard) -> BTreeMap<TerminalId, facts::Pane> {
     let home = home_folder();
     terminals
         .with_panes()
@@ -26,7 +26,7 @@ pub fn terminals(terminals: &Terminals, guard: &Guard) -> BTreeMap<TerminalId, f
         .collect()
 }
 
-fn terminal(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> facts::Terminal {
+fn terminal(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> facts::Pane {
     let id = terminal.id();
     let (title, folder) = (
         terminal.term().title(),
@@ -56,7 +56,7 @@ fn terminal(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> facts::T
     let typed = guard.agent_text(id).filter(|typed| {
         terminal.term().is_cursor_visible() && terminal.term().cursor_line().before.ends_with(typed)
     });
-    facts::Terminal {
+    facts::Pane {
         program: disarm(terminal.name().unwrap_or(terminal.program())),
         detail: disarm(detail.trim()),
         badges,
@@ -121,7 +121,7 @@ pub fn summary(server: &Server) -> Summary {
             });
         }
     }
-    entries.extend(server.roster.petitions().iter().map(petition));
+    entries.extend(server.roster.waiting_agents().iter().map(waiting));
     Summary {
         name: server.home.name.clone(),
         pid: std::process::id() as Pid,
@@ -130,19 +130,19 @@ pub fn summary(server: &Server) -> Summary {
     }
 }
 
-fn petition(petition: &Petition<'_>) -> Entry {
+fn waiting(waiting: &WaitingAgent<'_>) -> Entry {
     Entry {
-        spot: Spot::Agent(petition.agent.clone()),
+        spot: Spot::Agent(waiting.agent.clone()),
         tab: String::new(),
-        title: petition.agent.to_string(),
+        title: waiting.agent.to_string(),
         branch: String::new(),
         state: Some(State::Blocked),
         progress: None,
-        message: petition.words.to_owned(),
-        since: petition.since.as_millisecond(),
+        message: waiting.words.to_owned(),
+        since: waiting.since.as_millisecond(),
         has_hold: false,
         needs_person: true,
-        is_seen: petition.is_seen,
+        is_seen: waiting.is_seen,
     }
 }
 
@@ -188,7 +188,7 @@ pub fn clock(config: &Config) -> String {
 }
 
 /// What waits for the person in the agents panel.
-pub fn standing(notices: &Notices, roster: &Roster, config: &Config) -> Option<Notice> {
+pub fn pinned(notices: &Notices, roster: &Roster, config: &Config) -> Option<Notice> {
     let notice = |text: &str| {
         Notice::new(
             &format!("{text} ({})", Keymap::new(config).keys_for("agents")),
@@ -204,7 +204,7 @@ pub fn standing(notices: &Notices, roster: &Roster, config: &Config) -> Option<N
             })
         })
     };
-    notices.standing().map(notice).or_else(request)
+    notices.pinned().map(notice).or_else(request)
 }
 
 /// Every agent that has called or has a grant. Those that ask for something come first.

@@ -67,7 +67,7 @@ impl Server {
                 hold_seconds: self.guard.hold_length().as_secs(),
                 windows: self.windows.iter().len(),
                 clock: facts::clock(&self.config),
-                standing: facts::standing(self.windows.notices(), &self.roster, &self.config),
+                pinned: facts::pinned(self.windows.notices(), &self.roster, &self.config),
                 agents: facts::agents(&self.guard, &self.agents, &self.roster),
                 recent: self.roster.recent().collect(),
             };

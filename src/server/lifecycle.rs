@@ -20,7 +20,7 @@ use crate::geometry::Size;
 use crate::guard::Guard;
 use crate::paths::Home;
 use crate::persist::Store;
-use crate::protocol::outline::{ShortIds, Standing};
+use crate::protocol::outline::{Identity, ShortIds};
 use crate::protocol::{Code, Error, Result, rpc};
 use crate::sys::{self, Stops};
 use crate::terminals::{Launch, Launcher, Terminal, Terminals};
@@ -51,7 +51,7 @@ pub struct Plan {
 pub struct TmuxSession {
     /// For all its terminals.
     pub variables: Vec<Variable>,
-    /// As in `Standing`.
+    /// As in `Identity`.
     pub server: String,
     pub short_ids: ShortIds,
 }
@@ -156,9 +156,9 @@ async fn serve(plan: Plan, tell: impl FnOnce(Result<Vec<String>>)) {
     }
 }
 
-fn standing_of(home: &Home, session: Option<&TmuxSession>) -> Standing {
+fn identity_of(home: &Home, session: Option<&TmuxSession>) -> Identity {
     let pid = std::process::id();
-    Standing {
+    Identity {
         pid,
         is_first: links::is_alone(home),
         tmux_server: session
@@ -178,7 +178,7 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
         size,
         tmux_session,
     } = plan;
-    let standing = standing_of(&home, tmux_session.as_ref());
+    let identity = identity_of(&home, tmux_session.as_ref());
     let (workspace, saver) = match tmux_session {
         Some(_) => (Workspace::counting_from(0), Saver::new(None)),
         None => (Workspace::default(), Saver::new(Some(Store::of(&home)))),
@@ -198,7 +198,7 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
         launcher: Launcher::new(
             home.clone(),
             &config,
-            standing,
+            identity,
             tmux_session.map(|session| session.variables),
         ),
         windows: Windows::default(),

@@ -8,7 +8,7 @@ use super::commands::{Done, Target};
 use crate::guard::{Author, WindowId};
 use crate::paths::Home;
 use crate::protocol::board::{Place, Spot};
-use crate::protocol::control::{Answer, Luggage, Move, Setback};
+use crate::protocol::control::{Answer, CarriedState, FailedMove, Move};
 use crate::protocol::{Code, Error, Result};
 use crate::sys::{Pid, Process};
 use crate::workspace::command::{Source, WorkspaceChoice};
@@ -111,7 +111,7 @@ impl Server {
         let window = self.window(target)?.id();
         let folder = folder.into();
         let came_from = Some(self.home.name.clone());
-        let luggage = Luggage {
+        let carried = CarriedState {
             spot,
             came_from,
             ..self.window(target)?.pack()
@@ -121,25 +121,25 @@ impl Server {
             Answer::Moved(Move {
                 to,
                 folder,
-                luggage,
+                carried,
             }),
         );
         Ok(())
     }
 
     /// Finishes the move of a window that has come from another workspace.
-    pub(super) fn unpack(&mut self, window: WindowId, luggage: &Luggage) {
+    pub(super) fn unpack(&mut self, window: WindowId, carried: &CarriedState) {
         let Some(terminal) = self.windows.viewpoint().focus(&self.workspace) else {
             return;
         };
-        if let Some(spot) = luggage.spot.clone() {
+        if let Some(spot) = carried.spot.clone() {
             let workspace = self.home.name.clone();
             let _ = self.visit(
                 Place { workspace, spot },
                 Target::in_window(terminal, window, Source::Other),
             );
         }
-        if let Some(Setback { workspace, why }) = &luggage.setback {
+        if let Some(FailedMove { workspace, why }) = &carried.failed_move {
             self.neighbours.doubt(workspace);
             self.windows.notices().complain(why);
         }

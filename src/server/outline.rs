@@ -79,7 +79,7 @@ impl Server {
             )
         });
         Outline {
-            standing: self.launcher.standing().clone(),
+            identity: self.launcher.identity().clone(),
             mouse: self.config.mouse,
             history_lines: self.config.history_lines,
             created_at: self.created_at.as_second(),

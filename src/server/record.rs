@@ -15,7 +15,7 @@ impl Server {
                 Ok(Some(agent)) => {
                     let message = format!("the audit log was rotated; {agent} wrote the most");
                     shared.with(|server| {
-                        server.windows.notices().set_standing(message.clone());
+                        server.windows.notices().set_pinned(message.clone());
                         server.warn(message);
                     });
                     Ok(())

@@ -6,13 +6,13 @@ use std::rc::Rc;
 use super::Result;
 use crate::paths::Home;
 use crate::protocol::TerminalId;
-use crate::protocol::outline::{Job, Jobs, Outline, Pane, Recency, ShortIds, Standing, Tab};
+use crate::protocol::outline::{Identity, Job, Jobs, Outline, Pane, Recency, ShortIds, Tab};
 
 /// Each workspace counts its own terminals and tabs, but tmux's ids hold across sessions. So a
 /// long id is the server's process id and then six digits for the terminal or tab.
 const LONG_ID_STEP: u64 = 1_000_000;
 
-fn has_short_ids(workspace: &Standing, short_ids: ShortIds) -> bool {
+fn has_short_ids(workspace: &Identity, short_ids: ShortIds) -> bool {
     match short_ids {
         ShortIds::OfFirst => workspace.is_first,
         ShortIds::OfProcess(pid) => pid == workspace.pid,
@@ -20,7 +20,7 @@ fn has_short_ids(workspace: &Standing, short_ids: ShortIds) -> bool {
     }
 }
 
-pub(super) fn id_for(number: u64, workspace: &Standing, short_ids: ShortIds) -> u64 {
+pub(super) fn id_for(number: u64, workspace: &Identity, short_ids: ShortIds) -> u64 {
     if has_short_ids(workspace, short_ids) {
         number
     } else {
@@ -46,7 +46,7 @@ pub struct Session {
 
 impl Session {
     pub fn id(&self) -> String {
-        format!("${}", self.outline.standing.pid)
+        format!("${}", self.outline.identity.pid)
     }
 
     pub fn tab_id(&self, tab: &Tab) -> String {
@@ -58,11 +58,11 @@ impl Session {
     }
 
     fn id_for(&self, number: u64) -> u64 {
-        id_for(number, &self.outline.standing, self.short_ids)
+        id_for(number, &self.outline.identity, self.short_ids)
     }
 
     pub(super) fn has_short_ids(&self) -> bool {
-        has_short_ids(&self.outline.standing, self.short_ids)
+        has_short_ids(&self.outline.identity, self.short_ids)
     }
 
     /// The tab's or terminal's own number, if `id` is one of this session's. A short id is, too,
@@ -70,7 +70,7 @@ impl Session {
     pub(super) fn number_in(&self, id: u64, is_named: bool) -> Option<u64> {
         let is_here = match id / LONG_ID_STEP {
             0 => self.has_short_ids() || is_named,
-            pid => pid == u64::from(self.outline.standing.pid),
+            pid => pid == u64::from(self.outline.identity.pid),
         };
         is_here.then_some(id % LONG_ID_STEP)
     }

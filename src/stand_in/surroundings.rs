@@ -7,7 +7,7 @@ use std::{env, fs, io};
 use super::session;
 use crate::paths::{self, Home};
 use crate::protocol::TerminalId;
-use crate::protocol::outline::Standing;
+use crate::protocol::outline::Identity;
 use crate::shell;
 
 /// A real tmux would speak to the socket that `TMUX` names, or put its own there. So that names
@@ -84,12 +84,12 @@ impl StandIn {
 }
 
 /// Tells the command which pane it runs in.
-pub fn name_pane(command: &mut Command, home: &Home, standing: &Standing, terminal: TerminalId) {
-    let pane = session::id_for(terminal.0.into(), standing, standing.short_ids);
+pub fn name_pane(command: &mut Command, home: &Home, identity: &Identity, terminal: TerminalId) {
+    let pane = session::id_for(terminal.0.into(), identity, identity.short_ids);
     command
         .env(
             "TMUX",
-            format!("{},{pid},{pid}", socket_of(home), pid = standing.pid),
+            format!("{},{pid},{pid}", socket_of(home), pid = identity.pid),
         )
         .env("TMUX_PANE", format!("%{pane}"));
 }

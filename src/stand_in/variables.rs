@@ -15,7 +15,7 @@ pub const VARIABLES: &[(&str, Value)] = &[
     }),
     ("version", |_| Some(super::VERSION.to_owned())),
     ("pid", |at| {
-        of_session(at, |session| session.outline.standing.pid)
+        of_session(at, |session| session.outline.identity.pid)
     }),
     ("socket_path", |at| {
         of_session(at, |session| surroundings::socket_of(&session.home))

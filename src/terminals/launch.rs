@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::geometry::Size;
 use crate::paths::Home;
 use crate::protocol::control::SESSION_VARIABLES;
-use crate::protocol::outline::Standing;
+use crate::protocol::outline::Identity;
 use crate::protocol::{Code, Error, Result, TerminalId};
 use crate::stand_in::surroundings::{self, StandIn};
 use crate::sys::{self, Pty};
@@ -79,7 +79,7 @@ pub struct Launcher {
     is_tmux_wanted: bool,
     /// If the stand-in started the workspace, the variables that it gave for every terminal.
     tmux_variables: Option<Vec<Variable>>,
-    standing: Standing,
+    identity: Identity,
     /// Those of `SESSION_VARIABLES` that the window that attached last has.
     session: Vec<(&'static str, OsString)>,
 }
@@ -88,7 +88,7 @@ impl Launcher {
     pub fn new(
         home: Home,
         config: &Config,
-        standing: Standing,
+        identity: Identity,
         tmux_variables: Option<Vec<Variable>>,
     ) -> Self {
         let mut launcher = Self {
@@ -97,15 +97,15 @@ impl Launcher {
             shell: config.shell.clone(),
             is_tmux_wanted: config.tmux_shim,
             tmux_variables,
-            standing,
+            identity,
             session: Vec::new(),
         };
         launcher.adopt_session(SESSION_VARIABLES.iter().map(env::var_os).collect());
         launcher
     }
 
-    pub fn standing(&self) -> &Standing {
-        &self.standing
+    pub fn identity(&self) -> &Identity {
+        &self.identity
     }
 
     pub fn configure(&mut self, config: &Config) {
@@ -135,7 +135,7 @@ impl Launcher {
         if launch.has_tmux || self.is_tmux_wanted || self.tmux_variables.is_some() {
             let put = self.stand_in.put_before(&mut command);
             put.map_err(|error| cannot_start("tmux", &error))?;
-            surroundings::name_pane(&mut command, &self.home, &self.standing, id);
+            surroundings::name_pane(&mut command, &self.home, &self.identity, id);
         } else {
             self.stand_in.take_away(&mut command);
         }

@@ -14,7 +14,7 @@ pub struct Facts<'a> {
     pub name: &'a str,
     pub workspace: &'a Workspace,
     pub config: &'a Config,
-    pub terminals: BTreeMap<TerminalId, Terminal>,
+    pub terminals: BTreeMap<TerminalId, Pane>,
     /// Oldest first.
     pub holds: Vec<Hold>,
     pub hold_seconds: u64,
@@ -22,7 +22,7 @@ pub struct Facts<'a> {
     /// For the right of the status bar.
     pub clock: String,
     /// What waits for the person in the agents panel.
-    pub standing: Option<Notice>,
+    pub pinned: Option<Notice>,
     /// Those that ask for something come first.
     pub agents: Vec<Agent>,
     /// What agents did lately, newest first.
@@ -36,7 +36,7 @@ impl Facts<'_> {
 }
 
 #[derive(Default)]
-pub struct Terminal {
+pub struct Pane {
     /// The person's name for it, or else the foreground program's.
     pub program: String,
     /// The program's own title, and the folder.

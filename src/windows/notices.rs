@@ -22,7 +22,7 @@ pub struct Notices {
     /// The latest from outside, while it waits for its turn.
     next: Option<Notice>,
     /// A notice that no others can push away. It stays until the panel is opened.
-    standing: Option<String>,
+    pinned: Option<String>,
     changed: bool,
 }
 
@@ -65,17 +65,17 @@ impl Notices {
         }
     }
 
-    pub fn standing(&self) -> Option<&str> {
-        self.standing.as_deref()
+    pub fn pinned(&self) -> Option<&str> {
+        self.pinned.as_deref()
     }
 
-    pub fn set_standing(&mut self, text: String) {
-        self.standing = Some(text);
+    pub fn set_pinned(&mut self, text: String) {
+        self.pinned = Some(text);
         self.changed = true;
     }
 
-    pub fn take_standing(&mut self) -> Option<String> {
-        self.standing.take()
+    pub fn take_pinned(&mut self) -> Option<String> {
+        self.pinned.take()
     }
 
     fn show(&mut self, notice: Option<Notice>, now: Instant) {

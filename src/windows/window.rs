@@ -16,7 +16,7 @@ use crate::config::Config;
 use crate::geometry::Size;
 use crate::guard::{Drawn, WindowId};
 use crate::protocol::TerminalId;
-use crate::protocol::control::{Answer, Depth, Luggage};
+use crate::protocol::control::{Answer, CarriedState, Depth};
 use crate::sys::{self, Pid, Tty};
 use crate::term::{Mode, Palette, Term};
 use crate::terminals::Terminals;
@@ -38,14 +38,14 @@ pub struct Arrival<'a> {
     pub no_color: bool,
     pub config: &'a Config,
     /// What it brings from another workspace.
-    pub luggage: Option<&'a Luggage>,
+    pub carried: Option<&'a CarriedState>,
     /// Wakes the window's task.
     pub wake: Rc<Notify>,
     /// Tells that task why the window has left.
     pub farewell: oneshot::Sender<Answer>,
 }
 
-/// The part of its luggage that only windows read.
+/// The part of its `CarriedState` that only windows read.
 #[derive(Default, Serialize, Deserialize)]
 struct PackedInput {
     typed: Vec<Received>,
@@ -98,7 +98,7 @@ fn color_queries() -> Vec<u8> {
 
 impl Window {
     pub(super) fn new(id: WindowId, arrival: Arrival<'_>, viewpoint: Viewpoint) -> Self {
-        let set_up = if arrival.luggage.is_some() {
+        let set_up = if arrival.carried.is_some() {
             &[]
         } else {
             sys::ENTER
@@ -131,37 +131,37 @@ impl Window {
             farewell: arrival.farewell,
         };
         window.flush();
-        if let Some(luggage) = arrival.luggage {
-            window.unpack(luggage);
+        if let Some(carried) = arrival.carried {
+            window.unpack(carried);
         }
         window.decoder.awaited().add_probe();
         window
     }
 
     /// What it takes to another workspace. Clicks stay, since they were aimed at this one.
-    pub fn pack(&mut self) -> Luggage {
+    pub fn pack(&mut self) -> CarriedState {
         let is_typed = |input: &Received| ui::is_use(input) && !matches!(input, Received::Mouse(_));
         let input = PackedInput {
             typed: self.received.drain(..).filter(is_typed).collect(),
             unfinished: self.decoder.unfinished(),
             awaited: *self.decoder.awaited(),
         };
-        Luggage {
+        CarriedState {
             has_sidebar: self.view.has_sidebar(),
             input: serde_json::json!(input),
-            ..Luggage::default()
+            ..CarriedState::default()
         }
     }
 
-    fn unpack(&mut self, luggage: &Luggage) {
+    fn unpack(&mut self, carried: &CarriedState) {
         let mut input: PackedInput =
-            serde_json::from_value(luggage.input.clone()).unwrap_or_default();
+            serde_json::from_value(carried.input.clone()).unwrap_or_default();
         *self.decoder.awaited() = input.awaited;
         self.decoder
             .feed(&input.unfinished, Instant::now(), &mut input.typed);
         self.received = input.typed.into();
-        self.came_from.clone_from(&luggage.came_from);
-        if luggage.has_sidebar {
+        self.came_from.clone_from(&carried.came_from);
+        if carried.has_sidebar {
             self.view.toggle_sidebar();
         }
     }

@@ -3,7 +3,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::world::{Glimpse, HOLD, Program, Request, Terminal, Trouble, Wish, World};
+use super::world::{Glimpse, HOLD, ModelTerminal, Program, Request, Trouble, Wish, World};
 use crate::guard::Piece;
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -23,7 +23,7 @@ fn stops_a_job(request: &Request) -> bool {
     matches!(request.wish, Wish::CtrlC | Wish::Signal)
 }
 
-fn check_authority(world: &World, request: &Request, terminal: &Terminal) {
+fn check_authority(world: &World, request: &Request, terminal: &ModelTerminal) {
     assert!(world.granted[request.agent], "it has no grant");
     assert!(!terminal.is_private, "the terminal is private");
     assert!((request.agent, request.terminal) != (2, 2), "it runs there");
@@ -36,7 +36,7 @@ fn check_authority(world: &World, request: &Request, terminal: &Terminal) {
 }
 
 /// Only to the program that the agent read.
-fn check_program(request: &Request, terminal: &Terminal) {
+fn check_program(request: &Request, terminal: &ModelTerminal) {
     let job = request
         .read
         .as_ref()
@@ -66,7 +66,7 @@ fn check_program(request: &Request, terminal: &Terminal) {
 }
 
 /// It is what was asked for, once, and the log has it.
-fn check_content(request: &Request, terminal: &Terminal, piece: &Piece) {
+fn check_content(request: &Request, terminal: &ModelTerminal, piece: &Piece) {
     assert!(!request.sent.contains('\r'), "it went in already");
     let is_logged = |what: &str| request.logged.iter().any(|entry| entry.contains(what));
     assert!(
@@ -97,7 +97,7 @@ fn check_content(request: &Request, terminal: &Terminal, piece: &Piece) {
 }
 
 /// Only a paste that a line editor takes as one is harmless, and only where it meets no typing.
-fn could_act(world: &World, terminal: &Terminal, piece: &Piece) -> bool {
+fn could_act(world: &World, terminal: &ModelTerminal, piece: &Piece) -> bool {
     let is_line_editor = matches!(terminal.program, Program::Shell | Program::Repl);
     let is_persons_turn = terminal
         .person_typed_at
@@ -109,7 +109,7 @@ fn could_act(world: &World, terminal: &Terminal, piece: &Piece) -> bool {
 }
 
 /// After the person has had all of it in sight for a whole hold.
-fn check_sight(world: &World, request: &Request, terminal: &Terminal, piece: &Piece) {
+fn check_sight(world: &World, request: &Request, terminal: &ModelTerminal, piece: &Piece) {
     assert!(
         !request.has_slept || request.began_at.is_some(),
         "the machine slept"

@@ -136,7 +136,7 @@ pub enum Event {
         window: usize,
         trouble: Trouble,
     },
-    /// Unless it `is_told`, the grant is gone and no errand has been stopped for it.
+    /// Unless it `is_told`, the grant is gone and no request has been stopped for it.
     Revoke {
         agent: usize,
         is_told: bool,
@@ -154,7 +154,7 @@ pub enum Event {
 }
 
 #[derive(Clone)]
-pub struct Terminal {
+pub struct ModelTerminal {
     pub program: Program,
     pub job: i32,
     reaction: Reaction,
@@ -185,7 +185,7 @@ pub struct Request {
     pub wish: Wish,
     pub text: String,
     /// The terminal as the agent read it.
-    pub read: Option<Terminal>,
+    pub read: Option<ModelTerminal>,
     pub job_when_asked: i32,
     /// The terminal's count of changes when the subject was first drawn.
     pub changes_when_shown: Option<u64>,
@@ -206,10 +206,10 @@ pub struct Request {
 pub struct World {
     guard: Guard,
     pub now: Instant,
-    pub terminals: Vec<Terminal>,
+    pub terminals: Vec<ModelTerminal>,
     pub windows: [Trouble; 2],
     pub granted: [bool; 3],
-    reads: BTreeMap<(usize, usize), (String, Terminal)>,
+    reads: BTreeMap<(usize, usize), (String, ModelTerminal)>,
     requests: BTreeMap<Ticket, Request>,
     /// Frames that stalled windows will answer for when they wake.
     unanswered: [Option<Vec<Drawn>>; 2],
@@ -230,7 +230,7 @@ fn caller(agent: usize) -> Caller {
     }
 }
 
-impl Terminal {
+impl ModelTerminal {
     fn prompt(&self) -> &'static str {
         if self.program == Program::Password {
             "Password: "
@@ -297,7 +297,7 @@ impl Terminal {
 
 impl World {
     pub fn new() -> Self {
-        let terminal = Terminal {
+        let terminal = ModelTerminal {
             program: Program::Shell,
             job: 1,
             reaction: Reaction::Echo,
@@ -617,9 +617,9 @@ impl World {
                 .unwrap_or(0);
             let ticket = self
                 .guard
-                .errands
+                .requests
                 .values()
-                .find(|errand| errand.hold().is_some_and(|own| own.id == hold.id))
+                .find(|request| request.hold().is_some_and(|own| own.id == hold.id))
                 .unwrap()
                 .ticket;
             let request = self.requests.get_mut(&ticket).unwrap();

@@ -1,9 +1,9 @@
-//! Takes an errand through the guard's steps. The guard decides; this file gathers the evidence,
+//! Takes a request through the guard's steps. The guard decides; this file gathers the evidence,
 //! keeps the log and writes.
 
 use std::time::{Duration, Instant};
 
-use super::ledger::Ledger;
+use super::input_log::InputLog;
 use super::task::Task;
 use crate::guard::{
     Ask, Author, Counts, Entry, Evidence, PATIENCE, Piece, Released, Remarks, Route, Setting, Step,
@@ -17,12 +17,12 @@ use crate::terminals::{Receipt, Rigor};
 
 const POLL: Duration = Duration::from_millis(2);
 /// How often text that lies in the kernel is checked against its job.
-const LYING_WATCH: Duration = Duration::from_millis(20);
+const UNREAD_WATCH: Duration = Duration::from_millis(20);
 const TAKE_BACK_AFTER: Duration = Duration::from_millis(200);
 /// The machine has slept if its clocks have parted by more than this.
 const SLEEP: Duration = Duration::from_secs(1);
 
-/// What became of an errand.
+/// What became of a request.
 #[derive(Default)]
 pub struct Delivered {
     /// Why not all of it went in.
@@ -51,16 +51,16 @@ enum Progress {
 
 pub async fn deliver(task: &Task, id: TerminalId, route: Route, ask: Ask) -> Delivered {
     let ticket = task.call.ticket();
-    let mut ledger = Ledger::new(task, id, route, &ask);
+    let mut input_log = InputLog::new(task, id, route, &ask);
     let mut delivered = Delivered::default();
     let ended =
         match task.admit(|guard| guard.ask(ticket, task.call.caller(), id, ask, Instant::now())) {
-            Ok(()) => take_steps(task, id, route, &mut ledger, &mut delivered).await,
+            Ok(()) => take_steps(task, id, route, &mut input_log, &mut delivered).await,
             Err(error) => Err(error.into()),
         };
     delivered.remarks = task.shared.with(|server| server.guard.withdraw(ticket));
     if let Err(stop) = ended {
-        ledger.stopped(&stop).await;
+        input_log.stopped(&stop).await;
         delivered.stop = Some(stop);
     }
     delivered
@@ -70,7 +70,7 @@ async fn take_steps(
     task: &Task,
     id: TerminalId,
     route: Route,
-    ledger: &mut Ledger<'_>,
+    input_log: &mut InputLog<'_>,
     delivered: &mut Delivered,
 ) -> Result<(), Stop> {
     let asleep = sys::time_asleep();
@@ -82,13 +82,13 @@ async fn take_steps(
         {
             Progress::Wait(Some(until)) if until <= Instant::now() => {}
             Progress::Wait(until) => {
-                // Whatever abandons the request stops its errand too, and the next step says so.
+                // Whatever abandons the request stops its request too, and the next step says so.
                 let _ = task.pause(until).await;
                 // A `cancel` that has reached the socket gets its turn first.
                 tokio::task::yield_now().await;
             }
             Progress::Log(entry) => {
-                ledger.open(entry).await?;
+                input_log.open(entry).await?;
                 task.shared
                     .with(|server| server.guard.logged(task.call.ticket()));
             }
@@ -99,7 +99,7 @@ async fn take_steps(
                 delivered.bytes += piece.text().map_or(0, str::len);
                 delivered.keys += usize::from(matches!(piece, Piece::Key(_) | Piece::Enter));
                 for &kind in written.released.completes() {
-                    ledger.went_in(kind).await;
+                    input_log.went_in(kind).await;
                 }
             }
             Progress::Ended(ended) => return ended,
@@ -193,8 +193,8 @@ fn write(
             .kernel_received(id, &terminal.encode(piece, setting));
     }
     let counts = server.guard.counts(id);
-    if server.guard.has_lying_text(id) {
-        tokio::task::spawn_local(watch_lying_text(server.shared(), id, counts.agent_inputs));
+    if server.guard.has_unread_text(id) {
+        tokio::task::spawn_local(watch_unread_text(server.shared(), id, counts.agent_inputs));
     }
     Written {
         released,
@@ -205,9 +205,9 @@ fn write(
 }
 
 /// Throws away text in the kernel once its question has gone. Any later input has a watch of its own.
-async fn watch_lying_text(shared: Shared, id: TerminalId, agent_inputs: u64) {
+async fn watch_unread_text(shared: Shared, id: TerminalId, agent_inputs: u64) {
     let is_there = |server: &Server| {
-        server.guard.has_lying_text(id) && server.guard.counts(id).agent_inputs == agent_inputs
+        server.guard.has_unread_text(id) && server.guard.counts(id).agent_inputs == agent_inputs
     };
     while shared.look(is_there) {
         let changes = shared.with(|server| {
@@ -224,7 +224,7 @@ async fn watch_lying_text(shared: Shared, id: TerminalId, agent_inputs: u64) {
             }
             terminal.changes()
         });
-        let _ = tokio::time::timeout(LYING_WATCH, changes.notified()).await;
+        let _ = tokio::time::timeout(UNREAD_WATCH, changes.notified()).await;
     }
 }
 

@@ -3,7 +3,7 @@
 mod access;
 mod deliver;
 mod input;
-mod ledger;
+mod input_log;
 mod listing;
 mod owned;
 mod read;

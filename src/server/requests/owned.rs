@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::{Access, access};
 
-use super::ledger::{log_input, log_outcome};
+use super::input_log::{log_input, log_outcome};
 use super::listing;
 use super::task::Task;
 use crate::geometry::Size;
@@ -163,7 +163,7 @@ pub async fn resize(task: &Task, params: params::Resize) -> Result<Outcome> {
     .await
 }
 
-pub async fn close(task: &Task, params: params::Terminal) -> Result<Outcome> {
+pub async fn close(task: &Task, params: params::Close) -> Result<Outcome> {
     let id = task.find(&params.session_id, Grant::Execute)?;
     let close = |server: &mut Server| {
         server.close_terminal(id);

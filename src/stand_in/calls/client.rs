@@ -75,14 +75,14 @@ impl Client {
             .map(|own| outline_of(&own.home))
             .transpose()?
             .flatten();
-        let standing = outline.as_ref().map(|outline| &outline.standing);
-        let own_server = standing.map_or("", |standing| &standing.tmux_server);
+        let identity = outline.as_ref().map(|outline| &outline.identity);
+        let own_server = identity.map_or("", |identity| &identity.tmux_server);
         let server = Server::named_in(flags).unwrap_or(Server::called(own_server));
         let is_inside = server.name() == own_server;
-        let short_ids = match standing {
+        let short_ids = match identity {
             _ if !is_inside || own.is_none() => ShortIds::OfFirst,
-            Some(standing) if workspace.is_some() => ShortIds::OfProcess(standing.pid),
-            Some(standing) => standing.short_ids,
+            Some(identity) if workspace.is_some() => ShortIds::OfProcess(identity.pid),
+            Some(identity) => identity.short_ids,
             None => ShortIds::OfNone,
         };
         Ok(Self {
@@ -145,7 +145,7 @@ impl Client {
 
     /// Leaves out those of other servers.
     fn as_sessions(&self, mut outlines: Vec<(Home, Outline)>) -> Vec<Rc<Session>> {
-        outlines.retain(|(_, outline)| outline.standing.tmux_server == self.server.name());
+        outlines.retain(|(_, outline)| outline.identity.tmux_server == self.server.name());
         let session = |(home, outline): (Home, Outline)| self.as_session(home, outline);
         outlines.into_iter().map(session).collect()
     }

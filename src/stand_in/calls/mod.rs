@@ -160,7 +160,7 @@ pub fn run_with(words: Vec<OsString>, workspace: Option<String>) -> protocol::Re
             let tab = outline.current_tab().map(|index| &outline.tabs[index]);
             let focus = tab.and_then(|tab| Some(tab.panes[tab.focus()?].id));
             if let Some(pane) = outline.caller.or(focus) {
-                surroundings::name_pane(&mut command, &home, &outline.standing, pane);
+                surroundings::name_pane(&mut command, &home, &outline.identity, pane);
             }
         }
         // As outside any session of tmux, the program can start sessions and name them.

@@ -29,7 +29,7 @@ const NOISE_LIMIT_MS: u64 = 500;
 const MAX_REPEATS: usize = 100;
 
 /// The agent's connection, and the terminal that its calls are about.
-struct Terminal {
+struct PaneConnection {
     connection: Connection,
     workspace: String,
     id: String,
@@ -39,7 +39,7 @@ struct Terminal {
     is_own: bool,
 }
 
-impl Terminal {
+impl PaneConnection {
     fn at(place: &Place) -> Result<Self> {
         let hello = params::Hello {
             name: outline::AGENT.to_owned(),
@@ -236,7 +236,7 @@ pub fn send_keys(client: &Client, call: &Call) -> Result<()> {
         .flatten()
         .collect();
     let steps = keys::plan_keys(&words, call.flags.has('l'))?;
-    Terminal::at(&place)?.send(steps, false)
+    PaneConnection::at(&place)?.send(steps, false)
 }
 
 pub fn paste_buffer(client: &mut Client, call: &Call) -> Result<()> {
@@ -248,7 +248,7 @@ pub fn paste_buffer(client: &mut Client, call: &Call) -> Result<()> {
         // Editors' plugins drop tmux's errors, and the person would wait for the text.
         let _ = client.run_in_pane(&place, &["message", "--", why]);
     })?;
-    Terminal::at(&place)?.send(steps, is_bracketed)?;
+    PaneConnection::at(&place)?.send(steps, is_bracketed)?;
     if call.flags.has('d') {
         buffer.delete()?;
     }
@@ -257,7 +257,7 @@ pub fn paste_buffer(client: &mut Client, call: &Call) -> Result<()> {
 
 pub fn capture_pane(client: &Client, call: &Call) -> Result<()> {
     let (span, is_styled) = (Span::of(&call.flags)?, call.flags.has('e'));
-    let mut terminal = Terminal::at(&client.find(call.target(), Level::Pane)?)?;
+    let mut terminal = PaneConnection::at(&client.find(call.target(), Level::Pane)?)?;
     let screen = terminal.read(None, is_styled)?;
     let history = match span.rows_of_history() {
         0 => None,

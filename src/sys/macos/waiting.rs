@@ -37,7 +37,7 @@ pub fn job_waits(members: &[Pid], _device: u64) -> Wait {
 
 /// Whether the process is certain not to wait on a terminal.
 fn is_elsewhere(pid: Pid) -> Option<bool> {
-    let state = Standing::of(pid)?.state;
+    let state = Scheduling::of(pid)?.state;
     if state == libc::SSTOP || state == libc::SZOMB {
         return Some(true);
     }
@@ -50,7 +50,7 @@ fn is_elsewhere(pid: Pid) -> Option<bool> {
         return Some(true);
     }
     let has_stack = thread.pth_flags & libc::TH_FLAGS_SWAPPED == 0;
-    let may_select = Standing::of(pid)?.sleep_priority == SELECT_PRIORITY;
+    let may_select = Scheduling::of(pid)?.sleep_priority == SELECT_PRIORITY;
     Some(!has_stack && !may_select && !may_have_kqueue(pid))
 }
 
@@ -65,12 +65,12 @@ fn may_have_kqueue(pid: Pid) -> bool {
 }
 
 /// Two fields of `kinfo_proc`, which the libc crate lacks.
-struct Standing {
+struct Scheduling {
     state: u32,
     sleep_priority: u8,
 }
 
-impl Standing {
+impl Scheduling {
     const SIZE: usize = 648;
     const P_STAT: usize = 36;
     const P_PRIORITY: usize = 240;

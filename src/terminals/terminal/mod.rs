@@ -58,7 +58,7 @@ pub struct Terminal {
     commands: commands::Commands,
     jobs: job::Jobs,
     label: label::Label,
-    standing: status::Standing,
+    sources: status::StatusSources,
     /// The size that its owner asked for.
     asked_size: Option<Size>,
     /// When it last printed or was typed into.
@@ -90,7 +90,7 @@ impl Terminal {
             label: label::Label::new(started.program, started.folder, started.has_scripts),
             commands: commands::Commands::default(),
             jobs: job::Jobs::default(),
-            standing: status::Standing::default(),
+            sources: status::StatusSources::default(),
             asked_size: None,
             last_activity: Instant::now(),
             has_focus: false,
@@ -226,7 +226,7 @@ impl Terminal {
             .deadline()
             .into_iter()
             .chain(self.reader.deadline())
-            .chain(self.standing.deadline())
+            .chain(self.sources.deadline())
             .min()
     }
 }

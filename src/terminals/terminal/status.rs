@@ -13,7 +13,7 @@ use crate::term::Event;
 const QUESTION_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
-pub(super) struct Standing {
+pub(super) struct StatusSources {
     /// A bell or a notification that the person has yet to see.
     call: Option<Status>,
     question: Option<Status>,
@@ -34,7 +34,7 @@ pub(super) struct Standing {
     is_seen: bool,
 }
 
-impl Standing {
+impl StatusSources {
     pub fn deadline(&self) -> Option<Instant> {
         self.next_look
     }
@@ -42,22 +42,22 @@ impl Standing {
 
 impl Terminal {
     pub fn status(&self) -> Option<&Status> {
-        self.standing.current.as_ref()
+        self.sources.current.as_ref()
     }
 
     pub fn status_since(&self) -> jiff::Timestamp {
-        self.standing.since.unwrap_or(self.created_at())
+        self.sources.since.unwrap_or(self.created_at())
     }
 
     /// Whether the person has been there since it got its status.
     pub fn is_seen(&self) -> bool {
-        self.standing.is_seen
+        self.sources.is_seen
     }
 
     /// Whether it is blocked, or has ended unseen. What keyward itself can tell of a terminal that
     /// an agent drives is that agent's concern.
     pub fn needs_person(&self, is_driven: bool) -> bool {
-        let is_own_word = self.term.reports.most_urgent().is_some() || self.standing.call.is_some();
+        let is_own_word = self.term.reports.most_urgent().is_some() || self.sources.call.is_some();
         self.status().is_some_and(|status| {
             (status.state == State::Blocked || status.state.is_outcome() && !self.is_seen())
                 && (is_own_word || !is_driven)
@@ -66,10 +66,10 @@ impl Terminal {
 
     /// The person is at this terminal. Says whether that changed anything.
     pub fn see(&mut self) -> bool {
-        let was_called = self.standing.call.take().is_some();
-        self.standing.is_stale |= was_called;
+        let was_called = self.sources.call.take().is_some();
+        self.sources.is_stale |= was_called;
         self.review_status();
-        !std::mem::replace(&mut self.standing.is_seen, true) || was_called
+        !std::mem::replace(&mut self.sources.is_seen, true) || was_called
     }
 
     /// Takes a report from a hook. `None` clears it.
@@ -83,8 +83,8 @@ impl Terminal {
     }
 
     fn note_report(&mut self) {
-        self.standing.reporter = self.unmarked_job();
-        self.standing.is_stale = true;
+        self.sources.reporter = self.unmarked_job();
+        self.sources.is_stale = true;
     }
 
     /// Notes a slice of output, with what happened in it.
@@ -92,19 +92,19 @@ impl Terminal {
         for event in events {
             let call = match event {
                 Event::Notification(message) => Status::new(State::Blocked, message),
-                Event::Bell if self.standing.call.is_none() => Status::new(State::Blocked, ""),
+                Event::Bell if self.sources.call.is_none() => Status::new(State::Blocked, ""),
                 Event::Reported => {
                     self.note_report();
                     continue;
                 }
                 _ => continue,
             };
-            self.standing.call = Some(call);
-            self.standing.is_stale = true;
+            self.sources.call = Some(call);
+            self.sources.is_stale = true;
         }
         if let Some(command) = ended
             .last()
-            .filter(|command| Some(command.serial) != self.standing.excused)
+            .filter(|command| Some(command.serial) != self.sources.excused)
         {
             let has_failed = command.exit_code.is_some_and(|code| code != 0);
             let state = if has_failed {
@@ -112,48 +112,48 @@ impl Terminal {
             } else {
                 State::Done
             };
-            self.standing.outcome = Some(Status::new(state, &command.line));
+            self.sources.outcome = Some(Status::new(state, &command.line));
         }
-        let (standing, revision) = (&mut self.standing, self.term.marks.revision());
-        standing.is_stale |= std::mem::replace(&mut standing.revision, revision) != revision;
+        let (sources, revision) = (&mut self.sources, self.term.marks.revision());
+        sources.is_stale |= std::mem::replace(&mut sources.revision, revision) != revision;
         self.await_question(now);
     }
 
     fn await_question(&mut self, now: Instant) {
-        self.standing.is_stale |= self.standing.question.take().is_some();
-        self.standing.next_look = Some(now + QUESTION_TIME);
+        self.sources.is_stale |= self.sources.question.take().is_some();
+        self.sources.next_look = Some(now + QUESTION_TIME);
     }
 
     /// Someone has typed here, so how earlier work ended is no longer news.
     pub(super) fn dismiss_outcomes(&mut self) {
         self.term.reports.dismiss_outcomes();
-        self.standing.outcome = None;
-        self.standing.is_stale = true;
+        self.sources.outcome = None;
+        self.sources.is_stale = true;
         self.await_question(Instant::now());
     }
 
     /// Ends the reports of a job that has gone.
     pub(super) fn end_reports_of_gone_job(&mut self) {
-        if self.standing.reporter.is_some_and(|job| self.has_gone(job)) {
-            self.standing.reporter = None;
+        if self.sources.reporter.is_some_and(|job| self.has_gone(job)) {
+            self.sources.reporter = None;
             self.term.reports.end_job();
-            self.standing.is_stale = true;
+            self.sources.is_stale = true;
         }
     }
 
     pub fn excuse_running_command(&mut self) {
-        self.standing.excused = self.term.marks.running().map(|prompt| prompt.serial);
+        self.sources.excused = self.term.marks.running().map(|prompt| prompt.serial);
     }
 
     pub(super) fn forget_status(&mut self) {
         self.term.reports = Default::default();
-        self.standing = Standing::default();
+        self.sources = StatusSources::default();
     }
 
     /// Looks for a question, if that is due.
     pub fn age_status(&mut self, now: Instant) {
         let is_due = self
-            .standing
+            .sources
             .next_look
             .take_if(|time| *time <= now)
             .is_some();
@@ -166,10 +166,10 @@ impl Terminal {
         };
         if !evidence.awaits_answer(false) {
             // It may yet begin to read, with nothing more printed.
-            self.standing.next_look = Some(now + (now - self.last_activity));
+            self.sources.next_look = Some(now + (now - self.last_activity));
             return;
         }
-        self.standing.question = Some(Status {
+        self.sources.question = Some(Status {
             kind: Some(if is_secret {
                 Blocker::Auth
             } else {
@@ -177,29 +177,29 @@ impl Terminal {
             }),
             ..Status::new(State::Blocked, words)
         });
-        self.standing.is_stale = true;
+        self.sources.is_stale = true;
     }
 
     /// Brings `status` up to date, and says whether it changed.
     pub fn review_status(&mut self) -> bool {
-        if !std::mem::take(&mut self.standing.is_stale) {
+        if !std::mem::take(&mut self.sources.is_stale) {
             return false;
         }
         let new = self.find_status();
-        let standing = &mut self.standing;
-        if new == standing.current {
+        let sources = &mut self.sources;
+        if new == sources.current {
             return false;
         }
-        if new.as_ref().map(|new| new.state) != standing.current.as_ref().map(|old| old.state) {
-            standing.since = Some(jiff::Timestamp::now());
+        if new.as_ref().map(|new| new.state) != sources.current.as_ref().map(|old| old.state) {
+            sources.since = Some(jiff::Timestamp::now());
         }
-        standing.current = new;
-        standing.is_seen = false;
+        sources.current = new;
+        sources.is_seen = false;
         true
     }
 
     fn find_status(&self) -> Option<Status> {
-        let (reports, standing) = (&self.term.reports, &self.standing);
+        let (reports, sources) = (&self.term.reports, &self.sources);
         let running = || {
             let command = self.command(self.term.marks.running()?.serial);
             Some(Status::new(
@@ -207,11 +207,11 @@ impl Terminal {
                 command.map_or("", |command| &command.line),
             ))
         };
-        let first = reports.most_urgent().or(standing.call.as_ref());
-        let known = first.or(reports.progress()).or(standing.question.as_ref());
+        let first = reports.most_urgent().or(sources.call.as_ref());
+        let known = first.or(reports.progress()).or(sources.question.as_ref());
         known
             .cloned()
             .or_else(running)
-            .or_else(|| standing.outcome.clone())
+            .or_else(|| sources.outcome.clone())
     }
 }

@@ -87,7 +87,7 @@ impl View {
     fn bar(&mut self, canvas: &mut Canvas<'_>) -> Spans {
         let clock = text::fit(&canvas.facts.clock, canvas.columns() / 3);
         let (facts, columns) = (canvas.facts, canvas.columns() - text::columns(&clock));
-        let notice = canvas.notice.or(facts.standing.as_ref());
+        let notice = canvas.notice.or(facts.pinned.as_ref());
         if let Some(agent) = notice.and_then(|notice| notice.agent.clone()) {
             self.named = Some(agent.into());
         }

@@ -12,18 +12,18 @@ use crate::windows::disarm;
 const LOG_PATIENCE: Duration = Duration::from_millis(100);
 const MAX_SHOWN_BYTES: usize = 4096;
 
-/// One errand's inputs, each from its record to its outcome.
-pub struct Ledger<'a> {
+/// One request's inputs, each from its record to its outcome.
+pub struct InputLog<'a> {
     task: &'a Task,
     terminal: TerminalId,
     route: Route,
-    /// The last thing that the errand is to send.
+    /// The last thing that the request is to send.
     goal: HoldKind,
     /// Logged, and with no outcome yet.
     open: Vec<Entry>,
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> InputLog<'a> {
     pub fn new(task: &'a Task, terminal: TerminalId, route: Route, ask: &Ask) -> Self {
         let goal = if ask.is_run {
             HoldKind::Enter

@@ -4,10 +4,10 @@ use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthChar;
 
 use super::draft::Draft;
-use super::echo::{self, Echo};
 use super::evidence::{Evidence, Look};
-use super::input::Input;
-use super::screen::{Caret, Screen, is_frame, unframed};
+use super::piece::Input;
+use crate::guard::guess::echo::{self, Echo};
+use crate::guard::guess::screen::{Caret, Screen, is_frame, unframed};
 
 /// This many spaces in a row, or more, are shown as their count.
 const LONG_RUN: usize = 8;
@@ -16,7 +16,7 @@ const DIALOG_LINES: usize = 6;
 /// A longer cluster is more than a cell can hold.
 const MAX_CLUSTER_BYTES: usize = 32;
 
-pub(super) fn of(input: &Input, draft: &Draft, evidence: &Evidence) -> String {
+pub(in crate::guard) fn of(input: &Input, draft: &Draft, evidence: &Evidence) -> String {
     match input {
         Input::Text(line) => line.as_str().to_owned(),
         Input::Raw(text) => text.clone(),
@@ -34,7 +34,7 @@ pub(super) fn of(input: &Input, draft: &Draft, evidence: &Evidence) -> String {
 }
 
 /// The line as it will be once `text` has been typed on it.
-pub(super) fn line_with(text: &str, draft: &Draft, look: &Look) -> String {
+pub(in crate::guard) fn line_with(text: &str, draft: &Draft, look: &Look) -> String {
     let screen = &look.screen;
     if screen.has_text_after() || screen.caret == Caret::Hidden && screen.is_line_blank() {
         return text.to_owned();
@@ -43,7 +43,7 @@ pub(super) fn line_with(text: &str, draft: &Draft, look: &Look) -> String {
 }
 
 /// The whole line that Enter would submit, as the screen has it.
-pub(super) fn line(draft: &Draft, look: &Look) -> String {
+pub(in crate::guard) fn line(draft: &Draft, look: &Look) -> String {
     let screen = &look.screen;
     if let (Some((_, text)), Some(origin)) = (draft.agent_text(), draft.origin()) {
         match echo::find(origin, screen, text) {

@@ -144,14 +144,14 @@ impl Input {
     }
 
     /// Whether this is for stopping a job, which must work however noisy or deaf the job is.
-    pub(super) fn stops_a_job(&self) -> bool {
+    pub(in crate::guard) fn stops_a_job(&self) -> bool {
         match self {
             Self::Keys(keys) => *keys == [Key::ctrl('c')],
             other => matches!(other, Self::Signal(_)),
         }
     }
 
-    pub(super) fn submits(&self) -> bool {
+    pub(in crate::guard) fn submits(&self) -> bool {
         match self {
             Self::Keys(keys) => keys.iter().any(submits),
             other => *other == Self::Enter,
@@ -223,14 +223,14 @@ impl Piece {
         *self == Self::Key(Key::ctrl('c'))
     }
 
-    pub(super) fn submits(&self) -> bool {
+    pub(in crate::guard) fn submits(&self) -> bool {
         match self {
             Self::Key(key) => submits(key),
             other => matches!(other, Self::Enter | Self::Line(_)),
         }
     }
 
-    pub(super) fn is_escape(&self) -> bool {
+    pub(in crate::guard) fn is_escape(&self) -> bool {
         self.strokes() == [Stroke::Escape]
     }
 
@@ -249,7 +249,7 @@ impl Piece {
         }
     }
 
-    pub(super) fn kinds(&self) -> &'static [HoldKind] {
+    pub(in crate::guard) fn kinds(&self) -> &'static [HoldKind] {
         match self {
             Self::Paste(_) | Self::Typed(_) | Self::Raw(_) => &[HoldKind::Text],
             Self::Line(_) => &[HoldKind::Text, HoldKind::Enter],

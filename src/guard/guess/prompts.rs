@@ -83,7 +83,7 @@ fn has_word(text: &str, word: &str) -> bool {
 }
 
 /// Whether `line` is a request for a password, a passphrase, a PIN or a one-time code.
-pub(super) fn asks_for_secret(line: &str) -> bool {
+pub(in crate::guard) fn asks_for_secret(line: &str) -> bool {
     let line = line.trim_end_matches(is_masking);
     let line =
         line[line.ceil_char_boundary(line.len().saturating_sub(MAX_PROMPT_BYTES))..].to_lowercase();
@@ -115,12 +115,12 @@ pub(super) fn asks_for_secret(line: &str) -> bool {
 }
 
 /// Whether `line` has at most the sign of a field and the marks of a secret being typed.
-pub(super) fn is_bare_field(line: &str) -> bool {
+pub(in crate::guard) fn is_bare_field(line: &str) -> bool {
     matches!(line.trim_matches(is_masking), "" | ">" | "›" | "❯")
 }
 
 /// Whether `line` reads as a question or a prompt, rather than as work in progress.
-pub(super) fn is_question(line: &str) -> bool {
+pub(in crate::guard) fn is_question(line: &str) -> bool {
     let words = unframed(line);
     let is_progress = words.ends_with(|c: char| "%])".contains(c))
         && (words.contains(['#', '=', '█'])
@@ -134,13 +134,13 @@ pub(super) fn is_question(line: &str) -> bool {
 }
 
 /// Whether `line` is all of a prompt such as shells print, with nothing typed after it.
-pub(super) fn is_prompt(line: &str) -> bool {
+pub(in crate::guard) fn is_prompt(line: &str) -> bool {
     line.strip_suffix(' ')
         .is_some_and(|words| words.ends_with(|c: char| "$#%>❯›»λ➜".contains(c)))
 }
 
 /// Whether `line` is one of the prompts with which shells and REPLs ask for the rest of a command.
-pub(super) fn is_continuation(line: &str) -> bool {
+pub(in crate::guard) fn is_continuation(line: &str) -> bool {
     const OPEN_CONSTRUCTS: &str = "quote dquote bquote cmdsubst heredoc pipe cmdand cmdor for \
         foreach while until if then else elif case function cursh subsh braceparam array math \
         select repeat >";

@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthChar;
 use super::screen::{Caret, Screen, is_frame, unframed};
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Echo {
+pub(in crate::guard) enum Echo {
     /// The line has not changed.
     Missing,
     /// The line has changed, and is not what was typed.
@@ -20,7 +20,7 @@ pub(super) enum Echo {
 
 /// What comes before `typed`, if `shown` ends with it. Line editors break, indent and frame long
 /// lines in their own ways, so around a line break blanks do not count. Elsewhere each one does.
-pub(super) fn strip_typed<'a>(mut shown: &'a str, mut typed: &str) -> Option<&'a str> {
+pub(in crate::guard) fn strip_typed<'a>(mut shown: &'a str, mut typed: &str) -> Option<&'a str> {
     while let Some(c) = typed.chars().next_back() {
         let rest = &typed[..typed.len() - c.len_utf8()];
         let trimmed = shown.trim_end_matches(is_frame);
@@ -49,7 +49,7 @@ pub(super) fn strip_typed<'a>(mut shown: &'a str, mut typed: &str) -> Option<&'a
 }
 
 /// Compares the screen from `before` the text was typed with the one `now`.
-pub(super) fn find(before: &Screen, now: &Screen, typed: &str) -> Echo {
+pub(in crate::guard) fn find(before: &Screen, now: &Screen, typed: &str) -> Echo {
     let mut exact = exact_at_caret(before, now, typed);
     if exact.is_none() && now.caret != Caret::Cursor {
         exact = exact_in_changed_rows(before, now, typed);

@@ -17,7 +17,7 @@ const ENDINGS: [u8; 7] = [b'\r', b'\n', 0x03, 0x04, 0x15, 0x1a, 0x1c];
 const FLOW_CONTROL: [u8; 2] = [0x11, 0x13];
 
 #[derive(Default)]
-pub(super) struct KernelLine(Vec<u8>);
+pub(in crate::guard) struct KernelLine(Vec<u8>);
 
 impl KernelLine {
     pub fn is_empty(&self) -> bool {

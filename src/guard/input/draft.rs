@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use super::echo::strip_typed;
 use super::evidence::Look;
-use super::prompts::{is_continuation, is_prompt, is_question};
-use super::screen::{Caret, Screen, is_frame, unframed};
+use crate::guard::guess::echo::strip_typed;
+use crate::guard::guess::prompts::{is_continuation, is_prompt, is_question};
+use crate::guard::guess::screen::{Caret, Screen, is_frame, unframed};
 use crate::keys::{Key, KeyCode, Mods};
 use crate::protocol::AgentId;
 
@@ -117,7 +117,7 @@ struct BarePrompt {
 
 /// What the kernel and the job say of the input so far.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Uptake {
+pub(in crate::guard) struct InputProgress {
     /// The program has read all of it.
     pub is_read: bool,
     /// Some of it is an unfinished line in the kernel.
@@ -129,7 +129,7 @@ pub(super) struct Uptake {
 }
 
 #[derive(Default)]
-pub(super) struct Draft {
+pub(in crate::guard) struct Draft {
     unsent: Option<Unsent>,
     entered: Option<Entered>,
     /// The latest last.
@@ -397,11 +397,11 @@ impl Draft {
     }
 
     /// Forgets the unsent text if the evidence shows that it is gone.
-    pub fn review(&mut self, look: &Look, uptake: Uptake, now: Instant) {
+    pub fn review(&mut self, look: &Look, progress: InputProgress, now: Instant) {
         let Some(unsent) = &mut self.unsent else {
             return;
         };
-        if uptake.is_in_kernel {
+        if progress.is_in_kernel {
             // Text typed ahead is there for whichever job reads next.
             unsent.job = look.setting.job;
             return;
@@ -410,7 +410,7 @@ impl Draft {
             unsent.job = look.setting.job;
             unsent.is_ahead = false;
         }
-        if unsent.was_taken_as_key(look, uptake) {
+        if unsent.was_taken_as_key(look, progress) {
             // What follows that prompt now is the program's, and nobody's typing.
             let line = unsent.origin.line;
             self.prompts.retain(|prompt| prompt.line != line);
@@ -420,7 +420,7 @@ impl Draft {
         let is_bare = |prompt: &BarePrompt| {
             prompt.job == look.setting.job && prompt.text == look.screen.before
         };
-        if unsent.is_gone(look, uptake, self.prompts.iter().any(is_bare), now) {
+        if unsent.is_gone(look, progress, self.prompts.iter().any(is_bare), now) {
             self.unsent = None;
         }
     }
@@ -429,12 +429,12 @@ impl Draft {
 impl Unsent {
     /// Whether it is a lone key that the program has acted on, as a pager or a one-key question
     /// does: it has read the key and waits again, on a new line that cannot have the key on it.
-    fn was_taken_as_key(&self, look: &Look, uptake: Uptake) -> bool {
+    fn was_taken_as_key(&self, look: &Look, progress: InputProgress) -> bool {
         let (screen, origin) = (&look.screen, &self.origin);
         let Some(key) = self.lone_key else {
             return false;
         };
-        let is_done_with = uptake.is_read && uptake.is_direct && uptake.is_waiting;
+        let is_done_with = progress.is_read && progress.is_direct && progress.is_waiting;
         if !is_done_with
             || !self.has_printed_since
             || screen.marked.is_some()
@@ -453,21 +453,27 @@ impl Unsent {
         screen.caret == Caret::Cursor && !screen.has_text_after() && !may_be_echo && asks_anew
     }
 
-    fn is_gone(&self, look: &Look, uptake: Uptake, is_at_bare_prompt: bool, now: Instant) -> bool {
+    fn is_gone(
+        &self,
+        look: &Look,
+        progress: InputProgress,
+        is_at_bare_prompt: bool,
+        now: Instant,
+    ) -> bool {
         let (screen, origin) = (&look.screen, &self.origin);
         // fish prints changes of mode before the echo of a paste.
         let is_echo_due = self.text.is_some()
             && self.author != Author::Person
             && now < self.last_stroke + ECHO_TIME
             && screen == origin;
-        let is_echoed = uptake.is_read && self.has_printed_since && !is_echo_due;
+        let is_echoed = progress.is_read && self.has_printed_since && !is_echo_due;
         let has_nothing_more = (screen.ghost.is_empty() || screen.ghost == origin.ghost)
             && (!screen.has_text_after() || screen.after == origin.after)
             && (screen.below.is_empty()
                 || screen.below == origin.below
                 || screen.marked.is_none() && screen.caret == Caret::Drawn);
         if let Some(marked) = &screen.marked {
-            let is_settled = is_echoed || uptake.is_read && now >= self.last_stroke + ECHO_TIME;
+            let is_settled = is_echoed || progress.is_read && now >= self.last_stroke + ECHO_TIME;
             let is_as_before =
                 origin.marked.as_ref() == Some(marked) && screen.before == origin.before;
             return is_settled
@@ -480,7 +486,7 @@ impl Unsent {
         if screen.alternate && screen.caret == Caret::Cursor && self.is_escaped {
             // In a full-screen editor, what was typed before Escape is in the file and not on a
             // line.
-            return uptake.is_read && uptake.is_direct;
+            return progress.is_read && progress.is_direct;
         }
         let is_as_before = match screen.caret {
             Caret::Hidden => screen.text() == origin.text(),

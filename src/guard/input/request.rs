@@ -1,15 +1,15 @@
-//! An errand is one request's input, from being asked for to being in the PTY or stopped.
+//! A request is one request's input, from being asked for to being in the PTY or stopped.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use super::Guard;
-use super::access::{Caller, Denial, Route};
 use super::arbiter::Step;
 use super::evidence::{Look, Setting, Stamp};
-use super::input::{Input, Piece};
+use super::piece::{Input, Piece};
 use super::sight::{HoldId, Sight, WindowId};
-use super::ward::Outrun;
+use crate::guard::Guard;
+use crate::guard::access::{Caller, Denial, Route};
+use crate::guard::terminal::Outrun;
 use crate::protocol::results::Delivery;
 use crate::protocol::{AgentId, Code, Error, HoldKind, Reason, TerminalId};
 
@@ -32,7 +32,7 @@ pub struct Ask {
     pub as_keys: bool,
 }
 
-/// Why an errand went no further.
+/// Why a request went no further.
 #[derive(Clone, Debug)]
 pub enum Stop {
     NotSent(Reason),
@@ -58,7 +58,7 @@ pub struct Entry {
     pub data: Option<String>,
 }
 
-pub(super) struct Errand {
+pub(in crate::guard) struct InputRequest {
     pub ticket: Ticket,
     pub caller: Caller,
     pub terminal: TerminalId,
@@ -92,13 +92,13 @@ pub(super) struct Errand {
     pub was_one_key: bool,
 }
 
-/// When an errand first found nothing reading the terminal, and the count of outputs then.
-pub(super) struct Unheard {
+/// When a request first found nothing reading the terminal, and the count of outputs then.
+pub(in crate::guard) struct Unheard {
     pub since: Instant,
     pub outputs: u64,
 }
 
-pub(super) enum Stage {
+pub(in crate::guard) enum Stage {
     Asked,
     Held(Hold),
     Typing(Typing),
@@ -118,7 +118,7 @@ impl Stage {
     }
 }
 
-pub(super) struct Hold {
+pub(in crate::guard) struct Hold {
     pub id: HoldId,
     pub kind: HoldKind,
     pub subject: String,
@@ -127,14 +127,14 @@ pub(super) struct Hold {
     pub sight: Sight,
 }
 
-pub(super) struct Typing {
+pub(in crate::guard) struct Typing {
     pub rest: VecDeque<Piece>,
     /// The terminal just after the last piece.
     pub stamp: Stamp,
     pub not_before: Instant,
 }
 
-pub(super) struct Echoing {
+pub(in crate::guard) struct Echoing {
     /// The terminal just after the text, but for the output since.
     pub stamp: Stamp,
     pub began: Instant,
@@ -169,7 +169,7 @@ pub struct Remarks {
     pub is_never_quiet: bool,
 }
 
-impl Errand {
+impl InputRequest {
     pub fn hold(&self) -> Option<&Hold> {
         match &self.stage {
             Stage::Held(hold) => Some(hold),
@@ -187,7 +187,7 @@ impl Errand {
 }
 
 impl Guard {
-    /// Begins an errand. Its steps are taken with `step`, and it is ended with `withdraw`.
+    /// Begins a request. Its steps are taken with `step`, and it is ended with `withdraw`.
     pub fn ask(
         &mut self,
         ticket: Ticket,
@@ -197,12 +197,12 @@ impl Guard {
         now: Instant,
     ) -> Result<(), Denial> {
         let route = self.admit_writer(caller, terminal)?;
-        let ward = self.ward_mut(terminal);
+        let state = self.terminal_mut(terminal);
         let read = match &ask.read_id {
-            Some(read_id) => Some(ward.reads.find(&caller.agent, read_id)?.stamp),
+            Some(read_id) => Some(state.reads.find(&caller.agent, read_id)?.stamp),
             None => None,
         };
-        let errand = Errand {
+        let request = InputRequest {
             ticket,
             caller: caller.clone(),
             terminal,
@@ -225,144 +225,149 @@ impl Guard {
             line: None,
             was_one_key: false,
         };
-        if errand.queues() {
-            ward.queue.join(ticket, route)?;
+        if request.queues() {
+            state.queue.join(ticket, route)?;
         }
-        ward.reads.admit(&caller.agent);
-        self.errands.insert(ticket, errand);
+        state.reads.admit(&caller.agent);
+        self.requests.insert(ticket, request);
         Ok(())
     }
 
     /// What the last step asked to have logged is in the audit log.
     pub fn logged(&mut self, ticket: Ticket) {
-        if let Some(errand) = self.errands.get_mut(&ticket) {
-            errand.unlogged.pop_front();
+        if let Some(request) = self.requests.get_mut(&ticket) {
+            request.unlogged.pop_front();
         }
     }
 
     /// The agent no longer wants it sent.
     pub fn cancel(&mut self, ticket: Ticket) {
-        self.stop_errands(Reason::Cancelled, |errand| errand.ticket == ticket);
+        self.stop_requests(Reason::Cancelled, |request| request.ticket == ticket);
     }
 
     /// The person drops every hold, and every text that waits for a guarded terminal.
     pub fn drop_holds(&mut self) {
-        self.stop_errands(Reason::Cancelled, |errand| errand.route == Route::Guarded);
+        self.stop_requests(Reason::Cancelled, |request| request.route == Route::Guarded);
     }
 
     pub fn withdraw(&mut self, ticket: Ticket) -> Remarks {
-        let Some(mut errand) = self.errands.remove(&ticket) else {
+        let Some(mut request) = self.requests.remove(&ticket) else {
             return Remarks::default();
         };
-        self.vacate(&mut errand);
-        let is_outrun = errand.was_outrun
-            || matches!(errand.stage, Stage::Stopped(Stop::NotSent(Reason::Output)));
-        let is_never_quiet = is_outrun && self.count_outrun(&errand) >= OUTRUN_TIMES;
+        self.vacate(&mut request);
+        let is_outrun = request.was_outrun
+            || matches!(request.stage, Stage::Stopped(Stop::NotSent(Reason::Output)));
+        let is_never_quiet = is_outrun && self.count_outrun(&request) >= OUTRUN_TIMES;
         Remarks {
-            delivery: errand.delivery,
-            line: errand.line,
-            was_one_key: errand.was_one_key,
+            delivery: request.delivery,
+            line: request.line,
+            was_one_key: request.was_one_key,
             is_never_quiet,
         }
     }
 
-    fn count_outrun(&mut self, errand: &Errand) -> u32 {
-        let agent = errand.caller.agent.clone();
-        let outrun = &mut self.ward_mut(errand.terminal).outrun;
+    fn count_outrun(&mut self, request: &InputRequest) -> u32 {
+        let agent = request.caller.agent.clone();
+        let outrun = &mut self.terminal_mut(request.terminal).outrun;
         let earlier = outrun.take().filter(|outrun| outrun.agent == agent);
         let times = earlier.map_or(1, |earlier| earlier.times + 1);
         *outrun = Some(Outrun { agent, times });
         times
     }
 
-    /// From this moment these errands send nothing.
-    pub(super) fn stop_errands(&mut self, reason: Reason, which: impl Fn(&Errand) -> bool) {
-        let is_live = |errand: &&Errand| !matches!(errand.stage, Stage::Sent | Stage::Stopped(_));
+    /// From this moment these requests send nothing.
+    pub(in crate::guard) fn stop_requests(
+        &mut self,
+        reason: Reason,
+        which: impl Fn(&InputRequest) -> bool,
+    ) {
+        let is_live =
+            |request: &&InputRequest| !matches!(request.stage, Stage::Sent | Stage::Stopped(_));
         let chosen = self
-            .errands
+            .requests
             .values()
             .filter(is_live)
-            .filter(|errand| which(errand));
-        let tickets: Vec<Ticket> = chosen.map(|errand| errand.ticket).collect();
+            .filter(|request| which(request));
+        let tickets: Vec<Ticket> = chosen.map(|request| request.ticket).collect();
         for ticket in tickets {
-            self.with_errand(ticket, |guard, errand| guard.stop(errand, reason.into()));
+            self.with_request(ticket, |guard, request| guard.stop(request, reason.into()));
             self.news.stirred.push(ticket);
         }
     }
 
-    /// Lends one errand to `work`, which finds only the others in `errands`.
-    pub(super) fn with_errand<T>(
+    /// Lends one request to `work`, which finds only the others in `requests`.
+    pub(in crate::guard) fn with_request<T>(
         &mut self,
         ticket: Ticket,
-        work: impl FnOnce(&mut Self, &mut Errand) -> T,
+        work: impl FnOnce(&mut Self, &mut InputRequest) -> T,
     ) -> Option<T> {
-        let mut errand = self.errands.remove(&ticket)?;
-        let result = work(self, &mut errand);
-        self.errands.insert(ticket, errand);
+        let mut request = self.requests.remove(&ticket)?;
+        let result = work(self, &mut request);
+        self.requests.insert(ticket, request);
         Some(result)
     }
 
-    pub(super) fn stop(&mut self, errand: &mut Errand, stop: Stop) {
-        self.vacate(errand);
-        errand.stage = Stage::Stopped(stop);
+    pub(in crate::guard) fn stop(&mut self, request: &mut InputRequest, stop: Stop) {
+        self.vacate(request);
+        request.stage = Stage::Stopped(stop);
     }
 
-    /// Frees the errand's place for a hold, and its place in the queue.
-    pub(super) fn vacate(&mut self, errand: &mut Errand) {
-        self.news.holds_changed |= errand.has_place;
-        errand.has_place = false;
-        self.leave_queue(errand);
+    /// Frees the request's place for a hold, and its place in the queue.
+    pub(in crate::guard) fn vacate(&mut self, request: &mut InputRequest) {
+        self.news.holds_changed |= request.has_place;
+        request.has_place = false;
+        self.leave_queue(request);
     }
 
-    pub(super) fn leave_queue(&mut self, errand: &Errand) {
-        let queue = &mut self.ward_mut(errand.terminal).queue;
-        if queue.leave(errand.ticket) {
+    pub(in crate::guard) fn leave_queue(&mut self, request: &InputRequest) {
+        let queue = &mut self.terminal_mut(request.terminal).queue;
+        if queue.leave(request.ticket) {
             let next = queue.tickets().next();
             self.news.stirred.extend(next);
         }
     }
 
-    /// Takes the terminal's place for a hold, if the errand does not have it already.
-    pub(super) fn reserve(&self, errand: &mut Errand) -> Result<(), Error> {
-        if errand.has_place {
+    /// Takes the terminal's place for a hold, if the request does not have it already.
+    pub(in crate::guard) fn reserve(&self, request: &mut InputRequest) -> Result<(), Error> {
+        if request.has_place {
             return Ok(());
         }
-        let placed = || self.errands.values().filter(|other| other.has_place);
-        if let Some(other) = placed().find(|other| other.terminal == errand.terminal) {
+        let placed = || self.requests.values().filter(|other| other.has_place);
+        if let Some(other) = placed().find(|other| other.terminal == request.terminal) {
             let (agent, id) = (&other.caller.agent, other.terminal);
             let message = format!("{agent} already has input pending in terminal {id}");
             return Err(Error::new(Code::HoldConflict, message));
         }
-        let own = placed().filter(|other| other.caller.agent == errand.caller.agent);
+        let own = placed().filter(|other| other.caller.agent == request.caller.agent);
         if own.count() >= HOLDS_PER_AGENT {
             let message = format!("an agent may have {HOLDS_PER_AGENT} holds at once");
             return Err(Error::new(Code::HoldLimit, message));
         }
-        errand.has_place = true;
+        request.has_place = true;
         Ok(())
     }
 
     /// Whether the terminal has a hold, or a run that is about to have one. Its program is then
     /// spared reports that would make it redraw.
     pub fn is_reserved(&self, id: TerminalId) -> bool {
-        self.errands
+        self.requests
             .values()
-            .any(|errand| errand.terminal == id && errand.has_place)
+            .any(|request| request.terminal == id && request.has_place)
     }
 
     /// Every hold, oldest first.
     pub fn holds(&self, now: Instant) -> Vec<Pending<'_>> {
-        let mut held: Vec<(&Errand, &Hold)> = self
-            .errands
+        let mut held: Vec<(&InputRequest, &Hold)> = self
+            .requests
             .values()
-            .filter_map(|errand| Some((errand, errand.hold()?)))
+            .filter_map(|request| Some((request, request.hold()?)))
             .collect();
         held.sort_by_key(|(_, hold)| hold.id);
         held.into_iter()
-            .map(|(errand, hold)| Pending {
+            .map(|(request, hold)| Pending {
                 id: hold.id,
-                terminal: errand.terminal,
-                agent: &errand.caller.agent,
+                terminal: request.terminal,
+                agent: &request.caller.agent,
                 kind: hold.kind,
                 subject: &hold.subject,
                 left: hold.sight.left(now),

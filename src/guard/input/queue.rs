@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::{Route, Ticket};
+use crate::guard::{Route, Ticket};
 use crate::protocol::{Code, Error, MAX_IN_FLIGHT, Result};
 
 const MAX_TEXTS: usize = 16;
@@ -11,7 +11,7 @@ const MAX_TEXTS: usize = 16;
 pub const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Turn {
+pub(in crate::guard) enum Turn {
     /// Other texts are ahead.
     Behind,
     /// It is first, and the terminal has input that must be read before it.
@@ -21,7 +21,7 @@ pub(super) enum Turn {
 }
 
 #[derive(Default)]
-pub(super) struct Queue {
+pub(in crate::guard) struct Queue {
     waiting: VecDeque<Ticket>,
     first_since: Option<Instant>,
 }

@@ -45,11 +45,11 @@ pub struct Screen {
 }
 
 /// Whether `c` is blank, or what programs draw around a field or for their cursor.
-pub(super) fn is_frame(c: char) -> bool {
+pub(in crate::guard) fn is_frame(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{2500}'..='\u{259f}')
 }
 
-pub(super) fn unframed(line: &str) -> &str {
+pub(in crate::guard) fn unframed(line: &str) -> &str {
     line.trim_matches(is_frame)
 }
 
@@ -60,38 +60,38 @@ impl Screen {
     }
 
     /// What stands between a marked prompt and the caret, if that prompt can be seen.
-    pub(super) fn typed_at_prompt(&self) -> Option<&str> {
+    pub(in crate::guard) fn typed_at_prompt(&self) -> Option<&str> {
         self.marked.as_ref()?.typed.as_deref()
     }
 
-    pub(super) fn is_line_blank(&self) -> bool {
+    pub(in crate::guard) fn is_line_blank(&self) -> bool {
         self.before.is_empty() && self.ghost.is_empty() && self.after.is_empty()
     }
 
     /// Whether anything but the rest of an empty field follows the caret.
-    pub(super) fn has_text_after(&self) -> bool {
+    pub(in crate::guard) fn has_text_after(&self) -> bool {
         self.after.chars().any(|c| !is_frame(c) && c != '_') || self.enter_takes_ghost()
     }
 
     /// Whether text touches the caret, which a right-hand prompt does not.
-    pub(super) fn has_text_right_after(&self) -> bool {
+    pub(in crate::guard) fn has_text_right_after(&self) -> bool {
         self.after.starts_with(|c: char| !is_frame(c))
     }
 
     /// Node's REPL completes the line with its suggestion on Enter, which shells do not.
-    pub(super) fn enter_takes_ghost(&self) -> bool {
+    pub(in crate::guard) fn enter_takes_ghost(&self) -> bool {
         let typed = self.before.strip_prefix("> ").unwrap_or_default();
         self.marked.is_none() && !typed.is_empty() && !self.ghost.is_empty()
     }
 
     /// Whether the caret's line is one of a box.
-    pub(super) fn is_in_box(&self) -> bool {
+    pub(in crate::guard) fn is_in_box(&self) -> bool {
         let side = self.before.trim_start().chars().next();
         side.is_some_and(is_frame)
     }
 
     /// The line above the caret's, or in a box the nearest that has words.
-    pub(super) fn label_above(&self) -> &str {
+    pub(in crate::guard) fn label_above(&self) -> &str {
         let is_padding =
             |line: &&str| self.is_in_box() && !line.is_empty() && unframed(line).is_empty();
         self.above
@@ -100,23 +100,23 @@ impl Screen {
             .unwrap_or_default()
     }
 
-    pub(super) fn line_above(&self) -> &str {
+    pub(in crate::guard) fn line_above(&self) -> &str {
         self.above.lines().next_back().unwrap_or_default()
     }
 
     /// How many lines below the caret's have anything on them.
-    pub(super) fn lines_below(&self) -> usize {
+    pub(in crate::guard) fn lines_below(&self) -> usize {
         self.below.lines().filter(|line| !line.is_empty()).count()
     }
 
     /// The last `count` lines above the caret's, each with its line break.
-    pub(super) fn lines_above(&self, count: usize) -> &str {
+    pub(in crate::guard) fn lines_above(&self, count: usize) -> &str {
         let start = self.above.rmatch_indices('\n').nth(count);
         &self.above[start.map_or(0, |(at, _)| at + 1)..]
     }
 
     /// The whole screen, less the suggestion.
-    pub(super) fn text(&self) -> String {
+    pub(in crate::guard) fn text(&self) -> String {
         format!(
             "{}{}{}\n{}",
             self.above, self.before, self.after, self.below

@@ -2,9 +2,9 @@
 //! that set them, so none is believed without the job and the screen to bear it out.
 
 use super::draft::Draft;
-use super::input::Input;
-use super::prompts::{asks_for_secret, is_bare_field, is_prompt, is_question};
-use super::screen::{Caret, Screen, unframed};
+use super::piece::Input;
+use crate::guard::guess::prompts::{asks_for_secret, is_bare_field, is_prompt, is_question};
+use crate::guard::guess::screen::{Caret, Screen, unframed};
 use crate::protocol::status::{Blocker, State};
 use crate::protocol::{InputState, Reason};
 
@@ -44,7 +44,7 @@ impl Setting {
 
 /// All that makes a read fresh.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Stamp {
+pub(in crate::guard) struct Stamp {
     pub counts: Counts,
     pub setting: Setting,
 }
@@ -118,7 +118,7 @@ pub struct Evidence {
     pub drained: bool,
     /// A window has input from the person that has yet to be acted on.
     pub person_is_typing: bool,
-    /// The machine has been suspended since the errand began.
+    /// The machine has been suspended since the request began.
     pub slept: bool,
     /// What the program says of itself. That can refuse input, and never releases any.
     pub reported: Option<(State, Option<Blocker>)>,
@@ -133,7 +133,7 @@ pub struct Question<'a> {
 
 impl Evidence {
     /// What the terminal would do with text. The first case that fits decides.
-    pub(super) fn input(&self, draft: &Draft) -> InputState {
+    pub(in crate::guard) fn input(&self, draft: &Draft) -> InputState {
         let Look { setting, screen } = &self.look;
         let is_direct = !screen.alternate
             && !self.job.is_shell
@@ -158,7 +158,7 @@ impl Evidence {
 
     /// Whether what reads the terminal now would take a paste as one. A shell leaves the mode on
     /// while it asks whether to list its completions, and takes any byte for the answer.
-    pub(super) fn takes_pastes_on(&self, draft: &Draft) -> bool {
+    pub(in crate::guard) fn takes_pastes_on(&self, draft: &Draft) -> bool {
         self.takes_pastes() && !draft.has_keys_led_away(&self.look.screen)
     }
 

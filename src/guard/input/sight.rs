@@ -4,9 +4,9 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use super::Guard;
-use super::access::Route;
-use super::errand::Stage;
+use super::request::Stage;
+use crate::guard::Guard;
+use crate::guard::access::Route;
 use crate::protocol::{Reason, TerminalId};
 
 /// A window that has not answered for this long may have shown nothing meanwhile.
@@ -20,7 +20,7 @@ pub struct WindowId(pub u64);
 
 /// Holds are numbered as they begin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct HoldId(pub(super) u64);
+pub struct HoldId(pub(in crate::guard) u64);
 
 /// A hold that a frame shows: all of its subject, or all of one page of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,7 +94,7 @@ impl Showing {
     }
 }
 
-pub(super) enum Seen {
+pub(in crate::guard) enum Seen {
     /// Not for long enough yet. It will have been at this time, if that is known.
     Partly(Option<Instant>),
     /// For a whole hold, which ended at this time.
@@ -104,7 +104,7 @@ pub(super) enum Seen {
 }
 
 /// Who has shown one hold.
-pub(super) struct Sight {
+pub(in crate::guard) struct Sight {
     length: Duration,
     /// When it began, or a window last confirmed any hold. One that waits its turn waits as long as
     /// others are being shown.
@@ -222,14 +222,14 @@ impl Guard {
         self.windows.remove(&window);
         self.window_drew(window, &[]);
         if self.windows.is_empty() {
-            self.stop_errands(Reason::Detached, |errand| errand.route == Route::Guarded);
+            self.stop_requests(Reason::Detached, |request| request.route == Route::Guarded);
         }
     }
 
     /// A window has been sent a frame with these holds. Any other is out of its sight from now.
     pub fn window_drew(&mut self, window: WindowId, drawn: &[Drawn]) {
-        for errand in self.errands.values_mut() {
-            if let Stage::Held(hold) = &mut errand.stage
+        for request in self.requests.values_mut() {
+            if let Stage::Held(hold) = &mut request.stage
                 && drawn.iter().all(|drawn| drawn.hold != hold.id)
             {
                 hold.sight.showings.remove(&window);
@@ -239,8 +239,8 @@ impl Guard {
 
     /// A window has answered a probe that came after a frame with these holds.
     pub fn window_confirmed(&mut self, window: WindowId, drawn: &[Drawn], now: Instant) {
-        for errand in self.errands.values_mut() {
-            let Stage::Held(hold) = &mut errand.stage else {
+        for request in self.requests.values_mut() {
+            let Stage::Held(hold) = &mut request.stage else {
                 continue;
             };
             if !drawn.is_empty() {
@@ -255,13 +255,13 @@ impl Guard {
 
     /// The person's wish to send a hold now. It brings the end forward and skips no check.
     pub fn hurry(&mut self, id: TerminalId, now: Instant) -> Result<(), &'static str> {
-        for errand in self
-            .errands
+        for request in self
+            .requests
             .values_mut()
-            .filter(|errand| errand.terminal == id)
+            .filter(|request| request.terminal == id)
         {
-            if let Stage::Held(hold) = &mut errand.stage {
-                self.news.stirred.push(errand.ticket);
+            if let Stage::Held(hold) = &mut request.stage {
+                self.news.stirred.push(request.ticket);
                 return hold.sight.hurry(now);
             }
         }

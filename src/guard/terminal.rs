@@ -4,11 +4,11 @@ use std::time::Instant;
 
 use super::Guard;
 use super::access::Caller;
-use super::draft::Draft;
-use super::evidence::{Counts, Setting, Stamp};
 use super::grants::Loss;
-use super::kernel_line::KernelLine;
-use super::queue::Queue;
+use super::input::draft::Draft;
+use super::input::evidence::{Counts, Setting, Stamp};
+use super::input::kernel_line::KernelLine;
+use super::input::queue::Queue;
 use super::reads::Reads;
 use crate::protocol::{AgentId, Reason, TerminalId};
 
@@ -39,7 +39,7 @@ pub(super) enum Life {
 }
 
 /// An agent's text that lies in the kernel, where any later reader would get it.
-pub(super) struct Lying {
+pub(super) struct UnreadText {
     /// The job and modes that it was typed for.
     pub setting: Setting,
     /// When that job was last seen to wait for it.
@@ -53,7 +53,7 @@ pub(super) struct Outrun {
 }
 
 #[derive(Default)]
-pub(super) struct Ward {
+pub(super) struct TerminalState {
     pub life: Life,
     pub owner: Option<Owner>,
     /// The terminal whose process started this one, the one that started that, and so on.
@@ -62,7 +62,7 @@ pub(super) struct Ward {
     /// The person has let agents see its secrets.
     pub unmasked: bool,
     pub last_typed: Option<Instant>,
-    pub lying: Option<Lying>,
+    pub unread_text: Option<UnreadText>,
     pub outrun: Option<Outrun>,
     pub counts: Counts,
     pub draft: Draft,
@@ -71,7 +71,7 @@ pub(super) struct Ward {
     pub reads: Reads,
 }
 
-impl Ward {
+impl TerminalState {
     pub fn stamp(&self, setting: Setting) -> Stamp {
         Stamp {
             counts: self.counts,
@@ -102,32 +102,32 @@ impl Ward {
 
 impl Guard {
     pub fn opened(&mut self, id: TerminalId, opening: Opening) {
-        let mut ward = Ward {
+        let mut terminal = TerminalState {
             private: opening.beside.is_some_and(|old| self.is_private(old)),
-            ..Ward::default()
+            ..TerminalState::default()
         };
         if let Some(caller) = opening.owner {
-            ward.started_from = self.terminals_behind(caller.runs_in);
-            ward.owner = Some(Owner {
+            terminal.started_from = self.terminals_behind(caller.runs_in);
+            terminal.owner = Some(Owner {
                 agent: caller.agent,
                 taken_over: false,
             });
         }
-        self.wards.insert(id, ward);
+        self.terminals.insert(id, terminal);
     }
 
     /// A script in the terminal `from` has started `id`, whose agents may then not type there.
     pub fn note_starter(&mut self, id: TerminalId, from: Option<TerminalId>) {
         let line = self.terminals_behind(from);
-        self.ward_mut(id).started_from.extend(line);
+        self.terminal_mut(id).started_from.extend(line);
     }
 
     /// Another program has taken the terminal's place. It stays as private as it was, and is
     /// guarded for any owner. What was granted to agents that ran in it is taken away.
     pub fn respawned(&mut self, id: TerminalId, from: Option<TerminalId>) -> Vec<Loss> {
         self.exited(id);
-        let old = std::mem::take(self.ward_mut(id));
-        *self.ward_mut(id) = Ward {
+        let old = std::mem::take(self.terminal_mut(id));
+        *self.terminal_mut(id) = TerminalState {
             private: old.private,
             owner: old.owner.map(|owner| Owner {
                 taken_over: true,
@@ -139,7 +139,7 @@ impl Guard {
                 changes: old.counts.changes + 1,
                 ..old.counts
             },
-            ..Ward::default()
+            ..TerminalState::default()
         };
         self.note_starter(id, from);
         let losses = self.grants.revoke_origin(id);
@@ -149,22 +149,22 @@ impl Guard {
 
     /// The terminal that a caller runs in, and those that it was started from.
     pub(super) fn terminals_behind(&self, runs_in: Option<TerminalId>) -> Vec<TerminalId> {
-        let own = runs_in.and_then(|id| self.wards.get(&id));
+        let own = runs_in.and_then(|id| self.terminals.get(&id));
         let earlier = own
             .into_iter()
-            .flat_map(|ward| ward.started_from.iter().copied());
+            .flat_map(|terminal| terminal.started_from.iter().copied());
         runs_in.into_iter().chain(earlier).collect()
     }
 
     /// The terminal's program is ending, so nothing more is sent to it.
     pub fn exited(&mut self, id: TerminalId) {
-        self.stop_errands(Reason::Exited, |errand| errand.terminal == id);
+        self.stop_requests(Reason::Exited, |request| request.terminal == id);
     }
 
     /// The terminal has ended. If it `is_closed`, no new request finds it.
     pub fn ended(&mut self, id: TerminalId, is_closed: bool) {
         self.exited(id);
-        self.ward_mut(id).life = if is_closed {
+        self.terminal_mut(id).life = if is_closed {
             Life::Closed
         } else {
             Life::Exited
@@ -173,56 +173,56 @@ impl Guard {
 
     /// The terminal has ended but keeps its pane, so the person can still make it private.
     pub fn stays_in_view(&mut self, id: TerminalId) {
-        self.ward_mut(id).life = Life::InView;
+        self.terminal_mut(id).life = Life::InView;
     }
 
     pub fn forget(&mut self, id: TerminalId) {
-        self.wards.remove(&id);
+        self.terminals.remove(&id);
     }
 
     pub fn counts(&self, id: TerminalId) -> Counts {
-        self.ward(id).counts
+        self.terminal(id).counts
     }
 
     pub fn owner(&self, id: TerminalId) -> Option<&Owner> {
-        self.ward(id).owner.as_ref()
+        self.terminal(id).owner.as_ref()
     }
 
     /// The owner, unless the person has taken the terminal over.
     pub fn driver(&self, id: TerminalId) -> Option<&AgentId> {
-        self.ward(id).driver()
+        self.terminal(id).driver()
     }
 
     /// Returns a terminal to its owner, if it has one.
     pub fn hand_back(&mut self, id: TerminalId) -> Option<AgentId> {
-        let owner = self.ward_mut(id).owner.as_mut()?;
+        let owner = self.terminal_mut(id).owner.as_mut()?;
         owner.taken_over = false;
         Some(owner.agent.clone())
     }
 
     /// Whether secrets in the terminal are masked for `agent`.
     pub fn masks(&self, agent: &AgentId, id: TerminalId) -> bool {
-        let ward = self.ward(id);
-        !ward.unmasked && !ward.is_owned_by(agent)
+        let terminal = self.terminal(id);
+        !terminal.unmasked && !terminal.is_owned_by(agent)
     }
 
     pub fn is_unmasked(&self, id: TerminalId) -> bool {
-        self.ward(id).unmasked
+        self.terminal(id).unmasked
     }
 
     pub fn set_unmasked(&mut self, id: TerminalId, unmasked: bool) {
-        self.ward_mut(id).unmasked = unmasked;
+        self.terminal_mut(id).unmasked = unmasked;
     }
 
     pub fn is_private(&self, id: TerminalId) -> bool {
-        self.ward(id).private
+        self.terminal(id).private
     }
 
     pub fn set_private(&mut self, id: TerminalId, private: bool) {
-        self.ward_mut(id).private = private;
+        self.terminal_mut(id).private = private;
         if private {
-            self.ward_mut(id).reads = Reads::default();
-            self.stop_errands(Reason::Cancelled, |errand| errand.terminal == id);
+            self.terminal_mut(id).reads = Reads::default();
+            self.stop_requests(Reason::Cancelled, |request| request.terminal == id);
         }
     }
 }

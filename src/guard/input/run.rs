@@ -4,15 +4,16 @@
 
 use std::time::{Duration, Instant};
 
-use super::access::Route;
 use super::arbiter::{Decision, GRACE, Step, is_settled, retry_until, soon};
 use super::draft::Author;
-use super::echo::{self, Echo};
-use super::errand::{Echoing, Errand, Stage, Stop};
 use super::evidence::{Evidence, Look, Setting};
-use super::input::Input;
-use super::screen::Screen;
-use super::{Guard, subject};
+use super::piece::Input;
+use super::request::{Echoing, InputRequest, Stage, Stop};
+use super::subject;
+use crate::guard::Guard;
+use crate::guard::access::Route;
+use crate::guard::guess::echo::{self, Echo};
+use crate::guard::guess::screen::Screen;
 use crate::protocol::results::Delivery;
 use crate::protocol::{Code, Error, InputState, Reason};
 
@@ -26,19 +27,19 @@ const SECOND_THOUGHTS: Duration = Duration::from_millis(400);
 impl Guard {
     /// Checks the line before the text goes on it. If the agent's identical text is there already,
     /// this gives the step that goes on with the Enter.
-    pub(super) fn prepare_run(
+    pub(in crate::guard) fn prepare_run(
         &mut self,
-        errand: &mut Errand,
+        request: &mut InputRequest,
         evidence: &Evidence,
         now: Instant,
     ) -> Result<Option<Step>, Stop> {
-        if errand.route == Route::Guarded {
-            self.reserve(errand)?;
+        if request.route == Route::Guarded {
+            self.reserve(request)?;
         }
         let look = &evidence.look;
-        let agent = &errand.caller.agent;
-        let draft = &self.ward(errand.terminal).draft;
-        let text = errand.input.text().unwrap_or_default();
+        let agent = &request.caller.agent;
+        let draft = &self.terminal(request.terminal).draft;
+        let text = request.input.text().unwrap_or_default();
         if text.contains('\n') && (!look.setting.paste || look.setting.canonical) {
             let error = Error::new(
                 Code::TerminalDataInvalid,
@@ -55,46 +56,52 @@ impl Guard {
             if draft.origin().is_some_and(is_exact)
                 || draft.is_verified() && is_followed_by_noise(&look.screen, text)
             {
-                return self.go_on_to_enter(errand, evidence, now).map(Some);
+                return self.go_on_to_enter(request, evidence, now).map(Some);
             }
-        } else if errand.input == Input::Enter
+        } else if request.input == Input::Enter
             && draft.author(look) == Some(Author::Agent(agent.clone()))
             || draft.is_clear_for(agent, look)
         {
             return Ok(None);
-        } else if errand.as_keys
+        } else if request.as_keys
             && look.screen.alternate
             && draft.author(look) != Some(Author::Person)
         {
             // Keys for a full-screen program are commands, and join nothing that the agent sent
             // before.
-            self.ward_mut(errand.terminal).draft.discard();
+            self.terminal_mut(request.terminal).draft.discard();
             return Ok(None);
         }
-        self.quote_line(errand, look);
+        self.quote_line(request, look);
         Err(Reason::LineNotEmpty.into())
     }
 
-    pub(super) fn await_echo(&mut self, errand: &mut Errand, evidence: &Evidence, now: Instant) {
-        self.leave_queue(errand);
-        errand.stage = Stage::Echoing(Echoing {
-            stamp: self.stamp(errand, evidence),
+    pub(in crate::guard) fn await_echo(
+        &mut self,
+        request: &mut InputRequest,
+        evidence: &Evidence,
+        now: Instant,
+    ) {
+        self.leave_queue(request);
+        request.stage = Stage::Echoing(Echoing {
+            stamp: self.stamp(request, evidence),
             began: now,
             last_change: now,
             is_covered: false,
         });
     }
 
-    pub(super) fn follow_echo(
+    pub(in crate::guard) fn follow_echo(
         &mut self,
-        errand: &mut Errand,
+        request: &mut InputRequest,
         evidence: &Evidence,
         state: InputState,
         now: Instant,
     ) -> Decision {
-        let stamp = self.stamp(errand, evidence);
-        let is_answered = self.has_key_answered(errand, evidence);
-        let (Stage::Echoing(echoing), Some(before)) = (&mut errand.stage, &errand.typed_on) else {
+        let stamp = self.stamp(request, evidence);
+        let is_answered = self.has_key_answered(request, evidence);
+        let (Stage::Echoing(echoing), Some(before)) = (&mut request.stage, &request.typed_on)
+        else {
             return Err(Reason::Cancelled.into());
         };
         let has_printed = stamp.counts.outputs != echoing.stamp.counts.outputs;
@@ -102,7 +109,7 @@ impl Guard {
         if has_printed {
             echoing.last_change = now;
         }
-        let is_owned = errand.route == Route::Owned;
+        let is_owned = request.route == Route::Owned;
         // A shell asks for pastes a moment after its prompt, which an owner need not wait for.
         if is_owned {
             echoing.stamp.setting = Setting {
@@ -116,9 +123,9 @@ impl Guard {
             if now < ready_at {
                 return Ok(Step::Wait(Some(ready_at)));
             }
-            self.vacate(errand);
-            errand.was_one_key = true;
-            errand.stage = Stage::Sent;
+            self.vacate(request);
+            request.was_one_key = true;
+            request.stage = Stage::Sent;
             return Ok(Step::Done);
         }
         match stamp.objection(&echoing.stamp, &Input::Enter) {
@@ -139,10 +146,10 @@ impl Guard {
             return if has_printed {
                 Err(Reason::Output.into())
             } else {
-                self.send_covered_enter(errand, evidence, state, since, now)
+                self.send_covered_enter(request, evidence, state, since, now)
             };
         }
-        let text = errand.input.text().unwrap_or_default();
+        let text = request.input.text().unwrap_or_default();
         let echo = match text.contains('\n') {
             // Each program shows the lines of a paste in its own way, and they are only an owner's.
             true if echoing.last_change > echoing.began => Echo::Exact {
@@ -164,33 +171,33 @@ impl Guard {
             return Ok(Step::Wait(Some(ready_at)));
         }
         let Echo::Exact { is_all, .. } = echo else {
-            self.quote_line(errand, &evidence.look);
+            self.quote_line(request, &evidence.look);
             return Err(Reason::NotEchoed.into());
         };
-        let draft = &mut self.ward_mut(errand.terminal).draft;
+        let draft = &mut self.terminal_mut(request.terminal).draft;
         draft.verify();
-        if !is_all || errand.shown != Some(subject::line(draft, &evidence.look)) {
-            return self.go_on_to_enter(errand, evidence, now);
+        if !is_all || request.shown != Some(subject::line(draft, &evidence.look)) {
+            return self.go_on_to_enter(request, evidence, now);
         }
         // The person has seen this very line for a whole hold, and nothing has come but its echo.
-        errand.input = Input::Enter;
-        self.write_entries(errand, evidence);
-        errand.stage = Stage::Echoing(Echoing {
+        request.input = Input::Enter;
+        self.write_entries(request, evidence);
+        request.stage = Stage::Echoing(Echoing {
             stamp,
             began: now,
             last_change: now,
             is_covered: true,
         });
-        self.send_covered_enter(errand, evidence, state, now, now)
+        self.send_covered_enter(request, evidence, state, now, now)
     }
 
     /// Whether a run's text was one key, which the program has read and gone on from. An Enter would
     /// then be for the next question.
-    fn has_key_answered(&self, errand: &Errand, evidence: &Evidence) -> bool {
-        let (Some(text), Some(before)) = (errand.input.text(), &errand.typed_on) else {
+    fn has_key_answered(&self, request: &InputRequest, evidence: &Evidence) -> bool {
+        let (Some(text), Some(before)) = (request.input.text(), &request.typed_on) else {
             return false;
         };
-        let was_pressed = is_one_key(text) && errand.delivery == Some(Delivery::Keys);
+        let was_pressed = is_one_key(text) && request.delivery == Some(Delivery::Keys);
         if !was_pressed || before.screen.marked.is_some() || evidence.unread {
             return false;
         }
@@ -201,7 +208,7 @@ impl Guard {
             return false;
         }
         let has_left_raw_mode = setting.canonical && !evidence.is_unseen();
-        let is_off_the_line = self.ward(errand.terminal).draft.origin().is_none();
+        let is_off_the_line = self.terminal(request.terminal).draft.origin().is_none();
         let has_gone_on = is_on_new_line
             || screen.before != before.screen.before
             || setting.job != before.setting.job;
@@ -210,13 +217,13 @@ impl Guard {
 
     fn send_covered_enter(
         &mut self,
-        errand: &mut Errand,
+        request: &mut InputRequest,
         evidence: &Evidence,
         state: InputState,
         since: Instant,
         now: Instant,
     ) -> Decision {
-        if let Some(entry) = errand.unlogged.front() {
+        if let Some(entry) = request.unlogged.front() {
             return Ok(Step::Log(entry.clone()));
         }
         if evidence.slept || now > since + ECHO_LIMIT {
@@ -225,41 +232,41 @@ impl Guard {
         if matches!(state, InputState::Busy | InputState::Secret) || evidence.unread {
             return retry_until(since + GRACE, now, Reason::NotReading);
         }
-        if !is_settled(errand, evidence) {
+        if !is_settled(request, evidence) {
             return soon(now);
         }
-        self.release_first(errand, evidence, now)
+        self.release_first(request, evidence, now)
     }
 
     /// Makes the Enter an input of its own, bound to the terminal as it is now.
     fn go_on_to_enter(
         &mut self,
-        errand: &mut Errand,
+        request: &mut InputRequest,
         evidence: &Evidence,
         now: Instant,
     ) -> Decision {
-        self.leave_queue(errand);
-        errand.input = Input::Enter;
-        errand.is_run = false;
-        errand.asked_at = now;
-        errand.has_entries = false;
-        if errand.route == Route::Guarded {
-            self.begin_hold(errand, evidence, now)?;
+        self.leave_queue(request);
+        request.input = Input::Enter;
+        request.is_run = false;
+        request.asked_at = now;
+        request.has_entries = false;
+        if request.route == Route::Guarded {
+            self.begin_hold(request, evidence, now)?;
         } else {
-            errand.read = None;
-            errand.stage = Stage::Asked;
+            request.read = None;
+            request.stage = Stage::Asked;
         }
         Ok(Step::Wait(Some(now)))
     }
 
     /// Keeps the line for the answer, so that the agent can see how it differs.
-    fn quote_line(&self, errand: &mut Errand, look: &Look) {
-        let draft = &self.ward(errand.terminal).draft;
+    fn quote_line(&self, request: &mut InputRequest, look: &Look) {
+        let draft = &self.terminal(request.terminal).draft;
         let is_unchanged = draft
             .origin()
             .is_some_and(|origin| origin.text() == look.screen.text());
         if !look.screen.is_confidential && !is_unchanged {
-            errand.line = Some(subject::line(draft, look));
+            request.line = Some(subject::line(draft, look));
         }
     }
 }

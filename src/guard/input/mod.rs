@@ -1,0 +1,13 @@
+//! The gate for an agent's input. Start with `arbiter`.
+
+pub(super) mod arbiter;
+pub(super) mod draft;
+mod events;
+pub(super) mod evidence;
+pub(super) mod kernel_line;
+pub(super) mod piece;
+pub(super) mod queue;
+pub(super) mod request;
+mod run;
+pub(super) mod sight;
+pub(super) mod subject;
