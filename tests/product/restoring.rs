@@ -264,10 +264,8 @@ fn a_kill_at_any_moment_of_a_save_leaves_a_whole_file() {
             &watch,
             rustix::event::PollFlags::IN,
         )];
-        assert_eq!(
-            rustix::event::poll(&mut waited, Some(&PATIENCE.try_into().unwrap())),
-            Ok(1)
-        );
+        let poll = || rustix::event::poll(&mut waited, Some(&PATIENCE.try_into().unwrap()));
+        assert_eq!(rustix::io::retry_on_intr(poll), Ok(1));
         kill(server, Signal::KILL);
         wait_ended(server);
         assert!(contents(&file).contains("1001") && contents(&file).ends_with("]\n"));
