@@ -17,13 +17,8 @@ pub fn call(mut request: Request, options: Options) -> Result<u8> {
         }
         _ => {}
     }
-    let name = options.name.or_else(|| {
-        std::env::var("KEYWARD_AGENT")
-            .ok()
-            .filter(|name| !name.is_empty())
-    });
     let hello = params::Hello {
-        name: name.unwrap_or_else(|| "cli".into()),
+        name: options.agent_name()?.to_string(),
         require_read: false,
     };
     let mut connection = Connection::open(options.workspace.as_deref(), hello)?;

@@ -55,6 +55,17 @@ struct Options {
     json: bool,
 }
 
+impl Options {
+    fn agent_name(&self) -> Result<AgentName> {
+        let inherited = std::env::var("KEYWARD_AGENT")
+            .ok()
+            .filter(|name| !name.is_empty());
+        let name = self.name.clone().or(inherited);
+        name.map_or(Ok(AgentName::default()), |name| name.parse())
+            .map_err(|why| Error::new(Code::InvalidRequest, why))
+    }
+}
+
 #[derive(Subcommand)]
 enum Command {
     /// Start a workspace
@@ -178,7 +189,7 @@ fn run(command: Option<Command>, options: Options) -> Result<u8> {
                 )
                 .exit(),
         },
-        Some(Command::Do(arguments)) => return script::run(arguments, workspace, options.json),
+        Some(Command::Do(arguments)) => return script::run(arguments, options),
         Some(Command::Tmux { words }) => return Ok(calls::run(words, workspace)),
         Some(Command::WithTmux { words }) => return calls::run_with(words, workspace),
         Some(Command::Agent(request)) => return agent::call(request, options),

@@ -1,6 +1,6 @@
 //! `keyward do`.
 
-use super::print;
+use super::{Options, print};
 use crate::client::{agent, control};
 use crate::protocol::control::{Answer, Script};
 use crate::protocol::{Code, Error, Result, TerminalId};
@@ -24,14 +24,16 @@ pub struct Do {
 }
 
 /// Gives the exit status.
-pub fn run(arguments: Do, workspace: Option<String>, json: bool) -> Result<u8> {
-    let home = agent::home_of(arguments.workspace.or(workspace).as_deref())?;
+pub fn run(arguments: Do, options: Options) -> Result<u8> {
+    let name = options.agent_name()?;
+    let home = agent::home_of(arguments.workspace.or(options.workspace).as_deref())?;
     let words = match &arguments.words[..] {
         [line] => shell_words::split(line)
             .map_err(|error| Error::new(Code::InvalidRequest, format!("{error} in the command")))?,
         _ => arguments.words,
     };
     let script = Script {
+        name,
         words,
         terminal: arguments.terminal,
         folder: std::env::current_dir().unwrap_or_default().into(),
@@ -39,7 +41,7 @@ pub fn run(arguments: Do, workspace: Option<String>, json: bool) -> Result<u8> {
     };
     match control::run_script(&home, script)? {
         Answer::Exited(status) => return Ok(status as u8),
-        Answer::Done(opened) if json => {
+        Answer::Done(opened) if options.json => {
             _ = print(&serde_json::json!({"sessionId": opened}).to_string())
         }
         Answer::Done(Some(opened)) => _ = print(&opened.to_string()),

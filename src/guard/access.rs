@@ -1,20 +1,12 @@
 //! Who may see and drive which terminal.
 
-use super::Guard;
 use super::grants::{Grantee, Loss};
 use super::terminal::Life;
+use super::{Caller, Guard};
 use crate::protocol::{AgentId, Code, Error, Grant, MAX_OWNED, Reason, TerminalId};
 use crate::text;
 
 const MAX_ID_CHARACTERS: usize = 128;
-
-/// An agent, and where the kernel says that its connection comes from.
-#[derive(Clone, Debug)]
-pub struct Caller {
-    pub agent: AgentId,
-    /// The terminal that it runs in.
-    pub runs_in: Option<TerminalId>,
-}
 
 /// How an agent's input reaches a terminal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -183,7 +175,7 @@ impl Guard {
     }
 
     /// Whether `agent` may start one more terminal.
-    pub fn admit_starter(&self, agent: &AgentId) -> Admission<()> {
+    pub(super) fn admit_starter(&self, agent: &AgentId) -> Admission<()> {
         self.admit_executor(agent)?;
         let open = self
             .terminals
@@ -200,7 +192,7 @@ impl Guard {
     }
 
     /// Whether `agent` may resize or close the terminal.
-    pub fn admit_owner(&self, agent: &AgentId, id: TerminalId) -> Admission<()> {
+    pub(super) fn admit_owner(&self, agent: &AgentId, id: TerminalId) -> Admission<()> {
         self.admit_executor(agent)?;
         if self.route(agent, id) == Route::Owned {
             return self.admit_reader(agent, id);

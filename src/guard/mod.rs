@@ -2,6 +2,8 @@
 //! clock: events, evidence and a time go in, and decisions come out. Start with `arbiter`.
 
 mod access;
+mod actor;
+mod authority;
 mod grants;
 mod guess;
 mod input;
@@ -13,7 +15,9 @@ mod terminal;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-pub use access::{Caller, Denial, Route};
+pub use access::{Denial, Route};
+pub use actor::{Actor, Caller, Manner, Person};
+pub use authority::{Act, Effect, Extent, Permit, Situation};
 pub use grants::{Grantee, Loss};
 pub use guess::screen::{Caret, Marked, Screen};
 pub use input::arbiter::{Released, Step};

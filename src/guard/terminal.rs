@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::Guard;
-use super::access::Caller;
+use super::actor::Caller;
 use super::grants::Loss;
 use super::input::draft::Draft;
 use super::input::evidence::{Counts, Setting, Stamp};
@@ -124,7 +124,7 @@ impl Guard {
 
     /// Another program has taken the terminal's place. It stays as private as it was, and is
     /// guarded for any owner. What was granted to agents that ran in it is taken away.
-    pub fn respawned(&mut self, id: TerminalId, from: Option<TerminalId>) -> Vec<Loss> {
+    pub fn respawned(&mut self, id: TerminalId) -> Vec<Loss> {
         self.exited(id);
         let old = std::mem::take(self.terminal_mut(id));
         *self.terminal_mut(id) = TerminalState {
@@ -141,7 +141,6 @@ impl Guard {
             },
             ..TerminalState::default()
         };
-        self.note_starter(id, from);
         let losses = self.grants.revoke_origin(id);
         self.cut_off_losers(&losses);
         losses
@@ -178,6 +177,11 @@ impl Guard {
 
     pub fn forget(&mut self, id: TerminalId) {
         self.terminals.remove(&id);
+    }
+
+    pub(super) fn has_pane(&self, id: TerminalId) -> bool {
+        let life = self.terminals.get(&id).map(|terminal| terminal.life);
+        matches!(life, Some(Life::Running | Life::InView))
     }
 
     pub fn counts(&self, id: TerminalId) -> Counts {

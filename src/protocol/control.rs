@@ -4,9 +4,9 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use super::TerminalId;
 use super::board::Spot;
 use super::outline::{Jobs, Outline};
+use super::{AgentName, TerminalId};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Changes whenever a window of the old build could not work with a server of the new.
@@ -85,6 +85,8 @@ pub struct Attach {
 
 #[derive(Serialize, Deserialize)]
 pub struct Script {
+    /// The agent whose grants it has.
+    pub name: AgentName,
     pub words: Vec<String>,
     pub terminal: Option<TerminalId>,
     /// The caller's.

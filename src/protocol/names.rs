@@ -79,6 +79,13 @@ impl AgentName {
     }
 }
 
+/// That of the command line, unless it is given another.
+impl Default for AgentName {
+    fn default() -> Self {
+        Self("cli".into())
+    }
+}
+
 impl fmt::Display for AgentName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)

@@ -3,7 +3,7 @@
 use tokio::sync::Semaphore;
 
 use super::{Server, Shared};
-use crate::guard::WindowId;
+use crate::guard::Person;
 use crate::protocol::TerminalId;
 use crate::ui::copy::Search;
 
@@ -24,24 +24,25 @@ pub async fn run_in_turn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 's
 }
 
 /// Starts the searches that a window's copy modes are waiting for.
-pub fn start_searches(server: &mut Server, window: WindowId) {
+pub fn start_searches(server: &mut Server, person: Person) {
     let searches = server
         .windows
-        .get_mut(window)
+        .get_mut(person.window())
         .map(|window| window.view_mut().take_searches());
     for (id, search) in searches.unwrap_or_default() {
-        tokio::task::spawn_local(finish_search(server.shared(), window, id, search));
+        tokio::task::spawn_local(finish_search(server.shared(), person, id, search));
     }
 }
 
-async fn finish_search(shared: Shared, window: WindowId, id: TerminalId, search: Search) {
+async fn finish_search(shared: Shared, person: Person, id: TerminalId, search: Search) {
     let found = tokio::task::spawn_blocking(|| search.run()).await.ok();
     shared.with(|server| {
         let action = server
             .windows
-            .get_mut(window)
+            .get_mut(person.window())
             .and_then(|window| window.view_mut().finish_search(id, found));
-        server.act_alone(window, action);
-        server.act_on_input(window);
+        server.act_alone(person, action);
+        start_searches(server, person);
+        server.act_on_input(person.window());
     });
 }

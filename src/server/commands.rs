@@ -1,66 +1,121 @@
-//! Carries out commands. Every one passes `execute`, however it was given.
+//! Carries out commands. However one was given, `execute` takes it only from a `Permit`.
 
 use std::time::{Duration, Instant};
 
 use super::Server;
 use crate::config::Config;
-use crate::guard::{self, Grantee, WindowId};
-use crate::protocol::TerminalId;
+use crate::guard::{self, Act, Actor, Denial, Grantee, Permit, Person, Situation, WindowId};
 use crate::protocol::board::Message;
+use crate::protocol::{Code, Error, TerminalId};
 use crate::ui::{Purpose, View};
 use crate::windows::{Window, disarm};
-use crate::workspace::command::{Closing, Command, Reach, Source};
+use crate::workspace::command::{Closing, Command, Reach};
 use crate::workspace::{Cut, Direction, Tab, Viewpoint};
 use crate::{paths, shell, text};
 
-/// An error is a sentence for the person.
-pub type Done = Result<(), String>;
+/// Why a command was not carried out, in a sentence.
+pub enum Failure {
+    Mistake(String),
+    /// That is no mistake of the person's, but a script is to fail on it.
+    NothingToDo(&'static str),
+}
+
+pub type Done = Result<(), Failure>;
+
+impl From<String> for Failure {
+    fn from(why: String) -> Self {
+        Self::Mistake(why)
+    }
+}
+
+impl From<&str> for Failure {
+    fn from(why: &str) -> Self {
+        Self::Mistake(why.to_owned())
+    }
+}
+
+impl From<Denial> for Failure {
+    fn from(denial: Denial) -> Self {
+        Self::Mistake(match denial {
+            Denial::Lacks(grant, _) => format!("that needs the {grant} grant"),
+            Denial::Other(error) => error.message,
+        })
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Mistake(why) => Self::new(Code::InvalidRequest, why),
+            Failure::NothingToDo(why) => Self::new(Code::InvalidRequest, why),
+        }
+    }
+}
 
 const SURE: Closing = Closing { force: true };
 
-/// What a command is about, and where it comes from.
+/// What a command is about.
 #[derive(Clone, Copy)]
 pub struct Target {
     pub terminal: TerminalId,
     /// The window that it was given in or, for a script, the one that was used last.
     pub window: Option<WindowId>,
-    pub source: Source,
 }
 
 impl Target {
-    pub fn in_window(terminal: TerminalId, window: WindowId, source: Source) -> Self {
+    pub fn in_window(terminal: TerminalId, window: WindowId) -> Self {
         Self {
             terminal,
             window: Some(window),
-            source,
         }
     }
 }
 
 impl Server {
-    pub(super) fn execute(&mut self, command: Command, mut target: Target) -> Done {
-        self.authorize(&command, target)?;
+    /// A popup has no place among the panes, so what arranges is about the pane under it.
+    pub(super) fn aim(&self, command: &Command, mut target: Target) -> Target {
         let tab = self.workspace.tab_of(target.terminal);
         if let Some(tab) =
             tab.filter(|tab| tab.popup() == Some(target.terminal) && command.arranges())
         {
             target.terminal = self.viewpoint(target).pane_in(tab);
-            self.authorize(&command, target)?;
         }
-        let done = self.carry_out(command, target);
+        target
+    }
+
+    pub(super) fn authorize<A: Act>(
+        &mut self,
+        actor: &Actor,
+        act: A,
+        target: Target,
+    ) -> Result<Permit<A>, Denial> {
+        let situation = Situation {
+            terminal: Some(target.terminal),
+            tabs: self.workspace.tabs().iter().map(Tab::terminals).collect(),
+        };
+        self.guard.authorize(actor, act, &situation)
+    }
+
+    pub(super) fn execute(
+        &mut self,
+        permit: Permit<Command>,
+        actor: &Actor,
+        target: Target,
+    ) -> Done {
+        let done = self.carry_out(permit.into_act(), actor, target);
         self.lay_out();
         done
     }
 
-    fn carry_out(&mut self, command: Command, target: Target) -> Done {
-        let (id, source) = (target.terminal, target.source);
+    fn carry_out(&mut self, command: Command, actor: &Actor, target: Target) -> Done {
+        let id = target.terminal;
         match command {
             Command::NewTab { pane, name } => self.new_tab(pane, name, target)?,
             Command::Split { side, pane, length } => {
                 self.split(pane, Cut { side, length }, target)?
             }
             Command::Popup { program, frame } => self.popup(program, frame, target)?,
-            Command::Respawn(program) => self.respawn(program, id, source)?,
+            Command::Respawn(program) => self.respawn(program, id)?,
             Command::KeepPane { when, within } => match within {
                 None => self.terminals[id].set_keep(Some(when)),
                 Some(Reach::Tab) => self.tab(target).set_keep(when),
@@ -81,7 +136,7 @@ impl Server {
                 self.workspace.move_tab(old, number);
             }
             Command::ClearHistory => self.terminals[id].term_mut().clear_history(),
-            Command::EditHistory => self.edit_history(target)?,
+            Command::EditHistory => self.edit_history(actor, target)?,
             Command::Tab { which } => {
                 let found = self.viewpoint(target).find_tab(which, &self.workspace);
                 self.go_to(target, found, "no such tab")?;
@@ -154,13 +209,17 @@ impl Server {
             }
             Command::QuickSelect => self.quick_select(target)?,
             Command::CopyMode { page_up } => self.enter_copy_mode(target, page_up)?,
-            Command::CopyOutput => self.copy_output(id, source)?,
+            Command::CopyOutput => self.copy_output(actor, id)?,
             Command::Paste if self.clipboard.text().is_empty() => {
                 self.windows.notices().tell("nothing has been copied")
             }
             Command::Paste => {
                 self.view(target)?.leave_copy_mode(id);
-                self.paste(id, self.clipboard.text().replace('\n', "\r").as_bytes());
+                self.paste(
+                    person_in(actor)?,
+                    id,
+                    self.clipboard.text().replace('\n', "\r").as_bytes(),
+                );
             }
             Command::Message { text } => {
                 let said = disarm(&text.join(" "));
@@ -171,15 +230,14 @@ impl Server {
             Command::SendPrefix => {
                 let prefix = self.config.prefix.into();
                 let action = self.view(target)?.terminal_key(id, prefix);
-                let window = self.window(target)?.id();
-                self.act_alone(window, action);
+                self.act_alone(person_in(actor)?, action);
             }
             Command::Detach => {
                 let window = self.window(target)?.id();
                 self.detach(window, format!("detached from {}", self.home.name));
             }
             Command::Reload => {
-                let is_from_script = source.is_script();
+                let is_from_script = !matches!(actor, Actor::Person(..));
                 self.reload(is_from_script)?;
                 // A window that runs inside a workspace may be an agent's, and has no say there.
                 self.neighbours
@@ -248,23 +306,14 @@ impl Server {
         &mut self,
         target: Target,
         id: Option<TerminalId>,
-        otherwise: &str,
+        otherwise: &'static str,
     ) -> Done {
         if !id.is_some_and(|id| self.windows.go_to(target.window, id, &mut self.workspace)) {
-            return self.pass(otherwise, target);
+            return Err(Failure::NothingToDo(otherwise));
         }
         if let Some(window) = target.window {
             self.fit_current_tab_to(window);
         }
-        Ok(())
-    }
-
-    /// There was nothing to do. That is no mistake of the person's, but a script is to fail on it.
-    pub(super) fn pass(&mut self, why: &str, target: Target) -> Done {
-        if target.source.is_script() {
-            return Err(why.to_owned());
-        }
-        self.windows.notices().tell(why);
         Ok(())
     }
 
@@ -307,7 +356,7 @@ impl Server {
         let all = self.terminals.with_panes().map(|terminal| terminal.id());
         let ids: Vec<TerminalId> = all.filter(is_its).collect();
         if ids.is_empty() {
-            return Err(format!("{agent} owns no terminal"));
+            return Err(format!("{agent} owns no terminal").into());
         }
         let question = format!("close every terminal of {agent}");
         self.close_panes(
@@ -341,7 +390,7 @@ impl Server {
         Ok(())
     }
 
-    fn copy_output(&mut self, id: TerminalId, source: Source) -> Done {
+    fn copy_output(&mut self, actor: &Actor, id: TerminalId) -> Done {
         let (terminal, term) = (&self.terminals[id], self.terminals[id].term());
         let shell = terminal.foreground().unwrap_or_default();
         let is_unmarked_shell =
@@ -357,10 +406,11 @@ impl Server {
                 return Err(format!(
                     "no marked command has finished here. {}",
                     shell::init_hint(&shell)
-                ));
+                )
+                .into());
             }
         };
-        let output = self.reader_of(id, from, to, source)();
+        let output = self.reader_of(id, from, to, actor)();
         self.copy(&output);
         Ok(())
     }
@@ -399,6 +449,13 @@ impl Server {
         self.agents.wake_all();
         self.windows.notices().tell("config reloaded");
         Ok(())
+    }
+}
+
+fn person_in(actor: &Actor) -> Result<Person, &'static str> {
+    match actor {
+        Actor::Person(person, _) => Ok(*person),
+        _ => Err("only the person types"),
     }
 }
 

@@ -127,9 +127,8 @@ impl Server {
                 self.post_board();
             }
             Message::Reload { is_from_script } => {
-                if let Err(mistake) = self.reload(is_from_script) {
-                    self.windows.notices().complain(mistake);
-                }
+                let done = self.reload(is_from_script);
+                self.tell_outcome(done);
             }
             Message::Describe => self.introduce_to(from),
             Message::Peek(id) => {

@@ -4,14 +4,14 @@
 use std::path::PathBuf;
 
 use super::Server;
-use super::commands::{Done, Target};
-use crate::guard::{Author, WindowId};
+use super::commands::{Done, Failure, Target};
+use crate::guard::{Actor, Author, Caller, WindowId};
 use crate::paths::Home;
 use crate::protocol::board::{Place, Spot};
 use crate::protocol::control::{Answer, CarriedState, FailedMove, Move};
-use crate::protocol::{Code, Error, Result};
+use crate::protocol::{AgentId, Code, Error, Origin, Result};
 use crate::sys::{Pid, Process};
-use crate::workspace::command::{Source, WorkspaceChoice};
+use crate::workspace::command::{Command, WorkspaceChoice};
 
 impl Server {
     pub(super) fn visit(&mut self, place: Place, target: Target) -> Done {
@@ -34,7 +34,7 @@ impl Server {
         let from = visited.map_or(Spot::Pane(target.terminal), Spot::Agent);
         match self.windows.board().next_attention(from) {
             Some(place) => self.visit(place, target),
-            None => self.pass("nothing else needs you", target),
+            None => Err(Failure::NothingToDo("nothing else needs you")),
         }
     }
 
@@ -94,10 +94,23 @@ impl Server {
                 "Type it in the pane that has the focus, or use `:workspace {name}`."
             )));
         };
-        let target = Target::in_window(id, window.id(), Source::Other);
+        let target = Target::in_window(id, window.id());
         self.terminals[id].excuse_running_command();
-        self.change_workspace(WorkspaceChoice::Named(name.clone()), None, target)
-            .map_err(|why| Error::new(Code::InvalidRequest, why))?;
+        let actor = Actor::Script(Caller {
+            agent: AgentId {
+                name: Default::default(),
+                origin: Origin::Terminal(id),
+            },
+            runs_in: Some(id),
+        });
+        let command = Command::Workspace {
+            which: WorkspaceChoice::Named(name.clone()),
+            folder: None,
+        };
+        let permit = self
+            .authorize(&actor, command, target)
+            .map_err(Failure::from)?;
+        self.execute(permit, &actor, target)?;
         Ok(Answer::Closed(format!("the window is in workspace {name}")))
     }
 
@@ -136,7 +149,7 @@ impl Server {
             let workspace = self.home.name.clone();
             let _ = self.visit(
                 Place { workspace, spot },
-                Target::in_window(terminal, window, Source::Other),
+                Target::in_window(terminal, window),
             );
         }
         if let Some(FailedMove { workspace, why }) = &carried.failed_move {

@@ -9,11 +9,12 @@ use super::commands::{Done, Target};
 use super::panes::Placement;
 use super::{Server, aside, output};
 use crate::geometry::Position;
+use crate::guard::Actor;
 use crate::protocol::{Reason, TerminalId};
 use crate::sys::Exit;
 use crate::term::Reading;
 use crate::terminals::Launch;
-use crate::workspace::command::{NewPane, Program, Source};
+use crate::workspace::command::{NewPane, Program};
 use crate::workspace::{Cut, Frame};
 use crate::{paths, text};
 
@@ -62,11 +63,8 @@ impl Server {
         target: Target,
     ) -> Result<TerminalId, String> {
         let launch = self.launch_of(program, target.terminal)?;
-        let id = self
-            .open_terminal(launch, placement)
-            .map_err(|error| error.to_string())?;
-        self.guard.note_starter(id, target.source.runs_in());
-        Ok(id)
+        self.open_terminal(launch, placement)
+            .map_err(|error| error.to_string())
     }
 
     fn launch_of(&mut self, program: Program, beside: TerminalId) -> Result<Launch, String> {
@@ -89,7 +87,7 @@ impl Server {
 
     /// Starts a program in place of the terminal's, under the same id. With no command it is the
     /// one that the terminal began with.
-    pub(super) fn respawn(&mut self, mut program: Program, id: TerminalId, source: Source) -> Done {
+    pub(super) fn respawn(&mut self, mut program: Program, id: TerminalId) -> Done {
         if program.command.is_empty() {
             program.command = self.terminals[id].launched_as().to_vec();
         }
@@ -104,7 +102,7 @@ impl Server {
         if was_running {
             self.agents.publish_exit(id, &Exit::hung_up(), &self.guard);
         }
-        let losses = self.guard.respawned(id, source.runs_in());
+        let losses = self.guard.respawned(id);
         if !losses.is_empty() {
             self.announce_losses(&losses, &[None]);
         }
@@ -117,13 +115,8 @@ impl Server {
 
     /// Opens the terminal's history in an editor. That may show what agents may not see, so its popup
     /// is private.
-    pub(super) fn edit_history(&mut self, target: Target) -> Done {
-        let read = self.reader_of(
-            target.terminal,
-            Position::default(),
-            Position::END,
-            target.source,
-        );
+    pub(super) fn edit_history(&mut self, actor: &Actor, target: Target) -> Done {
+        let read = self.reader_of(target.terminal, Position::default(), Position::END, actor);
         let file = self
             .home
             .folder
@@ -133,11 +126,11 @@ impl Server {
             let written =
                 aside::run_in_turn(move || write_private(&file, &read()).map(|()| file)).await;
             shared.with(|server| {
-                let written =
-                    written.map_err(|error| format!("the history cannot be written: {error}"));
-                if let Err(mistake) = written.and_then(|file| server.open_editor(file, target)) {
-                    server.windows.notices().complain(mistake);
-                }
+                let done = match written {
+                    Ok(file) => server.open_editor(file, target),
+                    Err(error) => Err(format!("the history cannot be written: {error}").into()),
+                };
+                server.tell_outcome(done);
             });
         });
         Ok(())
@@ -170,10 +163,10 @@ impl Server {
         id: TerminalId,
         from: Position,
         to: Position,
-        source: Source,
+        actor: &Actor,
     ) -> Box<dyn FnOnce() -> String + Send> {
         let term = self.terminals[id].term();
-        if source.is_script() {
+        if matches!(actor, Actor::Script(_)) {
             let (transcript, masks) = (term.transcript(), !self.guard.is_unmasked(id));
             Box::new(move || {
                 transcript

@@ -12,7 +12,7 @@ impl Server {
             .iter()
             .find(|&&id| self.workspace.tab_of(id).is_none())
         {
-            return Err(format!("there is no terminal {id}"));
+            return Err(format!("there is no terminal {id}").into());
         }
         if grant == Grant::Execute && !terminals.is_empty() {
             return Err(

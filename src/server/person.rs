@@ -2,16 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use super::commands::Target;
+use super::commands::{Done, Failure, Target};
 use super::{Server, aside};
-use crate::guard::{Author, Stroke, WindowId};
+use crate::guard::{Actor, Author, Effect, Manner, Person, Stroke, WindowId};
 use crate::mouse::Gesture;
 use crate::protocol::{InputState, TerminalId};
 use crate::term::{Mode, Modes, encode};
 use crate::terminals::Rigor;
 use crate::ui::{self, Action, Received};
 use crate::windows::Window;
-use crate::workspace::command::{Command, Source};
+use crate::workspace::command::Command;
 
 /// The most of the person's input that waits for a program that does not read.
 const MAX_BACKLOG: usize = 256 << 20;
@@ -23,6 +23,7 @@ pub const TYPING: Duration = Duration::from_secs(1);
 
 /// Input for one terminal that arrived together, and goes in as one write.
 struct Burst {
+    person: Person,
     terminal: TerminalId,
     bytes: Vec<u8>,
     strokes: Vec<Stroke<'static>>,
@@ -45,12 +46,13 @@ impl Server {
     pub(super) fn act_on_input(&mut self, id: WindowId) {
         self.contain(|server| {
             let (mut burst, now) = (None, Instant::now());
-            aside::start_searches(server, id);
-            while let Some(input) = server.windows.get_mut(id).and_then(Window::next_input) {
+            while let Some((person, input)) =
+                server.windows.get_mut(id).and_then(Window::next_input)
+            {
                 for action in server.interpret(id, input, now) {
-                    server.act(id, action, &mut burst);
+                    server.act(person, action, &mut burst);
                 }
-                aside::start_searches(server, id);
+                aside::start_searches(server, person);
             }
             server.send_burst(burst);
         });
@@ -93,16 +95,16 @@ impl Server {
         Vec::new()
     }
 
-    pub(super) fn act_alone(&mut self, window: WindowId, action: Option<Action>) {
+    pub(super) fn act_alone(&mut self, person: Person, action: Option<Action>) {
         let mut burst = None;
         if let Some(action) = action {
-            self.act(window, action, &mut burst);
+            self.act(person, action, &mut burst);
         }
         self.send_burst(burst);
     }
 
     /// Keys and clicks join `burst`. All else sends it first, which keeps the order.
-    fn act(&mut self, window: WindowId, action: Action, burst: &mut Option<Burst>) {
+    fn act(&mut self, person: Person, action: Action, burst: &mut Option<Burst>) {
         let (id, bytes, stroke) = match action {
             Action::Key(id, event) if !event.types_nothing() => {
                 let bytes = self.encode(id, |modes| encode::key(&event, modes));
@@ -115,12 +117,13 @@ impl Server {
             Action::Bytes(id, bytes) => (id, bytes, Stroke::Other),
             action => {
                 self.send_burst(burst.take());
-                return self.act_apart(window, action);
+                return self.act_apart(person, action);
             }
         };
         let ended = burst.take_if(|burst| burst.terminal != id || stroke == Stroke::Interrupt);
         self.send_burst(ended);
         let empty = || Burst {
+            person,
             terminal: id,
             bytes: Vec::new(),
             strokes: Vec::new(),
@@ -128,7 +131,8 @@ impl Server {
         burst.get_or_insert_with(empty).add(&bytes, stroke);
     }
 
-    fn act_apart(&mut self, window: WindowId, action: Action) {
+    fn act_apart(&mut self, person: Person, action: Action) {
+        let window = person.window();
         let viewpoint = self
             .windows
             .get(window)
@@ -143,16 +147,25 @@ impl Server {
             Action::Mouse(id, event) => {
                 self.report(id, self.encode(id, |modes| encode::mouse(event, modes)))
             }
-            Action::Paste(id, bytes) | Action::Bytes(id, bytes) => self.paste(id, &bytes),
+            Action::Paste(id, bytes) | Action::Bytes(id, bytes) => self.paste(person, id, &bytes),
             Action::Touch(id) if self.terminals.get(id).is_some() => self.guard.person_touched(id),
             Action::Touch(_) => {}
             Action::Mistake(text) => self.windows.notices().complain(text),
             Action::Visit(place) => {
-                if let Err(mistake) =
-                    self.visit(place, Target::in_window(focus, window, Source::Other))
-                {
-                    self.windows.notices().complain(mistake);
-                }
+                let (actor, target) = (
+                    Actor::Person(person, Manner::Indirect),
+                    Target::in_window(focus, window),
+                );
+                let effect = if place.workspace == self.home.name {
+                    Effect::TakeKeyboard
+                } else {
+                    Effect::Leave
+                };
+                let permit = self
+                    .authorize(&actor, effect, target)
+                    .map_err(Failure::from);
+                let done = permit.and_then(|_| self.visit(place, target));
+                self.tell_outcome(done);
                 self.lay_out();
             }
             Action::Copy(text) => self.copy(&text),
@@ -162,31 +175,37 @@ impl Server {
                 }
                 self.lay_out();
             }
-            Action::Run(command, source) => {
-                self.obey(command, Target::in_window(focus, window, source))
-            }
-            Action::Confirmed(command, terminal) => {
-                self.obey(command, Target::in_window(terminal, window, Source::Typed))
-            }
+            Action::Run(command, manner) => self.obey(person, manner, command, focus),
+            Action::Confirmed(command, id) => self.obey(person, Manner::Typed, command, id),
             Action::Direct(direct, event) if self.terminals[focus].runs_any(&direct.unless) => {
                 let action = self
                     .windows
                     .get_mut(window)
                     .and_then(|window| window.view_mut().terminal_key(focus, event));
-                self.act_alone(window, action);
+                self.act_alone(person, action);
             }
             Action::Direct(direct, _) => match Command::read(&direct.command) {
-                Ok(command) => {
-                    self.obey(command, Target::in_window(focus, window, Source::DirectKey))
-                }
+                Ok(command) => self.obey(person, Manner::DirectKey, command, focus),
                 Err(mistake) => self.windows.notices().complain(mistake),
             },
         }
     }
 
-    fn obey(&mut self, command: Command, target: Target) {
-        if let Err(mistake) = self.execute(command, target) {
-            self.windows.notices().complain(mistake);
+    fn obey(&mut self, person: Person, manner: Manner, command: Command, id: TerminalId) {
+        let actor = Actor::Person(person, manner);
+        let target = self.aim(&command, Target::in_window(id, person.window()));
+        let permit = self
+            .authorize(&actor, command, target)
+            .map_err(Failure::from);
+        let done = permit.and_then(|permit| self.execute(permit, &actor, target));
+        self.tell_outcome(done);
+    }
+
+    pub(super) fn tell_outcome(&mut self, done: Done) {
+        match done {
+            Ok(()) => {}
+            Err(Failure::NothingToDo(why)) => self.windows.notices().tell(why),
+            Err(Failure::Mistake(why)) => self.windows.notices().complain(why),
         }
     }
 
@@ -197,7 +216,7 @@ impl Server {
             .unwrap_or_default()
     }
 
-    pub(super) fn paste(&mut self, id: TerminalId, text: &[u8]) {
+    pub(super) fn paste(&mut self, person: Person, id: TerminalId, text: &[u8]) {
         let Some(terminal) = self.terminals.get(id) else {
             return;
         };
@@ -210,6 +229,7 @@ impl Server {
         }];
         let bytes = encode::paste(text, modes);
         self.send_burst(Some(Burst {
+            person,
             terminal: id,
             bytes,
             strokes,
@@ -218,6 +238,7 @@ impl Server {
 
     fn send_burst(&mut self, burst: Option<Burst>) {
         let Some(Burst {
+            person,
             terminal: id,
             bytes,
             strokes,
@@ -247,7 +268,7 @@ impl Server {
         // The write comes first, and the books are kept while the program works on its echo.
         // Only an Enter cannot wait, since the job is another as soon as it has gone in.
         let at_enter = strokes.contains(&Stroke::Enter).then(|| terminal.look());
-        terminal.send_typed(bytes.clone(), interrupts);
+        terminal.send_typed(person, bytes.clone(), interrupts);
         let look = at_enter.unwrap_or_else(|| terminal.look());
         let counts = self.guard.counts(id);
         for &stroke in &strokes {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::Server;
 use crate::geometry::Size;
-use crate::guard::{self, Opening};
+use crate::guard::{self, Actor, Effect, Opening, Situation, Stroke};
 use crate::persist::{self, Blueprint, Dialect, PanePlan, TabPlan};
 use crate::protocol::{Code, Error, Result, TerminalId};
 use crate::term::Mode;
@@ -225,7 +225,20 @@ impl Server {
                 "terminal {id}'s saved command cannot be typed in this shell"
             ));
         };
-        self.paste(id, line.as_bytes());
+        let situation = Situation {
+            terminal: Some(id),
+            ..Situation::default()
+        };
+        let Ok(permit) = self
+            .guard
+            .authorize(&Actor::Restore, Effect::Type, &situation)
+        else {
+            return;
+        };
+        let look = self.terminals[id].look();
+        self.terminals[id].send_offer(permit, &line);
+        self.guard
+            .person_typed(id, &[Stroke::Recall], &look, std::time::Instant::now());
         offer.typed_at = Some(self.inputs_to(id));
         self.offers.0.insert(id, offer);
     }

@@ -3,14 +3,15 @@
 
 use std::path::Path;
 
-use super::commands::{Done, Target};
+use super::commands::{Failure, Target};
 use super::{Server, Shared, peers};
-use crate::agents::Lineage;
+
+use crate::guard::{Actor, Caller};
 use crate::protocol::audit::Event;
 use crate::protocol::control::{Answer, Script};
-use crate::protocol::{Code, Error, Origin, Result, TerminalId};
+use crate::protocol::{AgentId, Code, Error, Origin, Result, TerminalId};
 use crate::sys::Pid;
-use crate::workspace::command::{Command, Source};
+use crate::workspace::command::Command;
 
 /// A shell's way of saying that a signal ended a program.
 const SIGNALLED: i32 = 128;
@@ -38,9 +39,16 @@ pub(super) async fn run(shared: &Shared, pid: Pid, script: Script) -> Result<Ans
         command: shell_words::join(&script.words),
     };
     shared.with(|server| server.log(event)).await?;
+    let caller = Caller {
+        agent: AgentId {
+            name: script.name,
+            origin: lineage.origin,
+        },
+        runs_in: lineage.runs_in,
+    };
     let is_popup = matches!(command, Command::Popup { .. });
-    let opened = shared.with(|server| server.run_script(command, terminal, lineage));
-    match opened.map_err(failed)? {
+    let opened = shared.with(|server| server.run_script(command, terminal, caller));
+    match opened.map_err(|failure| failed(Error::from(failure).message))? {
         Some(id) if is_popup => Ok(Answer::Exited(await_exit(shared, id).await)),
         opened => Ok(Answer::Done(opened)),
     }
@@ -67,56 +75,23 @@ impl Server {
         &mut self,
         command: Command,
         terminal: TerminalId,
-        caller: Lineage,
-    ) -> std::result::Result<Option<TerminalId>, String> {
+        caller: Caller,
+    ) -> std::result::Result<Option<TerminalId>, Failure> {
         let window = self.windows.iter().next_back().map(|window| window.id());
         let next = self.terminals.next_id();
         let respawned = matches!(command, Command::Respawn { .. }).then_some(terminal);
-        let source = Source::Script(caller.runs_in);
-        self.execute(
-            command,
-            Target {
-                terminal,
-                window,
-                source,
-            },
-        )?;
+        let actor = Actor::Script(caller.clone());
+        let target = self.aim(&command, Target { terminal, window });
+        let permit = self.authorize(&actor, command, target)?;
+        self.execute(permit, &actor, target)?;
         self.windows.answer_input();
         let opened = (self.terminals.next_id() != next).then_some(next);
-        if let Some(id) = opened
-            .or(respawned)
-            .filter(|_| caller.origin == Origin::Stray)
-        {
-            self.terminals[id].mark_stray();
+        if let Some(id) = opened.or(respawned) {
+            self.guard.note_starter(id, caller.runs_in);
+            if caller.agent.origin == Origin::Stray {
+                self.terminals[id].mark_stray();
+            }
         }
         Ok(opened)
-    }
-
-    /// Says why the command's source may not give it.
-    pub(super) fn authorize(&self, command: &Command, target: Target) -> Done {
-        let (id, source) = (target.terminal, target.source);
-        command.check_source(source)?;
-        let shares = *command == Command::Private && self.guard.is_private(id);
-        if shares && matches!(source, Source::Other | Source::DirectKey) {
-            return Err(
-                "that must be typed: no paste or configured key gives an agent more".into(),
-            );
-        }
-        let is_hidden = |id: &TerminalId| source.is_script() && self.guard.is_private(*id);
-        let named = [id].into_iter().chain(command.other_terminal());
-        if let Some(id) = named
-            .into_iter()
-            .find(|id| self.workspace.tab_of(*id).is_none() || is_hidden(id))
-        {
-            return Err(format!("there is no pane {id}"));
-        }
-        let tab = self
-            .workspace
-            .tab_of(id)
-            .filter(|_| matches!(command, Command::CloseTab(_)));
-        if tab.is_some_and(|tab| tab.terminals().iter().any(is_hidden)) {
-            return Err("a script cannot close this tab; close its panes one by one".into());
-        }
-        Ok(())
     }
 }

@@ -6,10 +6,11 @@ use super::editor::{accepts, cancels};
 use super::prompt::{PastLine, Prompt, Purpose};
 use super::{Action, Layer, View};
 use crate::guard::Grantee;
+use crate::guard::Manner;
 use crate::keys::{Key, KeyCode, KeyEvent};
 use crate::protocol::{Grant, TerminalId};
 use crate::workspace::Workspace;
-use crate::workspace::command::{Closing, Command, PaneChoice, Source};
+use crate::workspace::command::{Closing, Command, PaneChoice};
 
 const REPEAT_TIME: Duration = Duration::from_millis(500);
 const HISTORY_LINES: usize = 200;
@@ -131,9 +132,9 @@ impl View {
         Some(run(
             &binding.command,
             if binding.configured {
-                Source::Other
+                Manner::Indirect
             } else {
-                Source::Typed
+                Manner::Typed
             },
         ))
     }
@@ -148,9 +149,11 @@ impl View {
         }
         let line = prompt.editor.text();
         Some(match prompt.purpose {
-            Purpose::TabName => Action::Run(Command::RenameTab { name: vec![line] }, Source::Other),
+            Purpose::TabName => {
+                Action::Run(Command::RenameTab { name: vec![line] }, Manner::Indirect)
+            }
             Purpose::PaneName => {
-                Action::Run(Command::RenamePane { name: vec![line] }, Source::Other)
+                Action::Run(Command::RenamePane { name: vec![line] }, Manner::Indirect)
             }
             Purpose::Command if line.trim().is_empty() => return None,
             Purpose::Command => {
@@ -164,9 +167,9 @@ impl View {
                 run(
                     &line,
                     if prompt.pasted {
-                        Source::Other
+                        Manner::Indirect
                     } else {
-                        Source::Typed
+                        Manner::Typed
                     },
                 )
             }
@@ -232,12 +235,12 @@ impl View {
             'x' => Command::Revoke { agent, grant: None },
             _ => return None,
         };
-        Some(Action::Run(command, Source::Typed))
+        Some(Action::Run(command, Manner::Typed))
     }
 }
 
-fn run(line: &str, source: Source) -> Action {
-    Command::read(line).map_or_else(Action::Mistake, |command| Action::Run(command, source))
+fn run(line: &str, manner: Manner) -> Action {
+    Command::read(line).map_or_else(Action::Mistake, |command| Action::Run(command, manner))
 }
 
 pub(super) fn go_to(id: TerminalId) -> Action {
@@ -246,7 +249,7 @@ pub(super) fn go_to(id: TerminalId) -> Action {
             which: PaneChoice::Id(id),
             background: false,
         },
-        Source::Other,
+        Manner::Indirect,
     )
 }
 

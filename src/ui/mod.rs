@@ -33,12 +33,13 @@ pub use scene::Scene;
 use crate::config::{Config, DirectKey};
 use crate::geometry::{Point, Size};
 use crate::guard::Grantee;
+use crate::guard::Manner;
 use crate::keys::KeyEvent;
 use crate::mouse::{Gesture, Mouse};
 use crate::protocol::board::Place;
 use crate::protocol::{AgentId, TerminalId};
 use crate::term::Term;
-use crate::workspace::command::{Command, Source};
+use crate::workspace::command::Command;
 use crate::workspace::{Divider, Viewpoint, Workspace};
 
 const SIDEBAR_COLUMNS: u16 = 36;
@@ -54,7 +55,7 @@ pub trait Terms {
 #[derive(Debug)]
 pub enum Action {
     /// A command for the focused terminal.
-    Run(Command, Source),
+    Run(Command, Manner),
     /// A command that the person has agreed to, for the terminal that the question was about.
     Confirmed(Command, TerminalId),
     Key(TerminalId, KeyEvent),

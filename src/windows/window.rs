@@ -14,7 +14,7 @@ use tokio::sync::{Notify, oneshot};
 use super::probe::{PROBE, Probes};
 use crate::config::Config;
 use crate::geometry::Size;
-use crate::guard::{Drawn, WindowId};
+use crate::guard::{Drawn, Person, WindowId};
 use crate::protocol::TerminalId;
 use crate::protocol::control::{Answer, CarriedState, Depth};
 use crate::sys::{self, Pid, Tty};
@@ -274,15 +274,14 @@ impl Window {
     }
 
     /// The next input to act on. While a search runs there is none, unless a key gives that up.
-    pub fn next_input(&mut self) -> Option<Received> {
+    pub fn next_input(&mut self) -> Option<(Person, Received)> {
+        let mut next = 0;
         if self.view.awaits_search() && !self.received.iter().any(ui::is_cancel) {
-            let reply = self
-                .received
-                .iter()
-                .position(|input| *input == Received::Attributes)?;
-            return self.received.remove(reply);
+            let mut all = self.received.iter();
+            next = all.position(|input| *input == Received::Attributes)?;
         }
-        self.received.pop_front()
+        let input = self.received.remove(next)?;
+        Some((Person::at(self.id, self.tty.get_ref()), input))
     }
 
     /// Asks for its colours again, since its theme may have changed.

@@ -8,8 +8,8 @@ use super::evidence::{Look, Setting, Stamp};
 use super::piece::{Input, Piece};
 use super::sight::{HoldId, Sight, WindowId};
 use crate::guard::Guard;
-use crate::guard::access::{Caller, Denial, Route};
 use crate::guard::terminal::Outrun;
+use crate::guard::{Caller, Denial, Route};
 use crate::protocol::results::Delivery;
 use crate::protocol::{AgentId, Code, Error, HoldKind, Reason, TerminalId};
 

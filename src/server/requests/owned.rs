@@ -9,7 +9,7 @@ use super::input_log::{log_input, log_outcome};
 use super::listing;
 use super::task::Task;
 use crate::geometry::Size;
-use crate::guard::{Denial, Guard, Stop};
+use crate::guard::{Actor, Effect, Extent, Permit, Situation, Stop};
 use crate::protocol::results::{Outcome, Session};
 use crate::protocol::{Code, Error, Grant, Result, TerminalId, params};
 use crate::server::Server;
@@ -31,24 +31,34 @@ fn size(columns: u32, rows: u32) -> Result<Size> {
     Err(error.resolve("Ask for 20 to 500 columns and 5 to 200 rows."))
 }
 
-/// Logs an action, does it if it is `allowed` before and after the logging, and logs how it went.
+/// The act is about the terminal that the request has named, if it has named one.
+fn authorize(task: &Task, effect: &Effect) -> Result<Permit<Effect>> {
+    let actor = Actor::Agent(task.call.caller().clone());
+    let situation = Situation {
+        terminal: task.call.terminal(),
+        ..Situation::default()
+    };
+    task.admit(|guard| guard.authorize(&actor, effect.clone(), &situation))
+}
+
+/// Logs an act, does it if it is permitted before and after the logging, and logs how it went.
 async fn logged<T>(
     task: &Task,
     kind: &str,
     data: Option<String>,
-    allowed: impl Fn(&Guard) -> std::result::Result<(), Denial>,
+    effect: Effect,
     act: impl FnOnce(&mut Server) -> Result<T>,
 ) -> Result<T> {
-    task.admit(|guard| allowed(guard))?;
+    authorize(task, &effect)?;
     log_input(task, kind, data).await?;
-    let done = match task.admit(|guard| allowed(guard)) {
+    let done = match authorize(task, &effect) {
         Err(error) => Err(error),
-        Ok(()) if task.call.check().is_err() => Err(Error::new(
+        Ok(_) if task.call.check().is_err() => Err(Error::new(
             Code::InvalidRequest,
             "the request was cancelled",
         )
         .resolve("Nothing was done.")),
-        Ok(()) => task.shared.with(act),
+        Ok(_) => task.shared.with(act),
     };
     let stop = done.as_ref().err().cloned().map(Stop::Failed);
     log_outcome(task, kind, stop.as_ref()).await;
@@ -57,7 +67,7 @@ async fn logged<T>(
 
 pub async fn start(task: &Task, params: params::Start) -> Result<Session> {
     let agent = task.agent();
-    task.admit(|guard| guard.admit_starter(agent))?;
+    authorize(task, &Effect::Start)?;
     let size = size(params.columns.unwrap_or(120), params.rows.unwrap_or(32))?;
     let is_shell = params.command.is_none();
     let command = match (params.shell, params.command) {
@@ -91,14 +101,7 @@ pub async fn start(task: &Task, params: params::Start) -> Result<Session> {
             .mention(format!("{agent} started terminal {id}"));
         Ok(id)
     };
-    let id = logged(
-        task,
-        "start",
-        Some(data),
-        |guard| guard.admit_starter(agent),
-        open,
-    )
-    .await?;
+    let id = logged(task, "start", Some(data), Effect::Start, open).await?;
     let deadline = Instant::now() + PROMPT_WAIT;
     while Instant::now() < deadline && !task.shared.with(|server| is_ready(server, id, is_shell)) {
         if task
@@ -153,14 +156,7 @@ pub async fn resize(task: &Task, params: params::Resize) -> Result<Outcome> {
         server.lay_out();
         Ok(Outcome::new(id, None))
     };
-    logged(
-        task,
-        "resize",
-        Some(data),
-        |guard| guard.admit_owner(task.agent(), id),
-        resize,
-    )
-    .await
+    logged(task, "resize", Some(data), Effect::Arrange, resize).await
 }
 
 pub async fn close(task: &Task, params: params::Close) -> Result<Outcome> {
@@ -169,12 +165,5 @@ pub async fn close(task: &Task, params: params::Close) -> Result<Outcome> {
         server.close_terminal(id);
         Ok(Outcome::new(id, None))
     };
-    logged(
-        task,
-        "close",
-        None,
-        |guard| guard.admit_owner(task.agent(), id),
-        close,
-    )
-    .await
+    logged(task, "close", None, Effect::End(Extent::Pane), close).await
 }

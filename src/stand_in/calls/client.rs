@@ -10,7 +10,7 @@ use crate::cli::workspaces;
 use crate::client::control;
 use crate::paths::Home;
 use crate::protocol::control::{Answer, Script};
-use crate::protocol::outline::{Outline, ShortIds};
+use crate::protocol::outline::{self, Outline, ShortIds};
 use crate::protocol::{Code, TerminalId};
 use crate::stand_in::line::{Call, Flags};
 use crate::stand_in::session::{self, Place, Session};
@@ -245,6 +245,7 @@ impl Client {
     ) -> Result<Option<TerminalId>> {
         self.forget_first_look();
         let script = Script {
+            name: outline::AGENT.parse()?,
             words: words.iter().map(|word| word.as_ref().to_owned()).collect(),
             terminal: Some(terminal),
             folder: env::current_dir().unwrap_or_default().into(),

@@ -5,7 +5,9 @@ use std::time::Instant;
 
 use super::{Receipt, Terminal};
 use crate::geometry::Position;
-use crate::guard::{Author, Counts, Moment, Piece, Released, Setting, Stroke};
+use crate::guard::{
+    Author, Counts, Effect, Moment, Permit, Person, Piece, Released, Setting, Stroke,
+};
 use crate::keys::Key;
 use crate::protocol::AgentId;
 use crate::sys;
@@ -88,9 +90,16 @@ impl Terminal {
     }
 
     /// Sends the person's keys, paste or click.
-    pub fn send_typed(&mut self, bytes: Vec<u8>, interrupts: bool) {
+    pub fn send_typed(&mut self, _: Person, bytes: Vec<u8>, interrupts: bool) {
         self.write(bytes, interrupts);
         self.reader.expect_echo();
+        self.last_activity = Instant::now();
+    }
+
+    /// Types a restored pane's command, with no Enter.
+    pub fn send_offer(&mut self, _: Permit<Effect>, line: &str) {
+        self.write(encode::paste(line.as_bytes(), self.term.modes()), false);
+        self.term.marks.typing_began();
         self.last_activity = Instant::now();
     }
 

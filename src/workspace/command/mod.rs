@@ -1,6 +1,8 @@
 //! Every command that `:` takes and a key can run, declared once with its arguments and help.
+//! `effects` tells the guard what each can do.
 
 mod arguments;
+mod effects;
 mod usage;
 
 use std::path::{Path, PathBuf};
@@ -13,71 +15,20 @@ use clap::{CommandFactory, Parser};
 pub use usage::{Description, describe};
 
 use super::{Direction, Frame, Length, Preset, tmux_names};
-use crate::guard::Grantee;
+use crate::guard::{Act, Grantee, Manner};
 use crate::protocol::outline::Keep;
 use crate::protocol::{Grant, TerminalId};
 use crate::text;
 
 pub const MAX_TAB_NUMBER: u16 = 999;
 
-/// How a command was given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
-    Typed,
-    /// A configured key, a paste or the mouse.
-    Other,
-    /// A key that needs no prefix.
-    DirectKey,
-    /// `keyward do`, and the terminal that it runs in.
-    Script(Option<TerminalId>),
-}
-
-impl Source {
-    pub fn is_script(self) -> bool {
-        matches!(self, Self::Script(_))
-    }
-
-    pub fn runs_in(self) -> Option<TerminalId> {
-        match self {
-            Self::Script(terminal) => terminal,
-            _ => None,
-        }
-    }
-}
-
-/// The sources that may give a command.
-#[derive(PartialEq, Eq)]
-enum Allowed {
-    Any,
-    /// It opens something in which the person's next keys could grant, so no script may.
-    Person,
-    /// It types into a terminal, so no script or direct key may.
-    Prefixed,
-    /// It gives agents more power or less delay.
-    Typed,
-}
-
-macro_rules! commands {
-    ($($(#[$about:meta])* $allowed:ident => $name:ident $(($($tuple:tt)*))? $({$($fields:tt)*})?,)*) => {
-        #[derive(Clone, Debug, PartialEq, Parser)]
-        #[command(name = ":", no_binary_name = true)]
-        #[command(disable_help_flag = true, disable_help_subcommand = true)]
-        pub enum Command {
-            $($(#[$about])* $name $(($($tuple)*))? $({$($fields)*})?,)*
-        }
-
-        impl Command {
-            fn allowed(&self) -> Allowed {
-                match self { $(Self::$name { .. } => Allowed::$allowed,)* }
-            }
-        }
-    };
-}
-
-commands! {
+#[derive(Clone, Debug, PartialEq, Parser)]
+#[command(name = ":", no_binary_name = true)]
+#[command(disable_help_flag = true, disable_help_subcommand = true)]
+pub enum Command {
     /// Open a tab
     #[command(alias = "new-window")]
-    Any => NewTab {
+    NewTab {
         #[command(flatten)]
         pane: NewPane,
         #[arg(short = 'n', value_name = "NAME")]
@@ -85,7 +36,7 @@ commands! {
     },
     /// Split the pane
     #[command(alias = "split-window")]
-    Any => Split {
+    Split {
         side: Direction,
         #[command(flatten)]
         pane: NewPane,
@@ -94,7 +45,7 @@ commands! {
     },
     /// Open a floating pane, which closes when its program ends
     #[command(alias = "display-popup")]
-    Any => Popup {
+    Popup {
         #[command(flatten)]
         program: Program,
         #[command(flatten)]
@@ -102,17 +53,17 @@ commands! {
     },
     /// Start the pane's program, or another, afresh
     #[command(alias = "respawn-pane")]
-    Any => Respawn(Program),
+    Respawn(Program),
     /// Say whether the pane, or each of a tab or workspace, stays when its program has ended
-    Any => KeepPane { when: Keep, within: Option<Reach> },
+    KeepPane { when: Keep, within: Option<Reach> },
     /// Go to a tab
     #[command(alias = "select-window")]
-    Any => Tab {
+    Tab {
         #[arg(value_name = "next|previous|last|NUMBER", value_parser = TabChoice::parse)]
         which: TabChoice,
     },
     /// Go to a pane
-    Any => Focus {
+    Focus {
         #[arg(value_name = "left|right|up|down|next|previous|last|ID", value_parser = PaneChoice::parse)]
         which: PaneChoice,
         /// Make it its tab's focus, but stay in this tab
@@ -121,37 +72,37 @@ commands! {
     },
     /// Move this window to another workspace, which is started if need be
     #[command(alias = "switch-client")]
-    Any => Workspace {
+    Workspace {
         #[arg(value_name = "next|previous|last|NAME", value_parser = WorkspaceChoice::parse)]
         which: WorkspaceChoice,
         #[arg(short = 'c', value_name = "DIR")]
         folder: Option<PathBuf>,
     },
     /// Choose a pane of any workspace from a list
-    Person => Pick,
+    Pick,
     /// Keep that list in view, the most urgent first, or put it away
-    Any => Sidebar,
+    Sidebar,
     /// Go to whatever has needed you longest, in any workspace
-    Person => NextAttention,
+    NextAttention,
     /// Show the panes' numbers; type one to go there
-    Any => Numbers,
+    Numbers,
     /// Move the pane's edge
-    Any => Resize {
+    Resize {
         direction: Direction,
         cells: Option<u16>,
     },
     /// Let the pane fill the tab, or put it back
-    Any => Zoom,
+    Zoom,
     /// Swap the pane with another
-    Any => Swap { with: Step },
+    Swap { with: Step },
     /// Move the pane to a tab of its own
-    Any => BreakPane {
+    BreakPane {
         /// Keep the focus here
         #[arg(short = 'd')]
         background: bool,
     },
     /// Bring another pane here, by default below this one
-    Any => JoinPane {
+    JoinPane {
         #[arg(value_name = "ID")]
         id: TerminalId,
         side: Option<Direction>,
@@ -162,100 +113,100 @@ commands! {
         length: Option<Length>,
     },
     /// Give the tab another number; a tab that has it takes this one's
-    Any => MoveTab {
+    MoveTab {
         #[arg(value_name = "NUMBER", value_parser = clap::value_parser!(u16).range(0..=i64::from(MAX_TAB_NUMBER)))]
         number: u16,
     },
     /// Arrange the panes, by default in the next preset
     #[command(alias = "select-layout")]
-    Any => Layout { preset: Option<Preset> },
+    Layout { preset: Option<Preset> },
     /// Name the tab; an empty name makes it follow its program again
     #[command(alias = "rename-window")]
-    Any => RenameTab { name: Vec<String> },
+    RenameTab { name: Vec<String> },
     /// Name the pane; an empty name makes it follow its program again
-    Any => RenamePane { name: Vec<String> },
+    RenamePane { name: Vec<String> },
     /// Close the pane
     #[command(alias = "kill-pane")]
-    Any => ClosePane(Closing),
+    ClosePane(Closing),
     /// Close the tab
     #[command(alias = "kill-window")]
-    Any => CloseTab(Closing),
+    CloseTab(Closing),
     /// End the workspace
     #[command(alias = "kill-session")]
-    Any => Quit(Closing),
+    Quit(Closing),
     /// Label the URLs, paths and hashes in view, and copy the one whose label is typed
-    Person => QuickSelect,
+    QuickSelect,
     /// Scroll, search and copy history
-    Any => CopyMode {
+    CopyMode {
         /// Start a page up
         #[arg(short = 'u')]
         page_up: bool,
     },
     /// Copy the last command's output
-    Any => CopyOutput,
+    CopyOutput,
     /// Forget the lines that have left the screen
-    Any => ClearHistory,
+    ClearHistory,
     /// Open the history in your editor
-    Any => EditHistory,
+    EditHistory,
     /// Paste what was last copied
-    Prefixed => Paste,
+    Paste,
     /// Show a line of text in the status bar
-    Any => Message {
+    Message {
         #[arg(required = true)]
         text: Vec<String>,
     },
     /// Type a command
-    Person => Prompt,
+    Prompt,
     /// List every key and command
-    Any => Help,
+    Help,
     /// Send the prefix key to the program
-    Prefixed => SendPrefix,
+    SendPrefix,
     /// Leave the workspace running
-    Any => Detach,
+    Detach,
     /// Read the config file again, in every workspace
     #[command(alias = "source-file")]
-    Any => Reload,
+    Reload,
     /// Open the agents panel
-    Person => Agents,
+    Agents,
     /// Let an agent read, write or execute, everywhere or in the listed terminals
-    Typed => Grant {
+    Grant {
         agent: Grantee,
         grant: Grant,
         #[arg(value_name = "ID")]
         terminals: Vec<TerminalId>,
     },
     /// Take one grant, or all, from an agent
-    Any => Revoke {
+    Revoke {
         agent: Grantee,
         grant: Option<Grant>,
     },
     /// Turn down what an agent asks for
-    Any => Deny { agent: Grantee },
+    Deny { agent: Grantee },
     /// Close all the terminals that an agent owns
-    Any => CloseOwned {
+    CloseOwned {
         agent: Grantee,
         #[command(flatten)]
         how: Closing,
     },
     /// Set how long input is held, from 1 to 60 seconds
-    Typed => Hold {
+    Hold {
         #[arg(value_parser = clap::value_parser!(u64).range(1..=60))]
         seconds: u64,
     },
     /// Go to the oldest hold
-    Any => GoToHold,
+    GoToHold,
     /// Send the focused terminal's hold now
-    Typed => SendNow,
+    SendNow,
     /// Drop every hold
-    Any => DropHolds,
+    DropHolds,
     /// Revoke every write and execute
-    Any => Stop,
+    Stop,
     /// Hide the terminal from agents, or share it again
-    Any => Private,
+    Private,
     /// Let agents see the secrets in the terminal, or mask them again
-    Typed => Unmask,
+    Unmask,
     /// Return a terminal that you took over to its owner
-    Typed => HandBack,
+    HandBack,
 }
 
 impl Command {
@@ -302,44 +253,16 @@ impl Command {
             .is_some_and(|name| name == "popup" || name == "display-popup")
     }
 
-    /// Says why `source` may not give this command.
-    pub fn check_source(&self, source: Source) -> Result<(), &'static str> {
-        match (self.allowed(), source) {
-            (Allowed::Typed, Source::Typed) => Ok(()),
-            (Allowed::Typed, _) => {
-                Err("that must be typed: no script, paste or configured key gives an agent more")
-            }
-            (Allowed::Prefixed, Source::Script(_) | Source::DirectKey) => {
-                Err("that types into a terminal, so it needs the prefix")
-            }
-            (Allowed::Person, Source::Script(_)) => {
-                Err("a script cannot open that: the person's next keys there could grant")
-            }
-            _ => Ok(()),
-        }
-    }
-
     /// Says why the config file may not bind a key to `line`.
     pub fn check_binding(line: &str, is_direct: bool) -> Result<(), String> {
-        let source = if is_direct {
-            Source::DirectKey
+        let manner = if is_direct {
+            Manner::DirectKey
         } else {
-            Source::Other
+            Manner::Indirect
         };
-        let checked = Self::read(line)?.check_source(source);
+        let effects = Self::read(line)?.effects();
+        let checked = effects.iter().try_for_each(|effect| manner.check(effect));
         checked.map_err(|why| format!("`{line}` cannot be bound: {why}"))
-    }
-
-    /// The terminal that it names, besides the one that it is given in.
-    pub fn other_terminal(&self) -> Option<TerminalId> {
-        match *self {
-            Self::JoinPane { id, .. }
-            | Self::Focus {
-                which: PaneChoice::Id(id),
-                ..
-            } => Some(id),
-            _ => None,
-        }
     }
 
     /// Whether it is about a pane's place in its tab, which a popup does not have.

@@ -1,0 +1,92 @@
+//! What each command can do, which is all that the guard knows of it.
+
+use super::{Command, NewPane, PaneChoice};
+use crate::guard::{Act, Effect, Extent};
+use crate::protocol::TerminalId;
+
+impl Act for Command {
+    /// There is no catch-all here, so that a new command cannot be forgotten.
+    fn effects(&self) -> Vec<Effect> {
+        use Effect::*;
+        match self {
+            Self::NewTab { pane, .. } | Self::Split { pane, .. } => match pane {
+                NewPane {
+                    background: true, ..
+                } => vec![Start],
+                NewPane {
+                    background: false, ..
+                } => vec![Start, TakeKeyboard],
+            },
+            Self::Popup { .. } => vec![Start, TakeKeyboard],
+            Self::Respawn(_) => vec![End(Extent::Pane), Start],
+            Self::ClosePane(_) => vec![End(Extent::Pane)],
+            Self::CloseTab(_) => vec![End(Extent::Tab)],
+            Self::Quit(_) => vec![End(Extent::Workspace)],
+            Self::CloseOwned { agent, .. } => vec![End(Extent::OwnedBy(agent.clone()))],
+
+            Self::Focus {
+                background: true, ..
+            }
+            | Self::Zoom => vec![Displace(Extent::Tab)],
+            Self::BreakPane { background: true }
+            | Self::JoinPane {
+                background: true, ..
+            } => {
+                vec![Displace(Extent::Pane)]
+            }
+            Self::Focus { .. }
+            | Self::BreakPane { .. }
+            | Self::JoinPane { .. }
+            | Self::Tab { .. }
+            | Self::GoToHold
+            | Self::CopyMode { .. }
+            | Self::Numbers
+            | Self::Help
+            | Self::Detach => vec![TakeKeyboard],
+            Self::Workspace { .. } => vec![Leave, TakeKeyboard],
+            Self::Pick | Self::NextAttention | Self::QuickSelect | Self::Prompt | Self::Agents => {
+                vec![Prompt]
+            }
+
+            Self::Paste | Self::SendPrefix => vec![Type],
+            Self::CopyOutput => vec![Read],
+            Self::EditHistory => vec![Read, Start, TakeKeyboard],
+
+            Self::Grant { .. }
+            | Self::Hold { .. }
+            | Self::SendNow
+            | Self::Unmask
+            | Self::HandBack => {
+                vec![Widen]
+            }
+            Self::Private => vec![TogglePrivacy],
+
+            Self::KeepPane { .. }
+            | Self::Sidebar
+            | Self::Resize { .. }
+            | Self::Swap { .. }
+            | Self::MoveTab { .. }
+            | Self::Layout { .. }
+            | Self::RenameTab { .. }
+            | Self::RenamePane { .. }
+            | Self::ClearHistory
+            | Self::Message { .. }
+            | Self::Reload
+            | Self::Revoke { .. }
+            | Self::Deny { .. }
+            | Self::DropHolds
+            | Self::Stop => vec![Arrange],
+        }
+    }
+
+    fn other_terminal(&self) -> Option<TerminalId> {
+        match *self {
+            Self::JoinPane { id, .. }
+            | Self::Focus {
+                which: PaneChoice::Id(id),
+                ..
+            } => Some(id),
+            _ => None,
+        }
+    }
+}
