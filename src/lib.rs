@@ -6,6 +6,7 @@
 #![deny(unsafe_code)]
 
 pub mod agents;
+pub mod attention;
 pub mod cli;
 pub mod client;
 pub mod config;

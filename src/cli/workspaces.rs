@@ -9,10 +9,10 @@ use crate::config::Config;
 use crate::geometry::Size;
 use crate::git;
 use crate::paths::{self, Home};
-use crate::persist::Store;
+use crate::persist::{Contents, Store};
 use crate::protocol::control::Status;
 use crate::protocol::{Code, Error, Result};
-use crate::server::{self, Contents, Plan, TmuxSession};
+use crate::server::{self, Plan, TmuxSession};
 use crate::sys::{self, Forked, Tty};
 use crate::workspace::command::Command;
 

@@ -1,5 +1,7 @@
 //! The other workspaces that run, as each last described itself, and what waits to be sent to them.
 
+pub mod wire;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 

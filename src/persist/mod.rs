@@ -1,16 +1,24 @@
 //! What outlives a server: layout files, the file that a workspace keeps of itself, and what a
 //! restored pane is offered.
 
+mod offers;
 mod quote;
 mod read;
+mod restore;
+mod saver;
+mod sightings;
 mod store;
 mod write;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+pub use offers::Offers;
 pub use quote::{Dialect, command_line};
 pub use read::Fault;
+pub use restore::{Commands, Contents};
+pub use saver::{Saver, Write};
+pub use sightings::Live;
 pub use store::{Backup, Saved, Store};
 
 use crate::protocol::TerminalId;

@@ -1,27 +1,12 @@
-//! Keeps the board of every workspace's panes, and tells the person which of them need them.
+//! Joins the board of every workspace's panes to this one's terminals, windows and links.
 
-use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::{Server, facts};
+use super::Server;
+use crate::attention::{self, Surveyed};
 use crate::protocol::TerminalId;
 use crate::protocol::board::{Message, Place, Spot, Summary};
-use crate::term::Reading;
 use crate::ui::Board;
-use crate::windows::disarm;
-
-/// However fast things change, the other workspaces hear of it no more often than this.
-const SUMMARY_INTERVAL: Duration = Duration::from_millis(25);
-const PREVIEW_LINES: usize = 40;
-const PREVIEW_BYTES: usize = 16 << 10;
-
-/// This workspace's own summary, and when it is to be made again.
-#[derive(Default)]
-pub struct Bulletin {
-    summary: Rc<Summary>,
-    made: Option<Instant>,
-    due: Option<Instant>,
-}
 
 impl Server {
     /// Follows anything that may have changed a terminal's status.
@@ -44,31 +29,32 @@ impl Server {
 
     /// Has the summary made again soon, if anything has changed and anyone could be told.
     pub(super) fn plan_summary(&mut self) {
-        if self.windows.take_news() && self.is_watched() && self.bulletin.due.is_none() {
-            let rested = self.bulletin.made.map(|made| made + SUMMARY_INTERVAL);
-            self.bulletin.due = rested.or(Some(Instant::now()));
+        if self.windows.take_news() && self.is_watched() {
+            self.published.plan(Instant::now());
         }
-        self.alarm.set_by(self.bulletin.due);
+        self.alarm.set_by(self.published.deadline());
     }
 
     pub(super) fn is_watched(&self) -> bool {
         !self.windows.is_empty() || !self.neighbours.is_empty()
     }
 
-    pub(super) fn publish_if_due(&mut self, now: Instant) {
-        if self.bulletin.due.take_if(|due| *due <= now).is_some() {
-            self.publish();
-        }
+    pub(super) fn summary(&self) -> Summary {
+        let workspace = Surveyed {
+            name: &self.home.name,
+            tabs: self.workspace.tabs(),
+            terminals: &self.terminals,
+            guard: &self.guard,
+            roster: &self.roster,
+            is_attached: !self.windows.is_empty(),
+        };
+        attention::summary(&workspace, Instant::now())
     }
 
     /// Makes the summary, and passes it on if it has changed.
     pub(super) fn publish(&mut self) {
-        let summary = facts::summary(self);
-        self.bulletin.made = Some(Instant::now());
-        if summary != *self.bulletin.summary {
-            self.neighbours
-                .send(Message::Summary(summary.clone()), |_, _| true);
-            self.bulletin.summary = Rc::new(summary);
+        if self.published.replace(self.summary(), Instant::now()) {
+            self.neighbours.send(self.published.message(), |_, _| true);
             self.post_board();
         }
     }
@@ -76,8 +62,8 @@ impl Server {
     pub(super) fn introduce_to(&mut self, neighbour: &str) {
         self.look_up_jobs();
         self.publish();
-        let summary = Message::Summary(Summary::clone(&self.bulletin.summary));
-        self.neighbours.send(summary, |name, _| name == neighbour);
+        self.neighbours
+            .send(self.published.message(), |name, _| name == neighbour);
     }
 
     /// Titles are not kept up while nobody is looking.
@@ -97,7 +83,7 @@ impl Server {
         }
         let others = self.neighbours.summaries();
         let others = others.filter(|summary| !self.windows.run_inside(summary.pid));
-        let board = Board::new(self.bulletin.summary.clone(), others.cloned());
+        let board = Board::new(self.published.summary(), others.cloned());
         self.windows.post(board, Instant::now());
     }
 
@@ -110,7 +96,7 @@ impl Server {
         for place in wanted.collect::<Vec<Place>>() {
             match place.spot {
                 Spot::Pane(id) if place.workspace == self.home.name => {
-                    self.show_preview(&place, &self.preview(id))
+                    self.show_preview(&place, &attention::preview(&self.terminals, id))
                 }
                 Spot::Pane(id) => self
                     .neighbours
@@ -118,21 +104,6 @@ impl Server {
                 Spot::Agent(_) => {}
             }
         }
-    }
-
-    /// The last lines of a terminal's screen.
-    pub(super) fn preview(&self, id: TerminalId) -> Vec<String> {
-        let Some(terminal) = self.terminals.get(id) else {
-            return Vec::new();
-        };
-        let screen = terminal
-            .term()
-            .read_screen(Reading::WHOLE.at_most(PREVIEW_BYTES))
-            .text;
-        let last = screen.trim_end().lines().rev().take(PREVIEW_LINES);
-        let mut lines: Vec<String> = last.map(|line| disarm(&line.replace('\t', "  "))).collect();
-        lines.reverse();
-        lines
     }
 
     pub(super) fn show_preview(&mut self, place: &Place, lines: &[String]) {

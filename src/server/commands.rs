@@ -411,7 +411,7 @@ impl Server {
             }
         };
         let output = self.reader_of(id, from, to, actor)();
-        self.copy(&output);
+        self.with_clipboard(|clipboard, to| clipboard.copy(&output, to));
         Ok(())
     }
 

@@ -2,18 +2,25 @@
 //! scripts, and other workspaces.
 
 use std::os::fd::OwnedFd;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::value::RawValue;
 use tokio::io::{AsyncWriteExt, Interest};
 use tokio::net::UnixStream;
 
-use super::{Server, Shared, attach, facts, links, outline, peers, scripting};
+use super::{Server, Shared, attach, links, peers, scripting};
+use crate::links::wire;
+use crate::mask;
 use crate::protocol::control::{self, Answer, Attach, Opening, Purpose, Status};
-use crate::protocol::{Code, Error, Result, rpc};
+use crate::protocol::outline::{self, Jobs, Outline};
+use crate::protocol::{AgentId, Code, Error, Result, TerminalId, rpc};
+use crate::stand_in::outline::{Outliner, job_in};
 use crate::sys::{self, Pid, Tty};
+use crate::terminals::Terminal;
 
 const MAX_OPENING: usize = 4 << 20;
+/// The loop goes on after this many terminals' jobs have been looked up.
+const JOBS_AT_ONCE: usize = 16;
 const OPENING_TIME: Duration = Duration::from_secs(5);
 
 fn line_of(answer: &Answer) -> Vec<u8> {
@@ -35,7 +42,7 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
     let outcome = match purpose(&line) {
         Ok(Purpose::Status) => Ok(Answer::Status(shared.look(status))),
         Ok(Purpose::Kill) => {
-            shared.with(|server| server.saver.drop_suspicion());
+            shared.with(|server| server.saver.rule_out_shutdown());
             shared.with(Server::end);
             // The caller waits for this socket to close, which it does when the process has gone.
             return std::mem::forget(socket);
@@ -44,18 +51,20 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
             attach(&shared, &mut socket, pid, request, descriptor).await
         }
         Ok(Purpose::Move(name)) => shared.with(|server| server.move_window_of(pid, name)),
-        Ok(Purpose::Layout) => match shared.with(Server::public_layout) {
+        Ok(Purpose::Layout) => match shared.with(layout) {
             Some(layout) => Ok(Answer::Layout(layout)),
             None => Err(
                 Error::new(Code::InvalidRequest, "it has only agents' own terminals")
                     .resolve("Those are never saved. Open a pane of your own."),
             ),
         },
-        Ok(Purpose::Outline) => Ok(Answer::Outline(shared.look(|server| server.outline(pid)))),
-        Ok(Purpose::Jobs) => Ok(Answer::Jobs(outline::jobs(&shared).await)),
+        Ok(Purpose::Outline) => Ok(Answer::Outline(shared.look(|server| outline(server, pid)))),
+        Ok(Purpose::Jobs) => Ok(Answer::Jobs(jobs(&shared).await)),
         Ok(Purpose::Do(script)) => scripting::run(&shared, pid, script).await,
         Ok(Purpose::Link(name)) => {
-            links::accept(&shared, socket, name, pid).await;
+            if let Some(socket) = wire::accept(socket, &name, pid).await {
+                links::follow(&shared, socket, name, pid).await;
+            }
             return;
         }
         Err(error) => Err(error),
@@ -150,6 +159,58 @@ fn status(server: &Server) -> Status {
         windows: server.windows.iter().len(),
         last_used: server.last_used.as_millisecond(),
         folder: server.folder.display().to_string(),
-        attention: facts::summary(server).attention(),
+        attention: server.summary().attention(),
     }
+}
+
+fn layout(server: &mut Server) -> Option<String> {
+    server.with_saver(|saver, live| saver.public_layout(live, Instant::now()))
+}
+
+fn outline(server: &Server, caller: Pid) -> Outline {
+    let lineage = peers::lineage(caller, server);
+    let outliner = Outliner {
+        workspace: &server.workspace,
+        viewpoint: server.windows.viewpoint(),
+        terminals: &server.terminals,
+        guard: &server.guard,
+        agent: outline::AGENT
+            .parse()
+            .ok()
+            .zip(lineage)
+            .map(|(name, lineage)| AgentId {
+                name,
+                origin: lineage.origin,
+            }),
+    };
+    Outline {
+        identity: server.launcher.identity().clone(),
+        mouse: server.config.mouse,
+        history_lines: server.config.history_lines,
+        created_at: server.created_at.as_second(),
+        last_used: server.last_used.as_millisecond(),
+        folder: mask::apply(&server.folder.to_string_lossy()),
+        windows: server.windows.iter().len(),
+        first_tab_number: server.workspace.first_number(),
+        caller: lineage.and_then(|lineage| lineage.runs_in),
+        tabs: outliner.tabs(),
+    }
+}
+
+async fn jobs(shared: &Shared) -> Jobs {
+    let ids: Vec<TerminalId> =
+        shared.look(|server| server.terminals.with_panes().map(Terminal::id).collect());
+    let look_up = |server: &mut Server, id: TerminalId| {
+        let terminal = server.terminals.get_mut(id)?;
+        if terminal.look_up_job() {
+            server.windows.redraw();
+        }
+        Some((id, job_in(terminal, &server.guard)?))
+    };
+    let mut jobs = Jobs::new();
+    for slice in ids.chunks(JOBS_AT_ONCE) {
+        shared.with(|server| jobs.extend(slice.iter().filter_map(|&id| look_up(server, id))));
+        tokio::task::yield_now().await;
+    }
+    jobs
 }

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use super::{Server, facts};
+use crate::attention;
 
 impl Server {
     pub(super) fn tick(&mut self) {
@@ -21,7 +22,9 @@ impl Server {
             self.alarm.set_by(terminal.deadline());
         }
         self.see_focused();
-        self.publish_if_due(now);
+        if self.published.deadline().is_some_and(|due| due <= now) {
+            self.publish();
+        }
         self.save_if_due(now);
     }
 
@@ -41,6 +44,8 @@ impl Server {
         }
         self.plan_summary();
         self.alarm.set_by(self.windows.deadline());
+        self.alarm
+            .set_by(self.saver.deadline().filter(|_| !self.has_ended));
     }
 
     /// Runs part of the interface. Should it panic, the views start afresh and the terminals live
@@ -62,7 +67,7 @@ impl Server {
                 name: &self.home.name,
                 workspace: &self.workspace,
                 config: &self.config,
-                terminals: facts::terminals(&self.terminals, &self.guard),
+                terminals: attention::panes(&self.terminals, &self.guard),
                 holds: facts::holds(&self.guard),
                 hold_seconds: self.guard.hold_length().as_secs(),
                 windows: self.windows.iter().len(),

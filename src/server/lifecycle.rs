@@ -10,16 +10,15 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::task::spawn_local;
 
 use super::panes::Placement;
-use super::restoring::{Commands, Contents};
-use super::saving::Saver;
 use super::sockets::{Claim, Listeners};
 use super::{Server, Shared, alarm, diagnostics, links};
 use crate::agents::{Agents, Audit, Roster};
 use crate::config::Config;
 use crate::geometry::Size;
 use crate::guard::Guard;
+use crate::links::wire;
 use crate::paths::Home;
-use crate::persist::Store;
+use crate::persist::{Commands, Contents, Saver, Store};
 use crate::protocol::outline::{Identity, ShortIds};
 use crate::protocol::{Code, Error, Result, rpc};
 use crate::sys::{self, Stops};
@@ -146,7 +145,10 @@ async fn serve(plan: Plan, tell: impl FnOnce(Result<Vec<String>>)) {
     };
     // This comes first, since a SIGKILL may follow.
     diagnostics::log_end(stop.as_deref());
-    shared.with(Server::finish_saving);
+    shared.with(|server| {
+        let has_ended = server.has_ended;
+        server.with_saver(|saver, live| saver.finish(live, has_ended, Instant::now()))
+    });
     drop(claim);
     shared.with(Server::end);
     let deadline = Instant::now() + FAREWELL;
@@ -160,7 +162,7 @@ fn identity_of(home: &Home, session: Option<&TmuxSession>) -> Identity {
     let pid = std::process::id();
     Identity {
         pid,
-        is_first: links::is_alone(home),
+        is_first: wire::is_alone(home),
         tmux_server: session
             .map(|session| session.server.clone())
             .unwrap_or_default(),
@@ -206,7 +208,7 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
         roster: Roster::default(),
         audit: Audit::new(&home.name),
         neighbours: Default::default(),
-        bulletin: Default::default(),
+        published: Default::default(),
         saver,
         offers: Default::default(),
         me: me.clone(),

@@ -3,23 +3,18 @@
 
 use std::rc::Rc;
 
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::BufReader;
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::sync::Notify;
 use tokio::task::spawn_local;
 
 use super::{Server, Shared};
-use crate::links::LinkId;
+use crate::attention;
+use crate::links::{LinkId, wire};
 use crate::paths::Home;
 use crate::protocol::board::{Message, Place, Spot};
-use crate::protocol::control::{Opening, Purpose};
-use crate::protocol::rpc;
-use crate::sys::{self, Pid};
-
-const MAX_MESSAGE: u64 = 4 << 20;
-/// The answer to a link that is accepted. Nothing more is sent until it has come.
-const ACCEPTED: u8 = b'\n';
+use crate::sys::Pid;
 
 /// Links to each workspace that runs and has no link yet.
 pub(super) fn seek(shared: &Shared) {
@@ -31,45 +26,18 @@ pub(super) fn seek(shared: &Shared) {
     }
 }
 
-/// Whether no other workspace runs.
-pub(super) fn is_alone(own: &Home) -> bool {
-    let runs = |home: &Home| std::os::unix::net::UnixStream::connect(home.control_socket()).is_ok();
-    let homes = Home::all().unwrap_or_default();
-    !homes.iter().any(|home| home.name != own.name && runs(home))
-}
-
-async fn call(shared: Shared, home: Home) -> Option<()> {
-    let mut socket = UnixStream::connect(home.control_socket()).await.ok()?;
-    let (name, mut line) = (shared.look(|server| server.home.name.clone()), Vec::new());
-    rpc::write_line(&mut line, &Opening::new(Purpose::Link(name)));
-    socket.write_all(&line).await.ok()?;
-    let answer = tokio::select! {
-        answer = socket.read_u8() => answer.ok()?,
-        () = shared.ended() => return None,
+async fn call(shared: Shared, home: Home) {
+    let own_name = shared.look(|server| server.home.name.clone());
+    let linked = tokio::select! {
+        linked = wire::call(&home, own_name) => linked,
+        () = shared.ended() => None,
     };
-    if answer == ACCEPTED {
-        let pid = sys::peer(&socket).ok()?;
+    if let Some((socket, pid)) = linked {
         follow(&shared, socket, home.name, pid).await;
     }
-    Some(())
 }
 
-/// Serves a caller that says it is the workspace `name`, if it is the process that listens there.
-pub(super) async fn accept(
-    shared: &Shared,
-    mut socket: UnixStream,
-    name: String,
-    pid: Pid,
-) -> Option<()> {
-    let listener = UnixStream::connect(Home::named(&name).ok()?.control_socket()).await;
-    if sys::peer(&listener.ok()?).ok()? == pid {
-        socket.write_u8(ACCEPTED).await.ok()?;
-        follow(shared, socket, name, pid).await;
-    }
-    Some(())
-}
-
-async fn follow(shared: &Shared, socket: UnixStream, name: String, pid: Pid) {
+pub(super) async fn follow(shared: &Shared, socket: UnixStream, name: String, pid: Pid) {
     let wake = Rc::new(Notify::new());
     let id = shared.with(|server| {
         let id = server.neighbours.link(name.clone(), pid, wake.clone());
@@ -91,13 +59,7 @@ async fn follow(shared: &Shared, socket: UnixStream, name: String, pid: Pid) {
 async fn listen(shared: &Shared, id: LinkId, name: &str, reader: OwnedReadHalf) -> Option<()> {
     let mut reader = BufReader::new(reader);
     loop {
-        let mut line = Vec::new();
-        (&mut reader)
-            .take(MAX_MESSAGE)
-            .read_until(b'\n', &mut line)
-            .await
-            .ok()?;
-        let message = serde_json::from_slice(&line).ok()?;
+        let message = wire::receive(&mut reader).await?;
         shared.with(|server| server.hear(id, name, message));
         tokio::task::yield_now().await;
     }
@@ -111,9 +73,7 @@ async fn speak(
 ) -> Option<()> {
     loop {
         while let Some(message) = shared.with(|server| server.neighbours.take_unsent(id)) {
-            let mut line = Vec::new();
-            rpc::write_line(&mut line, &*message);
-            writer.write_all(&line).await.ok()?;
+            wire::send(&mut writer, &message).await?;
         }
         wake.notified().await;
     }
@@ -132,7 +92,7 @@ impl Server {
             }
             Message::Describe => self.introduce_to(from),
             Message::Peek(id) => {
-                let preview = Message::Preview(id, self.preview(id));
+                let preview = Message::Preview(id, attention::preview(&self.terminals, id));
                 self.neighbours.send(preview, |name, _| name == from);
             }
             Message::Preview(id, lines) => {

@@ -6,7 +6,6 @@ mod alarm;
 mod aside;
 mod attach;
 mod attention;
-mod clipboard;
 mod commands;
 mod connection;
 mod control;
@@ -17,7 +16,6 @@ mod lifecycle;
 mod links;
 mod moving;
 mod opening;
-mod outline;
 mod output;
 mod panes;
 mod peers;
@@ -25,7 +23,6 @@ mod permissions;
 mod person;
 mod record;
 mod requests;
-mod restoring;
 mod saving;
 mod scripting;
 mod sockets;
@@ -37,16 +34,18 @@ use std::time::Instant;
 
 pub use diagnostics::explain_death;
 pub use lifecycle::{Plan, TmuxSession, run};
-pub use restoring::Contents;
+
 use tokio::sync::Notify;
 
 use crate::agents::{Agents, Audit, Roster};
+use crate::attention::Published;
 use crate::config::Config;
 use crate::guard::Guard;
 use crate::links::Neighbours;
 use crate::paths::Home;
+use crate::persist::{Offers, Saver};
 use crate::terminals::{Launcher, Terminals};
-use crate::windows::Windows;
+use crate::windows::{Clipboard, Outlets, Windows};
 use crate::workspace::Workspace;
 
 struct Server {
@@ -59,9 +58,9 @@ struct Server {
     roster: Roster,
     audit: Audit,
     neighbours: Neighbours,
-    bulletin: attention::Bulletin,
-    saver: saving::Saver,
-    offers: restoring::Offers,
+    published: Published,
+    saver: Saver,
+    offers: Offers,
 
     me: Weak<RefCell<Server>>,
     home: Home,
@@ -73,7 +72,7 @@ struct Server {
     created_at: jiff::Timestamp,
     /// When it started, or a window last left.
     last_used: jiff::Timestamp,
-    clipboard: clipboard::Clipboard,
+    clipboard: Clipboard,
     alarm: alarm::Alarm,
     ending: Rc<Notify>,
     has_ended: bool,
@@ -85,6 +84,15 @@ struct Shared(Rc<RefCell<Server>>);
 impl Server {
     fn shared(&self) -> Shared {
         Shared(self.me.upgrade().expect("the server lives in an Rc"))
+    }
+
+    fn with_clipboard(&mut self, work: impl FnOnce(&mut Clipboard, &mut Outlets<'_>)) {
+        let mut outlets = Outlets {
+            config: &self.config,
+            launcher: &self.launcher,
+            windows: &mut self.windows,
+        };
+        work(&mut self.clipboard, &mut outlets);
     }
 }
 

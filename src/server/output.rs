@@ -189,8 +189,8 @@ impl Server {
         for event in output.events {
             self.on_event(id, event);
         }
-        self.offer_at_prompt(id);
-        self.save_soon();
+        self.type_offer(id, output.at);
+        self.saver.save_soon(output.at);
     }
 
     fn on_event(&mut self, id: TerminalId, event: Event) {
@@ -209,7 +209,9 @@ impl Server {
                     .notices()
                     .mention(format!("terminal {id}: {}", disarm(&message)));
             }
-            Event::Copy(base64) if is_persons => self.copy_encoded(&base64),
+            Event::Copy(base64) if is_persons => {
+                self.with_clipboard(|clipboard, to| clipboard.copy_encoded(&base64, to))
+            }
             Event::Retitled => self.windows.redraw(),
             Event::Failed => self.warn(format!(
                 "terminal {id}'s screen was reset after a fault in keyward"

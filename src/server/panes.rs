@@ -1,6 +1,7 @@
 //! Opening, laying out and closing terminals.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use super::output::{self, DRAIN_BYTES, Drain};
 use super::{Server, Shared};
@@ -147,7 +148,7 @@ impl Server {
 
     pub(super) fn child_exited(&mut self, pid: Pid, exit: Exit) {
         let Some(id) = self.terminals.led_by(pid) else {
-            return self.helper_exited(pid, &exit);
+            return self.with_clipboard(|clipboard, to| clipboard.helper_exited(pid, &exit, to));
         };
         // What a dying program prints is not why a hold fails.
         self.guard.exited(id);
@@ -158,13 +159,13 @@ impl Server {
         }
     }
 
-    pub(super) fn keep_of(&self, id: TerminalId) -> Keep {
+    fn keep_of(&self, id: TerminalId) -> Keep {
         let own = self.terminals[id].keep();
         own.unwrap_or_else(|| self.workspace.keep_for(id))
     }
 
     fn after_last_output(&mut self, id: TerminalId, exit: Exit) {
-        self.note_loss(id, &exit);
+        self.with_saver(|saver, live| saver.note_loss(id, &exit, live, Instant::now()));
         let rest = self.terminals[id].last_text();
         self.agents.publish(id, &rest, &self.guard);
         let is_owned = self.guard.owner(id).is_some();
@@ -196,7 +197,7 @@ impl Server {
             return;
         };
         if terminal.has_pane() && self.guard.owner(id).is_none() {
-            self.saver.drop_suspicion();
+            self.saver.rule_out_shutdown();
         }
         terminal.close();
         self.finish(id, Exit::hung_up());
@@ -295,7 +296,7 @@ impl Server {
         }
         self.report_focus();
         self.windows.redraw();
-        self.save_soon();
+        self.saver.save_soon(Instant::now());
     }
 
     /// Tells programs of gaining or losing the focus, except during a hold, which their redrawing

@@ -168,7 +168,7 @@ impl Server {
                 self.tell_outcome(done);
                 self.lay_out();
             }
-            Action::Copy(text) => self.copy(&text),
+            Action::Copy(text) => self.with_clipboard(|clipboard, to| clipboard.copy(&text, to)),
             Action::Drag(divider, to) => {
                 if let Some(tab) = self.workspace.tab_of_mut(focus) {
                     tab.drag(&divider, to);

@@ -1,5 +1,5 @@
 //! What the stand-in for tmux knows of tmux: its command line, targets, formats, keys and options,
-//! and how a program comes to find it. `calls` carries the calls out.
+//! and how a program comes to find it. `calls` carries the calls out, from a server's `outline`.
 
 pub mod calls;
 pub mod capture;
@@ -8,6 +8,7 @@ pub mod format;
 pub mod keys;
 pub mod line;
 pub mod options;
+pub mod outline;
 pub mod session;
 pub mod surroundings;
 pub mod target;

@@ -1,5 +1,6 @@
 //! The attached windows: what the person types in them, and when they are drawn.
 
+mod clipboard;
 mod frames;
 mod notices;
 mod notifications;
@@ -8,6 +9,7 @@ mod window;
 
 use std::time::{Duration, Instant};
 
+pub use clipboard::{Clipboard, Outlets};
 pub use notices::{Notices, disarm};
 pub use window::{Arrival, Window};
 
@@ -144,6 +146,11 @@ impl Windows {
         }
         self.last_read = Some(now);
         self.all.iter().map(Window::id).collect()
+    }
+
+    /// When the person last typed, pasted or clicked.
+    pub fn last_use(&self) -> Option<Instant> {
+        self.last_use
     }
 
     pub fn used_within(&self, time: Duration) -> bool {

@@ -10,8 +10,10 @@ use base64::prelude::BASE64_STANDARD;
 use tokio::io::AsyncWriteExt;
 use tokio::net::unix::pipe;
 
-use super::Server;
+use super::Windows;
+use crate::config::Config;
 use crate::sys::{Exit, Pid};
+use crate::terminals::Launcher;
 use crate::ui::Keymap;
 
 /// The commands that are tried, each with the variable that says it can work.
@@ -40,61 +42,86 @@ struct Offer {
     amount: String,
 }
 
+/// Where a copy goes.
+pub struct Outlets<'a> {
+    pub config: &'a Config,
+    pub launcher: &'a Launcher,
+    pub windows: &'a mut Windows,
+}
+
 impl Clipboard {
     pub fn text(&self) -> &str {
         &self.text
     }
-}
 
-impl Server {
     /// Copies for the person, and tells them how that went.
-    pub(super) fn copy(&mut self, text: &str) {
+    pub fn copy(&mut self, text: &str, outlets: &mut Outlets<'_>) {
         let amount = match text.lines().count() {
-            0 => return self.windows.notices().tell("nothing to copy"),
+            0 => return outlets.windows.notices().tell("nothing to copy"),
             1 => format!("{} characters", text.chars().count()),
             lines => format!("{lines} lines"),
         };
-        self.clipboard.offer = None;
-        let paste = Keymap::new(&self.config).keys_for("paste");
-        match self.deliver_copy(text.to_owned(), &BASE64_STANDARD.encode(text)) {
-            Ok(Some(copier)) => self.clipboard.offer = Some(Offer { copier, amount }),
-            Ok(None) => self.windows.notices().tell(format!(
+        self.offer = None;
+        let paste = Keymap::new(outlets.config).keys_for("paste");
+        match self.deliver_copy(text.to_owned(), &BASE64_STANDARD.encode(text), outlets) {
+            Ok(Some(copier)) => self.offer = Some(Offer { copier, amount }),
+            Ok(None) => outlets.windows.notices().tell(format!(
                 "{amount} kept for {paste}, and offered to your terminal"
             )),
-            Err(error) => self.windows.notices().complain(format!(
+            Err(error) => outlets.windows.notices().complain(format!(
                 "`copy_command` cannot start: {error}. {paste} still pastes it"
             )),
         }
     }
 
     /// Copies for a program, which is told nothing.
-    pub(super) fn copy_encoded(&mut self, base64: &str) {
+    pub fn copy_encoded(&mut self, base64: &str, outlets: &mut Outlets<'_>) {
         if let Ok(bytes) = BASE64_STANDARD.decode(base64) {
-            let _ = self.deliver_copy(String::from_utf8_lossy(&bytes).into_owned(), base64);
+            let _ = self.deliver_copy(
+                String::from_utf8_lossy(&bytes).into_owned(),
+                base64,
+                outlets,
+            );
         }
     }
 
     /// Gives the process that is taking the copy, if there is one.
-    fn deliver_copy(&mut self, text: String, base64: &str) -> io::Result<Option<Copier>> {
-        self.windows
+    fn deliver_copy(
+        &mut self,
+        text: String,
+        base64: &str,
+        outlets: &mut Outlets<'_>,
+    ) -> io::Result<Option<Copier>> {
+        outlets
+            .windows
             .send(format!("\x1b]52;c;{base64}\x07").as_bytes());
-        self.clipboard.text = Rc::new(text);
-        if let [program, arguments @ ..] = &self.config.copy_command[..] {
-            return self.start_copier(program, arguments).map(Some);
+        self.text = Rc::new(text);
+        if let [program, arguments @ ..] = &outlets.config.copy_command[..] {
+            return self
+                .start_copier(program, arguments, outlets.launcher)
+                .map(Some);
         }
         let is_local_mac =
-            cfg!(target_os = "macos") && !self.launcher.session_has("SSH_CONNECTION");
+            cfg!(target_os = "macos") && !outlets.launcher.session_has("SSH_CONNECTION");
         let usable = TOOLS
             .iter()
-            .filter(|(variable, _)| self.launcher.session_has(variable));
+            .filter(|(variable, _)| outlets.launcher.session_has(variable));
         let mut tools = is_local_mac
             .then_some(&["pbcopy"][..])
             .into_iter()
             .chain(usable.map(|tool| tool.1));
-        Ok(tools.find_map(|words| self.start_copier(words[0], &words[1..]).ok()))
+        Ok(tools.find_map(|words| {
+            self.start_copier(words[0], &words[1..], outlets.launcher)
+                .ok()
+        }))
     }
 
-    fn start_copier(&self, program: &str, arguments: &[impl AsRef<str>]) -> io::Result<Copier> {
+    fn start_copier(
+        &self,
+        program: &str,
+        arguments: &[impl AsRef<str>],
+        launcher: &Launcher,
+    ) -> io::Result<Copier> {
         let (reader, writer) = io::pipe()?;
         let mut writer = pipe::Sender::from_owned_fd(writer.into())?;
         let mut command = Command::new(program);
@@ -103,9 +130,9 @@ impl Server {
             .stdin(reader)
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        self.launcher.lend_session(&mut command);
+        launcher.lend_session(&mut command);
         let pid = command.spawn()?.id() as Pid;
-        let text = self.clipboard.text.clone();
+        let text = self.text.clone();
         tokio::task::spawn_local(async move { writer.write_all(text.as_bytes()).await });
         Ok(Copier {
             pid,
@@ -114,16 +141,16 @@ impl Server {
     }
 
     /// A child that is no terminal's has ended.
-    pub(super) fn helper_exited(&mut self, pid: Pid, exit: &Exit) {
+    pub fn helper_exited(&mut self, pid: Pid, exit: &Exit, outlets: &mut Outlets<'_>) {
         let is_its = |offer: &mut Offer| offer.copier.pid == pid;
-        let Some(Offer { copier, amount }) = self.clipboard.offer.take_if(is_its) else {
+        let Some(Offer { copier, amount }) = self.offer.take_if(is_its) else {
             return;
         };
         if exit.code == Some(0) {
-            self.windows.notices().tell(format!("copied {amount}"));
+            outlets.windows.notices().tell(format!("copied {amount}"));
         } else {
-            let paste = Keymap::new(&self.config).keys_for("paste");
-            self.windows.notices().complain(format!(
+            let paste = Keymap::new(outlets.config).keys_for("paste");
+            outlets.windows.notices().complain(format!(
                 "`{}` failed, so the clipboard may not have it; no shell reads `copy_command`. \
                  {paste} still pastes it",
                 copier.program

@@ -1,0 +1,98 @@
+//! What a window says about each pane, in its title and on the board.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::guard::Guard;
+use crate::protocol::TerminalId;
+use crate::protocol::status::State;
+use crate::sys::Exit;
+use crate::term::columns_of;
+use crate::terminals::{Terminal, Terminals};
+use crate::ui::facts;
+use crate::windows::disarm;
+
+pub fn panes(terminals: &Terminals, guard: &Guard) -> BTreeMap<TerminalId, facts::Pane> {
+    let home = home_folder();
+    terminals
+        .with_panes()
+        .map(|each| (each.id(), pane(each, guard, home.as_deref())))
+        .collect()
+}
+
+fn pane(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> facts::Pane {
+    let id = terminal.id();
+    let (title, folder) = (
+        terminal.term().title(),
+        short_folder(terminal.folder(), home),
+    );
+    let detail = if title.contains(&folder) {
+        title.to_owned()
+    } else {
+        format!("{title}  {folder}")
+    };
+    let mut badges = Vec::new();
+    if guard.is_private(id) {
+        badges.push("private".to_owned());
+    }
+    if guard.is_unmasked(id) {
+        badges.push("unmasked".to_owned());
+    }
+    badges.extend(terminal.exit().map(exit_badge));
+    if let Some(owner) = guard.owner(id) {
+        let relation = if owner.taken_over {
+            "taken over from"
+        } else {
+            "owned by"
+        };
+        badges.push(format!("{relation} {}", owner.agent));
+    }
+    let typed = guard.agent_text(id).filter(|typed| {
+        terminal.term().is_cursor_visible() && terminal.term().cursor_line().before.ends_with(typed)
+    });
+    facts::Pane {
+        program: disarm(terminal.name().unwrap_or(terminal.program())),
+        detail: disarm(detail.trim()),
+        badges,
+        owner: guard.owner(id).map(|owner| owner.agent.clone()),
+        headline: headline(terminal, &folder),
+        attention: attention(terminal, guard),
+        flash: terminal.flash().map(str::to_owned),
+        cursor_row: terminal.term().cursor().row,
+        agent_columns: typed.map_or(0, columns_of),
+    }
+}
+
+/// `folder` is as `short_folder` gives it. Shells and themes title a terminal with that.
+pub(super) fn headline(terminal: &Terminal, folder: &str) -> String {
+    let title = Some(terminal.term().title());
+    let own_title = title.filter(|title| !title.is_empty() && !title.ends_with(folder));
+    disarm(terminal.name().or(own_title).unwrap_or(terminal.program()))
+}
+
+/// Its state, if that needs the person.
+pub(super) fn attention(terminal: &Terminal, guard: &Guard) -> Option<State> {
+    let is_driven = guard.driver(terminal.id()).is_some();
+    let state = terminal.status()?.state;
+    terminal.needs_person(is_driven).then_some(state)
+}
+
+pub(super) fn home_folder() -> Option<PathBuf> {
+    std::env::home_dir().filter(|home| home.parent().is_some())
+}
+
+pub(super) fn short_folder(folder: &Path, home: Option<&Path>) -> String {
+    match home.and_then(|home| folder.strip_prefix(home).ok()) {
+        Some(rest) if rest.as_os_str().is_empty() => "~".to_owned(),
+        Some(rest) => format!("~/{}", rest.display()),
+        None => folder.display().to_string(),
+    }
+}
+
+fn exit_badge(exit: &Exit) -> String {
+    let code = exit.code.map(|code| code.to_string());
+    format!(
+        "exited: {}",
+        exit.signal.clone().or(code).unwrap_or_default()
+    )
+}

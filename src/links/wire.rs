@@ -1,0 +1,58 @@
+//! How two workspaces make a link, and pass messages over it.
+
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
+
+use crate::paths::Home;
+use crate::protocol::board::Message;
+use crate::protocol::control::{Opening, Purpose};
+use crate::protocol::rpc;
+use crate::sys::{self, Pid};
+
+const MAX_MESSAGE: u64 = 4 << 20;
+/// The answer to a link that is accepted. Nothing more is sent until it has come.
+const ACCEPTED: u8 = b'\n';
+
+/// Whether no other workspace runs.
+pub fn is_alone(own: &Home) -> bool {
+    let runs = |home: &Home| std::os::unix::net::UnixStream::connect(home.control_socket()).is_ok();
+    let homes = Home::all().unwrap_or_default();
+    !homes.iter().any(|home| home.name != own.name && runs(home))
+}
+
+/// Gives the link and the other server's process, if that accepts.
+pub async fn call(other: &Home, own_name: String) -> Option<(UnixStream, Pid)> {
+    let mut socket = UnixStream::connect(other.control_socket()).await.ok()?;
+    let mut line = Vec::new();
+    rpc::write_line(&mut line, &Opening::new(Purpose::Link(own_name)));
+    socket.write_all(&line).await.ok()?;
+    let pid = sys::peer(&socket).ok()?;
+    (socket.read_u8().await.ok()? == ACCEPTED).then_some((socket, pid))
+}
+
+/// Accepts a caller that says it is the workspace `name`, if it is the process that listens there.
+pub async fn accept(mut socket: UnixStream, name: &str, pid: Pid) -> Option<UnixStream> {
+    let listener = UnixStream::connect(Home::named(name).ok()?.control_socket()).await;
+    if sys::peer(&listener.ok()?).ok()? != pid {
+        return None;
+    }
+    socket.write_u8(ACCEPTED).await.ok()?;
+    Some(socket)
+}
+
+pub async fn receive(reader: &mut BufReader<OwnedReadHalf>) -> Option<Message> {
+    let mut line = Vec::new();
+    reader
+        .take(MAX_MESSAGE)
+        .read_until(b'\n', &mut line)
+        .await
+        .ok()?;
+    serde_json::from_slice(&line).ok()
+}
+
+pub async fn send(writer: &mut OwnedWriteHalf, message: &Message) -> Option<()> {
+    let mut line = Vec::new();
+    rpc::write_line(&mut line, message);
+    writer.write_all(&line).await.ok()
+}

@@ -1,0 +1,239 @@
+//! Keeps the workspace's file up to date, and tells an end that the person meant from a shutdown.
+
+use std::io;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::sightings::{Audience, Live, Sightings};
+use super::{Backup, Store};
+use crate::protocol::TerminalId;
+use crate::sys::Exit;
+use crate::terminals::Terminal;
+use crate::workspace::Tab;
+
+/// How long after a change the workspace is looked at.
+const DELAY: Duration = Duration::from_millis(500);
+/// After a pane is killed, how long a shutdown gets to reach the server.
+const SHUTDOWN_TIME: Duration = Duration::from_secs(10);
+/// A pane that ends this soon after a key was ended by the person.
+const KEY_TIME: Duration = Duration::from_secs(1);
+/// What a shell reports of SIGHUP, SIGKILL and SIGTERM.
+pub(super) const KILLED_CODES: [i32; 3] = [129, 137, 143];
+const KILLING_SIGNALS: [&str; 3] = ["SIGHUP", "SIGKILL", "SIGTERM"];
+
+/// Panes have died as they would in a shutdown, so the file stays as it is.
+#[derive(Clone, Copy)]
+struct PossibleShutdown {
+    since: Instant,
+    /// If a terminal is opened later, it was no shutdown.
+    next_terminal: TerminalId,
+}
+
+pub struct Saver {
+    /// Taken at the end, so that no write which is still on its way can follow the last.
+    store: Arc<Mutex<Option<Store>>>,
+    due: Option<Instant>,
+    is_writing: bool,
+    /// What the file is known to say.
+    written: String,
+    /// The panes that it has as private.
+    written_private: Vec<TerminalId>,
+    has_failed: bool,
+    sightings: Sightings,
+    shutdown: Option<PossibleShutdown>,
+    /// When a pane last ended with no key to explain it.
+    last_loss: Option<Instant>,
+    /// The workspace as it was before panes began to die.
+    before_losses: Option<Snapshot>,
+}
+
+#[derive(Clone)]
+struct Snapshot {
+    text: String,
+    private: Vec<TerminalId>,
+}
+
+/// A write of the file, to be done beside the loop and then given to `Saver::finish_write`.
+pub struct Write {
+    store: Arc<Mutex<Option<Store>>>,
+    snapshot: Snapshot,
+    backup: Backup,
+}
+
+impl Write {
+    pub fn run(&self) -> io::Result<()> {
+        let store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
+        let store: Option<&Store> = store.as_ref();
+        store.map_or(Ok(()), |store| store.save(&self.snapshot.text, self.backup))
+    }
+}
+
+impl Saver {
+    /// With no `store` it saves nothing.
+    pub fn new(store: Option<Store>) -> Self {
+        Self {
+            store: Arc::new(Mutex::new(store)),
+            due: None,
+            is_writing: false,
+            written: String::new(),
+            written_private: Vec::new(),
+            has_failed: false,
+            sightings: Sightings::default(),
+            shutdown: None,
+            last_loss: None,
+            before_losses: None,
+        }
+    }
+
+    /// A pane was closed on purpose, so this is no shutdown.
+    pub fn rule_out_shutdown(&mut self) {
+        self.shutdown = None;
+    }
+
+    /// Whether a pane was lost so lately that more may follow.
+    fn is_losing(&self, now: Instant) -> bool {
+        self.last_loss.is_some_and(|at| now < at + DELAY)
+    }
+
+    fn backup_for(&self, snapshot: &Snapshot) -> Backup {
+        let was_private = |id: &TerminalId| self.written_private.contains(id);
+        if self.written.is_empty() || snapshot.private.iter().all(was_private) {
+            Backup::Keep
+        } else {
+            Backup::Discard
+        }
+    }
+
+    /// Follows anything that may have changed what the file should say.
+    pub fn save_soon(&mut self, now: Instant) {
+        self.due.get_or_insert(now + DELAY);
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        self.due
+    }
+
+    /// Gives an error that the person has not yet been told of.
+    pub fn finish_write(&mut self, write: Write, outcome: io::Result<()>) -> Option<io::Error> {
+        self.is_writing = false;
+        let had_failed: bool = std::mem::replace(&mut self.has_failed, outcome.is_err());
+        if outcome.is_ok() {
+            self.written = write.snapshot.text;
+            self.written_private = write.snapshot.private;
+        }
+        outcome.err().filter(|_| !had_failed)
+    }
+
+    /// Looks at the workspace, now that the deadline has come. Gives a write if it has changed.
+    pub fn save(&mut self, live: &mut Live<'_>, now: Instant) -> Option<Write> {
+        self.due = None;
+        let is_settled: bool = self.sightings.look(live, now);
+        let is_losing: bool = self.is_losing(now);
+        let is_suspect: bool = self.suspects_shutdown(live, now);
+        if !is_settled || is_suspect || is_losing || self.is_writing {
+            self.save_soon(now);
+        }
+        if self.is_writing || is_losing && !is_suspect {
+            return None;
+        }
+        if !is_suspect {
+            self.shutdown = None;
+            self.before_losses = None;
+        }
+        let before: Option<Snapshot> = self.before_losses.clone();
+        let snapshot: Snapshot = before.or_else(|| self.snapshot(live))?;
+        self.is_writing = snapshot.text != self.written;
+        self.is_writing.then(|| Write {
+            store: self.store.clone(),
+            backup: self.backup_for(&snapshot),
+            snapshot,
+        })
+    }
+
+    fn suspects_shutdown(&self, live: &Live<'_>, now: Instant) -> bool {
+        self.shutdown.is_some_and(|shutdown| {
+            now < shutdown.since + SHUTDOWN_TIME
+                && live.last_key.is_none_or(|key| key <= shutdown.since)
+                && live.terminals.next_id() == shutdown.next_terminal
+        })
+    }
+
+    /// Comes before the pane of a program that has exited is taken away.
+    pub fn note_loss(&mut self, id: TerminalId, exit: &Exit, live: &Live<'_>, now: Instant) {
+        let is_popup: bool = live.workspace.tab_of(id).and_then(Tab::popup) == Some(id);
+        if is_popup || live.guard.owner(id).is_some() {
+            return;
+        }
+
+        let signal: &str = exit.signal.as_deref().unwrap_or_default();
+        let is_killed: bool = KILLING_SIGNALS.contains(&signal)
+            || exit.code.is_some_and(|code| KILLED_CODES.contains(&code));
+        if !is_killed && live.last_key.is_some_and(|key| now < key + KEY_TIME) {
+            return;
+        }
+        // Some programs catch the signal. But a shell does not leave its prompt unasked, nor do
+        // several programs finish at one moment.
+        let prompt = live.terminals[id].term().marks.waiting();
+        let left_prompt: bool = prompt.is_some_and(|prompt| !prompt.entered);
+        let is_one_of_many: bool = self.is_losing(now);
+        let is_suspect: bool = self.suspects_shutdown(live, now);
+        if !is_one_of_many && !is_suspect {
+            self.before_losses = self.snapshot(live);
+        }
+        self.last_loss = Some(now);
+        if is_killed || left_prompt || is_one_of_many || is_suspect {
+            self.shutdown = Some(PossibleShutdown {
+                since: now,
+                next_terminal: live.terminals.next_id(),
+            });
+        }
+    }
+
+    /// Leaves the file for a later restoring, or forgets it if the workspace was ended on purpose.
+    pub fn finish(&mut self, live: &Live<'_>, has_ended: bool, now: Instant) {
+        let lock = self.store.lock();
+        let Some(store) = lock.unwrap_or_else(PoisonError::into_inner).take() else {
+            return;
+        };
+        let is_losing: bool = self.is_losing(now);
+        let is_suspect: bool = self.suspects_shutdown(live, now);
+        let outcome: io::Result<()> = if has_ended && !is_suspect {
+            if store.is_newer() {
+                return;
+            }
+            store.forget()
+        } else {
+            // The jobs are not looked at again, since the signal may have reached them already.
+            let before: Option<Snapshot> = self.before_losses.take();
+            let before: Option<Snapshot> = before.filter(|_| is_losing || is_suspect);
+            match before.or_else(|| self.snapshot(live)) {
+                Some(last) if last.text != self.written => {
+                    store.save(&last.text, self.backup_for(&last))
+                }
+                _ => Ok(()),
+            }
+        };
+        if let Err(error) = outcome {
+            tracing::warn!(%error, "the saved workspace could not be brought up to date");
+        }
+    }
+
+    /// `None` if there is nothing but agents' own terminals.
+    fn snapshot(&self, live: &Live<'_>) -> Option<Snapshot> {
+        let ids = live.terminals.with_panes().map(Terminal::id);
+        Some(Snapshot {
+            text: self.sightings.blueprint(live, Audience::File)?.to_string(),
+            private: ids.filter(|&id| live.guard.is_private(id)).collect(),
+        })
+    }
+
+    /// What `keyward save` prints.
+    pub fn public_layout(&mut self, live: &mut Live<'_>, now: Instant) -> Option<String> {
+        self.sightings.look(live, now);
+        Some(
+            self.sightings
+                .blueprint(live, Audience::Anyone)?
+                .to_string(),
+        )
+    }
+}
