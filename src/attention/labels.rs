@@ -59,6 +59,7 @@ fn pane(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> facts::Pane 
         attention: attention(terminal, guard),
         flash: terminal.flash().map(str::to_owned),
         cursor_row: terminal.term().cursor().row,
+        size: terminal.term().size(),
         agent_columns: typed.map_or(0, columns_of),
     }
 }

@@ -55,6 +55,7 @@ impl Guard {
 
     /// Takes every `write` and `execute`.
     pub fn stop_all(&mut self) -> Vec<Loss> {
+        self.holds.drop_closings();
         let losses = self.grants.stop_all();
         self.cut_off_losers(&losses);
         losses
@@ -160,7 +161,7 @@ impl Guard {
             return Err(Error::exited(id).into());
         }
         let route = self.route(agent, id);
-        if route == Route::Guarded && self.windows.is_empty() {
+        if route == Route::Guarded && !self.holds.is_watched() {
             let message = "no window is attached, so nobody would see the input";
             return Err(Error::new(Code::WorkspaceDetached, message).into());
         }

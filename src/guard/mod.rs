@@ -1,5 +1,6 @@
 //! All the rules that stand between an agent and a terminal. Nothing here does I/O or reads a
-//! clock: events, evidence and a time go in, and decisions come out. Start with `arbiter`.
+//! clock: events, evidence and a time go in, and decisions come out. There are three gates:
+//! `input` for what agents type, `authority` for acts, and `disclosure` for text.
 
 mod access;
 mod actor;
@@ -12,23 +13,24 @@ mod promise;
 mod reads;
 mod terminal;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use access::{Denial, Route};
 pub use actor::{Actor, Caller, Manner, Person};
 pub use authority::{Act, Effect, Extent, Permit, Situation};
 pub use grants::{Grantee, Loss};
-pub use guess::screen::{Caret, Marked, Screen};
+pub use guess::{Caret, Guessed, Marked, Question, Screen};
 pub use input::arbiter::{Released, Step};
-pub use input::draft::{Author, Stroke};
-pub use input::evidence::{
-    Counts, Evidence, Job, Look, Question, Setting, Waiting, hands_over, is_relay, is_shell,
-};
+pub use input::evidence::{Evidence, Look};
+pub use input::holds::Pending;
+pub use input::job::{Job, Waiting, hands_over, is_relay, is_shell};
+pub use input::known::{Counts, Known, MarkedPrompt, Report, Setting};
 pub use input::piece::{Input, OneLine, Piece};
 pub use input::queue::PATIENCE;
-pub use input::request::{Ask, Entry, Pending, Remarks, Stop, Ticket};
+pub use input::request::{Ask, Entry, Remarks, Stop, Ticket};
 pub use input::sight::{Drawn, HoldId, WindowId};
+pub use input::stroke::{Author, Stroke};
 pub use input::subject::spell_out;
 pub use reads::{Fingerprint, Moment, ReadId};
 pub use terminal::{Opening, Owner};
@@ -40,9 +42,7 @@ pub struct Guard {
     terminals: BTreeMap<TerminalId, terminal::TerminalState>,
     /// Every request for input that is in flight, oldest first.
     requests: BTreeMap<Ticket, input::request::InputRequest>,
-    windows: BTreeSet<WindowId>,
-    holds_begun: u64,
-    hold_length: Duration,
+    holds: input::holds::Holds,
     read_ids: reads::ReadIds,
     news: News,
 }
@@ -59,28 +59,20 @@ pub struct News {
 impl Guard {
     /// `salt` sets this guard's read ids apart from those of an earlier workspace of the same name.
     pub fn new(hold_length: Duration, salt: u16) -> Self {
-        Self {
+        let mut guard = Self {
             grants: grants::Grants::default(),
             terminals: BTreeMap::new(),
             requests: BTreeMap::new(),
-            windows: BTreeSet::new(),
-            holds_begun: 0,
-            hold_length,
+            holds: Default::default(),
             read_ids: reads::ReadIds::new(salt),
             news: News::default(),
-        }
-    }
-
-    pub fn hold_length(&self) -> Duration {
-        self.hold_length
-    }
-
-    /// Holds that have begun keep the length that they had.
-    pub fn set_hold_length(&mut self, length: Duration) {
-        self.hold_length = length;
+        };
+        guard.set_hold_length(hold_length);
+        guard
     }
 
     pub fn take_news(&mut self) -> News {
+        self.news.holds_changed |= self.holds.take_changed();
         std::mem::take(&mut self.news)
     }
 

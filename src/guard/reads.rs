@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Guard;
-use super::input::evidence::{Counts, Evidence, Stamp};
+use super::input::known::{Counts, Known, Stamp};
 use crate::geometry::Position;
 use crate::protocol::{AgentId, Code, Error, Result, TerminalId};
 
@@ -118,18 +118,18 @@ impl Reads {
 }
 
 impl Guard {
-    /// Notes that `agent` is being shown the terminal as `evidence` has it.
+    /// Notes that `agent` is being shown the terminal as it is `known`.
     pub fn record_read(
         &mut self,
         agent: &AgentId,
         terminal: TerminalId,
-        evidence: &Evidence,
+        known: &Known,
         moment: Moment,
     ) -> ReadId {
         let id = self.read_ids.issue();
         let state = self.terminal_mut(terminal);
-        let mut stamp = state.stamp(evidence.look.setting);
-        if evidence.mid_update {
+        let mut stamp = state.stamp(known.setting);
+        if known.mid_update {
             // It shows the screen from before the update, so it is stale already.
             stamp.counts.outputs = stamp.counts.outputs.wrapping_sub(1);
         }

@@ -218,6 +218,8 @@ pub enum HoldKind {
     Key,
     Interrupt,
     Terminate,
+    /// A script would end the job.
+    Close,
 }
 
 impl fmt::Display for HoldKind {
@@ -243,6 +245,7 @@ pub enum Reason {
     NotShown,
     NotEchoed,
     LineNotEmpty,
+    WouldExpand,
 }
 
 impl Reason {
@@ -258,7 +261,7 @@ impl Reason {
                 "They may be using it or stopping you. Look at the new read first.",
             ),
             Self::AgentInput => ("an agent's text reached the terminal", LOOK),
-            Self::Changed => ("its size, job or input mode changed", LOOK),
+            Self::Changed => ("its size, job, input mode or question changed", LOOK),
             Self::Detached => (
                 "the last window detached",
                 "Ask the person to attach, or use a terminal of your own.",
@@ -273,7 +276,7 @@ impl Reason {
             ),
             Self::Revoked => ("the grant changed", "Ask the person before trying again."),
             Self::NotReading => (
-                "nothing is reading the terminal",
+                "nothing is known to be reading the terminal, and the screen does not plainly ask",
                 "Wait for the job to end or to ask, or interrupt it.",
             ),
             Self::NotShown => (
@@ -286,7 +289,11 @@ impl Reason {
             ),
             Self::LineNotEmpty => (
                 "the line already has text on it",
-                "If `draft` is you, clear it with the key ctrl-u, or ctrl-c if it spans lines. Otherwise leave it, and use another terminal or ask the person.",
+                "If `draft` is you, clear it with the key ctrl-u, or ctrl-c if it spans lines. Otherwise leave it, and use another terminal or ask the person to press Ctrl-C there.",
+            ),
+            Self::WouldExpand => (
+                "the shell would put an earlier command in place of a `!` or a leading `^`",
+                "Quote it with single quotes, as in 'done!!'. Double quotes do not stop history expansion.",
             ),
         }
     }

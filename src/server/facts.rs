@@ -6,17 +6,23 @@ use crate::agents::{Agents, Roster};
 use crate::config::Config;
 use crate::guard::{self, Grantee, Guard, Pending};
 use crate::protocol::AgentId;
+use crate::terminals::Terminals;
 use crate::ui::facts::{self, Notice, Tone};
 use crate::ui::{self, Keymap};
 use crate::windows::{Notices, disarm};
 
-pub fn holds(guard: &Guard) -> Vec<facts::Hold> {
+pub fn holds(guard: &Guard, terminals: &Terminals) -> Vec<facts::Hold> {
     let fact = |hold: Pending<'_>| facts::Hold {
         id: hold.id,
         terminal: hold.terminal,
         agent: hold.agent.clone(),
         kind: hold.kind,
         subject: guard::spell_out(hold.subject),
+        rows: if hold.needs_pane {
+            terminals[hold.terminal].new_rows()
+        } else {
+            Vec::new()
+        },
         left: hold.left,
         length: hold.length,
         pages: hold.pages,

@@ -68,7 +68,7 @@ impl Server {
                 workspace: &self.workspace,
                 config: &self.config,
                 terminals: attention::panes(&self.terminals, &self.guard),
-                holds: facts::holds(&self.guard),
+                holds: facts::holds(&self.guard, &self.terminals),
                 hold_seconds: self.guard.hold_length().as_secs(),
                 windows: self.windows.iter().len(),
                 clock: facts::clock(&self.config),

@@ -258,7 +258,7 @@ impl Server {
         }
         if terminal.runs_agents_command() {
             let evidence = terminal.evidence(Rigor::Quick);
-            let is_echoed = evidence.look.setting.echo || evidence.job.is_relay;
+            let is_echoed = evidence.known.setting.echo || evidence.known.job.is_relay;
             let is_ahead = terminal.is_typing_ahead()
                 || self.guard.observe(id, &evidence, Instant::now()) == InputState::Busy;
             if is_echoed && is_ahead {

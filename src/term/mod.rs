@@ -3,6 +3,7 @@
 
 mod band;
 mod cells;
+mod changes;
 mod colors;
 mod cost;
 mod document;

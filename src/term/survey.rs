@@ -175,10 +175,12 @@ impl Term {
             below,
             line: position.line,
             caret,
+            is_line_inverse: caret == Caret::Cursor
+                && ends_inverse(&split.line, before.trim_end().len()),
             alternate: self.is_alternate(),
             marked: prompt.map(|prompt| Marked {
                 serial: prompt.serial,
-                entered: prompt.entered,
+
                 typed: self.typed_at(prompt, position, before),
             }),
             is_confidential: is_unreadable(&split.line)
@@ -216,6 +218,14 @@ impl Term {
             .or_else(after_blank_line)
             .map(str::to_owned)
     }
+}
+
+/// Whether a word in reverse video ends at this byte.
+fn ends_inverse(line: &Line, end: usize) -> bool {
+    let last = line.runs_in(0..end).last();
+    last.is_some_and(|(text, style)| {
+        style.flags.contains(Flags::INVERSE) && text.contains(char::is_alphanumeric)
+    })
 }
 
 fn text_of(region: &Region<'_>, rows: Range<usize>) -> String {

@@ -118,7 +118,7 @@ impl Watch {
         let quiet_at = terminal.last_activity() + INPUT_QUIET;
         if terminal.at_prompt() && !terminal.has_unread_input() {
             // A shell that is not reading may have just taken a line that was typed ahead.
-            let is_reading = terminal.evidence(Rigor::Quick).job.waiting != Waiting::No;
+            let is_reading = terminal.evidence(Rigor::Quick).known.job.waiting != Waiting::No;
             return if is_reading || now >= quiet_at {
                 Progress::Ended(Ended::Prompt)
             } else {
@@ -128,14 +128,12 @@ impl Watch {
         if now < quiet_at {
             return Progress::Goes(Some(quiet_at));
         }
-        let requests = self.enter.as_ref().map(|enter| enter.paste_requests);
-        let has_asked_again = requests != Some(terminal.paste_requests());
         let evidence = terminal.evidence(Rigor::Quick);
         // Behind a slow relay, the prompt at which Enter was pressed may still be there.
         let is_old_line = self.enter.is_some()
-            && !evidence.look.screen.alternate
+            && !evidence.known.setting.alternate
             && terminal.term().position() == self.since.position;
-        if evidence.awaits_answer(has_asked_again) && !(is_old_line && evidence.is_unseen()) {
+        if evidence.awaits_answer() && !(is_old_line && evidence.known.is_unseen()) {
             return Progress::Ended(Ended::Input);
         }
         Progress::Goes(Some(now + JOB_POLL))

@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::config::Config;
+use crate::geometry::Size;
 use crate::guard::{Grantee, HoldId, WindowId};
 use crate::protocol::status::State;
 use crate::protocol::{AgentId, HoldKind, TerminalId};
+use crate::term::Line;
 use crate::workspace::Workspace;
 
 pub struct Facts<'a> {
@@ -53,6 +55,7 @@ pub struct Pane {
     /// How many columns before the cursor hold an agent's unsent text.
     pub agent_columns: usize,
     pub cursor_row: u16,
+    pub size: Size,
 }
 
 pub struct Hold {
@@ -62,6 +65,8 @@ pub struct Hold {
     pub kind: HoldKind,
     /// The line, the keys or the job that it concerns, spelled out.
     pub subject: String,
+    /// The rows of its pane that must be in sight with it, each with its number.
+    pub rows: Vec<(u16, Line)>,
     /// `None` until its clock has started.
     pub left: Option<Duration>,
     pub length: Duration,

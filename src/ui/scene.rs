@@ -58,6 +58,27 @@ impl Scene {
         &self.holds
     }
 
+    /// Whether all of a terminal of this size is in the window, with nothing over these rows of it.
+    pub(super) fn shows(&self, id: TerminalId, size: Size, rows: &[(u16, Line)]) -> bool {
+        let mut layers = self.tiles.iter().chain(&self.overlays);
+        let is_it =
+            |tile: &&Tile| matches!(tile.content, Content::Terminal(shown, _) if shown == id);
+        let Some(&Tile { area, .. }) = layers.find(is_it) else {
+            return false;
+        };
+        let covers = |tile: &Tile| {
+            let over = tile.area;
+            over.left < area.right()
+                && area.left < over.right()
+                && rows.iter().any(|(row, _)| over.has_row(area.top + row))
+        };
+        size.columns <= area.width
+            && size.rows <= area.height
+            && area.right() <= self.sidebar.unwrap_or(self.size.columns)
+            && area.bottom() < self.size.rows
+            && !layers.any(covers)
+    }
+
     pub(super) fn target_at(&self, point: Point) -> Option<TerminalId> {
         self.targets
             .iter()

@@ -132,8 +132,8 @@ pub fn disarm(text: &str) -> String {
         c => c,
     };
     let mut text: String = text::label(text).chars().map(plain).collect();
-    use HoldKind::{Enter, Interrupt, Key, Terminate, Text};
-    for kind in [Enter, Text, Key, Interrupt, Terminate] {
+    use HoldKind::{Close, Enter, Interrupt, Key, Terminate, Text};
+    for kind in [Enter, Text, Key, Interrupt, Terminate, Close] {
         text = text.replace(&format!("{kind} pending"), "…");
     }
     text

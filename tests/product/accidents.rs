@@ -247,7 +247,7 @@ fn a_line_found_by_searching_history_is_shown_and_logged_whole() {
     );
     let mut stage = Stage::shell_in(sandbox, "bash");
     stage.agent.keys("1", &["ctrl-r"]).accepted();
-    stage.agent.write("1", "cleaned").accepted();
+    stage.agent.keys("1", &["c", "l", "e", "a", "n"]).accepted();
     stage.set_hold(60);
     stage.hold_enter();
     stage
@@ -356,6 +356,10 @@ fn what_the_person_typed_into_a_box_with_a_drawn_cursor_is_theirs() {
     stage.window.send("mine");
     line_is_the_persons(&mut stage, "> mine");
     stage.window.send(&"\x7f".repeat(4));
+    line_is_the_persons(&mut stage, "Try a question");
+    stage.window.send("x");
+    stage.agent.sees("1", "> x");
+    stage.window.send("\x03");
     stage.agent.read_when("1", |read| read["draft"].is_null());
     let line = "a question that is too long for one row of the box, ".repeat(3) + "so it wraps";
     stage.runs_in_one_hold(&line);

@@ -41,11 +41,11 @@ fn a_password_field_that_follows_an_enter_is_known() {
 }
 
 #[test]
-fn enter_on_a_button_shows_the_question_and_the_button() {
+fn enter_on_a_button_is_logged_with_the_button_marked() {
     let rows = "│ Delete it all? │\r\n│                │\r\n│  <Yes>  <No>   │";
     let (mut stage, _probe) = showing(&format!("\x1b[?1049h\x1b[5H{rows}\x1b[11G"), "<No>");
     stage.agent.enter("1").accepted();
-    assert_eq!(stage.logged("enter"), ["Delete it all?\n<Yes>  ▸<No>"]);
+    assert_eq!(stage.logged("enter"), ["<Yes>  ▸<No>"]);
 }
 
 #[test]
@@ -63,9 +63,9 @@ fn a_cursor_that_an_earlier_program_drew_is_not_where_input_goes() {
         .write("menu", "\x1b[?25lWhich?\n  keep\n> delete\n");
     stage.agent.run("1", "cat old").accepted();
     stage.agent.run("1", "cat menu; read -sn1").accepted();
-    stage.agent.enter("1").accepted();
-    let subject = stage.logged("enter").pop().unwrap();
-    assert!(subject.ends_with("Which?\nkeep\n> delete"), "{subject}");
+    stage.set_hold(60);
+    stage.hold_enter();
+    stage.window.wait_for("→ 1  Which?");
 }
 
 #[test]

@@ -344,7 +344,7 @@ fn ctrl_c_as_a_key_neither_cuts_a_paste_nor_leaves_it_open() {
     let (mut stage, mut probe) = Stage::probe("raw paste dawdle", 1);
     stage.agent.write("1", &"x".repeat(4096)).accepted();
     stage.window.send("\x03");
-    stage.agent.read_when("1", |read| read["draft"].is_null());
+    stage.set_hold(2);
     probe.order("listen");
     probe.receives(&format!("\x1b[200~{}\x1b[201~\x03", "x".repeat(4096)));
 }

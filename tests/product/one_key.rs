@@ -13,19 +13,18 @@ fn asking(script: &str, question: &str) -> Stage {
     stage
 }
 
-#[track_caller]
-fn line_is_empty(stage: &mut Stage) {
-    stage.agent.read_when("1", |read| read["draft"].is_null());
-}
-
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "needs to see what a job waits for")]
-fn a_key_that_turns_a_page_leaves_nothing_on_the_line() {
+fn keys_that_turn_pages_are_not_in_the_way_of_a_run() {
     for pager in ["more long", "less long", "less -X long"] {
         let mut stage = asking(pager, "line 20");
         stage.agent.keys("1", &["space", "space"]).accepted();
         stage.agent.sees("1", "line 70");
-        line_is_empty(&mut stage);
+        assert_has(
+            &stage.agent.reply("1", "q").accepted(),
+            json!({"oneKey": true, "ended": "prompt"}),
+        );
+        assert_eq!(stage.agent.read("1")["draft"], Value::Null);
     }
 }
 
@@ -97,18 +96,6 @@ fn each_of_several_one_key_questions_gets_its_own_key_and_no_enter() {
     assert!(
         result["output"].as_str().unwrap().contains("<abc>"),
         "{result}"
-    );
-}
-
-#[test]
-#[cfg_attr(not(target_os = "linux"), ignore = "needs to see what a job waits for")]
-fn a_run_quits_a_pager_whose_page_was_turned() {
-    let mut stage = asking("more long", "line 20");
-    stage.agent.keys("1", &["space"]).accepted();
-    stage.agent.sees("1", "line 40");
-    assert_has(
-        &stage.agent.reply("1", "q").accepted(),
-        json!({"oneKey": true, "ended": "prompt"}),
     );
 }
 

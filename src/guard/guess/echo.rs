@@ -2,6 +2,7 @@
 
 use unicode_width::UnicodeWidthChar;
 
+use super::Guessed;
 use super::screen::{Caret, Screen, is_frame, unframed};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -20,7 +21,7 @@ pub(in crate::guard) enum Echo {
 
 /// What comes before `typed`, if `shown` ends with it. Line editors break, indent and frame long
 /// lines in their own ways, so around a line break blanks do not count. Elsewhere each one does.
-pub(in crate::guard) fn strip_typed<'a>(mut shown: &'a str, mut typed: &str) -> Option<&'a str> {
+pub(super) fn strip_typed<'a>(mut shown: &'a str, mut typed: &str) -> Option<&'a str> {
     while let Some(c) = typed.chars().next_back() {
         let rest = &typed[..typed.len() - c.len_utf8()];
         let trimmed = shown.trim_end_matches(is_frame);
@@ -48,8 +49,54 @@ pub(in crate::guard) fn strip_typed<'a>(mut shown: &'a str, mut typed: &str) -> 
     Some(shown)
 }
 
+impl Guessed {
+    /// What has become of a whole line that was typed on the screen `before`.
+    pub(in crate::guard) fn echo(&self, before: &Self, typed: &str) -> Echo {
+        find(&before.0, &self.0, typed)
+    }
+
+    /// Whether the last of `keys`, which were typed on the screen `before`, stands just before the
+    /// caret. Some of the earlier ones may have shown nothing.
+    pub(in crate::guard) fn echoes_keys(&self, before: &Self, keys: &str) -> bool {
+        let (now, then) = (&*self.0, &*before.0);
+        let is_old_line = |head: &str| {
+            let is_asked_again =
+                now.line != then.line && !head.is_empty() && head == unframed(&then.before);
+            then.before.contains(head) && !is_asked_again
+        };
+        let is_echo = |(start, _): (usize, char)| {
+            let head = strip_typed(&now.before, &keys[start..]);
+            head.is_some_and(|head| is_old_line(unframed(head)))
+        };
+        (&now.before, now.line) != (&then.before, then.line) && keys.char_indices().any(is_echo)
+            || !keys.trim().is_empty() && matches!(find(then, now, keys), Echo::Exact { .. })
+    }
+
+    /// Whether more has changed since `before` than an editor's status line.
+    pub(in crate::guard) fn has_moved_on(&self, before: &Self) -> bool {
+        let (now, then) = (&*self.0, &*before.0);
+        let is_editor = now.is_filled() && now.caret == Caret::Cursor;
+        let count = now.below.lines().count().max(then.below.lines().count());
+        let rows = count.saturating_sub(is_editor.into());
+        (&now.above, &now.before, &now.after) != (&then.above, &then.before, &then.after)
+            || !now
+                .below
+                .lines()
+                .take(rows)
+                .eq(then.below.lines().take(rows))
+    }
+
+    /// Whether the caret has left the place where `key` was typed, and has not taken the key along.
+    pub(in crate::guard) fn has_left_behind(&self, before: &Self, key: &str) -> bool {
+        let (now, then) = (&*self.0, &*before.0);
+        let has_scrolled = now.above != then.above && now.caret == Caret::Cursor;
+        (has_scrolled || (&now.before, now.line) != (&then.before, then.line))
+            && !now.before.ends_with(key)
+    }
+}
+
 /// Compares the screen from `before` the text was typed with the one `now`.
-pub(in crate::guard) fn find(before: &Screen, now: &Screen, typed: &str) -> Echo {
+fn find(before: &Screen, now: &Screen, typed: &str) -> Echo {
     let mut exact = exact_at_caret(before, now, typed);
     if exact.is_none() && now.caret != Caret::Cursor {
         exact = exact_in_changed_rows(before, now, typed);
@@ -62,10 +109,10 @@ pub(in crate::guard) fn find(before: &Screen, now: &Screen, typed: &str) -> Echo
 }
 
 fn exact_at_caret(before: &Screen, now: &Screen, typed: &str) -> Option<Echo> {
-    if now.has_text_after() {
+    if now.has_text_after() || now.is_on_fresh_row() {
         return None;
     }
-    let shown = format!("{}{}", now.above, now.before);
+    let shown = now.up_to_caret();
     if let Some(line) = now.typed_at_prompt() {
         // In a shell, further rows may be more of the command.
         if !now.below.is_empty() && now.below != before.below {
@@ -202,6 +249,23 @@ mod tests {
             find(&old, &screen("Delete?\n", "> ls", ""), "ls"),
             exact("> ", false)
         );
+    }
+
+    #[test]
+    fn a_key_is_echoed_only_on_the_line_where_it_was_typed() {
+        for (then, keys, now, is_echo) in [
+            ("Name? ‸", "a", "Name? a‸", true),
+            ("Name? ‸", "ab", "Name? ab‸", true),
+            ("⎇one ‸two\n~\n~", "ix", "⎇one x‸two\n~\n~", true),
+            ("> aaa bb‸", "b", "> aaa\n  bbb‸", true),
+            ("Name? ‸", "ab", "Name? a‸", false),
+            ("Go on? ‸", "y", "Go on? y\n‸", false),
+            ("Go on? ‸", " ", "Go on?\nGo on? ‸", false),
+            ("Go on? ‸", "y", "Go on?\nDelete xy‸", false),
+        ] {
+            let echoes = Guessed::sketch(now).echoes_keys(&Guessed::sketch(then), keys);
+            assert_eq!(echoes, is_echo, "{now}");
+        }
     }
 
     #[test]

@@ -1,146 +1,108 @@
 //! What the words before a cursor say that a program wants.
 
-use super::screen::{is_frame, unframed};
+use super::screen::unframed;
 
-/// Anywhere in a prompt, these ask for a secret.
-const SECRETS: &[&str] = &[
-    "password",
-    "passwd",
-    "passphrase",
-    "pass phrase",
-    "passcode",
-    "pin",
-    "otp",
-    "totp",
-    "2fa",
-    "mfa",
-    "one-time code",
-    "one time code",
-    "verification code",
-    "authentication code",
-    "security code",
-    "authenticator",
-    "passwort",
-    "kennwort",
-    "mot de passe",
-    "phrase secrète",
-    "contraseña",
-    "senha",
-    "wachtwoord",
-    "hasło",
-    "heslo",
-    "lösenord",
-    "salasana",
-    "jelszó",
-    "parola",
-    "пароль",
-];
-/// Scripts that put no spaces between words.
-const UNSPACED_SECRETS: &[&str] = &[
-    "密码",
-    "密碼",
-    "口令",
-    "验证码",
-    "パスワード",
-    "パスフレーズ",
-    "비밀번호",
-    "암호",
-];
-/// These do only as a prompt's last words: `Token:` asks for one, and `Token name:` does not.
-const FINAL_SECRETS: &[&str] = &[
-    "secret",
-    "token",
-    "api key",
-    "secret key",
-    "access key",
-    "private key",
-];
-/// These have one of the words, and ask for no secret.
-const NOT_SECRETS: &[&str] = &[
-    "password length",
-    "password hint",
-    "password policy",
-    "gpio pin",
-];
-/// A request is a sentence, not a page.
-const MAX_PROMPT_BYTES: usize = 400;
+/// What shells and REPLs end their prompts with. The last is Powerline's arrow.
+const SIGNS: [char; 10] = ['$', '#', '%', '>', '❯', '›', '»', 'λ', '➜', '\u{e0b0}'];
 
-/// What programs show for each character of a secret.
-fn is_masking(c: char) -> bool {
-    is_frame(c) || "*•●▪·_🔑🔐".contains(c)
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Asking {
+    Question,
+    /// That of a shell, a REPL or a debugger.
+    Prompt,
+    Pager,
 }
 
-fn has_word(text: &str, word: &str) -> bool {
-    text.match_indices(word).any(|(at, _)| {
-        let (before, after) = (
-            text[..at].chars().next_back(),
-            text[at + word.len()..].chars().next(),
-        );
-        // In a path, such as a shell's prompt has, it is only a name.
-        let is_joined = |c: char| c.is_alphanumeric() || c == '/';
-        !before.is_some_and(is_joined) && !after.is_some_and(|c| is_joined(c) || "-_.".contains(c))
-    })
-}
-
-/// Whether `line` is a request for a password, a passphrase, a PIN or a one-time code.
-pub(in crate::guard) fn asks_for_secret(line: &str) -> bool {
-    let line = line.trim_end_matches(is_masking);
-    let line =
-        line[line.ceil_char_boundary(line.len().saturating_sub(MAX_PROMPT_BYTES))..].to_lowercase();
-    if ["y/n", "yes/no", "[y", "(y)"]
-        .iter()
-        .any(|choice| line.contains(choice))
-    {
-        return false;
-    }
-    let line = NOT_SECRETS
-        .iter()
-        .fold(line, |line, phrase| line.replace(phrase, ""));
-    let words = line.trim_end_matches([':', '：', '?', '>', '›', '»', ' ']);
-    let is_request = words.len() < line.len()
-        || line.ends_with([']', ')']) && (line.contains(": ") || line.starts_with("? "));
-    if !is_request {
-        return ["password", "passphrase", "pin"]
-            .iter()
-            .any(|word| words.ends_with(word) && has_word(words, word));
-    }
-    let subject = words
-        .rsplit_once(['[', '('])
-        .map_or(words, |(subject, _)| subject.trim_end());
-    SECRETS.iter().any(|word| has_word(words, word))
-        || UNSPACED_SECRETS.iter().any(|word| words.contains(word))
-        || FINAL_SECRETS
-            .iter()
-            .any(|word| subject.ends_with(word) && has_word(subject, word))
-}
-
-/// Whether `line` has at most the sign of a field and the marks of a secret being typed.
-pub(in crate::guard) fn is_bare_field(line: &str) -> bool {
-    matches!(line.trim_matches(is_masking), "" | ">" | "›" | "❯")
-}
-
-/// Whether `line` reads as a question or a prompt, rather than as work in progress.
-pub(in crate::guard) fn is_question(line: &str) -> bool {
+/// How `line` plainly asks for input, if it does. It goes by the line's shape, and a line that
+/// could as well tell of work in progress does not ask.
+pub(super) fn asking(line: &str) -> Option<Asking> {
     let words = unframed(line);
-    let is_progress = words.ends_with(|c: char| "%])".contains(c))
-        && (words.contains(['#', '=', '█'])
-            || words[..words.len() - 1].ends_with(|c: char| c.is_ascii_digit()));
-    let lower = words.to_lowercase();
-    if words.ends_with([':', '：', ')', ']']) && !is_request(&lower) {
-        return false;
+    let is_debugger = words
+        .strip_prefix('(')
+        .and_then(|name| name.strip_suffix(')'));
+    let is_debugger =
+        is_debugger.is_some_and(|name| !name.contains([' ', '/']) && !tells_of_work(name));
+    if words == ":" {
+        Some(Asking::Pager)
+    } else if is_prompt(line) || is_debugger || !words.is_empty() && is_continuation(line) {
+        Some(Asking::Prompt)
+    } else {
+        is_question(words).then_some(Asking::Question)
     }
-    let invites = lower.contains("press ") || lower.contains("continue") || words.contains("? ");
-    !is_progress && (invites || words.ends_with(|c: char| "?？:：>$#%❯›»λ➜])".contains(c)))
+}
+
+fn is_question(words: &str) -> bool {
+    let (mut head, mut has_choices) = (words, false);
+    while let Some((rest, offer)) = split_offer(head) {
+        (head, has_choices) = (rest, has_choices || are_choices(offer));
+    }
+    let lower = words.to_lowercase();
+    let wants_a_key = lower.split(' ').any(|word| word == "press") && !lower.contains("ctrl");
+    let is_label = head.ends_with([':', '：']) && !tells_of_work(head);
+    head.ends_with(['?', '？']) || words.starts_with("? ") || has_choices || wants_a_key || is_label
+}
+
+/// What comes before the choices or the default that `words` end with, and those.
+fn split_offer(words: &str) -> Option<(&str, &str)> {
+    let bracketed = words
+        .strip_suffix([']', ')'])
+        .and_then(|rest| rest.rsplit_once(['[', '(']));
+    let is_bar = |offer: &str| {
+        offer.contains(['#', '=', '█', '%']) || offer.contains('/') && is_count(offer)
+    };
+    let bare = || words.rsplit_once(' ').filter(|(_, last)| are_choices(last));
+    let (rest, offer) = bracketed
+        .filter(|(_, offer)| !is_bar(offer))
+        .or_else(bare)?;
+    Some((rest.trim_end(), offer))
+}
+
+/// As in `y/n`, `yes/no` and `y,n,q,a,d`.
+fn are_choices(offer: &str) -> bool {
+    let choices = || offer.split(['/', ',', '|']).map(str::trim);
+    let is_letter = |choice: &str| choice.chars().count() == 1 && !is_count(choice);
+    choices().count() > 1
+        && (choices().all(is_letter) || choices().any(|choice| choice.eq_ignore_ascii_case("yes")))
+}
+
+fn is_count(word: &str) -> bool {
+    word.chars()
+        .all(|c| c.is_ascii_digit() || "/.%".contains(c))
+}
+
+/// Whether a label heads what is to come, as `Building:`, `Step 3:` and `Elapsed:` do.
+fn tells_of_work(label: &str) -> bool {
+    let lower = label.trim_end_matches([':', '：']).to_lowercase();
+    let words: Vec<&str> = lower.split_whitespace().collect();
+    let first = words.iter().find(|word| word.contains(char::is_alphabetic));
+    let is_doing =
+        |word: &&str| word.len() > 4 && word.trim_end_matches([':', '.']).ends_with("ing");
+    first.is_none_or(is_doing)
+        || match words[..] {
+            [_, last] if is_count(last) => true,
+            [.., "status" | "progress"] => true,
+            [only] => only.len() > 5 && only.ends_with("ed"),
+            _ => false,
+        }
 }
 
 /// Whether `line` is all of a prompt such as shells print, with nothing typed after it.
-pub(in crate::guard) fn is_prompt(line: &str) -> bool {
-    line.strip_suffix(' ')
-        .is_some_and(|words| words.ends_with(|c: char| "$#%>❯›»λ➜".contains(c)))
+pub(super) fn is_prompt(line: &str) -> bool {
+    let Some(words) = line.strip_suffix(' ') else {
+        return line
+            .strip_suffix('>')
+            .is_some_and(|name| !name.is_empty() && name.chars().all(char::is_alphanumeric));
+    };
+    let last = words.rsplit(' ').next().unwrap_or_default();
+    let is_progress = ["##", "==>", "-->"].iter().any(|end| last.ends_with(end))
+        || last.len() > 1 && is_count(last.trim_start_matches(['(', '[']))
+        || words.matches('[').count() > words.matches(']').count()
+        || words.starts_with(char::is_uppercase) && words.contains(' ') && tells_of_work(words);
+    (words.ends_with(SIGNS) || words.starts_with(['➜', 'λ'])) && !is_progress
 }
 
 /// Whether `line` is one of the prompts with which shells and REPLs ask for the rest of a command.
-pub(in crate::guard) fn is_continuation(line: &str) -> bool {
+pub(super) fn is_continuation(line: &str) -> bool {
     const OPEN_CONSTRUCTS: &str = "quote dquote bquote cmdsubst heredoc pipe cmdand cmdor for \
         foreach while until if then else elif case function cursh subsh braceparam array math \
         select repeat >";
@@ -156,36 +118,12 @@ pub(in crate::guard) fn is_continuation(line: &str) -> bool {
         || words.is_empty() && !line.is_empty()
 }
 
-/// Whether a label asks for something, as `name:` does, where `building:` only heads what is to
-/// come.
-fn is_request(label: &str) -> bool {
-    const WORDS: &str = "enter type press choose select pick confirm continue please your which \
-        what how name username user login email e-mail answer choice selection option input value \
-        code key token path file filename directory folder host hostname port url address number";
-    let subject = label.trim_end_matches([':', '：', ' ']);
-    let first = subject.split(' ').next().unwrap_or_default();
-    // A default, some choices or a debugger's name, as in `port [80]:`, `ok (y/n)` and `(gdb)`.
-    let offer = subject
-        .strip_suffix([']', ')'])
-        .and_then(|rest| rest.rsplit_once(['[', '(']));
-    let offers = offer.is_some_and(|(before, inside)| {
-        before.is_empty() && subject == label
-            || inside.contains(['/', ',']) && inside.contains(char::is_alphabetic)
-            || subject.ends_with(']') && subject != label
-    });
-    let names_a_field = WORDS.split(' ').any(|word| has_word(subject, word));
-    subject.is_empty()
-        || subject.contains(['?', '？'])
-        || asks_for_secret(label)
-        || !first.ends_with("ing") && (offers || names_a_field)
-}
-
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
 
     #[track_caller]
-    fn check(test: fn(&str) -> bool, yes: &[&str], no: &[&str]) {
+    pub fn check(test: fn(&str) -> bool, yes: &[&str], no: &[&str]) {
         for line in yes {
             assert!(test(line), "{line:?} should be");
         }
@@ -195,66 +133,26 @@ mod tests {
     }
 
     #[test]
-    fn requests_for_secrets_are_told_from_talk_of_them() {
-        let requests = [
-            "[sudo] password for al: ",
-            "[sudo: authenticate] Password: ***",
-            "al@host's password: ",
-            "Enter passphrase for key '/home/al/.ssh/id': ",
-            "Enter PIN: ●●",
-            "Verification code: ",
-            "│ Passphrase: ****______",
-            "? Enter your password: [input is hidden] ",
-            "? Enter your password [input is masked]",
-            "Пароль: ",
-            "请输入密码：",
-            "AWS Secret Access Key [None]: ",
-            "DB_PASSWORD: ",
-            "Enter password",
-        ];
-        let others = [
-            "Save the password? [y/N] ",
-            "al@host:~/password-store$ ",
-            "al@host ~/password> ",
-            "Token name: ",
-            "Password length: ",
-            "Ping which host: ",
-            "password updated successfully",
-            "",
-        ];
-        check(asks_for_secret, &requests, &others);
-    }
-
-    #[test]
-    fn questions_are_told_from_work_in_progress() {
-        let questions = [
-            "Delete? ",
-            "Continue [Y/n] ",
-            "al@host:~$ ",
-            ">>> ",
-            "(gdb) ",
-            "Username for 'https://host': ",
-            "In [1]: ",
-            "Overwrite (y/n) ",
-            ":",
-            "Press any key",
-            "? Name (app) x",
-        ];
-        check(
-            is_question,
-            &questions,
-            &[
-                "Downloading... ",
-                "45%",
-                "[###   ]",
-                "Building (3/9)",
-                "Building: ",
-                "Copying file a: ",
-                "Status: ",
-                "[build]: x (y)",
-                "",
-            ],
-        );
+    fn what_asks_is_told_from_work_in_progress() {
+        let questions = "Delete? |Go on?|Continue [Y/n] |Overwrite (yes/no) |Sure? y/n |Colour: \
+            |Username for 'https://host': |Port [80]: |package name: (app) |Enter a string: |In [1]: \
+            |(2/3) Stage this hunk [y,n,q,a,d,e,?]? |Warning: replace it [y/N] |Press any key\
+            |? Name (app) x|名前：|#? ";
+        let prompts = "al@host:~$ |[al@staging ~]# |web1% |>>> |... |shop=> |ftp>|(gdb) |❯ |➜  shop \
+            |irb(main):001:0> ";
+        let work = "|Downloading... |45%|Copied 45% |[###   ]|#### |[====> |==> |==> Fetching\
+            |Building (3/9)|step 3 of 9 (linking)|(linking) |Building: |[3/9] Copying file a: \
+            |Status: |Step 3: |Elapsed: |a.tar: [##  ] |[build]: x (y)|Compiled (src/lib) \
+            |GET /a?b=1 |Go on? y|Press Ctrl-C to stop|12:30: |Linking > |2.1 MB/s ";
+        for (lines, expected) in [
+            (questions, Some(Asking::Question)),
+            (prompts, Some(Asking::Prompt)),
+            (work, None),
+        ] {
+            for line in lines.split('|') {
+                assert_eq!(asking(line), expected, "{line:?}");
+            }
+        }
     }
 
     #[test]

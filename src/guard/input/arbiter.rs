@@ -3,37 +3,61 @@
 //! at most once, and only to the program that the agent read.
 //!
 //! A request is first `Asked`. From there it is released at once (an owner's input, or a paste that
-//! cannot act) or `Held`. Keys then go in one by one (`Typing`), and a run's Enter waits for the
-//! echo (`Echoing`, in `run`). Events stop a request as they come (in `events`), but no release
-//! relies on them: each step compares the evidence with what the request was bound to.
+//! cannot act) or `Held`. Keys then go in one by one (`typing`), and a run's Enter waits for the
+//! echo (`run`). Events stop a request as they come (`events`), but no release relies on them: each
+//! step compares the evidence with what the request was bound to.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::draft::Author;
-use super::evidence::{Evidence, Stamp, Waiting};
+use super::draft::MAX_RECORD_BYTES;
+use super::evidence::Evidence;
+use super::holds::WATCH;
+use super::job::Waiting;
+use super::known::{EditsLine, Known, Stamp, Waits};
 use super::piece::{Input, Piece};
 use super::queue::{PATIENCE, Turn};
-use super::request::{Entry, Hold, InputRequest, Stage, Stop, Ticket, Typing, Unheard};
-use super::sight::{HoldId, Seen, Sight};
+use super::request::{Entry, InputRequest, NoReader, Stage, Stop, Ticket};
+use super::sight::{Seen, Shown};
+use super::stroke::Author;
 use super::subject;
-use crate::guard::Guard;
-use crate::guard::access::Route;
+use super::typing::Typing;
+use crate::guard::guess::would_expand;
+use crate::guard::{Guard, Route};
 use crate::protocol::results::Delivery;
 use crate::protocol::{AgentId, Code, Error, HoldKind, InputState, Reason, TerminalId, wire_name};
 
-/// An end missed by more than this means that the machine slept or stalled.
-const LATE: Duration = Duration::from_secs(1);
-/// How often a hold looks for changes that print nothing.
-const WATCH: Duration = Duration::from_millis(50);
 /// How often to look again at something that should be over in a moment.
-pub(in crate::guard) const POLL: Duration = Duration::from_millis(1);
+pub(super) const POLL: Duration = Duration::from_millis(1);
 /// A program that has just printed its question needs a moment to start reading.
-pub(in crate::guard) const GRACE: Duration = Duration::from_millis(250);
+pub(super) const GRACE: Duration = Duration::from_millis(250);
 /// For this long after a key the person may be about to type the next.
 const PERSONS_TURN: Duration = Duration::from_secs(2);
-/// A key that follows Escape any sooner could be taken for the same key with Alt.
-const AFTER_ESCAPE: Duration = Duration::from_millis(120);
+
+/// Why input may go in. Each is made of proofs that only knowledge and the person's sight give, so
+/// no guess about the screen can make one.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::guard) enum Warrant {
+    /// The agent owns the terminal.
+    Owner,
+    /// It is a paste for a line editor, and cannot act.
+    Harmless(EditsLine),
+    /// The person has had it in sight for a whole hold.
+    Held(Shown),
+    /// It is the Enter of a run that was held, and the job waited before its text and after it.
+    Covered(Shown, [Waits; 2]),
+}
+
+impl Warrant {
+    fn allows(self, piece: &Piece, route: Route) -> bool {
+        match self {
+            Self::Owner => route == Route::Owned,
+            Self::Harmless(EditsLine { .. }) => matches!(piece, Piece::Paste(_)),
+            Self::Held(Shown { .. }) => true,
+            Self::Covered(Shown { .. }, [Waits { .. }, _]) => *piece == Piece::Enter,
+        }
+    }
+}
 
 /// Input that may be written now. Only this file makes one, and a PTY takes no other form from an
 /// agent.
@@ -89,14 +113,14 @@ pub enum Step {
     Stop(Stop),
 }
 
-pub(in crate::guard) type Decision = Result<Step, Stop>;
+pub(super) type Decision = Result<Step, Stop>;
 
-pub(in crate::guard) fn soon(now: Instant) -> Decision {
+pub(super) fn soon(now: Instant) -> Decision {
     Ok(Step::Wait(Some(now + POLL)))
 }
 
 /// Looks again in a moment, or gives up for this reason once the deadline has come.
-pub(in crate::guard) fn retry_until(deadline: Instant, now: Instant, reason: Reason) -> Decision {
+pub(super) fn retry_until(deadline: Instant, now: Instant, reason: Reason) -> Decision {
     if now < deadline {
         soon(now)
     } else {
@@ -133,15 +157,16 @@ impl Guard {
         }
         let state = self.observe(request.terminal, evidence, now);
         match request.stage {
-            Stage::Held(_) => self.judge_hold(request, evidence, state, now),
+            Stage::Held(..) => self.judge_hold(request, evidence, state, now),
             Stage::Typing(_) => self.go_on_typing(request, evidence, state, now),
             Stage::Echoing(_) => self.follow_echo(request, evidence, state, now),
             _ => self.route_input(request, evidence, state, now),
         }
     }
 
-    pub(in crate::guard) fn stamp(&self, request: &InputRequest, evidence: &Evidence) -> Stamp {
-        self.terminal(request.terminal).stamp(evidence.look.setting)
+    pub(super) fn stamp(&self, request: &InputRequest, evidence: &Evidence) -> Stamp {
+        self.terminal(request.terminal)
+            .stamp(evidence.known.setting)
     }
 
     /// Decides how an input that has been asked for is to go in, once its turn has come.
@@ -154,9 +179,9 @@ impl Guard {
     ) -> Decision {
         let is_guarded = request.route == Route::Guarded;
         let is_blocked = if is_guarded {
-            evidence.unread
+            evidence.known.unread
         } else {
-            evidence.backlog
+            evidence.known.backlog
         };
         let queue = &mut self.terminal_mut(request.terminal).queue;
         let turn = if queue.has(request.ticket) {
@@ -165,7 +190,7 @@ impl Guard {
             Turn::Begin
         };
         if turn == Turn::Behind {
-            request.found.get_or_insert(evidence.look.setting);
+            request.found.get_or_insert(evidence.known.setting);
             return Ok(Step::Wait(None));
         }
         self.check_binding(request, evidence, state)?;
@@ -175,21 +200,21 @@ impl Guard {
             Turn::Begin | Turn::Behind => {}
         }
         let outputs = self.counts(request.terminal).outputs;
-        if self.is_unheard(request, evidence, state) {
-            let unheard = request.unheard.get_or_insert(Unheard {
+        if self.has_no_reader(request, evidence, state) {
+            let no_reader = request.no_reader.get_or_insert(NoReader {
                 since: now,
                 outputs,
             });
-            return retry_until(unheard.since + GRACE, now, Reason::NotReading);
+            return retry_until(no_reader.since + GRACE, now, Reason::NotReading);
         }
         // What has been printed since may be a question that this input was not meant for.
         let has_printed = request
-            .unheard
+            .no_reader
             .take()
-            .is_some_and(|unheard| unheard.outputs != outputs);
+            .is_some_and(|no_reader| no_reader.outputs != outputs);
         if is_guarded
             && has_printed
-            && !evidence.look.screen.at_prompt()
+            && !evidence.known.setting.at_prompt()
             && state != InputState::Paste
         {
             return Err(Reason::NotReading.into());
@@ -199,13 +224,9 @@ impl Guard {
         {
             return Ok(step);
         }
-        if let Input::Text(line) = &request.input
-            && evidence.look.setting.canonical
-        {
-            let kernel_line = &self.terminal(request.terminal).kernel_line;
-            kernel_line.check_room(line.as_str().len())?;
-        }
-        if is_guarded && self.needs_hold(request, evidence, state, now) {
+        self.check_line(request, evidence)?;
+        request.warrant = self.warrant_without_hold(request, evidence, state, now);
+        if request.warrant.is_none() {
             self.begin_hold(request, evidence, now)?;
             return self.judge_hold(request, evidence, state, now);
         }
@@ -251,37 +272,86 @@ impl Guard {
     }
 
     /// Whether the input would lie in wait for whatever reads next.
-    fn is_unheard(&self, request: &InputRequest, evidence: &Evidence, state: InputState) -> bool {
+    fn has_no_reader(
+        &self,
+        request: &InputRequest,
+        evidence: &Evidence,
+        state: InputState,
+    ) -> bool {
         match request.route {
             _ if request.input.stops_a_job() => false,
             Route::Guarded => {
-                state == InputState::Busy || evidence.unread && request.input.text().is_none()
+                state == InputState::Busy || evidence.known.unread && request.input.text().is_none()
             }
             Route::Owned => {
-                request.is_run && (evidence.stopped || evidence.job.waiting == Waiting::No)
+                request.is_run
+                    && (evidence.known.stopped || evidence.known.job.waiting == Waiting::No)
             }
         }
     }
 
-    /// Everything is held but a paste that can only join the agent's own text in a line editor.
-    fn needs_hold(
+    /// Refuses a line that would not reach the program as the person is to see it.
+    fn check_line(&self, request: &InputRequest, evidence: &Evidence) -> Result<(), Stop> {
+        let (terminal, text) = (self.terminal(request.terminal), request.input.text());
+        if let Input::Text(line) = &request.input
+            && evidence.known.setting.canonical
+        {
+            terminal.kernel_line.check_room(line.as_str().len())?;
+        }
+        if request.route == Route::Owned || request.input.stops_a_job() {
+            return Ok(());
+        }
+        let (draft, look) = (&terminal.draft, evidence.look());
+        let mut command = draft.record(&look);
+        if command.len() >= MAX_RECORD_BYTES {
+            let message = format!("{MAX_RECORD_BYTES} bytes have been typed there with no Enter");
+            return Err(Error::new(Code::LimitExceeded, message)
+                .resolve("Clear the line with ctrl-c.")
+                .into());
+        }
+        if draft.origin().is_none() && !command.is_empty() {
+            command.push('\n');
+        }
+        // A run has a line to itself, whatever the agent typed and erased before.
+        if request.is_run && text.is_some() {
+            command.truncate(command.rfind('\n').map_or(0, |at| at + 1));
+        }
+        command.push_str(text.unwrap_or_default());
+        let adds_or_enters = text.is_some() || request.input.submits();
+        if adds_or_enters && would_expand(&command, draft.first_screen(&look), &evidence.known) {
+            return Err(Reason::WouldExpand.into());
+        }
+        Ok(())
+    }
+
+    /// Everything is held but an owner's input, and a paste that can only join the agent's own text
+    /// in a line editor.
+    fn warrant_without_hold(
         &self,
         request: &InputRequest,
         evidence: &Evidence,
         state: InputState,
         now: Instant,
-    ) -> bool {
+    ) -> Option<Warrant> {
+        if request.route == Route::Owned {
+            return Some(Warrant::Owner);
+        }
         let terminal = self.terminal(request.terminal);
-        !matches!(request.input, Input::Text(_))
+        let is_held = !matches!(request.input, Input::Text(_))
             || request.as_keys
             || state != InputState::Paste
-            || terminal.draft.author(&evidence.look) == Some(Author::Person)
+            || terminal.draft.author(&evidence.look()) == Some(Author::Person)
             || terminal
                 .last_typed
-                .is_some_and(|typed| now < typed + PERSONS_TURN)
+                .is_some_and(|typed| now < typed + PERSONS_TURN);
+        evidence
+            .known
+            .edits_line()
+            .filter(|_| !is_held)
+            .map(Warrant::Harmless)
     }
 
-    pub(in crate::guard) fn begin_hold(
+    pub(super) fn begin_hold(
         &mut self,
         request: &mut InputRequest,
         evidence: &Evidence,
@@ -289,31 +359,24 @@ impl Guard {
     ) -> Result<(), Stop> {
         self.reserve(request)?;
         self.write_entries(request, evidence);
-        let draft = &self.terminal(request.terminal).draft;
-        let (kind, subject) = match request.input.text() {
-            Some(text) if request.is_run => (
-                HoldKind::Enter,
-                subject::line_with(text, draft, &evidence.look),
-            ),
-            _ => (
-                request.input.kind(),
-                subject::of(&request.input, draft, evidence),
-            ),
+        let (id, input) = (request.terminal, &request.input);
+        let (draft, job) = (&self.terminal(id).draft, &evidence.known.job.name);
+        let subject = subject::of(input, request.is_run, draft, &evidence.look(), job);
+        // Where the Enter is to have a hold of its own, this one is for the text alone.
+        let kind = match evidence.known.waits() {
+            Some(_) if request.is_run => HoldKind::Enter,
+            _ => input.kind(),
         };
-        self.holds_begun += 1;
-        self.news.holds_changed = true;
-        request.stage = Stage::Held(Hold {
-            id: HoldId(self.holds_begun),
-            kind,
-            subject,
-            stamp: self.stamp(request, evidence),
-            sight: Sight::new(self.hold_length, now),
-        });
+        let hold = self
+            .holds
+            .begin(id, request.caller.agent.clone(), kind, subject, now);
+        request.warrant = None;
+        request.stage = Stage::Held(hold, self.stamp(request, evidence));
         Ok(())
     }
 
     /// Lists what must be in the audit log before the request's next release.
-    pub(in crate::guard) fn write_entries(&self, request: &mut InputRequest, evidence: &Evidence) {
+    pub(super) fn write_entries(&self, request: &mut InputRequest, evidence: &Evidence) {
         let (draft, input) = (&self.terminal(request.terminal).draft, &request.input);
         let data = match input {
             Input::Signal(signal) => wire_name(signal),
@@ -321,14 +384,14 @@ impl Guard {
             Input::Enter if request.route == Route::Owned => {
                 draft.agent_text().map_or("", |(_, text)| text).to_owned()
             }
-            _ => subject::of(input, draft, evidence),
+            _ => subject::logged(input, draft, &evidence.look(), &evidence.known.job.name),
         };
         request.unlogged = VecDeque::from([Entry {
             kind: input.kind(),
             data: Some(data),
         }]);
         if let Some(text) = input.text().filter(|_| goes_in_as_line(request, evidence)) {
-            let line = subject::line_with(text, draft, &evidence.look);
+            let line = subject::line_with(text, draft, &evidence.look());
             request.unlogged.push_back(Entry {
                 kind: HoldKind::Enter,
                 data: Some(line),
@@ -338,117 +401,93 @@ impl Guard {
     }
 
     /// Checks a hold against the evidence, and releases it once it has been seen for long enough.
-    pub(in crate::guard) fn judge_hold(
+    pub(super) fn judge_hold(
         &mut self,
         request: &mut InputRequest,
         evidence: &Evidence,
         state: InputState,
         now: Instant,
     ) -> Decision {
-        let Stage::Held(hold) = &request.stage else {
+        let Stage::Held(hold, bound_to) = request.stage else {
             return Err(Reason::Cancelled.into());
         };
         let stamp = self.stamp(request, evidence);
-        if let Some(reason) = stamp.objection(&hold.stamp, &request.input) {
+        if let Some(reason) = stamp.objection(&bound_to, &request.input) {
             return Err(reason.into());
         }
         if let Some(entry) = request.unlogged.front() {
             return Ok(Step::Log(entry.clone()));
         }
-        let end = match hold.sight.judge(now) {
-            Seen::Whole(end) => end,
-            Seen::Partly(end) => {
+        let shown = match self.holds.judge(hold, now) {
+            Some(Seen::Whole(shown)) if !evidence.known.slept => shown,
+            Some(Seen::Partly(end)) => {
                 let next_look = end.map_or(now + WATCH, |end| end.min(now + WATCH));
                 return Ok(Step::Wait(Some(next_look)));
             }
-            Seen::Not => return Err(Reason::NotShown.into()),
+            _ => return Err(Reason::NotShown.into()),
         };
-        if now > end + LATE || evidence.slept {
-            return Err(Reason::NotShown.into());
-        }
         if !is_settled(request, evidence) {
             return soon(now);
         }
         refuse_secret(&request.input, state)?;
-        if !request.input.stops_a_job() && (evidence.unread || state == InputState::Busy) {
-            return retry_until(end + GRACE, now, Reason::NotReading);
+        if !request.input.stops_a_job() && (evidence.known.unread || state == InputState::Busy) {
+            return retry_until(shown.ended() + GRACE, now, Reason::NotReading);
         }
-        request.shown = Some(hold.subject.clone());
+        request.warrant = Some(Warrant::Held(shown));
         self.release_first(request, evidence, now)
     }
 
     /// Cuts the input into the pieces that it goes in as, and releases the first.
-    pub(in crate::guard) fn release_first(
+    pub(super) fn release_first(
         &mut self,
         request: &mut InputRequest,
         evidence: &Evidence,
         now: Instant,
     ) -> Decision {
-        let setting = evidence.look.setting;
-        let takes_pastes = match request.route {
-            Route::Guarded => evidence.takes_pastes_on(&self.terminal(request.terminal).draft),
-            Route::Owned => setting.paste && !setting.canonical,
-        };
-        let pieces = match (&request.input, request.input.text()) {
-            (_, Some(text)) if goes_in_as_line(request, evidence) => {
-                [Piece::Line(text.to_owned())].into()
-            }
-            (Input::Raw(text), _) if !request.is_run => [Piece::Raw(text.clone())].into(),
-            (_, Some(text)) if takes_pastes && !request.as_keys => {
-                [Piece::Paste(text.to_owned())].into()
-            }
-            (_, Some(text)) if setting.canonical || request.route == Route::Owned => {
-                [Piece::Typed(text.to_owned())].into()
-            }
-            (input, _) => input.one_by_one(),
-        };
+        let pieces = self.pieces_of(request, evidence);
         request.delivery = request.delivery.or(match pieces.front() {
             Some(Piece::Paste(_)) => Some(Delivery::Paste),
             Some(Piece::Typed(_) | Piece::Line(_)) => Some(Delivery::Keys),
             _ => None,
         });
         if request.input.text().is_some() {
-            request.typed_on = Some(evidence.look.clone());
+            request.typed_on = Some(evidence.look());
+            request.waited = evidence.known.waits();
         }
         self.release(request, pieces, evidence, now)
     }
 
-    /// A key can end the program or change what it wants, so each further one goes in only once the
-    /// same job has read the last and waits again.
-    fn go_on_typing(
-        &mut self,
-        request: &mut InputRequest,
-        evidence: &Evidence,
-        state: InputState,
-        now: Instant,
-    ) -> Decision {
-        let Stage::Typing(typing) = &request.stage else {
-            return Err(Reason::Cancelled.into());
+    fn pieces_of(&self, request: &InputRequest, evidence: &Evidence) -> VecDeque<Piece> {
+        let (known, input): (&Known, &Input) = (&evidence.known, &request.input);
+        let (setting, is_owned) = (known.setting, request.route == Route::Owned);
+        let Some(text) = input.text().map(str::to_owned) else {
+            return input.one_by_one(Piece::Typed);
         };
-        if now < typing.not_before {
-            return Ok(Step::Wait(Some(typing.not_before)));
-        }
-        let stamp = self.stamp(request, evidence);
-        // The program may print what it likes between keys.
-        let mut since_last = typing.stamp;
-        since_last.counts.outputs = stamp.counts.outputs;
-        if let Some(reason) = stamp.objection(&since_last, &request.input) {
-            return Err(reason.into());
-        }
-        if request.route == Route::Guarded && state == InputState::Secret {
-            return Err(Reason::Changed.into());
-        }
-        let is_reading =
-            !evidence.unread && !evidence.stopped && evidence.job.waiting != Waiting::No;
-        if !is_reading || request.route == Route::Guarded && !is_settled(request, evidence) {
-            return retry_until(typing.not_before + LATE, now, Reason::NotReading);
-        }
-        let rest = typing.rest.clone();
-        self.release(request, rest, evidence, now)
+        let takes_pastes = !request.as_keys
+            && match request.route {
+                Route::Owned => setting.paste && !setting.canonical,
+                Route::Guarded => {
+                    known.takes_pastes()
+                        && !self
+                            .terminal(request.terminal)
+                            .draft
+                            .has_keys_led_away(&evidence.screen)
+                }
+            };
+        let piece = match input {
+            _ if goes_in_as_line(request, evidence) => Piece::Line(text),
+            Input::Raw(_) if !request.is_run => Piece::Raw(text),
+            _ if takes_pastes && (is_owned || known.waits().is_some()) => Piece::Paste(text),
+            // An editor takes these as text, and a multiplexer may pass them on as keys.
+            _ if takes_pastes && setting.alternate => return input.one_by_one(Piece::Paste),
+            _ if is_owned || setting.canonical => Piece::Typed(text),
+            _ => return input.one_by_one(Piece::Typed),
+        };
+        [piece].into()
     }
 
     /// The one way out. Authority is checked again here, whatever events have or have not come.
-    fn release(
+    pub(super) fn release(
         &mut self,
         request: &mut InputRequest,
         mut pieces: VecDeque<Piece>,
@@ -462,20 +501,27 @@ impl Guard {
             Err(_) => return Err(Reason::Revoked.into()),
         }
         let piece = pieces.pop_front().ok_or(Reason::Cancelled)?;
+        if !request
+            .warrant
+            .is_some_and(|warrant| warrant.allows(&piece, request.route))
+        {
+            return Err(Reason::NotShown.into());
+        }
         self.note_release(request, &piece, evidence, now);
-        self.news.holds_changed |= request.hold().is_some();
+        if let Some(hold) = request.hold() {
+            self.holds.end(hold);
+        }
         let is_last = pieces.is_empty();
         if !is_last {
-            let pause = if piece.is_escape() {
-                AFTER_ESCAPE
-            } else {
-                POLL
-            };
-            request.stage = Stage::Typing(Typing {
-                rest: pieces,
-                stamp: self.stamp(request, evidence),
-                not_before: now + pause,
-            });
+            let stamp = self.stamp(request, evidence);
+            request.stage = Stage::Typing(Typing::after(
+                &piece,
+                pieces,
+                &request.stage,
+                stamp,
+                evidence,
+                now,
+            ));
         } else if request.is_run && !piece.submits() {
             self.await_echo(request, evidence, now);
         } else {
@@ -483,7 +529,7 @@ impl Guard {
             request.stage = Stage::Sent;
         }
         let is_unseen_line =
-            evidence.look.setting.canonical && evidence.job.waiting == Waiting::Unknown;
+            evidence.known.setting.canonical && evidence.known.job.waiting == Waiting::Unknown;
         Ok(Step::Send(Released {
             terminal: id,
             agent: request.caller.agent.clone(),
@@ -503,7 +549,7 @@ fn refuse_unguardable(request: &InputRequest, evidence: &Evidence) -> Result<(),
     if request.read.is_some() {
         return Ok(());
     }
-    if request.is_run && !evidence.look.screen.at_prompt() {
+    if request.is_run && !evidence.known.setting.at_prompt() {
         let id = request.terminal;
         let message =
             format!("terminal {id} is not at a marked shell prompt, so a run must name a read");
@@ -521,17 +567,20 @@ fn refuse_unguardable(request: &InputRequest, evidence: &Evidence) -> Result<(),
 
 /// Whether the evidence is the last word: the PTY is drained, and the person has nothing on its
 /// way. A job that floods must still be stoppable, so for that its output is no matter.
-pub(in crate::guard) fn is_settled(request: &InputRequest, evidence: &Evidence) -> bool {
-    let is_drained = evidence.drained && !evidence.mid_update;
-    !evidence.person_is_typing && (is_drained || request.input.stops_a_job())
+pub(super) fn is_settled(request: &InputRequest, evidence: &Evidence) -> bool {
+    let is_drained = evidence.known.drained && !evidence.known.mid_update;
+    !evidence.known.person_is_typing && (is_drained || request.input.stops_a_job())
 }
 
-/// In canonical mode a run's text and Enter are one write, so the text never lies in the kernel.
+/// Where the kernel collects a line for a job that waits, a run's text and Enter are one write.
 fn goes_in_as_line(request: &InputRequest, evidence: &Evidence) -> bool {
-    request.is_run && evidence.look.setting.canonical
+    let known = &evidence.known;
+    request.is_run
+        && known.setting.canonical
+        && (request.route == Route::Owned || known.waits().is_some())
 }
 
-pub(in crate::guard) fn refuse_secret(input: &Input, state: InputState) -> Result<(), Error> {
+pub(super) fn refuse_secret(input: &Input, state: InputState) -> Result<(), Error> {
     if state == InputState::Secret && !input.stops_a_job() {
         let message = "the terminal is asking for a password or another secret";
         return Err(Error::new(Code::SecretPrompt, message));

@@ -1,84 +1,29 @@
-//! Whose unsent text is on a terminal's line. Text that is not known to be an agent's is the
-//! person's, however it got there.
+//! keyward's own record of what has been typed in a terminal and not entered. It is forgotten only
+//! on evidence, never for a redraw. Text that is not known to be an agent's is the person's.
 
-use std::collections::VecDeque;
-use std::fmt;
 use std::time::{Duration, Instant};
 
 use super::evidence::Look;
-use crate::guard::guess::echo::strip_typed;
-use crate::guard::guess::prompts::{is_continuation, is_prompt, is_question};
-use crate::guard::guess::screen::{Caret, Screen, is_frame, unframed};
-use crate::keys::{Key, KeyCode, Mods};
+use super::job::Waiting;
+use super::known::{Known, Setting};
+use super::stroke::{Author, Stroke};
+use crate::guard::guess::{Guessed, Memory};
 use crate::protocol::AgentId;
 
 /// A shell that has read a key and shown nothing for this long will show nothing.
 const ECHO_TIME: Duration = Duration::from_millis(500);
-const MAX_KNOWN_BYTES: usize = 64 << 10;
-const KEPT_PROMPTS: usize = 6;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Author {
-    Person,
-    Agent(AgentId),
-}
-
-impl fmt::Display for Author {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Person => f.write_str("person"),
-            Self::Agent(agent) => agent.fmt(f),
-        }
-    }
-}
-
-/// What an input does to the line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stroke<'a> {
-    Text(&'a str),
-    /// A key that is named by a character. It may type that, or act.
-    Character(char),
-    /// It may put unknown text there, as a paste, completion or history recall does.
-    Recall,
-    Enter,
-    Interrupt,
-    Escape,
-    Other,
-}
-
-impl Stroke<'_> {
-    pub fn of_key(key: Key) -> Self {
-        match (key.code, key.control()) {
-            (KeyCode::Enter, _) if key.mods.is_empty() => Self::Enter,
-            (_, Some('j' | 'm')) => Self::Enter,
-            (_, Some('c')) => Self::Interrupt,
-            (KeyCode::Escape, _) | (_, Some('[')) => Self::Escape,
-            (_, Some('i' | 'n' | 'p' | 'r' | 't' | 'v' | 'y' | '_')) => Self::Recall,
-            (KeyCode::Char(_), _) if !key.mods.contains(Mods::CTRL) => Self::Recall,
-            (KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::Tab | KeyCode::Enter, _) => {
-                Self::Recall
-            }
-            _ => Self::Other,
-        }
-    }
-
-    /// The character that it types, if it is just one.
-    fn character(self) -> Option<char> {
-        match self {
-            Self::Character(c) => Some(c),
-            Self::Text(text) => text.parse().ok(),
-            _ => None,
-        }
-    }
-}
+/// No more than this of agents' typing is kept, and so no more may be sent without an Enter.
+pub(super) const MAX_RECORD_BYTES: usize = 64 << 10;
 
 /// Typing that has had no Enter yet.
 struct Unsent {
     author: Author,
-    /// Known while all of it is one agent's text.
+    /// All that agents have typed, with keys by their names.
+    record: String,
+    /// What must be on the line, while all of that is one agent's text.
     text: Option<String>,
-    /// The screen before it began.
-    origin: Screen,
+    /// The terminal before it began.
+    origin: Look,
     job: i32,
     /// It came before the program had taken the last Enter, so it is for whatever reads next.
     is_ahead: bool,
@@ -88,52 +33,27 @@ struct Unsent {
     is_escaped: bool,
     /// The line has been seen to be exactly `text`, with no stroke since.
     is_verified: bool,
-    /// Known while it is one key of an agent's, pressed on an empty line in raw mode.
-    lone_key: Option<char>,
 }
 
-/// The last Enter, until the next stroke. What it entered may be only the start of a command.
-struct Entered {
+/// The last Enter or Ctrl-C. What it ended is still a draft until a first prompt comes back.
+struct Ended {
     author: Author,
+    record: String,
     text: Option<String>,
-    job: i32,
-    serial: Option<u64>,
-    /// The line as it was then.
-    line: String,
-    /// The prompt at which the command began, and the number of its line.
-    first_prompt: String,
-    first_line: u64,
-    /// How many lines below it had anything on them.
-    lines_below: usize,
+    had_typing: bool,
+    /// The terminal at that stroke, and the screen on which its command began.
+    at: Look,
+    first: Guessed,
     has_printed_since: bool,
-}
-
-/// Where someone began to type, in a program that does not mark its prompts.
-struct BarePrompt {
-    job: i32,
-    text: String,
-    line: u64,
-}
-
-/// What the kernel and the job say of the input so far.
-#[derive(Clone, Copy, Default)]
-pub(in crate::guard) struct InputProgress {
-    /// The program has read all of it.
-    pub is_read: bool,
-    /// Some of it is an unfinished line in the kernel.
-    pub is_in_kernel: bool,
-    /// The job is known to be no relay.
-    pub is_direct: bool,
-    /// The job is known to wait on the terminal.
-    pub is_waiting: bool,
+    /// The program has been seen to want more of the command.
+    was_continued: bool,
 }
 
 #[derive(Default)]
 pub(in crate::guard) struct Draft {
     unsent: Option<Unsent>,
-    entered: Option<Entered>,
-    /// The latest last.
-    prompts: VecDeque<BarePrompt>,
+    ended: Option<Ended>,
+    memory: Memory,
 }
 
 impl Draft {
@@ -141,27 +61,49 @@ impl Draft {
         if let Some(unsent) = &self.unsent {
             return Some(unsent.author.clone());
         }
-        if let Some(entered) = &self.entered
-            && (entered.is_continued_on(&look.screen, look.setting.job)
-                || entered.is_given_back(&look.screen))
-        {
-            return Some(entered.author.clone());
-        }
-        self.has_unexplained_text(look).then_some(Author::Person)
-    }
-
-    /// Whether `agent` may type a new line: nothing is there, or the program asks it to go on.
-    pub fn is_clear_for(&self, agent: &AgentId, look: &Look) -> bool {
-        match self.author(look) {
-            None => true,
-            Some(Author::Agent(author)) if author == *agent => {
-                self.unsent.is_none() && self.continued(look).is_some()
-            }
-            Some(_) => false,
+        let is_there = |ended: &&Ended| ended.is_continued_on(look) || ended.is_still_on(look);
+        match self.ended.as_ref().filter(is_there) {
+            Some(ended) => Some(ended.author.clone()),
+            None => self
+                .memory
+                .finds_text_on(&look.screen, look.setting.job)
+                .then_some(Author::Person),
         }
     }
 
-    /// The agent whose text, and nothing else, has been typed on the line.
+    /// Whether the author's next line would be joined to what it has typed.
+    pub fn is_in_the_way(&self, look: &Look) -> bool {
+        match &self.unsent {
+            Some(_) if look.setting.prompt.is_some() || look.setting.canonical => true,
+            Some(unsent) if !unsent.has_printed_since => true,
+            Some(unsent) => unsent.may_be_on(&look.screen),
+            None => self
+                .ended
+                .as_ref()
+                .is_some_and(|ended| ended.is_given_back(look)),
+        }
+    }
+
+    /// The line seems empty, so the next text is to be all that is on it. The record stays.
+    pub fn begin_anew(&mut self, look: &Look) {
+        if let Some(unsent) = &mut self.unsent {
+            unsent.text = Some(String::new());
+            unsent.origin = look.clone();
+        }
+    }
+
+    /// All that agents have typed of the command and that has not been run.
+    pub fn record(&self, look: &Look) -> String {
+        let earlier = self.unfinished(look).map(|ended| ended.record.as_str());
+        let later = self.unsent.as_ref().map(|unsent| unsent.record.as_str());
+        let parts = earlier
+            .into_iter()
+            .chain(later)
+            .filter(|part| !part.is_empty());
+        parts.collect::<Vec<&str>>().join("\n")
+    }
+
+    /// The agent whose text, and nothing else, is on the line.
     pub fn agent_text(&self) -> Option<(&AgentId, &str)> {
         let unsent = self.unsent.as_ref()?;
         match &unsent.author {
@@ -171,48 +113,40 @@ impl Draft {
     }
 
     /// The screen from before the unsent text.
-    pub fn origin(&self) -> Option<&Screen> {
-        self.unsent.as_ref().map(|unsent| &unsent.origin)
+    pub fn origin(&self) -> Option<&Guessed> {
+        self.unsent.as_ref().map(|unsent| &unsent.origin.screen)
     }
 
-    /// The number of the line on which the unfinished command began.
-    pub fn first_line(&self, look: &Look) -> Option<u64> {
-        let continued = self.continued(look).map(|entered| entered.first_line);
-        continued.or(self.origin().map(|origin| origin.line))
+    pub fn entered_on(&self) -> Option<&Guessed> {
+        self.ended.as_ref().map(|ended| &ended.at.screen)
     }
 
-    /// Whether the line above the caret's is one on which Enter was pressed.
-    pub fn follows_enter(&self, screen: &Screen) -> bool {
-        self.entered.as_ref().is_some_and(|entered| {
-            !unframed(&entered.line).is_empty() && entered.is_line_above(screen)
-        })
+    /// The screen on which the command began, which may be some lines ago.
+    pub fn first_screen<'a>(&'a self, look: &'a Look) -> &'a Guessed {
+        let first = self.unfinished(look).map(|ended| &ended.first);
+        first.or(self.origin()).unwrap_or(&look.screen)
     }
 
-    /// Whether the last Enter was at a shell's prompt, and no program has since taken the screen.
-    pub fn awaits_next_prompt(&self, look: &Look) -> bool {
-        self.entered.as_ref().is_some_and(|entered| {
-            entered.job == look.setting.job
-                && is_prompt(&entered.first_prompt)
-                && look.screen.lines_below() <= entered.lines_below
-        })
+    /// Whether nothing asks, nor did where the typing that is on the line began.
+    pub fn seems_busy(&self, screen: &Guessed, setting: Setting) -> bool {
+        let is_being_answered = |unsent: &Unsent| {
+            let origin = &unsent.origin.screen;
+            !origin.seems_busy(&self.memory) && screen.goes_on_from(origin, unsent.text.as_deref())
+        };
+        let is_at_known_prompt =
+            setting.alternate && self.memory.finds_text_on(screen, setting.job);
+        screen.seems_busy(&self.memory)
+            && !is_at_known_prompt
+            && !self.unsent.as_ref().is_some_and(is_being_answered)
     }
 
-    /// Whether keys such as Tab have taken the caret off the line of a marked prompt.
-    pub fn has_keys_led_away(&self, screen: &Screen) -> bool {
-        let has_keys = self
-            .unsent
-            .as_ref()
-            .is_some_and(|unsent| unsent.text.is_none());
-        let is_on_its_line = screen
-            .typed_at_prompt()
-            .is_some_and(|typed| !typed.contains('\n'));
-        has_keys && screen.marked.is_some() && !is_on_its_line
-    }
-
-    pub fn is_lone_key(&self) -> bool {
+    /// Whether keys such as Tab have taken the caret off the line of a marked prompt. A shell leaves
+    /// paste mode on while it asks whether to list its completions, and takes any byte for the answer.
+    pub fn has_keys_led_away(&self, screen: &Guessed) -> bool {
         self.unsent
             .as_ref()
-            .is_some_and(|unsent| unsent.lone_key.is_some())
+            .is_some_and(|unsent| unsent.text.is_none())
+            && screen.has_left_prompt()
     }
 
     pub fn is_verified(&self) -> bool {
@@ -231,177 +165,112 @@ impl Draft {
         if let Some(unsent) = &mut self.unsent {
             unsent.has_printed_since = true;
         }
-        if let Some(entered) = &mut self.entered {
-            entered.has_printed_since = true;
+        if let Some(ended) = &mut self.ended {
+            ended.has_printed_since = true;
         }
     }
 
-    /// The unsent text was thrown away before any program read it.
+    /// The unsent text is gone, and what follows its prompt now is the program's.
     pub fn discard(&mut self) {
-        self.unsent = None;
-        self.prompts.clear();
+        if let Some(unsent) = self.unsent.take() {
+            self.memory.forget_prompt_of(&unsent.origin.screen);
+        }
     }
 
     /// The Enter whose command the line goes on with.
-    fn continued(&self, look: &Look) -> Option<&Entered> {
-        let screen = self.origin().unwrap_or(&look.screen);
-        self.entered
+    fn unfinished(&self, look: &Look) -> Option<&Ended> {
+        let look = self.unsent.as_ref().map_or(look, |unsent| &unsent.origin);
+        self.ended
             .as_ref()
-            .filter(|entered| entered.is_continued_on(screen, look.setting.job))
+            .filter(|ended| ended.is_continued_on(look) || ended.is_given_back(look))
     }
 
-    fn prompts_of(&self, look: &Look) -> impl Iterator<Item = &BarePrompt> {
-        let job = look.setting.job;
-        self.prompts.iter().filter(move |prompt| prompt.job == job)
-    }
-
-    fn has_unexplained_text(&self, look: &Look) -> bool {
-        let screen = &look.screen;
-        if screen.alternate {
-            // A shell in a multiplexer is known only by its prompt.
-            return self.prompts_of(look).any(|prompt| {
-                is_prompt(&prompt.text)
-                    && screen.before.starts_with(&prompt.text)
-                    && (screen.before != prompt.text && !is_prompt(&screen.before)
-                        || screen.has_text_right_after())
-            });
-        }
-        // A field may come with text in it.
-        let is_filled = screen.caret == Caret::Drawn
-            && screen
-                .before
-                .ends_with(|c: char| !is_frame(c) && !":?>›❯".contains(c));
-        if screen.has_text_after() || is_filled {
-            return true;
-        }
-        if screen.marked.is_some() {
-            // After a background job's lines the caret is at the start of a row, and the prompt is
-            // still empty.
-            return !screen.before.is_empty() && screen.typed_at_prompt() != Some("");
-        }
-        let own = || self.prompts_of(look);
-        let is_outgrown = |prompt: &BarePrompt| {
-            let is_there = screen.before.starts_with(&prompt.text) || screen.line == prompt.line;
-            is_there && screen.before.trim_end().len() > prompt.text.len()
-        };
-        own().all(|prompt| prompt.text != screen.before) && own().any(is_outgrown)
-    }
-
-    /// Notes a stroke. `look` is from before its echo.
-    pub fn note(&mut self, typist: &Author, stroke: Stroke<'_>, look: &Look, now: Instant) {
+    /// Notes a stroke. `look` is from before its echo, and `written` is what it adds to the record.
+    pub fn note(
+        &mut self,
+        typist: &Author,
+        stroke: Stroke<'_>,
+        written: &str,
+        look: &Look,
+        now: Instant,
+    ) {
         let present = self.author(look);
-        if present.is_none() {
-            self.remember_prompt(look);
-        }
-        let adds_text = matches!(
-            stroke,
-            Stroke::Text(_) | Stroke::Character(_) | Stroke::Recall
-        );
+        self.memory
+            .note(&look.screen, look.setting.job, present.is_none());
+        let adds_text = matches!(stroke, Stroke::Text(_) | Stroke::Recall);
         let author = match &present {
             Some(author) if *author == Author::Person || !adds_text => author.clone(),
             _ => typist.clone(),
         };
-        match stroke {
-            Stroke::Enter => return self.enter(author, look),
-            Stroke::Interrupt => {
-                self.unsent = None;
-                self.entered = None;
-                return;
-            }
-            _ => {}
+        if matches!(stroke, Stroke::Enter | Stroke::Interrupt) {
+            return self.end(author, present.is_some(), look);
         }
-        let known = match &self.unsent {
-            Some(unsent) => unsent.text.clone().filter(|_| unsent.author == *typist),
-            None if !adds_text => return,
-            None if present.is_none()
-                || author != Author::Person && self.continued(look).is_some() =>
-            {
-                Some(String::new())
-            }
-            None => None,
-        };
-        let text = match (known, stroke) {
-            (Some(known), Stroke::Text(added)) if known.len() < MAX_KNOWN_BYTES => {
-                Some(known + added)
-            }
-            _ => None,
-        };
+        let is_empty = present.is_none() || author != Author::Person && !self.is_in_the_way(look);
         let is_ahead = self
-            .entered
+            .ended
             .as_ref()
-            .is_some_and(|entered| !entered.has_printed_since);
-        let may_be_lone = present.is_none() && author != Author::Person && !look.setting.canonical;
-        let earlier = self.unsent.take();
-        self.unsent = Some(Unsent {
-            author,
-            text,
-            job: earlier
-                .as_ref()
-                .map_or(look.setting.job, |unsent| unsent.job),
-            is_ahead: earlier.as_ref().map_or(is_ahead, |unsent| unsent.is_ahead),
-            origin: earlier.map_or_else(|| look.screen.clone(), |unsent| unsent.origin),
-            last_stroke: now,
-            has_printed_since: false,
-            is_escaped: stroke == Stroke::Escape,
-            is_verified: false,
-            lone_key: stroke.character().filter(|_| may_be_lone),
-        });
-    }
-
-    fn enter(&mut self, author: Author, look: &Look) {
-        let screen = &look.screen;
-        let origin = self.origin().unwrap_or(screen);
-        let (first_prompt, first_line) = match self.continued(look) {
-            Some(earlier) => (earlier.first_prompt.clone(), earlier.first_line),
-            None => (origin.before.clone(), origin.line),
+            .is_some_and(|ended| !ended.has_printed_since);
+        let unsent = match &mut self.unsent {
+            Some(unsent) => unsent,
+            None if !adds_text => return,
+            None => self.unsent.insert(Unsent {
+                author: author.clone(),
+                record: String::new(),
+                text: is_empty.then(String::new),
+                origin: look.clone(),
+                job: look.setting.job,
+                is_ahead,
+                last_stroke: now,
+                has_printed_since: false,
+                is_escaped: false,
+                is_verified: false,
+            }),
         };
-        let given_back = self
-            .entered
-            .take()
-            .filter(|entered| entered.is_given_back(screen));
-        let text = match self.unsent.take() {
-            Some(unsent) => unsent.text,
-            None => given_back.and_then(|entered| entered.text),
-        };
-        self.entered = Some(Entered {
+        let has_room = unsent.record.len() < MAX_RECORD_BYTES;
+        match (&mut unsent.text, stroke) {
+            (Some(text), Stroke::Text(added)) if has_room && unsent.author == *typist => {
+                text.push_str(added)
+            }
+            (text, _) => *text = None,
+        }
+        if has_room {
+            unsent.record.push_str(written);
+        }
+        unsent.author = author;
+        unsent.last_stroke = now;
+        unsent.has_printed_since = false;
+        unsent.is_escaped = stroke == Stroke::Escape;
+        unsent.is_verified = false;
+    }
+
+    fn end(&mut self, author: Author, had_typing: bool, look: &Look) {
+        let (record, first) = (self.record(look), self.first_screen(look).clone());
+        let given_back = self.ended.take().filter(|ended| ended.is_given_back(look));
+        self.ended = Some(Ended {
             author,
-            text,
-            job: look.setting.job,
-            serial: screen.marked.as_ref().map(|marked| marked.serial),
-            line: screen.before.trim_end().to_owned(),
-            first_prompt,
-            first_line,
-            lines_below: screen.lines_below(),
+            record,
+            text: match self.unsent.take() {
+                Some(unsent) => unsent.text,
+                None => given_back.and_then(|ended| ended.text),
+            },
+            had_typing,
+            at: look.clone(),
+            first,
             has_printed_since: false,
+            was_continued: false,
         });
     }
 
-    fn remember_prompt(&mut self, look: &Look) {
-        let (screen, job) = (&look.screen, look.setting.job);
-        if screen.marked.is_some()
-            || screen.alternate && !is_prompt(&screen.before)
-            || unframed(&screen.before).is_empty()
-        {
-            return;
-        }
-        self.prompts
-            .retain(|prompt| (prompt.job, &prompt.text) != (job, &screen.before));
-        if self.prompts.len() == KEPT_PROMPTS {
-            self.prompts.pop_front();
-        }
-        self.prompts.push_back(BarePrompt {
-            job,
-            text: screen.before.clone(),
-            line: screen.line,
-        });
-    }
-
-    /// Forgets the unsent text if the evidence shows that it is gone.
-    pub fn review(&mut self, look: &Look, progress: InputProgress, now: Instant) {
+    /// Forgets the unsent text if there is evidence that it is gone. `known` is `None` where there
+    /// was no time to look into the job.
+    pub fn review(&mut self, look: &Look, known: Option<&Known>, is_in_kernel: bool, now: Instant) {
         let Some(unsent) = &mut self.unsent else {
+            if let Some(ended) = &mut self.ended {
+                ended.was_continued = ended.is_continued_on(look);
+            }
             return;
         };
-        if progress.is_in_kernel {
+        if is_in_kernel {
             // Text typed ahead is there for whichever job reads next.
             unsent.job = look.setting.job;
             return;
@@ -410,130 +279,183 @@ impl Draft {
             unsent.job = look.setting.job;
             unsent.is_ahead = false;
         }
-        if unsent.was_taken_as_key(look, progress) {
-            // What follows that prompt now is the program's, and nobody's typing.
-            let line = unsent.origin.line;
-            self.prompts.retain(|prompt| prompt.line != line);
+        let has_read = known.filter(|known| !known.unread);
+        if look.setting.prompt.is_some() {
+            if has_read.is_some() && unsent.is_off_marked_prompt(&look.screen, now) {
+                self.unsent = None;
+            }
+        } else if unsent.has_lost_its_reader(look) {
             self.unsent = None;
-            return;
-        }
-        let is_bare = |prompt: &BarePrompt| {
-            prompt.job == look.setting.job && prompt.text == look.screen.before
-        };
-        if unsent.is_gone(look, progress, self.prompts.iter().any(is_bare), now) {
-            self.unsent = None;
+        } else if has_read.is_some_and(|known| unsent.was_used(known, &look.screen)) {
+            self.discard();
         }
     }
 }
 
 impl Unsent {
-    /// Whether it is a lone key that the program has acted on, as a pager or a one-key question
-    /// does: it has read the key and waits again, on a new line that cannot have the key on it.
-    fn was_taken_as_key(&self, look: &Look, progress: InputProgress) -> bool {
-        let (screen, origin) = (&look.screen, &self.origin);
-        let Some(key) = self.lone_key else {
-            return false;
-        };
-        let is_done_with = progress.is_read && progress.is_direct && progress.is_waiting;
-        if !is_done_with
-            || !self.has_printed_since
-            || screen.marked.is_some()
-            || origin.marked.is_some()
-        {
-            return false;
-        }
-        if look.setting.canonical {
-            // The line is now the kernel's, and that has nothing.
-            return true;
-        }
-        let may_be_echo = screen.before.starts_with(origin.before.trim_end())
-            || screen.before.trim_end().ends_with(key);
-        let asks_anew =
-            is_question(&screen.before) || differ_only_in_digits(&screen.before, &origin.before);
-        screen.caret == Caret::Cursor && !screen.has_text_after() && !may_be_echo && asks_anew
+    fn may_be_on(&self, screen: &Guessed) -> bool {
+        let typed = self.text.as_deref().unwrap_or(&self.record);
+        screen.may_have_typing(
+            &self.origin.screen,
+            Some(typed).filter(|typed| !typed.is_empty()),
+        )
     }
 
-    fn is_gone(
-        &self,
-        look: &Look,
-        progress: InputProgress,
-        is_at_bare_prompt: bool,
-        now: Instant,
-    ) -> bool {
-        let (screen, origin) = (&look.screen, &self.origin);
+    fn is_off_marked_prompt(&self, screen: &Guessed, now: Instant) -> bool {
         // fish prints changes of mode before the echo of a paste.
-        let is_echo_due = self.text.is_some()
-            && self.author != Author::Person
-            && now < self.last_stroke + ECHO_TIME
-            && screen == origin;
-        let is_echoed = progress.is_read && self.has_printed_since && !is_echo_due;
-        let has_nothing_more = (screen.ghost.is_empty() || screen.ghost == origin.ghost)
-            && (!screen.has_text_after() || screen.after == origin.after)
-            && (screen.below.is_empty()
-                || screen.below == origin.below
-                || screen.marked.is_none() && screen.caret == Caret::Drawn);
-        if let Some(marked) = &screen.marked {
-            let is_settled = is_echoed || progress.is_read && now >= self.last_stroke + ECHO_TIME;
-            let is_as_before =
-                origin.marked.as_ref() == Some(marked) && screen.before == origin.before;
-            return is_settled
-                && has_nothing_more
-                && (marked.typed.as_deref() == Some("") || is_as_before);
+        let is_echo_due = self.text.is_some() && screen.is_same_as(&self.origin.screen);
+        let is_settled =
+            self.has_printed_since && !is_echo_due || now >= self.last_stroke + ECHO_TIME;
+        is_settled && !screen.has_text_at_prompt(&self.origin.screen)
+    }
+
+    /// Whether the program that it was typed for has made way for another.
+    fn has_lost_its_reader(&self, look: &Look) -> bool {
+        let (now, then): (Setting, Setting) = (look.setting, self.origin.setting);
+        let has_new_editor = now.paste && !then.paste && !self.may_be_on(&look.screen);
+        now.job != self.job || then.alternate && !now.alternate || has_new_editor
+    }
+
+    /// Whether the kernel shows that the job has read all of it, and it is on no line.
+    fn was_used(&self, known: &Known, screen: &Guessed) -> bool {
+        let (now, then): (Setting, Setting) = (known.setting, self.origin.setting);
+        if known.job.is_relay {
+            return false;
         }
-        if look.setting.job != self.job {
-            return true;
+        if now.canonical {
+            // The kernel's line is empty, unless its editing keys are not the usual ones.
+            return !then.canonical || !self.may_be_on(screen);
         }
-        if screen.alternate && screen.caret == Caret::Cursor && self.is_escaped {
-            // In a full-screen editor, what was typed before Escape is in the file and not on a
-            // line.
-            return progress.is_read && progress.is_direct;
-        }
-        let is_as_before = match screen.caret {
-            Caret::Hidden => screen.text() == origin.text(),
-            _ => {
-                (screen.before == origin.before || is_at_bare_prompt)
-                    && (has_nothing_more || screen.alternate && screen.after == origin.after)
-            }
-        };
-        is_echoed && is_as_before
+        let was_answer = then.prompt.is_none()
+            && !then.paste
+            && screen.asks_anew(&self.origin.screen)
+            && !self.may_be_on(screen);
+        // In an editor, what was typed before Escape is in the file.
+        known.job.waiting == Waiting::Yes && (was_answer || self.is_escaped && now.alternate)
     }
 }
 
-impl Entered {
-    fn is_line_above(&self, screen: &Screen) -> bool {
-        screen.line_above().starts_with(&self.line)
+impl Ended {
+    fn is_same_job(&self, setting: Setting) -> bool {
+        (setting.job, setting.command) == (self.at.setting.job, self.at.setting.command)
     }
 
-    fn is_continued_on(&self, screen: &Screen, job: i32) -> bool {
-        match &screen.marked {
-            Some(marked) => marked.entered && self.serial == Some(marked.serial),
-            None => {
-                job == self.job
-                    && is_continuation(&screen.before)
-                    && screen.before != self.first_prompt
-                    && self.is_line_above(screen)
-            }
+    fn is_continued_on(&self, look: &Look) -> bool {
+        let (now, then): (Setting, Setting) = (look.setting, self.at.setting);
+        if let Some(prompt) = now.prompt {
+            return prompt.entered && then.prompt.is_some_and(|old| old.serial == prompt.serial);
         }
+        self.is_same_job(now)
+            && (now.paste, now.alternate) == (then.paste, then.alternate)
+            && !look.screen.is_back_at(&self.first)
+            && (self.was_continued || look.screen.wants_more_of(&self.at.screen))
+    }
+
+    /// Whether nothing shows that the program has taken the line.
+    fn is_still_on(&self, look: &Look) -> bool {
+        let is_unmoved = self.is_same_job(look.setting) && look.screen.is_same_as(&self.at.screen);
+        self.had_typing && is_unmoved && !look.setting.canonical || self.is_given_back(look)
     }
 
     /// fish gives a line that it rejects back for editing, at the next prompt.
-    fn is_given_back(&self, screen: &Screen) -> bool {
-        let (Some(marked), Some(text)) = (&screen.marked, &self.text) else {
-            return false;
-        };
-        let line = format!(
-            "{}{}",
-            marked.typed.as_deref().unwrap_or_default(),
-            screen.after
-        );
-        self.serial
-            .is_some_and(|serial| marked.serial <= serial + 1)
-            && strip_typed(&line, text) == Some("")
+    fn is_given_back(&self, look: &Look) -> bool {
+        let serials = look.setting.prompt.zip(self.at.setting.prompt);
+        serials.is_some_and(|(now, then)| !now.entered && now.serial <= then.serial + 1)
+            && self
+                .text
+                .as_ref()
+                .is_some_and(|text| look.screen.has_whole(text))
     }
 }
 
-/// As `--More--(9%)` and `--More--(18%)` do.
-fn differ_only_in_digits(one: &str, other: &str) -> bool {
-    let without_digits = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
-    without_digits(one) == without_digits(other)
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::guard::Job;
+
+    /// Plays steps behind a relay. Each is a screen, or else a stroke of the person's. A screen with
+    /// `$` or `>` before its cursor has paste mode on.
+    fn has_draft(steps: &[&str]) -> bool {
+        let (mut draft, mut look, now) = (Draft::default(), Look::default(), Instant::now());
+        for &step in steps {
+            let stroke = match step {
+                "type" => Stroke::Recall,
+                "enter" => Stroke::Enter,
+                "ctrl-c" => Stroke::Interrupt,
+                "ctrl-l" | "ctrl-u" => Stroke::Other,
+                screen => {
+                    look.screen = Guessed::sketch(screen);
+                    look.setting.alternate = screen.starts_with('⎇');
+                    look.setting.paste = screen.lines().last().unwrap().contains(['$', '>']);
+                    draft.printed();
+                    continue;
+                }
+            };
+            draft.review(&look, None, false, now);
+            draft.note(&Author::Person, stroke, "", &look, now);
+        }
+        let job = Job {
+            is_relay: true,
+            ..Job::default()
+        };
+        let known = Known {
+            setting: look.setting,
+            job,
+            ..Known::default()
+        };
+        draft.review(&look, Some(&known), false, now);
+        draft.author(&look).is_some()
+    }
+
+    #[test]
+    fn no_redraw_clears_a_draft() {
+        for steps in [
+            &["$ ‸", "type", "$ ls‸", "ctrl-u", "$ ‸"][..],
+            &[
+                "$ ‸",
+                "type",
+                "$ a \\‸",
+                "enter",
+                "$ a \\\n> ‸",
+                "ctrl-l",
+                "> ‸",
+            ],
+            &["$ ‸", "type", "$ 'a‸", "enter", "ctrl-l", "> ‸"],
+            &["$ ‸", "type", "$ a &&‸", "enter", "more$ ‸"],
+            &[
+                "$ ‸",
+                "type",
+                "$ 'a‸",
+                "enter",
+                "$ 'a\n> ‸",
+                "ctrl-l",
+                "noise\n> ‸",
+            ],
+            &["$ ‸", "type", "$ ls‸", "ctrl-c", "$ ls‸"],
+            &["Building ‸", "type", "Building ls\n$ ls‸"],
+        ] {
+            assert!(has_draft(steps), "{steps:?}");
+        }
+    }
+
+    #[test]
+    fn a_first_prompt_after_enter_or_ctrl_c_or_from_another_reader_clears_it() {
+        for steps in [
+            &["$ ‸", "type", "$ ls‸", "enter", "$ ls\nf\n$ ‸"][..],
+            &["$ ‸", "type", "$ ask‸", "enter", "$ ask\nName? ‸"],
+            &[
+                "$ ‸",
+                "type",
+                "$ a \\‸",
+                "enter",
+                "> ‸",
+                "ctrl-c",
+                "> ^C\n$ ‸",
+            ],
+            &["⎇text\n:‸", "type", "$ less f\n$ ‸"],
+            &["Go on? ‸", "type", "Go on? y\n$ ‸"],
+        ] {
+            assert!(!has_draft(steps), "{steps:?}");
+        }
+    }
 }

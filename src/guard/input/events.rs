@@ -2,29 +2,23 @@
 
 use std::time::{Duration, Instant};
 
-use super::draft::{Author, InputProgress, Stroke};
-use super::evidence::{Evidence, Look, Waiting};
+use super::evidence::{Evidence, Look};
+use super::job::Waiting;
+use super::known::Known;
 use super::piece::Piece;
 use super::request::{InputRequest, Stage};
-use crate::guard::Guard;
-use crate::guard::access::Route;
+use super::stroke::{Author, Stroke};
 use crate::guard::terminal::{Life, TerminalState, UnreadText};
+use crate::guard::{Guard, Route};
 use crate::protocol::{AgentId, InputState, Reason, TerminalId};
 
 /// A job that has not waited on the terminal for this long has given up on its question.
 const GIVEN_UP: Duration = Duration::from_millis(200);
 
 impl TerminalState {
-    fn review_draft(&mut self, look: &Look, progress: InputProgress, now: Instant) {
-        let is_in_kernel = !self.kernel_line.is_empty();
-        self.draft.review(
-            look,
-            InputProgress {
-                is_in_kernel,
-                ..progress
-            },
-            now,
-        );
+    fn review_draft(&mut self, look: &Look, known: Option<&Known>, now: Instant) {
+        self.draft
+            .review(look, known, !self.kernel_line.is_empty(), now);
         if !look.setting.canonical {
             self.kernel_line.clear();
         }
@@ -41,7 +35,9 @@ impl Guard {
             request.terminal == id && request.hold().is_some() && !request.input.stops_a_job()
         });
         for request in self.requests.values() {
-            if request.terminal == id && matches!(request.stage, Stage::Echoing(_)) {
+            if request.terminal == id
+                && matches!(request.stage, Stage::Typing(_) | Stage::Echoing(_))
+            {
                 self.news.stirred.push(request.ticket);
             }
         }
@@ -81,11 +77,11 @@ impl Guard {
             });
         }
         let terminal = self.terminal_mut(id);
-        terminal.review_draft(look, InputProgress::default(), now);
+        terminal.review_draft(look, None, now);
         terminal.last_typed = Some(now);
         terminal.unread_text = None;
         for &stroke in strokes {
-            terminal.draft.note(&Author::Person, stroke, look, now);
+            terminal.draft.note(&Author::Person, stroke, "", look, now);
         }
         let owner = terminal.owner.as_mut()?;
         if owner.taken_over || terminal.life != Life::Running {
@@ -103,7 +99,7 @@ impl Guard {
         evidence: &Evidence,
         now: Instant,
     ) {
-        let (id, setting) = (request.terminal, evidence.look.setting);
+        let (id, setting) = (request.terminal, evidence.known.setting);
         self.stop_requests(Reason::AgentInput, |other| {
             other.terminal == id && other.has_place
         });
@@ -112,18 +108,24 @@ impl Guard {
         terminal.outrun = None;
         let is_alone = terminal.kernel_line.is_empty() || terminal.unread_text.is_some();
         if !matches!(piece, Piece::Signal(_)) {
-            let lies = request.route == Route::Guarded
+            let stays = request.route == Route::Guarded
                 && setting.canonical
                 && is_alone
                 && !piece.submits();
-            terminal.unread_text = lies.then_some(UnreadText {
+            terminal.unread_text = stays.then_some(UnreadText {
                 setting,
                 last_wanted: now,
             });
         }
         let author = Author::Agent(request.caller.agent.clone());
         for stroke in piece.strokes() {
-            terminal.draft.note(&author, stroke, &evidence.look, now);
+            terminal.draft.note(
+                &author,
+                stroke,
+                &piece.written(stroke),
+                &evidence.look(),
+                now,
+            );
         }
     }
 
@@ -150,10 +152,10 @@ impl Guard {
         let Some(unread) = &mut terminal.unread_text else {
             return false;
         };
-        if evidence.job.waiting != Waiting::No {
+        if evidence.known.job.waiting != Waiting::No {
             unread.last_wanted = now;
         }
-        if unread.setting == evidence.look.setting && now < unread.last_wanted + GIVEN_UP {
+        if unread.setting == evidence.known.setting && now < unread.last_wanted + GIVEN_UP {
             return false;
         }
         terminal.unread_text = None;
@@ -166,13 +168,7 @@ impl Guard {
     /// Brings the terminal's draft up to date, and says what it would do with text.
     pub fn observe(&mut self, id: TerminalId, evidence: &Evidence, now: Instant) -> InputState {
         let terminal = self.terminal_mut(id);
-        let progress = InputProgress {
-            is_read: !evidence.unread,
-            is_direct: !evidence.is_unseen(),
-            is_waiting: evidence.job.waiting == Waiting::Yes,
-            is_in_kernel: false,
-        };
-        terminal.review_draft(&evidence.look, progress, now);
+        terminal.review_draft(&evidence.look(), Some(&evidence.known), now);
         evidence.input(&terminal.draft)
     }
 
@@ -184,11 +180,6 @@ impl Guard {
     /// Whether someone has typed on the line and not entered it.
     pub fn has_unsent_text(&self, id: TerminalId) -> bool {
         self.terminal(id).draft.origin().is_some()
-    }
-
-    /// Whether that is one key of an agent's. Only the job can show that it has been acted on.
-    pub fn has_lone_key(&self, id: TerminalId) -> bool {
-        self.terminal(id).draft.is_lone_key()
     }
 
     /// The text on the line, if one agent typed all of it.

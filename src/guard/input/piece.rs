@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::draft::Stroke;
+use super::stroke::Stroke;
 use crate::keys::{Key, KeyCode, Mods};
 use crate::protocol::{Code, Error, HoldKind, Result, Signal};
 use crate::text;
@@ -174,17 +174,16 @@ impl Input {
         }
     }
 
-    /// Its pieces when it is typed. A program that has taken this many keys of a text without
-    /// leaving is collecting it, so the rest goes in together.
-    pub fn one_by_one(&self) -> VecDeque<Piece> {
+    /// Its pieces when it goes in a `key` at a time. A program that has echoed this many keys of a
+    /// text is collecting it, so the rest goes in together.
+    pub fn one_by_one(&self, key: fn(String) -> Piece) -> VecDeque<Piece> {
         match self {
             Self::Text(OneLine(text)) | Self::Raw(text) => {
                 let mut graphemes = text.graphemes(true);
                 let first = graphemes.by_ref().take(MAX_KEYS);
-                let mut pieces: VecDeque<Piece> =
-                    first.map(|key| Piece::Typed(key.to_owned())).collect();
+                let mut pieces: VecDeque<Piece> = first.map(|text| key(text.to_owned())).collect();
                 if !graphemes.as_str().is_empty() {
-                    pieces.push_back(Piece::Typed(graphemes.as_str().to_owned()));
+                    pieces.push_back(key(graphemes.as_str().to_owned()));
                 }
                 pieces
             }
@@ -241,11 +240,25 @@ impl Piece {
             Self::Line(text) => vec![Stroke::Text(text), Stroke::Enter],
             Self::Raw(text) => strokes_of_raw(text),
             Self::Enter => vec![Stroke::Enter],
-            Self::Key(key) => match key.printable() {
-                Some(c) => vec![Stroke::Character(c)],
-                None => vec![Stroke::of_key(*key)],
-            },
+            Self::Key(key) => vec![Stroke::of_key(*key)],
             Self::Signal(_) => Vec::new(),
+        }
+    }
+
+    /// What it adds to the record of an agent's typing.
+    pub(in crate::guard) fn written(&self, stroke: Stroke<'_>) -> String {
+        match (self, stroke) {
+            (_, Stroke::Text(text)) => text.to_owned(),
+            (Self::Key(key), _) => key
+                .printable()
+                .map_or_else(|| format!("<{key}>"), String::from),
+            _ => self
+                .text()
+                .unwrap_or_default()
+                .rsplit(['\r', '\n'])
+                .next()
+                .unwrap_or_default()
+                .to_owned(),
         }
     }
 

@@ -1,17 +1,20 @@
-//! A request is one request's input, from being asked for to being in the PTY or stopped.
+//! A request for input, from being asked for to being in the PTY or stopped.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::time::{Duration, Instant};
+use std::collections::VecDeque;
+use std::time::Instant;
 
-use super::arbiter::Step;
-use super::evidence::{Look, Setting, Stamp};
-use super::piece::{Input, Piece};
-use super::sight::{HoldId, Sight, WindowId};
-use crate::guard::Guard;
+use super::arbiter::{Step, Warrant};
+use super::evidence::Look;
+use super::holds::conflict;
+use super::known::{Setting, Stamp, Waits};
+use super::piece::Input;
+use super::run::Echoing;
+use super::sight::HoldId;
+use super::typing::Typing;
 use crate::guard::terminal::Outrun;
-use crate::guard::{Caller, Denial, Route};
+use crate::guard::{Caller, Denial, Guard, Route};
 use crate::protocol::results::Delivery;
-use crate::protocol::{AgentId, Code, Error, HoldKind, Reason, TerminalId};
+use crate::protocol::{Code, Error, HoldKind, Reason, TerminalId};
 
 /// After this many inputs in a row that output has stopped, the agent is told what else to do.
 const OUTRUN_TIMES: u32 = 2;
@@ -78,11 +81,13 @@ pub(in crate::guard) struct InputRequest {
     /// `unlogged` has been filled in for `input`.
     pub has_entries: bool,
     pub unlogged: VecDeque<Entry>,
-    /// The subject of a hold that it has been through.
-    pub shown: Option<String>,
+    /// Why `input` may go in. Nothing is released without one.
+    pub warrant: Option<Warrant>,
     /// The terminal just before its text began.
     pub typed_on: Option<Look>,
-    pub unheard: Option<Unheard>,
+    /// The job was known to wait then.
+    pub waited: Option<Waits>,
+    pub no_reader: Option<NoReader>,
     /// Its read was stale because of output.
     pub was_outrun: bool,
     pub delivery: Option<Delivery>,
@@ -92,15 +97,16 @@ pub(in crate::guard) struct InputRequest {
     pub was_one_key: bool,
 }
 
-/// When a request first found nothing reading the terminal, and the count of outputs then.
-pub(in crate::guard) struct Unheard {
+/// When a request first found that nothing reads the terminal, and the count of outputs then.
+pub(in crate::guard) struct NoReader {
     pub since: Instant,
     pub outputs: u64,
 }
 
 pub(in crate::guard) enum Stage {
     Asked,
-    Held(Hold),
+    /// With the terminal as it was when the subject was taken from it.
+    Held(HoldId, Stamp),
     Typing(Typing),
     Echoing(Echoing),
     Sent,
@@ -118,45 +124,6 @@ impl Stage {
     }
 }
 
-pub(in crate::guard) struct Hold {
-    pub id: HoldId,
-    pub kind: HoldKind,
-    pub subject: String,
-    /// The terminal when the subject was taken from it.
-    pub stamp: Stamp,
-    pub sight: Sight,
-}
-
-pub(in crate::guard) struct Typing {
-    pub rest: VecDeque<Piece>,
-    /// The terminal just after the last piece.
-    pub stamp: Stamp,
-    pub not_before: Instant,
-}
-
-pub(in crate::guard) struct Echoing {
-    /// The terminal just after the text, but for the output since.
-    pub stamp: Stamp,
-    pub began: Instant,
-    pub last_change: Instant,
-    /// The echo has come, and the text's hold covers the Enter.
-    pub is_covered: bool,
-}
-
-/// A hold, for those who show it.
-pub struct Pending<'a> {
-    pub id: HoldId,
-    pub terminal: TerminalId,
-    pub agent: &'a AgentId,
-    pub kind: HoldKind,
-    pub subject: &'a str,
-    /// `None` until a window has confirmed it.
-    pub left: Option<Duration>,
-    pub length: Duration,
-    /// The page that each window should draw. Those not listed start at the first.
-    pub pages: BTreeMap<WindowId, usize>,
-}
-
 /// What the agent should be told besides whether its input went in.
 #[derive(Default)]
 pub struct Remarks {
@@ -170,9 +137,9 @@ pub struct Remarks {
 }
 
 impl InputRequest {
-    pub fn hold(&self) -> Option<&Hold> {
-        match &self.stage {
-            Stage::Held(hold) => Some(hold),
+    pub fn hold(&self) -> Option<HoldId> {
+        match self.stage {
+            Stage::Held(id, _) => Some(id),
             _ => None,
         }
     }
@@ -217,9 +184,10 @@ impl Guard {
             has_place: false,
             has_entries: false,
             unlogged: VecDeque::new(),
-            shown: None,
+            warrant: None,
+            waited: None,
             typed_on: None,
-            unheard: None,
+            no_reader: None,
             was_outrun: false,
             delivery: None,
             line: None,
@@ -248,6 +216,7 @@ impl Guard {
     /// The person drops every hold, and every text that waits for a guarded terminal.
     pub fn drop_holds(&mut self) {
         self.stop_requests(Reason::Cancelled, |request| request.route == Route::Guarded);
+        self.holds.drop_closings();
     }
 
     pub fn withdraw(&mut self, ticket: Ticket) -> Remarks {
@@ -316,6 +285,9 @@ impl Guard {
     pub(in crate::guard) fn vacate(&mut self, request: &mut InputRequest) {
         self.news.holds_changed |= request.has_place;
         request.has_place = false;
+        if let Some(hold) = request.hold() {
+            self.holds.end(hold);
+        }
         self.leave_queue(request);
     }
 
@@ -333,10 +305,10 @@ impl Guard {
             return Ok(());
         }
         let placed = || self.requests.values().filter(|other| other.has_place);
-        if let Some(other) = placed().find(|other| other.terminal == request.terminal) {
-            let (agent, id) = (&other.caller.agent, other.terminal);
-            let message = format!("{agent} already has input pending in terminal {id}");
-            return Err(Error::new(Code::HoldConflict, message));
+        let other = placed().find(|other| other.terminal == request.terminal);
+        let holder = other.map(|other| &other.caller.agent);
+        if let Some(holder) = holder.or(self.holds.holder_of(request.terminal)) {
+            return Err(conflict(holder, request.terminal));
         }
         let own = placed().filter(|other| other.caller.agent == request.caller.agent);
         if own.count() >= HOLDS_PER_AGENT {
@@ -353,27 +325,6 @@ impl Guard {
         self.requests
             .values()
             .any(|request| request.terminal == id && request.has_place)
-    }
-
-    /// Every hold, oldest first.
-    pub fn holds(&self, now: Instant) -> Vec<Pending<'_>> {
-        let mut held: Vec<(&InputRequest, &Hold)> = self
-            .requests
-            .values()
-            .filter_map(|request| Some((request, request.hold()?)))
-            .collect();
-        held.sort_by_key(|(_, hold)| hold.id);
-        held.into_iter()
-            .map(|(request, hold)| Pending {
-                id: hold.id,
-                terminal: request.terminal,
-                agent: &request.caller.agent,
-                kind: hold.kind,
-                subject: &hold.subject,
-                left: hold.sight.left(now),
-                length: hold.sight.length(),
-                pages: hold.sight.pages_due(now),
-            })
-            .collect()
+            || self.holds.holder_of(id).is_some()
     }
 }

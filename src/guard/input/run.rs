@@ -1,33 +1,39 @@
 //! The rules of `run`. Its text goes only onto an empty line, and its Enter follows only if the
-//! whole line is then exactly that text. It costs one hold: on the text if that is held, else on
-//! the Enter.
+//! whole line is then exactly that text. Where the job is known to wait it costs one hold: on the
+//! text if that is held, else on the Enter. Elsewhere each has its own.
 
 use std::time::{Duration, Instant};
 
-use super::arbiter::{Decision, GRACE, Step, is_settled, retry_until, soon};
-use super::draft::Author;
-use super::evidence::{Evidence, Look, Setting};
+use super::arbiter::{Decision, GRACE, Step, Warrant, is_settled, retry_until, soon};
+use super::evidence::{Evidence, Look};
+use super::known::{Setting, Stamp};
 use super::piece::Input;
-use super::request::{Echoing, InputRequest, Stage, Stop};
+use super::request::{InputRequest, Stage, Stop};
+use super::stroke::Author;
 use super::subject;
-use crate::guard::Guard;
-use crate::guard::access::Route;
-use crate::guard::guess::echo::{self, Echo};
-use crate::guard::guess::screen::Screen;
+use crate::guard::guess::{Echo, Guessed};
+use crate::guard::{Guard, Route};
 use crate::protocol::results::Delivery;
 use crate::protocol::{Code, Error, InputState, Reason};
 
 /// How long the echo may take. Behind a slow relay that is a round trip.
-const ECHO_LIMIT: Duration = Duration::from_secs(2);
+pub(super) const ECHO_LIMIT: Duration = Duration::from_secs(2);
 /// A line editor has finished drawing once it has been silent for this long.
-const QUIET: Duration = Duration::from_millis(50);
+pub(super) const QUIET: Duration = Duration::from_millis(50);
 /// A line that has come out otherwise than it was typed gets this long to be put right.
-const SECOND_THOUGHTS: Duration = Duration::from_millis(400);
+pub(super) const SECOND_THOUGHTS: Duration = Duration::from_millis(400);
+
+pub(in crate::guard) struct Echoing {
+    /// The terminal just after the text, but for the output since.
+    stamp: Stamp,
+    began: Instant,
+    last_change: Instant,
+}
 
 impl Guard {
     /// Checks the line before the text goes on it. If the agent's identical text is there already,
     /// this gives the step that goes on with the Enter.
-    pub(in crate::guard) fn prepare_run(
+    pub(super) fn prepare_run(
         &mut self,
         request: &mut InputRequest,
         evidence: &Evidence,
@@ -36,7 +42,7 @@ impl Guard {
         if request.route == Route::Guarded {
             self.reserve(request)?;
         }
-        let look = &evidence.look;
+        let look = &evidence.look();
         let agent = &request.caller.agent;
         let draft = &self.terminal(request.terminal).draft;
         let text = request.input.text().unwrap_or_default();
@@ -49,34 +55,35 @@ impl Guard {
                 .resolve("Run one line at a time, or write them all.")
                 .into());
         }
-        if draft.agent_text() == Some((agent, text)) {
-            let is_exact = |origin: &Screen| {
-                matches!(echo::find(origin, &look.screen, text), Echo::Exact { .. })
-            };
-            if draft.origin().is_some_and(is_exact)
-                || draft.is_verified() && is_followed_by_noise(&look.screen, text)
-            {
-                return self.go_on_to_enter(request, evidence, now).map(Some);
+        let is_exact =
+            |origin: &Guessed| matches!(look.screen.echo(origin, text), Echo::Exact { .. });
+        let is_behind_noise =
+            draft.is_verified() && look.setting.at_prompt() && look.screen.has_noise_after(text);
+        if draft.agent_text() == Some((agent, text))
+            && (draft.origin().is_some_and(is_exact) || is_behind_noise)
+        {
+            return self.go_on_to_enter(request, evidence, now).map(Some);
+        }
+        // Keys for a full-screen program are commands, and join nothing that was sent before.
+        let is_command = request.as_keys && look.setting.alternate;
+        match draft.author(look) {
+            None => return Ok(None),
+            Some(Author::Agent(author)) if author == *agent && request.input == Input::Enter => {
+                return Ok(None);
             }
-        } else if request.input == Input::Enter
-            && draft.author(look) == Some(Author::Agent(agent.clone()))
-            || draft.is_clear_for(agent, look)
-        {
-            return Ok(None);
-        } else if request.as_keys
-            && look.screen.alternate
-            && draft.author(look) != Some(Author::Person)
-        {
-            // Keys for a full-screen program are commands, and join nothing that the agent sent
-            // before.
-            self.terminal_mut(request.terminal).draft.discard();
-            return Ok(None);
+            Some(Author::Agent(author))
+                if author == *agent && (is_command || !draft.is_in_the_way(look)) =>
+            {
+                self.terminal_mut(request.terminal).draft.begin_anew(look);
+                return Ok(None);
+            }
+            Some(_) => {}
         }
         self.quote_line(request, look);
         Err(Reason::LineNotEmpty.into())
     }
 
-    pub(in crate::guard) fn await_echo(
+    pub(super) fn await_echo(
         &mut self,
         request: &mut InputRequest,
         evidence: &Evidence,
@@ -87,11 +94,10 @@ impl Guard {
             stamp: self.stamp(request, evidence),
             began: now,
             last_change: now,
-            is_covered: false,
         });
     }
 
-    pub(in crate::guard) fn follow_echo(
+    pub(super) fn follow_echo(
         &mut self,
         request: &mut InputRequest,
         evidence: &Evidence,
@@ -99,7 +105,7 @@ impl Guard {
         now: Instant,
     ) -> Decision {
         let stamp = self.stamp(request, evidence);
-        let is_answered = self.has_key_answered(request, evidence);
+        let is_answered = has_key_answered(request, evidence);
         let (Stage::Echoing(echoing), Some(before)) = (&mut request.stage, &request.typed_on)
         else {
             return Err(Reason::Cancelled.into());
@@ -123,10 +129,7 @@ impl Guard {
             if now < ready_at {
                 return Ok(Step::Wait(Some(ready_at)));
             }
-            self.vacate(request);
-            request.was_one_key = true;
-            request.stage = Stage::Sent;
-            return Ok(Step::Done);
+            return self.end_with_key(request);
         }
         match stamp.objection(&echoing.stamp, &Input::Enter) {
             // fish turns its modes off and on again around a paste.
@@ -141,7 +144,7 @@ impl Guard {
             Some(reason) => return Err(reason.into()),
             None => {}
         }
-        if echoing.is_covered {
+        if let Some(Warrant::Covered(..)) = request.warrant {
             let since = echoing.last_change;
             return if has_printed {
                 Err(Reason::Output.into())
@@ -157,7 +160,7 @@ impl Guard {
                 is_all: true,
             },
             true => Echo::Missing,
-            false => echo::find(&before.screen, &evidence.look.screen, text),
+            false => evidence.screen.echo(&before.screen, text),
         };
         let limit = echoing.began + ECHO_LIMIT;
         let ready_at = match echo {
@@ -171,48 +174,41 @@ impl Guard {
             return Ok(Step::Wait(Some(ready_at)));
         }
         let Echo::Exact { is_all, .. } = echo else {
-            self.quote_line(request, &evidence.look);
+            self.quote_line(request, &evidence.look());
             return Err(Reason::NotEchoed.into());
         };
-        let draft = &mut self.terminal_mut(request.terminal).draft;
-        draft.verify();
-        if !is_all || request.shown != Some(subject::line(draft, &evidence.look)) {
+        if !is_owned && (state == InputState::Busy || evidence.known.unread) {
+            let has_taken_key = is_pressed_key(request) && !evidence.known.unread;
+            return match retry_until(ready_at + GRACE, now, Reason::NotReading) {
+                Err(_) if has_taken_key => self.end_with_key(request),
+                decision => decision,
+            };
+        }
+        self.terminal_mut(request.terminal).draft.verify();
+        let proofs = (request.warrant, request.waited, evidence.known.waits());
+        let (Some(Warrant::Held(shown)), Some(before), Some(after)) = proofs else {
+            return self.go_on_to_enter(request, evidence, now);
+        };
+        if !is_all {
             return self.go_on_to_enter(request, evidence, now);
         }
-        // The person has seen this very line for a whole hold, and nothing has come but its echo.
         request.input = Input::Enter;
+        request.warrant = Some(Warrant::Covered(shown, [before, after]));
         self.write_entries(request, evidence);
         request.stage = Stage::Echoing(Echoing {
             stamp,
             began: now,
             last_change: now,
-            is_covered: true,
         });
         self.send_covered_enter(request, evidence, state, now, now)
     }
 
-    /// Whether a run's text was one key, which the program has read and gone on from. An Enter would
-    /// then be for the next question.
-    fn has_key_answered(&self, request: &InputRequest, evidence: &Evidence) -> bool {
-        let (Some(text), Some(before)) = (request.input.text(), &request.typed_on) else {
-            return false;
-        };
-        let was_pressed = is_one_key(text) && request.delivery == Some(Delivery::Keys);
-        if !was_pressed || before.screen.marked.is_some() || evidence.unread {
-            return false;
-        }
-        let Look { setting, screen } = &evidence.look;
-        let is_on_new_line = screen.line != before.screen.line;
-        // The question went first, and whatever came next has the key on its line.
-        if is_on_new_line && screen.before.ends_with(text) {
-            return false;
-        }
-        let has_left_raw_mode = setting.canonical && !evidence.is_unseen();
-        let is_off_the_line = self.terminal(request.terminal).draft.origin().is_none();
-        let has_gone_on = is_on_new_line
-            || screen.before != before.screen.before
-            || setting.job != before.setting.job;
-        has_left_raw_mode || is_off_the_line && has_gone_on
+    /// The run's one key was its whole answer, so it gets no Enter.
+    fn end_with_key(&mut self, request: &mut InputRequest) -> Decision {
+        self.vacate(request);
+        request.was_one_key = true;
+        request.stage = Stage::Sent;
+        Ok(Step::Done)
     }
 
     fn send_covered_enter(
@@ -226,10 +222,11 @@ impl Guard {
         if let Some(entry) = request.unlogged.front() {
             return Ok(Step::Log(entry.clone()));
         }
-        if evidence.slept || now > since + ECHO_LIMIT {
+        if evidence.known.slept || now > since + ECHO_LIMIT {
             return Err(Reason::NotShown.into());
         }
-        if matches!(state, InputState::Busy | InputState::Secret) || evidence.unread {
+        if evidence.known.waits().is_none() || state == InputState::Secret || evidence.known.unread
+        {
             return retry_until(since + GRACE, now, Reason::NotReading);
         }
         if !is_settled(request, evidence) {
@@ -264,8 +261,8 @@ impl Guard {
         let draft = &self.terminal(request.terminal).draft;
         let is_unchanged = draft
             .origin()
-            .is_some_and(|origin| origin.text() == look.screen.text());
-        if !look.screen.is_confidential && !is_unchanged {
+            .is_some_and(|origin| look.screen.is_same_as(origin));
+        if !look.screen.is_confidential() && !is_unchanged {
             request.line = Some(subject::line(draft, look));
         }
     }
@@ -275,10 +272,25 @@ fn is_one_key(text: &str) -> bool {
     text.chars().count() == 1
 }
 
-/// Whether a marked prompt has `text`, and then only whole lines, as a background job prints them.
-fn is_followed_by_noise(screen: &Screen, text: &str) -> bool {
-    let typed = screen.typed_at_prompt();
-    screen.at_prompt()
-        && screen.is_line_blank()
-        && typed.is_some_and(|typed| typed.starts_with(text))
+fn is_pressed_key(request: &InputRequest) -> bool {
+    let is_unmarked = request
+        .typed_on
+        .as_ref()
+        .is_some_and(|before| before.setting.prompt.is_none() && !before.setting.canonical);
+    is_unmarked
+        && request.delivery == Some(Delivery::Keys)
+        && request.input.text().is_some_and(is_one_key)
+}
+
+/// Whether a run's text was one key, which the program has read and gone on from. An Enter would
+/// then be for the next question.
+fn has_key_answered(request: &InputRequest, evidence: &Evidence) -> bool {
+    let (Some(key), Some(before)) = (request.input.text(), &request.typed_on) else {
+        return false;
+    };
+    let (now, then) = (evidence.known.setting, before.setting);
+    let has_gone_on = now.canonical && !evidence.known.is_unseen()
+        || now.alternate != then.alternate
+        || evidence.screen.has_left_behind(&before.screen, key);
+    is_pressed_key(request) && !evidence.known.unread && has_gone_on
 }

@@ -4,13 +4,10 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use super::request::Stage;
-use crate::guard::Guard;
-use crate::guard::access::Route;
-use crate::protocol::{Reason, TerminalId};
-
 /// A window that has not answered for this long may have shown nothing meanwhile.
 const SILENCE: Duration = Duration::from_secs(1);
+/// An end missed by more than this means that the machine slept or stalled.
+const LATE: Duration = Duration::from_secs(1);
 const PAGE_TIME: Duration = Duration::from_secs(2);
 /// How long a hold, and its last page, must have shown before the person can send it early.
 const LEAST_SHOWN: Duration = Duration::from_secs(1);
@@ -94,12 +91,24 @@ impl Showing {
     }
 }
 
+/// Proof that the person has had a subject in sight for a whole hold. Only `Sight` gives one.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::guard) struct Shown {
+    ended: Instant,
+}
+
+impl Shown {
+    pub fn ended(self) -> Instant {
+        self.ended
+    }
+}
+
 pub(in crate::guard) enum Seen {
     /// Not for long enough yet. It will have been at this time, if that is known.
     Partly(Option<Instant>),
-    /// For a whole hold, which ended at this time.
-    Whole(Instant),
-    /// No window is showing it, or one stopped answering at the end.
+    /// For a whole hold, which has just ended.
+    Whole(Shown),
+    /// No window is showing it, one stopped answering at the end, or the end was missed.
     Not,
 }
 
@@ -146,7 +155,8 @@ impl Sight {
         let end = live.filter_map(|showing| self.end_of(showing)).min();
         let has_run_out = |showing: &Showing| self.end_of(showing).is_some_and(|end| end <= now);
         match end {
-            Some(end) if end <= now => Seen::Whole(end),
+            Some(end) if now > end + LATE => Seen::Not,
+            Some(ended) if ended <= now => Seen::Whole(Shown { ended }),
             None if !self.showings.is_empty() && self.showings.values().all(has_run_out) => {
                 Seen::Not
             }
@@ -176,6 +186,22 @@ impl Sight {
         due.collect()
     }
 
+    /// The window has been sent a frame without this hold.
+    pub fn lose(&mut self, window: WindowId) {
+        self.showings.remove(&window);
+    }
+
+    /// The window has confirmed some hold: this one as `drawn`, or else only others. Says whether
+    /// that is this one's first showing.
+    pub fn hear_from(&mut self, window: WindowId, drawn: Option<Drawn>, now: Instant) -> bool {
+        self.last_sign = now;
+        let is_first = self.showings.is_empty();
+        drawn
+            .inspect(|drawn| self.confirm(window, *drawn, now))
+            .is_some()
+            && is_first
+    }
+
     fn confirm(&mut self, window: WindowId, drawn: Drawn, now: Instant) {
         if self
             .showings
@@ -200,7 +226,7 @@ impl Sight {
         }
     }
 
-    fn hurry(&mut self, now: Instant) -> Result<(), &'static str> {
+    pub fn hurry(&mut self, now: Instant) -> Result<(), &'static str> {
         let ends = self
             .showings
             .values()
@@ -210,61 +236,5 @@ impl Sight {
         }
         self.hurried = Some(now);
         Ok(())
-    }
-}
-
-impl Guard {
-    pub fn window_attached(&mut self, window: WindowId) {
-        self.windows.insert(window);
-    }
-
-    pub fn window_detached(&mut self, window: WindowId) {
-        self.windows.remove(&window);
-        self.window_drew(window, &[]);
-        if self.windows.is_empty() {
-            self.stop_requests(Reason::Detached, |request| request.route == Route::Guarded);
-        }
-    }
-
-    /// A window has been sent a frame with these holds. Any other is out of its sight from now.
-    pub fn window_drew(&mut self, window: WindowId, drawn: &[Drawn]) {
-        for request in self.requests.values_mut() {
-            if let Stage::Held(hold) = &mut request.stage
-                && drawn.iter().all(|drawn| drawn.hold != hold.id)
-            {
-                hold.sight.showings.remove(&window);
-            }
-        }
-    }
-
-    /// A window has answered a probe that came after a frame with these holds.
-    pub fn window_confirmed(&mut self, window: WindowId, drawn: &[Drawn], now: Instant) {
-        for request in self.requests.values_mut() {
-            let Stage::Held(hold) = &mut request.stage else {
-                continue;
-            };
-            if !drawn.is_empty() {
-                hold.sight.last_sign = now;
-            }
-            if let Some(drawn) = drawn.iter().find(|drawn| drawn.hold == hold.id) {
-                self.news.holds_changed |= hold.sight.showings.is_empty();
-                hold.sight.confirm(window, *drawn, now);
-            }
-        }
-    }
-
-    /// The person's wish to send a hold now. It brings the end forward and skips no check.
-    pub fn hurry(&mut self, id: TerminalId, now: Instant) -> Result<(), &'static str> {
-        for request in self
-            .requests
-            .values_mut()
-            .filter(|request| request.terminal == id)
-        {
-            if let Stage::Held(hold) = &mut request.stage {
-                self.news.stirred.push(request.ticket);
-                return hold.sight.hurry(now);
-            }
-        }
-        Err("nothing is pending in this pane")
     }
 }

@@ -4,141 +4,78 @@ use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthChar;
 
 use super::draft::Draft;
-use super::evidence::{Evidence, Look};
+use super::evidence::Look;
 use super::piece::Input;
-use crate::guard::guess::echo::{self, Echo};
-use crate::guard::guess::screen::{Caret, Screen, is_frame, unframed};
 
 /// This many spaces in a row, or more, are shown as their count.
 const LONG_RUN: usize = 8;
-/// How many lines stand for a menu or dialog that shows no cursor.
-const DIALOG_LINES: usize = 6;
 /// A longer cluster is more than a cell can hold.
 const MAX_CLUSTER_BYTES: usize = 32;
 
-pub(in crate::guard) fn of(input: &Input, draft: &Draft, evidence: &Evidence) -> String {
+/// What the person is shown of a hold.
+pub(in crate::guard) struct Subject {
+    pub text: String,
+    /// They must also see what it goes to: the pane, or its rows that changed since the last Enter.
+    pub needs_pane: bool,
+}
+
+/// It always has all that agents have typed there and not entered, whatever the screen shows.
+pub(super) fn of(input: &Input, is_run: bool, draft: &Draft, look: &Look, job: &str) -> Subject {
+    let record = draft.record(look);
+    let text = match input.text() {
+        Some(text) if is_run => line_with(text, draft, look),
+        _ if input.stops_a_job() || input.submits() => logged(input, draft, look, job),
+        _ if record.is_empty() => logged(input, draft, look, job),
+        _ => format!("{} after {record}", logged(input, draft, look, job)),
+    };
+    let question = || Some(look.screen.question(false, false)?.words);
+    Subject {
+        text: if text.is_empty() {
+            question().unwrap_or(text)
+        } else {
+            text
+        },
+        needs_pane: !input.stops_a_job() && !look.screen.has_only(&record),
+    }
+}
+
+/// An input as the audit log has it: no more than the agent's text and the cursor's line.
+pub(super) fn logged(input: &Input, draft: &Draft, look: &Look, job: &str) -> String {
+    let entered = || with_record(line(draft, look), draft, look);
     match input {
         Input::Text(line) => line.as_str().to_owned(),
         Input::Raw(text) => text.clone(),
-        Input::Enter => line(draft, &evidence.look),
-        Input::Keys(keys) if input.submits() => {
-            format!("{} after {}", keys[0], line(draft, &evidence.look))
-        }
+        Input::Enter => entered(),
+        Input::Keys(keys) if input.submits() => format!("{} after {}", keys[0], entered()),
         Input::Keys(keys) => keys
             .iter()
             .map(ToString::to_string)
             .collect::<Vec<_>>()
             .join(" "),
-        Input::Signal(_) => evidence.job.name.clone(),
+        Input::Signal(_) => job.to_owned(),
     }
 }
 
-/// The line as it will be once `text` has been typed on it.
-pub(in crate::guard) fn line_with(text: &str, draft: &Draft, look: &Look) -> String {
-    let screen = &look.screen;
-    if screen.has_text_after() || screen.caret == Caret::Hidden && screen.is_line_blank() {
-        return text.to_owned();
-    }
-    tidy(&format!("{}{text}", up_to_caret(draft, look)))
+/// The cursor's line.
+pub(super) fn line(draft: &Draft, look: &Look) -> String {
+    look.screen
+        .line(draft.origin(), draft.agent_text().map(|(_, text)| text))
 }
 
-/// The whole line that Enter would submit, as the screen has it.
-pub(in crate::guard) fn line(draft: &Draft, look: &Look) -> String {
-    let screen = &look.screen;
-    if let (Some((_, text)), Some(origin)) = (draft.agent_text(), draft.origin()) {
-        match echo::find(origin, screen, text) {
-            // The agent's own text has what no cell can show, and none of the line editor's breaks.
-            Echo::Exact { prompt, .. } => {
-                let shown = up_to_caret(draft, look);
-                return tidy(&format!(
-                    "{}{text}",
-                    echo::strip_typed(&shown, text).unwrap_or(&prompt)
-                ));
-            }
-            Echo::Missing if screen.text() == origin.text() => {
-                return tidy(&format!("{}{text}", up_to_caret(draft, look)));
-            }
-            Echo::Missing | Echo::Differs => {}
-        }
-    }
-    let is_on_button = screen.alternate
-        && screen.is_in_box()
-        && screen.has_text_after()
-        && draft.origin().is_none();
-    if screen.caret == Caret::Hidden || is_on_button {
-        return dialog(screen);
-    }
-    // Faint text is a suggestion only if someone is known not to have typed it.
-    let is_suggestion =
-        draft.agent_text().is_some() || draft.origin().is_none() && screen.after.is_empty();
-    let ghost = if is_suggestion && !screen.enter_takes_ghost() {
-        ""
+/// What Enter will submit once `text` has been typed.
+pub(super) fn line_with(text: &str, draft: &Draft, look: &Look) -> String {
+    with_record(look.screen.line_with(text, draft.origin()), draft, look)
+}
+
+fn with_record(line: String, draft: &Draft, look: &Look) -> String {
+    let record = draft.record(look);
+    if record.lines().all(|typed| line.contains(typed.trim_end())) {
+        line
+    } else if line.is_empty() {
+        format!("typed: {record}")
     } else {
-        &screen.ghost
-    };
-    let mut line = format!("{}{ghost}{}", up_to_caret(draft, look), screen.after);
-    let is_below_new = draft.origin().map_or(screen.marked.is_some(), |origin| {
-        origin.below != screen.below
-    });
-    if is_below_new && !screen.alternate {
-        line.push('\n');
-        line.push_str(&screen.below);
+        format!("typed: {record}  line: {line}")
     }
-    tidy(&line)
-}
-
-/// From the start of the command, which may be lines above, to the caret.
-fn up_to_caret(draft: &Draft, look: &Look) -> String {
-    let screen = &look.screen;
-    if let Some(typed) = screen.typed_at_prompt() {
-        // Output has come after the prompt, and left the caret at the start of a row.
-        let is_displaced = match draft.origin() {
-            Some(origin) => {
-                origin.before.is_empty()
-                    && origin.marked.is_some()
-                    && origin.typed_at_prompt() != Some("")
-            }
-            None => screen.before.is_empty(),
-        };
-        if !is_displaced {
-            return typed.to_owned();
-        }
-    }
-    let earlier = draft.first_line(look).filter(|_| !screen.alternate);
-    let count = earlier.map_or(0, |first| screen.line.saturating_sub(first));
-    format!("{}{}", screen.lines_above(count as usize), screen.before)
-}
-
-/// The caret's line and those that lead up to it. In a box the caret is marked, since it may be the
-/// only sign of which button is chosen.
-fn dialog(screen: &Screen) -> String {
-    let mark = if screen.is_in_box() && screen.has_text_after() {
-        "▸"
-    } else {
-        ""
-    };
-    let Screen {
-        above,
-        before,
-        ghost,
-        after,
-        ..
-    } = screen;
-    let text = format!("{above}{before}{mark}{ghost}{after}");
-    let lines = text
-        .lines()
-        .rev()
-        .map(unframed)
-        .filter(|line| !line.is_empty());
-    let mut last: Vec<&str> = lines.take(DIALOG_LINES).collect();
-    last.reverse();
-    last.join("\n")
-}
-
-fn tidy(line: &str) -> String {
-    let line = line.trim_end_matches([' ', '\n']);
-    let is_framed = line.starts_with(|c: char| is_frame(c) && !c.is_whitespace());
-    if is_framed { unframed(line) } else { line }.to_owned()
 }
 
 /// `subject` with nothing in it that the eye could miss.

@@ -250,7 +250,6 @@ impl ModelTerminal {
             alternate: is(&[Editor]),
             marked: is(&[Shell]).then(|| Marked {
                 serial: self.job as u64,
-                entered: false,
                 typed: Some(self.line.clone()),
             }),
             ..Screen::default()
@@ -261,6 +260,11 @@ impl ModelTerminal {
             canonical,
             echo: canonical,
             paste: is(&[Shell, Repl, Editor, LeftOver, Cbreak]),
+            alternate: is(&[Editor]),
+            prompt: is(&[Shell]).then_some(MarkedPrompt {
+                serial: self.job as u64,
+                entered: false,
+            }),
         };
         let job = Job {
             name: "program".into(),
@@ -273,13 +277,17 @@ impl ModelTerminal {
             is_shell: is(&[Shell, OneKey]),
             asked_for_pastes: is(&[Shell, Repl, Editor, Cbreak]),
         };
-        Evidence {
-            look: Look { setting, screen },
+        let known = Known {
+            setting,
             job,
             unread: self.has_unread_input,
             drained: !self.has_unread_output,
             person_is_typing: self.has_unread_key,
-            ..Evidence::default()
+            ..Known::default()
+        };
+        Evidence {
+            known,
+            screen: screen.into(),
         }
     }
 
@@ -420,8 +428,14 @@ impl World {
     fn person_types(&mut self, index: usize, stroke: Stroke<'_>) {
         let terminal = &mut self.terminals[index];
         self.guard
-            .person_typed(id(index), &[stroke], &terminal.evidence().look, self.now);
+            .person_typed(id(index), &[stroke], &terminal.evidence().look(), self.now);
         terminal.person_typed_at = Some(self.now);
+        if terminal.evidence().known.setting.canonical {
+            self.guard.kernel_received(
+                id(index),
+                if stroke == Stroke::Enter { b"\r" } else { b"p" },
+            );
+        }
         if stroke == Stroke::Enter {
             terminal.start(terminal.program);
         } else {
@@ -499,7 +513,7 @@ impl World {
             let read = self.guard.record_read(
                 &agent_id,
                 id(index),
-                &terminal.evidence(),
+                &terminal.evidence().known,
                 Moment::default(),
             );
             self.reads
@@ -619,7 +633,7 @@ impl World {
                 .guard
                 .requests
                 .values()
-                .find(|request| request.hold().is_some_and(|own| own.id == hold.id))
+                .find(|request| request.hold() == Some(hold.id))
                 .unwrap()
                 .ticket;
             let request = self.requests.get_mut(&ticket).unwrap();
@@ -665,10 +679,8 @@ impl World {
     /// Says whether to take another at once.
     fn take_step(&mut self, ticket: Ticket) -> bool {
         let mut request = self.requests.remove(&ticket).unwrap();
-        let evidence = Evidence {
-            slept: request.has_slept,
-            ..self.terminals[request.terminal].evidence()
-        };
+        let mut evidence = self.terminals[request.terminal].evidence();
+        evidence.known.slept = request.has_slept;
         let goes_on = match self.guard.step(ticket, &evidence, self.now) {
             Step::Wait(until) => until.is_some_and(|until| until <= self.now),
             Step::Log(entry) => {

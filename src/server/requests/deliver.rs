@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use super::input_log::InputLog;
 use super::task::Task;
 use crate::guard::{
-    Ask, Author, Counts, Entry, Evidence, PATIENCE, Piece, Released, Remarks, Route, Setting, Step,
-    Stop,
+    Ask, Author, Counts, Entry, Evidence, Known, PATIENCE, Piece, Released, Remarks, Route,
+    Setting, Step, Stop,
 };
 use crate::protocol::{Code, Error, Reason, TerminalId};
 use crate::server::output::Drain;
@@ -128,22 +128,30 @@ fn advance(
     server.catch_up(id);
     let mut evidence = server.terminals[id].evidence(if is_guarded {
         Rigor::Full
-    } else if server.guard.has_lone_key(id) {
+    } else if server.guard.has_unsent_text(id) {
         Rigor::Quick
     } else {
         Rigor::CanonicalOnly
     });
     if is_guarded {
-        evidence.slept = sys::time_asleep().saturating_sub(asleep) > SLEEP;
-        evidence.person_is_typing = server.windows.have_input_for(id, &server.workspace);
-        let is_same = server.terminals[id].setting() == evidence.look.setting;
-        evidence.drained = server.read_output(id) == Drain::Silent && is_same;
-        if !evidence.drained {
+        evidence.known.slept = sys::time_asleep().saturating_sub(asleep) > SLEEP;
+        evidence.known.person_is_typing = server.windows.have_input_for(id, &server.workspace);
+        let is_same = server.terminals[id].setting() == evidence.known.setting;
+        evidence.known.drained = server.read_output(id) == Drain::Silent && is_same;
+        if !evidence.known.drained {
             // The guard has been told of that output, so it must not be shown the screen from before it.
             let fresh = server.terminals[id].evidence(Rigor::Quick);
+            let Known {
+                slept,
+                person_is_typing,
+                ..
+            } = evidence.known;
             evidence = Evidence {
-                slept: evidence.slept,
-                person_is_typing: evidence.person_is_typing,
+                known: Known {
+                    slept,
+                    person_is_typing,
+                    ..fresh.known
+                },
                 ..fresh
             };
         }
@@ -156,7 +164,7 @@ fn advance(
         Step::Send(released) => Progress::Written(write(
             server,
             released,
-            evidence.look.setting,
+            evidence.known.setting,
             counts,
             typed,
         )),

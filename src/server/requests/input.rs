@@ -88,7 +88,7 @@ pub async fn key(task: &Task, params: params::Key) -> Result<Outcome> {
             terminal.encode(piece, terminal.setting()).is_empty()
         })
     };
-    if input.one_by_one().iter().any(is_unspeakable) {
+    if input.one_by_one(Piece::Typed).iter().any(is_unspeakable) {
         return Err(Error::new(
             Code::TerminalKeyInvalid,
             "this program has no way to be told of that key",
@@ -207,10 +207,13 @@ async fn outcome(task: &Task, id: TerminalId, delivered: Delivered) -> Result<Ou
                 .line
                 .filter(|_| task.may_read(id))
                 .map(|line| task.masked(id, &line)),
-            hint: delivered
-                .remarks
-                .is_never_quiet
-                .then(|| NEVER_QUIET.to_owned()),
+            hint: match reason {
+                Reason::WouldExpand => Some(reason.explain().1.to_owned()),
+                _ => delivered
+                    .remarks
+                    .is_never_quiet
+                    .then(|| NEVER_QUIET.to_owned()),
+            },
             ..not_sent(task, id, reason).await
         }),
         Some(Stop::Failed(error)) => Err(error),

@@ -117,6 +117,7 @@ fn logged_kind(kind: HoldKind) -> &'static str {
         HoldKind::Text => "text",
         HoldKind::Key => "key",
         HoldKind::Interrupt | HoldKind::Terminate => "signal",
+        HoldKind::Close => "close",
     }
 }
 

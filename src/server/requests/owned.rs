@@ -140,7 +140,7 @@ fn is_ready(server: &mut Server, id: TerminalId, is_shell: bool) -> bool {
     } else {
         !is_shell
             || server.guard.counts(id).outputs > 0
-                && terminal.evidence(Rigor::Quick).awaits_answer(true)
+                && terminal.evidence(Rigor::Quick).awaits_answer()
     }
 }
 

@@ -186,16 +186,16 @@ fn take_read(task: &Task, id: TerminalId, screen: Option<Reading>) -> Read {
         let (guard, terminal) = (&mut server.guard, &mut server.terminals[id]);
         let evidence = terminal.evidence(Rigor::Quick);
         let input = guard.observe(id, &evidence, Instant::now());
-        let moment = terminal.moment(guard.counts(id), evidence.look.setting);
+        let moment = terminal.moment(guard.counts(id), evidence.known.setting);
         let term = terminal.term();
         let (excerpt, highlights) = screen
             .map(|reading| term.read_screen_with_highlights(reading))
             .unwrap_or_default();
         let (cursor, size) = (term.cursor(), term.size());
-        let job = Some(evidence.job.name.clone()).filter(|name| !name.is_empty());
+        let job = Some(evidence.known.job.name.clone()).filter(|name| !name.is_empty());
         Read {
             read_id: guard
-                .record_read(task.agent(), id, &evidence, moment)
+                .record_read(task.agent(), id, &evidence.known, moment)
                 .to_string(),
             text: excerpt.text,
             cursor: Cursor {
@@ -206,7 +206,7 @@ fn take_read(task: &Task, id: TerminalId, screen: Option<Reading>) -> Read {
             rows: size.rows,
             input,
             draft: guard
-                .author(id, &evidence.look)
+                .author(id, &evidence.look())
                 .map(|author| author.to_string()),
             foreground: job.or_else(|| terminal.foreground()),
             alternate_screen: term.is_alternate(),

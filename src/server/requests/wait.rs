@@ -258,7 +258,7 @@ async fn await_reader(task: &Task, id: TerminalId) {
     let deadline = Instant::now() + SETTLE_LIMIT;
     let is_getting_ready = |server: &mut Server| {
         let terminal = &mut server.terminals[id];
-        terminal.at_prompt() && terminal.evidence(Rigor::Quick).job.waiting == Waiting::No
+        terminal.at_prompt() && terminal.evidence(Rigor::Quick).known.job.waiting == Waiting::No
     };
     while Instant::now() < deadline && task.shared.with(is_getting_ready) {
         tokio::time::sleep(Duration::from_millis(1)).await;

@@ -2,7 +2,7 @@
 
 use super::Terminal;
 use super::job::Rigor;
-use crate::guard::{Counts, Evidence, Job, Look, Moment, Setting, Waiting};
+use crate::guard::{Counts, Evidence, Job, Known, Look, MarkedPrompt, Moment, Setting, Waiting};
 use crate::sys::{self, Pid, Pty};
 use crate::term::{Mode, Prompt};
 
@@ -19,6 +19,11 @@ impl Terminal {
             canonical: mode.canonical,
             echo: mode.echo,
             paste: self.term.modes().has(Mode::PASTE),
+            alternate: self.term.is_alternate(),
+            prompt: self.shown_prompt(job).map(|prompt| MarkedPrompt {
+                serial: prompt.serial,
+                entered: prompt.entered,
+            }),
         }
     }
 
@@ -34,7 +39,11 @@ impl Terminal {
         let unread = self.has_unread_input();
         let job = self.look_into_job(first, rigor);
         let look = self.look();
-        Evidence {
+        let asked_at_enter = self
+            .enters()
+            .next_back()
+            .map_or(0, |enter| enter.paste_requests);
+        let known = Known {
             // Looking into the job takes time, and what was learned holds only if it is the same job.
             job: if look.setting == first {
                 job
@@ -46,17 +55,18 @@ impl Terminal {
             } else {
                 Job::default()
             },
-            look,
+            setting: look.setting,
             stopped: self.pty().is_none_or(Pty::is_stopped),
             unread,
             backlog: self.outbox.backlog() > 0,
             mid_update: self.term.open_update().is_some(),
-            reported: self
-                .term
-                .reports
-                .most_urgent()
-                .map(|status| (status.state, status.kind)),
-            ..Evidence::default()
+            report: self.own_report(),
+            is_paste_new: self.paste_requests() > asked_at_enter,
+            ..Known::default()
+        };
+        Evidence {
+            known,
+            screen: look.screen,
         }
     }
 
@@ -64,7 +74,7 @@ impl Terminal {
         let setting = self.setting();
         Look {
             setting,
-            screen: self.term.survey(self.shown_prompt(setting.job)),
+            screen: self.term.survey(self.shown_prompt(setting.job)).into(),
         }
     }
 
@@ -82,7 +92,7 @@ impl Terminal {
     }
 
     pub fn moment(&self, counts: Counts, setting: Setting) -> Moment {
-        let at_prompt = self.shown_prompt(setting.job).is_some();
+        let at_prompt = setting.prompt.is_some();
         Moment {
             counts,
             position: self.term.position(),

@@ -11,7 +11,7 @@ use crate::guard::{
 use crate::keys::Key;
 use crate::protocol::AgentId;
 use crate::sys;
-use crate::term::{Mode, columns_of, encode};
+use crate::term::{Line, Mode, columns_of, encode};
 
 /// A program that asks without reading gets no more answers past this backlog.
 const MAX_REPORTS: usize = 1 << 20;
@@ -43,6 +43,8 @@ pub(super) struct Enters {
     latest: VecDeque<Enter>,
     /// Each agent's last, oldest first.
     by_agent: VecDeque<(AgentId, Enter)>,
+    /// The screen at the last, as `Term::row_hashes` has it.
+    pub rows: Vec<u64>,
 }
 
 impl Terminal {
@@ -153,6 +155,7 @@ impl Terminal {
         }
         if matches!(stroke, Stroke::Enter | Stroke::Interrupt) {
             self.term.marks.set_entered(stroke == Stroke::Enter);
+            self.outdate_report();
         }
     }
 
@@ -182,6 +185,7 @@ impl Terminal {
             let running = self.term.marks.all().rfind(|prompt| prompt.is_running());
             running.map(|prompt| prompt.serial)
         };
+        self.enters.rows = self.term.row_hashes();
         self.enters.push(Enter {
             author: author.clone(),
             command,
@@ -199,6 +203,11 @@ impl Terminal {
         let marked = self.term.survey(self.term.marks.waiting()).marked;
         let typed = marked.and_then(|marked| marked.typed);
         typed.is_some_and(|typed| typed.trim_start().starts_with('('))
+    }
+
+    /// The rows that have changed since the last Enter, and the cursor's.
+    pub fn new_rows(&self) -> Vec<(u16, Line)> {
+        self.term.rows_unlike(&self.enters.rows)
     }
 
     /// The latest Enters, whoever pressed them, oldest first.

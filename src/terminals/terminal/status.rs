@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use super::{Command, Rigor, Terminal};
-use crate::guard::Question;
+use crate::guard::{Question, Report};
 use crate::protocol::status::{Blocker, State, Status};
 use crate::sys::Pid;
 use crate::term::Event;
@@ -23,6 +23,8 @@ pub(super) struct StatusSources {
     next_look: Option<Instant>,
     /// The job that made the last report, where no marks will tell of its end.
     reporter: Option<Pid>,
+    /// That report came after the last Enter or Ctrl-C.
+    is_report_new: bool,
     /// The marks' revision that `current` goes up to.
     revision: u64,
     /// The command whose end is no news, since it took the window away.
@@ -84,7 +86,22 @@ impl Terminal {
 
     fn note_report(&mut self) {
         self.sources.reporter = self.unmarked_job();
+        self.sources.is_report_new = true;
         self.sources.is_stale = true;
+    }
+
+    /// What the program has last said of itself.
+    pub(super) fn own_report(&self) -> Option<Report> {
+        let status = self.term.reports.most_urgent()?;
+        Some(Report {
+            state: status.state,
+            blocker: status.kind,
+            is_new: self.sources.is_report_new,
+        })
+    }
+
+    pub(super) fn outdate_report(&mut self) {
+        self.sources.is_report_new = false;
     }
 
     /// Notes a slice of output, with what happened in it.
@@ -164,7 +181,7 @@ impl Terminal {
         let Some(Question { words, is_secret }) = evidence.question() else {
             return;
         };
-        if !evidence.awaits_answer(false) {
+        if !evidence.awaits_answer() {
             // It may yet begin to read, with nothing more printed.
             self.sources.next_look = Some(now + (now - self.last_activity));
             return;
@@ -175,7 +192,7 @@ impl Terminal {
             } else {
                 Blocker::Question
             }),
-            ..Status::new(State::Blocked, words)
+            ..Status::new(State::Blocked, &words)
         });
         self.sources.is_stale = true;
     }

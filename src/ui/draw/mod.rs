@@ -16,11 +16,11 @@ use ratatui::text::{Line as Text, Span};
 use ratatui::widgets::{Block, BorderType, Padding, Paragraph};
 use theme::Theme;
 
-use super::facts::{Facts, Notice};
+use super::facts::{Facts, Hold, Notice};
 use super::scene::{Content, Cursor, Scene, Tile};
 use super::{Layer, View};
 use crate::geometry::{Area, Point, Size};
-use crate::guard::WindowId;
+use crate::guard::{HoldId, WindowId};
 use crate::protocol::TerminalId;
 use crate::text;
 use crate::workspace::{Arrangement, Axis, Viewpoint};
@@ -47,6 +47,8 @@ struct Canvas<'a> {
     scene: Scene,
     /// The terminals whose titles show the whole marker of a hold.
     marked: Vec<TerminalId>,
+    /// The holds whose panes are not wholly in view, so that the strip must have their rows.
+    unseen: &'a [HoldId],
 }
 
 impl Canvas<'_> {
@@ -74,7 +76,35 @@ impl Canvas<'_> {
 }
 
 impl View {
+    /// What hides a hold's pane is known only once all is drawn, and may be the strip itself.
     pub fn draw(&mut self, facts: &Facts<'_>, notice: Option<&Notice>, surface: Surface) -> Scene {
+        let mut unseen: Vec<HoldId> = Vec::new();
+        loop {
+            let scene = self.draw_with(facts, notice, surface, &unseen);
+            let is_hidden = |hold: &&Hold| {
+                !hold.rows.is_empty()
+                    && !scene.shows(
+                        hold.terminal,
+                        facts.terminals[&hold.terminal].size,
+                        &hold.rows,
+                    )
+            };
+            let hidden = facts.holds.iter().filter(is_hidden).map(|hold| hold.id);
+            let more: Vec<HoldId> = hidden.filter(|id| !unseen.contains(id)).collect();
+            if more.is_empty() {
+                return scene;
+            }
+            unseen.extend(more);
+        }
+    }
+
+    fn draw_with(
+        &mut self,
+        facts: &Facts<'_>,
+        notice: Option<&Notice>,
+        surface: Surface,
+        unseen: &[HoldId],
+    ) -> Scene {
         let Surface {
             window,
             size,
@@ -102,6 +132,7 @@ impl View {
                 ..Scene::default()
             },
             marked: Vec::new(),
+            unseen,
         };
         let Arrangement { panes, dividers } = canvas.arrangement.clone();
         let popup = self

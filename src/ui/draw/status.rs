@@ -183,6 +183,7 @@ impl Canvas<'_> {
             return None;
         };
         let line = self.hold_in_bar(hold);
-        (self.least_tabs_width() + line.width() <= self.columns()).then_some(line)
+        let fits = self.least_tabs_width() + line.width() <= self.columns();
+        (fits && !self.unseen.contains(&hold.id)).then_some(line)
     }
 }

@@ -18,6 +18,8 @@ const SHARE: usize = 3;
 const LEAST_ROWS: usize = 3;
 /// What begins each row of a subject that has rows of its own.
 const GUTTER: &str = "▌ ";
+/// What begins each row that is quoted from a pane.
+const QUOTE: &str = "│ ";
 
 fn styled(pieces: &[(&str, Style)]) -> Line {
     let mut line = Line::default();
@@ -65,6 +67,19 @@ impl Canvas<'_> {
             .collect()
     }
 
+    /// What the hold goes to, if its pane is not wholly in view.
+    fn pane_rows(&self, hold: &Hold) -> Vec<Line> {
+        let quoted = hold.rows.iter().filter(|_| self.unseen.contains(&hold.id));
+        let pieces = quoted.flat_map(|(_, row)| row.wrap(self.columns() - columns_of(QUOTE)));
+        pieces
+            .map(|piece| {
+                let mut row = styled(&[(QUOTE, self.theme.warning)]);
+                row.append(&piece);
+                row
+            })
+            .collect()
+    }
+
     /// A hold's rows in a strip of at most `room`, and which page of it they are.
     fn entry(&self, hold: &Hold, room: usize) -> (Vec<Line>, Drawn) {
         let whole = Drawn {
@@ -79,15 +94,20 @@ impl Canvas<'_> {
             .iter()
             .map(|hold| self.heading(hold, "").width());
         heading.pad(widths.max().unwrap_or(0), theme::convert(self.theme.marker));
-        if heading.width() + 1 + text::columns(&hold.subject) <= self.columns() {
+        let mut rows = self.pane_rows(hold);
+        let is_short = heading.width() + 1 + text::columns(&hold.subject) <= self.columns();
+        if is_short && rows.is_empty() {
             heading.append(&styled(&[(
                 &format!(" {}", hold.subject),
                 Style::new().bold(),
             )]));
             return (vec![heading], whole);
         }
-        let rows = self.subject_rows(hold);
-        let each = room.saturating_sub(1).max(1);
+        rows.extend(self.subject_rows(hold));
+        // A short subject stays in sight while the pane's rows take their turns.
+        let is_fixed = is_short && room > 2;
+        let fixed = rows.pop_if(|_| is_fixed);
+        let each = room.saturating_sub(1 + usize::from(is_fixed)).max(1);
         let pages = rows.len().div_ceil(each);
         let page = hold
             .pages
@@ -101,6 +121,7 @@ impl Canvas<'_> {
             entry[0] = self.heading(hold, &format!("  {}/{pages}", page + 1));
             entry.resize_with(each + 1, || styled(&[(GUTTER, self.theme.warning)]));
         }
+        entry.extend(fixed);
         let rule = "━".repeat(self.columns().saturating_sub(entry[0].width()));
         entry[0].append(&styled(&[(&rule, self.theme.warning)]));
         (

@@ -45,6 +45,8 @@ def main() -> None:
         kept = []
         if chosen is not None:
             chosen = 1 if data == "\x1b[B" else chosen
+        elif data == "\x03":
+            text = ""
         elif data == "\r":
             with open("asked", "w") as asked:
                 asked.write(text)
