@@ -21,19 +21,19 @@ use tokio::net::UnixStream;
 use tokio::sync::Notify;
 
 use crate::guard::{Caller, Grantee, Ticket};
-use crate::mask::StreamMask;
 use crate::protocol::{
     AgentId, Code, Error, MAX_CONNECTIONS, MAX_IN_FLIGHT, Reason, Reply, Request, Result,
     TerminalId, params,
 };
+use crate::term::Follower;
 use connection::Connection;
 
 #[derive(Default)]
 pub struct Agents {
     connections: BTreeMap<ConnectionId, Connection>,
     calls: BTreeMap<Ticket, Rc<Call>>,
-    /// For each terminal that someone follows with its secrets masked.
-    masks: BTreeMap<TerminalId, StreamMask>,
+    /// For each terminal that someone follows and does not own.
+    followers: BTreeMap<TerminalId, Follower>,
     /// The last number given to a connection or a request.
     serial: u64,
 }

@@ -1,16 +1,17 @@
-//! Output and exits as notifications. A slow owner slows its own terminal; any other slow
-//! subscriber loses output.
+//! Output and exits as notifications. An owner gets raw output, and a slow one slows its own
+//! terminal. Any other subscriber gets the text that a read would give, and loses some if it is slow.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
 
 use super::connection::Connection;
 use super::{Agents, Call};
 use crate::guard::Guard;
-use crate::mask::StreamMask;
 use crate::protocol::results::{Command, Notification};
 use crate::protocol::{TerminalId, rpc};
 use crate::sys::Exit;
-use crate::term::{Flags, Term};
+use crate::term::{Follower, NewText, Term};
+use crate::terminals::Terminals;
 
 const OWNER_BACKLOG: usize = 512 << 10;
 const MAX_BACKLOG: usize = 4 << 20;
@@ -52,8 +53,14 @@ impl Connection {
         self.subscription.covers(id) && self.agent().is_some_and(|agent| guard.may_read(agent, id))
     }
 
-    fn follows_masked(&self, id: TerminalId, guard: &Guard) -> bool {
-        self.follows(id, guard) && self.agent().is_some_and(|agent| guard.masks(agent, id))
+    fn owns(&self, id: TerminalId, guard: &Guard) -> bool {
+        guard
+            .owner(id)
+            .is_some_and(|owner| Some(&owner.agent) == self.agent())
+    }
+
+    fn follows_text(&self, id: TerminalId, guard: &Guard) -> bool {
+        self.follows(id, guard) && !self.owns(id, guard)
     }
 
     fn tell_exit(&mut self, session_id: TerminalId, exit: &Exit) {
@@ -94,40 +101,73 @@ impl Agents {
         }
     }
 
-    /// Begins to mask a terminal's output if someone now needs that, or ends it. Call this before
+    /// Begins to follow a terminal's text if someone now needs that, or ends it. Call this before
     /// output is read, while `term` is as that output will find it.
-    pub fn prepare_mask(&mut self, id: TerminalId, term: &Term, guard: &Guard) {
-        if !self
-            .connections
-            .values()
-            .any(|connection| connection.follows_masked(id, guard))
-        {
-            self.masks.remove(&id);
-            return;
+    pub fn prepare_for_output(&mut self, id: TerminalId, term: &Term, guard: &Guard) {
+        let mut connections = self.connections.values();
+        if connections.any(|connection| connection.follows_text(id, guard)) {
+            let follower = self
+                .followers
+                .entry(id)
+                .or_insert_with(|| Follower::new(term));
+            follower.prepare(term, !guard.is_unmasked(id));
+        } else {
+            self.followers.remove(&id);
         }
-        let resume = || {
-            StreamMask::resuming(
-                term.cursor_line().before,
-                term.pen().flags.contains(Flags::CONCEAL),
-            )
-        };
-        self.masks.entry(id).or_insert_with(resume);
     }
 
-    pub fn publish(&mut self, id: TerminalId, text: &str, guard: &Guard) {
-        let masked = self.masks.get_mut(&id).map(|mask| mask.push(text));
-        self.send_output(id, text, guard, |connection| {
-            !connection.follows_masked(id, guard)
+    /// Passes on `output`, which `term` has just taken in.
+    pub fn publish(&mut self, id: TerminalId, output: &str, term: &Term, guard: &Guard) {
+        self.send_output(id, output, guard, |connection| connection.owns(id, guard));
+        if let Some(follower) = self.followers.get_mut(&id) {
+            let new = follower.after_output(term, output.len(), Instant::now());
+            self.send_text(id, &new, guard);
+        }
+    }
+
+    /// Sends the text that was waiting for the terminal's output to rest.
+    pub fn publish_rest(&mut self, id: TerminalId, term: &Term, guard: &Guard) {
+        if let Some(follower) = self.followers.get_mut(&id) {
+            follower.prepare(term, !guard.is_unmasked(id));
+            let new = follower.rest(term);
+            self.send_text(id, &new, guard);
+        }
+    }
+
+    /// Does `publish_rest` wherever that is due, and says when it next will be.
+    pub fn publish_rested(
+        &mut self,
+        terminals: &Terminals,
+        guard: &Guard,
+        now: Instant,
+    ) -> Option<Instant> {
+        for terminal in terminals.iter() {
+            let deadline = self
+                .followers
+                .get(&terminal.id())
+                .and_then(Follower::deadline);
+            if deadline.is_some_and(|deadline| deadline <= now) {
+                self.publish_rest(terminal.id(), terminal.term(), guard);
+            }
+        }
+        self.next_rest()
+    }
+
+    pub fn next_rest(&self) -> Option<Instant> {
+        self.followers.values().filter_map(Follower::deadline).min()
+    }
+
+    fn send_text(&mut self, id: TerminalId, new: &NewText, guard: &Guard) {
+        for connection in self.connections.values_mut() {
+            if new.lines_lost > 0 && connection.follows_text(id, guard) {
+                // Of a lost line, only its line end is known.
+                *connection.subscription.lost.entry(id).or_default() += new.lines_lost as usize;
+                connection.report_losses_if_caught_up();
+            }
+        }
+        self.send_output(id, &new.text, guard, |connection| {
+            !connection.owns(id, guard)
         });
-        self.send_masked(id, masked, guard);
-    }
-
-    fn send_masked(&mut self, id: TerminalId, masked: Option<String>, guard: &Guard) {
-        if let Some(text) = masked {
-            self.send_output(id, &text, guard, |connection| {
-                connection.follows_masked(id, guard)
-            });
-        }
     }
 
     fn send_output(
@@ -168,7 +208,10 @@ impl Agents {
     ) {
         for connection in self.connections.values_mut() {
             if connection.follows(session_id, guard) && connection.backlog() <= 2 * MAX_BACKLOG {
-                let command = describe(connection.follows_masked(session_id, guard));
+                let masks = connection
+                    .agent()
+                    .is_none_or(|agent| guard.masks(agent, session_id));
+                let command = describe(masks);
                 connection.notify(&line(&Notification::Command {
                     session_id,
                     command,
@@ -178,8 +221,7 @@ impl Agents {
     }
 
     pub fn publish_exit(&mut self, id: TerminalId, exit: &Exit, guard: &Guard) {
-        let rest = self.masks.remove(&id).map(|mut mask| mask.finish());
-        self.send_masked(id, rest, guard);
+        self.followers.remove(&id);
         for connection in self.connections.values_mut() {
             if connection.follows(id, guard) {
                 connection.tell_exit(id, exit);

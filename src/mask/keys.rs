@@ -57,7 +57,7 @@ fn longest_run(line: &str) -> Range<usize> {
 
 /// Whether `line` could be in a key block, so that the lines before it must be looked at too.
 pub fn is_key_line(line: &str) -> bool {
-    has_body(line) || line.contains(LABEL) || is_header(line)
+    has_key_body(line) || line.contains(LABEL) || is_header(line)
 }
 
 /// What may come between a block's first line and its body.
@@ -68,7 +68,7 @@ fn is_header(line: &str) -> bool {
     has_field || !line.contains(char::is_alphabetic)
 }
 
-fn has_body(line: &str) -> bool {
+pub fn has_key_body(line: &str) -> bool {
     longest_run(line).len() >= BODY_LINE
 }
 
@@ -213,12 +213,12 @@ impl KeyFollower {
     fn take_line(&mut self, line: &str, body: &str) -> bool {
         if let Some((edge, _)) = edges(line).last() {
             self.is_in_key = edge == Edge::Begin;
-            return has_body(body);
+            return has_key_body(body);
         }
         let is_short_last_line =
             self.is_in_key && body.split_whitespace().count() <= 2 && !is_header(body);
         self.is_in_key &= is_key_line(line) || is_short_last_line && body.ends_with('=');
-        has_body(body) || is_short_last_line
+        has_key_body(body) || is_short_last_line
     }
 }
 

@@ -14,7 +14,7 @@ mod values;
 
 use std::ops::Range;
 
-pub use keys::is_key_line;
+pub use keys::{has_key_body, is_key_line};
 pub use stream::StreamMask;
 
 pub const MASK: &str = "[masked]";

@@ -20,6 +20,10 @@ impl Server {
             }
             self.alarm.set_by(terminal.deadline());
         }
+        let next_rest = self
+            .agents
+            .publish_rested(&self.terminals, &self.guard, now);
+        self.alarm.set_by(next_rest);
         self.see_focused();
         self.publish_if_due(now);
         self.save_if_due(now);

@@ -140,7 +140,8 @@ impl Server {
             .get(id)
             .filter(|terminal| terminal.exit().is_none())
         {
-            self.agents.prepare_mask(id, terminal.term(), &self.guard);
+            self.agents
+                .prepare_for_output(id, terminal.term(), &self.guard);
         }
         let (mut so_far, mut bytes) = (Drain::Silent, 0);
         let mut began: Option<Instant> = None;
@@ -181,7 +182,12 @@ impl Server {
         }
         self.guard.printed(id);
         self.review_status(id);
-        self.agents.publish(id, &output.text, &self.guard);
+        let term = self.terminals[id].term();
+        self.agents.publish(id, &output.text, term, &self.guard);
+        if !output.ended.is_empty() {
+            self.agents.publish_rest(id, term, &self.guard);
+        }
+        self.alarm.set_by(self.agents.next_rest());
         for command in &output.ended {
             self.agents
                 .publish_command(id, &self.guard, |masks| command.describe(masks));

@@ -166,7 +166,8 @@ impl Server {
     fn after_last_output(&mut self, id: TerminalId, exit: Exit) {
         self.note_loss(id, &exit);
         let rest = self.terminals[id].last_text();
-        self.agents.publish(id, &rest, &self.guard);
+        self.agents
+            .publish(id, &rest, self.terminals[id].term(), &self.guard);
         let is_owned = self.guard.owner(id).is_some();
         let stays = is_owned || self.keep_of(id).holds_after(exit.code);
         let terminal = &mut self.terminals[id];
@@ -204,6 +205,8 @@ impl Server {
 
     fn finish(&mut self, id: TerminalId, exit: Exit) {
         if self.terminals[id].exit().is_none() {
+            self.agents
+                .publish_rest(id, self.terminals[id].term(), &self.guard);
             for command in self.terminals[id].end_commands(&exit) {
                 self.agents
                     .publish_command(id, &self.guard, |masks| command.describe(masks));

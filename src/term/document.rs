@@ -2,7 +2,7 @@
 
 use super::Term;
 use super::history::History;
-use super::style::{Flags, Style};
+use super::style::Flags;
 
 impl Term {
     /// History followed by the screen, as it is now and will stay.
@@ -34,11 +34,6 @@ impl Term {
     /// Whether the cursor has written the row's last cell, and so stands after it.
     pub(super) fn is_wrap_pending(&self) -> bool {
         self.screen.cursor.wrap_pending
-    }
-
-    /// The style that the next text will have.
-    pub fn pen(&self) -> Style {
-        self.screen.cursor.pen
     }
 
     /// Puts all that the terminal shows or has shown out of every agent's reach.

@@ -233,6 +233,23 @@ impl History {
         }
     }
 
+    /// A copy without the lines before `first`. It costs no more for a long history.
+    pub(super) fn since(&self, first: u64) -> Self {
+        let after = self.full.partition_point(|full| full.first <= first);
+        let full: VecDeque<FullBlock> = self
+            .full
+            .range(after.saturating_sub(1)..)
+            .cloned()
+            .collect();
+        Self {
+            full_bytes: full.iter().map(|full| full.block.bytes()).sum(),
+            full,
+            newest: self.newest.clone(),
+            first: first.max(self.first),
+            ..*self
+        }
+    }
+
     fn find(&self, number: u64) -> (Notes, &str, &[u8]) {
         if number >= self.newest_first {
             return self.newest.line((number - self.newest_first) as usize);

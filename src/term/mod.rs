@@ -8,6 +8,7 @@ mod cost;
 mod document;
 pub mod encode;
 mod erase;
+mod follow;
 mod history;
 mod line;
 mod links;
@@ -45,6 +46,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use colors::DefaultColors;
+pub use follow::{Follower, NewText};
 pub use history::History;
 pub use line::{Cell, Line};
 pub use marks::{Marks, Prompt};

@@ -154,11 +154,16 @@ impl Passage {
         self.end = Some(self.text.len());
     }
 
-    /// Finds the secrets, now that all the text is there, and gives what is wanted, uncut.
-    pub fn finish(&mut self) -> Excerpt {
+    /// Call this once all the text is there.
+    pub fn find_secrets(&mut self) {
         if self.reading.masks {
             self.secrets = mask::find(&self.text);
         }
+    }
+
+    /// Finds the secrets, and gives what is wanted, uncut.
+    pub fn finish(&mut self) -> Excerpt {
+        self.find_secrets();
         let end = self.end.unwrap_or(self.text.len()).max(self.start);
         self.part(self.start..end, self.reading.styled)
     }
@@ -173,10 +178,10 @@ impl Passage {
             pen: Style::PLAIN,
         };
         let mut masked = 0;
-        for secret in self
-            .secrets
+        let passed = self.secrets.partition_point(|secret| secret.end <= start);
+        for secret in self.secrets[passed..]
             .iter()
-            .filter(|secret| secret.end > start && secret.start < end)
+            .take_while(|secret| secret.start < end)
         {
             self.copy(from..secret.start.max(from), styled, &mut out);
             out.text.push_str(MASK);

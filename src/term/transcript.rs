@@ -13,6 +13,8 @@ use crate::mask;
 
 /// The most lines before or after a passage that are looked at for the rest of a secret.
 const MAX_CONTEXT: u64 = 256;
+/// The most text before new lines that is looked at, which keeps a flood of long lines cheap.
+const MAX_FOLLOWED_CONTEXT: usize = 32 << 10;
 /// How many lines are masked at a time, which bounds the memory that a long text takes.
 const PIECE_LINES: u64 = 1024;
 
@@ -64,8 +66,19 @@ impl History {
     /// A passage that begins at line `first`, after those in which a secret that reaches it could
     /// have begun, or been given its name.
     pub(super) fn passage_from(&self, first: u64, reading: Reading) -> Passage {
+        let mut passage = Passage::new(reading);
+        if reading.masks {
+            for number in self.context_start(first, usize::MAX)..first {
+                self.push_whole(number, &mut passage);
+            }
+        }
+        passage.begin();
+        passage
+    }
+
+    fn context_start(&self, first: u64, max_bytes: usize) -> u64 {
         let (mut start, mut bytes) = (first, 0);
-        while reading.masks && start > self.first() && first - start < MAX_CONTEXT {
+        while start > self.first() && first - start < MAX_CONTEXT && bytes < max_bytes {
             let above = self.text(start - 1);
             let is_continued = self.is_continued(start - 1);
             if bytes >= mask::REACH && !is_continued && !mask::is_key_line(above) {
@@ -74,12 +87,7 @@ impl History {
             bytes += above.len() + 1;
             start -= 1;
         }
-        let mut passage = Passage::new(reading);
-        for number in start..first {
-            self.push_whole(number, &mut passage);
-        }
-        passage.begin();
-        passage
+        start
     }
 }
 
@@ -154,6 +162,53 @@ impl Transcript {
             lines.push_whole(number, &mut passage);
         }
         passage.finish()
+    }
+
+    /// Those of `wanted` that there are, with their numbers. Each is masked as part of the whole.
+    pub(super) fn each_line(
+        &self,
+        wanted: Range<u64>,
+        reading: Reading,
+    ) -> impl Iterator<Item = (u64, String)> {
+        let lines = &self.lines;
+        let first = wanted
+            .start
+            .max(lines.first())
+            .max(self.readable_from)
+            .min(lines.end());
+        let mut passage = lines.passage_from(first, reading);
+        let mut places: Vec<Range<usize>> = Vec::new();
+        for number in first..lines.end() {
+            let start = passage.len();
+            lines.push_whole(number, &mut passage);
+            places.push(start..passage.len() - usize::from(!lines.is_continued(number)));
+        }
+        passage.find_secrets();
+        let texts = places
+            .into_iter()
+            .map(move |bytes| passage.part(bytes, false).text);
+        (first..wanted.end).zip(texts)
+    }
+
+    /// One past the last line.
+    pub(super) fn end(&self) -> u64 {
+        self.lines.end()
+    }
+
+    pub(super) fn is_continued(&self, number: u64) -> bool {
+        self.lines.is_continued(number)
+    }
+
+    /// Whether what has yet to come could make a secret of the lines just before `end`.
+    pub(super) fn may_go_on(&self, end: u64) -> bool {
+        // A short line and a checksum may lie between a key's body and its last line.
+        let last = end.saturating_sub(3).max(self.lines.first())..end.min(self.end());
+        last.clone()
+            .next_back()
+            .is_some_and(|number| self.is_continued(number))
+            || last
+                .into_iter()
+                .any(|number| mask::has_key_body(self.lines.text(number)))
     }
 
     /// Leaves out the first of `lines`, which would only be cut off again.
@@ -233,6 +288,36 @@ impl Term {
         Transcript {
             lines: self.document(),
             readable_from: self.readable_from,
+        }
+    }
+
+    /// The primary screen, even behind the alternate one, with enough history to read from `first`.
+    pub(super) fn primary_from(&self, first: u64) -> Transcript {
+        let (page, cursor) = match &self.screen.primary {
+            Some((page, cursor)) => (page, cursor),
+            None => (&self.screen.page, &self.screen.cursor),
+        };
+        let history = self.history();
+        let start = history.context_start(first.min(history.next().0), MAX_FOLLOWED_CONTEXT);
+        let mut lines = history.since(start);
+        for row in 0..page.rows.used().max(cursor.row + 1) {
+            page.rows.save(row, &mut lines);
+        }
+        Transcript {
+            lines,
+            readable_from: self.readable_from,
+        }
+    }
+
+    /// The alternate screen, while it shows, with its lines numbered from 0.
+    pub(super) fn alternate_alone(&self) -> Transcript {
+        let mut lines = History::default();
+        for row in 0..self.screen.height() {
+            self.screen.page.rows.save(row, &mut lines);
+        }
+        Transcript {
+            lines,
+            readable_from: 0,
         }
     }
 

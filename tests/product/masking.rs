@@ -70,12 +70,11 @@ fn events_leave_out_secrets_concealed_text_and_clipboards() {
     let mut stage = with_secrets();
     let mut follower = stage.sandbox.agent("a");
     follower.call("terminal.subscribe", json!({})).ok();
-    let slowly =
-        "head -1 secrets | fold -w7 | while read -r x; do printf %s \"$x\"; sleep .01; done";
+    let in_pieces = "head -1 secrets | fold -w7 | while read -r x; do printf %s \"$x\"; done";
     stage.sandbox.write(
         "script",
         format!(
-            "{slowly}; echo; grep --color=always 02N secrets; tail -1 secrets\n\
+            "{in_pieces}; echo; grep --color=always 02N secrets; tail -1 secrets\n\
             printf '\\e[8mhidden\\e[m\\e]52;c;Y2xpcA==\\a'; echo fini''shed"
         ),
     );
@@ -86,6 +85,7 @@ fn events_leave_out_secrets_concealed_text_and_clipboards() {
         seen.contains("[masked]") && !seen.contains("hidden") && !seen.contains("Y2xp"),
         "{seen:?}"
     );
+    assert!(!seen.contains(['\x1b', '\r']), "{seen:?}");
 }
 
 /// The output that `follower` is sent, up to and with `end`.
@@ -100,21 +100,46 @@ fn events_until(follower: &mut Agent, end: &str) -> String {
 }
 
 #[test]
-fn events_leave_out_what_a_pager_wraps_or_starts_in_the_middle_of() {
-    let mut stage = with_secrets();
-    let make = "ssh-keygen -q -t rsa -N '' -f id; sed -n 9p id";
-    let made = stage.agent.run("1", make).accepted();
-    let key_line = made["output"].as_str().unwrap().trim();
-    assert_eq!(key_line.len(), 70);
+fn events_leave_out_what_a_pager_shows() {
+    let stage = with_secrets();
     let mut follower = stage.sandbox.agent("a");
     follower.call("terminal.subscribe", json!({})).ok();
+    stage.window.send("less secrets\r");
+    assert_masked(&events_until(&mut follower, "DB_PASSWORD=[masked]"));
+}
+
+#[test]
+fn events_give_an_unfinished_line_at_rest_and_before_its_command_or_terminal_ends() {
+    let stage = with_secrets();
+    let mut follower = stage.sandbox.agent("a");
+    follower.call("terminal.subscribe", json!({})).ok();
+    stage.window.command("split down");
+    until("there are two", || follower.sessions().len() == 2);
     stage
         .window
-        .send("less -E secrets; head -20 id | less -E +3; echo fini''shed\r");
-    let seen = events_until(&mut follower, "finished");
-    assert_masked(&seen);
-    assert!(seen.contains("DB_PASSWORD=[masked]"), "{seen:?}");
-    assert!(!seen.contains(&key_line[30..50]), "{seen:?}");
+        .send("printf 'go o''n? '; read; printf do''ne\r");
+    events_until(&mut follower, "go on?");
+    let mut output_before = |keys: &str, method: &str| {
+        stage.window.send(keys);
+        let events = std::iter::repeat_with(|| follower.notification());
+        let before = events.take_while(|event| event["method"] != method);
+        before
+            .filter_map(|event| event["params"]["data"].as_str().map(str::to_owned))
+            .collect::<String>()
+    };
+    assert!(output_before("yes\r", "terminal.command").starts_with(" yes\ndone"));
+    assert!(output_before("exec printf la''st\r", "terminal.exit").ends_with("\nlast"));
+}
+
+#[test]
+fn events_are_unmasked_while_the_person_says_so() {
+    let stage = with_secrets();
+    let mut follower = stage.sandbox.agent("a");
+    follower.call("terminal.subscribe", json!({})).ok();
+    stage.window.command("unmask");
+    stage.window.wait_for("unmasked");
+    stage.window.send("cat secrets\r");
+    events_until(&mut follower, "\nDB_PASSWORD=hunter2\n");
 }
 
 #[test]

@@ -181,5 +181,6 @@ fn a_slow_owner_loses_nothing_and_another_slow_subscriber_is_told_what_it_lost()
     let (output, lost, exit) = follow(&mut stage.agent);
     assert!(output == expected && lost == 0 && exit["exitCode"] == 0);
     let (output, lost, _) = follow(&mut other);
-    assert!(lost > 0 && output.len() as u64 + lost == expected.len() as u64);
+    let as_read = expected.replace('\r', "");
+    assert!(lost > 0 && output.len() as u64 + lost == as_read.len() as u64);
 }
