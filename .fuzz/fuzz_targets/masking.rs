@@ -1,13 +1,12 @@
-//! Masking, of whole text and of a stream. Each 0xff is a cut in the stream, each `§` a random word
-//! of its own, and the first two bytes choose a secret to plant among the rest.
-//!
-//! A stream passes on what is harmless so far, such as the `gh` of `ghp_…`, so its pieces do not add
-//! up to the whole byte for byte. They must hide the same words, and agree where nothing is masked.
+//! Masking, of text, of reads and of events. Each 0xff is a cut in the output, and the first two
+//! bytes choose a secret to plant among the rest.
 #![no_main]
 
+use std::time::Instant;
+
 use keyward::geometry::Size;
-use keyward::mask::{self, MASK, StreamMask};
-use keyward::term::{Flags, Reading, Term};
+use keyward::mask;
+use keyward::term::{Follower, Reading, Term};
 
 /// Any four of its characters in a row have a letter that no other text has.
 const SECRET: &str = "Zq8aXb4qcZ7dqE2XfgZ5hqI9Xk3Zm6qnLX1q";
@@ -32,23 +31,22 @@ const PLANTS: [&str; 15] = [
 /// Ends any sequence, and undoes any mode that would put the next line elsewhere.
 const RESET: &str = "\x18\x1b\\\x1bc\r\n";
 
-fn streamed<'a>(pieces: impl IntoIterator<Item = &'a str>) -> String {
-    let mut mask = StreamMask::default();
-    let passed: String = pieces.into_iter().map(|piece| mask.push(piece)).collect();
-    passed + &mask.finish()
-}
-
-fn characters(text: &str) -> impl Iterator<Item = &str> {
-    text.split_inclusive(|_| true)
-}
-
-/// The word for the `number`th `§`. It is known by its second half.
-fn word(number: usize) -> String {
-    format!("k3Vw9bTe{}", half(number))
-}
-
-fn half(number: usize) -> String {
-    format!("Y{number:03}yQvK")
+/// What a subscriber is sent of `pieces`, after `earlier` output.
+fn followed(size: Size, earlier: &str, pieces: &[&str], rests: bool) -> String {
+    let mut term = Term::new(size, 1000);
+    term.feed(earlier);
+    let (mut follower, mut seen) = (Follower::new(&term), String::new());
+    for piece in pieces {
+        follower.prepare(&term, true);
+        term.feed(piece);
+        seen += &follower
+            .after_output(&term, piece.len(), Instant::now())
+            .text;
+        if rests {
+            seen += &follower.rest(&term).text;
+        }
+    }
+    seen + &follower.rest(&term).text
 }
 
 fn check_found(text: &str) {
@@ -61,30 +59,6 @@ fn check_found(text: &str) {
     );
 }
 
-fn check_cuts(pieces: &[String], words: usize) {
-    let text: String = pieces.concat();
-    let (read, whole) = (mask::apply(&text), streamed([text.as_str()]));
-    // Only in plain lines is the text as it comes the text that is read.
-    let is_plain: bool = !text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t'));
-    // A read knows a key by its last line too, which a stream has yet to see.
-    let hides =
-        |half: &str| !whole.contains(half) || !read.contains(half) && !text.contains("PRIVATE KEY");
-    let cut: String = streamed(pieces.iter().map(String::as_str));
-    for seen in [&whole, &cut, &streamed(characters(&text))] {
-        if !seen.contains(MASK) && !whole.contains(MASK) {
-            assert_eq!(*seen, whole);
-            assert!(!is_plain || *seen == text);
-        }
-        for half in (0..words).map(half) {
-            let is_secret: bool = is_plain && hides(&half);
-            assert!(
-                !(is_secret && seen.contains(&half)),
-                "{half}\ntext {text:?}\nread {read:?}\nwhole {whole:?}\nseen {seen:?}"
-            );
-        }
-    }
-}
-
 fn has_some_of_the_secret(text: &str) -> bool {
     (0..SECRET.len() - 3).any(|at| text.contains(&SECRET[at..at + 4]))
 }
@@ -95,19 +69,18 @@ fn check_planted(pieces: &[String], plant: &str, place: usize) {
     let plain: String = plant.replace('§', SECRET);
     let (start, end) = plain.split_at(place % plain.len());
     let first = format!("{before}{RESET}{start}");
-    let second = format!("\x1b[31m{end}\r\n{after}");
+    let second = format!("\x1b[31m{end}\r\n");
     let output = format!("{first}{second}");
-    let mut term = Term::new(Size::new(2 + place as u16 % 60, 5), 100);
-    term.feed(&format!("{first}\x1b[31m{end}\r\n"));
+    let size = Size::new(2 + place as u16 % 60, 5);
+    let mut term = Term::new(size, 100);
+    term.feed(&output);
     let reading = Reading {
         masks: true,
         ..Reading::WHOLE
     };
     for seen in [
         mask::apply(&format!("{before}\n{plain}\n{after}")),
-        streamed([output.as_str()]),
-        streamed([first.as_str(), &second]),
-        streamed(characters(&output)),
+        followed(size, "", &[&first, &second], false),
         term.read_screen(reading).text,
         term.transcript().last(1 + place % 4, reading).text,
     ] {
@@ -115,40 +88,21 @@ fn check_planted(pieces: &[String], plant: &str, place: usize) {
     }
 }
 
-/// If the output leaves the emulator concealing text, the stream leaves out what comes next.
-fn check_concealed(pieces: &[String]) {
-    let mut term = Term::new(Size::new(20, 2), 0);
-    term.feed(&(pieces.concat() + "\x18"));
-    if term.pen().flags.contains(Flags::CONCEAL) {
-        let output = pieces.iter().map(String::as_str).chain(["\x18", SECRET]);
-        assert!(!has_some_of_the_secret(&streamed(output)), "{pieces:?}");
-    }
-}
-
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let [plant, place, ref bytes @ ..] = *data else {
         return;
     };
-    let (mut pieces, mut words) = (Vec::<String>::new(), 0);
-    for bytes in bytes.split(|&byte| byte == 0xff) {
-        let mut piece = String::new();
-        // These letters are kept for the secret and the words.
-        for c in String::from_utf8_lossy(bytes).chars() {
-            match c {
-                '§' => {
-                    piece += &word(words);
-                    words += 1;
-                }
-                'Z' | 'X' | 'q' | 'Q' => piece.push('V'),
-                _ => piece.push(c),
-            }
-        }
-        pieces.push(piece);
-    }
+    // These letters are kept for the secret.
+    let piece = |bytes| String::from_utf8_lossy(bytes).replace(['Z', 'X', 'q'], "V");
+    let pieces: Vec<String> = bytes.split(|&byte| byte == 0xff).map(piece).collect();
     check_found(&pieces.concat());
-    check_concealed(&pieces);
-    match PLANTS.get(usize::from(plant % 32)) {
-        Some(plant) => check_planted(&pieces, plant, place.into()),
-        None => check_cuts(&pieces, words),
-    }
+    check_planted(
+        &pieces,
+        PLANTS[usize::from(plant) % PLANTS.len()],
+        place.into(),
+    );
+    let later: Vec<&str> = pieces[1..].iter().map(String::as_str).collect();
+    let size = Size::new(2 + u16::from(place % 60), 5);
+    let seen = followed(size, &pieces[0], &later, plant % 2 == 0);
+    assert!(!seen.contains(['\x1b', '\r']), "{seen:?}");
 });

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::names::{classify, is_upper, last_name};
 use super::values::{Syntax, Value, is_number, is_placeholder};
-use super::{CONTEXT, Findings, after_blanks, line_at, run_length};
+use super::{CONTEXT, after_blanks, line_at, run_length};
 
 const MAX_VALUE: usize = 8192;
 const MAX_USER_INFO: usize = 512;
 
-pub(super) fn find(text: &str, findings: &mut Findings) {
+pub(super) fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
     let bytes = text.as_bytes();
     let mut covered_to = 0;
     for at in memchr::memchr2_iter(b'=', b':', bytes) {
@@ -17,20 +17,21 @@ pub(super) fn find(text: &str, findings: &mut Findings) {
             continue;
         }
         let found = if bytes[at..].starts_with(b"://") {
-            url_password(text, at + 3, findings)
+            url_password(text, at + 3)
         } else {
-            assigned_value(text, at, findings)
+            assigned_value(text, at)
         };
         if let Some(value) = found
-            && findings.add_value(text, value.clone())
+            && !is_placeholder(&text[value.clone()])
         {
             covered_to = value.end;
+            secrets.push(value);
         }
     }
 }
 
 /// In `user:password@host`, starting at `start`.
-fn url_password(text: &str, start: usize, findings: &mut Findings) -> Option<Range<usize>> {
+fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
     let rest = &text.as_bytes()[start..text.len().min(start + MAX_USER_INFO)];
     let url = &rest[..run_length(rest, |byte| byte > b' ' && !b"\"'`".contains(&byte))];
     let next_slash = |from: usize| from + run_length(&url[from..], |byte| byte != b'/');
@@ -41,9 +42,6 @@ fn url_password(text: &str, start: usize, findings: &mut Findings) -> Option<Ran
         authority = &url[..memchr::memchr(b'@', url).map_or(url.len(), next_slash)];
     }
     let password = start + colon + 1;
-    if start + authority.len() == text.len() {
-        findings.leave_undecided(password);
-    }
     let end = start + memchr::memrchr(b'@', authority)?;
     (password < end).then_some(password..end)
 }
@@ -58,7 +56,7 @@ fn is_host(name: &[u8], port: &[u8]) -> bool {
     is_ipv6 || is_number(&port, 5) || port.eq_ignore_ascii_case("port") || is_placeholder(&port)
 }
 
-fn assigned_value(text: &str, sign: usize, findings: &mut Findings) -> Option<Range<usize>> {
+fn assigned_value(text: &str, sign: usize) -> Option<Range<usize>> {
     let bytes = text.as_bytes();
     let (before, mut name) = name_before(&text[..sign], b" \t\"']\\");
     let is_entry = name == "value";
@@ -87,9 +85,6 @@ fn assigned_value(text: &str, sign: usize, findings: &mut Findings) -> Option<Ra
         false => Syntax::Statement,
     };
     let value = Value::at_start_of(line, syntax);
-    if start + line.len() == text.len() && (!is_tight || value.is_open()) {
-        findings.leave_undecided(start);
-    }
     let is_field_from_variable = (before.ends_with("self.") || before.ends_with("this."))
         && !value.is_quoted()
         && value

@@ -2,16 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Findings, run_length};
-
 const LABEL: &str = "PRIVATE KEY";
 const DASHES: &str = "-----";
 /// A run of base64 this long is a line of a key, if a key is near.
 const BODY_LINE: usize = 40;
-/// With no key's edge in sight, a run must be this long, as a key's lines are, and look random.
-const LONE_LINE: usize = 60;
-/// A shorter run at the end of the output is more likely a word that someone is typing.
-const LONE_LINE_START: usize = 8;
 /// The longest block that is followed, in lines.
 const MAX_LINES: usize = 256;
 
@@ -72,7 +66,7 @@ pub fn has_key_body(line: &str) -> bool {
     longest_run(line).len() >= BODY_LINE
 }
 
-pub(super) fn find(text: &str, findings: &mut Findings) {
+pub(super) fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
     let mut edges = edges(text).peekable();
     let mut covered_to = 0;
     while let Some((edge, armour)) = edges.next() {
@@ -93,7 +87,7 @@ pub(super) fn find(text: &str, findings: &mut Findings) {
                 .map(|start| covered_to + start..armour.end),
         };
         covered_to = secret.as_ref().map_or(armour.end, |secret| secret.end);
-        findings.secrets.extend(secret);
+        secrets.extend(secret);
     }
 }
 
@@ -140,102 +134,4 @@ fn body_start(before: &str) -> Option<usize> {
         }
     }
     start
-}
-
-/// Whatever could be a line of a key, for output in which the line that would tell has yet to come.
-pub(super) fn find_lone_lines(text: &str, findings: &mut Findings) {
-    let bytes = text.as_bytes();
-    let mut start = 0;
-    let mut last_line_end: Option<usize> = None;
-    while start < bytes.len() {
-        let end = start + run_length(&bytes[start..], |byte| is_base64(char::from(byte)));
-        let run = &bytes[start..end];
-        if run.is_empty() {
-            start += 1;
-            continue;
-        }
-        let count = |test: fn(&u8) -> bool| run.iter().filter(|byte| test(byte)).count();
-        let is_mixed = |least: usize| {
-            count(u8::is_ascii_uppercase) >= least && count(u8::is_ascii_lowercase) >= least
-        };
-        let follows_line = last_line_end
-            .take()
-            .is_some_and(|line_end| matches!(&bytes[line_end..start], b"\n" | b"\r\n" | b"\r\r\n"));
-        let is_hash = || text[..start].ends_with("sha512-") || text[..start].ends_with("sha384-");
-        // A long name or path has mixed case too, but seldom a digit.
-        let is_random =
-            || is_mixed(run.len() / 8) && count(|byte| matches!(byte, b'0'..=b'9' | b'+')) > 0;
-        if run.len() >= LONE_LINE && is_random() && !is_hash() {
-            findings.secrets.push(start..end);
-            last_line_end = Some(end);
-        } else if follows_line
-            && run.len().is_multiple_of(2)
-            && matches!(bytes.get(end), Some(b'\r' | b'\n'))
-            && (is_mixed(1) || run.ends_with(b"="))
-        {
-            // A block's last line is shorter.
-            findings.secrets.push(start..end);
-        }
-        if end == bytes.len() && (follows_line || run.len() >= LONE_LINE_START && is_mixed(2)) {
-            findings.leave_undecided(start);
-        }
-        start = end;
-    }
-}
-
-/// Follows key blocks through a stream. Inside one, each line is kept back until it is whole.
-#[derive(Default)]
-pub(super) struct KeyFollower {
-    is_in_key: bool,
-}
-
-impl KeyFollower {
-    /// Looks at the lines of `text` that reach past `passed`. If it `is_last`, no more is to come.
-    pub fn find(&mut self, text: &str, passed: usize, is_last: bool, findings: &mut Findings) {
-        if !self.is_in_key && edges(text).next().is_none() {
-            return;
-        }
-        let mut start = text[..passed].rfind('\n').map_or(0, |at| at + 1);
-        for line in text[start..].split_inclusive('\n') {
-            let body = key_body(line, self.is_in_key);
-            if line.ends_with('\n') || is_last {
-                if self.take_line(line, &line[body.clone()]) {
-                    findings.secrets.push(start + body.start..start + body.end);
-                }
-            } else if self.is_in_key || edges(line).next().is_some() {
-                findings.leave_undecided(start + body.start);
-            }
-            start += line.len();
-        }
-    }
-
-    /// Moves past a whole line, and says whether its `body` is secret.
-    fn take_line(&mut self, line: &str, body: &str) -> bool {
-        if let Some((edge, _)) = edges(line).last() {
-            self.is_in_key = edge == Edge::Begin;
-            return has_key_body(body);
-        }
-        let is_short_last_line =
-            self.is_in_key && body.split_whitespace().count() <= 2 && !is_header(body);
-        self.is_in_key &= is_key_line(line) || is_short_last_line && body.ends_with('=');
-        has_key_body(body) || is_short_last_line
-    }
-}
-
-/// The part of a line that lies inside a key block.
-fn key_body(line: &str, is_in_key: bool) -> Range<usize> {
-    let edge = |wanted: Edge| {
-        edges(line)
-            .filter(move |(edge, _)| *edge == wanted)
-            .map(|(_, armour)| armour)
-    };
-    let start = match edge(Edge::Begin).next() {
-        _ if is_in_key => 0,
-        Some(armour) => armour.end,
-        None => return 0..0,
-    };
-    let end = edge(Edge::End)
-        .last()
-        .map_or(line.trim_end().len(), |armour| armour.start);
-    start..end.max(start)
 }

@@ -6,48 +6,38 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::names::{Name, classify, is_name_byte, is_upper, last_name};
-use super::values::{Syntax, Value, is_word_with_digits};
-use super::{CONTEXT, Findings, after_blanks, line_at, run_length};
+use super::values::{Syntax, Value, is_placeholder, is_word_with_digits};
+use super::{CONTEXT, after_blanks, line_at, run_length};
 
 const MAX_VALUE: usize = 2048;
 
-pub(super) fn find(text: &str, findings: &mut Findings) {
+pub(super) fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
     let bytes = text.as_bytes();
     let mut values: Vec<Range<usize>> = Vec::new();
     for at in memchr::memchr2_iter(b'>', b',', bytes) {
         values.extend(match bytes[at] {
-            b'>' => element(text, at, findings),
-            _ => argument(text, at, findings),
+            b'>' => element(text, at),
+            _ => argument(text, at),
         });
     }
     for at in memmem::find_iter(bytes, "ENV ") {
-        values.extend(docker_variable(text, at, findings));
+        values.extend(docker_variable(text, at));
     }
     for at in memmem::find_iter(bytes, "password") {
-        values.extend(netrc_password(text, at, findings));
+        values.extend(netrc_password(text, at));
     }
-    for value in values {
-        findings.add_value(text, value);
-    }
-}
-
-/// The line from `start`, which is undecided if it has not ended.
-fn rest_of_line<'a>(text: &'a str, start: usize, findings: &mut Findings) -> &'a str {
-    let line = line_at(text, start, MAX_VALUE);
-    if start + line.len() == text.len() {
-        findings.leave_undecided(start);
-    }
-    line
+    values.retain(|value| !is_placeholder(&text[value.clone()]));
+    secrets.append(&mut values);
 }
 
 /// The text of a `password` element.
-fn element(text: &str, bracket: usize, findings: &mut Findings) -> Option<Range<usize>> {
+fn element(text: &str, bracket: usize) -> Option<Range<usize>> {
     let (before, name) = last_name(&text[..bracket]);
     if !before.ends_with('<') || classify(name)? != Name::Secret {
         return None;
     }
     let start = bracket + 1;
-    let line = rest_of_line(text, start, findings);
+    let line = line_at(text, start, MAX_VALUE);
     let length = memmem::find(line.as_bytes(), b"</")?;
     let value = &line[..length];
     let is_text = !value.starts_with([' ', '<']) || value.starts_with("<![CDATA[");
@@ -55,7 +45,7 @@ fn element(text: &str, bracket: usize, findings: &mut Findings) -> Option<Range<
 }
 
 /// The second argument of a call whose first is a secret's name.
-fn argument(text: &str, comma: usize, findings: &mut Findings) -> Option<Range<usize>> {
+fn argument(text: &str, comma: usize) -> Option<Range<usize>> {
     let (before, name) = last_name(text[..comma].strip_suffix(['\'', '"'])?);
     let before = before.strip_suffix(['\'', '"'])?;
     let callee = before
@@ -67,14 +57,14 @@ fn argument(text: &str, comma: usize, findings: &mut Findings) -> Option<Range<u
         return None;
     }
     let start = after_blanks(text, comma + 1);
-    let value = Value::at_start_of(rest_of_line(text, start, findings), Syntax::Statement);
+    let value = Value::at_start_of(line_at(text, start, MAX_VALUE), Syntax::Statement);
     // Under a name in lower case, this is as often a field and its label.
     let is_telling = is_upper(name) || is_word_with_digits(value.text());
     (value.is_quoted() && is_telling && value.is_secret(name, kind))
         .then(|| value.bytes_from(start))
 }
 
-fn docker_variable(text: &str, keyword: usize, findings: &mut Findings) -> Option<Range<usize>> {
+fn docker_variable(text: &str, keyword: usize) -> Option<Range<usize>> {
     if text[..keyword]
         .bytes()
         .next_back()
@@ -86,11 +76,11 @@ fn docker_variable(text: &str, keyword: usize, findings: &mut Findings) -> Optio
     let name_end = name_start + run_length(&text.as_bytes()[name_start..], is_name_byte);
     let (name, start) = (&text[name_start..name_end], after_blanks(text, name_end));
     let kind = classify(name).filter(|_| start > name_end)?;
-    let value = Value::at_start_of(rest_of_line(text, start, findings), Syntax::Variable);
+    let value = Value::at_start_of(line_at(text, start, MAX_VALUE), Syntax::Variable);
     value.is_secret(name, kind).then(|| value.bytes_from(start))
 }
 
-fn netrc_password(text: &str, keyword: usize, findings: &mut Findings) -> Option<Range<usize>> {
+fn netrc_password(text: &str, keyword: usize) -> Option<Range<usize>> {
     let end = keyword + "password".len();
     let start = after_blanks(text, end);
     let before = &text[text.ceil_char_boundary(keyword.saturating_sub(CONTEXT))..keyword];
@@ -110,7 +100,7 @@ fn netrc_password(text: &str, keyword: usize, findings: &mut Findings) -> Option
     if !(is_in_entry || follows_login || indented.is_empty() || indented.ends_with('\n')) {
         return None;
     }
-    let value = Value::at_start_of(rest_of_line(text, start, findings), Syntax::Statement);
+    let value = Value::at_start_of(line_at(text, start, MAX_VALUE), Syntax::Statement);
     // Out of its entry, as `grep` prints it, the line could be prose.
     (is_in_entry || is_word_with_digits(value.text())).then(|| value.bytes_from(start))
 }

@@ -1,10 +1,11 @@
 //! The tokens of well-known services, each known by its prefix.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use super::{Findings, run_length};
+use super::run_length;
 
 /// What may follow a prefix.
 #[derive(Clone, Copy)]
@@ -110,7 +111,7 @@ static SEARCH: LazyLock<(AhoCorasick, Vec<&Kind>)> = LazyLock::new(|| {
     (search.expect("the prefixes are few and short"), kinds)
 });
 
-pub(super) fn find(text: &str, findings: &mut Findings) {
+pub(super) fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
     let (search, kinds) = &*SEARCH;
     let bytes = text.as_bytes();
     let mut covered_to = 0;
@@ -133,12 +134,9 @@ pub(super) fn find(text: &str, findings: &mut Findings) {
         } else {
             found.start()
         };
-        if covered_to == text.len() {
-            findings.leave_undecided(start);
-        }
         let body = text[found.end()..covered_to].trim_end_matches('.');
         if body.len() >= kind.least && is_token(prefix, body) {
-            findings.secrets.push(start..found.end() + body.len());
+            secrets.push(start..found.end() + body.len());
         } else if body.len() < MAX_RESCANNED {
             // What is no token may still have one inside it.
             covered_to = found.end();

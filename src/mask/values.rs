@@ -66,11 +66,6 @@ impl<'a> Value<'a> {
         self.is_quoted
     }
 
-    /// Whether more of its line could make it longer or, in a statement, show it to be code.
-    pub fn is_open(&self) -> bool {
-        self.syntax == Syntax::Statement || self.bytes.end == self.line.len()
-    }
-
     /// What follows it on its line.
     pub fn rest(&self) -> &'a str {
         self.line[self.bytes.end..].trim_start()
