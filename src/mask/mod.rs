@@ -2,15 +2,19 @@
 //! URLs, and values assigned to names such as `API_KEY`. Hashes, UUIDs and ordinary code stay.
 
 mod assignments;
+mod gutters;
 mod keys;
 mod names;
 mod phrases;
+mod rows;
 mod tokens;
 mod values;
+mod wraps;
 
 use std::ops::Range;
 
 pub use keys::{has_key_body, is_key_line};
+pub use rows::may_be_wrapped;
 
 pub const MASK: &str = "[masked]";
 /// How far before a value the words that make a secret of it are looked for.
@@ -25,6 +29,15 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     assignments::find(text, &mut secrets);
     phrases::find(text, &mut secrets);
     keys::find(text, &mut secrets);
+    merged(secrets)
+}
+
+/// The same for a terminal's text, in which a program may have wrapped lines at any of `widths`.
+pub fn find_wrapped(text: &str, widths: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
+    let mut secrets = find(text);
+    for columns in widths {
+        wraps::find(text, columns, &mut secrets);
+    }
     merged(secrets)
 }
 

@@ -150,17 +150,127 @@ fn two_edges_of_a_key_may_share_their_dashes() {
     }
 }
 
+/// `text` as an agent reads it from a terminal `columns` wide.
+fn shown(text: &str, columns: usize) -> String {
+    let mut masked = text.to_owned();
+    for secret in find_wrapped(text, [columns].into_iter()).into_iter().rev() {
+        masked.replace_range(secret, MASK);
+    }
+    masked
+}
+
+/// `lines` wrapped at 30 columns. `first` and `later` draw a row, at `§`, and its line's number, at `#`.
+fn drawn(lines: &str, first: &str, later: &str) -> String {
+    let mut rows: Vec<String> = Vec::new();
+    for (number, line) in lines.lines().enumerate() {
+        for (index, row) in line.as_bytes().chunks(30).enumerate() {
+            let frame = if index == 0 { first } else { later };
+            let row = format!("{:30}", str::from_utf8(row).unwrap());
+            let frame = frame.replace('#', &(number + 1).to_string());
+            rows.push(frame.replace('§', &row).trim_end().to_owned());
+        }
+    }
+    rows.join("\n")
+}
+
+/// How programs draw the first row of a line and its later ones, and in how many columns.
+const FRAMES: [(&str, &str, usize); 9] = [
+    ("§", "§", 30),
+    ("  # §", "    §", 34),
+    ("  # §", "  ↪ §", 34),
+    ("  # §", " +++§", 34),
+    ("      # §", "      # §", 38),
+    ("   # │ §", "     │ §", 37),
+    ("│ § │", "│ § │", 80),
+    ("  # §|~ other", "    §|~ other", 80),
+    ("other 界   │§", "other 界   │§", 42),
+];
+
+#[test]
+fn a_secret_that_a_program_wraps_is_masked_to_its_end_wherever_it_starts() {
+    let secrets = [
+        format!("sk-proj-{RANDOM}-{RANDOM}"),
+        format!("OPENAI_API_KEY={RANDOM}{RANDOM}"),
+        format!("Bearer {RANDOM}"),
+        format!("password = \"{RANDOM}\""),
+        format!("postgres://al:{RANDOM}@db"),
+        key_block(""),
+    ];
+    for (first, later, columns) in FRAMES {
+        for secret in &secrets {
+            for indent in 0..30 {
+                let lines = format!("{} {secret}\nthe next line", "w".repeat(indent));
+                let seen = shown(&drawn(&lines, first, later), columns);
+                let has_part = (0..RANDOM.len() - 2).any(|at| seen.contains(&RANDOM[at..at + 3]));
+                assert!(!has_part && seen.contains(" next line"), "{seen}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_secret_in_a_box_is_masked_though_it_is_parted_from_its_name() {
+    let lines = format!("password: hunter2\nAuthorization: Bearer\n{RANDOM}\nend");
+    let seen = shown(&drawn(&lines, "│ § │", "│ § │"), 80);
+    let words: Vec<&str> = seen
+        .split([' ', '│', '\n'])
+        .filter(|word| !word.is_empty())
+        .collect();
+    assert_eq!(
+        words,
+        [
+            "password:",
+            MASK,
+            "Authorization:",
+            "Bearer",
+            MASK,
+            MASK,
+            "end"
+        ]
+    );
+}
+
+#[test]
+fn the_line_after_a_secret_stays_unless_it_could_be_the_rest() {
+    let full = format!("A_TOKEN={}", &RANDOM[..22]);
+    for (first, later, columns) in FRAMES {
+        for lines in [
+            format!("{full}\nHOME=/home/al"),
+            format!("{}\nHOME is here", &full[..26]),
+        ] {
+            let seen = shown(&drawn(&lines, first, later), columns);
+            assert!(
+                seen.contains("HOME") && seen.matches(MASK).count() == 1,
+                "{seen}"
+            );
+        }
+    }
+    assert_eq!(
+        shown(&format!("  1 {full}\n  2 next"), 34),
+        "  1 A_TOKEN=[masked]\n  2 next"
+    );
+    assert_eq!(shown(&format!("{full} next"), 30), "A_TOKEN=[masked] next");
+    assert_eq!(
+        shown(&format!("{full}\nrest and more"), 30),
+        "A_TOKEN=[masked]\n[masked] and more"
+    );
+}
+
 proptest::proptest! {
     #[test]
     fn any_mix_of_names_and_marks_gives_secrets_in_order(
         parts in proptest::collection::vec(
             proptest::sample::select(&[
                 "password", "A_KEY", "value", "name", "ENV ", "ghp_", RANDOM, "=", ":", " ", "\"",
-                ",", "(", "<", ">", "</", "é", "界", "\t", "\r", "\n",
+                ",", "(", "<", ">", "</", "é", "界", "\t", "\r", "\n", "│", "|", "1",
             ][..]),
             0..60,
         ),
+        columns in 1..40_usize,
     ) {
-        proptest::prop_assert!(find(&parts.concat()).is_sorted_by(|a, b| a.end < b.start));
+        let text = parts.concat();
+        let secrets = find_wrapped(&text, [columns].into_iter());
+        proptest::prop_assert!(secrets.is_sorted_by(|a, b| a.end < b.start));
+        proptest::prop_assert!(secrets.into_iter().all(|secret| text.get(secret).is_some()));
     }
 }

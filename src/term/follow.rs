@@ -327,6 +327,26 @@ mod tests {
     }
 
     #[test]
+    fn a_wrapped_secret_is_masked_line_by_line_and_after_a_resize() {
+        let mut followed = Followed::after("");
+        let (start, rest) = RANDOM.split_at(6);
+        let rows = [
+            format!("  1 {} ghp_{start}\r\n", "w".repeat(25)),
+            format!("    {rest}\r\n"),
+        ];
+        let seen: String = rows.iter().map(|row| followed.feed(row).text).collect();
+        let expected = format!("  1 {} [masked]\n    [masked]", "w".repeat(25));
+        assert_eq!(seen, format!("{expected}\n"));
+        let reading = followed.follower.reading();
+        for columns in 20..60 {
+            followed.term.resize(Size::new(columns, 5));
+            let transcript = followed.term.transcript();
+            assert_eq!(transcript.last(2, reading).text, expected);
+            assert_eq!(transcript.last(1, reading).text, "    [masked]");
+        }
+    }
+
+    #[test]
     fn output_cut_anywhere_keeps_its_secrets() {
         let body = format!("{RANDOM}{RANDOM}\r\n").repeat(8);
         let key_end = format!("{body}QUJDRA==\r\n-----END {} KEY-----", "PRIVATE");

@@ -97,6 +97,7 @@ pub struct Term {
     history_lines: usize,
     /// No agent reads a line before this one.
     readable_from: u64,
+    widths: passage::Widths,
     title: String,
     /// It was set by a marked command, and ends with that.
     is_title_passing: bool,
@@ -121,6 +122,7 @@ impl Term {
             links: links::Links::default(),
             history_lines,
             readable_from: 0,
+            widths: passage::Widths::default().change(size.drawable().columns, 0),
             title: String::new(),
             is_title_passing: false,
             titles: Vec::new(),
@@ -164,6 +166,7 @@ impl Term {
             self.contain(|term| {
                 let columns = size.drawable().columns;
                 if columns != term.size().columns {
+                    term.widths = term.widths.change(columns, term.position().line);
                     term.crop_prompt(columns.into());
                 }
                 term.screen.resize(size.drawable());

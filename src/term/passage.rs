@@ -75,9 +75,45 @@ pub(super) fn push_readable(out: &mut String, line: &Line, bytes: Range<usize>) 
     }
 }
 
+/// A terminal's width, and the last few at which it was given lines that it may still have.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Widths {
+    /// Latest first. An unused one is 0.
+    columns: [u16; 4],
+    /// The cursor's line when the latest began.
+    since_line: u64,
+}
+
+impl Widths {
+    /// The width has become `columns`, with the cursor in `line`.
+    pub fn change(mut self, columns: u16, line: u64) -> Self {
+        // A border that is dragged passes through many widths at which nothing is printed.
+        if line != self.since_line {
+            let known = self.columns.iter().position(|&old| old == columns);
+            let dropped = known.unwrap_or(self.columns.len() - 1);
+            self.columns[..=dropped].rotate_right(1);
+        }
+        (self.columns[0], self.since_line) = (columns, line);
+        self
+    }
+
+    fn iter(self) -> impl Iterator<Item = usize> {
+        self.columns
+            .into_iter()
+            .map(usize::from)
+            .filter(|&columns| columns > 0)
+    }
+
+    pub fn may_have_wrapped(self, line: &str) -> bool {
+        self.iter()
+            .any(|columns| mask::may_be_wrapped(line, columns))
+    }
+}
+
 /// The text that is wanted, with as much around it as it takes to recognise a secret.
 pub(super) struct Passage {
     reading: Reading,
+    widths: Widths,
     text: String,
     /// Each change of style, if the reading is styled.
     styles: Vec<(usize, Style)>,
@@ -87,9 +123,10 @@ pub(super) struct Passage {
 }
 
 impl Passage {
-    pub fn new(reading: Reading) -> Self {
+    pub fn new(reading: Reading, widths: Widths) -> Self {
         Self {
             reading,
+            widths,
             text: String::new(),
             styles: Vec::new(),
             start: 0,
@@ -157,7 +194,7 @@ impl Passage {
     /// Call this once all the text is there.
     pub fn find_secrets(&mut self) {
         if self.reading.masks {
-            self.secrets = mask::find(&self.text);
+            self.secrets = mask::find_wrapped(&self.text, self.widths.iter());
         }
     }
 

@@ -73,9 +73,10 @@ impl Term {
 
     pub fn read_screen_with_highlights(&self, reading: Reading) -> (Excerpt, Vec<Highlight>) {
         let mut passage = if self.is_alternate() {
-            Passage::new(reading)
+            Passage::new(reading, self.widths)
         } else {
-            self.history().passage_from(self.history().end(), reading)
+            self.history()
+                .passage_from(self.history().end(), reading, self.widths)
         };
         let runs: Vec<Run> = self.push_rows(&mut passage);
         let excerpt = passage.finish().keep_end(reading);

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::Term;
 use super::history::History;
 use super::line::Line;
-use super::passage::{Excerpt, Passage, Reading};
+use super::passage::{Excerpt, Passage, Reading, Widths};
 use crate::geometry::{Point, Position};
 use crate::guard::Fingerprint;
 use crate::mask;
@@ -15,6 +15,8 @@ use crate::mask;
 const MAX_CONTEXT: u64 = 256;
 /// The most text before new lines that is looked at, which keeps a flood of long lines cheap.
 const MAX_FOLLOWED_CONTEXT: usize = 32 << 10;
+/// How far back the start of a line that a program has wrapped is looked for.
+const MAX_WRAPPED_BYTES: usize = 8 << 10;
 /// How many lines are masked at a time, which bounds the memory that a long text takes.
 const PIECE_LINES: u64 = 1024;
 
@@ -65,10 +67,10 @@ impl History {
 
     /// A passage that begins at line `first`, after those in which a secret that reaches it could
     /// have begun, or been given its name.
-    pub(super) fn passage_from(&self, first: u64, reading: Reading) -> Passage {
-        let mut passage = Passage::new(reading);
+    pub(super) fn passage_from(&self, first: u64, reading: Reading, widths: Widths) -> Passage {
+        let mut passage = Passage::new(reading, widths);
         if reading.masks {
-            for number in self.context_start(first, usize::MAX)..first {
+            for number in self.context_start(first, usize::MAX, widths)..first {
                 self.push_whole(number, &mut passage);
             }
         }
@@ -76,11 +78,12 @@ impl History {
         passage
     }
 
-    fn context_start(&self, first: u64, max_bytes: usize) -> u64 {
+    fn context_start(&self, first: u64, max_bytes: usize, widths: Widths) -> u64 {
         let (mut start, mut bytes) = (first, 0);
         while start > self.first() && first - start < MAX_CONTEXT && bytes < max_bytes {
             let above = self.text(start - 1);
-            let is_continued = self.is_continued(start - 1);
+            let is_continued = self.is_continued(start - 1)
+                || bytes < MAX_WRAPPED_BYTES && widths.may_have_wrapped(above);
             if bytes >= mask::REACH && !is_continued && !mask::is_key_line(above) {
                 break;
             }
@@ -96,6 +99,7 @@ pub struct Transcript {
     lines: History,
     /// No agent reads a line before this one.
     readable_from: u64,
+    widths: Widths,
 }
 
 impl Transcript {
@@ -146,7 +150,7 @@ impl Transcript {
             return Excerpt::default();
         }
         let lines = &self.lines;
-        let mut passage = lines.passage_from(wanted.start, reading);
+        let mut passage = lines.passage_from(wanted.start, reading, self.widths);
         for number in wanted.clone() {
             if number == from.line || number == to.line {
                 self.push_edge(number, from, to, &mut passage);
@@ -158,7 +162,7 @@ impl Transcript {
             passage.end();
         }
         let rest = (wanted.end..lines.end()).take(MAX_CONTEXT as usize);
-        for number in rest.take_while(|&number| reading.masks && lines.is_continued(number - 1)) {
+        for number in rest.take_while(|&number| reading.masks && self.may_run_on(number - 1)) {
             lines.push_whole(number, &mut passage);
         }
         passage.finish()
@@ -176,7 +180,7 @@ impl Transcript {
             .max(lines.first())
             .max(self.readable_from)
             .min(lines.end());
-        let mut passage = lines.passage_from(first, reading);
+        let mut passage = lines.passage_from(first, reading, self.widths);
         let mut places: Vec<Range<usize>> = Vec::new();
         for number in first..lines.end() {
             let start = passage.len();
@@ -199,13 +203,18 @@ impl Transcript {
         self.lines.is_continued(number)
     }
 
+    /// Whether the next line could be more of this one, by the terminal's wrapping or a program's.
+    fn may_run_on(&self, number: u64) -> bool {
+        self.is_continued(number) || self.widths.may_have_wrapped(self.lines.text(number))
+    }
+
     /// Whether what has yet to come could make a secret of the lines just before `end`.
     pub(super) fn may_go_on(&self, end: u64) -> bool {
         // A short line and a checksum may lie between a key's body and its last line.
         let last = end.saturating_sub(3).max(self.lines.first())..end.min(self.end());
         last.clone()
             .next_back()
-            .is_some_and(|number| self.is_continued(number))
+            .is_some_and(|number| self.may_run_on(number))
             || last
                 .into_iter()
                 .any(|number| mask::has_key_body(self.lines.text(number)))
@@ -288,6 +297,7 @@ impl Term {
         Transcript {
             lines: self.document(),
             readable_from: self.readable_from,
+            widths: self.widths,
         }
     }
 
@@ -298,7 +308,11 @@ impl Term {
             None => (&self.screen.page, &self.screen.cursor),
         };
         let history = self.history();
-        let start = history.context_start(first.min(history.next().0), MAX_FOLLOWED_CONTEXT);
+        let start = history.context_start(
+            first.min(history.next().0),
+            MAX_FOLLOWED_CONTEXT,
+            self.widths,
+        );
         let mut lines = history.since(start);
         for row in 0..page.rows.used().max(cursor.row + 1) {
             page.rows.save(row, &mut lines);
@@ -306,6 +320,7 @@ impl Term {
         Transcript {
             lines,
             readable_from: self.readable_from,
+            widths: self.widths,
         }
     }
 
@@ -318,6 +333,7 @@ impl Term {
         Transcript {
             lines,
             readable_from: 0,
+            widths: self.widths,
         }
     }
 

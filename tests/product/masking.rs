@@ -166,6 +166,72 @@ fn events_leave_out_a_secret_typed_in_fish() {
     );
 }
 
+/// Runs `command` on a file with long secrets, and looks at it by every way out.
+fn assert_wrapped_secrets_are_masked(command: &str) {
+    let mut stage = with_secrets();
+    let long = token()[4..].repeat(4);
+    let late = format!("{} {}", "w".repeat(28), token());
+    let lines = format!(
+        "OPENAI_API_KEY={long}\n{late}\n{} {late}\nthe last line\n",
+        "w".repeat(36)
+    );
+    stage.sandbox.write("wrapped", lines);
+    let mut follower = stage.sandbox.agent("a");
+    follower.call("terminal.subscribe", json!({})).ok();
+    stage.window.send(&format!("{command}\r"));
+    assert_masked(&events_until(&mut follower, "the last line"));
+    stage.window.wait_for(&long[..12]);
+    for mut params in [
+        json!({}),
+        json!({"lines": 50}),
+        json!({"styled": true}),
+        json!({"lines": 50, "grep": "."}),
+    ] {
+        params["sessionId"] = json!("1");
+        let read = stage.agent.call("terminal.read", params).ok().to_string();
+        assert!(
+            read.contains("the last line") && read.contains("[masked]"),
+            "{command}: {read}"
+        );
+        assert_masked(&read);
+    }
+    let guess = json!({"sessionId": "1", "pattern": "Zx81|6uEi", "timeoutMs": 100});
+    assert_eq!(
+        stage.agent.call("terminal.wait", guess).ok()["ended"],
+        "timeout"
+    );
+}
+
+#[test]
+fn a_secret_that_vim_wraps_is_masked_to_its_end() {
+    for settings in [
+        "",
+        "| set showbreak=>\\  breakindent",
+        "| set linebreak",
+        "| vsplit",
+        "| set hlsearch | /Tt7b",
+    ] {
+        assert_wrapped_secrets_are_masked(&format!(
+            "vim -u NONE -i NONE -Nn -c 'set number {settings}' wrapped"
+        ));
+    }
+}
+
+#[test]
+fn a_secret_that_a_pager_wraps_is_masked_to_its_end() {
+    assert_wrapped_secrets_are_masked("less -N wrapped");
+    assert_wrapped_secrets_are_masked("fold -w40 wrapped | xargs -d '\\n' printf '| %-40s |\\n'");
+}
+
+#[test]
+fn a_secret_in_either_of_two_tmux_panes_is_masked_to_its_end() {
+    // tmux ends as its terminal does, since no client is then attached.
+    let tmux = "tmux -u -S socket -f /dev/null new cat \\; set destroy-unattached on \\; split -h";
+    for side in ["", "-b"] {
+        assert_wrapped_secrets_are_masked(&format!("{tmux} {side} 'cat wrapped -'"));
+    }
+}
+
 #[test]
 fn an_owner_sees_its_own_and_only_typing_unmasks_for_others() {
     let mut stage = with_secrets();
