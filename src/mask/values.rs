@@ -9,7 +9,8 @@ use super::{MASK, run_length};
 const NOT_VALUES: &str = "null none nil true false yes no undefined string str bytes int bool boolean \
     any text required optional self this await new unset";
 /// How the names of types end, as `SecretStr` does.
-const TYPE_ENDINGS: [&str; 7] = ["Str", "String", "Bytes", "Buffer", "Field", "Type", "Ref"];
+const TYPE_ENDINGS: &str = "Str String Bytes Buffer Array Field Type Types Ref Object \
+    SigningKey CryptoKey KeyPair";
 
 /// What a value stands in, which says where it ends if it has no quotes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,7 +88,12 @@ impl<'a> Value<'a> {
             Name::Doubtful => is_random(value),
         };
         // A backslash carries the statement on to the next line.
-        if value.is_empty() || value == "\\" || !suits_name {
+        if value.is_empty()
+            || value == "\\"
+            || !suits_name
+            || is_version_range(bare)
+            || is_progress(value)
+        {
             return false;
         }
         if self.is_quoted {
@@ -111,7 +117,7 @@ impl<'a> Value<'a> {
         }
         // In a settings file the value is all that follows. In code, more of the statement does.
         let is_alone = is_data || self.rest().is_empty() || self.rest().starts_with('#');
-        let is_type = !is_data && is_type_name(bare);
+        let is_type = !is_data && is_type_name(bare, name);
         (is_alone || is_random(value)) && !is_type && !is_code(value, name)
     }
 }
@@ -129,10 +135,55 @@ pub(super) fn is_word_with_digits(value: &str) -> bool {
         && !is_uuid_or_hash_of_something(value)
 }
 
-fn is_type_name(value: &str) -> bool {
-    value.starts_with(|c: char| c.is_ascii_uppercase())
-        && value.bytes().all(|byte| byte.is_ascii_alphabetic())
-        && TYPE_ENDINGS.iter().any(|ending| value.ends_with(ending))
+/// Such as `SecretStr`, `rsa.RSAPrivateKey`, or the `ApiKey` of `api_key`.
+fn is_type_name(value: &str, name: &str) -> bool {
+    let own = value
+        .rsplit('.')
+        .next()
+        .unwrap_or(value)
+        .trim_end_matches('?');
+    let is_named_for_field = name.replace('_', "").eq_ignore_ascii_case(own);
+    own.starts_with(|c: char| c.is_ascii_uppercase())
+        && own.ends_with(|c: char| c.is_ascii_lowercase())
+        && value
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"._?".contains(&byte))
+        && (is_named_for_field
+            || own.contains("PrivateKey")
+            || TYPE_ENDINGS.split(' ').any(|ending| own.ends_with(ending)))
+}
+
+/// What a package may be given whose name ends as a secret's does: `^5.0.1`, or `>=1.2 <2 || 3.x`.
+fn is_version_range(value: &str) -> bool {
+    let signs = ['^', '~', '<', '>', '=', '!'];
+    let mut versions = value
+        .split([' ', ',', '|'])
+        .map(|word| word.trim_start_matches(signs));
+    // A bare number is as likely a PIN.
+    (value.contains('.') || value.starts_with(signs))
+        && value.contains(|c: char| c.is_ascii_digit())
+        && versions.all(|version| matches!(version, "" | "-") || is_version(version))
+}
+
+fn is_version(text: &str) -> bool {
+    let (numbers, stage) = text.split_once('-').unwrap_or((text, ""));
+    let numbers: Vec<&str> = numbers.trim_start_matches('v').split('.').collect();
+    let is_part = |part: &str| matches!(part, "x" | "*") || !part.is_empty() && is_number(part, 4);
+    let is_stage = |part: &str| {
+        is_part(part) || part.len() <= 8 && part.bytes().all(|byte| byte.is_ascii_lowercase())
+    };
+    numbers.len() <= 4
+        && numbers.iter().all(|part| is_part(part))
+        && (stage.is_empty() || numbers.len() == 3 && stage.split('.').all(is_stage))
+}
+
+/// What a tool says that it is doing to the thing named, such as `Creating...`.
+fn is_progress(value: &str) -> bool {
+    let words = value.strip_suffix("...").or(value.strip_suffix('…'));
+    words.is_some_and(|words| {
+        words.chars().all(|c| c.is_ascii_alphabetic() || c == ' ')
+            && words.split(' ').any(|word| word.ends_with("ing"))
+    })
 }
 
 fn is_random(value: &str) -> bool {
