@@ -89,6 +89,10 @@ static SEARCH: LazyLock<(AhoCorasick, Vec<(Body, usize)>)> = LazyLock::new(|| {
     (search.expect("the prefixes are few and short"), bodies)
 });
 
+pub(super) fn starts_with_prefix(text: &str) -> bool {
+    SEARCH.0.find(text).is_some_and(|found| found.start() == 0)
+}
+
 pub(super) fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
     let (search, bodies) = &*SEARCH;
     let bytes = text.as_bytes();

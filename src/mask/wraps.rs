@@ -8,6 +8,7 @@ use super::gutters::{Number, after_gutter};
 use super::names::{is_name_byte, is_upper};
 use super::rows::{Piece, pieces_of};
 use super::run_length;
+use super::tokens::starts_with_prefix;
 
 /// The most blanks that a box leaves between its text and its border.
 const MAX_PADDING: usize = 2;
@@ -98,7 +99,7 @@ impl<'a> Band<'a> {
             if last_word.contains('=') && starts_assignment(rest) {
                 return None;
             }
-            if last_word.len() < LONG_WORD {
+            if last_word.len() < LONG_WORD || starts_with_prefix(rest) {
                 Joint::NothingOrBlank
             } else {
                 Joint::Nothing

@@ -226,7 +226,7 @@ fn a_secret_that_a_pager_wraps_is_masked_to_its_end() {
 #[test]
 fn a_secret_in_either_of_two_tmux_panes_is_masked_to_its_end() {
     // tmux ends as its terminal does, since no client is then attached.
-    let tmux = "tmux -u -S socket -f /dev/null new cat \\; set destroy-unattached on \\; split -h";
+    let tmux = "tmux -u -S socket -f /dev/null new cat \\; set -g exit-unattached on \\; split -h";
     for side in ["", "-b"] {
         assert_wrapped_secrets_are_masked(&format!("{tmux} {side} 'cat wrapped -'"));
     }
