@@ -102,6 +102,15 @@ fn rows_of(text: &str, columns: usize) -> Vec<Row> {
     rows
 }
 
+/// Whether `text` has no borders, and any two of its lines would fit in one row.
+pub(super) fn is_narrow(text: &str, columns: usize) -> bool {
+    let (bytes, mut start) = (text.as_bytes(), 0);
+    let mut ends = memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]);
+    text.is_ascii()
+        && memchr::memchr2(b'|', b'\t', bytes).is_none()
+        && ends.all(|end| end + 1 - std::mem::replace(&mut start, end + 1) < columns / 2)
+}
+
 /// From left to right, and then down.
 pub(super) fn pieces_of(text: &str, columns: usize) -> Vec<Piece> {
     let rows = rows_of(text, columns);

@@ -13,9 +13,12 @@ use super::transcript::Transcript;
 const REST: Duration = Duration::from_millis(50);
 /// A program that draws without rest, and finishes no line, is looked at this often.
 const MAX_WAIT: Duration = Duration::from_secs(1);
-/// The most that is kept back because the lines after it could show it to be a secret.
-const MAX_HELD_LINES: usize = 128;
-const MAX_HELD_BYTES: usize = 16 << 10;
+/// After a piece of output this large, more is likely to follow.
+const FLOOD_BYTES: usize = 1024;
+/// The most finished lines that are kept back: in a flood, where larger batches cost less, and
+/// while the lines after them could show them to be a secret.
+const MAX_HELD_LINES: usize = 2048;
+const MAX_HELD_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct NewText {
@@ -73,7 +76,9 @@ impl Follower {
         if top < self.first {
             let transcript = term.primary_from(top);
             let cursor = term.position().line;
-            for (number, text) in transcript.each_line(top..self.first, self.reading()) {
+            for (Range { start: number, .. }, text) in
+                transcript.each_line(top..self.first, 0..0, self.reading())
+            {
                 if number < cursor || !text.is_empty() {
                     self.given.insert(LineId::Primary(number), text);
                 }
@@ -95,10 +100,14 @@ impl Follower {
         if end <= self.finished {
             return NewText::default();
         }
+        let most_lines = MAX_HELD_LINES.min(term.history_lines / 4) as u64;
+        let may_hold = end - self.finished <= most_lines && pending.bytes < MAX_HELD_BYTES;
+        if may_hold && bytes >= FLOOD_BYTES {
+            return NewText::default();
+        }
         let transcript = term.primary_from(self.first);
         if self.masks && transcript.may_go_on(end) {
-            let most_lines = MAX_HELD_LINES.min(term.history_lines / 2) as u64;
-            if end - self.finished <= most_lines && pending.bytes < MAX_HELD_BYTES {
+            if may_hold {
                 return NewText::default();
             }
             end -= 1;
@@ -123,8 +132,8 @@ impl Follower {
         let mut new = self.give_primary(term, &term.primary_from(self.first), u64::MAX);
         if term.is_alternate() {
             let transcript = term.alternate_alone();
-            let lines = transcript.each_line(0..u64::MAX, self.reading());
-            for (number, text) in lines {
+            let lines = transcript.each_line(0..u64::MAX, 0..0, self.reading());
+            for (Range { start: number, .. }, text) in lines {
                 let ends = !transcript.is_continued(number);
                 self.give(LineId::Alternate(number), text, ends, &mut new.text);
             }
@@ -146,17 +155,20 @@ impl Follower {
             lines_lost: self.count_unseen(self.first..term.oldest_line()),
             text: String::new(),
         };
-        for (number, text) in transcript.each_line(self.first..end, self.reading()) {
+        // These came and left the screen unseen, so there is nothing to compare them with.
+        let unseen = self.end_of_given()..top.min(end);
+        for (numbers, text) in transcript.each_line(self.first..end, unseen, self.reading()) {
+            let number = numbers.start;
             let id = LineId::Primary(number);
             if number < cursor && text.is_empty() && !self.given.contains_key(&id) {
                 // An empty line is news only when the cursor has passed it.
                 self.begin_line(id, &mut new.text);
                 self.given.insert(id, String::new());
             }
-            let is_continued = transcript.is_continued(number);
+            let is_continued = transcript.is_continued(numbers.end - 1);
             self.give(id, text, number != cursor && !is_continued, &mut new.text);
             if is_continued && self.open == Some(id) {
-                self.open = Some(LineId::Primary(number + 1));
+                self.open = Some(LineId::Primary(numbers.end));
             }
             if number < top {
                 self.given.remove(&id);
@@ -169,6 +181,14 @@ impl Follower {
             LineId::Alternate(_) => term.is_alternate(),
         });
         new
+    }
+
+    /// One past the last line of the primary screen that has been given.
+    fn end_of_given(&self) -> u64 {
+        match self.given.range(..LineId::Alternate(0)).next_back() {
+            Some((LineId::Primary(number), _)) => number + 1,
+            _ => 0,
+        }
     }
 
     fn count_unseen(&self, lines: Range<u64>) -> u64 {
@@ -351,11 +371,12 @@ mod tests {
         let body = format!("{RANDOM}{RANDOM}\r\n").repeat(8);
         let key_end = format!("{body}QUJDRA==\r\n-----END {} KEY-----", "PRIVATE");
         let output = format!("a ghp_\x1b[1m{RANDOM}\r\n{key_end}\r\nend");
-        let expected = format!("a {}end", "[masked]\n".repeat(11));
         for cut in 0..output.len() {
             let mut followed = Followed::after("");
             let seen = followed.feed(&output[..cut]).text + &followed.feed_and_rest(&output[cut..]);
-            assert_eq!(seen, expected, "{cut}");
+            let mut lines: Vec<&str> = seen.lines().collect();
+            lines.dedup();
+            assert_eq!(lines, ["a [masked]", "[masked]", "end"], "{cut}");
         }
     }
 }

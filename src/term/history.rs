@@ -284,7 +284,10 @@ impl History {
         self.find(number).0.contains(Notes::TABS)
     }
 
-    pub(super) fn has_unreadable(&self, number: u64) -> bool {
-        self.find(number).0.contains(Notes::UNREADABLE)
+    /// A line's text, unless it has tabs or unreadable parts, and whether it is continued.
+    pub(super) fn plain_text(&self, number: u64) -> (Option<&str>, bool) {
+        let (notes, text, _) = self.find(number);
+        let is_plain = !notes.intersects(Notes::UNREADABLE | Notes::TABS);
+        (is_plain.then_some(text), notes.contains(Notes::CONTINUED))
     }
 }

@@ -54,13 +54,15 @@ impl History {
     }
 
     fn push_whole(&self, number: u64, passage: &mut Passage) {
-        if self.has_unreadable(number) || self.has_tabs(number) || passage.is_styled() {
-            let line = self.line(number);
-            passage.push(&line, 0..line.text().len());
-        } else {
-            passage.push_str(self.text(number));
+        let (plain, is_continued) = self.plain_text(number);
+        match plain.filter(|_| !passage.is_styled()) {
+            Some(text) => passage.push_str(text),
+            None => {
+                let line = self.line(number);
+                passage.push(&line, 0..line.text().len());
+            }
         }
-        if !self.is_continued(number) {
+        if !is_continued {
             passage.end_line();
         }
     }
@@ -168,30 +170,39 @@ impl Transcript {
         passage.finish()
     }
 
-    /// Those of `wanted` that there are, with their numbers. Each is masked as part of the whole.
+    /// Each of `wanted` that there is, with its numbers and without its line end. Each is masked as
+    /// part of the whole. Those in `block` come as one text, which is cheaper for a flood.
     pub(super) fn each_line(
         &self,
         wanted: Range<u64>,
+        block: Range<u64>,
         reading: Reading,
-    ) -> impl Iterator<Item = (u64, String)> {
+    ) -> impl Iterator<Item = (Range<u64>, String)> {
         let lines = &self.lines;
-        let first = wanted
+        let mut first = wanted
             .start
             .max(lines.first())
             .max(self.readable_from)
             .min(lines.end());
         let mut passage = lines.passage_from(first, reading, self.widths);
-        let mut places: Vec<Range<usize>> = Vec::new();
-        for number in first..lines.end() {
+        let mut places: Vec<(Range<u64>, Range<usize>)> = Vec::new();
+        while first < lines.end() {
+            let end = if block.contains(&first) {
+                block.end
+            } else {
+                first + 1
+            };
             let start = passage.len();
-            lines.push_whole(number, &mut passage);
-            places.push(start..passage.len() - usize::from(!lines.is_continued(number)));
+            (first..end).for_each(|number| lines.push_whole(number, &mut passage));
+            let line_end = usize::from(!lines.is_continued(end - 1));
+            places.push((first..end, start..passage.len() - line_end));
+            first = end;
         }
         passage.find_secrets();
-        let texts = places
+        places.retain(|(numbers, _)| numbers.end <= wanted.end);
+        places
             .into_iter()
-            .map(move |bytes| passage.part(bytes, false).text);
-        (first..wanted.end).zip(texts)
+            .map(move |(numbers, bytes)| (numbers, passage.part(bytes, false).text))
     }
 
     /// One past the last line.
