@@ -16,6 +16,19 @@ fn secrets() -> Vec<(&'static str, String)> {
     let mut all = vec![
         ("token is §.", random("ghp_")),
         ("https://§@github.com/a", random("github_pat_")),
+        (
+            "app §.",
+            format!("ghs_123456_eyJhbGci.eyJ{RANDOM}.{RANDOM}"),
+        ),
+        ("gemini §", format!("AQ.Ab8RN6-{RANDOM}_x")),
+        ("§", format!("dapi{}", "7901a84c".repeat(4))),
+        ("§", format!("eyJrIjoi{RANDOM}{RANDOM}==")),
+        ("§", format!("dt0c01.{RANDOM}.{RANDOM}")),
+        ("§", random("glsa_")),
+        ("§", random("glcbt-64_")),
+        ("§", random("pscale_pw_")),
+        ("§", random("shpss_")),
+        ("§", random("PMAK-")),
         ("key §", random("sk-ant-api03-")),
         ("id § ok", format!("AKIA{}", RANDOM[..16].to_uppercase())),
         ("(§)", random("xoxb-1234-")),
@@ -64,6 +77,14 @@ fn secrets() -> Vec<(&'static str, String)> {
         ("bot_token: §", "s3cr3tQQQ"),
         ("PRIMARY_KEY=§", RANDOM),
         ("DB_PASS=§", "7654321"),
+        ("password: §", "1234"),
+        ("password: §", "^5up3r.s3cret"),
+        ("password: §", "1.2.3-Zx81kQm4"),
+        ("password: §", "482913.771204"),
+        ("password: §", "Creating"),
+        ("password: §", "s3cr3ting..."),
+        ("secret_key: §", "MySuperSecretKey"),
+        ("private_key: §", "MyPrivateKey123"),
         ("default login u password §", "opensesame"),
         ("echo \"a\" PASSWORD=\"§\"", ";opensesame"),
         ("{\"password\":\"§\"}", ";opensesame"),
@@ -95,6 +116,8 @@ fn hashes_ids_and_code_stay() {
         "export API_KEY=$API_KEY DB_PASSWORD=\"${PASSWORD}\" A_TOKEN=<yours>",
         "STORAGE_KEY = \"theme\"",
         "PWD=/home/al OLDPWD=/tmp npm_config_user_agent_of_this_long_run=1",
+        "see the FAQ.Some_long_heading_of_the_2nd_Chapter_of_it and ico-arrow-left-small-outline-dark.svg",
+        "pat.match(line) sl.len() ASIA API-GATEWAY dapi_client A3-sized",
         "Password: ",
         "PASS: test_login",
         "# PASS:  42",
@@ -104,6 +127,19 @@ fn hashes_ids_and_code_stay() {
         "SORT_KEY=name",
         "self.password = pw",
         "password: SecretStr",
+        "private_key: Ed25519PrivateKey",
+        "def sign(private_key: ed448.Ed448PrivateKey = None):",
+        "privateKey: RSAPrivateKeyWithSerialization",
+        "secretKey: Uint8Array",
+        "client_secret: ClientSecret",
+        "\"registry-auth-token\": \"^5.0.1\",",
+        "\"@acme/secret\": \">=1.2 <2 || 3.x\"",
+        "registry-auth-token: 5.0.2",
+        "generate-password = \"~1.0.0-beta.2\"",
+        "django-secret~=2.1",
+        "random_password.db_password: Creating...",
+        "module.a.api_secret: Destroying... [id=none]",
+        "\"password\": \"Still loading…\"",
         "password = read(\n",
         "password = other;",
         "def login(user, password=None):",
@@ -150,184 +186,127 @@ fn two_edges_of_a_key_may_share_their_dashes() {
     }
 }
 
-fn streamed(output: &str, cut: usize) -> String {
-    let mut mask = StreamMask::default();
-    mask.push(&output[..cut]) + &mask.push(&output[cut..]) + &mask.finish()
+/// `text` as an agent reads it from a terminal `columns` wide.
+fn shown(text: &str, columns: usize) -> String {
+    let mut masked = text.to_owned();
+    for secret in find_wrapped(text, [columns].into_iter()).into_iter().rev() {
+        masked.replace_range(secret, MASK);
+    }
+    masked
 }
 
-#[test]
-fn a_stream_cut_anywhere_keeps_its_secrets() {
-    for (line, secret) in secrets() {
-        let (start, end) = secret.split_at(secret.len() - 4);
-        let output = line.replace('§', &format!("{start}\x1b[31m{end}")) + "\r\nnext";
-        for cut in 0..output.len() {
-            let seen = streamed(&output, cut);
-            assert!(
-                !seen.contains(&start[start.len() - 3..]) && !seen.contains(end),
-                "{cut}: {seen:?}"
-            );
-            assert!(
-                seen.contains("[masked]\x1b[31m") && seen.ends_with("\r\nnext"),
-                "{cut}: {seen:?}"
-            );
+/// `lines` wrapped at 30 columns. `first` and `later` draw a row, at `§`, and its line's number, at `#`.
+fn drawn(lines: &str, first: &str, later: &str) -> String {
+    let mut rows: Vec<String> = Vec::new();
+    for (number, line) in lines.lines().enumerate() {
+        for (index, row) in line.as_bytes().chunks(30).enumerate() {
+            let frame = if index == 0 { first } else { later };
+            let row = format!("{:30}", str::from_utf8(row).unwrap());
+            let frame = frame.replace('#', &(number + 1).to_string());
+            rows.push(frame.replace('§', &row).trim_end().to_owned());
         }
     }
-    let output = key_block("").replace('\n', "\r\n") + "\r\nafter";
-    for cut in 0..output.len() {
-        let seen = streamed(&output, cut);
-        assert!(
-            !seen.contains(&RANDOM[..4]) && !seen.contains("QUJD") && seen.ends_with("\r\nafter"),
-            "{cut}: {seen}"
-        );
-    }
+    rows.join("\n")
 }
+
+/// How programs draw the first row of a line and its later ones, and in how many columns.
+const FRAMES: [(&str, &str, usize); 9] = [
+    ("§", "§", 30),
+    ("  # §", "    §", 34),
+    ("  # §", "  ↪ §", 34),
+    ("  # §", " +++§", 34),
+    ("      # §", "      # §", 38),
+    ("   # │ §", "     │ §", 37),
+    ("│ § │", "│ § │", 80),
+    ("  # §|~ other", "    §|~ other", 80),
+    ("other 界   │§", "other 界   │§", 42),
+];
 
 #[test]
-fn a_stream_leaves_out_concealed_text_and_clipboards_and_nothing_else() {
-    let output = "\x1b[38;5;8ma\x1b[1;8mhid\x1b[mb\x1b]52;c;aGlk\x07\x1b]2;title\x1b\\c \rd\r\n$ ";
-    for cut in 0..output.len() {
-        assert_eq!(
-            streamed(output, cut),
-            "\x1b[38;5;8ma\x1b[1;8m   \x1b[mb\x1b]2;title\x1b\\c \rd\r\n$ "
-        );
-    }
-    assert_eq!(
-        StreamMask::default().push("Continue? [Y/n] "),
-        "Continue? [Y/n] "
-    );
-}
-
-#[test]
-fn a_stream_reads_odd_sequences_as_the_emulator_does() {
-    let too_many = format!("\x1b[8m\x1b[{}m", "0;".repeat(40));
-    for before in [
-        "\x1b[\08m",
-        "\x1bé[8m",
-        "\x1b[8:1m",
-        "\x1b[38;7;8m",
-        "\x1b[38;2;300;8m",
-        "\x1b[8m\x1b[>4;0m",
-        "\x1b[8m\x1b7\x1b[m\x1b8",
-        "\x1b[8m\x1b[?1049h\x1b[m\x1b[?1049l",
-        "\x1b]\x0152;c;",
-        &too_many,
-    ] {
-        for seen in streamed_every_way(&format!("{before}hid\x07\x1b[mshown")) {
-            assert!(!seen.contains("hid") && seen.ends_with("shown"), "{seen:?}");
-        }
-    }
-}
-
-/// What a subscriber gets when the output comes in two parts, cut at each place, and byte by byte.
-fn streamed_every_way(output: &str) -> Vec<String> {
-    let mut mask = StreamMask::default();
-    let mut bytewise = String::new();
-    for c in output.chars() {
-        bytewise += &mask.push(c.encode_utf8(&mut [0; 4]));
-    }
-    let cuts = output.char_indices().map(|(cut, _)| streamed(output, cut));
-    cuts.chain([bytewise + &mask.finish()]).collect()
-}
-
-#[test]
-fn a_stream_looks_as_far_back_for_a_name_as_a_read_does() {
-    for before in [
-        format!("password:{}", " ".repeat(700)),
-        format!("https://{}:", "a".repeat(200)),
-        format!("name: A_KEY\n{}value: ", " ".repeat(150)),
-    ] {
-        let output = format!("{before}hunter2@host\n");
-        assert!(!apply(&output).contains("hunter2"));
-        for seen in streamed_every_way(&output) {
-            assert!(!seen.contains("hunter2"), "{seen:?}");
-        }
-    }
-}
-
-#[test]
-fn a_token_that_a_program_wraps_is_masked() {
-    let (start, end) = RANDOM.split_at(10);
-    for wrap in [" \x08", " \r", "\x1b[2;1H"] {
-        for seen in streamed_every_way(&format!("a ghp_{start}{wrap}{end}\r\nnext")) {
-            assert!(
-                !seen.contains(&start[..3]) && !seen.contains(&end[23..]),
-                "{seen:?}"
-            );
-            assert!(seen.ends_with("\r\nnext"), "{seen:?}");
-        }
-    }
-}
-
-/// As fish draws a line: each key, a suggestion, and a move back from the left edge.
-fn typed(line: &str, width: usize) -> String {
-    let mut output = String::from("界 ");
-    for (at, key) in line.char_indices() {
-        output += &match (at + 4) % width {
-            0 => format!("{key}\r\n"),
-            column => format!("{key}\x1b[K\x1b[2mda/\x1b[m\r\x1b[{column}C"),
-        };
-    }
-    output + "\r\n\x1b[?2004lnext one"
-}
-
-#[test]
-fn a_secret_typed_between_cursor_moves_is_masked() {
-    let token = format!("echo ghp_{}", "QZ7".repeat(12));
-    for line in ["export API_TOKEN=QZ7QZ7QZ7QZ7QZ7", &token] {
-        for width in [80, 26] {
-            for seen in streamed_every_way(&typed(line, width)) {
-                assert!(!seen.contains(['Q', 'Z']), "{seen:?}");
-                assert!(seen.ends_with("next one"), "{seen:?}");
+fn a_secret_that_a_program_wraps_is_masked_to_its_end_wherever_it_starts() {
+    let secrets = [
+        format!("sk-proj-{RANDOM}-{RANDOM}"),
+        format!("OPENAI_API_KEY={RANDOM}{RANDOM}"),
+        format!("Bearer {RANDOM}"),
+        format!("password = \"{RANDOM}\""),
+        format!("postgres://al:{RANDOM}@db"),
+        key_block(""),
+    ];
+    for (first, later, columns) in FRAMES {
+        for secret in &secrets {
+            for indent in 0..30 {
+                let lines = format!("{} {secret}\nthe next line", "w".repeat(indent));
+                let seen = shown(&drawn(&lines, first, later), columns);
+                let has_part = (0..RANDOM.len() - 2).any(|at| seen.contains(&RANDOM[at..at + 3]));
+                assert!(!has_part && seen.contains(" next line"), "{seen}");
             }
         }
     }
 }
 
 #[test]
-fn redrawing_with_no_secret_passes_unchanged() {
-    let progress = "10% \r50%\rat http://localhost:3000\x1b[5;1Hdone\x08\x08\r\n";
-    for output in [&typed("git log --oneline", 80), progress] {
-        for seen in streamed_every_way(output) {
-            assert_eq!(seen, output);
-        }
-    }
+fn a_secret_in_a_box_is_masked_though_it_is_parted_from_its_name() {
+    let lines = format!("password: hunter2\nAuthorization: Bearer\n{RANDOM}\nend");
+    let seen = shown(&drawn(&lines, "│ § │", "│ § │"), 80);
+    let words: Vec<&str> = seen
+        .split([' ', '│', '\n'])
+        .filter(|word| !word.is_empty())
+        .collect();
+    assert_eq!(
+        words,
+        [
+            "password:",
+            MASK,
+            "Authorization:",
+            "Bearer",
+            MASK,
+            MASK,
+            "end"
+        ]
+    );
 }
 
 #[test]
-fn a_stream_masks_the_body_of_a_key_without_its_first_line() {
-    let block = key_block("");
-    let lines: Vec<&str> = block.lines().skip(2).collect();
-    let output = lines.join("\r\n") + "\r\n$ ";
-    for seen in streamed_every_way(&output) {
-        assert!(
-            !seen.contains(&RANDOM[8..14]) && !seen.contains("QUJD"),
-            "{seen:?}"
-        );
-        assert!(seen.ends_with("\r\n$ "), "{seen:?}");
+fn the_line_after_a_secret_stays_unless_it_could_be_the_rest() {
+    let full = format!("A_TOKEN={}", &RANDOM[..22]);
+    for (first, later, columns) in FRAMES {
+        for lines in [
+            format!("{full}\nHOME=/home/al"),
+            format!("{}\nHOME is here", &full[..26]),
+        ] {
+            let seen = shown(&drawn(&lines, first, later), columns);
+            assert!(
+                seen.contains("HOME") && seen.matches(MASK).count() == 1,
+                "{seen}"
+            );
+        }
     }
-    let hashes = format!("{}\r\nsha512-{RANDOM}{RANDOM}\r\n", "7901a84c".repeat(8));
-    assert_eq!(streamed(&hashes, 0), hashes);
+    assert_eq!(
+        shown(&format!("  1 {full}\n  2 next"), 34),
+        "  1 A_TOKEN=[masked]\n  2 next"
+    );
+    assert_eq!(shown(&format!("{full} next"), 30), "A_TOKEN=[masked] next");
+    assert_eq!(
+        shown(&format!("{full}\nrest and more"), 30),
+        "A_TOKEN=[masked]\n[masked] and more"
+    );
 }
 
 proptest::proptest! {
     #[test]
-    fn no_mix_of_names_and_moves_breaks_the_stream(
+    fn any_mix_of_names_and_marks_gives_secrets_in_order(
         parts in proptest::collection::vec(
             proptest::sample::select(&[
                 "password", "A_KEY", "value", "name", "ENV ", "ghp_", RANDOM, "=", ":", " ", "\"",
-                ",", "(", "<", ">", "</", "é", "界", "\t", "\r", "\n", "\x08", "\x1b[", "\x1b[3C",
-                "\x1b[A", "\x1b[K", "\x1b[9;9999H", "\x1b[8m", "\x1b[m",
+                ",", "(", "<", ">", "</", "é", "界", "\t", "\r", "\n", "│", "|", "1",
             ][..]),
             0..60,
         ),
-        parts_at_once in 1..8_usize,
+        columns in 1..40_usize,
     ) {
-        let mut mask = StreamMask::default();
-        for chunk in parts.chunks(parts_at_once) {
-            mask.push(&chunk.concat());
-        }
-        let end = mask.push("\x18\x1b[m\r\n.\r\nthe end") + &mask.finish();
-        proptest::prop_assert!(end.ends_with("the end"), "{end:?}");
-        proptest::prop_assert!(find(&parts.concat()).is_sorted_by(|a, b| a.end < b.start));
+        let text = parts.concat();
+        let secrets = find_wrapped(&text, [columns].into_iter());
+        proptest::prop_assert!(secrets.is_sorted_by(|a, b| a.end < b.start));
+        proptest::prop_assert!(secrets.into_iter().all(|secret| text.get(secret).is_some()));
     }
 }

@@ -21,6 +21,10 @@ impl Server {
             }
             self.alarm.set_by(terminal.deadline());
         }
+        let next_rest = self
+            .agents
+            .publish_rested(&self.terminals, &self.guard, now);
+        self.alarm.set_by(next_rest);
         self.see_focused();
         if self.published.deadline().is_some_and(|due| due <= now) {
             self.publish();

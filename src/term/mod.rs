@@ -9,6 +9,7 @@ mod cost;
 mod document;
 pub mod encode;
 mod erase;
+mod follow;
 mod history;
 mod line;
 mod links;
@@ -46,6 +47,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use colors::DefaultColors;
+pub use follow::{Follower, NewText};
 pub use history::History;
 pub use line::{Cell, Line};
 pub use marks::{Marks, Prompt};
@@ -96,6 +98,7 @@ pub struct Term {
     history_lines: usize,
     /// No agent reads a line before this one.
     readable_from: u64,
+    widths: passage::Widths,
     title: String,
     /// It was set by a marked command, and ends with that.
     is_title_passing: bool,
@@ -120,6 +123,7 @@ impl Term {
             links: links::Links::default(),
             history_lines,
             readable_from: 0,
+            widths: passage::Widths::default().change(size.drawable().columns, 0),
             title: String::new(),
             is_title_passing: false,
             titles: Vec::new(),
@@ -163,6 +167,7 @@ impl Term {
             self.contain(|term| {
                 let columns = size.drawable().columns;
                 if columns != term.size().columns {
+                    term.widths = term.widths.change(columns, term.position().line);
                     term.crop_prompt(columns.into());
                 }
                 term.screen.resize(size.drawable());

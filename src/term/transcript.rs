@@ -6,13 +6,17 @@ use std::ops::Range;
 use super::Term;
 use super::history::History;
 use super::line::Line;
-use super::passage::{Excerpt, Passage, Reading};
+use super::passage::{Excerpt, Passage, Reading, Widths};
 use crate::geometry::{Point, Position};
 use crate::guard::Fingerprint;
 use crate::mask;
 
 /// The most lines before or after a passage that are looked at for the rest of a secret.
 const MAX_CONTEXT: u64 = 256;
+/// The most text before new lines that is looked at, which keeps a flood of long lines cheap.
+const MAX_FOLLOWED_CONTEXT: usize = 32 << 10;
+/// How far back the start of a line that a program has wrapped is looked for.
+const MAX_WRAPPED_BYTES: usize = 8 << 10;
 /// How many lines are masked at a time, which bounds the memory that a long text takes.
 const PIECE_LINES: u64 = 1024;
 
@@ -50,36 +54,45 @@ impl History {
     }
 
     fn push_whole(&self, number: u64, passage: &mut Passage) {
-        if self.has_unreadable(number) || self.has_tabs(number) || passage.is_styled() {
-            let line = self.line(number);
-            passage.push(&line, 0..line.text().len());
-        } else {
-            passage.push_str(self.text(number));
+        let (plain, is_continued) = self.plain_text(number);
+        match plain.filter(|_| !passage.is_styled()) {
+            Some(text) => passage.push_str(text),
+            None => {
+                let line = self.line(number);
+                passage.push(&line, 0..line.text().len());
+            }
         }
-        if !self.is_continued(number) {
+        if !is_continued {
             passage.end_line();
         }
     }
 
     /// A passage that begins at line `first`, after those in which a secret that reaches it could
     /// have begun, or been given its name.
-    pub(super) fn passage_from(&self, first: u64, reading: Reading) -> Passage {
+    pub(super) fn passage_from(&self, first: u64, reading: Reading, widths: Widths) -> Passage {
+        let mut passage = Passage::new(reading, widths);
+        if reading.masks {
+            for number in self.context_start(first, usize::MAX, widths)..first {
+                self.push_whole(number, &mut passage);
+            }
+        }
+        passage.begin();
+        passage
+    }
+
+    fn context_start(&self, first: u64, max_bytes: usize, widths: Widths) -> u64 {
         let (mut start, mut bytes) = (first, 0);
-        while reading.masks && start > self.first() && first - start < MAX_CONTEXT {
+        while start > self.first() && first - start < MAX_CONTEXT && bytes < max_bytes {
             let above = self.text(start - 1);
-            let is_continued = self.is_continued(start - 1);
+            let is_continued = self.is_continued(start - 1)
+                || bytes < MAX_WRAPPED_BYTES && widths.may_have_wrapped(above);
             if bytes >= mask::REACH && !is_continued && !mask::is_key_line(above) {
                 break;
             }
             bytes += above.len() + 1;
             start -= 1;
         }
-        let mut passage = Passage::new(reading);
-        for number in start..first {
-            self.push_whole(number, &mut passage);
-        }
-        passage.begin();
-        passage
+        start
     }
 }
 
@@ -88,6 +101,7 @@ pub struct Transcript {
     lines: History,
     /// No agent reads a line before this one.
     readable_from: u64,
+    widths: Widths,
 }
 
 impl Transcript {
@@ -138,7 +152,7 @@ impl Transcript {
             return Excerpt::default();
         }
         let lines = &self.lines;
-        let mut passage = lines.passage_from(wanted.start, reading);
+        let mut passage = lines.passage_from(wanted.start, reading, self.widths);
         for number in wanted.clone() {
             if number == from.line || number == to.line {
                 self.push_edge(number, from, to, &mut passage);
@@ -150,10 +164,71 @@ impl Transcript {
             passage.end();
         }
         let rest = (wanted.end..lines.end()).take(MAX_CONTEXT as usize);
-        for number in rest.take_while(|&number| reading.masks && lines.is_continued(number - 1)) {
+        for number in rest.take_while(|&number| reading.masks && self.may_run_on(number - 1)) {
             lines.push_whole(number, &mut passage);
         }
         passage.finish()
+    }
+
+    /// Each of `wanted` that there is, with its numbers and without its line end. Each is masked as
+    /// part of the whole. Those in `block` come as one text, which is cheaper for a flood.
+    pub(super) fn each_line(
+        &self,
+        wanted: Range<u64>,
+        block: Range<u64>,
+        reading: Reading,
+    ) -> impl Iterator<Item = (Range<u64>, String)> {
+        let lines = &self.lines;
+        let mut first = wanted
+            .start
+            .max(lines.first())
+            .max(self.readable_from)
+            .min(lines.end());
+        let mut passage = lines.passage_from(first, reading, self.widths);
+        let mut places: Vec<(Range<u64>, Range<usize>)> = Vec::new();
+        while first < lines.end() {
+            let end = if block.contains(&first) {
+                block.end
+            } else {
+                first + 1
+            };
+            let start = passage.len();
+            (first..end).for_each(|number| lines.push_whole(number, &mut passage));
+            let line_end = usize::from(!lines.is_continued(end - 1));
+            places.push((first..end, start..passage.len() - line_end));
+            first = end;
+        }
+        passage.find_secrets();
+        places.retain(|(numbers, _)| numbers.end <= wanted.end);
+        places
+            .into_iter()
+            .map(move |(numbers, bytes)| (numbers, passage.part(bytes, false).text))
+    }
+
+    /// One past the last line.
+    pub(super) fn end(&self) -> u64 {
+        self.lines.end()
+    }
+
+    pub(super) fn is_continued(&self, number: u64) -> bool {
+        self.lines.is_continued(number)
+    }
+
+    /// Whether the next line could be more of this one, by the terminal's wrapping or a program's.
+    fn may_run_on(&self, number: u64) -> bool {
+        self.is_continued(number) || self.widths.may_have_wrapped(self.lines.text(number))
+    }
+
+    /// Whether what has yet to come could make a secret of the lines just before `end`.
+    pub(super) fn may_go_on(&self, end: u64) -> bool {
+        // A short line and a checksum may lie between a key's body and its last line.
+        let last = end.saturating_sub(3).max(self.lines.first())..end.min(self.end());
+        last.clone()
+            .next_back()
+            .is_some_and(|number| self.may_run_on(number))
+            || last
+                .into_iter()
+                .any(|number| mask::has_key_body(self.lines.text(number)))
     }
 
     /// Leaves out the first of `lines`, which would only be cut off again.
@@ -233,6 +308,43 @@ impl Term {
         Transcript {
             lines: self.document(),
             readable_from: self.readable_from,
+            widths: self.widths,
+        }
+    }
+
+    /// The primary screen, even behind the alternate one, with enough history to read from `first`.
+    pub(super) fn primary_from(&self, first: u64) -> Transcript {
+        let (page, cursor) = match &self.screen.primary {
+            Some((page, cursor)) => (page, cursor),
+            None => (&self.screen.page, &self.screen.cursor),
+        };
+        let history = self.history();
+        let start = history.context_start(
+            first.min(history.next().0),
+            MAX_FOLLOWED_CONTEXT,
+            self.widths,
+        );
+        let mut lines = history.since(start);
+        for row in 0..page.rows.used().max(cursor.row + 1) {
+            page.rows.save(row, &mut lines);
+        }
+        Transcript {
+            lines,
+            readable_from: self.readable_from,
+            widths: self.widths,
+        }
+    }
+
+    /// The alternate screen, while it shows, with its lines numbered from 0.
+    pub(super) fn alternate_alone(&self) -> Transcript {
+        let mut lines = History::default();
+        for row in 0..self.screen.height() {
+            self.screen.page.rows.save(row, &mut lines);
+        }
+        Transcript {
+            lines,
+            readable_from: 0,
+            widths: self.widths,
         }
     }
 

@@ -70,12 +70,11 @@ fn events_leave_out_secrets_concealed_text_and_clipboards() {
     let mut stage = with_secrets();
     let mut follower = stage.sandbox.agent("a");
     follower.call("terminal.subscribe", json!({})).ok();
-    let slowly =
-        "head -1 secrets | fold -w7 | while read -r x; do printf %s \"$x\"; sleep .01; done";
+    let in_pieces = "head -1 secrets | fold -w7 | while read -r x; do printf %s \"$x\"; done";
     stage.sandbox.write(
         "script",
         format!(
-            "{slowly}; echo; grep --color=always 02N secrets; tail -1 secrets\n\
+            "{in_pieces}; echo; grep --color=always 02N secrets; tail -1 secrets\n\
             printf '\\e[8mhidden\\e[m\\e]52;c;Y2xpcA==\\a'; echo fini''shed"
         ),
     );
@@ -86,6 +85,7 @@ fn events_leave_out_secrets_concealed_text_and_clipboards() {
         seen.contains("[masked]") && !seen.contains("hidden") && !seen.contains("Y2xp"),
         "{seen:?}"
     );
+    assert!(!seen.contains(['\x1b', '\r']), "{seen:?}");
 }
 
 /// The output that `follower` is sent, up to and with `end`.
@@ -100,21 +100,46 @@ fn events_until(follower: &mut Agent, end: &str) -> String {
 }
 
 #[test]
-fn events_leave_out_what_a_pager_wraps_or_starts_in_the_middle_of() {
-    let mut stage = with_secrets();
-    let make = "ssh-keygen -q -t rsa -N '' -f id; sed -n 9p id";
-    let made = stage.agent.run("1", make).accepted();
-    let key_line = made["output"].as_str().unwrap().trim();
-    assert_eq!(key_line.len(), 70);
+fn events_leave_out_what_a_pager_shows() {
+    let stage = with_secrets();
     let mut follower = stage.sandbox.agent("a");
     follower.call("terminal.subscribe", json!({})).ok();
+    stage.window.send("less secrets\r");
+    assert_masked(&events_until(&mut follower, "DB_PASSWORD=[masked]"));
+}
+
+#[test]
+fn events_give_an_unfinished_line_at_rest_and_before_its_command_or_terminal_ends() {
+    let stage = with_secrets();
+    let mut follower = stage.sandbox.agent("a");
+    follower.call("terminal.subscribe", json!({})).ok();
+    stage.window.command("split down");
+    until("there are two", || follower.sessions().len() == 2);
     stage
         .window
-        .send("less -E secrets; head -20 id | less -E +3; echo fini''shed\r");
-    let seen = events_until(&mut follower, "finished");
-    assert_masked(&seen);
-    assert!(seen.contains("DB_PASSWORD=[masked]"), "{seen:?}");
-    assert!(!seen.contains(&key_line[30..50]), "{seen:?}");
+        .send("printf 'go o''n? '; read; printf do''ne\r");
+    events_until(&mut follower, "go on?");
+    let mut output_before = |keys: &str, method: &str| {
+        stage.window.send(keys);
+        let events = std::iter::repeat_with(|| follower.notification());
+        let before = events.take_while(|event| event["method"] != method);
+        before
+            .filter_map(|event| event["params"]["data"].as_str().map(str::to_owned))
+            .collect::<String>()
+    };
+    assert!(output_before("yes\r", "terminal.command").starts_with(" yes\ndone"));
+    assert!(output_before("exec printf la''st\r", "terminal.exit").ends_with("\nlast"));
+}
+
+#[test]
+fn events_are_unmasked_while_the_person_says_so() {
+    let stage = with_secrets();
+    let mut follower = stage.sandbox.agent("a");
+    follower.call("terminal.subscribe", json!({})).ok();
+    stage.window.command("unmask");
+    stage.window.wait_for("unmasked");
+    stage.window.send("cat secrets\r");
+    events_until(&mut follower, "\nDB_PASSWORD=hunter2\n");
 }
 
 #[test]
@@ -139,6 +164,72 @@ fn events_leave_out_a_secret_typed_in_fish() {
         seen.contains("[masked]") && !seen.contains(['ж', 'щ', 'ю']),
         "{seen:?}"
     );
+}
+
+/// Runs `command` on a file with long secrets, and looks at it by every way out.
+fn assert_wrapped_secrets_are_masked(command: &str) {
+    let mut stage = with_secrets();
+    let long = token()[4..].repeat(4);
+    let late = format!("{} {}", "w".repeat(28), token());
+    let lines = format!(
+        "OPENAI_API_KEY={long}\n{late}\n{} {late}\nthe last line\n",
+        "w".repeat(36)
+    );
+    stage.sandbox.write("wrapped", lines);
+    let mut follower = stage.sandbox.agent("a");
+    follower.call("terminal.subscribe", json!({})).ok();
+    stage.window.send(&format!("{command}\r"));
+    assert_masked(&events_until(&mut follower, "the last line"));
+    stage.window.wait_for(&long[..12]);
+    for mut params in [
+        json!({}),
+        json!({"lines": 50}),
+        json!({"styled": true}),
+        json!({"lines": 50, "grep": "."}),
+    ] {
+        params["sessionId"] = json!("1");
+        let read = stage.agent.call("terminal.read", params).ok().to_string();
+        assert!(
+            read.contains("the last line") && read.contains("[masked]"),
+            "{command}: {read}"
+        );
+        assert_masked(&read);
+    }
+    let guess = json!({"sessionId": "1", "pattern": "Zx81|6uEi", "timeoutMs": 100});
+    assert_eq!(
+        stage.agent.call("terminal.wait", guess).ok()["ended"],
+        "timeout"
+    );
+}
+
+#[test]
+fn a_secret_that_vim_wraps_is_masked_to_its_end() {
+    for settings in [
+        "",
+        "| set showbreak=>\\  breakindent",
+        "| set linebreak",
+        "| vsplit",
+        "| set hlsearch | /Tt7b",
+    ] {
+        assert_wrapped_secrets_are_masked(&format!(
+            "vim -u NONE -i NONE -Nn -c 'set number {settings}' wrapped"
+        ));
+    }
+}
+
+#[test]
+fn a_secret_that_a_pager_wraps_is_masked_to_its_end() {
+    assert_wrapped_secrets_are_masked("less -N wrapped");
+    assert_wrapped_secrets_are_masked("fold -w40 wrapped | xargs -d '\\n' printf '| %-40s |\\n'");
+}
+
+#[test]
+fn a_secret_in_either_of_two_tmux_panes_is_masked_to_its_end() {
+    // tmux ends as its terminal does, since no client is then attached.
+    let tmux = "tmux -u -S socket -f /dev/null new cat \\; set -g exit-unattached on \\; split -h";
+    for side in ["", "-b"] {
+        assert_wrapped_secrets_are_masked(&format!("{tmux} {side} 'cat wrapped -'"));
+    }
 }
 
 #[test]
