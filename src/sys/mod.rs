@@ -19,7 +19,8 @@ pub use os::{
     time_asleep, tty_path,
 };
 pub use process::{
-    Exit, Pid, Process, Wait, ancestry, group_of, has_job_gone, login_shell, reap, signal_job,
+    Exit, Pid, Process, Wait, ancestry, group_of, has_job_gone, is_hidden, login_shell, reap,
+    signal_job,
 };
 pub use pty::{Chunk, LineMode, Pty};
 pub use signals::{Stops, log_fatal_signals};

@@ -41,6 +41,11 @@ pub fn group_of(pid: Pid) -> Option<Pid> {
     (pid > 0 && group > 0).then_some(group)
 }
 
+/// Whether a process exists and cannot be looked at, as a setuid program under `hidepid`.
+pub fn is_hidden(pid: Pid) -> bool {
+    Process::find(pid).is_none() && group_of(pid).is_some()
+}
+
 pub(super) fn session_of(pid: Pid) -> Option<Pid> {
     // SAFETY: getsid takes any number and touches no memory.
     let session = unsafe { libc::getsid(pid) };

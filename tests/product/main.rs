@@ -12,6 +12,7 @@ mod faults;
 mod harness;
 mod holds;
 mod input_states;
+mod jobs;
 mod keys_and_copies;
 mod layouts;
 mod lifecycle;

@@ -81,6 +81,8 @@ fn session_members(leader: Pid) -> io::Result<Vec<Pid>> {
 pub fn job_members(leader: Pid, group: Pid) -> Vec<Pid> {
     // Not every kernel lists children.
     let mut found = session_members(leader).unwrap_or_else(|_| numbered("/proc".into()).collect());
+    // `hidepid` can keep the job's first process out of either list.
+    found.extend(Some(group).filter(|first| !found.contains(first)));
     found.retain(|&pid| group_of(pid) == Some(group));
     found
 }

@@ -8,7 +8,7 @@ use std::os::unix::fs::{FileExt, FileTypeExt, MetadataExt};
 use libc::c_long;
 
 use super::{read_small, threads};
-use crate::sys::{Pid, Wait};
+use crate::sys::{Pid, Wait, is_hidden};
 
 /// `/dev/tty`, which stands for the job's own terminal.
 const DEV_TTY: u64 = 5 << 8;
@@ -89,6 +89,8 @@ pub fn job_waits(members: &[Pid], device: u64) -> Wait {
             None => is_known = false,
         }
     }
+    // A hidden process lists no threads, just as one that has gone.
+    is_known = is_known && !members.iter().copied().any(is_hidden);
     if is_known { Wait::Not } else { Wait::Unknown }
 }
 
@@ -135,6 +137,7 @@ impl Thread {
             libc::SYS_read | libc::SYS_readv | libc::SYS_preadv2 | libc::SYS_splice => {
                 self.is_terminal(first)
             }
+            libc::SYS_restart_syscall => self.resumes_waiting(first, second),
             libc::SYS_ppoll => self.polls(first, second),
             libc::SYS_pselect6 => self.selects(first, second),
             libc::SYS_epoll_pwait | libc::SYS_epoll_pwait2 => self.epolls(first),
@@ -145,6 +148,17 @@ impl Thread {
             #[cfg(target_arch = "x86_64")]
             libc::SYS_epoll_wait => self.epolls(first),
             _ => ELSEWHERE.contains(&number).then_some(false),
+        }
+    }
+
+    /// A poll, a sleep and a futex wait are resumed under one number, with their own arguments.
+    /// Only a poll can wait on the terminal, and the kernel function that it sleeps in says so.
+    fn resumes_waiting(&self, first: u64, second: u64) -> Option<bool> {
+        match read_small(self.file("wchan")).as_deref() {
+            // The kernel does not name it. If it is a poll, `second` counts its descriptors.
+            Ok("" | "0") | Err(_) => (second == 0).then_some(false),
+            Ok(function) if function.contains("poll") => self.polls(first, second),
+            Ok(_) => Some(false),
         }
     }
 

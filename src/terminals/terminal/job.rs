@@ -53,6 +53,15 @@ fn named(members: &[Pid]) -> impl Iterator<Item = Process> {
         .filter_map(Process::find)
 }
 
+/// Those that are relays by their names, or may be since their names are hidden.
+fn relays_among(members: &[Pid]) -> impl Iterator<Item = Pid> {
+    let may_relay = |&pid: &Pid| match Process::find(pid) {
+        Some(process) => guard::is_relay(&process.name),
+        None => sys::is_hidden(pid),
+    };
+    members.iter().take(MAX_NAMED).copied().filter(may_relay)
+}
+
 impl Terminal {
     /// The foreground job's process group.
     pub fn job(&self) -> Option<Pid> {
@@ -105,8 +114,7 @@ impl Terminal {
         let (mut members, mut relays) = (vec![job], Vec::new());
         if !is_own_shell {
             members = self.members(job);
-            let found = named(&members).filter(|process| guard::is_relay(&process.name));
-            relays = found.map(|process| process.pid).collect();
+            relays = relays_among(&members).collect();
         }
         self.jobs.asker = Asker {
             job,
@@ -189,11 +197,10 @@ impl Terminal {
         let name = leader
             .map(|process| text::label(&process.name))
             .unwrap_or_default();
-        let has_any =
-            |is_kind: fn(&str) -> bool| processes.iter().any(|process| is_kind(&process.name));
+        let hands_over = |process: &Process| guard::hands_over(&process.name);
         let (waiting, reader) = match wait {
             Wait::By(waiter) => (Waiting::Yes, Some(waiter.pid())),
-            Wait::Not if !has_any(guard::hands_over) => {
+            Wait::Not if !processes.iter().any(hands_over) => {
                 return Job {
                     name,
                     waiting: Waiting::No,
@@ -213,7 +220,7 @@ impl Terminal {
                 || sys::program_of(process.pid).is_some_and(|program| guard::is_shell(&program))
         });
         let is_relay = processes.is_empty()
-            || has_any(guard::is_relay)
+            || relays_among(members).next().is_some()
             || !is_shell && readers().any(|process| sys::holds_a_terminal(process.pid));
         let asker = &self.jobs.asker;
         // A shell's helpers come and go while it draws its prompt.

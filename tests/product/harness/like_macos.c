@@ -1,4 +1,5 @@
-// Preloaded into keyward, this has Linux show one of macOS's traits, chosen with -D.
+// Preloaded into keyward, this has Linux show one trait of macOS or of another kernel, chosen
+// with -D.
 
 #define _GNU_SOURCE
 #include <dirent.h>
@@ -8,6 +9,7 @@
 #include <fnmatch.h>
 #include <pty.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -17,9 +19,44 @@
 __attribute__((constructor)) static void stay_in_keyward(void) { unsetenv("LD_PRELOAD"); }
 
 #ifdef HIDDEN_WAITS
+static int is_refused(const char *path) {
+    errno = EACCES;
+    return fnmatch("/proc/*/syscall", path, 0) == 0;
+}
+#endif
+
+#ifdef UNNAMED_SLEEPS
+static int is_refused(const char *path) {
+    errno = ENOENT;
+    return fnmatch("/proc/*/wchan", path, 0) == 0;
+}
+#endif
+
+#ifdef HIDDEN_PROCESSES
+// A program called `hidden` stands for a setuid one, of which hidepid=2 leaves nothing in /proc.
+static int is_refused(const char *path) {
+    int pid;
+    char file[64], name[32] = {0};
+    if (sscanf(path, "/proc/%d/", &pid) != 1) {
+        return 0;
+    }
+    snprintf(file, sizeof file, "/proc/%d/comm", pid);
+    int comm = openat(AT_FDCWD, file, O_RDONLY | O_CLOEXEC);
+    int is_hidden = read(comm, name, sizeof name - 1) > 0 && strcmp(name, "hidden\n") == 0;
+    close(comm);
+    errno = ENOENT;
+    return is_hidden;
+}
+
+DIR *opendir(const char *path) {
+    DIR *(*real)(const char *) = dlsym(RTLD_NEXT, "opendir");
+    return is_refused(path) ? NULL : real(path);
+}
+#endif
+
+#if defined HIDDEN_WAITS || defined UNNAMED_SLEEPS || defined HIDDEN_PROCESSES
 int open64(const char *path, int flags, ...) {
-    if (fnmatch("/proc/*/syscall", path, 0) == 0) {
-        errno = EACCES;
+    if (is_refused(path)) {
         return -1;
     }
     va_list rest;

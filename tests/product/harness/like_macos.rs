@@ -9,6 +9,10 @@ pub enum Difference {
     RevokedSlave,
     /// The system runs out of PTYs, as macOS does at 511. Here that is at two.
     FewPtys,
+    /// As on a Linux with no symbols, nothing names the function that a thread sleeps in.
+    UnnamedSleeps,
+    /// As under Linux's `hidepid`, `/proc` has nothing of a process whose name is `hidden`.
+    HiddenProcesses,
 }
 
 impl Sandbox {
@@ -20,6 +24,8 @@ impl Sandbox {
                 Difference::HiddenWaits => "-DHIDDEN_WAITS",
                 Difference::RevokedSlave => "-DREVOKED_SLAVE",
                 Difference::FewPtys => "-DFEW_PTYS",
+                Difference::UnnamedSleeps => "-DUNNAMED_SLEEPS",
+                Difference::HiddenProcesses => "-DHIDDEN_PROCESSES",
             };
             sandbox.write(".like_macos.c", include_str!("like_macos.c"));
             let arguments = [
