@@ -129,8 +129,10 @@ impl Connection {
         self.out.len() - self.sent
     }
 
-    pub fn is_listened_to(&self) -> bool {
-        self.owed.bytes < MAX_OWED && !sys::has_hung_up(&*self.socket)
+    /// Guarded input needs more than that its client is there: a `cancel` must be able to come.
+    pub fn is_listened_to(&self, is_guarded: bool) -> bool {
+        let can_cancel = || self.owed.bytes < MAX_OWED && !sys::has_hung_up(&*self.socket);
+        !sys::has_left(&*self.socket) && (!is_guarded || can_cancel())
     }
 
     /// Queues a message, which the connection's own task sends.

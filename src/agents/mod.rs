@@ -149,11 +149,11 @@ impl Agents {
         }
     }
 
-    /// Whether the call's client is still there, and a `cancel` from it would be read.
-    pub fn is_listening(&self, call: &Call) -> bool {
+    /// Whether the call's client is still there to want its input.
+    pub fn is_listening(&self, call: &Call, is_guarded: bool) -> bool {
         self.connections
             .get(&call.connection())
-            .is_some_and(Connection::is_listened_to)
+            .is_some_and(|connection| connection.is_listened_to(is_guarded))
     }
 
     /// Whether the call's client has asked that its guarded text always name a read.

@@ -33,7 +33,7 @@ pub fn call(mut request: Request, options: Options) -> Result<u8> {
             &mut connection,
             subscribe.session_id.is_some(),
             options.json,
-        );
+        )?;
         return Ok(0);
     }
     if matches!(request, Request::Report(_)) && !options.json {
@@ -65,8 +65,8 @@ fn standard_input() -> Result<String> {
 }
 
 /// Prints notifications until the workspace ends or, if it is of `one` terminal, that exits.
-fn follow(connection: &mut Connection, one: bool, json: bool) {
-    while let Some(line) = connection.next_line() {
+fn follow(connection: &mut Connection, one: bool, json: bool) -> Result<()> {
+    while let Some(line) = connection.next_line()? {
         let Ok(notification) = serde_json::from_str::<Notification<'_>>(&line) else {
             continue;
         };
@@ -103,7 +103,8 @@ fn follow(connection: &mut Connection, one: bool, json: bool) {
             }
         };
         if !print(&text) || one && matches!(notification, Notification::Exit { .. }) {
-            return;
+            break;
         }
     }
+    Ok(())
 }

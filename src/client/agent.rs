@@ -3,9 +3,10 @@
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::control;
+use super::socket::{Socket, is_timeout, workspace_at};
 use crate::paths::Home;
 use crate::protocol::control::{Status, VERSION};
 use crate::protocol::{
@@ -14,54 +15,53 @@ use crate::protocol::{
 use crate::sys;
 
 pub struct Connection {
-    reader: BufReader<UnixStream>,
+    reader: BufReader<Socket>,
     /// It goes out with the first request, which saves a round trip.
     hello: Option<Request>,
     last_id: u64,
 }
 
 /// The named workspace, else `KEYWARD_SOCKET`, else the one around this process, else the only one.
-fn find(workspace: Option<&str>) -> Result<UnixStream> {
+fn find(workspace: Option<&str>) -> Result<Socket> {
     if let Some(name) = workspace {
-        return Ok(super::connect(&Home::named(name)?.agent_socket())?.0);
+        return Socket::connect(&Home::named(name)?.agent_socket());
     }
     let own = std::env::var_os("KEYWARD_SOCKET").filter(|path| !path.is_empty());
     if let Some(path) = own.or_else(socket_of_host) {
-        return Ok(super::connect(Path::new(&path))?.0);
+        return Socket::connect(Path::new(&path));
     }
-    let mut found = super::running(
-        Home::all()?
-            .into_iter()
-            .map(|home| Ok((super::connect(&home.agent_socket())?, home.name))),
-    )?;
-    let position = |pid: sys::Pid| found.iter().position(|((_, server), _)| *server == pid);
-    let chosen = match found.len() {
-        0 => {
-            return Err(Error::new(
-                Code::WorkspaceNotFound,
-                "no workspace is running",
-            ));
+    let paths: Vec<PathBuf> = Home::all()?.iter().map(Home::agent_socket).collect();
+    let (mut found, mut names) = (Vec::new(), Vec::new());
+    for path in paths {
+        match Socket::connect(&path) {
+            Err(error) if error.is(Code::WorkspaceNotFound) => continue,
+            socket => found.push(socket?),
         }
-        1 => Some(0),
-        _ => {
-            sys::ancestry(std::process::id() as sys::Pid).find_map(|process| position(process.pid))
-        }
-    };
-    chosen
-        .map(|index| found.swap_remove(index).0.0)
-        .ok_or_else(|| {
-            let names: Vec<&str> = found.iter().map(|(_, name)| name.as_str()).collect();
-            let error = Error::new(
-                Code::WorkspaceNotFound,
-                format!("several workspaces are running: {}", names.join(", ")),
-            );
-            error.resolve("Name one, with -w or a tool's `workspace`.")
-        })
+        names.push(workspace_at(&path));
+    }
+    let missing = |why: &str| Error::new(Code::WorkspaceNotFound, why);
+    if found.len() < 2 {
+        return found
+            .pop()
+            .ok_or_else(|| missing("no workspace is running"));
+    }
+    let around = sys::ancestry(std::process::id() as sys::Pid).find_map(|process| {
+        found
+            .iter()
+            .position(|socket| socket.server() == process.pid)
+    });
+    around.map(|index| found.swap_remove(index)).ok_or_else(|| {
+        missing(&format!(
+            "several workspaces are running: {}",
+            names.join(", ")
+        ))
+        .resolve("Name one, with -w or a tool's `workspace`.")
+    })
 }
 
 /// The workspace that a command means, by the same rules.
 pub fn home_of(workspace: Option<&str>) -> Result<Home> {
-    home_behind(&find(workspace)?)
+    home_behind(find(workspace)?.stream())
 }
 
 fn home_behind(socket: &UnixStream) -> Result<Home> {
@@ -103,10 +103,10 @@ impl Connection {
     }
 
     pub fn at(home: &Home, hello: params::Hello) -> Result<Self> {
-        Ok(Self::over(super::connect(&home.agent_socket())?.0, hello))
+        Ok(Self::over(Socket::connect(&home.agent_socket())?, hello))
     }
 
-    fn over(socket: UnixStream, hello: params::Hello) -> Self {
+    fn over(socket: Socket, hello: params::Hello) -> Self {
         Self {
             reader: BufReader::new(socket),
             hello: Some(Request::Hello(hello)),
@@ -124,7 +124,7 @@ impl Connection {
     }
 
     pub fn socket(&self) -> &UnixStream {
-        self.reader.get_ref()
+        self.reader.get_ref().stream()
     }
 
     /// Makes one call, and never repeats it.
@@ -141,21 +141,29 @@ impl Connection {
                 ));
             }
         }
-        // If the server has refused the connection, its reason is waiting to be read.
-        let _ = self.socket().write_all(&lines);
-        let lost = || match request.effect() {
-            Effect::Acts => Error::new(
-                Code::DeliveryUncertain,
-                "the connection was lost before the answer came",
-            ),
-            _ => Error::new(
+        let lost = |cause: Error| match request.effect() {
+            Effect::Acts => {
+                let message = format!(
+                    "{}, and the request may have been carried out",
+                    cause.message
+                );
+                Error::new(Code::DeliveryUncertain, message)
+            }
+            _ => cause,
+        };
+        let closed = || {
+            lost(Error::new(
                 Code::WorkspaceNotFound,
                 "the workspace closed the connection",
-            ),
+            ))
         };
+        // If the server has refused the connection, its reason is waiting to be read.
+        if is_timeout(&self.reader.get_mut().write_all(&lines)) {
+            return Err(self.reader.get_ref().unanswered());
+        }
         loop {
-            let line = self.next_line().ok_or_else(lost)?;
-            let response: rpc::Response<'_> = serde_json::from_str(&line).map_err(|_| lost())?;
+            let line = self.next_line().map_err(lost)?.ok_or_else(closed)?;
+            let response: rpc::Response<'_> = serde_json::from_str(&line).map_err(|_| closed())?;
             match (
                 response.error,
                 response
@@ -164,7 +172,7 @@ impl Connection {
             ) {
                 (Some(error), _) => return Err(self.blame_version(error)),
                 (None, Some(result)) => {
-                    return request.parse_reply(result.get()).map_err(|_| lost());
+                    return request.parse_reply(result.get()).map_err(|_| closed());
                 }
                 (None, None) => {}
             }
@@ -186,12 +194,11 @@ impl Connection {
     }
 
     /// The next message, or `None` when the connection has ended.
-    pub fn next_line(&mut self) -> Option<String> {
+    pub fn next_line(&mut self) -> Result<Option<String>> {
         let mut line = String::new();
-        self.reader
-            .read_line(&mut line)
-            .ok()
-            .filter(|_| line.ends_with('\n'))
-            .map(|_| line)
+        if is_timeout(&self.reader.read_line(&mut line)) {
+            return Err(self.reader.get_ref().unanswered());
+        }
+        Ok(line.ends_with('\n').then_some(line))
     }
 }

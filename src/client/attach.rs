@@ -171,8 +171,8 @@ fn visit(home: &Home, tty: &Tty, carried: Option<CarriedState>) -> Result<Visit>
     let answer = runtime.block_on(async {
         // The handlers come first, so that no resize falls between them and the server's own look.
         let signals = SIGNALS.map(signal);
-        let (socket, _) = control::open(home, Purpose::Attach(request), Some(tty.as_fd()))?;
-        stay(socket, signals).await.map_err(failed)
+        let socket = control::open(home, Purpose::Attach(request), Some(tty.as_fd()))?;
+        stay(socket.into_stream(), signals).await.map_err(failed)
     });
     match serde_json::from_slice(&answer?) {
         Ok(Answer::Closed(reason)) => Ok(Visit::Closed(reason)),

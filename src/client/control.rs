@@ -2,31 +2,26 @@
 
 use std::io::Read;
 use std::os::fd::BorrowedFd;
-use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
+use super::socket::{PATIENCE, Socket, is_timeout};
 use crate::paths::Home;
 use crate::protocol::control::{Answer, Opening, Purpose, Script, Status};
 use crate::protocol::outline::{Jobs, Outline};
 use crate::protocol::{Code, Error, Result, rpc};
-use crate::sys::{self, Pid};
+use crate::sys;
 use crate::workspace::command::Command;
 
-const PATIENCE: Duration = Duration::from_secs(5);
 /// A workspace that is stopped holds up what concerns the others for no longer than this.
 const HASTE: Duration = Duration::from_millis(500);
 
-pub(super) fn open(
-    home: &Home,
-    purpose: Purpose,
-    tty: Option<BorrowedFd<'_>>,
-) -> Result<(UnixStream, Pid)> {
-    let (socket, pid) = super::connect(&home.control_socket())?;
+pub(super) fn open(home: &Home, purpose: Purpose, tty: Option<BorrowedFd<'_>>) -> Result<Socket> {
+    let socket = Socket::connect(&home.control_socket())?;
     let mut line = Vec::new();
     rpc::write_line(&mut line, &Opening::new(purpose));
     // If the server has refused the connection, its reason is waiting to be read.
-    let _ = sys::send_with_descriptor(&socket, &line, tty);
-    Ok((socket, pid))
+    let _ = sys::send_with_descriptor(socket.stream(), &line, tty);
+    Ok(socket)
 }
 
 fn ask(home: &Home, purpose: Purpose) -> Result<Option<Answer>> {
@@ -35,27 +30,11 @@ fn ask(home: &Home, purpose: Purpose) -> Result<Option<Answer>> {
 
 /// The answer, if the server gave one before it closed the socket. A server that is ending closes
 /// it only by going.
-fn await_answer(
-    home: &Home,
-    (mut socket, pid): (UnixStream, Pid),
-    deadline: Instant,
-) -> Result<Option<Answer>> {
-    let (left, mut line) = (
-        deadline.saturating_duration_since(Instant::now()),
-        String::new(),
-    );
-    let _ = socket.set_read_timeout(Some(left.max(Duration::from_millis(1))));
-    if socket
-        .read_to_string(&mut line)
-        .is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock)
-    {
-        let error = Error::new(
-            Code::WorkspaceUnreachable,
-            format!("workspace {} does not answer", home.name),
-        );
-        return Err(error.resolve(format!(
-            "Its server is process {pid}; if that is stopped, `kill -CONT {pid}` resumes it."
-        )));
+fn await_answer(_: &Home, mut socket: Socket, deadline: Instant) -> Result<Option<Answer>> {
+    let mut line = String::new();
+    socket.set_deadline(deadline);
+    if is_timeout(&socket.read_to_string(&mut line)) {
+        return Err(socket.unanswered());
     }
     match serde_json::from_str(&line).ok() {
         Some(Answer::Refused(error)) => Err(error),

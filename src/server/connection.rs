@@ -14,7 +14,7 @@ use tokio::sync::Notify;
 use super::person::TYPING;
 use super::{Server, Shared, peers, requests, sleep_until};
 use crate::agents::{self, Call, ConnectionId, Lines};
-use crate::protocol::{Code, Error, Reason, Result, rpc};
+use crate::protocol::{Code, Effect, Error, Reason, Result, rpc};
 use crate::sys;
 
 /// While the person types, an agent rests this many times as long as its request took.
@@ -39,7 +39,7 @@ pub(super) async fn serve(shared: Shared, socket: UnixStream) {
             && let Some(line) = lines.take()
         {
             let began = Instant::now();
-            handle(&shared, id, line).await;
+            handle(&shared, id, &socket, line).await;
             give_way(&shared, began.elapsed(), lines.has_more()).await;
             continue;
         }
@@ -68,11 +68,21 @@ pub(super) async fn serve(shared: Shared, socket: UnixStream) {
 
 /// Runs a request as far as it goes without waiting, which keeps texts in order, and leaves the
 /// rest to a task.
-async fn handle(shared: &Shared, connection: ConnectionId, line: Result<&[u8]>) {
+async fn handle(
+    shared: &Shared,
+    connection: ConnectionId,
+    socket: &UnixStream,
+    line: Result<&[u8]>,
+) {
     let (id, request) = match line {
         Ok(line) => rpc::parse_request(line),
         Err(error) => (Some(Value::Null), Err(error)),
     };
+    // Its client may have given up on a server that was stopped, and sent it again since.
+    if matches!(&request, Ok(request) if request.effect() == Effect::Acts) && sys::has_left(socket)
+    {
+        return;
+    }
     let mut work = Box::pin(requests::answer(shared.clone(), connection, id, request));
     if poll_fn(|context| Poll::Ready(work.as_mut().poll(context).is_pending())).await {
         tokio::task::spawn_local(work);

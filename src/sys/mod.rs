@@ -24,5 +24,7 @@ pub use process::{
 };
 pub use pty::{Chunk, LineMode, Pty};
 pub use signals::{Stops, log_fatal_signals};
-pub use socket::{has_hung_up, peer, receive_with_descriptor, send_with_descriptor};
+pub use socket::{
+    connect, has_hung_up, has_left, peer, receive_with_descriptor, send_with_descriptor,
+};
 pub use tty::{ENTER, HAND_OVER, LEAVE, Tty};

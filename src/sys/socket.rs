@@ -1,12 +1,15 @@
-//! Who is at the other end of a socket, and passing a descriptor along one.
+//! Connecting a socket, who is at its other end, and passing a descriptor along it.
 
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::time::Duration;
 
 use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
-    SendAncillaryMessage, SendFlags,
+    AddressFamily, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags, SocketAddrUnix, SocketType,
 };
 
 use super::Pid;
@@ -14,6 +17,18 @@ use super::Pid;
 pub(super) struct Peer {
     pub user: u32,
     pub pid: Pid,
+}
+
+/// Connecting, and each read and write, fails with `WouldBlock` after `timeout`. The library's own
+/// `connect` waits for ever while the listener's queue is full.
+pub fn connect(path: &Path, timeout: Duration) -> io::Result<UnixStream> {
+    let socket = rustix::net::socket(AddressFamily::UNIX, SocketType::STREAM, None)?;
+    rustix::io::fcntl_setfd(&socket, rustix::io::FdFlags::CLOEXEC)?;
+    let (stream, address) = (UnixStream::from(socket), SocketAddrUnix::new(path)?);
+    stream.set_read_timeout(Some(timeout))?;
+    stream.set_write_timeout(Some(timeout))?;
+    rustix::io::retry_on_intr(|| rustix::net::connect(&stream, &address))?;
+    Ok(stream)
 }
 
 /// The peer's process id, which is 0 if it is in a namespace that this process cannot see into.
@@ -34,6 +49,11 @@ pub fn has_hung_up(socket: impl AsFd) -> bool {
         Ok((length, _)) => length == 0,
         Err(error) => error != rustix::io::Errno::AGAIN,
     }
+}
+
+/// Whether the peer has stopped listening too, which is known while what it sent is still unread.
+pub fn has_left(socket: impl AsFd) -> bool {
+    rustix::net::send(socket, &[], SendFlags::DONTWAIT) == Err(rustix::io::Errno::PIPE)
 }
 
 pub fn send_with_descriptor(

@@ -36,6 +36,7 @@ mod sight;
 mod signals;
 mod soak;
 mod status;
+mod stopped;
 mod supervision;
 mod systems;
 mod terminal;

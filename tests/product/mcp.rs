@@ -272,3 +272,31 @@ fn a_host_that_cancels_or_dies_leaves_no_enter_behind() {
         probe.received_only("", &stage.window);
     }
 }
+
+#[tokio::test]
+async fn input_for_a_stopped_server_is_uncertain_and_stays_out_when_that_resumes() {
+    let mut stage = Stage::shell("bash");
+    let client = Client::start(&stage.sandbox, ClientLifecycleMode::Initialize).await;
+    let started = client
+        .call("start_terminal", json!({"command": ["cat"]}))
+        .await;
+    let write = |data: &str| {
+        client.call(
+            "write_terminal",
+            json!({"sessionId": started["id"], "data": data}),
+        )
+    };
+    let stopped = stage.sandbox.stop_server();
+    let (late, list) = tokio::join!(write("late"), client.call("list_terminals", json!({})));
+    assert!(
+        late["error"].to_string().contains("DELIVERY_UNCERTAIN"),
+        "{late}"
+    );
+    assert!(
+        list["error"].to_string().contains("does not answer"),
+        "{list}"
+    );
+    drop(stopped);
+    assert_eq!(write("next").await["accepted"], true);
+    assert_eq!(stage.agent.sees("2", "next")["text"], "next");
+}

@@ -117,7 +117,7 @@ fn advance(
 ) -> Progress {
     let ticket = task.call.ticket();
     let is_guarded = route == Route::Guarded;
-    if task.call.check().is_err() || is_guarded && !server.agents.is_listening(&task.call) {
+    if task.call.check().is_err() || !server.agents.is_listening(&task.call, is_guarded) {
         server.guard.cancel(ticket);
     }
     match server.guard.ending(ticket) {

@@ -70,6 +70,15 @@ pub fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
+/// Dropping it resumes the server.
+pub struct StoppedServer(i64);
+
+impl Drop for StoppedServer {
+    fn drop(&mut self) {
+        kill(self.0, rustix::process::Signal::CONT);
+    }
+}
+
 /// A home, runtime, config and state folder. Dropping it ends its workspaces.
 pub struct Sandbox {
     folder: tempfile::TempDir,
@@ -172,6 +181,13 @@ impl Sandbox {
 
     pub fn server_pid(&self) -> i64 {
         self.workspaces()[0]["pid"].as_i64().unwrap()
+    }
+
+    pub fn stop_server(&self) -> StoppedServer {
+        let pid = self.server_pid();
+        kill(pid, rustix::process::Signal::STOP);
+        until("it stops", || process_field(pid, "state").starts_with('T'));
+        StoppedServer(pid)
     }
 
     pub fn server_kilobytes(&self) -> u64 {
