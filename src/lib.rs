@@ -9,6 +9,7 @@ pub mod agents;
 pub mod cli;
 pub mod client;
 pub mod config;
+pub mod daemon;
 pub mod geometry;
 pub mod git;
 pub mod guard;

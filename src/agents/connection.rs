@@ -8,6 +8,7 @@ use tokio::net::UnixStream;
 use tokio::sync::Notify;
 
 use super::subscriptions::Subscription;
+use crate::daemon::Daemon;
 use crate::guard::Caller;
 use crate::protocol::{AgentId, Code, Error, Origin, Reply, Result, TerminalId, params, rpc};
 use crate::sys;
@@ -21,13 +22,15 @@ const CLOSING_TIME: Duration = Duration::from_secs(5);
 pub struct ConnectionId(pub(super) u64);
 
 /// Where a client runs, as the kernel tells it.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Lineage {
     pub origin: Origin,
     /// It descends from this server, so it may not attach.
     pub is_inside: bool,
     /// The terminal that it may not send input to.
     pub runs_in: Option<TerminalId>,
+    /// What started it, if that may be serving any number of terminals.
+    pub daemon: Option<Daemon>,
 }
 
 /// What a connection's task has to do.
@@ -110,6 +113,10 @@ impl Connection {
             agent: self.agent.clone().ok_or_else(nameless)?,
             runs_in: self.lineage.runs_in,
         })
+    }
+
+    pub fn daemon(&self) -> Option<&Daemon> {
+        self.lineage.daemon.as_ref()
     }
 
     pub fn requires_read(&self) -> bool {

@@ -20,6 +20,7 @@ use serde_json::Value;
 use tokio::net::UnixStream;
 use tokio::sync::Notify;
 
+use crate::daemon::Daemon;
 use crate::guard::{Caller, Grantee, Ticket};
 use crate::mask::StreamMask;
 use crate::protocol::{
@@ -154,6 +155,11 @@ impl Agents {
         self.connections
             .get(&call.connection())
             .is_some_and(|connection| connection.is_listened_to(is_guarded))
+    }
+
+    /// The daemon that started the call's client.
+    pub fn daemon_of(&self, call: &Call) -> Option<&Daemon> {
+        self.connections.get(&call.connection())?.daemon()
     }
 
     /// Whether the call's client has asked that its guarded text always name a read.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::control;
 use super::socket::{Socket, is_timeout, workspace_at};
+use crate::daemon::Daemon;
 use crate::paths::Home;
 use crate::protocol::control::{Status, VERSION};
 use crate::protocol::{
@@ -22,15 +23,22 @@ pub struct Connection {
 }
 
 /// The named workspace, else `KEYWARD_SOCKET`, else the one around this process, else the only one.
+/// Under a daemon that a terminal started, the second and third are only that terminal's.
 fn find(workspace: Option<&str>) -> Result<Socket> {
     if let Some(name) = workspace {
         return Socket::connect(&Home::named(name)?.agent_socket());
     }
+    let me = std::process::id() as sys::Pid;
+    let daemon = Daemon::above(me);
     let own = std::env::var_os("KEYWARD_SOCKET").filter(|path| !path.is_empty());
-    if let Some(path) = own.or_else(socket_of_host) {
-        return Socket::connect(Path::new(&path));
+    let own = own.or_else(socket_of_host).map(PathBuf::from);
+    let inherited = daemon.as_ref().and_then(socket_from_terminal);
+    if let Some(path) = own.as_ref().filter(|_| own != inherited) {
+        return Socket::connect(path);
     }
-    let paths: Vec<PathBuf> = Home::all()?.iter().map(Home::agent_socket).collect();
+    let mut paths: Vec<PathBuf> = Home::all()?.iter().map(Home::agent_socket).collect();
+    // A sandbox may show no other.
+    paths.extend(own.filter(|own| !paths.contains(own)));
     let (mut found, mut names) = (Vec::new(), Vec::new());
     for path in paths {
         match Socket::connect(&path) {
@@ -45,11 +53,13 @@ fn find(workspace: Option<&str>) -> Result<Socket> {
             .pop()
             .ok_or_else(|| missing("no workspace is running"));
     }
-    let around = sys::ancestry(std::process::id() as sys::Pid).find_map(|process| {
-        found
-            .iter()
-            .position(|socket| socket.server() == process.pid)
-    });
+    let around = sys::ancestry(me)
+        .take_while(|_| daemon.is_none())
+        .find_map(|process| {
+            found
+                .iter()
+                .position(|socket| socket.server() == process.pid)
+        });
     around.map(|index| found.swap_remove(index)).ok_or_else(|| {
         missing(&format!(
             "several workspaces are running: {}",
@@ -57,6 +67,12 @@ fn find(workspace: Option<&str>) -> Result<Socket> {
         ))
         .resolve("Name one, with -w or a tool's `workspace`.")
     })
+}
+
+/// The socket that a daemon knows only because a terminal of that workspace started it.
+fn socket_from_terminal(daemon: &Daemon) -> Option<PathBuf> {
+    sys::environment_variable(daemon.pid(), "KEYWARD_TERMINAL")?;
+    sys::environment_variable(daemon.pid(), "KEYWARD_SOCKET").map(PathBuf::from)
 }
 
 /// The workspace that a command means, by the same rules.

@@ -1,47 +1,63 @@
 //! Where a client runs, as the kernel tells it.
 
 use super::Server;
-use crate::agents::Lineage;
-use crate::protocol::{Origin, TerminalId};
+use crate::agents::{Call, Lineage};
+use crate::daemon::Daemon;
+use crate::protocol::{Code, Error, Origin, Result, TerminalId};
 use crate::sys::{self, Pid};
-
-const OUTSIDE: Lineage = Lineage {
-    origin: Origin::Outside,
-    is_inside: false,
-    runs_in: None,
-};
 
 /// `None` if the process has gone, which leaves no telling where its connection is used from.
 pub fn lineage(pid: Pid, server: &Server) -> Option<Lineage> {
+    let daemon = Daemon::above(pid).filter(|daemon| daemon.pid() as u32 != std::process::id());
+    let (origin, runs_in) = match trace(pid, server)? {
+        // The terminal that happened to start the daemon is no more this caller's than any other.
+        (Origin::Terminal(_) | Origin::Stray, _) if daemon.is_some() => (Origin::Stray, None),
+        traced => traced,
+    };
+    Some(Lineage {
+        origin,
+        is_inside: origin != Origin::Outside,
+        runs_in,
+        daemon,
+    })
+}
+
+/// The origin that its ancestry gives, and the terminal that it came from.
+fn trace(pid: Pid, server: &Server) -> Option<(Origin, Option<TerminalId>)> {
     let terminals = &server.terminals;
     let mut ancestors = sys::ancestry(pid).peekable();
     if pid != 0 {
         ancestors.peek()?;
     }
     for process in ancestors.take_while(|process| process.started >= server.started) {
-        if let Some(id) = terminals.led_by(process.session) {
-            return Some(Lineage {
-                origin: if terminals[id].is_stray() {
-                    Origin::Stray
-                } else {
-                    Origin::Terminal(id)
-                },
-                is_inside: true,
-                runs_in: Some(id),
-            });
+        match terminals.led_by(process.session) {
+            Some(id) if terminals[id].is_stray() => return Some((Origin::Stray, Some(id))),
+            Some(id) => return Some((Origin::Terminal(id), Some(id))),
+            None => {}
         }
         let is_marked = || names_workspace(process.pid, server) || names_workspace(pid, server);
         if sys::has_forked_away(&process, is_marked) {
             // Its environment can be forged, so that only ever restricts it.
             let runs_in = named_terminal(process.pid).or_else(|| named_terminal(pid));
-            return Some(Lineage {
-                origin: Origin::Stray,
-                is_inside: true,
-                runs_in,
-            });
+            return Some((Origin::Stray, runs_in));
         }
     }
-    Some(OUTSIDE)
+    Some((Origin::Outside, None))
+}
+
+/// Refuses input to a terminal that may be the caller's own, for all that its daemon lets be known.
+pub fn refuse_served(server: &Server, call: &Call, id: TerminalId) -> Result<()> {
+    let daemon = server.agents.daemon_of(call);
+    let Some(daemon) = daemon.filter(|daemon| server.terminals[id].may_be_served_by(daemon)) else {
+        return Ok(());
+    };
+    let (agent, program) = (call.agent(), crate::text::label(daemon.program()));
+    let message = format!(
+        "{agent} runs under a daemon of {program}, which terminal {id} runs too, so that may be its own"
+    );
+    Err(Error::new(Code::OwnTerminal, message).resolve(
+        "Use another terminal, or ask the person to start you without the daemon, as by `codex --no-daemon`.",
+    ))
 }
 
 /// An agent outside may name the socket too, but only a terminal's programs are told of both.

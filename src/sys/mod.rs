@@ -15,8 +15,8 @@ pub use daemon::{Forked, fork_daemon};
 pub use events::{BOTH_WAYS, register};
 pub use os::{
     FolderWatch, INPUT_QUEUE, Waiter, arguments_of, environment_variable, folder_of,
-    has_forked_away, holds_a_terminal, job_members, job_waits, lower_thread_priority, program_of,
-    time_asleep, tty_path,
+    has_forked_away, has_null_stdio, holds_a_terminal, job_members, job_waits,
+    lower_thread_priority, program_of, time_asleep, tty_path,
 };
 pub use process::{
     Exit, Pid, Process, Wait, ancestry, group_of, has_job_gone, is_hidden, login_shell, reap,

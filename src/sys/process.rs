@@ -16,6 +16,8 @@ pub struct Process {
     pub parent: Pid,
     pub group: Pid,
     pub session: Pid,
+    /// It has a controlling terminal.
+    pub has_terminal: bool,
     pub name: String,
     /// When it started, in a unit of the system's own.
     pub started: u64,

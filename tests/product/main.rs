@@ -6,6 +6,7 @@ mod audit;
 mod command_line;
 mod config;
 mod copying;
+mod daemons;
 mod dialogs;
 mod docs;
 mod faults;

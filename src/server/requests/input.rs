@@ -9,6 +9,7 @@ use super::{read, wait};
 use crate::guard::{Ask, Input, OneLine, Piece, Route, Stop};
 use crate::protocol::results::{Delivery, Outcome};
 use crate::protocol::{Code, Error, Grant, Reason, Result, TerminalId, params};
+use crate::server::peers;
 use crate::term::Mode;
 
 const SETTLE_LIMIT: Duration = Duration::from_secs(1);
@@ -19,6 +20,8 @@ const NEVER_QUIET: &str = "This terminal keeps printing, and any output drops a 
 fn admit(task: &Task, session_id: &str) -> Result<(TerminalId, Route)> {
     let id = task.find(session_id, Grant::Write)?;
     let route = task.admit(|guard| guard.admit_writer(task.call.caller(), id))?;
+    task.shared
+        .look(|server| peers::refuse_served(server, &task.call, id))?;
     Ok((id, route))
 }
 

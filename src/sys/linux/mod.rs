@@ -39,6 +39,7 @@ pub(super) fn process(pid: Pid) -> Option<Process> {
         parent: pid_at(1)?,
         group: pid_at(2)?,
         session: pid_at(3)?,
+        has_terminal: fields[4] != "0",
         name: name.to_owned(),
         started,
     })
@@ -103,6 +104,12 @@ pub fn holds_a_terminal(pid: Pid) -> bool {
         .take(MAX_DESCRIPTORS)
         .filter_map(|entry| fs::read_link(entry.ok()?.path()).ok());
     targets.any(|target| target.starts_with("/dev") && target.ends_with("ptmx"))
+}
+
+/// Whether a process's standard input and output are both `/dev/null`.
+pub fn has_null_stdio(pid: Pid) -> bool {
+    let target = |descriptor| fs::read_link(format!("/proc/{pid}/fd/{descriptor}"));
+    (0..2).all(|descriptor| target(descriptor).is_ok_and(|path| path == Path::new("/dev/null")))
 }
 
 pub fn folder_of(pid: Pid) -> Option<PathBuf> {

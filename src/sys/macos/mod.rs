@@ -23,6 +23,7 @@ pub const INPUT_QUEUE: usize = 1000;
 
 const MAX_DESCRIPTORS: usize = 128;
 const PROC_PIDFDVNODEPATHINFO: i32 = 2;
+const PROC_FLAG_CONTROLT: u32 = 0x80;
 const ARG_MAX: usize = 1 << 20;
 const LAUNCHD: Pid = 1;
 
@@ -88,6 +89,7 @@ pub(super) fn process(pid: Pid) -> Option<Process> {
         parent: short.pbsi_ppid as Pid,
         group: short.pbsi_pgid as Pid,
         session: session_of(pid).unwrap_or(0),
+        has_terminal: short.pbsi_flags & PROC_FLAG_CONTROLT != 0,
         name: String::from_utf8_lossy(&c_text(&short.pbsi_comm)).into_owned(),
         started: started.unwrap_or(u64::MAX),
     })
@@ -133,6 +135,11 @@ pub fn holds_a_terminal(pid: Pid) -> bool {
         .into_iter()
         .filter(|open| open.proc_fdtype == libc::PROX_FDTYPE_VNODE as u32)
         .any(|open| path_of(pid, open.proc_fd).is_some_and(|path| path == b"/dev/ptmx"))
+}
+
+/// Whether a process's standard input and output are both `/dev/null`.
+pub fn has_null_stdio(pid: Pid) -> bool {
+    (0..2).all(|descriptor| path_of(pid, descriptor).is_some_and(|path| path == b"/dev/null"))
 }
 
 /// The path of a tty. `/dev/tty` will not do for the server: here it means the terminal of whoever

@@ -2,6 +2,7 @@
 //! that asked for pastes.
 
 use super::Terminal;
+use crate::daemon::Daemon;
 use crate::guard::{self, Job, Setting, Waiting};
 use crate::sys::{self, Pid, Process, Pty, Wait, Waiter};
 use crate::term::Prompt;
@@ -102,6 +103,11 @@ impl Terminal {
         job.is_some_and(|job| {
             named(&self.members(job)).any(|process| programs.contains(&process.name))
         })
+    }
+
+    pub fn may_be_served_by(&self, daemon: &Daemon) -> bool {
+        self.job()
+            .is_some_and(|job| named(&self.members(job)).any(|process| daemon.may_serve(&process)))
     }
 
     pub(super) fn note_paste_request(&mut self) {
