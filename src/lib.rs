@@ -19,6 +19,7 @@ pub mod mask;
 pub mod mouse;
 pub mod paths;
 pub mod persist;
+pub mod program_folder;
 pub mod protocol;
 pub mod server;
 pub mod shell;

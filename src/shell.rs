@@ -2,13 +2,13 @@
 //! Each has one script of marks, which a pane loads by itself and `keyward shell-init` prints.
 
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
-use std::{env, fs, io};
+use std::{env, io};
 
 use clap::ValueEnum;
 
-use crate::paths;
+use crate::program_folder::ProgramFolder;
 
 /// Apple's bash ignores `ENV`, so there the first prompt reads the startup files. By then bash has
 /// passed the point where it loads the history and runs the person's own hooks.
@@ -68,7 +68,7 @@ pub fn init_hint(program: &str) -> String {
 
 /// Makes an interactive bash, zsh or fish load keyward's scripts, which are put in `folder`.
 /// Says whether it is one.
-pub fn add_marks(command: &mut Command, folder: &Path) -> io::Result<bool> {
+pub fn add_marks(command: &mut Command, folder: &ProgramFolder) -> io::Result<bool> {
     let Some(shell) = Shell::of(&command.get_program().to_string_lossy()) else {
         return Ok(false);
     };
@@ -86,9 +86,9 @@ pub fn add_marks(command: &mut Command, folder: &Path) -> io::Result<bool> {
             if inherited(command, "POSIXLY_CORRECT").is_some() {
                 return Ok(false);
             }
-            write(folder, "marks.bash", shell.script())?;
+            folder.script("marks.bash", shell.script())?;
             let start = include_str!("../assets/shell/start.bash");
-            let start = write(folder, "start.bash", start)?;
+            let start = folder.script("start.bash", start)?;
             if is_login {
                 start_bash_login(command, &start);
             } else {
@@ -96,12 +96,12 @@ pub fn add_marks(command: &mut Command, folder: &Path) -> io::Result<bool> {
             }
         }
         Shell::Zsh => {
-            write(folder, "marks.zsh", shell.script())?;
-            write(folder, ".zshenv", include_str!("../assets/shell/start.zsh"))?;
-            borrow_variable(command, "ZDOTDIR", folder);
+            folder.script("marks.zsh", shell.script())?;
+            let start = folder.script(".zshenv", include_str!("../assets/shell/start.zsh"))?;
+            borrow_variable(command, "ZDOTDIR", start.parent().unwrap_or(&start));
         }
         Shell::Fish => {
-            let script = write(folder, "marks.fish", shell.script())?;
+            let script = folder.script("marks.fish", shell.script())?;
             command
                 .env("KEYWARD_MARKS", script)
                 .args(["--init-command", START_FISH]);
@@ -156,13 +156,4 @@ fn put_first(command: &mut Command, options: &[&OsStr]) {
         new.current_dir(folder);
     }
     *command = new;
-}
-
-fn write(folder: &Path, name: &str, script: &str) -> io::Result<PathBuf> {
-    let path = folder.join(name);
-    if fs::read(&path).ok().as_deref() != Some(script.as_bytes()) {
-        paths::create_private(folder)?;
-        fs::write(&path, script)?;
-    }
-    Ok(path)
 }

@@ -1,6 +1,5 @@
 //! `keyward doctor`: tries each thing that keyward depends on, and says what to do about those that fail.
 
-use std::fs;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -10,6 +9,7 @@ use crate::client::control;
 use crate::config::Config;
 use crate::geometry::Size;
 use crate::paths::{self, Home};
+use crate::program_folder::ProgramFolder;
 use crate::protocol::control::VERSION;
 use crate::protocol::{Code, Request, params};
 use crate::shell::Shell;
@@ -107,34 +107,29 @@ fn audit_log() -> Finding {
 
 /// Starts the person's shell as a pane would, and waits for its first marked prompt.
 fn marks(shell: &[String]) -> Finding {
-    let home = Home::named(&format!("doctor-{}", std::process::id()))
-        .and_then(|home| home.create().map(|()| home));
-    let folder = home.map_err(|error| error.to_string())?.folder;
+    let folder = ProgramFolder::under(&paths::state_folder());
     let mut command = Command::new(&shell[0]);
     command.args(&shell[1..]).env("TERM", term::TERM);
-    let tried = shell::add_marks(&mut command, &folder)
-        .and_then(|has_scripts| Ok((has_scripts, Pty::spawn(command, SIZE)?)));
-    let finding = match tried {
+    let has_scripts = shell::add_marks(&mut command, &folder).map_err(|error| error.to_string())?;
+    match Pty::spawn(command, SIZE) {
         Err(error) => Err(format!(
             "cannot start {}: {error}. Set SHELL, or `shell` in the config file",
             shell[0]
         )),
-        Ok((_, pty)) if Shell::of(&shell[0]).is_some() && shows_marks(&pty) => {
+        Ok(pty) if Shell::of(&shell[0]).is_some() && shows_marks(&pty) => {
             Ok(format!("{} sends them", shell[0]))
         }
-        Ok((false, _)) => Ok(format!(
+        Ok(_) if !has_scripts => Ok(format!(
             "none for `{}`, so agents get no exit codes. {}",
             shell.join(" "),
             shell::init_hint(&shell[0])
         )),
-        Ok((true, _)) => Err(format!(
+        Ok(_) => Err(format!(
             "{} sent none; check whether its startup files wait for input or exec another shell. {}",
             shell[0],
             shell::init_hint("")
         )),
-    };
-    let _ = fs::remove_dir_all(folder);
-    finding
+    }
 }
 
 fn nested_marks(program: &str) -> String {

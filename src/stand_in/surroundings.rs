@@ -5,7 +5,8 @@ use std::process::Command;
 use std::{env, fs, io};
 
 use super::session;
-use crate::paths::{self, Home};
+use crate::paths::Home;
+use crate::program_folder::{ProgramFolder, own_program};
 use crate::protocol::TerminalId;
 use crate::protocol::outline::Identity;
 use crate::shell;
@@ -16,7 +17,7 @@ const ADVICE: &str = "unset-TMUX-to-run-a-real-tmux";
 /// The folder of the link, which a pane's shell puts first again after its startup files.
 const FOLDER_VARIABLE: &str = "KEYWARD_TMUX_PATH";
 
-/// Where the stand-in keeps its files. No workspace's name starts with a dot.
+/// Where the stand-in keeps its paste buffers. No workspace's name starts with a dot.
 pub fn folder_in(runtime_folder: &Path) -> PathBuf {
     runtime_folder.join(".tmux")
 }
@@ -35,52 +36,32 @@ pub fn home_at(socket: &Path) -> Option<Home> {
     (home.agent_socket() == socket).then_some(home)
 }
 
-/// A link called `tmux` to this program.
-pub struct StandIn {
-    folder: PathBuf,
-    /// Found at the start, since an upgrade takes this process's own file away.
-    program: PathBuf,
+/// Puts the link called `tmux` first on the command's PATH.
+pub fn put_before(command: &mut Command, files: &ProgramFolder) -> io::Result<()> {
+    let bin = files.link()?;
+    let folders = [bin.clone()].into_iter().chain(other_folders(command));
+    let path = env::join_paths(folders).map_err(io::Error::other)?;
+    command.env("PATH", path).env(FOLDER_VARIABLE, bin);
+    Ok(())
 }
 
-impl StandIn {
-    pub fn in_folder(runtime_folder: &Path) -> Self {
-        Self {
-            folder: folder_in(runtime_folder).join("bin"),
-            program: own_program(),
-        }
+/// Undoes `put_before`, where that was done for this process.
+pub fn take_away(command: &mut Command) {
+    if env::var_os(FOLDER_VARIABLE).is_some()
+        && let Ok(path) = env::join_paths(other_folders(command))
+    {
+        command.env("PATH", path).env_remove(FOLDER_VARIABLE);
     }
+}
 
-    /// Makes the link if need be, and puts it first on the command's PATH.
-    pub fn put_before(&self, command: &mut Command) -> io::Result<()> {
-        let link = self.folder.join("tmux");
-        if !fs::read_link(&link).is_ok_and(|program| program == self.program) {
-            paths::create_private(&self.folder)?;
-            let new = link.with_extension(std::process::id().to_string());
-            std::os::unix::fs::symlink(&self.program, &new)?;
-            fs::rename(new, link)?;
-        }
-        let folders = [self.folder.clone()]
-            .into_iter()
-            .chain(self.other_folders(command));
-        let path = env::join_paths(folders).map_err(io::Error::other)?;
-        command.env("PATH", path).env(FOLDER_VARIABLE, &self.folder);
-        Ok(())
-    }
-
-    /// Undoes `put_before`, where that was done for this process.
-    pub fn take_away(&self, command: &mut Command) {
-        if env::var_os(FOLDER_VARIABLE).is_some()
-            && let Ok(path) = env::join_paths(self.other_folders(command))
-        {
-            command.env("PATH", path).env_remove(FOLDER_VARIABLE);
-        }
-    }
-
-    fn other_folders(&self, command: &Command) -> Vec<PathBuf> {
-        let path = shell::inherited(command, "PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
-        let folders = env::split_paths(&path);
-        folders.filter(|folder| *folder != self.folder).collect()
-    }
+/// The command's PATH, without the link that this process was given.
+fn other_folders(command: &Command) -> Vec<PathBuf> {
+    let path = shell::inherited(command, "PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+    let given = env::var_os(FOLDER_VARIABLE).map(PathBuf::from);
+    let folders = env::split_paths(&path);
+    folders
+        .filter(|folder| Some(folder) != given.as_ref())
+        .collect()
 }
 
 /// Tells the command which pane it runs in.
@@ -92,13 +73,6 @@ pub fn name_pane(command: &mut Command, home: &Home, identity: &Identity, termin
             format!("{},{pid},{pid}", socket_of(home), pid = identity.pid),
         )
         .env("TMUX_PANE", format!("%{pane}"));
-}
-
-/// This program's own file. macOS gives the path that it was called by, which may be the link.
-fn own_program() -> PathBuf {
-    env::current_exe()
-        .and_then(fs::canonicalize)
-        .unwrap_or_default()
 }
 
 /// The socket that `TMUX` names.

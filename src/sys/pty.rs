@@ -126,6 +126,11 @@ impl Pty {
         rustix::io::retry_on_intr(|| rustix::io::write(&self.master, bytes)).unwrap_or(0)
     }
 
+    /// Shows a short text as if the program had printed it.
+    pub fn print(&self, text: &str) {
+        let _ = rustix::io::write(&self.slave, text.as_bytes());
+    }
+
     pub fn resize(&self, size: Size, (cell_width, cell_height): (u16, u16)) {
         let (ws_xpixel, ws_ypixel) = (
             size.columns.saturating_mul(cell_width),

@@ -9,11 +9,12 @@ use tokio::io::unix::AsyncFd;
 
 use crate::config::Config;
 use crate::geometry::Size;
-use crate::paths::Home;
+use crate::paths::{self, Home};
+use crate::program_folder::ProgramFolder;
 use crate::protocol::control::SESSION_VARIABLES;
 use crate::protocol::outline::Identity;
 use crate::protocol::{Code, Error, Result, TerminalId};
-use crate::stand_in::surroundings::{self, StandIn};
+use crate::stand_in::surroundings;
 use crate::sys::{self, Pty};
 use crate::workspace::command::Variable;
 use crate::{shell, term, text};
@@ -74,7 +75,7 @@ pub struct Launcher {
     home: Home,
     /// The config file's; empty for the person's login shell.
     shell: Vec<String>,
-    stand_in: StandIn,
+    files: ProgramFolder,
     /// The config file's `tmux_shim`.
     is_tmux_wanted: bool,
     /// If the stand-in started the workspace, the variables that it gave for every terminal.
@@ -92,7 +93,7 @@ impl Launcher {
         tmux_variables: Option<Vec<Variable>>,
     ) -> Self {
         let mut launcher = Self {
-            stand_in: StandIn::in_folder(home.folder.parent().unwrap_or(&home.folder)),
+            files: ProgramFolder::under(&paths::state_folder()),
             home,
             shell: config.shell.clone(),
             is_tmux_wanted: config.tmux_shim,
@@ -133,20 +134,24 @@ impl Launcher {
             command.env(&variable.name, &variable.value);
         }
         if launch.has_tmux || self.is_tmux_wanted || self.tmux_variables.is_some() {
-            let put = self.stand_in.put_before(&mut command);
+            let put = surroundings::put_before(&mut command, &self.files);
             put.map_err(|error| cannot_start("tmux", &error))?;
             surroundings::name_pane(&mut command, &self.home, &self.identity, id);
         } else {
-            self.stand_in.take_away(&mut command);
+            surroundings::take_away(&mut command);
         }
-        let marked = shell::add_marks(&mut command, &self.home.folder.join("shell"));
-        let has_scripts = marked.unwrap_or_else(|error| {
-            tracing::warn!(%error, "the prompt marks cannot be written");
-            false
-        });
+        let marked = shell::add_marks(&mut command, &self.files);
         let pty = Pty::spawn(command, size.drawable())
             .and_then(|pty| sys::register(pty, sys::BOTH_WAYS))
             .map_err(|error| cannot_start(&words[0], &error))?;
+        let has_scripts = marked.unwrap_or_else(|error| {
+            // The server's log is in the same folder, so the pane is the place to say it.
+            let error = text::visible(&error.to_string());
+            pty.get_ref().print(&format!(
+                "keyward: this shell has no prompt marks: {error}\n"
+            ));
+            false
+        });
         Ok(Started {
             pty,
             program: words[0].clone(),

@@ -162,6 +162,9 @@ fn with_no_usable_state_folder_the_workspace_still_runs() {
     sandbox.write(".local/state", "a file");
     let window = sandbox.window(&[]);
     window.wait_for("audit log cannot be written");
+    window.wait_for("this shell has no prompt marks");
+    let refusal = Sandbox::failure(sandbox.command(&["with-tmux", "true"]));
+    assert!(refusal.contains("tmux cannot be written") && refusal.contains("XDG_STATE_HOME"));
     window.send("echo al''ive\r");
     window.wait_for("alive");
 }

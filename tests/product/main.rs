@@ -25,6 +25,7 @@ mod one_key;
 mod owned;
 mod panes;
 mod pasting;
+mod program_folder;
 mod records;
 mod relays;
 mod restoring;

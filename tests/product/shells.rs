@@ -4,6 +4,8 @@ use std::process::Command;
 
 use percent_encoding::percent_decode_str;
 
+use keyward::program_folder::ProgramFolder;
+
 use crate::harness::*;
 
 const SHELLS: [&str; 3] = ["bash", "zsh", "fish"];
@@ -58,7 +60,10 @@ impl Session {
     fn marked(shell: &str, startup: &str) -> Self {
         let sandbox = home(shell, startup);
         let mut command = sandbox.program(shell, &[]);
-        assert!(keyward::shell::add_marks(&mut command, &sandbox.path("a $b")).unwrap());
+        assert!(
+            keyward::shell::add_marks(&mut command, &ProgramFolder::under(&sandbox.path("a $b")))
+                .unwrap()
+        );
         Self::open(command, sandbox)
     }
 
@@ -529,7 +534,10 @@ fn a_login_bash_gets_back_the_variables_that_started_it() {
     sandbox.write(".profile", "echo $ENV $HISTFILE $PROMPT_COMMAND; PS1='@> '");
     let mut command = sandbox.program("bash", &["-l"]);
     command.envs([("ENV", "e"), ("HISTFILE", "h"), ("PROMPT_COMMAND", "true")]);
-    assert!(keyward::shell::add_marks(&mut command, &sandbox.path("a $b")).unwrap());
+    assert!(
+        keyward::shell::add_marks(&mut command, &ProgramFolder::under(&sandbox.path("a $b")))
+            .unwrap()
+    );
     let mut session = Session::open(command, sandbox);
     assert!(session.screen().ends_with("e h true\n@>"));
     session.check_marks();

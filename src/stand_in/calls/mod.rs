@@ -20,10 +20,11 @@ use client::Client;
 use crate::cli::{note, print};
 use crate::client::{agent, control};
 use crate::paths;
+use crate::program_folder::ProgramFolder;
 use crate::protocol::{self, Code, Error};
 use crate::stand_in::commands::Command;
 use crate::stand_in::line::{self, Call, CommandLine};
-use crate::stand_in::surroundings::{self, StandIn};
+use crate::stand_in::surroundings;
 use crate::stand_in::target::Level;
 use crate::stand_in::{self, Result, format, variables};
 
@@ -150,10 +151,9 @@ pub fn run_with(words: Vec<OsString>, workspace: Option<String>) -> protocol::Re
         .args(&words[1..])
         .env_remove("TMUX")
         .env_remove("TMUX_PANE");
-    let runtime_folder = paths::runtime_folder()?;
-    StandIn::in_folder(&runtime_folder)
-        .put_before(&mut command)
-        .map_err(|error| Error::unreachable(&runtime_folder, &error))?;
+    let state = paths::state_folder();
+    surroundings::put_before(&mut command, &ProgramFolder::under(&state))
+        .map_err(|error| Error::unreachable(&state, &error))?;
     match agent::home_of(workspace.as_deref()) {
         Ok(home) => {
             let outline = control::outline(&home)?;
