@@ -8,6 +8,7 @@ use tokio::net::UnixStream;
 use tokio::sync::Notify;
 
 use super::subscriptions::Subscription;
+use crate::daemon::Daemon;
 use crate::guard::Caller;
 use crate::protocol::{AgentId, Code, Error, Origin, Reply, Result, TerminalId, params, rpc};
 use crate::sys;
@@ -21,13 +22,15 @@ const CLOSING_TIME: Duration = Duration::from_secs(5);
 pub struct ConnectionId(pub(super) u64);
 
 /// Where a client runs, as the kernel tells it.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Lineage {
     pub origin: Origin,
     /// It descends from this server, so it may not attach.
     pub is_inside: bool,
     /// The terminal that it may not send input to.
     pub runs_in: Option<TerminalId>,
+    /// What started it, if that may be serving any number of terminals.
+    pub daemon: Option<Daemon>,
 }
 
 /// What a connection's task has to do.
@@ -112,6 +115,10 @@ impl Connection {
         })
     }
 
+    pub fn daemon(&self) -> Option<&Daemon> {
+        self.lineage.daemon.as_ref()
+    }
+
     pub fn requires_read(&self) -> bool {
         self.requires_read
     }
@@ -129,8 +136,10 @@ impl Connection {
         self.out.len() - self.sent
     }
 
-    pub fn is_listened_to(&self) -> bool {
-        self.owed.bytes < MAX_OWED && !sys::has_hung_up(&*self.socket)
+    /// Guarded input needs more than that its client is there: a `cancel` must be able to come.
+    pub fn is_listened_to(&self, is_guarded: bool) -> bool {
+        let can_cancel = || self.owed.bytes < MAX_OWED && !sys::has_hung_up(&*self.socket);
+        !sys::has_left(&*self.socket) && (!is_guarded || can_cancel())
     }
 
     /// Queues a message, which the connection's own task sends.

@@ -20,6 +20,7 @@ use serde_json::Value;
 use tokio::net::UnixStream;
 use tokio::sync::Notify;
 
+use crate::daemon::Daemon;
 use crate::guard::{Caller, Grantee, Ticket};
 use crate::protocol::{
     AgentId, Code, Error, MAX_CONNECTIONS, MAX_IN_FLIGHT, Reason, Reply, Request, Result,
@@ -149,11 +150,16 @@ impl Agents {
         }
     }
 
-    /// Whether the call's client is still there, and a `cancel` from it would be read.
-    pub fn is_listening(&self, call: &Call) -> bool {
+    /// Whether the call's client is still there to want its input.
+    pub fn is_listening(&self, call: &Call, is_guarded: bool) -> bool {
         self.connections
             .get(&call.connection())
-            .is_some_and(Connection::is_listened_to)
+            .is_some_and(|connection| connection.is_listened_to(is_guarded))
+    }
+
+    /// The daemon that started the call's client.
+    pub fn daemon_of(&self, call: &Call) -> Option<&Daemon> {
+        self.connections.get(&call.connection())?.daemon()
     }
 
     /// Whether the call's client has asked that its guarded text always name a read.

@@ -15,13 +15,16 @@ pub use daemon::{Forked, fork_daemon};
 pub use events::{BOTH_WAYS, register};
 pub use os::{
     FolderWatch, INPUT_QUEUE, Waiter, arguments_of, environment_variable, folder_of,
-    has_forked_away, holds_a_terminal, job_members, job_waits, lower_thread_priority, program_of,
-    time_asleep, tty_path,
+    has_forked_away, has_null_stdio, holds_a_terminal, job_members, job_waits,
+    lower_thread_priority, program_of, time_asleep, tty_path,
 };
 pub use process::{
-    Exit, Pid, Process, Wait, ancestry, group_of, has_job_gone, login_shell, reap, signal_job,
+    Exit, Pid, Process, Wait, ancestry, group_of, has_job_gone, is_hidden, login_shell, reap,
+    signal_job,
 };
 pub use pty::{Chunk, LineMode, Pty};
 pub use signals::{Stops, log_fatal_signals};
-pub use socket::{has_hung_up, peer, receive_with_descriptor, send_with_descriptor};
+pub use socket::{
+    connect, has_hung_up, has_left, peer, receive_with_descriptor, send_with_descriptor,
+};
 pub use tty::{ENTER, HAND_OVER, LEAVE, Tty};

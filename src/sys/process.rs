@@ -16,6 +16,8 @@ pub struct Process {
     pub parent: Pid,
     pub group: Pid,
     pub session: Pid,
+    /// It has a controlling terminal.
+    pub has_terminal: bool,
     pub name: String,
     /// When it started, in a unit of the system's own.
     pub started: u64,
@@ -39,6 +41,11 @@ pub fn group_of(pid: Pid) -> Option<Pid> {
     // rules out the group 0 that kernel threads and a container's first process have.
     let group = unsafe { libc::getpgid(pid) };
     (pid > 0 && group > 0).then_some(group)
+}
+
+/// Whether a process exists and cannot be looked at, as a setuid program under `hidepid`.
+pub fn is_hidden(pid: Pid) -> bool {
+    Process::find(pid).is_none() && group_of(pid).is_some()
 }
 
 pub(super) fn session_of(pid: Pid) -> Option<Pid> {
