@@ -56,8 +56,8 @@ impl Term {
             Color::Indexed(index) => self.own_color(index.into()).unwrap_or(color),
             _ => color,
         };
-        let Style { fg, bg, .. } = self.screen.cursor.pen;
-        (self.screen.cursor.pen.fg, self.screen.cursor.pen.bg) = (recolored(fg), recolored(bg));
+        let Style { fg, bg, .. } = self.screen.pen.style;
+        (self.screen.pen.style.fg, self.screen.pen.style.bg) = (recolored(fg), recolored(bg));
     }
 
     /// OSC 4, with pairs of an index and a value.
@@ -89,7 +89,7 @@ impl Term {
             ));
         } else if let Some(color) = Palette::parse(value) {
             self.recolored.insert(index, color);
-            self.screen.touch(0..self.screen.height());
+            self.screen.grid.damage_all();
         }
     }
 
@@ -108,7 +108,7 @@ impl Term {
     pub(super) fn reset_default_color(&mut self, command: usize) {
         self.recolored
             .remove(&(Palette::FOREGROUND + command - FIRST_COMMAND));
-        self.screen.touch(0..self.screen.height());
+        self.screen.grid.damage_all();
     }
 }
 

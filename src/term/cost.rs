@@ -3,15 +3,13 @@
 
 /// Emptying, saving or passing over one row.
 pub const ROW: usize = 2;
-/// Moving one cell into vt100, and out again later.
-pub const CELL: usize = 3;
-/// Allocating a line and copying text into it.
-pub const COPY: usize = 8;
+/// Measuring one cell, and handing it to vt100 by itself.
+pub const CELL: usize = 8;
 /// Carrying out a sequence that vte has to parse, or that is answered.
 pub const SEQUENCE: usize = 16;
 
-/// Finding a place among `columns` columns, or moving that many along.
+/// Erasing `columns` columns, or moving that many along.
 #[inline]
 pub const fn of_edit(columns: usize) -> usize {
-    columns / 4
+    columns / 3
 }

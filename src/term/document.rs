@@ -2,6 +2,7 @@
 
 use super::Term;
 use super::history::History;
+use super::screen::Below;
 use super::style::Flags;
 
 impl Term {
@@ -11,10 +12,7 @@ impl Term {
         if self.is_alternate() {
             document.close();
         }
-        let rows = &self.screen.page.rows;
-        for row in 0..rows.used().max(self.screen.cursor.row + 1) {
-            rows.save(row, &mut document);
-        }
+        self.screen.grid.save_used(&mut document);
         document
     }
 
@@ -33,7 +31,7 @@ impl Term {
 
     /// Whether the cursor has written the row's last cell, and so stands after it.
     pub(super) fn is_wrap_pending(&self) -> bool {
-        self.screen.cursor.wrap_pending
+        self.screen.cursor().wrap_pending
     }
 
     /// Puts all that the terminal shows or has shown out of every agent's reach.
@@ -45,18 +43,15 @@ impl Term {
         (self.title, self.titles, self.folder) = (String::new(), Vec::new(), None);
         self.marks.forget_results();
         self.screen.last_char = None;
-        let height = self.screen.height();
-        let primary = self.screen.primary.as_mut().map(|(page, _)| page);
-        for page in std::iter::once(&mut self.screen.page).chain(primary) {
-            page.below.clear();
-            for row in 0..height {
-                let line = page.rows.line_mut(row);
+        self.screen.below = Below::default();
+        for grid in self.screen.grids() {
+            grid.restyle(|line| {
                 let shown = line.width() - line.trailing_blanks();
                 line.restyle(0..shown, |mut style| {
                     style.flags |= Flags::PRIVATE;
                     style
                 });
-            }
+            });
         }
     }
 }

@@ -1,59 +1,84 @@
-//! Erasing, and inserting and deleting within a row. Blanks take the pen's background.
+//! Erasing, and inserting and deleting within a row. vt100 gets the program's `sequence`, and then
+//! what it lacks: the right margin, and the pen's background in the columns that are left empty.
 
 use std::ops::Range;
 
-use super::screen::{Cursor, Screen};
-use super::style::Color;
+use super::grid::Cursor;
+use super::screen::{Below, Screen};
+use super::sequence::csi;
+use super::style::{Color, Style};
 
 impl Screen {
-    pub fn erase(&mut self, row: usize, columns: Range<usize>) {
-        let columns = columns.start..columns.end.min(self.columns());
+    /// Does `work` with the cursor elsewhere.
+    pub fn at(&mut self, row: usize, column: usize, work: impl FnOnce(&mut Self)) {
+        let cursor = self.cursor();
+        if (cursor.row, cursor.column) == (row, column) {
+            return work(self);
+        }
+        self.grid.go(Cursor::at(row, column));
+        work(self);
+        self.grid.go(cursor);
+    }
+
+    /// Hands over a sequence that edits the cursor's row.
+    fn edit_row(&mut self, sequence: &[u8], pen: Style) {
+        let row = self.cursor().row;
+        self.grid.edit(sequence, row..row + 1, pen);
+    }
+
+    pub fn erase(&mut self, row: usize, columns: Range<usize>, pen: Style) {
         if !columns.is_empty() {
-            self.page.rows.fill(row, columns, self.cursor.pen.blank());
-            self.touch(row..row + 1);
+            let sequence = csi(&[columns.len()], b'X');
+            self.at(row, columns.start, |screen| screen.edit_row(&sequence, pen));
         }
     }
 
-    pub fn erase_rows(&mut self, rows: Range<usize>) {
-        if rows.end == self.height() {
-            self.page.below.clear();
-        }
-        for row in rows {
-            self.erase(row, 0..self.columns());
+    /// Gives the pen's background to columns that have just been left empty.
+    #[inline]
+    pub fn paint_background(&mut self, row: usize, columns: Range<usize>) {
+        if self.has_background() {
+            self.erase(row, columns, self.pen.style);
         }
     }
 
-    pub fn erase_in_line(&mut self, part: u16) {
-        let Cursor {
-            row,
-            column,
-            wrap_pending,
-            ..
-        } = self.cursor;
+    #[inline]
+    pub fn has_background(&self) -> bool {
+        self.pen.style.bg != Color::Default
+    }
+
+    pub fn erase_in_line(&mut self, part: u16, sequence: &[u8]) {
         match part {
-            0 if !wrap_pending => self.erase(row, column..self.columns()),
-            1 => self.erase(row, 0..column + 1),
-            2 => self.erase(row, 0..self.columns()),
+            0 if self.cursor().wrap_pending => {}
+            // Compilers and grep end each colour so, and their lines can stay in the queue.
+            0 if self.grid.is_at_end_of_queue() && !self.has_background() => {}
+            0..=2 => self.edit_row(sequence, self.pen.style),
             _ => {}
         }
     }
 
-    pub fn erase_in_display(&mut self, part: u16) {
-        let Cursor { row, column, .. } = self.cursor;
+    pub fn erase_in_display(&mut self, part: u16, sequence: &[u8]) {
+        let Cursor { row, column, .. } = self.cursor();
         match part {
-            0 if (row, column) == (0, 0) => self.clear(),
-            0 => {
-                self.erase(row, column..self.columns());
-                self.erase_rows(row + 1..self.height());
+            0 if (row, column) != (0, 0) => self.erase_from(row, sequence),
+            1 => self.grid.edit(sequence, 0..row + 1, self.pen.style),
+            0 | 2 => {
+                self.save_to_history();
+                self.erase_from(0, sequence);
             }
-            1 => {
-                self.erase_rows(0..row);
-                self.erase_in_line(1);
-            }
-            2 => self.clear(),
             3 if self.primary.is_none() => self.clear_history(),
             _ => {}
         }
+    }
+
+    pub fn erase_all(&mut self) {
+        self.erase_from(0, b"\x1b[2J");
+    }
+
+    fn erase_from(&mut self, row: usize, sequence: &[u8]) {
+        if self.primary.is_none() {
+            self.below = Below::default();
+        }
+        self.grid.edit(sequence, row..self.height(), self.pen.style);
     }
 
     pub fn clear_history(&mut self) {
@@ -61,55 +86,50 @@ impl Screen {
         self.history.keep(0);
     }
 
-    /// Clears the screen. What the primary one showed goes to history.
-    pub fn clear(&mut self) {
-        self.save_to_history();
-        self.erase_rows(0..self.height());
-    }
-
     /// Saves the primary screen, which is about to be emptied.
     pub fn save_to_history(&mut self) {
         if self.primary.is_none() {
-            self.page.rows.settle();
-            for row in 0..self.page.rows.used() {
-                self.page.rows.save(row, &mut self.history);
-            }
+            self.grid.save(self.grid.used(), &mut self.history);
             self.history.close();
             self.cleared_to = self.history.end();
         }
     }
 
     /// ICH.
-    pub fn insert_cells(&mut self, count: usize) {
-        let Cursor { row, column, .. } = self.cursor;
+    pub fn insert_cells(&mut self, count: usize, sequence: &[u8]) {
+        let Cursor { row, column, .. } = self.cursor();
         let count = count.min(self.right_edge(column) - column);
-        self.make_way(count);
+        self.make_way(count, sequence);
         self.paint_background(row, column..column + count);
     }
 
     /// Moves the text from the cursor on `count` columns to the right, which must fit before the margin.
-    pub fn make_way(&mut self, count: usize) {
-        let Cursor { row, column, .. } = self.cursor;
-        let part = column..self.right_edge(column);
-        self.page.rows.insert(row, part, count);
-        self.touch(row..row + 1);
+    pub fn make_way(&mut self, count: usize, sequence: &[u8]) {
+        let Cursor { row, column, .. } = self.cursor();
+        let (right, pen) = (self.right_edge(column), self.pen.style);
+        if right == self.columns() {
+            return self.grid.insert(sequence, pen);
+        }
+        // What lies beyond the margin goes left now, and so ends up where it was.
+        let delete = csi(&[count], b'P');
+        self.at(row, right - count, |screen| screen.edit_row(&delete, pen));
+        self.grid.insert(&csi(&[count], b'@'), pen);
     }
 
     /// DCH.
-    pub fn delete_cells(&mut self, count: usize) {
-        let Cursor { row, column, .. } = self.cursor;
-        let right = self.right_edge(column);
+    pub fn delete_cells(&mut self, count: usize, sequence: &[u8]) {
+        let Cursor { row, column, .. } = self.cursor();
+        let (right, pen) = (self.right_edge(column), self.pen.style);
         let count = count.min(right - column);
-        self.page.rows.delete(row, column..right, count);
-        self.paint_background(row, right - count..right);
-        self.touch(row..row + 1);
-    }
-
-    /// Gives the pen's background to columns that have just been left empty.
-    #[inline]
-    pub fn paint_background(&mut self, row: usize, columns: Range<usize>) {
-        if self.cursor.pen.bg != Color::Default {
-            self.erase(row, columns);
+        if right == self.columns() {
+            self.edit_row(sequence, pen);
+        } else {
+            self.edit_row(&csi(&[count], b'P'), pen);
+            let insert = csi(&[count], b'@');
+            self.at(row, right - count, |screen| {
+                screen.grid.insert(&insert, pen)
+            });
         }
+        self.paint_background(row, right - count..right);
     }
 }

@@ -16,29 +16,13 @@ pub(super) struct Span {
     pub style: Style,
 }
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Line {
     /// Whole cells, with no control characters. It is ASCII exactly when its length is `width`.
     text: String,
     /// Where the style changes, in order. Before the first span it is plain.
     spans: Vec<Span>,
     width: usize,
-}
-
-impl Clone for Line {
-    fn clone(&self) -> Self {
-        Self {
-            text: self.text.clone(),
-            spans: self.spans.clone(),
-            width: self.width,
-        }
-    }
-
-    fn clone_from(&mut self, source: &Self) {
-        self.text.clone_from(&source.text);
-        self.spans.clone_from(&source.spans);
-        self.width = source.width;
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +59,7 @@ impl Line {
 
     /// Whether each column is one byte.
     #[inline]
-    pub(super) fn is_ascii(&self) -> bool {
+    fn is_ascii(&self) -> bool {
         self.text.len() == self.width
     }
 
@@ -175,55 +159,6 @@ impl Line {
         slice
     }
 
-    /// Puts `text` in place of as many columns, from `column` on.
-    pub(super) fn overwrite(&mut self, column: usize, text: &Self) {
-        if self.is_ascii() && text.is_ascii() && column + text.width < self.width {
-            return self.overwrite_bytes(column, text);
-        }
-        let rest = self.slice(column + text.width..self.width);
-        self.cut(column);
-        self.pad(column, Style::PLAIN);
-        self.append(text);
-        self.append(&rest);
-    }
-
-    /// Puts `text` in place of as many bytes, in the middle of the line.
-    fn overwrite_bytes(&mut self, start: usize, text: &Self) {
-        let end = start + text.text.len();
-        self.text.replace_range(start..end, &text.text);
-        if self.spans.is_empty() && text.spans.is_empty() {
-            return;
-        }
-        let before = start
-            .checked_sub(1)
-            .map_or(Style::PLAIN, |byte| self.style_at(byte));
-        let (first, after) = (text.style_at(0), self.style_at(end));
-        let span = |at: usize, style: Style| Span {
-            at: at as u32,
-            style,
-        };
-        let opening = (first != before).then(|| span(start, first));
-        let inner = text.spans[text.spans_up_to(0)..].iter();
-        let inner = inner.map(|inner| span(start + inner.at as usize, inner.style));
-        let closing = (after != *text.last_style()).then(|| span(end, after));
-        let old = self.spans_before(start)..self.spans_up_to(end);
-        self.spans
-            .splice(old, opening.into_iter().chain(inner).chain(closing));
-    }
-
-    /// Removes the columns from `column` on. Half a wide character becomes a space.
-    #[inline]
-    pub(super) fn cut(&mut self, column: usize) {
-        if column == 0 {
-            self.clear();
-        } else if column < self.width {
-            let (byte, reached) = self.locate(column);
-            let style = self.style_at(byte);
-            self.truncate(byte, reached);
-            self.pad(column, style);
-        }
-    }
-
     /// The byte and column at which the cell over `column` starts, or those of the line's end.
     pub fn locate(&self, column: usize) -> (usize, usize) {
         if column >= self.width {
@@ -233,14 +168,6 @@ impl Line {
         } else {
             width::fitting(&self.text, column)
         }
-    }
-
-    /// The cell over `column`, and the column at which it starts.
-    pub(super) fn cell_at(&self, column: usize) -> Option<(usize, Cell<'_>)> {
-        let (byte, start) = self.locate(column);
-        let (text, width) = width::cells_of(&self.text[byte..]).next()?;
-        let style = self.style_at(byte);
-        Some((start, Cell { text, width, style }))
     }
 
     /// The column of the cell that holds `byte`.
@@ -265,19 +192,6 @@ impl Line {
         last.map_or(Style::PLAIN, |index| self.spans[index].style)
     }
 
-    /// How many spans start before `byte`.
-    #[inline]
-    fn spans_before(&self, byte: usize) -> usize {
-        self.spans.partition_point(|span| (span.at as usize) < byte)
-    }
-
-    /// Cuts the line at a place that `locate` gave.
-    fn truncate(&mut self, byte: usize, column: usize) {
-        self.text.truncate(byte);
-        self.width = column;
-        self.spans.truncate(self.spans_before(byte));
-    }
-
     /// How many plain spaces the line ends with.
     #[inline]
     pub(super) fn trailing_blanks(&self) -> usize {
@@ -300,7 +214,10 @@ impl Line {
     /// Cuts plain spaces from the end.
     pub fn trim(&mut self) {
         let blanks = self.trailing_blanks();
-        self.truncate(self.text.len() - blanks, self.width - blanks);
+        self.text.truncate(self.text.len() - blanks);
+        self.width -= blanks;
+        self.spans
+            .pop_if(|span| span.at as usize == self.text.len());
     }
 
     /// The pieces of one style, from left to right.

@@ -1,8 +1,6 @@
 //! The terminal emulator: output goes in, and a screen, history and replies come out.
 //! It does no I/O and reads no clock.
 
-mod band;
-mod cells;
 mod changes;
 mod colors;
 mod cost;
@@ -10,12 +8,13 @@ mod document;
 pub mod encode;
 mod erase;
 mod follow;
+mod grid;
 mod history;
 mod line;
 mod links;
-mod margins;
 mod marks;
 mod modes;
+mod motion;
 mod osc;
 mod packing;
 mod palette;
@@ -27,11 +26,10 @@ mod reflow;
 mod region;
 mod replies;
 mod reports;
-mod row;
-mod rows;
 mod scan;
 mod screen;
 mod scroll;
+mod sequence;
 pub mod sgr;
 mod style;
 mod survey;
@@ -106,7 +104,6 @@ pub struct Term {
     folder: Option<String>,
     update: Option<update::Update>,
     updates: u64,
-    spare_rows: Vec<row::RowText>,
     replies: Vec<u8>,
     events: Vec<Event>,
 }
@@ -130,7 +127,6 @@ impl Term {
             folder: None,
             update: None,
             updates: 0,
-            spare_rows: Vec::new(),
             replies: Vec::new(),
             events: Vec::new(),
         }
@@ -152,7 +148,6 @@ impl Term {
             let mut scanner = term.scanner.take().unwrap_or_default();
             used = scanner.scan(term, output, budget);
             term.scanner = Some(scanner);
-            term.screen.page.rows.settle();
             term.copy_screen_for_update();
             term.screen
                 .history
@@ -206,7 +201,7 @@ impl Term {
 
     /// The rows that changed since the last call.
     pub fn take_damage(&mut self) -> Range<usize> {
-        std::mem::take(&mut self.screen.damage)
+        self.screen.grid.take_damage()
     }
 
     pub fn set_history_lines(&mut self, lines: usize) {
@@ -222,14 +217,14 @@ impl Term {
     pub fn row(&self, row: usize) -> &Line {
         match self.shown() {
             Some(shown) => &shown.rows[row].line,
-            None => self.screen.page.rows.line(row),
+            None => &self.screen.grid.row(row).line,
         }
     }
 
     pub fn is_wrapped(&self, row: usize) -> bool {
         match self.shown() {
             Some(shown) => shown.rows[row].wrapped,
-            None => self.screen.page.rows.is_wrapped(row),
+            None => self.screen.grid.is_wrapped(row),
         }
     }
 
@@ -237,8 +232,8 @@ impl Term {
         match self.shown() {
             Some(shown) => shown.cursor,
             None => Point {
-                row: self.screen.cursor.row as u16,
-                column: self.screen.cursor.column as u16,
+                row: self.screen.cursor().row as u16,
+                column: self.screen.cursor().column as u16,
             },
         }
     }
@@ -252,25 +247,17 @@ impl Term {
 
     /// The cursor's place in the primary screen's text.
     pub fn position(&self) -> Position {
-        let screen = &self.screen;
-        match &screen.primary {
-            Some((page, cursor)) => reflow::position(&screen.history, &page.rows, *cursor),
-            None => reflow::position(&screen.history, &screen.page.rows, screen.cursor),
-        }
+        let grid = self.screen.primary_grid();
+        reflow::position(&self.screen.history, grid, grid.cursor())
     }
 
     /// The place in `document()` of a point on the screen.
     pub fn position_of(&self, point: Point) -> Position {
-        let cursor = screen::Cursor {
-            row: point.row.into(),
-            column: point.column.into(),
-            ..Default::default()
-        };
-        let cursor = cursor.within(self.size());
+        let cursor = grid::Cursor::at(point.row.into(), point.column.into()).within(self.size());
         if !self.is_alternate() {
-            return reflow::position(&self.screen.history, &self.screen.page.rows, cursor);
+            return reflow::position(&self.screen.history, &self.screen.grid, cursor);
         }
-        let at = reflow::position(&History::default(), &self.screen.page.rows, cursor);
+        let at = reflow::position(&History::default(), &self.screen.grid, cursor);
         Position {
             line: at.line + self.screen.history.end(),
             ..at

@@ -53,7 +53,7 @@ impl Term {
             "4" => self.change_indexed_colors(rest, terminator),
             "104" => self.reset_indexed_colors(rest),
             "7" if rest.len() < MAX_PART => self.set_folder(rest),
-            "8" => self.screen.cursor.pen.link = self.links.intern(rest),
+            "8" => self.screen.pen.style.link = self.links.intern(rest),
             "9" if rest.starts_with("4;") => self.take_progress(&rest[2..]),
             "9" if !is_conemu_command(rest) => self.notify(rest),
             "10" => self.change_default_colors(10, rest, terminator),
@@ -66,8 +66,7 @@ impl Term {
             "112" => self.reset_default_color(12),
             "133" => {
                 // A mark looks at every row to find its place.
-                self.screen.page.rows.settle();
-                self.screen.cost += self.screen.height() * cost::ROW;
+                self.screen.grid.charge(self.screen.height() * cost::ROW);
                 self.mark(rest);
             }
             "777" => {

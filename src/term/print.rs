@@ -1,17 +1,15 @@
-//! Puts text on the screen: wrapping, insert mode, combining marks and the line-drawing set.
+//! Text on its way to vt100, a row at a time. vt100 lacks insert mode, the line-drawing set and a
+//! way to stop wrapping, and measures some graphemes otherwise, so those are settled here.
 
-use super::cost;
-use super::line::Cell;
+use super::grid::Cursor;
 use super::modes::Mode;
-use super::screen::{Cursor, Screen};
+use super::screen::Screen;
+use super::sequence::csi;
 use super::style::Style;
-use super::width;
+use super::{cost, width};
 
-const BLANK: Cell = Cell {
-    text: " ",
-    width: 1,
-    style: Style::PLAIN,
-};
+/// As many blanks as the widest tab that is remembered.
+const TAB: &str = "               ";
 
 /// What the DEC special graphics set shows for `_` to `~`.
 const LINE_DRAWING: [char; 32] = [
@@ -35,75 +33,56 @@ impl Screen {
         match self.charset() {
             set @ (b'0' | b'A') => {
                 let translated: String = text.chars().map(|c| translate(c, set)).collect();
-                self.place(&translated, self.cursor.pen);
+                self.place(&translated, self.pen.style);
             }
-            _ => self.place(text, self.cursor.pen),
+            _ => self.place(text, self.pen.style),
         }
     }
 
     #[inline]
     fn charset(&self) -> u8 {
-        self.cursor.charsets[usize::from(self.cursor.shifted_out)]
+        self.pen.charsets[usize::from(self.pen.shifted_out)]
     }
 
-    /// REP, for at most a screenful. The text of a row is made once, and never measured.
+    /// REP, for at most a screenful.
     pub fn repeat(&mut self, count: usize) {
-        let Some(c) = self.last_char.map(|c| translate(c, self.charset())) else {
-            return;
-        };
-        let Some(width @ 1..) = width::of_char(c) else {
-            return;
-        };
-        let mut left = count.min(self.columns() * self.height());
-        let rowful = String::from(c).repeat(left.min(self.columns()));
-        while left > 0 {
-            let fitting = left.min(self.room() / width);
-            if fitting > 0 {
-                let text = &rowful[..fitting * c.len_utf8()];
-                self.put_at_cursor(text, fitting * width, self.cursor.pen);
-                self.cost += cost::COPY + cost::of_edit(text.len());
-                left -= fitting;
-            } else if self.modes.has(Mode::AUTOWRAP) {
-                self.wrap();
-            } else {
-                return self.print_in_last_column(c);
-            }
+        if let Some(c) = self.last_char.filter(|&c| width::of_char(c) > Some(0)) {
+            let text = String::from(c).repeat(count.min(self.columns() * self.height()));
+            self.print(&text);
+            self.grid.charge(2 * text.len());
         }
     }
 
     /// HT. Where it passes over nothing, the blanks remember it, so that a copy can have it back.
     pub fn print_tab(&mut self) {
-        let Cursor { row, column, .. } = self.cursor;
-        self.tab(1);
-        if let Some(style) = Style::of_tab(self.cursor.column - column)
-            && self.margins.is_none()
-            && self.page.rows.is_blank_from(row, column)
-        {
-            self.page.rows.fill(row, column..self.cursor.column, style);
+        let width = self.next_tab_stop(1) - self.cursor().column;
+        match Style::of_tab(width) {
+            Some(style) if self.margins.is_none() && self.grid.is_blank_ahead() => {
+                self.grid.print(&TAB[..width], width, style)
+            }
+            _ => self.tab(1),
         }
     }
 
     /// DECALN.
     pub fn fill_with_e(&mut self) {
-        (self.region, self.margins) = (0..self.height(), None);
+        self.margins = None;
         self.modes.switch(Mode::ORIGIN, false);
-        self.go(0, 0);
         let text = "E".repeat(self.columns());
         for row in 0..self.height() {
-            self.page.rows.erase_from(row, 0);
-            self.page.rows.put(row, 0, &text, text.len(), Style::PLAIN);
-            self.cost += cost::COPY;
+            self.grid.go(Cursor::at(row, 0));
+            self.grid.print(&text, text.len(), Style::PLAIN);
+            self.grid.charge(text.len());
         }
-        self.touch(0..self.height());
+        self.set_region(0..self.height());
     }
 
     /// How many columns there are from the cursor to where text wraps.
     #[inline]
     fn room(&self) -> usize {
-        if self.cursor.wrap_pending {
-            0
-        } else {
-            self.right_edge(self.cursor.column) - self.cursor.column
+        match self.cursor() {
+            cursor if cursor.wrap_pending => 0,
+            cursor => self.right_edge(cursor.column) - cursor.column,
         }
     }
 
@@ -138,15 +117,15 @@ impl Screen {
     /// Writes whole cells that there is room for, and moves the cursor past them.
     #[inline]
     fn put_at_cursor(&mut self, text: &str, width: usize, style: Style) {
-        let Cursor { row, column, .. } = self.cursor;
-        let fills_the_row = width == self.room();
+        let Cursor { row, column, .. } = self.cursor();
         if self.modes.has(Mode::INSERT) {
-            self.make_way(width);
+            self.make_way(width, &csi(&[width], b'@'));
         }
-        self.page.rows.put(row, column, text, width, style);
-        self.touch(row..row + 1);
-        self.cursor.column = column + width - usize::from(fills_the_row);
-        self.cursor.wrap_pending = fills_the_row;
+        self.grid.print(text, width, style);
+        if self.margins.is_some() && column + width == self.right_edge(column) {
+            self.grid
+                .go(Cursor::after(row, column + width, column + width));
+        }
     }
 
     /// Deals with a first character that did not fit, and says how many bytes that used up.
@@ -185,8 +164,8 @@ impl Screen {
 
     /// How many bytes at the start of `text` would only be replaced by a later narrow character.
     fn overwritten_in_last_column(&mut self, text: &str) -> usize {
-        self.cost += text.len();
-        if self.cursor.column + 1 < self.right_edge(self.cursor.column) {
+        self.grid.charge(text.len());
+        if self.cursor().column + 1 < self.right_edge(self.cursor().column) {
             return 0;
         }
         let is_own_narrow_cell = |&(at, c): &(usize, char)| {
@@ -195,7 +174,7 @@ impl Screen {
         match text.char_indices().rfind(is_own_narrow_cell) {
             Some((at, _)) => at,
             // Up to the first mark there are only wide characters, which are dropped.
-            None if self.cursor.wrap_pending => text
+            None if self.cursor().wrap_pending => text
                 .find(|c| width::of_char(c) == Some(0))
                 .unwrap_or(text.len()),
             None => 0,
@@ -204,47 +183,23 @@ impl Screen {
 
     /// Without autowrap, a narrow character replaces the row's last, and a wide one is dropped.
     fn print_in_last_column(&mut self, c: char) {
+        let Cursor { row, column, .. } = self.cursor();
         if width::of_char(c) == Some(1) {
-            self.cursor.wrap_pending = false;
-            self.put_at_cursor(c.encode_utf8(&mut [0; 4]), 1, self.cursor.pen);
-        } else {
-            self.cursor.wrap_pending = true;
+            self.go_column(column);
+            self.put_at_cursor(c.encode_utf8(&mut [0; 4]), 1, self.pen.style);
+        } else if !self.cursor().wrap_pending {
+            self.grid.go(Cursor::after(row, column + 1, column + 1));
         }
-    }
-
-    fn wrap(&mut self) {
-        let Cursor { row, column, .. } = self.cursor;
-        let end = column + usize::from(self.cursor.wrap_pending);
-        if self.margins.is_some() {
-            self.erase(row, end..self.right_edge(column));
-            self.index();
-            return self.carriage_return();
-        }
-        // A wide character leaves the last column, which must not become a space in the line.
-        if self.page.rows.width(row) != end {
-            let line = self.page.rows.line_mut(row);
-            line.cut(end);
-            line.pad(end, Style::PLAIN);
-            self.touch(row..row + 1);
-        }
-        let has_next_row = row + 1 < self.height() || row + 1 == self.region.end;
-        self.page.rows.set_wrapped(row, has_next_row);
-        self.index();
-        self.go_column(0);
     }
 
     /// Adds a character to the cell before the cursor, and says whether that cell could take it.
     fn combine(&mut self, added: char) -> bool {
-        let Cursor { row, column, .. } = self.cursor;
-        let Some(target) = (column + usize::from(self.cursor.wrap_pending)).checked_sub(1) else {
+        let cursor = self.cursor();
+        let Some(target) = cursor.end().checked_sub(1) else {
             return false;
         };
-        self.cost += cost::SEQUENCE;
-        let (start, old) = self
-            .page
-            .rows
-            .cell_at(row, target)
-            .unwrap_or((target, BLANK));
+        self.grid.charge(2 * cost::SEQUENCE);
+        let (start, old) = self.grid.cell_at(target);
         let (mut cell, old_width, style) = (old.text.to_owned(), old.width, old.style);
         if cell.ends_with(width::NON_JOINER) && self.last_char != Some(width::NON_JOINER) {
             // The line added that, to part this cell from the next.
@@ -255,9 +210,10 @@ impl Screen {
         if bytes < cell.len() {
             return false;
         }
-        self.touch(row..row + 1);
         if new_width == old_width {
-            self.page.rows.put(row, start, &cell, new_width, style);
+            self.go_column(start);
+            self.grid.print(&cell, new_width, style);
+            self.grid.go(cursor);
         } else if start + new_width <= self.right_edge(start) || self.modes.has(Mode::AUTOWRAP) {
             self.widen(start, &cell, style);
         }
@@ -268,7 +224,7 @@ impl Screen {
     fn widen(&mut self, column: usize, cell: &str, style: Style) {
         self.go_column(column);
         if self.modes.has(Mode::INSERT) {
-            self.delete_cells(1);
+            self.delete_cells(1, b"\x1b[P");
         }
         self.last_char = None;
         self.place(cell, style);

@@ -3,7 +3,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::Term;
+use super::{Style, Term};
 use crate::geometry::{Point, Position};
 
 impl Term {
@@ -13,14 +13,12 @@ impl Term {
             return;
         };
         let screen = &mut self.screen;
-        match rows.start().checked_sub(1) {
-            Some(above) => screen.page.rows.set_wrapped(above, false),
-            None => screen.history.close(),
-        }
+        screen.part_from_above(*rows.start());
         for row in rows {
-            screen.page.rows.erase_from(row, columns);
+            screen.grid.unwrap(row);
+            screen.erase(row, columns..screen.columns(), Style::PLAIN);
         }
-        screen.go_column(screen.cursor.column.min(columns - 1));
+        screen.go_column(screen.cursor().column.min(columns - 1));
     }
 
     /// The rows of the prompt and what is typed at it. If other lines have come between the prompt
@@ -30,7 +28,7 @@ impl Term {
         if !self.marks.are_own() || prompt.entered || self.is_alternate() {
             return None;
         }
-        let (mut top, mut bottom) = (self.screen.cursor.row, self.screen.cursor.row);
+        let (mut top, mut bottom) = (self.screen.cursor().row, self.screen.cursor().row);
         let input_row = self.row_of(prompt.input?);
         while top > input_row && self.runs_on(top - 1) {
             top -= 1;

@@ -2,12 +2,12 @@
 //! the alternate screen is cropped, and its program repaints it.
 
 use std::collections::VecDeque;
+use std::mem::take;
 
+use super::grid::{Cursor, Grid, Row};
 use super::history::History;
 use super::line::Line;
-use super::row::RowText;
-use super::rows::Rows;
-use super::screen::{Cursor, Page, SavedCursor, Screen, usual_tab_stops};
+use super::screen::{Below, SavedCursor, Screen, usual_tab_stops};
 use super::style::Style;
 use crate::geometry::{Position, Size};
 
@@ -44,16 +44,10 @@ impl Anchor {
         };
     }
 
-    /// `cursor`, moved here on a screen that starts with row `top`.
-    fn moved(&self, cursor: Cursor, top: usize, size: Size) -> Cursor {
-        let columns = usize::from(size.columns);
-        let moved = Cursor {
-            row: self.row.saturating_sub(top),
-            column: self.column.min(columns - 1),
-            wrap_pending: self.column == columns,
-            ..cursor
-        };
-        moved.within(size)
+    /// The cursor here, on a screen that starts with row `top`.
+    fn cursor(&self, top: usize, size: Size) -> Cursor {
+        let row = self.row.saturating_sub(top);
+        Cursor::after(row, self.column, size.columns.into()).within(size)
     }
 }
 
@@ -77,12 +71,14 @@ struct NumberedLine {
 impl Screen {
     pub fn resize(&mut self, size: Size) {
         let before = self.history.next().0;
-        if let Some((page, cursor)) = self.primary.take() {
-            self.primary = Some(self.reflow(page, cursor, size));
-            self.crop(size);
-        } else {
-            let page = std::mem::replace(&mut self.page, Page::new(Size::new(2, 1)));
-            (self.page, self.cursor) = self.reflow(page, self.cursor, size);
+        let (reflowed, saved) = self.reflow(size);
+        self.saved[0] = saved;
+        match &mut self.primary {
+            Some(primary) => {
+                primary.grid = reflowed;
+                self.grid = cropped(&self.grid, size);
+            }
+            None => self.grid = reflowed,
         }
         self.spilled = (self.spilled as u64 + self.history.next().0)
             .saturating_sub(before)
@@ -91,62 +87,50 @@ impl Screen {
         self.tab_stops
             .extend(usual_tab_stops(old_columns..size.columns.into()));
         self.size = size;
-        (self.region, self.margins) = (0..self.height(), None);
-        self.damage = 0..self.height();
+        self.margins = None;
     }
 
-    fn crop(&mut self, size: Size) {
-        let skipped = (self.cursor.row + 1).saturating_sub(size.rows.into());
-        let mut rows = Rows::new(size);
-        for row in 0..(self.height() - skipped).min(size.rows.into()) {
-            let mut line = Line::default();
-            line.append_columns(self.page.rows.line(row + skipped), 0..size.columns.into());
-            rows.set(row, line, false);
-        }
-        self.page.rows = rows;
-        self.cursor = self.cursor.within(size);
-    }
-
-    fn reflow(&mut self, old: Page, cursor: Cursor, size: Size) -> (Page, Cursor) {
-        let height = usize::from(size.rows);
-        let saved = old.saved.map(|saved| saved.cursor.within(self.size));
-        let anchor = |cursor: Cursor| Anchor::at(position(&self.history, &old.rows, cursor));
+    /// The primary screen at its new size, and the cursor that DECSC saved on it.
+    fn reflow(&mut self, size: Size) -> (Grid, Option<SavedCursor>) {
+        let (old, [saved, _]) = (self.primary_grid(), self.saved);
+        let anchor = |cursor: Cursor| Anchor::at(position(&self.history, old, cursor));
         let mut anchors = Anchors {
-            live: anchor(cursor),
-            saved: anchor(saved.unwrap_or(cursor)),
+            live: anchor(old.cursor()),
+            saved: anchor(saved.map_or(old.cursor(), |saved| saved.cursor.within(self.size))),
         };
-        self.save_page(&old, cursor);
+        self.save_primary();
         let lines = self.take_lines(&mut anchors, size);
-        let rows = wrap_lines(lines, &mut anchors, size.columns.into());
+        let mut rows = wrap_lines(lines, &mut anchors, size.columns.into());
+        let height = usize::from(size.rows);
         let top = rows.len().saturating_sub(height).min(anchors.live.row);
-        let mut page = Page::new(size);
-        for (index, text) in rows.into_iter().enumerate() {
-            match index.checked_sub(top) {
-                None => self.history.push(&text.line, text.wrapped),
-                Some(row) if row < height => page.rows.set(row, text.line, text.wrapped),
-                Some(_) => page.below.push(text),
-            }
+        for row in rows.drain(..top) {
+            self.history.push(&row.line, row.wrapped);
         }
-        page.saved = old.saved.map(|saved| SavedCursor {
-            cursor: anchors.saved.moved(saved.cursor, top, size),
+        self.below = Below {
+            rows: rows.split_off(height.min(rows.len())),
+            is_wrapped_onto: rows.last_mut().is_some_and(|row| take(&mut row.wrapped)),
+        };
+        let saved = saved.map(|saved| SavedCursor {
+            cursor: anchors.saved.cursor(top, size),
             ..saved
         });
-        (page, anchors.live.moved(cursor, top, size))
+        (Grid::new(size, rows, anchors.live.cursor(top, size)), saved)
     }
 
-    /// Appends to history all that `page` holds, and its blank rows down to the cursor.
-    fn save_page(&mut self, page: &Page, cursor: Cursor) {
-        let used = if page.below.is_empty() {
-            page.rows.used().max(cursor.row + 1)
+    /// Appends to history all that the primary screen holds, and its blank rows down to the cursor.
+    fn save_primary(&mut self) {
+        let (mut history, below) = (take(&mut self.history), take(&mut self.below));
+        let (grid, last) = (self.primary_grid(), self.height() - 1);
+        if below.rows.is_empty() {
+            grid.save_used(&mut history);
         } else {
-            self.height()
-        };
-        for row in 0..used {
-            page.rows.save(row, &mut self.history);
+            grid.save(last, &mut history);
+            history.push(&grid.row(last).line, below.is_wrapped_onto);
         }
-        for text in &page.below {
-            self.history.push(&text.line, text.wrapped);
+        for row in below.rows {
+            history.push(&row.line, row.wrapped);
         }
+        self.history = history;
     }
 
     /// Takes from history the lines from the cursor's on, and enough more to fill the screen.
@@ -182,13 +166,20 @@ impl Screen {
     }
 }
 
+/// What fits of `grid` in `size`, from the top or else so that the cursor's row does.
+fn cropped(grid: &Grid, size: Size) -> Grid {
+    let skipped = (grid.cursor().row + 1).saturating_sub(size.rows.into());
+    let rows = grid.rows().skip(skipped).map(|old| {
+        let mut row = Row::default();
+        row.line.append_columns(&old.line, 0..size.columns.into());
+        row
+    });
+    Grid::new(size, rows, grid.cursor().within(size))
+}
+
 /// The lines as rows of at most `columns`, among which the anchors find their places.
-fn wrap_lines(
-    lines: VecDeque<NumberedLine>,
-    anchors: &mut Anchors,
-    columns: usize,
-) -> Vec<RowText> {
-    let mut rows: Vec<RowText> = Vec::new();
+fn wrap_lines(lines: VecDeque<NumberedLine>, anchors: &mut Anchors, columns: usize) -> Vec<Row> {
+    let mut rows: Vec<Row> = Vec::new();
     for NumberedLine { number, mut line } in lines {
         if number == anchors.live.place.line {
             line.pad(anchors.live.place.column, Style::PLAIN);
@@ -199,7 +190,7 @@ fn wrap_lines(
                 anchor.pass_row(rows.len(), start);
             }
             start.column += piece.width();
-            rows.push(RowText {
+            rows.push(Row {
                 line: piece,
                 wrapped: start.column < line.width(),
             });
@@ -208,12 +199,12 @@ fn wrap_lines(
     rows
 }
 
-/// Where `cursor` is in the text that `history` and `rows` make together.
-pub(super) fn position(history: &History, rows: &Rows, cursor: Cursor) -> Position {
+/// Where `cursor` is in the text that `history` and `grid` make together.
+pub(super) fn position(history: &History, grid: &Grid, cursor: Cursor) -> Position {
     let (mut line, mut extent) = history.next();
     for row in 0..cursor.row {
-        let longer = if rows.is_wrapped(row) {
-            extent.after(rows.line(row), true)
+        let longer = if grid.is_wrapped(row) {
+            extent.after(&grid.row(row).line, true)
         } else {
             None
         };
@@ -222,6 +213,6 @@ pub(super) fn position(history: &History, rows: &Rows, cursor: Cursor) -> Positi
     }
     Position {
         line,
-        column: extent.columns + cursor.column + usize::from(cursor.wrap_pending),
+        column: extent.columns + cursor.end(),
     }
 }

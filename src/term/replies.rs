@@ -4,7 +4,7 @@
 use std::fmt::Write;
 
 use super::modes::Mode;
-use super::scan::Params;
+use super::sequence::Params;
 use super::{Term, cost, sgr};
 use crate::protocol::control::Depth;
 
@@ -26,8 +26,12 @@ const CAPABILITIES: [(&str, &str); 8] = [
 impl Term {
     pub(super) fn answer_csi(&mut self, params: &Params, intermediates: &[u8], action: u8) {
         let screen = &self.screen;
-        let row = screen.cursor.row.saturating_sub(screen.addressed().start) + 1;
-        let column = screen.cursor.column.saturating_sub(screen.origin_column()) + 1;
+        let row = screen.cursor().row.saturating_sub(screen.addressed().start) + 1;
+        let column = screen
+            .cursor()
+            .column
+            .saturating_sub(screen.origin_column())
+            + 1;
         let (rows, columns) = (screen.height(), screen.columns());
         let (cell_width, cell_height) = self.palette.cell_pixels();
         let reply = match (intermediates, action, params.get(0)) {
@@ -80,13 +84,13 @@ impl Term {
         let setting = match data {
             "m" => {
                 let mut pen = Vec::new();
-                sgr::write(&mut pen, self.screen.cursor.pen, Depth::True);
+                sgr::write(&mut pen, self.screen.pen.style, Depth::True);
                 String::from_utf8_lossy(&pen[2..]).into_owned()
             }
             "r" => format!(
                 "{};{}r",
-                self.screen.region.start + 1,
-                self.screen.region.end
+                self.screen.grid.region().start + 1,
+                self.screen.grid.region().end
             ),
             " q" => format!("{} q", self.screen.modes.cursor_shape),
             _ => return self.reply("\x1bP0$r\x1b\\"),
@@ -95,7 +99,7 @@ impl Term {
     }
 
     pub(super) fn reply(&mut self, text: &str) {
-        self.screen.cost += cost::SEQUENCE + text.len();
+        self.screen.grid.charge(cost::SEQUENCE + text.len());
         self.replies.extend(text.as_bytes());
     }
 }

@@ -112,7 +112,7 @@ impl Term {
             self.reports.set(id, status);
         }
         // A report is compared with every record.
-        self.screen.cost += self.reports.records.len();
+        self.screen.grid.charge(self.reports.records.len());
         self.emit(Event::Reported);
     }
 

@@ -3,9 +3,9 @@
 
 use memchr::{memchr, memmem};
 
+use super::sequence::{Params, csi};
 use super::{Term, cost, update};
 
-const MAX_PARAMS: usize = 32;
 /// The longest OSC or DCS string. It holds an OSC 52 copy of three megabytes.
 const MAX_SEQUENCE: usize = 4 << 20;
 const LONG_STRING: usize = 4096;
@@ -15,64 +15,6 @@ const ESC: u8 = 0x1b;
 const WRAPPER: (u8, &[u8]) = (b't', b"mux;");
 /// The most text, or bytes of one sequence, that is handled before the cost is looked at again.
 const MAX_STEP: usize = 512;
-
-/// The numbers of a CSI sequence. There is always at least one.
-#[derive(Default)]
-pub(super) struct Params {
-    values: [u16; MAX_PARAMS],
-    len: usize,
-    /// Bit `n` is set if value `n` follows a colon.
-    after_colon: u64,
-}
-
-impl Params {
-    pub fn get(&self, index: usize) -> u16 {
-        self.all().get(index).copied().unwrap_or(0)
-    }
-
-    /// A count or coordinate, for which 0 means 1.
-    pub fn count(&self, index: usize) -> usize {
-        self.get(index).max(1).into()
-    }
-
-    pub fn all(&self) -> &[u16] {
-        &self.values[..self.len]
-    }
-
-    /// Each parameter with its sub-parameters.
-    #[inline]
-    pub fn groups(&self) -> impl Iterator<Item = &[u16]> {
-        let mut start = 0;
-        std::iter::from_fn(move || {
-            let end = start + 1 + (self.after_colon >> (start + 1)).trailing_ones() as usize;
-            let group = self.all().get(start..end)?;
-            start = end;
-            Some(group)
-        })
-    }
-
-    /// Reads a whole `ESC [ digits;digits letter` at the start of `bytes`, and gives its length.
-    #[inline]
-    fn read_simple(&mut self, bytes: &[u8]) -> Option<usize> {
-        if bytes.get(1) != Some(&b'[') {
-            return None;
-        }
-        (self.len, self.after_colon) = (0, 0);
-        let mut value = 0u32;
-        for (at, &byte) in bytes.iter().enumerate().skip(2) {
-            if byte.is_ascii_digit() {
-                value = (value * 10 + u32::from(byte - b'0')).min(u16::MAX.into());
-                continue;
-            }
-            *self.values.get_mut(self.len)? = std::mem::take(&mut value) as u16;
-            self.len += 1;
-            if byte != b';' {
-                return (0x40..0x7f).contains(&byte).then_some(at + 1);
-            }
-        }
-        None
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Scanner {
@@ -90,6 +32,8 @@ impl Scanner {
         let (mut at, mut spent) = (0, 0);
         // Where the open update is known to end.
         let mut update_end = 0;
+        // Reads since the last scan are not this slice's work.
+        term.screen.grid.take_cost();
         while at < text.len() {
             at += self.step(term, &text[at..]);
             if term.update_lacks_copy() && at > update_end {
@@ -98,7 +42,7 @@ impl Scanner {
                     None => term.copy_screen_for_update(),
                 }
             }
-            spent += term.screen.take_cost();
+            spent += term.screen.grid.take_cost();
             if at + spent >= budget {
                 break;
             }
@@ -114,7 +58,8 @@ impl Scanner {
             _ if self.sequence_bytes > 0 => self.step_vte(term, text),
             ESC => match self.params.read_simple(bytes) {
                 Some(length) => {
-                    term.csi(&self.params, &[], bytes[length - 1]);
+                    let private: &[u8] = if bytes[2] == b'?' { b"?" } else { &[] };
+                    term.csi(&self.params, private, bytes[length - 1], &bytes[..length]);
                     length
                 }
                 None => self.step_vte(term, text),
@@ -142,7 +87,7 @@ impl Scanner {
         if too_long && !ends_string(&piece[0]) {
             return piece.iter().position(ends_string).unwrap_or(piece.len());
         }
-        term.screen.cost += cost::SEQUENCE;
+        term.screen.grid.charge(cost::SEQUENCE);
         let mut sink = Sink {
             term,
             query: &mut self.query,
@@ -233,18 +178,12 @@ impl vte::Perform for Sink<'_> {
         action: char,
     ) {
         self.ended = true;
-        let mut params = Params::default();
-        for (index, &value) in groups
-            .iter()
-            .flat_map(|group| group.iter().enumerate())
-            .take(MAX_PARAMS)
-        {
-            params.after_colon |= u64::from(index > 0) << params.len;
-            params.values[params.len] = value;
-            params.len += 1;
-        }
+        let (params, action) = (Params::of(groups), action as u8);
+        // vt100 reads no more than two numbers, apart from a style's, which it is told before text.
+        let bytes = csi(&[params.get(0).into(), params.get(1).into()], action);
+        let bytes: &[u8] = if action == b'm' { &[] } else { &bytes };
         if !overflowed {
-            self.term.csi(&params, intermediates, action as u8);
+            self.term.csi(&params, intermediates, action, bytes);
         }
     }
 

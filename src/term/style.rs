@@ -1,6 +1,6 @@
 //! How a cell looks, and the SGR sequences that change it.
 
-use super::scan::Params;
+use super::sequence::Params;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Color {

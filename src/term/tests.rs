@@ -594,7 +594,7 @@ fn an_edit_of_half_a_wide_character_blanks_the_other_half() {
 fn a_slice_of_costly_output_ends_early_and_the_slices_add_up() {
     for costly in [
         "\x1b[4hé\x1b[9999b",
-        "\x1b[?69h\x1b[2;90s\x1b[Sx\x1b[3;90s\x1b[S",
+        "\x1b[?69h\x1b[9;99Hx\x1b[2;90s\x1b[S\x1b[3;90s\x1b[T",
         "\x1b#8\x1b[2J",
         "\x1b[44m\x1b[99L",
     ] {

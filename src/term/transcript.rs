@@ -314,10 +314,6 @@ impl Term {
 
     /// The primary screen, even behind the alternate one, with enough history to read from `first`.
     pub(super) fn primary_from(&self, first: u64) -> Transcript {
-        let (page, cursor) = match &self.screen.primary {
-            Some((page, cursor)) => (page, cursor),
-            None => (&self.screen.page, &self.screen.cursor),
-        };
         let history = self.history();
         let start = history.context_start(
             first.min(history.next().0),
@@ -325,9 +321,7 @@ impl Term {
             self.widths,
         );
         let mut lines = history.since(start);
-        for row in 0..page.rows.used().max(cursor.row + 1) {
-            page.rows.save(row, &mut lines);
-        }
+        self.screen.primary_grid().save_used(&mut lines);
         Transcript {
             lines,
             readable_from: self.readable_from,
@@ -338,9 +332,7 @@ impl Term {
     /// The alternate screen, while it shows, with its lines numbered from 0.
     pub(super) fn alternate_alone(&self) -> Transcript {
         let mut lines = History::default();
-        for row in 0..self.screen.height() {
-            self.screen.page.rows.save(row, &mut lines);
-        }
+        self.screen.grid.save(self.screen.height(), &mut lines);
         Transcript {
             lines,
             readable_from: 0,

@@ -1,8 +1,9 @@
-//! What each control, escape and CSI sequence does.
+//! What becomes of each control, escape and CSI sequence. Those that vt100 has go to it as the
+//! program wrote them, those that it lacks are said in its own, and the rest never touch the screen.
 
+use super::grid::Scroll;
 use super::modes::Mode;
-use super::rows::Scroll;
-use super::scan::Params;
+use super::sequence::{Params, csi};
 use super::{Event, Term};
 
 /// How many titles a program can save, to bring back later.
@@ -23,7 +24,7 @@ impl Term {
             0x07 => self.emit(Event::Bell),
             0x08 => screen.backspace(),
             b'\t' => screen.print_tab(),
-            0x0e | 0x0f => screen.cursor.shifted_out = byte == 0x0e,
+            0x0e | 0x0f => screen.pen.shifted_out = byte == 0x0e,
             _ => {}
         }
     }
@@ -39,7 +40,7 @@ impl Term {
                 screen.index();
                 screen.carriage_return();
             }
-            ([], b'H') => screen.tab_stops[screen.cursor.column] = true,
+            ([], b'H') => screen.tab_stops[screen.grid.cursor().column] = true,
             ([], b'M') => screen.reverse_index(),
             ([], b'Z') => self.answer_csi(&Params::default(), &[], b'c'),
             ([], b'c') => {
@@ -48,54 +49,59 @@ impl Term {
                 self.end_update();
             }
             (b"#", b'8') => screen.fill_with_e(),
-            (b"(", _) => screen.cursor.charsets[0] = action,
-            (b")", _) => screen.cursor.charsets[1] = action,
+            (b"(", _) => screen.pen.charsets[0] = action,
+            (b")", _) => screen.pen.charsets[1] = action,
             _ => {}
         }
     }
 
+    /// Carries out a CSI sequence, which was written as `bytes`.
     #[inline]
-    pub(super) fn csi(&mut self, params: &Params, intermediates: &[u8], action: u8) {
+    pub(super) fn csi(&mut self, params: &Params, intermediates: &[u8], action: u8, bytes: &[u8]) {
         match (intermediates, action) {
             ([], b'm') => {
-                self.screen.cursor.pen.apply(params);
+                self.screen.pen.style.apply(params);
                 self.recolor_pen();
+                self.screen.grid.send_style(bytes, self.screen.pen.style);
             }
-            _ => self.other_csi(params, intermediates, action),
+            _ => self.other_csi(params, intermediates, action, bytes),
         }
     }
 
-    fn other_csi(&mut self, params: &Params, intermediates: &[u8], action: u8) {
+    fn other_csi(&mut self, params: &Params, intermediates: &[u8], action: u8, bytes: &[u8]) {
         let screen = &mut self.screen;
-        let (count, row, column) = (params.count(0), screen.cursor.row, screen.cursor.column);
+        let (count, row, column) = (params.count(0), screen.cursor().row, screen.cursor().column);
+        let (top, is_absolute) = (screen.grid.region().start, !screen.modes.has(Mode::ORIGIN));
         match (intermediates, action) {
-            ([], b'@') => screen.insert_cells(count),
-            ([], b'A') => screen.up(count),
-            ([], b'B' | b'e') => screen.down(count),
-            ([], b'C' | b'a') => screen.go_column(column + count),
-            ([], b'D') => screen.go_column(column.saturating_sub(count)),
+            ([], b'H' | b'f') if is_absolute => screen.grid.send(bytes),
+            ([], b'd') if is_absolute => screen.grid.send_from_cursor(bytes),
+            ([], b'C' | b'D' | b'G' | b'`') => screen.grid.send_from_cursor(bytes),
+            ([], b'@') => screen.insert_cells(count, bytes),
+            ([], b'A') => screen.up(count, bytes),
+            ([], b'B') => screen.down(count, bytes),
             ([], b'E') => {
-                screen.down(count);
+                screen.down(count, &csi(&[count], b'B'));
                 screen.carriage_return();
             }
             ([], b'F') => {
-                screen.up(count);
+                screen.up(count, &csi(&[count], b'A'));
                 screen.carriage_return();
             }
-            ([], b'G' | b'`') => screen.go_column(count - 1),
             ([], b'H' | b'f') => screen.go(count - 1, params.count(1) - 1),
             ([], b'I') => screen.tab(count),
-            ([], b'J') => screen.erase_in_display(params.get(0)),
-            ([], b'K') => screen.erase_in_line(params.get(0)),
-            ([], b'L') => screen.scroll_from(row, Scroll::Down(count)),
-            ([], b'M') => screen.scroll_from(row, Scroll::Up(count)),
-            ([], b'P') => screen.delete_cells(count),
-            ([], b'S') => screen.scroll_up(count),
-            ([], b'T') => screen.scroll_from(screen.region.start, Scroll::Down(count)),
-            ([], b'X') => screen.erase(row, column..column + count),
+            ([], b'J') => screen.erase_in_display(params.get(0), bytes),
+            ([], b'K') => screen.erase_in_line(params.get(0), bytes),
+            ([], b'L') => screen.scroll_from(row, Scroll::Down(count), bytes),
+            ([], b'M') => screen.scroll_from(row, Scroll::Up(count), bytes),
+            ([], b'P') => screen.delete_cells(count, bytes),
+            ([], b'S') => screen.scroll_up(count, bytes),
+            ([], b'T') => screen.scroll_from(top, Scroll::Down(count), bytes),
+            ([], b'X') => screen.grid.edit(bytes, row..row + 1, screen.pen.style),
             ([], b'Z') => screen.tab_back(count),
+            ([], b'a') => screen.go_column(column + count),
             ([], b'b') => screen.repeat(count),
             ([], b'd') => screen.go(count - 1, column.saturating_sub(screen.origin_column())),
+            ([], b'e') => screen.down(count, &csi(&[count], b'B')),
             ([], b'g') if params.get(0) == 0 => screen.tab_stops[column] = false,
             ([], b'g') if params.get(0) == 3 => screen.tab_stops.fill(false),
             ([] | b"?", b'h' | b'l') => {
@@ -146,10 +152,14 @@ impl Term {
             // The width is the pane's, but programs rely on DECCOLM's other effects.
             (true, 3, _) => {
                 screen.set_region(0..screen.height());
-                screen.erase_rows(0..screen.height());
+                screen.erase_all();
             }
-            (true, 5, _) => screen.touch(0..screen.height()),
-            (true, 69, false) => screen.margins = None,
+            (true, 5, _) => screen.grid.damage_all(),
+            (true, 69, false) => {
+                if screen.margins.take().is_some() {
+                    screen.go_column(screen.cursor().column);
+                }
+            }
             (true, 6, _) => screen.go(0, 0),
             (true, 47 | 1047, true) => screen.enter_alternate(),
             (true, 1048, true) => screen.save_cursor(),

@@ -1,12 +1,12 @@
 //! Synchronized output. While an update is open, the screen as it was stands in for the real one.
 //! An update that ends in the output that began it is never seen, and so needs no copy.
 
-use super::row::RowText;
+use super::grid::Row;
 use super::{Term, cost};
 use crate::geometry::Point;
 
-/// The usual way to end an update.
-pub(super) const END: &[u8] = b"\x1b[?2026l";
+/// How the sequence that ends an update usually ends.
+pub(super) const END: &[u8] = b"2026l";
 
 pub(super) enum Update {
     /// No copy has been made. It is never left so between feeds.
@@ -15,7 +15,7 @@ pub(super) enum Update {
 }
 
 pub(super) struct Snapshot {
-    pub rows: Vec<RowText>,
+    pub rows: Vec<Row>,
     pub cursor: Point,
     pub cursor_visible: bool,
 }
@@ -38,14 +38,9 @@ impl Term {
         if !self.update_lacks_copy() {
             return;
         }
-        self.screen.page.rows.settle();
-        let mut rows = std::mem::take(&mut self.spare_rows);
-        rows.resize_with(self.screen.height(), RowText::default);
-        for (index, row) in rows.iter_mut().enumerate() {
-            row.line.clone_from(self.row(index));
-            row.wrapped = self.is_wrapped(index);
-            self.screen.cost += cost::ROW + cost::of_edit(row.line.width());
-        }
+        let grid = &self.screen.grid;
+        let rows: Vec<Row> = grid.rows().cloned().collect();
+        grid.charge(rows.len() * cost::SEQUENCE);
         self.update = Some(Update::Copied(Snapshot {
             rows,
             cursor: self.cursor(),
@@ -63,9 +58,8 @@ impl Term {
 
     /// Closes the open update, as the program does or because it took too long.
     pub fn end_update(&mut self) {
-        if let Some(Update::Copied(shown)) = self.update.take() {
-            self.spare_rows = shown.rows;
-            self.screen.touch(0..self.screen.height());
+        if let Some(Update::Copied(_)) = self.update.take() {
+            self.screen.grid.damage_all();
         }
     }
 

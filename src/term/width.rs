@@ -6,7 +6,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Marks past this many bytes in one cell are dropped.
 const MAX_CELL_BYTES: usize = 48;
-const VS16: char = '\u{fe0f}';
+pub const VS16: char = '\u{fe0f}';
 const JOINER: char = '\u{200d}';
 /// Keeps the next cell from joining the one that it ends.
 pub const NON_JOINER: char = '\u{200c}';

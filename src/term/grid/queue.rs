@@ -1,0 +1,133 @@
+//! Rows that wait to be played into vt100. Output that only adds lines at the bottom is queued, a
+//! screenful at most, and a line that falls out of the queue reaches history without a cell made.
+//! Reads see the queue as it is. Anything else plays it first.
+
+use super::{Cursor, Extras, Grid, Row, WRAP, parser};
+use crate::term::cost;
+use crate::term::history::History;
+use crate::term::line::Line;
+use crate::term::sequence::csi;
+use crate::term::style::Style;
+
+/// Beyond one for each cell, this many extras are certain to be out of use.
+const SPARE_EXTRAS: usize = 4096;
+
+impl Grid {
+    /// Starts the queue with the bottom row, which vt100 has just scrolled in.
+    pub fn begin_queue(&mut self) {
+        self.queued = 1;
+    }
+
+    /// Whether the cursor is on the queue's last row.
+    #[inline]
+    pub fn is_in_queue(&self) -> bool {
+        self.queued > 0 && self.cursor.row + 1 == self.rows.len()
+    }
+
+    /// Whether the cursor stands right after all that is queued.
+    #[inline]
+    pub fn is_at_end_of_queue(&self) -> bool {
+        self.is_in_queue() && self.row(self.cursor.row).line.width() == self.cursor.end()
+    }
+
+    #[inline]
+    fn last_queued(&mut self) -> &mut Row {
+        let last = self.rows.back_mut().and_then(|row| row.get_mut());
+        last.expect("a queued row has its text")
+    }
+
+    #[inline]
+    pub(super) fn queue_text(&mut self, text: &str, width: usize, style: Style) {
+        self.last_queued().line.push_cells(text, width, style);
+        let row = self.cursor.row;
+        self.cursor = Cursor::after(row, self.cursor.end() + width, self.columns);
+        self.add_damage(row..row + 1);
+    }
+
+    /// Queues a new row, which the last one `wraps` onto or not. The top row goes to `history`.
+    #[inline]
+    pub fn queue_row(&mut self, wraps: bool, history: &mut History) {
+        if wraps {
+            self.last_queued().wrapped = true;
+            self.cursor = Cursor::at(self.cursor.row, 0);
+        }
+        self.save(1, history);
+        self.rows.rotate_left(1);
+        self.queued = self.rows.len().min(self.queued) + 1;
+        let new = self.last_queued();
+        new.line.clear();
+        new.wrapped = false;
+        self.damage_all();
+        self.charge(cost::ROW);
+    }
+
+    #[inline]
+    pub(super) fn play_queue(&mut self) {
+        if self.queued > 0 {
+            self.play();
+        }
+    }
+
+    fn play(&mut self) {
+        let (height, queued) = (self.rows.len(), std::mem::take(&mut self.queued));
+        let (cursor, region) = (self.cursor, self.region());
+        if !self.has_cells() {
+            self.vt = parser(height, self.columns);
+        } else if queued > 1 {
+            self.send(&csi(&[queued - 1], b'S'));
+        }
+        for index in height.saturating_sub(queued)..height {
+            let row: Row = self.rows[index].take().unwrap_or_default();
+            if !row.line.text().is_empty() || row.wrapped {
+                self.write_row(index, &row);
+            }
+            self.charge(cost::of_edit(self.columns) + row.line.text().len());
+            self.rows[index] = row.into();
+        }
+        if region.len() < height {
+            self.send(&csi(&[region.start + 1, region.end], b'r'));
+        }
+        let (now, is_last) = (self.vt.screen().cursor_position(), cursor.wrap_pending);
+        if is_last || now != (cursor.row as u16, cursor.column as u16) {
+            self.go(cursor);
+        }
+        self.cursor = cursor;
+    }
+
+    fn write_row(&mut self, index: usize, row: &Row) {
+        self.send(&csi(&[index + 1], b'H'));
+        for (text, style) in row.line.runs() {
+            self.write(text, crate::term::columns_of(text), style);
+        }
+        if row.wrapped && index + 1 < self.rows.len() {
+            self.fill_row();
+            self.send(WRAP);
+        }
+    }
+
+    pub fn has_cells(&self) -> bool {
+        usize::from(self.vt.screen().size().1.get()) == self.columns
+    }
+
+    /// Moves every row to the queue, and frees vt100's cells, which take far more memory.
+    pub fn free_cells(&mut self) {
+        self.rows().for_each(drop);
+        self.queued = self.rows.len() + 1;
+        (self.vt, self.extras) = (parser(1, 1), Extras::default());
+    }
+
+    /// Reads every row out, for `change` to restyle before it is played back.
+    pub fn restyle(&mut self, change: impl Fn(&mut Line)) {
+        self.free_cells();
+        for row in self.rows.iter_mut().filter_map(|row| row.get_mut()) {
+            change(&mut row.line);
+        }
+    }
+
+    #[inline]
+    pub(super) fn drop_unused_extras(&mut self) {
+        if self.extras.len() > 2 * self.rows.len() * self.columns + SPARE_EXTRAS {
+            self.free_cells();
+        }
+    }
+}
