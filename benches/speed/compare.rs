@@ -98,7 +98,7 @@ pub fn rounds() -> usize {
 }
 
 pub fn throughput(loads: Vec<Load>) {
-    for Load { name, bytes } in loads {
+    for Load { name, bytes } in loads.into_iter().filter(|load| loads::is_wanted(load.name)) {
         row(
             &format!("{name}, MB/s"),
             Some(Contender::Sink),
@@ -211,13 +211,17 @@ pub fn commands() {
 }
 
 pub fn filled(contender: Contender, count: usize, lines: usize) -> Session {
+    filled_with(contender, count, &loads::lines(loads::colored_line, lines))
+}
+
+/// Panes that have each printed `load`, and then rested.
+fn filled_with(contender: Contender, count: usize, load: &str) -> Session {
     let sandbox = Sandbox::new();
-    let load: String = loads::lines(loads::colored_line, lines);
     let mut panes = Panes::in_tabs(vec![emitter(&sandbox, load.as_bytes(), "now"); count]);
-    panes.history_lines = panes.history_lines.max(lines);
+    panes.history_lines = panes.history_lines.max(load.lines().count());
     let mut session = Session::start(contender, sandbox, &panes);
     session.emitted(count);
-    session.drain(Duration::from_millis(500));
+    session.drain(Duration::from_secs(2));
     session
 }
 
@@ -228,6 +232,12 @@ pub fn memory() {
         1,
         |contender| filled(contender, 20, 10_000).megabytes(),
     );
+    let log: String = loads::real_log(10_000);
+    let title = format!("a further pane with a log of {} KiB, KiB", log.len() >> 10);
+    row(&title, None, 1, |contender| {
+        let [one, many] = [1, 21].map(|count| filled_with(contender, count, &log).megabytes());
+        (many - one) * 1024.0 / 20.0
+    });
     row("idle CPU, ms per second", None, 1, |contender| {
         filled(contender, 1, 100).idle_cpu()
     });

@@ -39,14 +39,12 @@ pub fn bare_vt100() -> vt100::Parser<ScrolledRows> {
     vt100::Parser::new_with_callbacks(rows, columns, 0, ScrolledRows::default())
 }
 
-/// Every load, or those whose name holds `KEYWARD_BENCH_LOAD`.
 fn chosen_loads() -> Vec<Load> {
-    let wanted = std::env::var("KEYWARD_BENCH_LOAD").unwrap_or_default();
     let mut all = loads::generated(&loads::BULK, LOAD_BYTES);
     all.extend(loads::generated(&loads::EDITS, LOAD_BYTES));
     all.extend(loads::generated(&loads::SHAPES, LOAD_BYTES));
     all.extend(loads::recorded(LOAD_BYTES));
-    all.retain(|load| load.name.contains(&wanted));
+    all.retain(|load| loads::is_wanted(load.name));
     all
 }
 

@@ -173,6 +173,12 @@ impl Load {
     }
 }
 
+/// Whether a load's name holds one of the texts in `KEYWARD_BENCH_LOAD`, which `|` parts.
+pub fn is_wanted(name: &str) -> bool {
+    let wanted = std::env::var("KEYWARD_BENCH_LOAD").unwrap_or_default();
+    wanted.split('|').any(|text| name.contains(text))
+}
+
 pub fn generated(pieces: &[(&'static str, Piece)], bytes: usize) -> Vec<Load> {
     let load = |&(name, piece): &(&'static str, Piece)| Load {
         name,
@@ -240,4 +246,12 @@ pub fn of_tools(bytes: usize) -> Vec<Load> {
         .filter(|(_, sample)| sample.len() > 1000)
         .map(|(name, sample)| Load::repeating(name, &sample, bytes))
         .collect()
+}
+
+/// `count` lines of the file that `KEYWARD_BENCH_LOG` names, or of the system's log of packages.
+pub fn real_log(count: usize) -> String {
+    let path = std::env::var("KEYWARD_BENCH_LOG").unwrap_or("/var/log/dpkg.log".into());
+    let log = std::fs::read(&path).expect("KEYWARD_BENCH_LOG names a log");
+    let log = String::from_utf8_lossy(&log);
+    log.split_inclusive('\n').cycle().take(count).collect()
 }

@@ -4,10 +4,12 @@
 use keyward::term::Term;
 
 use crate::emulator::SIZE;
-use crate::loads::Load;
+use crate::loads::{self, Load};
 use crate::time;
 
 const FLOOD_BYTES: usize = 16 << 10;
+/// A slow flood is timed only this far.
+const MAX_SLICES: usize = 8;
 const REPORTED: usize = 12;
 /// How long keyward should need for a flood that goes through a PTY.
 const PTY_MILLISECONDS: f64 = 100.0;
@@ -102,29 +104,27 @@ fn full_screen() -> String {
     screen + "\x1b[m"
 }
 
-/// The time of each slice of a flood, in milliseconds.
-fn slice_times(setup: &str, mut flood: &str) -> Vec<f64> {
+/// The time of each of a flood's first slices in milliseconds, and how many bytes they took.
+fn slice_times(setup: &str, flood: &str, most: usize) -> (Vec<f64>, usize) {
     let mut term = Term::new(SIZE, 10_000);
     term.feed(setup);
-    let mut times = Vec::new();
-    while !flood.is_empty() {
-        times.push(time(|| {
-            flood = &flood[term.feed_within(flood, Term::SLICE)..]
-        }));
+    let (mut times, mut fed) = (Vec::new(), 0);
+    while fed < flood.len() && times.len() < most {
+        times.push(time(|| fed += term.feed_within(&flood[fed..], Term::SLICE)));
     }
-    times
+    (times, fed)
 }
 
 fn measure(mode: &'static str, setup: &str, piece: String) -> Timing {
     let flood = piece.repeat(FLOOD_BYTES / piece.len());
     // Each slice counts at the better of two runs, since the other may have been interrupted.
-    let [first, second] = [(); 2].map(|()| slice_times(setup, &flood));
+    let [(first, bytes), (second, _)] = [(); 2].map(|()| slice_times(setup, &flood, MAX_SLICES));
     let times: Vec<f64> = first.iter().zip(second).map(|(a, b)| a.min(b)).collect();
     Timing {
         mode,
         setup: setup.to_owned(),
         piece,
-        megabytes_per_second: flood.len() as f64 / 1e3 / times.iter().sum::<f64>(),
+        megabytes_per_second: bytes as f64 / 1e3 / times.iter().sum::<f64>(),
         longest_slice: crate::quantile(&times, 1.0),
     }
 }
@@ -172,7 +172,7 @@ pub fn longest_slices() {
         println!("{:>8.2} ms    {}", timing.longest_slice, timing.name());
     }
     let copy = format!("\x1b]52;c;{}\x07", "YWJj".repeat(1_000_000));
-    let longest = crate::quantile(&slice_times("", &copy), 1.0);
+    let longest = crate::quantile(&slice_times("", &copy, usize::MAX).0, 1.0);
     println!("{longest:>8.2} ms    the largest copy");
     println!("The slowest:");
     timings.sort_by(|a, b| a.megabytes_per_second.total_cmp(&b.megabytes_per_second));
@@ -189,6 +189,7 @@ pub fn slowest_floods() {
     let mut timings = measure_all();
     // An answer would end the timing early, and an open update is not drawn.
     timings.retain(|timing| !timing.piece.ends_with('n') && !timing.setup.contains("2026"));
+    timings.retain(|timing| loads::is_wanted(&timing.name()));
     timings.sort_by(|a, b| a.megabytes_per_second.total_cmp(&b.megabytes_per_second));
     let load = |timing: &Timing| {
         let bytes = timing.megabytes_per_second * 1e3 * PTY_MILLISECONDS;

@@ -3,6 +3,8 @@
 
 /// Emptying, saving or passing over one row.
 pub const ROW: usize = 2;
+/// Reading one of vt100's cells.
+pub const READ: usize = 2;
 /// Measuring one cell, and handing it to vt100 by itself.
 pub const CELL: usize = 8;
 /// Carrying out a sequence that vte has to parse, or that is answered.

@@ -20,10 +20,10 @@ impl Screen {
         self.grid.go(cursor);
     }
 
-    /// Hands over a sequence that edits the cursor's row.
-    fn edit_row(&mut self, sequence: &[u8], pen: Style) {
-        let row = self.cursor().row;
-        self.grid.edit(sequence, row..row + 1, pen);
+    /// Hands over a sequence that edits the cursor's row, from the cursor on.
+    pub fn edit_row(&mut self, sequence: &[u8], pen: Style) {
+        let Cursor { row, column, .. } = self.cursor();
+        self.grid.edit(sequence, row..row + 1, column, pen);
     }
 
     pub fn erase(&mut self, row: usize, columns: Range<usize>, pen: Style) {
@@ -47,11 +47,13 @@ impl Screen {
     }
 
     pub fn erase_in_line(&mut self, part: u16, sequence: &[u8]) {
+        let row = self.cursor().row;
         match part {
             0 if self.cursor().wrap_pending => {}
             // Compilers and grep end each colour so, and their lines can stay in the queue.
             0 if self.grid.is_at_end_of_queue() && !self.has_background() => {}
-            0..=2 => self.edit_row(sequence, self.pen.style),
+            0 => self.edit_row(sequence, self.pen.style),
+            1 | 2 => self.grid.edit(sequence, row..row + 1, 0, self.pen.style),
             _ => {}
         }
     }
@@ -60,7 +62,7 @@ impl Screen {
         let Cursor { row, column, .. } = self.cursor();
         match part {
             0 if (row, column) != (0, 0) => self.erase_from(row, sequence),
-            1 => self.grid.edit(sequence, 0..row + 1, self.pen.style),
+            1 => self.grid.edit(sequence, 0..row + 1, 0, self.pen.style),
             0 | 2 => {
                 self.save_to_history();
                 self.erase_from(0, sequence);
@@ -78,7 +80,8 @@ impl Screen {
         if self.primary.is_none() {
             self.below = Below::default();
         }
-        self.grid.edit(sequence, row..self.height(), self.pen.style);
+        self.grid
+            .edit(sequence, row..self.height(), 0, self.pen.style);
     }
 
     pub fn clear_history(&mut self) {

@@ -151,14 +151,6 @@ impl Line {
         }));
     }
 
-    /// The text in `columns`, filled out with blanks.
-    pub(super) fn slice(&self, columns: Range<usize>) -> Self {
-        let mut slice = Self::default();
-        slice.append_columns(self, columns.clone());
-        slice.pad(columns.len(), Style::PLAIN);
-        slice
-    }
-
     /// The byte and column at which the cell over `column` starts, or those of the line's end.
     pub fn locate(&self, column: usize) -> (usize, usize) {
         if column >= self.width {

@@ -1,7 +1,9 @@
 //! Text on its way to vt100, a row at a time. vt100 lacks insert mode, the line-drawing set and a
 //! way to stop wrapping, and measures some graphemes otherwise, so those are settled here.
 
-use super::grid::Cursor;
+use std::ops::Range;
+
+use super::grid::{Cursor, Grid, Row};
 use super::modes::Mode;
 use super::screen::Screen;
 use super::sequence::csi;
@@ -44,13 +46,20 @@ impl Screen {
         self.pen.charsets[usize::from(self.pen.shifted_out)]
     }
 
-    /// REP, for at most a screenful.
+    /// REP, for at most a screenful, or one row between margins.
     pub fn repeat(&mut self, count: usize) {
         if let Some(c) = self.last_char.filter(|&c| width::of_char(c) > Some(0)) {
-            let text = String::from(c).repeat(count.min(self.columns() * self.height()));
+            let most = self.longest_run(self.columns() * self.height());
+            let text = String::from(c).repeat(count.min(most));
             self.print(&text);
             self.grid.charge(2 * text.len());
         }
+    }
+
+    /// How much text to print at once, which is `usual` unless each row may take a slow scroll.
+    #[inline]
+    pub fn longest_run(&self, usual: usize) -> usize {
+        self.margins.as_ref().map_or(usual, Range::len)
     }
 
     /// HT. Where it passes over nothing, the blanks remember it, so that a copy can have it back.
@@ -68,13 +77,10 @@ impl Screen {
     pub fn fill_with_e(&mut self) {
         self.margins = None;
         self.modes.switch(Mode::ORIGIN, false);
-        let text = "E".repeat(self.columns());
-        for row in 0..self.height() {
-            self.grid.go(Cursor::at(row, 0));
-            self.grid.print(&text, text.len(), Style::PLAIN);
-            self.grid.charge(text.len());
-        }
-        self.set_region(0..self.height());
+        let mut row = Row::default();
+        row.line.push(&"E".repeat(self.columns()), Style::PLAIN);
+        self.grid = Grid::new(self.size, std::iter::repeat(row), Cursor::default());
+        self.grid.charge(self.height() * cost::SEQUENCE);
     }
 
     /// How many columns there are from the cursor to where text wraps.
@@ -211,7 +217,7 @@ impl Screen {
             return false;
         }
         if new_width == old_width {
-            self.go_column(start);
+            self.grid.go_back(start);
             self.grid.print(&cell, new_width, style);
             self.grid.go(cursor);
         } else if start + new_width <= self.right_edge(start) || self.modes.has(Mode::AUTOWRAP) {
@@ -222,7 +228,7 @@ impl Screen {
 
     /// Writes the narrow cell at `column` again, now that it has become wide.
     fn widen(&mut self, column: usize, cell: &str, style: Style) {
-        self.go_column(column);
+        self.grid.go_back(column);
         if self.modes.has(Mode::INSERT) {
             self.delete_cells(1, b"\x1b[P");
         }

@@ -69,8 +69,8 @@ impl Scanner {
                 1
             }
             _ => {
-                let most = bytes.len().min(MAX_STEP);
-                let length = text.floor_char_boundary(text_length(&bytes[..most]));
+                let most = bytes.len().min(term.screen.longest_run(MAX_STEP));
+                let length = text.ceil_char_boundary(text_length(&bytes[..most]));
                 term.screen.print(&text[..length]);
                 length
             }

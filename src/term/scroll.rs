@@ -3,9 +3,11 @@
 
 use std::ops::Range;
 
+use super::cost;
 use super::grid::{Cursor, Scroll, WRAP};
 use super::line::Line;
 use super::screen::Screen;
+use super::style::Style;
 
 impl Screen {
     /// Whether a row that leaves the top of the scroll region goes to history.
@@ -106,47 +108,44 @@ impl Screen {
 
     fn move_rows(&mut self, from: usize, scroll: Scroll, sequence: &[u8]) {
         let rows = from..self.grid.region().end;
-        match self.margins.clone() {
-            Some(margins) => self.move_between(margins, from, scroll, sequence),
-            None => self.grid.scroll(sequence, from, scroll),
+        let columns = self.margins.clone().unwrap_or(0..self.columns());
+        let is_within = |row: usize| self.grid.row(row).line.width() <= columns.end;
+        if self.margins.is_none() || columns.start == 0 && rows.clone().all(is_within) {
+            self.grid.scroll(sequence, from, scroll);
+        } else {
+            self.copy_between_margins(rows.clone(), columns.clone(), scroll);
+        }
+        if self.margins.is_some() {
+            rows.clone().for_each(|row| self.grid.unwrap(row));
         }
         for row in scroll.exposed(rows) {
-            self.paint_background(row, self.margins.clone().unwrap_or(0..self.columns()));
+            self.paint_background(row, columns.clone());
         }
     }
 
-    /// vt100 scrolls whole rows, and what lay outside the margins is then written back.
-    fn move_between(
-        &mut self,
-        margins: Range<usize>,
-        from: usize,
-        scroll: Scroll,
-        sequence: &[u8],
-    ) {
-        let (cursor, rows) = (self.cursor(), from..self.grid.region().end);
-        let mut outside: Vec<(usize, Range<usize>, Line)> = Vec::new();
-        for row in rows.clone() {
+    /// vt100 scrolls only whole rows. So a part of them is read, and written back where it differs.
+    fn copy_between_margins(&mut self, rows: Range<usize>, columns: Range<usize>, scroll: Scroll) {
+        let part_of = |row: usize| {
+            let mut part = Line::default();
+            part.append_columns(&self.grid.row(row).line, columns.clone());
+            part.trim();
+            part
+        };
+        let parts: Vec<Line> = rows.clone().map(part_of).collect();
+        let (cursor, blank) = (self.cursor(), Line::default());
+        for (index, row) in rows.enumerate() {
             let arriving = match scroll {
-                Scroll::Up(count) => row + count,
-                Scroll::Down(count) => row.wrapping_sub(count),
+                Scroll::Up(count) => index + count,
+                Scroll::Down(count) => index.wrapping_sub(count),
             };
-            let line = &self.grid.row(row).line;
-            let mut width = line.width();
-            if rows.contains(&arriving) {
-                width = width.max(self.grid.row(arriving).line.width());
+            let part = parts.get(arriving).unwrap_or(&blank);
+            if *part != parts[index] {
+                self.grid.go(Cursor::at(row, columns.start));
+                self.erase(row, columns.clone(), Style::PLAIN);
+                self.grid.print_line(part);
             }
-            for side in [0..margins.start.min(width), margins.end..width] {
-                if !side.is_empty() {
-                    outside.push((row, side.clone(), line.slice(side)));
-                }
-            }
+            self.grid.charge(cost::of_edit(self.columns()));
         }
-        self.grid.scroll(sequence, from, scroll);
-        for (row, side, line) in outside {
-            self.grid.go(Cursor::at(row, side.start));
-            self.grid.print_line(&line);
-        }
-        rows.for_each(|row| self.grid.unwrap(row));
         self.grid.go(cursor);
     }
 }

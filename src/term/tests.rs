@@ -665,7 +665,8 @@ fn state(term: &Term) -> (Vec<(String, Style)>, Vec<String>, Point) {
     let plain = |text: &str| text.replace(width::NON_JOINER, "");
     let mut cells = Vec::new();
     for row in 0..term.size().rows {
-        let line = term.row(row.into()).slice(0..term.size().columns.into());
+        let mut line = term.row(row.into()).clone();
+        line.pad(term.size().columns.into(), Style::PLAIN);
         for mut cell in line.cells() {
             cell.style.flags -= Flags::TAB;
             cells.push((plain(cell.text), cell.style));

@@ -96,7 +96,7 @@ impl Term {
             ([], b'P') => screen.delete_cells(count, bytes),
             ([], b'S') => screen.scroll_up(count, bytes),
             ([], b'T') => screen.scroll_from(top, Scroll::Down(count), bytes),
-            ([], b'X') => screen.grid.edit(bytes, row..row + 1, screen.pen.style),
+            ([], b'X') => screen.edit_row(bytes, screen.pen.style),
             ([], b'Z') => screen.tab_back(count),
             ([], b'a') => screen.go_column(column + count),
             ([], b'b') => screen.repeat(count),

@@ -23,6 +23,7 @@ pub fn of_char(c: char) -> Option<usize> {
 }
 
 /// unicode-width's answer, except where glibc's `wcwidth` has another.
+#[inline(never)]
 fn from_tables(c: char) -> Option<usize> {
     match u32::from(c) {
         // Spacing vowel signs, and signs that stand before a number.

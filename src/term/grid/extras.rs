@@ -90,6 +90,8 @@ pub fn is_ordinary(style: Style) -> bool {
 #[inline]
 pub fn goes_in_as_it_is(text: &str, columns: usize) -> bool {
     let width_of = |c: char| match c {
+        // The commonest characters skip the tables.
+        ' '..='~' | '\u{2500}'..='\u{259f}' => Some(1),
         char::REPLACEMENT_CHARACTER | width::VS16 => None,
         _ => c
             .width()

@@ -4,19 +4,21 @@
 mod extras;
 mod queue;
 mod read;
+mod readout;
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::num::NonZeroU16;
 use std::ops::Range;
 
 use super::line::Line;
 use super::sequence::csi;
-use super::style::Style;
+use super::style::{Color, Style};
 use super::{cost, sgr, width};
 use crate::geometry::Size;
 use crate::protocol::control::Depth;
 use extras::Extras;
+use readout::Readout;
 
 /// Makes vt100 wrap a full row onto a new one.
 pub const WRAP: &[u8] = b" \r";
@@ -95,8 +97,9 @@ pub struct Grid {
     vt: vt100::Parser,
     extras: Extras,
     columns: usize,
-    /// Each row that has been read since it changed, or that is in the queue.
-    rows: VecDeque<OnceCell<Row>>,
+    rows: VecDeque<Readout>,
+    /// vt100 has had no other text, and so has no wide character.
+    is_ascii: bool,
     /// How many of the last rows vt100 has yet to see. It is one scroll behind for each but the
     /// first, so this goes up to one more than the height.
     queued: usize,
@@ -125,7 +128,8 @@ impl Grid {
             vt: parser(1, 1),
             extras: Extras::default(),
             columns: size.columns.into(),
-            rows: rows.take(height).map(OnceCell::from).collect(),
+            rows: rows.take(height).map(Readout::of).collect(),
+            is_ascii: true,
             queued: height + 1,
             cursor,
             region: 0..height,
@@ -172,10 +176,10 @@ impl Grid {
         }
     }
 
-    /// Takes note that vt100 has changed a row.
+    /// Takes note that vt100 may have changed some columns of a row, or its wrapping.
     #[inline]
-    fn touch(&mut self, row: usize) {
-        self.rows[row].take();
+    fn touch(&mut self, row: usize, columns: Range<usize>) {
+        self.rows[row].change(columns);
         self.add_damage(row..row + 1);
     }
 
@@ -224,7 +228,9 @@ impl Grid {
     pub fn set_region(&mut self, rows: Range<usize>) {
         if rows != self.region {
             let cursor = self.cursor;
-            self.send(&csi(&[rows.start + 1, rows.end], b'r'));
+            if self.has_cells() {
+                self.send(&csi(&[rows.start + 1, rows.end], b'r'));
+            }
             self.region = rows;
             self.go(cursor);
         }
@@ -257,10 +263,10 @@ impl Grid {
         }
         self.drop_unused_extras();
         self.play_queue();
-        self.blank_if_cut(self.cursor.column + width);
+        let Cursor { row, column, .. } = self.cursor;
+        self.blank_if_cut(column + width);
         self.write(text, width, style);
-        let row = self.cursor.row;
-        self.touch(row);
+        self.touch(row, column..column + width);
         if self.cursor.wrap_pending && self.is_wrapped(row) {
             self.send(UNWRAP);
         }
@@ -276,6 +282,7 @@ impl Grid {
 
     #[inline]
     fn write(&mut self, text: &str, width: usize, style: Style) {
+        self.is_ascii &= text.len() == width;
         if extras::goes_in_as_it_is(text, width) {
             let ink = self.extras.ink_for(style);
             self.use_ink(ink);
@@ -305,14 +312,15 @@ impl Grid {
             self.send(cell.contents().as_bytes());
         } else {
             self.write(" ", 1, self.extras.read(&cell).style);
-            self.touch(row);
+            self.touch(row, column..column + 1);
         }
         self.charge(cost::SEQUENCE);
     }
 
-    /// Hands over a sequence that erases, inserts or deletes in `rows`, and leaves the cursor.
+    /// Hands over a sequence that changes the cursor's row, from `column` on at the earliest, and
+    /// erases the rest of `rows`.
     #[inline]
-    pub fn edit(&mut self, sequence: &[u8], rows: Range<usize>, pen: Style) {
+    pub fn edit(&mut self, sequence: &[u8], rows: Range<usize>, column: usize, pen: Style) {
         let cursor = self.cursor;
         self.play_queue();
         // Erased cells get all of vt100's pen, and only its background is read.
@@ -323,7 +331,19 @@ impl Grid {
         self.use_ink(ink);
         self.send_from_cursor(sequence);
         self.charge(rows.len() * cost::of_edit(self.columns));
-        rows.for_each(|row| self.touch(row));
+        let painted = if pen.bg == Color::Default {
+            0
+        } else {
+            self.columns
+        };
+        for row in rows.clone().filter(|&row| row != cursor.row) {
+            self.rows[row].clear().pad(painted, pen.blank());
+        }
+        self.touch(
+            cursor.row,
+            column..self.rows[cursor.row].reach().max(painted),
+        );
+        self.add_damage(rows);
         if cursor.wrap_pending {
             self.go(cursor);
         }
@@ -334,7 +354,8 @@ impl Grid {
         let Cursor { row, column, .. } = self.cursor;
         self.play_queue();
         self.blank_if_cut(column);
-        self.edit(sequence, row..row + 1, pen);
+        self.touch(row, column..self.columns);
+        self.edit(sequence, row..row + 1, column, pen);
     }
 
     /// Blanks a wide character that has its second half at `column` of the cursor's row. vt100
@@ -342,10 +363,14 @@ impl Grid {
     #[inline]
     fn blank_if_cut(&mut self, column: usize) {
         let cursor = self.cursor;
-        if column < self.columns && self.start_of_cell(cursor.row, column) < column {
+        if !self.is_ascii
+            && column < self.columns
+            && self.start_of_cell(cursor.row, column) < column
+        {
             let style = self.cell_at(column).1.style;
             self.go(Cursor::at(cursor.row, column));
             self.write(" ", 1, style.blank());
+            self.touch(cursor.row, column..column + 1);
             self.go(cursor);
         }
     }
@@ -361,12 +386,12 @@ impl Grid {
             Scroll::Down(_) => {
                 moved.rotate_right(exposed.len());
                 // It no longer wraps.
-                self.touch(rows.end - 1);
+                self.touch(rows.end - 1, 0..0);
             }
         }
         self.charge(rows.len() + exposed.len() * cost::of_edit(self.columns));
         for row in exposed {
-            self.rows[row] = Row::default().into();
+            self.rows[row].clear();
         }
         self.add_damage(rows);
     }
@@ -382,7 +407,7 @@ impl Grid {
             self.go(self.cursor);
         }
         self.use_ink(Style::PLAIN);
-        self.touch(row);
+        self.touch(row, column..column + 1);
     }
 
     /// Wraps from a filled row to one that is on the screen already.
@@ -398,7 +423,7 @@ impl Grid {
             self.play_queue();
             self.go(Cursor::after(row, self.columns, self.columns));
             self.send(UNWRAP);
-            self.touch(row);
+            self.touch(row, 0..0);
             self.go(cursor);
         }
     }

@@ -2,7 +2,7 @@
 //! screenful at most, and a line that falls out of the queue reaches history without a cell made.
 //! Reads see the queue as it is. Anything else plays it first.
 
-use super::{Cursor, Extras, Grid, Row, WRAP, parser};
+use super::{Cursor, Extras, Grid, Readout, Row, WRAP, parser};
 use crate::term::cost;
 use crate::term::history::History;
 use crate::term::line::Line;
@@ -32,8 +32,8 @@ impl Grid {
 
     #[inline]
     fn last_queued(&mut self) -> &mut Row {
-        let last = self.rows.back_mut().and_then(|row| row.get_mut());
-        last.expect("a queued row has its text")
+        let last = self.rows.len() - 1;
+        self.rows[last].last_read()
     }
 
     #[inline]
@@ -42,6 +42,16 @@ impl Grid {
         let row = self.cursor.row;
         self.cursor = Cursor::after(row, self.cursor.end() + width, self.columns);
         self.add_damage(row..row + 1);
+    }
+
+    /// Goes back to the start of the cell before the cursor, which is about to be printed again.
+    /// A read may end inside a grapheme, and that need not end the queue.
+    pub fn go_back(&mut self, column: usize) {
+        if self.is_at_end_of_queue() {
+            let line = std::mem::take(&mut self.last_queued().line);
+            self.last_queued().line.append_columns(&line, 0..column);
+        }
+        self.go(Cursor::at(self.cursor.row, column));
     }
 
     /// Queues a new row, which the last one `wraps` onto or not. The top row goes to `history`.
@@ -54,9 +64,7 @@ impl Grid {
         self.save(1, history);
         self.rows.rotate_left(1);
         self.queued = self.rows.len().min(self.queued) + 1;
-        let new = self.last_queued();
-        new.line.clear();
-        new.wrapped = false;
+        self.rows[self.cursor.row].clear();
         self.damage_all();
         self.charge(cost::ROW);
     }
@@ -73,16 +81,17 @@ impl Grid {
         let (cursor, region) = (self.cursor, self.region());
         if !self.has_cells() {
             self.vt = parser(height, self.columns);
+            self.charge(height * self.columns);
         } else if queued > 1 {
             self.send(&csi(&[queued - 1], b'S'));
         }
         for index in height.saturating_sub(queued)..height {
-            let row: Row = self.rows[index].take().unwrap_or_default();
+            let row: Row = std::mem::take(self.rows[index].last_read());
             if !row.line.text().is_empty() || row.wrapped {
                 self.write_row(index, &row);
             }
             self.charge(cost::of_edit(self.columns) + row.line.text().len());
-            self.rows[index] = row.into();
+            self.rows[index] = Readout::of(row);
         }
         if region.len() < height {
             self.send(&csi(&[region.start + 1, region.end], b'r'));
@@ -105,13 +114,16 @@ impl Grid {
         }
     }
 
-    pub fn has_cells(&self) -> bool {
+    pub(super) fn has_cells(&self) -> bool {
         usize::from(self.vt.screen().size().1.get()) == self.columns
     }
 
     /// Moves every row to the queue, and frees vt100's cells, which take far more memory.
     pub fn free_cells(&mut self) {
-        self.rows().for_each(drop);
+        for row in 0..self.rows.len() {
+            self.rows[row] = Readout::of(self.row(row).clone());
+        }
+        self.is_ascii = true;
         self.queued = self.rows.len() + 1;
         (self.vt, self.extras) = (parser(1, 1), Extras::default());
     }
@@ -119,8 +131,8 @@ impl Grid {
     /// Reads every row out, for `change` to restyle before it is played back.
     pub fn restyle(&mut self, change: impl Fn(&mut Line)) {
         self.free_cells();
-        for row in self.rows.iter_mut().filter_map(|row| row.get_mut()) {
-            change(&mut row.line);
+        for row in &mut self.rows {
+            change(&mut row.last_read().line);
         }
     }
 

@@ -1,7 +1,10 @@
 //! Reads vt100's cells out as lines, the form of history, reads and frames.
 //! A row is read when it is first asked for, and kept until it changes.
 
+use std::ops::Range;
+
 use super::{Grid, Row};
+use crate::term::cost;
 use crate::term::history::History;
 use crate::term::line::{Cell, Line};
 use crate::term::style::Style;
@@ -9,7 +12,7 @@ use crate::term::style::Style;
 impl Grid {
     #[inline]
     pub fn row(&self, row: usize) -> &Row {
-        self.rows[row].get_or_init(|| self.read(self.vt_row(row)))
+        self.rows[row].get_or_read(|known, changed| self.read(self.vt_row(row), known, changed))
     }
 
     pub fn rows(&self) -> impl Iterator<Item = &Row> {
@@ -50,15 +53,25 @@ impl Grid {
         if let Some(Row { line, .. }) = self.rows[row].get() {
             return line.width() - line.trailing_blanks() <= column;
         }
-        let row = self.vt_row(row);
-        (self.start_of_cell(row, column)..self.end_of_row(row)).all(|column| {
+        let (reach, row) = (self.rows[row].reach(), self.vt_row(row));
+        (self.start_of_cell(row, column)..reach).all(|column| {
+            self.charge(cost::READ);
             let Cell { text, style, .. } = self.extras.read(self.vt_cell(row, column));
             text.trim_ascii().is_empty() && style == Style::PLAIN
         })
     }
 
     /// The cell over a column of the cursor's row, and the column at which it starts.
+    /// At the end of the queue, that must be the last cell.
     pub fn cell_at(&mut self, column: usize) -> (usize, Cell<'_>) {
+        if self.is_at_end_of_queue() {
+            let line = &self.row(self.cursor.row).line;
+            let (byte, start) = line.locate(column);
+            let (text, width) = (&line.text()[byte..], line.width() - start);
+            let style = line.style_at(byte);
+            self.charge(self.columns);
+            return (start, Cell { text, width, style });
+        }
         self.play_queue();
         let start = self.start_of_cell(self.cursor.row, column);
         let cell = self.extras.read(self.vt_cell(self.cursor.row, start));
@@ -81,35 +94,37 @@ impl Grid {
         column - usize::from(self.vt_cell(row, column).is_wide_continuation())
     }
 
-    /// The column after the last that has text or a background.
-    fn end_of_row(&self, row: usize) -> usize {
-        self.charge(self.columns);
-        let is_written = |&column: &usize| {
+    /// A row of vt100's, which is as `known` outside the `changed` columns.
+    fn read(&self, row: usize, known: &Row, changed: Range<usize>) -> Row {
+        let mut line = Line::with_room(known.line.text().len().max(changed.end));
+        // A change to one half of a wide character is a change to the other.
+        let start = self.start_of_cell(row, changed.start.min(changed.end).saturating_sub(1));
+        line.append_columns(&known.line, 0..start);
+        let (mut column, end) = (start, changed.end.saturating_add(1).min(self.columns));
+        self.charge(cost::READ * end.saturating_sub(start) + cost::of_edit(self.columns));
+        while column < end {
             let cell = self.vt_cell(row, column);
-            cell.has_contents() || cell.bgcolor() != vt100::Color::Default
-        };
-        let last = (0..self.columns).rfind(is_written);
-        last.map_or(0, |column| column + 1)
-    }
-
-    fn read(&self, row: usize) -> Row {
-        let wrapped = self.vt.screen().row_wrapped(row as u16);
-        let end = if wrapped {
-            self.columns
-        } else {
-            self.end_of_row(row)
-        };
-        let mut line = Line::with_room(end);
-        while line.width() < end {
-            let Cell { text, width, style } = self.extras.read(self.vt_cell(row, line.width()));
-            match text {
-                // The column that a wide character left is no space in the line.
-                "" if line.width() + 1 == self.columns => break,
-                "" => line.push_cells(" ", width, style),
-                _ => line.push_cells(text, width, style),
+            let Cell { text, width, style } = self.extras.read(cell);
+            // Blanks are added only once text follows them.
+            if cell.has_contents() || style != Style::PLAIN {
+                line.pad(column, Style::PLAIN);
+                line.push_cells(text, width, style);
             }
+            column += width;
         }
-        self.charge(2 * end);
+        if column < known.line.width() {
+            line.pad(column, Style::PLAIN);
+            line.append_columns(&known.line, column..known.line.width());
+        }
+        let wrapped = self.vt.screen().row_wrapped(row as u16);
+        if wrapped {
+            // The column that a wide character left is no space in the line.
+            let last = self.extras.read(self.vt_cell(row, self.columns - 1));
+            line.pad(
+                self.columns - usize::from(last.text.is_empty()),
+                Style::PLAIN,
+            );
+        }
         Row { line, wrapped }
     }
 }
