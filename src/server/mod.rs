@@ -26,6 +26,7 @@ mod requests;
 mod saving;
 mod scripting;
 mod sockets;
+mod tidying;
 
 use std::cell::RefCell;
 use std::path::PathBuf;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::person::TYPING;
-use super::{Server, Shared};
+use super::{Server, Shared, tidying};
 use crate::protocol::TerminalId;
 use crate::protocol::board::{Place, Spot};
 use crate::term::Event;
@@ -30,11 +30,19 @@ pub enum Drain {
     Unfinished,
 }
 
+/// Does all that a terminal's output calls for, while it has the PTY that it has now.
+pub(super) async fn follow(shared: Shared, id: TerminalId) {
+    tokio::select! {
+        () = serve(shared.clone(), id) => tidying::tidy(&shared, id).await,
+        () = tidying::keep_tidy(&shared, id) => {}
+    }
+}
+
 /// Serves the PTY that the terminal has now, until the terminal lets go of it or it has no more.
 ///
 /// macOS revokes the slave as the child exits, and the master then reports the end. The event loop
 /// never clears that readiness, so waiting for it again would spin and starve every other task.
-pub(super) async fn follow(shared: Shared, id: TerminalId) {
+async fn serve(shared: Shared, id: TerminalId) {
     let readiness = || shared.look(|server| server.terminals.get(id).and_then(Terminal::readiness));
     let Some((pty, wake)) = readiness() else {
         return;

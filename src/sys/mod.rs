@@ -2,6 +2,7 @@
 
 mod daemon;
 mod events;
+mod memory;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
 mod os;
@@ -13,6 +14,7 @@ mod tty;
 
 pub use daemon::{Forked, fork_daemon};
 pub use events::{BOTH_WAYS, register};
+pub use memory::return_free_memory;
 pub use os::{
     FolderWatch, INPUT_QUEUE, Waiter, arguments_of, environment_variable, folder_of,
     has_forked_away, has_null_stdio, holds_a_terminal, job_members, job_waits,

@@ -2,8 +2,8 @@
 //! Lines are numbered from the terminal's start, and a clone shares all their storage.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
+use super::block::{Block, FullBlock, LineStart, Notes};
 use super::line::{Line, Span};
 use super::packing::{pack_span, unpack_span};
 use super::style::Flags;
@@ -16,60 +16,6 @@ const PIECE_BYTES: usize = 4096;
 /// History may take this much for each line that it is to keep, styles included.
 const BYTES_PER_LINE: usize = 1024;
 const LEAST_BYTES: usize = 1 << 20;
-
-bitflags::bitflags! {
-    #[derive(Clone, Copy)]
-    struct Notes: u8 {
-        /// No line break follows the line.
-        const CONTINUED = 1;
-        /// Some of the line is concealed or private.
-        const UNREADABLE = 2;
-        const TABS = 4;
-    }
-}
-
-/// Where a line starts in its block.
-#[derive(Clone, Copy)]
-struct LineStart {
-    text: u16,
-    spans: u16,
-    notes: Notes,
-}
-
-#[derive(Clone, Default)]
-struct Block {
-    text: String,
-    spans: Vec<u8>,
-    starts: Vec<LineStart>,
-}
-
-impl Block {
-    #[inline]
-    fn bytes(&self) -> usize {
-        self.text.len() + self.spans.len() + size_of_val(self.starts.as_slice())
-    }
-
-    /// The notes, text and packed spans of a line.
-    fn line(&self, index: usize) -> (Notes, &str, &[u8]) {
-        let start = self.starts[index];
-        let (text_end, spans_end) = match self.starts.get(index + 1) {
-            Some(next) => (next.text.into(), next.spans.into()),
-            None => (self.text.len(), self.spans.len()),
-        };
-        (
-            start.notes,
-            &self.text[start.text.into()..text_end],
-            &self.spans[start.spans.into()..spans_end],
-        )
-    }
-}
-
-#[derive(Clone)]
-struct FullBlock {
-    /// The number of its first line.
-    first: u64,
-    block: Arc<Block>,
-}
 
 /// How much of a logical line has come so far.
 #[derive(Clone, Copy, Default)]
@@ -181,10 +127,8 @@ impl History {
 
     fn begin_block(&mut self) {
         // The clone is exactly as large as its contents, and the buffers stay for the next block.
-        self.full.push_back(FullBlock {
-            first: self.newest_first,
-            block: Arc::new(self.newest.clone()),
-        });
+        self.full
+            .push_back(FullBlock::new(self.newest_first, self.newest.clone()));
         self.full_bytes += self.newest.bytes();
         self.newest_first = self.end();
         self.newest.text.clear();
@@ -207,9 +151,9 @@ impl History {
         }
         let line = self.line(self.end() - 1);
         if self.newest.starts.is_empty() {
-            let FullBlock { first, block } = self.full.pop_back()?;
-            self.full_bytes -= block.bytes();
-            (self.newest_first, self.newest) = (first, Arc::unwrap_or_clone(block));
+            let full = self.full.pop_back()?;
+            self.full_bytes -= full.bytes;
+            (self.newest_first, self.newest) = (full.lines.start, full.block().clone());
         }
         let start = self.newest.starts.pop()?;
         self.newest.text.truncate(start.text.into());
@@ -223,26 +167,32 @@ impl History {
         self.first = self.first.max(self.next().0.saturating_sub(lines as u64));
         let most_bytes = lines.saturating_mul(BYTES_PER_LINE).max(LEAST_BYTES);
         while let Some(oldest) = self.full.front() {
-            let end = oldest.first + oldest.block.starts.len() as u64;
+            let end = oldest.lines.end;
             if end > self.first && self.full_bytes <= most_bytes {
                 break;
             }
-            self.full_bytes -= oldest.block.bytes();
+            self.full_bytes -= oldest.bytes;
             self.first = self.first.max(end);
             self.full.pop_front();
         }
     }
 
+    /// Compresses up to `most` full blocks, and says how many. The newest go first, as they stay longest.
+    pub(super) fn compress(&mut self, most: usize) -> usize {
+        let expanded = self.full.iter_mut().rev().filter(|full| full.is_expanded());
+        expanded.take(most).map(FullBlock::compress).count()
+    }
+
     /// A copy without the lines before `first`. It costs no more for a long history.
     pub(super) fn since(&self, first: u64) -> Self {
-        let after = self.full.partition_point(|full| full.first <= first);
+        let after = self.full.partition_point(|full| full.lines.start <= first);
         let full: VecDeque<FullBlock> = self
             .full
             .range(after.saturating_sub(1)..)
             .cloned()
             .collect();
         Self {
-            full_bytes: full.iter().map(|full| full.block.bytes()).sum(),
+            full_bytes: full.iter().map(|full| full.bytes).sum(),
             full,
             newest: self.newest.clone(),
             first: first.max(self.first),
@@ -254,8 +204,8 @@ impl History {
         if number >= self.newest_first {
             return self.newest.line((number - self.newest_first) as usize);
         }
-        let full = &self.full[self.full.partition_point(|full| full.first <= number) - 1];
-        full.block.line((number - full.first) as usize)
+        let full = &self.full[self.full.partition_point(|full| full.lines.start <= number) - 1];
+        full.block().line((number - full.lines.start) as usize)
     }
 
     /// The text of a line in `first()..end()`.

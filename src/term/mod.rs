@@ -1,6 +1,7 @@
 //! The terminal emulator: output goes in, and a screen, history and replies come out.
 //! It does no I/O and reads no clock.
 
+mod block;
 mod changes;
 mod colors;
 mod cost;
@@ -66,6 +67,8 @@ use screen::Screen;
 /// The terminfo entry whose claims the emulator keeps.
 pub const TERM: &str = "xterm-256color";
 const MAX_EVENTS: usize = 16;
+/// Compressing this many blocks of history takes less time than a slice of output.
+const TIDIED_BLOCKS: usize = 4;
 
 /// Something for the person, rather than for the screen.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,6 +84,15 @@ pub enum Event {
     PastesAsked,
     /// The emulator panicked, and the screen was reset.
     Failed,
+}
+
+/// When `Term::tidy` has more to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Untidy {
+    Now,
+    /// Output has come since the last call.
+    AfterPause,
+    AfterOutput,
 }
 
 pub struct Term {
@@ -104,6 +116,8 @@ pub struct Term {
     folder: Option<String>,
     update: Option<update::Update>,
     updates: u64,
+    /// Output has come since `tidy` last ran.
+    is_busy: bool,
     replies: Vec<u8>,
     events: Vec<Event>,
 }
@@ -127,6 +141,7 @@ impl Term {
             folder: None,
             update: None,
             updates: 0,
+            is_busy: false,
             replies: Vec::new(),
             events: Vec::new(),
         }
@@ -144,6 +159,7 @@ impl Term {
     pub fn feed_within(&mut self, output: &str, budget: usize) -> usize {
         // Output that makes the emulator fail is not tried again.
         let mut used = output.len();
+        self.is_busy = true;
         self.contain(|term| {
             let mut scanner = term.scanner.take().unwrap_or_default();
             used = scanner.scan(term, output, budget);
@@ -168,6 +184,19 @@ impl Term {
                 term.screen.resize(size.drawable());
             });
         }
+    }
+
+    /// Takes a short step towards using less memory, and changes nothing that can be read.
+    /// History is compressed, and then a screen that is at rest gives up vt100's cells.
+    pub fn tidy(&mut self) -> Untidy {
+        if self.screen.history.compress(TIDIED_BLOCKS) == TIDIED_BLOCKS {
+            return Untidy::Now;
+        }
+        if std::mem::take(&mut self.is_busy) {
+            return Untidy::AfterPause;
+        }
+        self.screen.grids().for_each(grid::Grid::free_cells);
+        Untidy::AfterOutput
     }
 
     /// Runs `work`. Should it panic, this screen is reset and nothing else is harmed.
