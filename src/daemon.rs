@@ -1,7 +1,11 @@
 //! Finds the daemon that started a process. Some hosts of agents run the tools and hooks of all their
 //! terminals in one, and then neither ancestry nor inherited variables say where a call comes from.
+//! A workspace's server is a daemon too, and a window below one is not the person's.
+
+use std::time::Duration;
 
 use crate::guard;
+use crate::paths::Home;
 use crate::sys::{self, Pid, Process};
 
 /// A program that has left its terminal, and has `/dev/null` for its input and output. A command that
@@ -16,13 +20,9 @@ impl Daemon {
     /// The nearest above `pid`, unless that is a workspace's server, which knows its terminals.
     pub fn above(pid: Pid) -> Option<Self> {
         let process = sys::ancestry(pid).skip(1).find(is_daemon)?;
-        // A server that the stand-in started has the name `tmux`.
-        let file = sys::program_of(process.pid).unwrap_or_default();
-        let program = first_word(&process.name).to_owned();
-        let is_server = program == "keyward" || first_word(&file) == "keyward";
-        (!is_server).then_some(Self {
+        (!is_server(&process)).then(|| Self {
             pid: process.pid,
-            program,
+            program: first_word(&process.name).to_owned(),
         })
     }
 
@@ -38,6 +38,49 @@ impl Daemon {
     pub fn may_serve(&self, process: &Process) -> bool {
         first_word(&process.name) == self.program
     }
+}
+
+/// A keyward terminal that a process runs inside, by its ancestry and whatever its environment says.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Enclosure {
+    server: Pid,
+    session: Pid,
+}
+
+impl Enclosure {
+    /// The nearest.
+    pub fn of(pid: Pid) -> Option<Self> {
+        let line: Vec<Process> = sys::ancestry(pid).collect();
+        let pair = line
+            .windows(2)
+            .find(|pair| is_daemon(&pair[1]) && is_server(&pair[1]))?;
+        Some(Self {
+            server: pair[1].pid,
+            session: pair[0].session,
+        })
+    }
+
+    /// That of a window's client, for a server that was started in `starter`. Workspaces that have a
+    /// runtime folder to themselves, as tests do, take no notice of the terminal that they all run in.
+    pub fn of_window(client: Pid, starter: Option<Self>) -> Option<Self> {
+        let own = Self::of(client)?;
+        let is_its = |home: &Home| {
+            let socket = sys::connect(&home.control_socket(), Duration::from_millis(10));
+            socket
+                .and_then(|socket| sys::peer(&socket))
+                .is_ok_and(|pid| pid == own.server)
+        };
+        let is_apart = Some(own) == starter && !Home::all().unwrap_or_default().iter().any(is_its);
+        (!is_apart).then_some(own)
+    }
+}
+
+/// A server that the stand-in started has the name `tmux`.
+fn is_server(process: &Process) -> bool {
+    let file = sys::program_of(process.pid).unwrap_or_default();
+    [&process.name, &file]
+        .into_iter()
+        .any(|name| first_word(name) == "keyward")
 }
 
 fn is_daemon(process: &Process) -> bool {

@@ -135,12 +135,10 @@ fn spelled_byte(line: &str, dialect: Dialect) -> Option<(u8, &str)> {
     let (opening, length, radix, closing) = match dialect {
         Dialect::Dollar => ("$'\\x", 2, 16, "'"),
         Dialect::Fish => ("\\X", 2, 16, ""),
-        Dialect::Posix => ("\"$(printf '\\", 3, 8, "')\""),
         Dialect::Unknown => return None,
     };
     let (digits, rest) = line.strip_prefix(opening)?.split_at(length);
     let byte: u8 = u8::from_str_radix(digits, radix).unwrap();
-    assert!(dialect != Dialect::Posix || byte != b'\n', "it is dropped");
     Some((byte, rest.strip_prefix(closing).unwrap()))
 }
 
@@ -152,10 +150,6 @@ fn as_a_shell_reads(mut line: &str, dialect: Dialect) -> Vec<OsString> {
         let word: &mut Vec<u8> = words.last_mut().unwrap();
         if let Some((byte, rest)) = spelled_byte(line, dialect) {
             word.push(byte);
-            line = rest;
-        } else if let Some(rest) = line.strip_prefix("\"${IFS#??}\"") {
-            assert!(dialect == Dialect::Posix);
-            word.push(b'\n');
             line = rest;
         } else if let Some(rest) = line.strip_prefix('\'') {
             let (quoted, rest) = rest.split_once('\'').unwrap();
@@ -197,7 +191,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         .map(|word| OsString::from_vec(word.to_vec()))
         .collect();
     check_workspace(&words);
-    for shell in ["bash", "fish", "sh", "other"] {
+    for shell in ["bash", "fish", "other"] {
         check_quoting(&words, Dialect::of(shell), true);
         check_quoting(&words, Dialect::of(shell), false);
     }

@@ -6,12 +6,12 @@ use std::time::Instant;
 
 use super::connection::Connection;
 use super::{Agents, Call};
-use crate::guard::Guard;
-use crate::protocol::results::{Command, Notification};
+use crate::guard::{Audience, Disclosure, Guard, Undisclosed};
+use crate::protocol::results::Notification;
 use crate::protocol::{TerminalId, rpc};
 use crate::sys::Exit;
-use crate::term::{Follower, NewText, Term};
-use crate::terminals::Terminals;
+use crate::term::{Follower, NewText};
+use crate::terminals::{Command, Terminal, Terminals};
 
 const OWNER_BACKLOG: usize = 512 << 10;
 const MAX_BACKLOG: usize = 4 << 20;
@@ -49,18 +49,10 @@ fn line(notification: &Notification<'_>) -> Vec<u8> {
 }
 
 impl Connection {
-    fn follows(&self, id: TerminalId, guard: &Guard) -> bool {
-        self.subscription.covers(id) && self.agent().is_some_and(|agent| guard.may_read(agent, id))
-    }
-
-    fn owns(&self, id: TerminalId, guard: &Guard) -> bool {
-        guard
-            .owner(id)
-            .is_some_and(|owner| Some(&owner.agent) == self.agent())
-    }
-
-    fn follows_text(&self, id: TerminalId, guard: &Guard) -> bool {
-        self.follows(id, guard) && !self.owns(id, guard)
+    /// What it is to be told of the terminal, if it follows that.
+    fn disclosure(&self, id: TerminalId, guard: &Guard) -> Option<Disclosure> {
+        let agent = self.agent().filter(|_| self.subscription.covers(id))?;
+        guard.disclose(Audience::Agent(agent), id)
     }
 
     fn tell_exit(&mut self, session_id: TerminalId, exit: &Exit) {
@@ -101,36 +93,43 @@ impl Agents {
         }
     }
 
+    /// What those who follow a terminal and do not own it may have. It is the same for them all.
+    fn text_disclosure(&self, id: TerminalId, guard: &Guard) -> Option<Disclosure> {
+        let mut all = self
+            .connections
+            .values()
+            .filter_map(|connection| connection.disclosure(id, guard));
+        all.find(|disclosure| !disclosure.is_raw())
+    }
+
     /// Begins to follow a terminal's text if someone now needs that, or ends it. Call this before
-    /// output is read, while `term` is as that output will find it.
-    pub fn prepare_for_output(&mut self, id: TerminalId, term: &Term, guard: &Guard) {
-        let mut connections = self.connections.values();
-        if connections.any(|connection| connection.follows_text(id, guard)) {
-            let follower = self
-                .followers
-                .entry(id)
-                .or_insert_with(|| Follower::new(term));
-            follower.prepare(term, !guard.is_unmasked(id));
-        } else {
-            self.followers.remove(&id);
+    /// output is read, while the terminal is as that output will find it.
+    pub fn prepare_for_output(&mut self, terminal: &Terminal, guard: &Guard) {
+        let (id, earlier) = (terminal.id(), self.followers.remove(&terminal.id()));
+        if let Some(disclosure) = self.text_disclosure(id, guard) {
+            self.followers
+                .insert(id, terminal.follow(earlier, disclosure));
         }
     }
 
-    /// Passes on `output`, which `term` has just taken in.
-    pub fn publish(&mut self, id: TerminalId, output: &str, term: &Term, guard: &Guard) {
-        self.send_output(id, output, guard, |connection| connection.owns(id, guard));
+    /// Passes on `output`, which the terminal has just taken in.
+    pub fn publish(&mut self, terminal: &Terminal, output: &Undisclosed, guard: &Guard) {
+        let id = terminal.id();
+        self.send_output(id, guard, |disclosure| disclosure.open_raw(output));
         if let Some(follower) = self.followers.get_mut(&id) {
-            let new = follower.after_output(term, output.len(), Instant::now());
+            let new = terminal.finished_lines(follower, output.bytes(), Instant::now());
             self.send_text(id, &new, guard);
         }
     }
 
     /// Sends the text that was waiting for the terminal's output to rest.
-    pub fn publish_rest(&mut self, id: TerminalId, term: &Term, guard: &Guard) {
-        if let Some(follower) = self.followers.get_mut(&id) {
-            follower.prepare(term, !guard.is_unmasked(id));
-            let new = follower.rest(term);
-            self.send_text(id, &new, guard);
+    pub fn publish_rest(&mut self, terminal: &Terminal, guard: &Guard) {
+        if self.followers.contains_key(&terminal.id()) {
+            self.prepare_for_output(terminal, guard);
+        }
+        if let Some(follower) = self.followers.get_mut(&terminal.id()) {
+            let new = terminal.rested_text(follower);
+            self.send_text(terminal.id(), &new, guard);
         }
     }
 
@@ -147,7 +146,7 @@ impl Agents {
                 .get(&terminal.id())
                 .and_then(Follower::deadline);
             if deadline.is_some_and(|deadline| deadline <= now) {
-                self.publish_rest(terminal.id(), terminal.term(), guard);
+                self.publish_rest(terminal, guard);
             }
         }
         self.next_rest()
@@ -159,29 +158,34 @@ impl Agents {
 
     fn send_text(&mut self, id: TerminalId, new: &NewText, guard: &Guard) {
         for connection in self.connections.values_mut() {
-            if new.lines_lost > 0 && connection.follows_text(id, guard) {
+            if new.lines_lost > 0
+                && connection
+                    .disclosure(id, guard)
+                    .is_some_and(|disclosure| !disclosure.is_raw())
+            {
                 // Of a lost line, only its line end is known.
                 *connection.subscription.lost.entry(id).or_default() += new.lines_lost as usize;
                 connection.report_losses_if_caught_up();
             }
         }
-        self.send_output(id, &new.text, guard, |connection| {
-            !connection.owns(id, guard)
+        self.send_output(id, guard, |disclosure| {
+            (!disclosure.is_raw()).then_some(&new.text)
         });
     }
 
-    fn send_output(
+    /// `text_for` gives one text, or none.
+    fn send_output<'a>(
         &mut self,
         session_id: TerminalId,
-        text: &str,
         guard: &Guard,
-        to: impl Fn(&Connection) -> bool,
+        text_for: impl Fn(Disclosure) -> Option<&'a str>,
     ) {
         let mut message = None;
         for connection in self.connections.values_mut() {
-            if text.is_empty() || !connection.follows(session_id, guard) || !to(connection) {
+            let text = connection.disclosure(session_id, guard).and_then(&text_for);
+            let Some(text) = text.filter(|text| !text.is_empty()) else {
                 continue;
-            }
+            };
             let is_behind = connection.backlog() > MAX_BACKLOG
                 || connection.subscription.lost.contains_key(&session_id);
             if is_behind && guard.driver(session_id) != connection.agent() {
@@ -199,19 +203,12 @@ impl Agents {
         }
     }
 
-    /// `describe` gives the command with its secrets masked, or not.
-    pub fn publish_command(
-        &mut self,
-        session_id: TerminalId,
-        guard: &Guard,
-        describe: impl Fn(bool) -> Command,
-    ) {
+    pub fn publish_command(&mut self, session_id: TerminalId, command: &Command, guard: &Guard) {
         for connection in self.connections.values_mut() {
-            if connection.follows(session_id, guard) && connection.backlog() <= 2 * MAX_BACKLOG {
-                let masks = connection
-                    .agent()
-                    .is_none_or(|agent| guard.masks(agent, session_id));
-                let command = describe(masks);
+            if let Some(disclosure) = connection.disclosure(session_id, guard)
+                && connection.backlog() <= 2 * MAX_BACKLOG
+            {
+                let command = command.describe(disclosure);
                 connection.notify(&line(&Notification::Command {
                     session_id,
                     command,
@@ -223,7 +220,7 @@ impl Agents {
     pub fn publish_exit(&mut self, id: TerminalId, exit: &Exit, guard: &Guard) {
         self.followers.remove(&id);
         for connection in self.connections.values_mut() {
-            if connection.follows(id, guard) {
+            if connection.disclosure(id, guard).is_some() {
                 connection.tell_exit(id, exit);
             }
         }
@@ -241,7 +238,8 @@ impl Agents {
         let Some(owner) = guard.driver(id) else {
             return false;
         };
-        self.connections_of(owner)
-            .any(|connection| connection.backlog() > OWNER_BACKLOG && connection.follows(id, guard))
+        self.connections_of(owner).any(|connection| {
+            connection.backlog() > OWNER_BACKLOG && connection.disclosure(id, guard).is_some()
+        })
     }
 }

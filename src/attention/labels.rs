@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::guard::Guard;
+use crate::guard::{Audience, Disclosure, Guard};
 use crate::protocol::TerminalId;
 use crate::protocol::status::State;
 use crate::sys::Exit;
@@ -16,16 +16,15 @@ pub fn panes(terminals: &Terminals, guard: &Guard) -> BTreeMap<TerminalId, facts
     let home = home_folder();
     terminals
         .with_panes()
-        .map(|each| (each.id(), pane(each, guard, home.as_deref())))
+        .filter_map(|each| Some((each.id(), pane(each, guard, home.as_deref())?)))
         .collect()
 }
 
-fn pane(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> facts::Pane {
+fn pane(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> Option<facts::Pane> {
     let id = terminal.id();
-    let (title, folder) = (
-        terminal.term().title(),
-        short_folder(terminal.folder(), home),
-    );
+    let disclosure = guard.disclose(Audience::Window, id)?;
+    let term = terminal.emulator(disclosure)?;
+    let (title, folder) = (term.title(), short_folder(terminal.folder(), home));
     let detail = if title.contains(&folder) {
         title.to_owned()
     } else {
@@ -47,34 +46,36 @@ fn pane(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> facts::Pane 
         };
         badges.push(format!("{relation} {}", owner.agent));
     }
-    let typed = guard.agent_text(id).filter(|typed| {
-        terminal.term().is_cursor_visible() && terminal.term().cursor_line().before.ends_with(typed)
-    });
-    facts::Pane {
+    let typed = guard
+        .agent_text(id)
+        .filter(|typed| term.is_cursor_visible() && term.cursor_line().before.ends_with(typed));
+    Some(facts::Pane {
         program: disarm(terminal.name().unwrap_or(terminal.program())),
         detail: disarm(detail.trim()),
         badges,
         owner: guard.owner(id).map(|owner| owner.agent.clone()),
-        headline: headline(terminal, &folder),
+        headline: headline(terminal, disclosure, home),
         attention: attention(terminal, guard),
         flash: terminal.flash().map(str::to_owned),
-        cursor_row: terminal.term().cursor().row,
-        size: terminal.term().size(),
+        cursor_row: term.cursor().row,
+        size: term.size(),
         agent_columns: typed.map_or(0, columns_of),
-    }
+    })
 }
 
-/// `folder` is as `short_folder` gives it. Shells and themes title a terminal with that.
-pub(super) fn headline(terminal: &Terminal, folder: &str) -> String {
-    let title = Some(terminal.term().title());
-    let own_title = title.filter(|title| !title.is_empty() && !title.ends_with(folder));
-    disarm(terminal.name().or(own_title).unwrap_or(terminal.program()))
+/// Its name, or else its title unless that is only its folder, or else its program.
+pub(super) fn headline(terminal: &Terminal, disclosure: Disclosure, home: Option<&Path>) -> String {
+    let folder = short_folder(terminal.folder(), home);
+    let title = Some(terminal.title(disclosure))
+        .filter(|title| !title.is_empty() && !title.ends_with(&folder));
+    let name = terminal.name().map(|name| disclosure.text(name));
+    disarm(name.or(title).as_deref().unwrap_or(terminal.program()))
 }
 
 /// Its state, if that needs the person.
 pub(super) fn attention(terminal: &Terminal, guard: &Guard) -> Option<State> {
     let is_driven = guard.driver(terminal.id()).is_some();
-    let state = terminal.status()?.state;
+    let state = terminal.state()?;
     terminal.needs_person(is_driven).then_some(state)
 }
 
@@ -82,7 +83,7 @@ pub(super) fn home_folder() -> Option<PathBuf> {
     std::env::home_dir().filter(|home| home.parent().is_some())
 }
 
-pub(super) fn short_folder(folder: &Path, home: Option<&Path>) -> String {
+fn short_folder(folder: &Path, home: Option<&Path>) -> String {
     match home.and_then(|home| folder.strip_prefix(home).ok()) {
         Some(rest) if rest.as_os_str().is_empty() => "~".to_owned(),
         Some(rest) => format!("~/{}", rest.display()),

@@ -2,15 +2,14 @@
 
 use std::time::Instant;
 
-use super::labels::{attention, headline, home_folder, short_folder};
+use super::labels::{attention, headline, home_folder};
 use crate::agents::{Roster, WaitingAgent};
-use crate::guard::Guard;
+use crate::guard::{Audience, Guard};
+use crate::mask;
 use crate::protocol::TerminalId;
 use crate::protocol::board::{Entry, Spot, Summary};
 use crate::protocol::status::State;
-use crate::sys::Pid;
-use crate::term::Reading;
-use crate::terminals::Terminals;
+use crate::terminals::{Form, Terminals};
 use crate::windows::disarm;
 use crate::workspace::Tab;
 
@@ -41,26 +40,40 @@ pub fn summary(workspace: &Surveyed<'_>, now: Instant) -> Summary {
                 continue;
             };
             let hold = holds.iter().find(|hold| hold.terminal == id);
-            let status = terminal.status();
-            let message = match hold {
-                Some(hold) => format!("{} from {}", hold.kind, hold.agent),
-                None => disarm(
-                    status
-                        .and_then(|status| status.message.as_deref())
-                        .unwrap_or_default(),
-                ),
+            let wording = |audience: Audience<'_>| match workspace.guard.disclose(audience, id) {
+                Some(disclosure) => {
+                    let message = terminal
+                        .status(disclosure)
+                        .and_then(|status| status.message);
+                    (
+                        headline(terminal, disclosure, home.as_deref()),
+                        disarm(&message.unwrap_or_default()),
+                    )
+                }
+                None => (format!("terminal {id}"), String::new()),
             };
+            let (title, message) = wording(Audience::Window);
+            let needs_person = attention(terminal, workspace.guard).is_some();
+            let status = workspace
+                .guard
+                .disclose(Audience::Window, id)
+                .and_then(|disclosure| terminal.status(disclosure));
             entries.push(Entry {
                 spot: Spot::Pane(id),
                 tab: tab_label.clone(),
-                title: headline(terminal, &short_folder(terminal.folder(), home.as_deref())),
+                title,
                 branch: disarm(terminal.branch().unwrap_or_default()),
-                state: status.map(|status| status.state),
+                state: terminal.state(),
                 progress: status.and_then(|status| status.progress),
-                message,
+                message: hold.map_or(message, |hold| format!("{} from {}", hold.kind, hold.agent)),
+                for_desktop: if needs_person {
+                    wording(Audience::Desktop)
+                } else {
+                    Default::default()
+                },
                 since: terminal.status_since().as_millisecond(),
                 has_hold: hold.is_some(),
-                needs_person: attention(terminal, workspace.guard).is_some(),
+                needs_person,
                 is_seen: terminal.is_seen(),
             });
         }
@@ -68,7 +81,7 @@ pub fn summary(workspace: &Surveyed<'_>, now: Instant) -> Summary {
     entries.extend(workspace.roster.waiting_agents().iter().map(waiting));
     Summary {
         name: workspace.name.to_owned(),
-        pid: std::process::id() as Pid,
+
         is_attached: workspace.is_attached,
         entries,
     }
@@ -83,6 +96,7 @@ fn waiting(waiting: &WaitingAgent<'_>) -> Entry {
         state: Some(State::Blocked),
         progress: None,
         message: waiting.words.to_owned(),
+        for_desktop: (waiting.agent.to_string(), mask::apply(waiting.words)),
         since: waiting.since.as_millisecond(),
         has_hold: false,
         needs_person: true,
@@ -91,13 +105,13 @@ fn waiting(waiting: &WaitingAgent<'_>) -> Entry {
 }
 
 /// The last lines of a terminal's screen.
-pub fn preview(terminals: &Terminals, id: TerminalId) -> Vec<String> {
-    let Some(terminal) = terminals.get(id) else {
+pub fn preview(terminals: &Terminals, guard: &Guard, id: TerminalId) -> Vec<String> {
+    let Some(disclosure) = guard.disclose(Audience::Window, id) else {
         return Vec::new();
     };
-    let screen = terminal
-        .term()
-        .read_screen(Reading::WHOLE.at_most(PREVIEW_BYTES))
+    let screen = terminals[id]
+        .screen(disclosure, Form::plain(PREVIEW_BYTES))
+        .0
         .text;
     let last = screen.trim_end().lines().rev().take(PREVIEW_LINES);
     let mut lines: Vec<String> = last.map(|line| disarm(&line.replace('\t', "  "))).collect();

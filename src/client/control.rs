@@ -10,7 +10,6 @@ use crate::protocol::control::{Answer, Opening, Purpose, Script, Status};
 use crate::protocol::outline::{Jobs, Outline};
 use crate::protocol::{Code, Error, Result, rpc};
 use crate::sys;
-use crate::workspace::command::Command;
 
 /// A workspace that is stopped holds up what concerns the others for no longer than this.
 const HASTE: Duration = Duration::from_millis(500);
@@ -25,14 +24,18 @@ pub(super) fn open(home: &Home, purpose: Purpose, tty: Option<BorrowedFd<'_>>) -
 }
 
 fn ask(home: &Home, purpose: Purpose) -> Result<Option<Answer>> {
-    await_answer(home, open(home, purpose, None)?, Instant::now() + PATIENCE)
+    answer_by(open(home, purpose, None)?, Instant::now() + PATIENCE)
+}
+
+fn answer_by(mut socket: Socket, deadline: Instant) -> Result<Option<Answer>> {
+    socket.set_deadline(deadline);
+    await_answer(socket)
 }
 
 /// The answer, if the server gave one before it closed the socket. A server that is ending closes
 /// it only by going.
-fn await_answer(_: &Home, mut socket: Socket, deadline: Instant) -> Result<Option<Answer>> {
+fn await_answer(mut socket: Socket) -> Result<Option<Answer>> {
     let mut line = String::new();
-    socket.set_deadline(deadline);
     if is_timeout(&socket.read_to_string(&mut line)) {
         return Err(socket.unanswered());
     }
@@ -57,7 +60,7 @@ pub fn layout(home: &Home) -> Result<String> {
 /// Like `status`, but gives up soon.
 pub fn quick_status(home: &Home) -> Result<Status> {
     let asked = open(home, Purpose::Status, None)?;
-    status_in(home, await_answer(home, asked, Instant::now() + HASTE)?)
+    status_in(home, answer_by(asked, Instant::now() + HASTE)?)
 }
 
 /// If this process runs in a pane, moves the window that shows it to `to`, and says so.
@@ -131,8 +134,7 @@ fn ask_each<T>(
     let deadline = Instant::now() + HASTE;
     let mut answers = Vec::new();
     for (home, socket) in homes.into_iter().zip(sockets) {
-        let answer =
-            socket.and_then(|socket| unpack(&home, await_answer(&home, socket, deadline)?));
+        let answer = socket.and_then(|socket| unpack(&home, answer_by(socket, deadline)?));
         if !answer
             .as_ref()
             .is_err_and(|error| error.is(Code::WorkspaceNotFound))
@@ -143,16 +145,9 @@ fn ask_each<T>(
     answers
 }
 
-/// Waits for as long as it takes, since a popup answers only when it closes.
+/// Waits for as long as it takes, since a command may be held, and a popup answers when it closes.
 pub fn run_script(home: &Home, script: Script) -> Result<Answer> {
-    const A_YEAR: Duration = Duration::from_hours(24 * 365);
-    let patience = if Command::names_popup(&script.words) {
-        A_YEAR
-    } else {
-        PATIENCE
-    };
-    let asked = open(home, Purpose::Do(script), None)?;
-    await_answer(home, asked, Instant::now() + patience)?.ok_or_else(|| ended(home))
+    await_answer(open(home, Purpose::Do(script), None)?)?.ok_or_else(|| ended(home))
 }
 
 /// Returns when the server has gone.

@@ -2,7 +2,7 @@
 
 use super::grants::{Grantee, Loss};
 use super::terminal::Life;
-use super::{Caller, Guard};
+use super::{Audience, Caller, Disclosure, Guard};
 use crate::protocol::{AgentId, Code, Error, Grant, MAX_OWNED, Reason, TerminalId};
 use crate::text;
 
@@ -115,14 +115,14 @@ impl Guard {
         self.terminal(id).is_owned_by(agent) && self.grants.allows(agent, Grant::Execute, None)
     }
 
-    pub fn may_read(&self, agent: &AgentId, id: TerminalId) -> bool {
+    pub(super) fn may_read(&self, agent: &AgentId, id: TerminalId) -> bool {
         !self.terminal(id).is_hidden_from(agent)
             && (self.grants.allows(agent, Grant::Read, Some(id)) || self.owns(agent, id))
     }
 
-    pub fn admit_reader(&self, agent: &AgentId, id: TerminalId) -> Admission<()> {
-        if self.may_read(agent, id) {
-            Ok(())
+    pub fn admit_reader(&self, agent: &AgentId, id: TerminalId) -> Admission<Disclosure> {
+        if let Some(disclosure) = self.disclose(Audience::Agent(agent), id) {
+            Ok(disclosure)
         } else if self.terminal(id).is_hidden_from(agent) {
             Err(not_found(&id.to_string()))
         } else {
@@ -196,7 +196,7 @@ impl Guard {
     pub(super) fn admit_owner(&self, agent: &AgentId, id: TerminalId) -> Admission<()> {
         self.admit_executor(agent)?;
         if self.route(agent, id) == Route::Owned {
-            return self.admit_reader(agent, id);
+            return self.admit_reader(agent, id).map(drop);
         }
         let refusal = if self.terminal(id).is_owned_by(agent) {
             let message = format!("the person has taken over terminal {id}");

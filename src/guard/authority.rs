@@ -1,10 +1,15 @@
 //! The gate for acts. An act declares its effects, and is carried out only from the `Permit` that
 //! `authorize` gives for them.
 
+use std::time::Duration;
+
 use super::access::Denial;
 use super::actor::{Actor, Caller, Manner};
-use super::{Grantee, Guard};
+use super::{Grantee, Guard, ShownClosing, WindowId};
 use crate::protocol::{Code, Error, TerminalId};
+
+/// For this long after a key the person may be about to type the next.
+pub(super) const PERSONS_TURN: Duration = Duration::from_secs(2);
 
 /// Which panes an effect reaches, starting from the act's own.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,6 +68,53 @@ pub struct Situation {
     pub terminal: Option<TerminalId>,
     /// The terminals of each tab.
     pub tabs: Vec<Vec<TerminalId>>,
+    /// The window that it is for.
+    pub window: Option<WindowId>,
+    /// One for each window. Only a script's act needs them.
+    pub keyboards: Vec<Keyboard>,
+    /// The hold that the act has been through.
+    pub shown: Option<ShownClosing>,
+    /// The terminal is at a marked prompt. Only a restore needs that.
+    pub is_at_prompt: bool,
+}
+
+/// Where a window's keys go.
+pub struct Keyboard {
+    pub window: WindowId,
+    pub terminal: TerminalId,
+    /// That terminal asks for a password.
+    pub is_secret: bool,
+    /// How long ago the person last pressed a key, if they ever have.
+    pub idle: Option<Duration>,
+}
+
+/// Why there is no permit.
+#[derive(Debug)]
+pub enum Refusal {
+    Denied(Denial),
+    /// The person may be in the middle of a word. Ask again after this long.
+    NotYet(Duration),
+    /// It ends these jobs of the person's, so it must be held first.
+    MustHold(Vec<TerminalId>),
+}
+
+impl From<Denial> for Refusal {
+    fn from(denial: Denial) -> Self {
+        Self::Denied(denial)
+    }
+}
+
+/// For an actor that cannot wait.
+impl From<Refusal> for Denial {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Denied(denial) => denial,
+            Refusal::NotYet(_) | Refusal::MustHold(_) => {
+                let error = Error::new(Code::PermissionDenied, "the person is typing");
+                error.resolve("Try again when they have paused.").into()
+            }
+        }
+    }
 }
 
 /// An act that may be carried out now. Only `authorize` makes one.
@@ -76,20 +128,30 @@ impl<A> Permit<A> {
     }
 }
 
-fn refuse<T>(why: impl Into<String>) -> Result<T, Denial> {
-    Err(Error::new(Code::InvalidRequest, why.into()).into())
+pub(super) fn refuse<T>(why: impl Into<String>) -> Result<T, Denial> {
+    Err(Error::new(Code::PermissionDenied, why.into())
+        .resolve("Ask the person to do it.")
+        .into())
 }
 
-const MUST_BE_TYPED: &str =
+pub(super) fn no_pane(id: TerminalId) -> Denial {
+    let error = Error::new(Code::InvalidRequest, format!("there is no pane {id}"));
+    error
+        .resolve("`keyward list` names those that there are.")
+        .into()
+}
+
+pub(super) const MUST_BE_TYPED: &str =
     "that must be typed: no script, paste or configured key gives an agent more";
-const NEEDS_PREFIX: &str = "that types into a terminal, so it needs the prefix";
 
 impl Manner {
     /// Says why the person cannot have this effect in this manner, whatever the workspace is like.
     pub fn check(self, effect: &Effect) -> Result<(), &'static str> {
         match (effect, self) {
             (Effect::Widen, Self::Indirect | Self::DirectKey) => Err(MUST_BE_TYPED),
-            (Effect::Type, Self::DirectKey) => Err(NEEDS_PREFIX),
+            (Effect::Type, Self::DirectKey) => {
+                Err("that types into a terminal, so it needs the prefix")
+            }
             _ => Ok(()),
         }
     }
@@ -101,15 +163,21 @@ impl Guard {
         actor: &Actor,
         act: A,
         situation: &Situation,
-    ) -> Result<Permit<A>, Denial> {
+    ) -> Result<Permit<A>, Refusal> {
         let effects = act.effects();
         let named = Vec::from_iter(situation.terminal.into_iter().chain(act.other_terminal()));
+        let is_nested = situation
+            .window
+            .is_some_and(|window| !self.holds.is_persons(window));
+        if is_nested && effects.contains(&Effect::Leave) {
+            refuse("a window inside a keyward terminal reaches no other workspace")?
+        }
         match actor {
             Actor::Person(_, manner) => self.check_person(*manner, &effects, &named)?,
             Actor::Script(caller) => self.check_script(caller, &effects, &named, situation)?,
             Actor::Agent(caller) => self.check_agent(caller, &effects, &named)?,
-            Actor::Restore if effects == [Effect::Type] => {}
-            Actor::Restore => refuse("a restore only types")?,
+            Actor::Restore if effects == [Effect::Type] && situation.is_at_prompt => {}
+            Actor::Restore => refuse("a restore only types, and only at a marked prompt")?,
         }
         Ok(Permit { act })
     }
@@ -121,47 +189,13 @@ impl Guard {
         named: &[TerminalId],
     ) -> Result<(), Denial> {
         if let Some(id) = named.iter().find(|&&id| !self.has_pane(id)) {
-            return refuse(format!("there is no pane {id}"));
+            return Err(no_pane(*id));
         }
         for effect in effects {
             let shares =
                 *effect == Effect::TogglePrivacy && named.iter().any(|&id| self.is_private(id));
             let effect = if shares { &Effect::Widen } else { effect };
             manner.check(effect).or_else(refuse)?;
-        }
-        Ok(())
-    }
-
-    fn check_script(
-        &self,
-        caller: &Caller,
-        effects: &[Effect],
-        named: &[TerminalId],
-        situation: &Situation,
-    ) -> Result<(), Denial> {
-        // The person may well run `keyward attach` in a private pane.
-        let leaves_own =
-            |id: TerminalId| caller.runs_in == Some(id) && effects.contains(&Effect::Leave);
-        let is_absent =
-            |id: TerminalId| !self.has_pane(id) || self.is_private(id) && !leaves_own(id);
-        if let Some(id) = named.iter().find(|&&id| is_absent(id)) {
-            return refuse(format!("there is no pane {id}"));
-        }
-        for effect in effects {
-            match effect {
-                Effect::Type => refuse(NEEDS_PREFIX)?,
-                Effect::Widen => refuse(MUST_BE_TYPED)?,
-                Effect::Prompt => {
-                    refuse("a script cannot open that: the person's next keys there could grant")?
-                }
-                Effect::End(Extent::Tab) => {
-                    let reached = self.reached(&Extent::Tab, named, situation);
-                    if reached.into_iter().any(|id| self.is_private(id)) {
-                        refuse("a script cannot close this tab; close its panes one by one")?
-                    }
-                }
-                _ => {}
-            }
         }
         Ok(())
     }
@@ -180,25 +214,5 @@ impl Guard {
             }
             _ => refuse("an agent can only start, resize and close terminals of its own"),
         }
-    }
-
-    /// The panes that an effect reaches.
-    fn reached(
-        &self,
-        extent: &Extent,
-        named: &[TerminalId],
-        situation: &Situation,
-    ) -> Vec<TerminalId> {
-        let is_reached = |id: TerminalId, tab: &[TerminalId]| match extent {
-            Extent::Pane => named.contains(&id),
-            Extent::Tab => tab.iter().any(|other| named.contains(other)),
-            Extent::Workspace => true,
-            Extent::OwnedBy(agent) => self
-                .owner(id)
-                .is_some_and(|owner| agent.includes(&owner.agent)),
-        };
-        let tabs = situation.tabs.iter();
-        tabs.flat_map(|tab| tab.iter().copied().filter(|&id| is_reached(id, tab)))
-            .collect()
     }
 }

@@ -5,12 +5,15 @@
 mod access;
 mod actor;
 mod authority;
+mod closing;
+mod disclosure;
 mod grants;
 mod guess;
 mod input;
 #[cfg(test)]
 mod promise;
 mod reads;
+mod scripts;
 mod terminal;
 
 use std::collections::BTreeMap;
@@ -18,7 +21,9 @@ use std::time::Duration;
 
 pub use access::{Denial, Route};
 pub use actor::{Actor, Caller, Manner, Person};
-pub use authority::{Act, Effect, Extent, Permit, Situation};
+pub use authority::{Act, Effect, Extent, Keyboard, Permit, Refusal, Situation};
+pub use closing::{ClosingStep, HeldClosing, ShownClosing};
+pub use disclosure::{Audience, Disclosure, Undisclosed};
 pub use grants::{Grantee, Loss};
 pub use guess::{Caret, Guessed, Marked, Question, Screen};
 pub use input::arbiter::{Released, Step};

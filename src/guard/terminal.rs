@@ -58,6 +58,8 @@ pub(super) struct TerminalState {
     pub owner: Option<Owner>,
     /// The terminal whose process started this one, the one that started that, and so on.
     pub started_from: Vec<TerminalId>,
+    /// A script or an agent started what runs there, and the person has entered nothing since.
+    pub is_scripts: bool,
     pub private: bool,
     /// The person has let agents see its secrets.
     pub unmasked: bool,
@@ -108,6 +110,7 @@ impl Guard {
         };
         if let Some(caller) = opening.owner {
             terminal.started_from = self.terminals_behind(caller.runs_in);
+            terminal.is_scripts = true;
             terminal.owner = Some(Owner {
                 agent: caller.agent,
                 taken_over: false,
@@ -120,6 +123,7 @@ impl Guard {
     pub fn note_starter(&mut self, id: TerminalId, from: Option<TerminalId>) {
         let line = self.terminals_behind(from);
         self.terminal_mut(id).started_from.extend(line);
+        self.terminal_mut(id).is_scripts = true;
     }
 
     /// Another program has taken the terminal's place. It stays as private as it was, and is
@@ -202,12 +206,6 @@ impl Guard {
         let owner = self.terminal_mut(id).owner.as_mut()?;
         owner.taken_over = false;
         Some(owner.agent.clone())
-    }
-
-    /// Whether secrets in the terminal are masked for `agent`.
-    pub fn masks(&self, agent: &AgentId, id: TerminalId) -> bool {
-        let terminal = self.terminal(id);
-        !terminal.unmasked && !terminal.is_owned_by(agent)
     }
 
     pub fn is_unmasked(&self, id: TerminalId) -> bool {

@@ -8,7 +8,6 @@ use std::rc::Rc;
 use tokio::sync::Notify;
 
 use crate::protocol::board::{Message, Summary};
-use crate::sys::Pid;
 
 /// Two workspaces that start together may each make a link to the other.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,7 +15,7 @@ pub struct LinkId(u64);
 
 struct Link {
     name: String,
-    pid: Pid,
+
     summary: Option<Rc<Summary>>,
     /// Only the latest of each kind, so that a stopped workspace costs nothing.
     unsent: VecDeque<Rc<Message>>,
@@ -41,11 +40,10 @@ pub struct Neighbours {
 
 impl Neighbours {
     /// `wake` is told when there is something to send.
-    pub fn link(&mut self, name: String, pid: Pid, wake: Rc<Notify>) -> LinkId {
+    pub fn link(&mut self, name: String, wake: Rc<Notify>) -> LinkId {
         self.links_made += 1;
         let link = Link {
             name,
-            pid,
             summary: None,
             unsent: VecDeque::new(),
             wake,
@@ -68,12 +66,8 @@ impl Neighbours {
 
     pub fn heard(&mut self, id: LinkId, summary: Summary) {
         if let Some(link) = self.links.get_mut(&id) {
-            let (name, pid) = (link.name.clone(), link.pid);
-            link.summary = Some(Rc::new(Summary {
-                name,
-                pid,
-                ..summary
-            }));
+            let name = link.name.clone();
+            link.summary = Some(Rc::new(Summary { name, ..summary }));
         }
     }
 
@@ -93,11 +87,11 @@ impl Neighbours {
         by_name.into_values()
     }
 
-    /// Sends to the workspaces for whose name and server `wanted` holds.
-    pub fn send(&mut self, message: Message, wanted: impl Fn(&str, Pid) -> bool) {
+    /// Sends to the workspaces for whose name `wanted` holds.
+    pub fn send(&mut self, message: Message, wanted: impl Fn(&str) -> bool) {
         let message = Rc::new(message);
         for link in self.links.values_mut() {
-            if wanted(&link.name, link.pid) {
+            if wanted(&link.name) {
                 link.send(message.clone());
             }
         }

@@ -21,14 +21,14 @@ pub fn is_alone(own: &Home) -> bool {
     !homes.iter().any(|home| home.name != own.name && runs(home))
 }
 
-/// Gives the link and the other server's process, if that accepts.
-pub async fn call(other: &Home, own_name: String) -> Option<(UnixStream, Pid)> {
+/// Gives the link, if the other workspace accepts.
+pub async fn call(other: &Home, own_name: String) -> Option<UnixStream> {
     let mut socket = UnixStream::connect(other.control_socket()).await.ok()?;
     let mut line = Vec::new();
     rpc::write_line(&mut line, &Opening::new(Purpose::Link(own_name)));
     socket.write_all(&line).await.ok()?;
-    let pid = sys::peer(&socket).ok()?;
-    (socket.read_u8().await.ok()? == ACCEPTED).then_some((socket, pid))
+
+    (socket.read_u8().await.ok()? == ACCEPTED).then_some(socket)
 }
 
 /// Accepts a caller that says it is the workspace `name`, if it is the process that listens there.

@@ -11,6 +11,7 @@ mod tokens;
 mod values;
 mod wraps;
 
+use std::ffi::OsString;
 use std::ops::Range;
 
 pub use keys::{has_key_body, is_key_line};
@@ -63,6 +64,44 @@ pub fn apply(text: &str) -> String {
         from = secret.end;
     }
     masked + &text[from..]
+}
+
+/// A command's words, masked. A secret can be known by the word before it, as after `--password`, or by starting its word.
+pub fn apply_to_words(words: &[OsString]) -> Vec<OsString> {
+    let texts: Vec<String> = words
+        .iter()
+        .map(|word| word.display().to_string())
+        .collect();
+    let secrets: Vec<Range<usize>> = find(&texts.join(" "));
+    let mut shown: Vec<OsString> = Vec::new();
+    let mut start: usize = 0;
+    for (word, text) in words.iter().zip(&texts) {
+        let end: usize = start + text.len();
+        let first = secrets.iter().find(|at| at.start < end && at.end > start);
+        let own = find(text).into_iter().next();
+        // The rest of the word goes too, since a secret with a space in it looks shorter than it is.
+        let from: Option<usize> = first
+            .map(|secret| secret.start.saturating_sub(start))
+            .into_iter()
+            .chain(own.map(|secret| secret.start))
+            .min();
+        shown.push(match from {
+            Some(from) => format!("{}{}", &text[..from], MASK).into(),
+            None => word.clone(),
+        });
+        start = end + 1;
+    }
+    shown
+}
+
+/// A command as one line for a shell, masked.
+pub fn join_words(words: &[String]) -> String {
+    let words: Vec<OsString> = words.iter().map(OsString::from).collect();
+    shell_words::join(
+        apply_to_words(&words)
+            .iter()
+            .map(|word| word.to_string_lossy()),
+    )
 }
 
 /// The line from `start`, or its first `most` bytes.

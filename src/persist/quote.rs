@@ -12,8 +12,6 @@ pub enum Dialect {
     Dollar,
     /// `\X1b`
     Fish,
-    /// `"$(printf '\033')"`
-    Posix,
     /// Only words that need no quoting can be typed.
     Unknown,
 }
@@ -23,7 +21,6 @@ impl Dialect {
         match shell::base_name(program).trim_start_matches('-') {
             "bash" | "rbash" | "zsh" => Self::Dollar,
             "fish" => Self::Fish,
-            "sh" | "ash" | "dash" | "ksh" | "mksh" | "oksh" | "yash" | "busybox" => Self::Posix,
             _ => Self::Unknown,
         }
     }
@@ -31,11 +28,8 @@ impl Dialect {
     fn spell(self, byte: u8) -> String {
         match (self, byte) {
             (_, b'\'' | b'\\') => format!("\\{}", char::from(byte)),
-            (Self::Dollar, _) => format!("$'\\x{byte:02x}'"),
             (Self::Fish, _) => format!("\\X{byte:02x}"),
-            // Command substitution drops a newline. A shell starts with one third in `IFS`.
-            (_, b'\n') => "\"${IFS#??}\"".to_owned(),
-            _ => format!("\"$(printf '\\{byte:03o}')\""),
+            _ => format!("$'\\x{byte:02x}'"),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::sightings::{Audience, Live, Sightings};
+use super::sightings::{Live, Purpose, Sightings};
 use super::{Backup, Store};
 use crate::protocol::TerminalId;
 use crate::sys::Exit;
@@ -173,8 +173,7 @@ impl Saver {
         }
         // Some programs catch the signal. But a shell does not leave its prompt unasked, nor do
         // several programs finish at one moment.
-        let prompt = live.terminals[id].term().marks.waiting();
-        let left_prompt: bool = prompt.is_some_and(|prompt| !prompt.entered);
+        let left_prompt: bool = live.terminals[id].was_left_at_prompt();
         let is_one_of_many: bool = self.is_losing(now);
         let is_suspect: bool = self.suspects_shutdown(live, now);
         if !is_one_of_many && !is_suspect {
@@ -222,7 +221,10 @@ impl Saver {
     fn snapshot(&self, live: &Live<'_>) -> Option<Snapshot> {
         let ids = live.terminals.with_panes().map(Terminal::id);
         Some(Snapshot {
-            text: self.sightings.blueprint(live, Audience::File)?.to_string(),
+            text: self
+                .sightings
+                .blueprint(live, Purpose::Restore)?
+                .to_string(),
             private: ids.filter(|&id| live.guard.is_private(id)).collect(),
         })
     }
@@ -230,10 +232,6 @@ impl Saver {
     /// What `keyward save` prints.
     pub fn public_layout(&mut self, live: &mut Live<'_>, now: Instant) -> Option<String> {
         self.sightings.look(live, now);
-        Some(
-            self.sightings
-                .blueprint(live, Audience::Anyone)?
-                .to_string(),
-        )
+        Some(self.sightings.blueprint(live, Purpose::Layout)?.to_string())
     }
 }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::ops::Range;
+
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::saver::KILLED_CODES;
 use super::{Blueprint, Node, Offers, PanePlan, TabPlan};
-use crate::guard::Guard;
+use crate::guard::{Audience, Disclosure, Guard};
 use crate::mask;
 use crate::protocol::TerminalId;
 use crate::sys::Pid;
@@ -30,10 +30,11 @@ pub struct Live<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Audience {
-    File,
-    /// Whoever ran `keyward save`, which may be an agent.
-    Anyone,
+pub(super) enum Purpose {
+    /// The workspace's own file, from which it is restored.
+    Restore,
+    /// What `keyward save` prints.
+    Layout,
 }
 
 /// What a pane was last seen to run.
@@ -47,12 +48,12 @@ struct Sighting {
 }
 
 impl Sighting {
-    fn look_at(&mut self, terminal: &mut Terminal) {
+    fn look_at(&mut self, terminal: &mut Terminal, disclosure: Disclosure) {
         terminal.look_up_job();
         if terminal.job() == self.private_job {
             return self.words.clear();
         }
-        let words: Vec<OsString> = terminal.running_words();
+        let words: Vec<OsString> = terminal.command_words(disclosure);
         // A shutdown's SIGTERM ends a job and spares its shell.
         let last_code: Option<i32> = terminal.commands().last().and_then(|last| last.exit_code);
         let was_killed: bool = last_code.is_some_and(|code| KILLED_CODES.contains(&code));
@@ -75,22 +76,20 @@ impl Sightings {
                 continue;
             }
             let mut sighting: Sighting = old.remove(&id).unwrap_or_default();
-            if live.guard.is_private(id) {
-                sighting.private_job = terminal.job();
-                sighting.words.clear();
-            }
             let activity: Instant = terminal.last_activity();
-            if sighting.settled != Some(activity) {
-                sighting.look_at(terminal);
-                sighting.settled = Some(activity).filter(|at| now >= *at + SETTLING);
+            match live.guard.disclose(Audience::Disk, id) {
+                None => (sighting.private_job, sighting.words) = (terminal.job(), Vec::new()),
+                Some(_) if sighting.settled == Some(activity) => {}
+                Some(disclosure) => sighting.look_at(terminal, disclosure),
             }
+            sighting.settled = Some(activity).filter(|at| now >= *at + SETTLING);
             self.0.insert(id, sighting);
         }
         self.0.values().all(|sighting| sighting.settled.is_some())
     }
 
     /// `None` if there is nothing but agents' own terminals.
-    pub fn blueprint(&self, live: &Live<'_>, audience: Audience) -> Option<Blueprint> {
+    pub fn blueprint(&self, live: &Live<'_>, purpose: Purpose) -> Option<Blueprint> {
         let mut tabs: Vec<TabPlan> = Vec::new();
         for tab in live.workspace.tabs() {
             let mut layout: Option<Layout> = Some(tab.layout().clone());
@@ -100,69 +99,44 @@ impl Sightings {
                 }
             }
             let Some(layout) = layout else { continue };
-            let root = Node::of(&layout, &mut |id| self.pane_plan(live, id, audience));
+            let root = Node::of(&layout, &mut |id| self.pane_plan(live, id, purpose));
             let is_private: bool = root.panes().iter().all(|pane| pane.is_private);
-            let name: Option<String> = match audience {
-                Audience::File => tab.name().map(str::to_owned),
-                Audience::Anyone => tab.name().filter(|_| !is_private).map(mask::apply),
-            };
+            let name: Option<String> = tab
+                .name()
+                .filter(|_| !is_private || purpose == Purpose::Restore)
+                .map(mask::apply);
             tabs.push(TabPlan { name, root });
         }
-        let folder: Option<PathBuf> = (audience == Audience::File).then(|| live.folder.to_owned());
+        let folder: Option<PathBuf> = (purpose == Purpose::Restore).then(|| live.folder.to_owned());
         (!tabs.is_empty()).then_some(Blueprint { folder, tabs })
     }
 
-    fn pane_plan(&self, live: &Live<'_>, id: TerminalId, audience: Audience) -> PanePlan {
-        let terminal: &Terminal = &live.terminals[id];
-        let is_private: bool = live.guard.is_private(id);
-        let seen = self.0.get(&id).map(|seen| &seen.words[..]);
-        let words: Option<&[OsString]> = live.offers.words(id, live.guard).or(seen);
-        let command: &[OsString] = words.filter(|_| !is_private).unwrap_or_default();
-        match audience {
-            Audience::File => PanePlan {
-                name: terminal.name().map(str::to_owned),
-                folder: Some(terminal.folder().to_owned()),
-                command: command.to_vec(),
-                is_private,
-            },
-            Audience::Anyone if is_private => PanePlan {
-                is_private,
+    fn pane_plan(&self, live: &Live<'_>, id: TerminalId, purpose: Purpose) -> PanePlan {
+        let Some(disclosure) = live.guard.disclose(Audience::Disk, id) else {
+            return PanePlan {
+                is_private: true,
                 ..PanePlan::default()
-            },
-            Audience::Anyone => PanePlan {
-                name: terminal.name().map(mask::apply),
-                folder: masked(&[terminal.folder().into()]).pop().map(PathBuf::from),
-                command: masked(command),
-                is_private,
-            },
+            };
+        };
+        let terminal: &Terminal = &live.terminals[id];
+        let offered = live
+            .offers
+            .words(id, live.guard)
+            .map(|words| disclosure.words(words));
+        let seen = || self.0.get(&id).map(|seen| seen.words.clone());
+        // With a part of it masked it would be another command, or another folder.
+        let is_whole = |word: &OsString| {
+            purpose == Purpose::Layout || !word.to_string_lossy().contains(mask::MASK)
+        };
+        let folder: Option<OsString> = disclosure.words(&[terminal.folder().into()]).pop();
+        PanePlan {
+            name: terminal.name().map(|name| disclosure.text(name)),
+            folder: folder.filter(is_whole).map(PathBuf::from),
+            command: offered
+                .or_else(seen)
+                .filter(|words| words.iter().all(is_whole))
+                .unwrap_or_default(),
+            is_private: false,
         }
     }
-}
-
-/// A secret can be known by the word before it, as after `--password`, or by starting its word.
-fn masked(words: &[OsString]) -> Vec<OsString> {
-    let texts: Vec<String> = words
-        .iter()
-        .map(|word| word.display().to_string())
-        .collect();
-    let secrets: Vec<Range<usize>> = mask::find(&texts.join(" "));
-    let mut shown: Vec<OsString> = Vec::new();
-    let mut start: usize = 0;
-    for (word, text) in words.iter().zip(&texts) {
-        let end: usize = start + text.len();
-        let first = secrets.iter().find(|at| at.start < end && at.end > start);
-        let own = mask::find(text).into_iter().next();
-        // The rest of the word goes too, since a secret with a space in it looks shorter than it is.
-        let from: Option<usize> = first
-            .map(|secret| secret.start.saturating_sub(start))
-            .into_iter()
-            .chain(own.map(|secret| secret.start))
-            .min();
-        shown.push(match from {
-            Some(from) => format!("{}{}", &text[..from], mask::MASK).into(),
-            None => word.clone(),
-        });
-        start = end + 1;
-    }
-    shown
 }

@@ -9,8 +9,7 @@ use super::{AgentId, TerminalId};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Summary {
     pub name: String,
-    /// Its server's.
-    pub pid: i32,
+
     pub is_attached: bool,
     /// Its panes in order, and then the agents that wait for the person.
     pub entries: Vec<Entry>,
@@ -45,6 +44,9 @@ pub struct Entry {
     pub progress: Option<u8>,
     /// What it asks, or is doing.
     pub message: String,
+    /// Its title and message for a notification, while it needs the person: masked, and of a private
+    /// pane only the id.
+    pub for_desktop: (String, String),
     /// Milliseconds since 1970 at which its state began.
     pub since: i64,
     pub has_hold: bool,

@@ -235,3 +235,19 @@ impl Outcome {
         }
     }
 }
+
+impl Waited {
+    /// It tells only how the wait ended.
+    pub fn empty(ended: Ended) -> Self {
+        Self {
+            ended,
+            command_id: None,
+            exit_code: None,
+            rejected: false,
+            matched: None,
+            output: String::new(),
+            truncated: false,
+            lines_left_out: None,
+        }
+    }
+}

@@ -27,6 +27,7 @@ pub async fn serve(
     mut tty: Tty,
     pid: Pid,
     attach: Attach,
+    is_nested: bool,
 ) -> std::io::Result<Answer> {
     if attach.carried.is_some() {
         tty.inherit(attach.line_modes);
@@ -36,10 +37,17 @@ pub async fn serve(
     let (farewell, mut reason) = oneshot::channel();
     let wake = Rc::new(Notify::new());
     let id = shared.with(|server| {
+        if !is_nested {
+            let nested = server.windows.iter().filter(|window| window.is_nested());
+            for id in Vec::from_iter(nested.map(Window::id)) {
+                server.detach(id, format!("the person has come to {}", server.home.name));
+            }
+        }
         server.launcher.adopt_session(attach.session);
         let window = server.windows.attach(Arrival {
             tty: tty.clone(),
             pid,
+            is_nested,
             depth: attach.depth,
             no_color: attach.no_color,
             config: &server.config,
@@ -48,7 +56,9 @@ pub async fn serve(
             farewell,
         });
         let id = window.id();
-        server.guard.window_attached(id);
+        if !is_nested {
+            server.guard.window_attached(id);
+        }
         server.measure_window(id);
         if let Some(carried) = &attach.carried {
             server.unpack(id, carried);

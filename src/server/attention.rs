@@ -46,7 +46,7 @@ impl Server {
             terminals: &self.terminals,
             guard: &self.guard,
             roster: &self.roster,
-            is_attached: !self.windows.is_empty(),
+            is_attached: self.guard.is_watched(),
         };
         attention::summary(&workspace, Instant::now())
     }
@@ -54,7 +54,7 @@ impl Server {
     /// Makes the summary, and passes it on if it has changed.
     pub(super) fn publish(&mut self) {
         if self.published.replace(self.summary(), Instant::now()) {
-            self.neighbours.send(self.published.message(), |_, _| true);
+            self.neighbours.send(self.published.message(), |_| true);
             self.post_board();
         }
     }
@@ -63,7 +63,7 @@ impl Server {
         self.look_up_jobs();
         self.publish();
         self.neighbours
-            .send(self.published.message(), |name, _| name == neighbour);
+            .send(self.published.message(), |name| name == neighbour);
     }
 
     /// Titles are not kept up while nobody is looking.
@@ -75,14 +75,13 @@ impl Server {
         }
     }
 
-    /// Gives the windows the latest summaries. A window that runs inside a workspace may be an
-    /// agent's, so it is shown nothing of that one.
+    /// Gives the windows the latest summaries. A nested one is shown no other workspace.
     pub(super) fn post_board(&mut self) {
         if self.windows.is_empty() {
             return;
         }
         let others = self.neighbours.summaries();
-        let others = others.filter(|summary| !self.windows.run_inside(summary.pid));
+        let others = others.filter(|_| !self.windows.are_nested());
         let board = Board::new(self.published.summary(), others.cloned());
         self.windows.post(board, Instant::now());
     }
@@ -95,12 +94,13 @@ impl Server {
             .filter_map(|window| window.view_mut().take_wanted_preview());
         for place in wanted.collect::<Vec<Place>>() {
             match place.spot {
-                Spot::Pane(id) if place.workspace == self.home.name => {
-                    self.show_preview(&place, &attention::preview(&self.terminals, id))
-                }
+                Spot::Pane(id) if place.workspace == self.home.name => self.show_preview(
+                    &place,
+                    &attention::preview(&self.terminals, &self.guard, id),
+                ),
                 Spot::Pane(id) => self
                     .neighbours
-                    .send(Message::Peek(id), |name, _| name == place.workspace),
+                    .send(Message::Peek(id), |name| name == place.workspace),
                 Spot::Agent(_) => {}
             }
         }

@@ -4,14 +4,18 @@ use std::time::{Duration, Instant};
 
 use super::Server;
 use crate::config::Config;
-use crate::guard::{self, Act, Actor, Denial, Grantee, Permit, Person, Situation, WindowId};
+use crate::guard::{
+    Act, Actor, Audience, Denial, Disclosure, Grantee, Keyboard, Permit, Person, Refusal,
+    ShownClosing, Situation, WindowId,
+};
 use crate::protocol::board::Message;
-use crate::protocol::{Code, Error, TerminalId};
-use crate::ui::{Purpose, View};
+use crate::protocol::{Code, Error, InputState, TerminalId};
+use crate::terminals::Rigor;
+use crate::ui::{Keymap, Purpose, View};
 use crate::windows::{Window, disarm};
 use crate::workspace::command::{Closing, Command, Reach};
 use crate::workspace::{Cut, Direction, Tab, Viewpoint};
-use crate::{paths, shell, text};
+use crate::{paths, text};
 
 /// Why a command was not carried out, in a sentence.
 pub enum Failure {
@@ -34,9 +38,9 @@ impl From<&str> for Failure {
     }
 }
 
-impl From<Denial> for Failure {
-    fn from(denial: Denial) -> Self {
-        Self::Mistake(match denial {
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        Self::Mistake(match refusal.into() {
             Denial::Lacks(grant, _) => format!("that needs the {grant} grant"),
             Denial::Other(error) => error.message,
         })
@@ -88,12 +92,44 @@ impl Server {
         actor: &Actor,
         act: A,
         target: Target,
-    ) -> Result<Permit<A>, Denial> {
+        shown: Option<ShownClosing>,
+    ) -> Result<Permit<A>, Refusal> {
         let situation = Situation {
             terminal: Some(target.terminal),
             tabs: self.workspace.tabs().iter().map(Tab::terminals).collect(),
+            window: target.window,
+            keyboards: if matches!(actor, Actor::Script(_)) {
+                self.keyboards()
+            } else {
+                Vec::new()
+            },
+            shown,
+            is_at_prompt: false,
         };
         self.guard.authorize(actor, act, &situation)
+    }
+
+    fn keyboards(&mut self) -> Vec<Keyboard> {
+        let (now, last_key) = (Instant::now(), self.windows.last_use());
+        let focus_of = |window: &Window| {
+            Some((
+                window.id(),
+                window.view().viewpoint().focus(&self.workspace)?,
+            ))
+        };
+        let mut keyboards = Vec::new();
+        for (window, terminal) in Vec::from_iter(self.windows.iter().filter_map(focus_of)) {
+            self.catch_up(terminal);
+            let evidence = self.terminals[terminal].evidence(Rigor::Quick);
+            let is_secret = self.guard.observe(terminal, &evidence, now) == InputState::Secret;
+            keyboards.push(Keyboard {
+                window,
+                terminal,
+                is_secret,
+                idle: last_key.map(|key| now - key),
+            });
+        }
+        keyboards
     }
 
     pub(super) fn execute(
@@ -135,7 +171,7 @@ impl Server {
                 let old = self.tab(target).number();
                 self.workspace.move_tab(old, number);
             }
-            Command::ClearHistory => self.terminals[id].term_mut().clear_history(),
+            Command::ClearHistory => self.terminals[id].clear_history(),
             Command::EditHistory => self.edit_history(actor, target)?,
             Command::Tab { which } => {
                 let found = self.viewpoint(target).find_tab(which, &self.workspace);
@@ -157,6 +193,16 @@ impl Server {
                     .first()
                     .map(|hold| hold.terminal);
                 self.go_to(target, oldest, "nothing is pending")?;
+                let window = target.window.and_then(|id| self.windows.get_mut(id));
+                if window
+                    .zip(oldest)
+                    .is_some_and(|(window, id)| window.view_mut().uncover(id, &self.workspace))
+                {
+                    let keys = Keymap::new(&self.config).keys_for("focus next");
+                    self.windows
+                        .notices()
+                        .tell(format!("the popup is set aside; {keys} brings it back"));
+                }
             }
             Command::Pick => {
                 self.publish();
@@ -239,11 +285,9 @@ impl Server {
             Command::Reload => {
                 let is_from_script = !matches!(actor, Actor::Person(..));
                 self.reload(is_from_script)?;
-                // A window that runs inside a workspace may be an agent's, and has no say there.
+                let is_nested = self.windows.are_nested();
                 self.neighbours
-                    .send(Message::Reload { is_from_script }, |_, server| {
-                        !self.windows.run_inside(server)
-                    });
+                    .send(Message::Reload { is_from_script }, |_| !is_nested);
             }
             Command::Agents => self.open_agents_panel(target, None)?,
             Command::Grant {
@@ -372,9 +416,10 @@ impl Server {
     fn enter_copy_mode(&mut self, target: Target, page_up: bool) -> Done {
         let window = target.window.and_then(|id| self.windows.get_mut(id));
         let window = window.ok_or("copy mode needs a window, and none is attached")?;
+        let screens = window.screens(&self.terminals, &self.guard);
         let copy = window
             .view_mut()
-            .copy_mode(target.terminal, &self.workspace, &self.terminals);
+            .copy_mode(target.terminal, &self.workspace, &screens);
         if let Some(copy) = copy.filter(|_| page_up) {
             copy.page_up();
         }
@@ -384,35 +429,35 @@ impl Server {
     fn quick_select(&mut self, target: Target) -> Done {
         let window = target.window.and_then(|id| self.windows.get_mut(id));
         let window = window.ok_or("quick select needs a window, and none is attached")?;
+        let screens = window.screens(&self.terminals, &self.guard);
         window
             .view_mut()
-            .quick_select(target.terminal, &self.workspace, &self.terminals);
+            .quick_select(target.terminal, &self.workspace, &screens);
         Ok(())
     }
 
     fn copy_output(&mut self, actor: &Actor, id: TerminalId) -> Done {
-        let (terminal, term) = (&self.terminals[id], self.terminals[id].term());
-        let shell = terminal.foreground().unwrap_or_default();
-        let is_unmarked_shell =
-            !terminal.at_prompt() && guard::is_shell(&shell) && term.marks.waiting().is_none();
-        let range = term
-            .marks
-            .finished()
-            .and_then(|command| command.output.zip(command.end));
-        let (from, to) = match range {
-            Some(range) if !is_unmarked_shell => range,
-            None if terminal.at_prompt() => return Err("no command has finished here".into()),
-            _ => {
-                return Err(format!(
-                    "no marked command has finished here. {}",
-                    shell::init_hint(&shell)
-                )
-                .into());
-            }
-        };
-        let output = self.reader_of(id, from, to, actor)();
+        let range = self.terminals[id].last_output()?;
+        let output = self.terminals[id].reader(self.disclosure_to(actor, id)?, range)();
         self.with_clipboard(|clipboard, to| clipboard.copy(&output, to));
         Ok(())
+    }
+
+    pub(super) fn disclosure_to(
+        &self,
+        actor: &Actor,
+        id: TerminalId,
+    ) -> Result<Disclosure, &'static str> {
+        let audience = match actor {
+            Actor::Person(..) if self.windows.are_nested() => Audience::NestedWindow,
+            Actor::Person(..) => Audience::Window,
+            Actor::Script(caller) => Audience::Script(&caller.agent),
+            Actor::Agent(caller) => Audience::Agent(&caller.agent),
+            Actor::Restore => Audience::Disk,
+        };
+        self.guard
+            .disclose(audience, id)
+            .ok_or("that terminal cannot be read")
     }
 
     pub(super) fn open_agents_panel(&mut self, target: Target, chosen: Option<Grantee>) -> Done {

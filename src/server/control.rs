@@ -9,6 +9,7 @@ use tokio::io::{AsyncWriteExt, Interest};
 use tokio::net::UnixStream;
 
 use super::{Server, Shared, attach, links, peers, scripting};
+use crate::daemon::Enclosure;
 use crate::links::wire;
 use crate::mask;
 use crate::protocol::control::{self, Answer, Attach, Opening, Purpose, Status};
@@ -60,10 +61,10 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
         },
         Ok(Purpose::Outline) => Ok(Answer::Outline(shared.look(|server| outline(server, pid)))),
         Ok(Purpose::Jobs) => Ok(Answer::Jobs(jobs(&shared).await)),
-        Ok(Purpose::Do(script)) => scripting::run(&shared, pid, script).await,
+        Ok(Purpose::Do(script)) => scripting::run(&shared, &socket, pid, script).await,
         Ok(Purpose::Link(name)) => {
             if let Some(socket) = wire::accept(socket, &name, pid).await {
-                links::follow(&shared, socket, name, pid).await;
+                links::follow(&shared, socket, name).await;
             }
             return;
         }
@@ -131,6 +132,14 @@ async fn attach(
         );
         return Err(error.resolve("Attach from a terminal outside it."));
     }
+    let enclosure = shared.look(|server| Enclosure::of_window(pid, server.starter));
+    let may_nest =
+        |server: &Server| enclosure == server.starter && server.guard.admits_nested_windows();
+    if enclosure.is_some() && !shared.look(may_nest) {
+        let message = "a window inside a keyward terminal can show only a workspace that was started there, and that the person has not used";
+        return Err(Error::new(Code::PermissionDenied, message)
+            .resolve("Use `:workspace NAME`, or attach from a terminal outside keyward."));
+    }
     let failed = |error: std::io::Error| {
         Error::new(
             Code::WorkspaceUnreachable,
@@ -145,6 +154,7 @@ async fn attach(
         descriptor.and_then(Tty::new).map_err(failed)?,
         pid,
         request,
+        enclosure.is_some(),
     )
     .await
     .map_err(failed)
@@ -177,7 +187,7 @@ fn outline(server: &Server, caller: Pid) -> Outline {
         agent: outline::AGENT
             .parse()
             .ok()
-            .zip(lineage)
+            .zip(lineage.as_ref())
             .map(|(name, lineage)| AgentId {
                 name,
                 origin: lineage.origin,

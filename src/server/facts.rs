@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use crate::agents::{Agents, Roster};
 use crate::config::Config;
-use crate::guard::{self, Grantee, Guard, Pending};
+use crate::guard::{self, Audience, Grantee, Guard, Pending};
 use crate::protocol::AgentId;
 use crate::terminals::Terminals;
 use crate::ui::facts::{self, Notice, Tone};
@@ -18,11 +18,12 @@ pub fn holds(guard: &Guard, terminals: &Terminals) -> Vec<facts::Hold> {
         agent: hold.agent.clone(),
         kind: hold.kind,
         subject: guard::spell_out(hold.subject),
-        rows: if hold.needs_pane {
-            terminals[hold.terminal].new_rows()
-        } else {
-            Vec::new()
-        },
+        rows: guard
+            .disclose(Audience::Window, hold.terminal)
+            .filter(|_| hold.needs_pane)
+            .map_or(Vec::new(), |disclosure| {
+                terminals[hold.terminal].new_rows(disclosure)
+            }),
         left: hold.left,
         length: hold.length,
         pages: hold.pages,

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::{Server, facts};
 use crate::attention;
+use crate::guard::Audience;
 
 impl Server {
     pub(super) fn tick(&mut self) {
@@ -12,7 +13,9 @@ impl Server {
         self.windows.tick(now);
         let is_watched = self.is_watched();
         for terminal in self.terminals.iter_mut() {
-            terminal.age_status(now);
+            if let Some(disclosure) = self.guard.disclose(Audience::Window, terminal.id()) {
+                terminal.age_status(disclosure, now);
+            }
             if terminal.age_label(now, is_watched) | terminal.review_status() {
                 self.windows.redraw();
             }
@@ -85,6 +88,7 @@ impl Server {
                 self.guard.window_drew(window.id(), window.holds_drawn());
             }
         }
-        self.windows.paint(&self.workspace, &self.terminals);
+        self.windows
+            .paint(&self.workspace, &self.terminals, &self.guard);
     }
 }

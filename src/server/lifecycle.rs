@@ -14,6 +14,7 @@ use super::sockets::{Claim, Listeners};
 use super::{Server, Shared, alarm, diagnostics, links};
 use crate::agents::{Agents, Audit, Roster};
 use crate::config::Config;
+use crate::daemon::Enclosure;
 use crate::geometry::Size;
 use crate::guard::Guard;
 use crate::links::wire;
@@ -185,6 +186,7 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
         Some(_) => (Workspace::counting_from(0), Saver::new(None)),
         None => (Workspace::default(), Saver::new(Some(Store::of(&home)))),
     };
+    let is_scripts = tmux_session.is_some();
     let now = jiff::Timestamp::now();
     let mut guard = Guard::new(
         Duration::from_secs(config.hold_seconds),
@@ -216,6 +218,7 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
         config,
         folder,
         started,
+        starter: Enclosure::of(std::process::id() as sys::Pid),
         created_at: now,
         last_used: now,
         clipboard: Default::default(),
@@ -227,8 +230,11 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
     notices.extend(shared.with(|server| match contents {
         Contents::Command(command) => {
             let launch = Launch::new(command, server.folder.clone());
-            let opened = server.open_terminal(launch, Placement::Tab(size));
-            opened.map(|_| Vec::new())
+            let id = server.open_terminal(launch, Placement::Tab(size))?;
+            if is_scripts {
+                server.guard.note_starter(id, None);
+            }
+            Ok(Vec::new())
         }
         Contents::Layout(blueprint) => server.build(&blueprint, Commands::Run, size),
         Contents::Saved(blueprint) => server.build(&blueprint, Commands::Type, size),

@@ -14,7 +14,6 @@ use crate::attention;
 use crate::links::{LinkId, wire};
 use crate::paths::Home;
 use crate::protocol::board::{Message, Place, Spot};
-use crate::sys::Pid;
 
 /// Links to each workspace that runs and has no link yet.
 pub(super) fn seek(shared: &Shared) {
@@ -32,15 +31,15 @@ async fn call(shared: Shared, home: Home) {
         linked = wire::call(&home, own_name) => linked,
         () = shared.ended() => None,
     };
-    if let Some((socket, pid)) = linked {
-        follow(&shared, socket, home.name, pid).await;
+    if let Some(socket) = linked {
+        follow(&shared, socket, home.name).await;
     }
 }
 
-pub(super) async fn follow(shared: &Shared, socket: UnixStream, name: String, pid: Pid) {
+pub(super) async fn follow(shared: &Shared, socket: UnixStream, name: String) {
     let wake = Rc::new(Notify::new());
     let id = shared.with(|server| {
-        let id = server.neighbours.link(name.clone(), pid, wake.clone());
+        let id = server.neighbours.link(name.clone(), wake.clone());
         server.introduce_to(&name);
         id
     });
@@ -92,8 +91,9 @@ impl Server {
             }
             Message::Describe => self.introduce_to(from),
             Message::Peek(id) => {
-                let preview = Message::Preview(id, attention::preview(&self.terminals, id));
-                self.neighbours.send(preview, |name, _| name == from);
+                let preview =
+                    Message::Preview(id, attention::preview(&self.terminals, &self.guard, id));
+                self.neighbours.send(preview, |name| name == from);
             }
             Message::Preview(id, lines) => {
                 let place = Place {

@@ -40,6 +40,7 @@ use tokio::sync::Notify;
 use crate::agents::{Agents, Audit, Roster};
 use crate::attention::Published;
 use crate::config::Config;
+use crate::daemon::Enclosure;
 use crate::guard::Guard;
 use crate::links::Neighbours;
 use crate::paths::Home;
@@ -69,6 +70,8 @@ struct Server {
     folder: PathBuf,
     /// When the server's process started, as `Process::started` counts.
     started: u64,
+    /// The keyward terminal that it was started in, if any.
+    starter: Option<Enclosure>,
     created_at: jiff::Timestamp,
     /// When it started, or a window last left.
     last_used: jiff::Timestamp,

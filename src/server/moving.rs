@@ -108,7 +108,7 @@ impl Server {
             folder: None,
         };
         let permit = self
-            .authorize(&actor, command, target)
+            .authorize(&actor, command, target, None)
             .map_err(Failure::from)?;
         self.execute(permit, &actor, target)?;
         Ok(Answer::Closed(format!("the window is in workspace {name}")))

@@ -12,7 +12,7 @@ use crate::geometry::Position;
 use crate::guard::Actor;
 use crate::protocol::{Reason, TerminalId};
 use crate::sys::Exit;
-use crate::term::Reading;
+
 use crate::terminals::Launch;
 use crate::workspace::command::{NewPane, Program};
 use crate::workspace::{Cut, Frame};
@@ -93,6 +93,7 @@ impl Server {
         }
         let launch = self.launch_of(program, id)?;
         let was_running = self.terminals[id].exit().is_none();
+        self.agents.publish_rest(&self.terminals[id], &self.guard);
         self.terminals
             .restart(id, &self.launcher, launch)
             .map_err(|error| error.to_string())?;
@@ -116,11 +117,16 @@ impl Server {
     /// Opens the terminal's history in an editor. That may show what agents may not see, so its popup
     /// is private.
     pub(super) fn edit_history(&mut self, actor: &Actor, target: Target) -> Done {
-        let read = self.reader_of(target.terminal, Position::default(), Position::END, actor);
-        let file = self
-            .home
-            .folder
-            .join(format!("history-{}.txt", self.terminals.next_id()));
+        let disclosure = self.disclosure_to(actor, target.terminal)?;
+        let read =
+            self.terminals[target.terminal].reader(disclosure, Position::default()..Position::END);
+        // Not beside the sockets, since an agent's sandbox may be shown that folder.
+        let name = format!(
+            "history-{}-{}.txt",
+            std::process::id(),
+            self.terminals.next_id()
+        );
+        let file = paths::state_folder().join(name);
         let shared = self.shared();
         tokio::task::spawn_local(async move {
             let written =
@@ -156,38 +162,10 @@ impl Server {
         }
         opened
     }
-
-    /// Gives the work of reading part of a terminal. A script gets only what an agent would.
-    pub(super) fn reader_of(
-        &self,
-        id: TerminalId,
-        from: Position,
-        to: Position,
-        actor: &Actor,
-    ) -> Box<dyn FnOnce() -> String + Send> {
-        let term = self.terminals[id].term();
-        if matches!(actor, Actor::Script(_)) {
-            let (transcript, masks) = (term.transcript(), !self.guard.is_unmasked(id));
-            Box::new(move || {
-                transcript
-                    .between(
-                        from,
-                        to,
-                        Reading {
-                            masks,
-                            ..Reading::WHOLE
-                        },
-                    )
-                    .text
-            })
-        } else {
-            let document = term.document();
-            Box::new(move || document.copy(from, to))
-        }
-    }
 }
 
 fn write_private(file: &Path, text: &str) -> std::io::Result<()> {
+    paths::create_private(&paths::state_folder())?;
     let mut options = OpenOptions::new();
     let mut file = options
         .write(true)

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::person::TYPING;
 use super::{Server, Shared};
+use crate::guard::{Audience, Undisclosed};
 use crate::protocol::TerminalId;
 use crate::protocol::board::{Place, Spot};
 use crate::term::Event;
@@ -140,8 +141,7 @@ impl Server {
             .get(id)
             .filter(|terminal| terminal.exit().is_none())
         {
-            self.agents
-                .prepare_for_output(id, terminal.term(), &self.guard);
+            self.agents.prepare_for_output(terminal, &self.guard);
         }
         let (mut so_far, mut bytes) = (Drain::Silent, 0);
         let mut began: Option<Instant> = None;
@@ -154,7 +154,7 @@ impl Server {
                 Intake::Drained => return so_far,
                 Intake::Notice => {}
                 Intake::Output(output) => {
-                    bytes += output.text.len();
+                    bytes += output.text.bytes();
                     let spent = output.at - *began.get_or_insert(output.at);
                     self.pass_on(id, output);
                     if bytes >= most_bytes || spent >= most_time {
@@ -170,9 +170,12 @@ impl Server {
         let is_shown = self.windows.show(id, &self.workspace);
         if is_shown && output.is_echo {
             self.contain(|server| {
-                server
-                    .windows
-                    .paint_echo(id, &server.workspace, &mut server.terminals)
+                server.windows.paint_echo(
+                    id,
+                    &server.workspace,
+                    &mut server.terminals,
+                    &server.guard,
+                )
             });
         } else if is_shown {
             self.windows.repaint();
@@ -182,15 +185,17 @@ impl Server {
         }
         self.guard.printed(id);
         self.review_status(id);
-        let term = self.terminals[id].term();
-        self.agents.publish(id, &output.text, term, &self.guard);
+        let terminal = &self.terminals[id];
+        self.agents.publish(terminal, &output.text, &self.guard);
         if !output.ended.is_empty() {
-            self.agents.publish_rest(id, term, &self.guard);
+            self.agents.publish_rest(terminal, &self.guard);
         }
         self.alarm.set_by(self.agents.next_rest());
         for command in &output.ended {
-            self.agents
-                .publish_command(id, &self.guard, |masks| command.describe(masks));
+            self.agents.publish_command(id, command, &self.guard);
+        }
+        for message in &output.notifications {
+            self.notify(id, message);
         }
         for event in output.events {
             self.on_event(id, event);
@@ -199,22 +204,27 @@ impl Server {
         self.saver.save_soon(output.at);
     }
 
+    fn notify(&mut self, id: TerminalId, message: &Undisclosed) {
+        let words = |audience: Audience<'_>| match self.guard.disclose(audience, id) {
+            Some(disclosure) => format!("terminal {id}: {}", disclosure.open(message)),
+            None => format!("terminal {id} needs you"),
+        };
+        let place = Place {
+            workspace: self.home.name.clone(),
+            spot: Spot::Pane(id),
+        };
+        self.windows
+            .notify(place, &words(Audience::Desktop), Instant::now());
+        self.windows
+            .notices()
+            .mention(disarm(&words(Audience::Window)));
+    }
+
     fn on_event(&mut self, id: TerminalId, event: Event) {
         // An agent's own terminal has no claim on the person's clipboard.
         let is_persons = self.guard.driver(id).is_none();
         match event {
             Event::Bell => self.windows.send(b"\x07"),
-            Event::Notification(message) => {
-                let place = Place {
-                    workspace: self.home.name.clone(),
-                    spot: Spot::Pane(id),
-                };
-                self.windows
-                    .notify(place, &format!("terminal {id}: {message}"), Instant::now());
-                self.windows
-                    .notices()
-                    .mention(format!("terminal {id}: {}", disarm(&message)));
-            }
             Event::Copy(base64) if is_persons => {
                 self.with_clipboard(|clipboard, to| clipboard.copy_encoded(&base64, to))
             }
@@ -222,7 +232,7 @@ impl Server {
             Event::Failed => self.warn(format!(
                 "terminal {id}'s screen was reset after a fault in keyward"
             )),
-            Event::Copy(_) | Event::Reported | Event::PastesAsked => {}
+            Event::Copy(_) | Event::Notification(_) | Event::Reported | Event::PastesAsked => {}
         }
     }
 }

@@ -167,8 +167,7 @@ impl Server {
     fn after_last_output(&mut self, id: TerminalId, exit: Exit) {
         self.with_saver(|saver, live| saver.note_loss(id, &exit, live, Instant::now()));
         let rest = self.terminals[id].last_text();
-        self.agents
-            .publish(id, &rest, self.terminals[id].term(), &self.guard);
+        self.agents.publish(&self.terminals[id], &rest, &self.guard);
         let is_owned = self.guard.owner(id).is_some();
         let stays = is_owned || self.keep_of(id).holds_after(exit.code);
         let terminal = &mut self.terminals[id];
@@ -206,11 +205,9 @@ impl Server {
 
     fn finish(&mut self, id: TerminalId, exit: Exit) {
         if self.terminals[id].exit().is_none() {
-            self.agents
-                .publish_rest(id, self.terminals[id].term(), &self.guard);
+            self.agents.publish_rest(&self.terminals[id], &self.guard);
             for command in self.terminals[id].end_commands(&exit) {
-                self.agents
-                    .publish_command(id, &self.guard, |masks| command.describe(masks));
+                self.agents.publish_command(id, &command, &self.guard);
             }
             self.agents.publish_exit(id, &exit, &self.guard);
         }
@@ -296,6 +293,9 @@ impl Server {
                     self.guard.changed(id);
                 }
             }
+        }
+        for window in self.windows.iter_mut() {
+            window.view_mut().settle(&self.workspace);
         }
         self.report_focus();
         self.windows.redraw();

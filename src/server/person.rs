@@ -90,7 +90,9 @@ impl Server {
                     self.terminals.set_colors(palette.clone());
                 }
             }
-            input => return window.interpret(input, &self.workspace, &self.terminals, now),
+            input => {
+                return window.interpret(input, &self.workspace, &self.terminals, &self.guard, now);
+            }
         }
         Vec::new()
     }
@@ -162,7 +164,7 @@ impl Server {
                     Effect::Leave
                 };
                 let permit = self
-                    .authorize(&actor, effect, target)
+                    .authorize(&actor, effect, target, None)
                     .map_err(Failure::from);
                 let done = permit.and_then(|_| self.visit(place, target));
                 self.tell_outcome(done);
@@ -195,7 +197,7 @@ impl Server {
         let actor = Actor::Person(person, manner);
         let target = self.aim(&command, Target::in_window(id, person.window()));
         let permit = self
-            .authorize(&actor, command, target)
+            .authorize(&actor, command, target, None)
             .map_err(Failure::from);
         let done = permit.and_then(|permit| self.execute(permit, &actor, target));
         self.tell_outcome(done);
@@ -212,7 +214,7 @@ impl Server {
     fn encode(&self, id: TerminalId, encode: impl FnOnce(&Modes) -> Vec<u8>) -> Vec<u8> {
         let terminal = self.terminals.get(id);
         terminal
-            .map(|terminal| encode(terminal.term().modes()))
+            .map(|terminal| encode(terminal.modes()))
             .unwrap_or_default()
     }
 
@@ -220,7 +222,7 @@ impl Server {
         let Some(terminal) = self.terminals.get(id) else {
             return;
         };
-        let modes = terminal.term().modes();
+        let modes = terminal.modes();
         let ends_line = !modes.has(Mode::PASTE) && matches!(text.last(), Some(b'\r' | b'\n'));
         let strokes = vec![if ends_line {
             Stroke::Enter

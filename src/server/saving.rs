@@ -8,6 +8,7 @@ use crate::guard::Opening;
 use crate::persist::{Blueprint, Commands, Live, Saver, Write};
 use crate::protocol::{Result, TerminalId};
 use crate::terminals::Terminal;
+use crate::windows::disarm;
 
 async fn write(shared: Shared, write: Write) {
     let (outcome, write) = aside::run(move || (write.run(), write)).await;
@@ -50,7 +51,8 @@ impl Server {
             self.offers
                 .type_if_ready(&mut self.terminals[id], &mut self.guard, now)
         {
-            self.warn(notice);
+            self.remember(&notice);
+            self.windows.notices().mention(disarm(&notice));
         }
     }
 

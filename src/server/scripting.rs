@@ -1,57 +1,104 @@
-//! `keyward do`: a window's command, given by a script. A script is not the person, so it can
-//! neither type nor widen what agents may do.
+//! `keyward do`: a window's command, given by a script. It waits here for as long as the guard says.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
+
+use tokio::net::UnixStream;
 
 use super::commands::{Failure, Target};
-use super::{Server, Shared, peers};
-
-use crate::guard::{Actor, Caller};
+use super::{Server, Shared, peers, requests};
+use crate::guard::{Actor, Caller, ClosingStep, HeldClosing, Refusal};
 use crate::protocol::audit::Event;
 use crate::protocol::control::{Answer, Script};
-use crate::protocol::{AgentId, Code, Error, Origin, Result, TerminalId};
-use crate::sys::Pid;
+use crate::protocol::{AgentId, Code, Error, Origin, Reason, Result, TerminalId, wire_name};
+use crate::sys::{self, Pid};
 use crate::workspace::command::Command;
+use crate::{mask, text};
 
 /// A shell's way of saying that a signal ended a program.
 const SIGNALLED: i32 = 128;
+/// A script waits no longer than this for the person to pause.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// How soon to ask again once the person's input has been acted on.
+const SOON: Duration = Duration::from_millis(1);
 
-pub(super) async fn run(shared: &Shared, pid: Pid, script: Script) -> Result<Answer> {
-    let failed = |why: String| {
-        Error::new(Code::InvalidRequest, why).resolve("Ctrl-b ? in a window lists the commands.")
-    };
+/// A script's command on its way through the guard.
+struct Attempt {
+    command: Command,
+    terminal: TerminalId,
+    caller: Caller,
+    began: Instant,
+    closing: Option<HeldClosing>,
+}
+
+enum Progress {
+    Wait(Instant),
+    /// With the terminal that it opened, if it did.
+    Done(Option<TerminalId>),
+}
+
+fn failed(why: String) -> Error {
+    Error::new(Code::InvalidRequest, why).resolve("Ctrl-b ? in a window lists the commands.")
+}
+
+pub(super) async fn run(
+    shared: &Shared,
+    socket: &UnixStream,
+    pid: Pid,
+    script: Script,
+) -> Result<Answer> {
     let mut command = Command::from_words(&script.words).map_err(failed)?;
     command.adapt_to_script(Path::new(&script.folder), script.is_tmux);
     let lineage = shared.look(|server| peers::lineage(pid, server));
     let lineage = lineage.ok_or_else(|| failed("the caller has gone".into()))?;
-    let own = lineage.origin.terminal();
-    let terminal = shared.look(|server| {
-        script
-            .terminal
-            .or(own)
-            .or(server.windows.viewpoint().focus(&server.workspace))
-    });
+    let focus = shared.look(|server| server.windows.viewpoint().focus(&server.workspace));
+    let terminal = script.terminal.or(lineage.origin.terminal()).or(focus);
     let terminal = terminal.ok_or_else(|| failed("the workspace has ended".into()))?;
     let event = Event::Do {
         pid,
         origin: lineage.origin.to_string(),
         session_id: terminal,
-        command: shell_words::join(&script.words),
+        command: mask::join_words(&script.words),
     };
     shared.with(|server| server.log(event)).await?;
+    let is_popup = matches!(command, Command::Popup { .. });
+    let agent = AgentId {
+        name: script.name,
+        origin: lineage.origin,
+    };
     let caller = Caller {
-        agent: AgentId {
-            name: script.name,
-            origin: lineage.origin,
-        },
+        agent,
         runs_in: lineage.runs_in,
     };
-    let is_popup = matches!(command, Command::Popup { .. });
-    let opened = shared.with(|server| server.run_script(command, terminal, caller));
-    match opened.map_err(|failure| failed(Error::from(failure).message))? {
+    let mut attempt = Attempt {
+        command,
+        terminal,
+        caller,
+        began: Instant::now(),
+        closing: None,
+    };
+    let outcome = see_through(shared, socket, &mut attempt).await;
+    if let Some(closing) = attempt.closing {
+        shared.with(|server| server.guard.withdraw_closing(closing));
+    }
+    match outcome? {
         Some(id) if is_popup => Ok(Answer::Exited(await_exit(shared, id).await)),
         opened => Ok(Answer::Done(opened)),
     }
+}
+
+async fn see_through(
+    shared: &Shared,
+    socket: &UnixStream,
+    attempt: &mut Attempt,
+) -> Result<Option<TerminalId>> {
+    while !sys::has_left(socket) {
+        match shared.with(|server| attempt.advance(server, Instant::now()))? {
+            Progress::Wait(until) => tokio::time::sleep_until(until.into()).await,
+            Progress::Done(opened) => return Ok(opened),
+        }
+    }
+    Err(failed("the caller has gone".into()))
 }
 
 async fn await_exit(shared: &Shared, id: TerminalId) -> i32 {
@@ -69,29 +116,108 @@ async fn await_exit(shared: &Shared, id: TerminalId) -> i32 {
     }
 }
 
-impl Server {
-    /// Gives the terminal that the command opened, if it did.
-    fn run_script(
-        &mut self,
-        command: Command,
-        terminal: TerminalId,
-        caller: Caller,
-    ) -> std::result::Result<Option<TerminalId>, Failure> {
-        let window = self.windows.iter().next_back().map(|window| window.id());
-        let next = self.terminals.next_id();
-        let respawned = matches!(command, Command::Respawn { .. }).then_some(terminal);
-        let actor = Actor::Script(caller.clone());
-        let target = self.aim(&command, Target { terminal, window });
-        let permit = self.authorize(&actor, command, target)?;
-        self.execute(permit, &actor, target)?;
-        self.windows.answer_input();
-        let opened = (self.terminals.next_id() != next).then_some(next);
+impl Attempt {
+    fn advance(&mut self, server: &mut Server, now: Instant) -> Result<Progress> {
+        if server
+            .windows
+            .have_input_for(self.terminal, &server.workspace)
+            && now < self.began + PATIENCE
+        {
+            return Ok(Progress::Wait(now + SOON));
+        }
+        let shown = match self
+            .closing
+            .as_ref()
+            .map(|closing| server.guard.judge_closing(closing, now))
+        {
+            Some(ClosingStep::Wait(until)) => return Ok(Progress::Wait(until)),
+            Some(ClosingStep::Dropped(reason)) => return Err(self.dropped(server, reason)),
+            Some(ClosingStep::Shown(shown)) => Some(shown),
+            None => None,
+        };
+        let window = server.windows.iter().next_back().map(|window| window.id());
+        let target = server.aim(
+            &self.command,
+            Target {
+                terminal: self.terminal,
+                window,
+            },
+        );
+        let actor = Actor::Script(self.caller.clone());
+        let next = server.terminals.next_id();
+        match server.authorize(&actor, self.command.clone(), target, shown) {
+            Ok(permit) => {
+                if let Some(closing) = self.closing.take() {
+                    server.guard.withdraw_closing(closing);
+                }
+                let done = server.execute(permit, &actor, target);
+                done.map_err(|failure: Failure| failed(Error::from(failure).message))?;
+                server.windows.answer_input();
+                let opened = (server.terminals.next_id() != next).then_some(next);
+                self.note_started(server, opened);
+                Ok(Progress::Done(opened))
+            }
+            Err(Refusal::NotYet(pause)) if now < self.began + PATIENCE => {
+                Ok(Progress::Wait(now + pause))
+            }
+            Err(Refusal::MustHold(_)) if self.closing.is_some() => {
+                Err(self.dropped(server, Reason::Changed))
+            }
+            Err(Refusal::MustHold(ids)) => {
+                let subject = self.subject(server, &ids);
+                self.closing = Some(server.guard.hold_closing(
+                    &self.caller.agent,
+                    &ids,
+                    subject,
+                    now,
+                )?);
+                Ok(Progress::Wait(now + SOON))
+            }
+            Err(refusal) => Err(requests::explain(
+                server,
+                &self.caller.agent,
+                refusal.into(),
+            )),
+        }
+    }
+
+    /// As in `close 2 (nvim)`.
+    fn subject(&self, server: &Server, ids: &[TerminalId]) -> String {
+        let verb = match self.command {
+            Command::Respawn(_) => "respawn",
+            Command::Quit(_) => "quit",
+            _ => "close",
+        };
+        let job = |&id: &TerminalId| {
+            format!(
+                "{id} ({})",
+                text::label(&server.terminals[id].foreground().unwrap_or_default())
+            )
+        };
+        format!(
+            "{verb} {}",
+            ids.iter().map(job).collect::<Vec<String>>().join(", ")
+        )
+    }
+
+    fn dropped(&self, server: &mut Server, reason: Reason) -> Error {
+        let (agent, name) = (&self.caller.agent, wire_name(&reason));
+        server
+            .windows
+            .notices()
+            .mention(format!("{agent}  ✗ Close dropped ({name})"));
+        let message = format!("nothing was ended ({name}): {}", reason.explain().0);
+        Error::new(Code::PermissionDenied, message).resolve("Ask the person before trying again.")
+    }
+
+    /// What runs in a terminal that a script has started is that script's.
+    fn note_started(&self, server: &mut Server, opened: Option<TerminalId>) {
+        let respawned = matches!(self.command, Command::Respawn(_)).then_some(self.terminal);
         if let Some(id) = opened.or(respawned) {
-            self.guard.note_starter(id, caller.runs_in);
-            if caller.agent.origin == Origin::Stray {
-                self.terminals[id].mark_stray();
+            server.guard.note_starter(id, self.caller.runs_in);
+            if self.caller.agent.origin == Origin::Stray {
+                server.terminals[id].mark_stray();
             }
         }
-        Ok(opened)
     }
 }

@@ -1,7 +1,7 @@
 //! Describes the workspace to the stand-in for tmux.
 
 use crate::geometry::Area;
-use crate::guard::Guard;
+use crate::guard::{Audience, Guard};
 use crate::mask;
 use crate::protocol::outline::{self, Job, Life, Pane, Recency, Screen};
 use crate::protocol::{AgentId, TerminalId};
@@ -20,9 +20,10 @@ pub struct Outliner<'a> {
 }
 
 pub fn job_in(terminal: &Terminal, guard: &Guard) -> Option<Job> {
-    (!guard.is_private(terminal.id())).then(|| Job {
-        program: mask::apply(terminal.program()),
-        folder: mask::apply(&terminal.folder().to_string_lossy()),
+    let disclosure = guard.disclose(Audience::Disk, terminal.id())?;
+    Some(Job {
+        program: disclosure.text(terminal.program()),
+        folder: disclosure.text(&terminal.folder().to_string_lossy()),
         tty: terminal.tty_name(),
     })
 }
@@ -79,12 +80,13 @@ impl Outliner<'_> {
 
     fn outline_pane(&self, id: TerminalId, area: Area, recency: Recency) -> Pane {
         let terminal = &self.terminals[id];
-        let term = terminal.term();
-        let may_read = self
+        let reading = self
             .agent
             .as_ref()
-            .is_some_and(|agent| self.guard.may_read(agent, id));
-        let own_title = Some(term.title()).filter(|title| may_read && !title.is_empty());
+            .and_then(|agent| self.guard.disclose(Audience::Script(agent), id));
+        let own_title = reading
+            .map(|disclosure| terminal.title(disclosure))
+            .filter(|title| !title.is_empty());
         Pane {
             id,
             // In tmux the row above a pane is a border, and the top panes have none.
@@ -93,7 +95,7 @@ impl Outliner<'_> {
                 ..area.body()
             },
             recency,
-            title: terminal.name().or(own_title).map(mask::apply),
+            title: terminal.name().map(mask::apply).or(own_title),
             keep: terminal
                 .keep()
                 .unwrap_or_else(|| self.workspace.keep_for(id)),
@@ -103,10 +105,10 @@ impl Outliner<'_> {
                     pid: terminal.child().unwrap_or_default(),
                 },
             },
-            screen: may_read.then(|| Screen {
-                cursor: term.cursor(),
-                is_alternate: term.is_alternate(),
-                history_lines: term.lines_in_history(),
+            screen: reading.map(|_| Screen {
+                cursor: terminal.cursor(),
+                is_alternate: terminal.setting().alternate,
+                history_lines: terminal.history_lines().count() as u64,
             }),
         }
     }

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use crate::geometry::Position;
 use crate::guard::Moment;
-use crate::term::{self, Excerpt, Reading, Transcript};
+use crate::term::{self, Excerpt, Reading, Term, Transcript};
 use crate::text;
 
 /// How far back a match may start from the text that is new.
@@ -20,7 +20,7 @@ const LEAST_ROOM: usize = 16;
 const FEW_LINES: u64 = 64;
 
 /// Parts of a transcript, in order.
-pub struct Parts {
+pub(super) struct Parts {
     pub transcript: Transcript,
     pub ranges: Vec<Range<Position>>,
     /// Whether each starts on a line of its own.
@@ -31,7 +31,13 @@ pub struct Parts {
     pub echo: Option<String>,
 }
 
-pub enum Source {
+/// Text that has been disclosed, with how it is to be read.
+pub struct Source {
+    content: Content,
+    reading: Reading,
+}
+
+enum Content {
     Parts(Box<Parts>),
     /// A full-screen program's screen, which has no before and after.
     Screen(Excerpt),
@@ -115,8 +121,29 @@ fn strip_echo(text: &mut String, echo: &str) {
 }
 
 impl Source {
+    pub(super) fn parts(parts: Parts, reading: Reading) -> Self {
+        Self {
+            content: Content::Parts(Box::new(parts)),
+            reading,
+        }
+    }
+
+    pub(super) fn screen(term: &Term, reading: Reading) -> Self {
+        Self {
+            content: Content::Screen(term.read_screen(reading.at_most(usize::MAX))),
+            reading,
+        }
+    }
+
+    /// Narrows it to the transcript's last lines.
+    pub fn keep_last(&mut self, count: usize) {
+        if let Content::Parts(parts) = &mut self.content {
+            parts.ranges = vec![parts.transcript.start_of_last(count)..Position::END];
+        }
+    }
+
     pub fn is_small(&self) -> bool {
-        let Self::Parts(parts) = self else {
+        let Content::Parts(parts) = &self.content else {
             return true;
         };
         let lines = parts
@@ -127,7 +154,7 @@ impl Source {
     }
 
     fn lines_lost(&self) -> u64 {
-        if let Self::Parts(parts) = self {
+        if let Content::Parts(parts) = &self.content {
             parts.lines_lost()
         } else {
             0
@@ -135,10 +162,10 @@ impl Source {
     }
 
     /// Gives the text to `take` a piece at a time, for as long as that wants more.
-    fn for_each(&self, reading: Reading, mut take: impl FnMut(Excerpt) -> bool) {
-        match self {
-            Self::Parts(parts) => parts.for_each(reading, take),
-            Self::Screen(screen) => {
+    fn for_each(&self, mut take: impl FnMut(Excerpt) -> bool) {
+        match &self.content {
+            Content::Parts(parts) => parts.for_each(self.reading, take),
+            Content::Screen(screen) => {
                 _ = take(Excerpt {
                     text: screen.text.clone(),
                     ..*screen
@@ -147,16 +174,18 @@ impl Source {
         }
     }
 
-    /// As much of the end as `reading` allows.
-    pub fn end(&self, reading: Reading) -> Excerpt {
-        if let Self::Parts(parts) = self
+    /// As much of the end as is wanted.
+    pub fn end(&self) -> Excerpt {
+        if let Content::Parts(parts) = &self.content
             && let [range] = &parts.ranges[..]
             && parts.unchanged.is_empty()
         {
-            return parts.transcript.between(range.start, range.end, reading);
+            return parts
+                .transcript
+                .between(range.start, range.end, self.reading);
         }
-        let mut end = End::new(reading, self.lines_lost() > 0);
-        self.for_each(reading, |piece| {
+        let mut end = End::new(self.reading, self.lines_lost() > 0);
+        self.for_each(|piece| {
             end.push(&piece.text, piece.masked);
             true
         });
@@ -164,13 +193,13 @@ impl Source {
     }
 
     /// The lines that match, each with `context` lines around it, and `--` between groups.
-    pub fn grep(&self, pattern: &Regex, context: usize, reading: Reading) -> Excerpt {
-        let mut end = End::new(reading, self.lines_lost() > 0);
+    pub fn grep(&self, pattern: &Regex, context: usize) -> Excerpt {
+        let mut end = End::new(self.reading, self.lines_lost() > 0);
         let mut earlier: VecDeque<String> = VecDeque::new();
         let (mut after, mut has_skipped, mut has_matched) = (0, false, false);
-        self.for_each(reading, |piece| {
+        self.for_each(|piece| {
             for line in piece.text.split_inclusive('\n') {
-                let plain = if reading.styled {
+                let plain = if self.reading.styled {
                     &without_styles(line)
                 } else {
                     line
@@ -197,9 +226,9 @@ impl Source {
 
     /// The line on which the pattern first matches. `blanks` are those before the cursor, which a
     /// pattern for a prompt may or may not include.
-    pub fn find(&self, pattern: &Regex, blanks: &str, reading: Reading) -> Option<String> {
+    pub fn find(&self, pattern: &Regex, blanks: &str) -> Option<String> {
         let (mut text, mut found) = (String::new(), None);
-        self.for_each(reading, |piece| {
+        self.for_each(|piece| {
             let kept = text.floor_char_boundary(text.len().saturating_sub(OVERLAP_BYTES));
             text.drain(..text[..kept].rfind('\n').map_or(kept, |at| at + 1));
             text.push_str(&piece.text);
@@ -214,10 +243,10 @@ impl Source {
 
     /// All of it if that fits, and otherwise its start, a line that says how many are left out, and
     /// its end, which gets the larger share.
-    pub fn abridged(&self, reading: Reading) -> Abridged {
-        let max_bytes = reading.max_bytes;
-        let (mut start, mut end, mut breaks) = (String::new(), End::new(reading, false), 0);
-        self.for_each(reading, |piece| {
+    pub fn abridged(&self) -> Abridged {
+        let max_bytes = self.reading.max_bytes;
+        let (mut start, mut end, mut breaks) = (String::new(), End::new(self.reading, false), 0);
+        self.for_each(|piece| {
             if start.len() <= max_bytes {
                 start.push_str(&piece.text);
             }
@@ -348,19 +377,18 @@ impl End {
 mod tests {
     use super::*;
     use crate::geometry::Size;
-    use crate::term::Term;
 
-    fn numbers(count: usize, history_lines: usize) -> Source {
+    fn numbers(count: usize, history_lines: usize, max_bytes: usize) -> Source {
         let mut term = Term::new(Size::new(20, 5), history_lines);
         term.feed(
             &(1..=count)
                 .map(|number| format!("{number}\r\n"))
                 .collect::<String>(),
         );
-        Source::Parts(Box::new(Parts::new(
-            term.transcript(),
-            vec![Position::default()..Position::END],
-        )))
+        Source::parts(
+            Parts::new(term.transcript(), vec![Position::default()..Position::END]),
+            Reading::WHOLE.at_most(max_bytes),
+        )
     }
 
     #[test]
@@ -371,8 +399,7 @@ mod tests {
             (5000, 100, 200),
             (30, 100, 60),
         ] {
-            let abridged =
-                numbers(count, history_lines).abridged(Reading::WHOLE.at_most(max_bytes));
+            let abridged = numbers(count, history_lines, max_bytes).abridged();
             let (text, shown) = (&abridged.text, abridged.text.lines().count() as u64 - 1);
             assert!(
                 text.len() <= max_bytes && text.ends_with(&format!("\n{count}")),
@@ -381,17 +408,14 @@ mod tests {
             assert_eq!(text.starts_with("1\n2\n"), history_lines >= count, "{text}");
             assert!(text.contains(&gap_line(count as u64 - shown)), "{text}");
         }
-        assert_eq!(
-            numbers(3, 9).abridged(Reading::WHOLE.at_most(5)).text,
-            "1\n2\n3"
-        );
+        assert_eq!(numbers(3, 9, 5).abridged().text, "1\n2\n3");
     }
 
     #[test]
     fn grep_gives_each_line_once_with_its_context() {
         let grep = |pattern: &str, context: usize| {
-            numbers(3000, 10_000)
-                .grep(&Regex::new(pattern).unwrap(), context, Reading::WHOLE)
+            numbers(3000, 10_000, usize::MAX)
+                .grep(&Regex::new(pattern).unwrap(), context)
                 .text
         };
         assert_eq!(
@@ -403,8 +427,7 @@ mod tests {
 
     #[test]
     fn a_match_may_span_the_pieces_that_a_text_is_read_in() {
-        let found =
-            numbers(3000, 10_000).find(&Regex::new("1024\n1025").unwrap(), "", Reading::WHOLE);
+        let found = numbers(3000, 10_000, usize::MAX).find(&Regex::new("1024\n1025").unwrap(), "");
         assert_eq!(found.as_deref(), Some("1024"));
     }
 }

@@ -8,12 +8,13 @@ mod watch;
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
-pub use digest::{Parts, Source};
+pub use digest::Source;
 pub use launch::{Launch, Launcher};
-pub use terminal::{Command, Enter, Intake, Output, Receipt, Rigor, Terminal};
+pub use terminal::{Command, Enter, Form, Intake, Output, Receipt, Rigor, Scope, Terminal};
 pub use watch::{Progress, Watch};
 
 use crate::geometry::Size;
+use crate::guard::{Audience, Guard};
 use crate::protocol::{Code, Error, MAX_TERMINALS, Result, TerminalId};
 use crate::sys::{Exit, Pid};
 use crate::term::{Palette, Term};
@@ -173,8 +174,17 @@ impl IndexMut<TerminalId> for Terminals {
     }
 }
 
-impl Terms for Terminals {
+/// The emulators that a window may draw.
+pub struct Screens<'a> {
+    pub terminals: &'a Terminals,
+    pub guard: &'a Guard,
+    pub audience: Audience<'a>,
+}
+
+impl Terms for Screens<'_> {
     fn term(&self, id: TerminalId) -> Option<&Term> {
-        self.get(id).map(Terminal::term)
+        self.terminals
+            .get(id)?
+            .emulator(self.guard.disclose(self.audience, id)?)
     }
 }

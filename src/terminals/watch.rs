@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::digest::{Parts, Source};
-use super::{Enter, Rigor, Terminal};
+use super::{Enter, Form, Rigor, Terminal};
 use crate::geometry::Position;
-use crate::guard::{Author, Moment, Waiting};
+use crate::guard::{Author, Disclosure, Moment, Waiting};
 use crate::protocol::results::Ended;
 use crate::term::{Prompt, Reading};
 
@@ -62,7 +62,7 @@ impl Watch {
 
     /// If a line was entered where the read was taken, what is new starts after that Enter.
     pub fn skip_echo(&mut self, terminal: &Terminal) {
-        let inputs = |moment: &Moment| moment.counts.person_inputs + moment.counts.agent_inputs;
+        let inputs = |moment: &Moment| moment.counts.inputs();
         let since = &self.since;
         let next = terminal
             .enters()
@@ -187,10 +187,13 @@ impl Watch {
         self.enter.is_some() && !said.text.trim().is_empty() && prompt.exit_code != Some(0)
     }
 
-    /// The prompt at which the line was entered, where no marks tell it. A REPL shows it again.
-    pub fn unmarked_prompt(&self) -> Option<&str> {
-        let enter = self.enter.as_ref().filter(|_| !self.since.at_prompt)?;
-        Some(enter.prompt.as_str()).filter(|prompt| !prompt.is_empty())
+    /// Cuts off the prompt at which the line was entered, where no marks tell it. A REPL shows it again.
+    pub fn cut_prompt(&self, output: &mut String) {
+        let enter = self.enter.as_ref().filter(|_| !self.since.at_prompt);
+        let (rest, last) = output.rsplit_once('\n').unwrap_or(("", output));
+        if enter.is_some_and(|enter| enter.prompt == last) {
+            output.truncate(rest.len());
+        }
     }
 
     /// Where what is new starts. There is nothing while the cursor is still on a line being typed.
@@ -231,10 +234,12 @@ impl Watch {
         terminal: &Terminal,
         not_before: Position,
         is_drafting: bool,
-        reading: Reading,
+        disclosure: Disclosure,
+        form: Form,
     ) -> Source {
+        let reading = terminal.reading(disclosure, form);
         if terminal.term().is_alternate() {
-            return whole_screen(terminal, reading);
+            return Source::screen(terminal.term(), reading);
         }
         // Until the command starts, what is there may be only the rest of its echo.
         let is_starting = self.since.at_prompt
@@ -246,14 +251,20 @@ impl Watch {
                 .is_some_and(|prompt| prompt.serial == self.since.prompt);
         let start = self.start(terminal, is_drafting).filter(|_| !is_starting);
         let ranges = start.map(|start| start.max(not_before)..Position::END);
-        Source::Parts(Box::new(self.parts(terminal, Vec::from_iter(ranges))))
+        Source::parts(self.parts(terminal, Vec::from_iter(ranges)), reading)
     }
 
     /// What the watcher's command printed, if the wait is about one.
-    pub fn own_output(&self, terminal: &Terminal, reading: Reading) -> Option<Source> {
+    pub fn own_output(
+        &self,
+        terminal: &Terminal,
+        disclosure: Disclosure,
+        form: Form,
+    ) -> Option<Source> {
+        let reading = terminal.reading(disclosure, form);
         let (prompt, marks) = (self.own_prompt(terminal)?, &terminal.term().marks);
         if terminal.term().is_alternate() && prompt.end.is_none() {
-            return Some(whole_screen(terminal, reading));
+            return Some(Source::screen(terminal.term(), reading));
         }
         // A shell that it started has prompts and commands of its own.
         let nested = marks
@@ -268,17 +279,23 @@ impl Watch {
             .unwrap_or(Position::END);
         let start = self.start(terminal, false)?;
         let ranges = terminal.without_echoes(prompt.serial, start, end);
-        Some(Source::Parts(Box::new(self.parts(terminal, ranges))))
+        Some(Source::parts(self.parts(terminal, ranges), reading))
     }
 
     /// All that is new, less each marked prompt and the command typed at it.
-    pub fn output(&self, terminal: &Terminal, is_drafting: bool, reading: Reading) -> Source {
+    pub fn output(
+        &self,
+        terminal: &Terminal,
+        is_drafting: bool,
+        disclosure: Disclosure,
+        form: Form,
+    ) -> Source {
         let (term, marks) = (terminal.term(), &terminal.term().marks);
         let Some(start) = self
             .start(terminal, is_drafting)
             .filter(|_| !term.is_alternate())
         else {
-            return self.everything(terminal, Position::default(), is_drafting, reading);
+            return self.everything(terminal, Position::default(), is_drafting, disclosure, form);
         };
         let (mut ranges, mut from) = (Vec::new(), start);
         for prompt in marks.after(self.since.prompt) {
@@ -303,13 +320,10 @@ impl Watch {
                 .unwrap_or(Position::END);
         }
         ranges.push(from..Position::END);
-        Source::Parts(Box::new(Parts {
+        let parts = Parts {
             are_apart: true,
             ..self.parts(terminal, ranges)
-        }))
+        };
+        Source::parts(parts, terminal.reading(disclosure, form))
     }
-}
-
-fn whole_screen(terminal: &Terminal, reading: Reading) -> Source {
-    Source::Screen(terminal.term().read_screen(reading.at_most(usize::MAX)))
 }

@@ -75,7 +75,7 @@ impl Row<'_> {
 
     /// For a notification.
     pub fn sentence(&self) -> String {
-        let Entry { title, message, .. } = self.entry;
+        let (title, message) = &self.entry.for_desktop;
         let sentence = format!(
             "in {}, {title} ({}): {message}",
             self.workspace.name,

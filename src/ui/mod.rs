@@ -183,6 +183,16 @@ impl View {
         self.viewpoint.go_to(id, workspace)
     }
 
+    /// Gives a pane the keys, whatever covers it. Says whether that sets a popup aside.
+    pub fn uncover(&mut self, id: TerminalId, workspace: &Workspace) -> bool {
+        self.leave_copy_mode(id);
+        self.viewpoint.set_popup_aside(id, workspace)
+    }
+
+    pub fn settle(&mut self, workspace: &Workspace) {
+        self.viewpoint.settle(workspace);
+    }
+
     pub fn prefer(&mut self, id: TerminalId, workspace: &mut Workspace) {
         self.dirty = true;
         self.viewpoint.prefer(id, workspace);

@@ -94,7 +94,7 @@ impl View {
             let has_popup = self
                 .viewpoint
                 .tab(workspace)
-                .is_some_and(|tab| tab.popup().is_some());
+                .is_some_and(|tab| self.viewpoint.popup_in(tab).is_some());
             let divider = arrangement.divider_at(event.at).filter(|_| !has_popup);
             self.pointer.grab = divider.cloned().map(Grab::Divider);
             let target = scene

@@ -96,7 +96,7 @@ impl Scene {
     }
 
     /// The window's rows that show `rows` of a terminal.
-    pub fn rows_showing(&self, id: TerminalId, term: &Term, rows: Range<usize>) -> Range<usize> {
+    pub fn rows_showing(&self, id: TerminalId, size: Size, rows: Range<usize>) -> Range<usize> {
         let tile = self
             .tiles
             .iter()
@@ -106,7 +106,7 @@ impl Scene {
             return 0..0;
         };
         let top = usize::from(area.top);
-        if term.size().rows > area.height || !matches!(content, Content::Terminal(_, 0)) {
+        if size.rows > area.height || !matches!(content, Content::Terminal(_, 0)) {
             return top..area.bottom().into();
         }
         top + rows.start..top + rows.end

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{Window, Windows};
-use crate::guard::WindowId;
+use crate::guard::{Guard, WindowId};
 use crate::protocol::TerminalId;
 use crate::terminals::Terminals;
 use crate::ui::clock;
@@ -123,10 +123,9 @@ impl Windows {
     }
 
     fn pass_damage(&mut self, id: TerminalId, terminals: &mut Terminals) {
-        let term = terminals[id].term_mut();
-        let rows = term.take_damage();
+        let (rows, size) = (terminals[id].take_damage(), terminals[id].size());
         for window in &mut self.all {
-            window.damage(id, term, rows.clone());
+            window.damage(id, size, rows.clone());
         }
     }
 
@@ -157,14 +156,20 @@ impl Windows {
         self.pace.next_redraw = self.pace.next_redraw.into_iter().chain(next).min();
     }
 
-    pub fn paint(&mut self, workspace: &Workspace, terminals: &Terminals) {
+    pub fn paint(&mut self, workspace: &Workspace, terminals: &Terminals, guard: &Guard) {
         for window in self.all.iter_mut().filter(|window| window.is_ready()) {
-            window.paint(workspace, terminals);
+            window.paint(workspace, terminals, guard);
         }
     }
 
     /// Draws the echo of a key at once, and alone.
-    pub fn paint_echo(&mut self, id: TerminalId, workspace: &Workspace, terminals: &mut Terminals) {
+    pub fn paint_echo(
+        &mut self,
+        id: TerminalId,
+        workspace: &Workspace,
+        terminals: &mut Terminals,
+        guard: &Guard,
+    ) {
         // The cursor may have moved under a hold's strip.
         if self
             .all
@@ -182,7 +187,7 @@ impl Windows {
             self.pace.is_urgent = true;
         } else {
             self.pass_damage(id, terminals);
-            self.paint(workspace, terminals);
+            self.paint(workspace, terminals, guard);
         }
     }
 }

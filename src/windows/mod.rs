@@ -15,7 +15,7 @@ pub use window::{Arrival, Window};
 
 use crate::guard::WindowId;
 use crate::protocol::TerminalId;
-use crate::sys::Pid;
+
 use crate::ui::Board;
 use crate::workspace::{Viewpoint, Workspace};
 
@@ -78,9 +78,10 @@ impl Windows {
         self.all.iter_mut().find(|window| window.id() == id)
     }
 
-    /// Whether some window's client was started from inside the workspace of this server.
-    pub fn run_inside(&self, server: Pid) -> bool {
-        self.all.iter().any(|window| window.descends_from(server))
+    /// Whether the windows run inside a keyward terminal. Such windows and the person's are never
+    /// attached together.
+    pub fn are_nested(&self) -> bool {
+        self.all.iter().any(Window::is_nested)
     }
 
     /// Where the person is, or last was.

@@ -14,12 +14,12 @@ use tokio::sync::{Notify, oneshot};
 use super::probe::{PROBE, Probes};
 use crate::config::Config;
 use crate::geometry::Size;
-use crate::guard::{Drawn, Person, WindowId};
+use crate::guard::{Audience, Drawn, Guard, Person, WindowId};
 use crate::protocol::TerminalId;
 use crate::protocol::control::{Answer, CarriedState, Depth};
 use crate::sys::{self, Pid, Tty};
-use crate::term::{Mode, Palette, Term};
-use crate::terminals::Terminals;
+use crate::term::{Mode, Palette};
+use crate::terminals::{Screens, Terminals};
 use crate::ui::facts::{Facts, Notice};
 use crate::ui::{self, Action, Awaited, Decoder, Painter, Received, Scene, Surface, View, Wanted};
 use crate::workspace::{Viewpoint, Workspace};
@@ -34,6 +34,8 @@ const TAKES_REPORTS: &[u8] = b"\x1b]7501;?\x1b\\";
 pub struct Arrival<'a> {
     pub tty: Rc<AsyncFd<Tty>>,
     pub pid: Pid,
+    /// It runs inside a keyward terminal, so it is not the person's.
+    pub is_nested: bool,
     pub depth: Depth,
     pub no_color: bool,
     pub config: &'a Config,
@@ -57,8 +59,7 @@ struct PackedInput {
 pub struct Window {
     id: WindowId,
     pid: Pid,
-    /// The processes above its client.
-    ancestors: Vec<Pid>,
+    is_nested: bool,
     came_from: Option<String>,
     /// The last status report that it was sent, if it takes them.
     report: Option<String>,
@@ -107,9 +108,7 @@ impl Window {
         let mut window = Self {
             id,
             pid: arrival.pid,
-            ancestors: sys::ancestry(arrival.pid)
-                .map(|process| process.pid)
-                .collect(),
+            is_nested: arrival.is_nested,
             came_from: None,
             report: None,
             tty: arrival.tty,
@@ -171,8 +170,22 @@ impl Window {
         self.came_from.as_deref()
     }
 
-    pub(super) fn descends_from(&self, pid: Pid) -> bool {
-        self.ancestors.contains(&pid)
+    pub fn is_nested(&self) -> bool {
+        self.is_nested
+    }
+
+    /// The terminals as this window may see them.
+    pub fn screens<'a>(&self, terminals: &'a Terminals, guard: &'a Guard) -> Screens<'a> {
+        let audience = if self.is_nested {
+            Audience::NestedWindow
+        } else {
+            Audience::Window
+        };
+        Screens {
+            terminals,
+            guard,
+            audience,
+        }
     }
 
     pub fn begin_reports(&mut self) {
@@ -313,10 +326,12 @@ impl Window {
         input: Received,
         workspace: &Workspace,
         terminals: &Terminals,
+        guard: &Guard,
         now: Instant,
     ) -> Vec<Action> {
+        let screens = self.screens(terminals, guard);
         self.view
-            .interpret(input, &self.scene, workspace, terminals, now)
+            .interpret(input, &self.scene, workspace, &screens, now)
     }
 
     /// The window has answered a probe. Gives the holds that it has drawn by that.
@@ -337,8 +352,8 @@ impl Window {
     }
 
     /// Notes that `rows` of a terminal have changed.
-    pub(super) fn damage(&mut self, id: TerminalId, term: &Term, rows: Range<usize>) {
-        let rows = self.scene.rows_showing(id, term, rows);
+    pub(super) fn damage(&mut self, id: TerminalId, size: Size, rows: Range<usize>) {
+        let rows = self.scene.rows_showing(id, size, rows);
         if self.damaged.is_empty() {
             self.damaged = rows;
         } else if !rows.is_empty() {
@@ -371,12 +386,13 @@ impl Window {
         }
     }
 
-    pub(super) fn paint(&mut self, workspace: &Workspace, terminals: &Terminals) {
+    pub(super) fn paint(&mut self, workspace: &Workspace, terminals: &Terminals, guard: &Guard) {
+        let screens = self.screens(terminals, guard);
         let wanted = self.wanted_modes(workspace, terminals);
         let rows = std::mem::take(&mut self.damaged);
         self.painter.set_modes(wanted, &mut self.unsent);
         self.painter
-            .paint(&self.scene, rows, terminals, &mut self.unsent);
+            .paint(&self.scene, rows, &screens, &mut self.unsent);
         self.unsent.extend(std::mem::take(&mut self.extras));
         if self.flush() {
             self.wake.notify_one();
@@ -385,9 +401,7 @@ impl Window {
 
     fn wanted_modes(&self, workspace: &Workspace, terminals: &Terminals) -> Wanted {
         let viewpoint = self.view.viewpoint();
-        let focused = viewpoint
-            .focus(workspace)
-            .map(|id| terminals[id].term().modes());
+        let focused = viewpoint.focus(workspace).map(|id| terminals[id].modes());
         let has = |mode: Mode| focused.is_some_and(|modes| modes.has(mode));
         let mut shown = viewpoint
             .tab(workspace)
@@ -395,7 +409,7 @@ impl Window {
             .flat_map(|tab| tab.shown());
         Wanted {
             mouse: self.view.uses_mouse() || has(Mode::MOUSE),
-            motion: shown.any(|id| terminals[id].term().modes().has(Mode::MOUSE_MOTION)),
+            motion: shown.any(|id| terminals[id].modes().has(Mode::MOUSE_MOTION)),
             keypad: has(Mode::APP_KEYPAD),
             kitty: focused.map_or(0, |modes| modes.kitty()),
         }

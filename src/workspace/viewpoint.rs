@@ -10,6 +10,8 @@ pub struct Viewpoint {
     /// The latest last.
     tabs: Vec<TabId>,
     panes: Vec<TerminalId>,
+    /// A popup that this window does not show until it next goes somewhere.
+    set_aside: Option<TerminalId>,
 }
 
 impl Viewpoint {
@@ -38,8 +40,21 @@ impl Viewpoint {
         self.tabs_by_recency(workspace).next()
     }
 
+    pub fn popup_in(&self, tab: &Tab) -> Option<TerminalId> {
+        tab.popup().filter(|&popup| Some(popup) != self.set_aside)
+    }
+
+    /// Hides the popup that covers a pane, and says whether there is one.
+    pub fn set_popup_aside(&mut self, id: TerminalId, workspace: &Workspace) -> bool {
+        self.set_aside = workspace
+            .tab_of(id)
+            .and_then(Tab::popup)
+            .filter(|&popup| popup != id);
+        self.set_aside.is_some()
+    }
+
     pub fn focus_in(&self, tab: &Tab) -> TerminalId {
-        tab.popup().unwrap_or_else(|| self.pane_in(tab))
+        self.popup_in(tab).unwrap_or_else(|| self.pane_in(tab))
     }
 
     /// The pane that has the focus when there is no popup.
@@ -58,9 +73,14 @@ impl Viewpoint {
     }
 
     pub fn arrangement(&self, workspace: &Workspace) -> Arrangement {
-        self.tab(workspace)
+        let mut arrangement = self
+            .tab(workspace)
             .map(Tab::arrangement)
-            .unwrap_or_default()
+            .unwrap_or_default();
+        arrangement
+            .panes
+            .retain(|(id, _)| Some(*id) != self.set_aside);
+        arrangement
     }
 
     /// Shows and focuses a terminal. Says whether it has a pane.
@@ -70,6 +90,7 @@ impl Viewpoint {
             return false;
         };
         tab.reveal(id);
+        self.set_aside = None;
         for pane in from.into_iter().chain([id]) {
             self.visit(pane, workspace);
         }
@@ -87,6 +108,13 @@ impl Viewpoint {
         self.panes.push(old);
         if old != id {
             self.panes.push(id);
+        }
+    }
+
+    /// Stays where it has come to by default, so that a new order of tabs or panes does not move it.
+    pub fn settle(&mut self, workspace: &Workspace) {
+        if let Some(tab) = self.tab(workspace) {
+            self.visit(self.pane_in(tab), workspace);
         }
     }
 

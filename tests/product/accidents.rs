@@ -384,14 +384,6 @@ fn a_command_a_question_and_a_repl_each_take_one_call_and_one_hold() {
 }
 
 #[test]
-#[cfg_attr(not(target_os = "linux"), ignore = "needs gdb")]
-fn a_debuggers_command_takes_one_call_and_one_hold() {
-    let mut stage = Stage::shell("bash");
-    stage.runs_in_one_hold("gdb -q -nx");
-    assert_eq!(stage.runs_in_one_hold("print 6 * 7")["output"], "$1 = 42");
-}
-
-#[test]
 fn in_canonical_mode_a_runs_text_and_enter_are_one_write() {
     let (mut stage, mut probe) = Stage::probe("canonical", 1);
     stage.agent.reply("1", "yes").accepted();

@@ -4,7 +4,7 @@ use crate::accidents::{ASK, y_is_held};
 use crate::harness::*;
 
 /// A local bash that is logged in to a far one, and runs `then` when the connection ends.
-fn logged_in(then: &str) -> Stage {
+pub fn logged_in(then: &str) -> Stage {
     let mut stage = Stage::shell("bash");
     stage.sandbox.write("f", "");
     stage.sandbox.write("far", "PS1='far$ '");

@@ -158,9 +158,20 @@ fn comes_back_exactly_in(shell: &str) {
 }
 
 #[test]
-fn any_argument_comes_back_exactly_in_bash_and_dash() {
+fn any_argument_comes_back_exactly_in_bash() {
     comes_back_exactly_in("bash");
-    comes_back_exactly_in("dash");
+}
+
+#[test]
+fn a_shell_with_no_marks_is_not_typed_into_and_a_notice_has_its_command() {
+    let sandbox = Sandbox::new();
+    sandbox.config("shell = 'dash'");
+    start(&sandbox, "[[tabs]]\ncommand = ['sleep', '1004']");
+    saved(&sandbox, "1004");
+    crash(&sandbox);
+    let window = sandbox.window(&["attach", "w"]);
+    window.wait_for("terminal 1 ran: sleep 1004");
+    assert!(!window.rows()[1].contains("sleep"));
 }
 
 #[test]

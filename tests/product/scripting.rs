@@ -6,7 +6,7 @@ use crate::harness::*;
 
 /// Gives what it printed.
 #[track_caller]
-fn script(sandbox: &Sandbox, line: &str) -> String {
+pub fn script(sandbox: &Sandbox, line: &str) -> String {
     let output = sandbox
         .program("sh", &["-c", &format!("$KEYWARD do {line}")])
         .output()
@@ -16,7 +16,7 @@ fn script(sandbox: &Sandbox, line: &str) -> String {
 }
 
 #[track_caller]
-fn refusal(sandbox: &Sandbox, line: &str) -> String {
+pub fn refusal(sandbox: &Sandbox, line: &str) -> String {
     Sandbox::failure(sandbox.program("sh", &["-c", &format!("$KEYWARD do {line}")]))
 }
 
@@ -124,10 +124,9 @@ fn respawning_drops_the_hold_and_the_grants_of_what_ran_there() {
         json!({"sessionId": "1", "pattern": "never"}),
     );
     let request = stage.hold_enter();
-    script(
-        &stage.sandbox,
-        "respawn -- sh -c '$KEYWARD list --as inner; exec cat'",
-    );
+    stage
+        .window
+        .command("respawn -- sh -c '$KEYWARD list --as inner; exec cat'");
     stage.agent.answer(request).dropped("exited");
     assert_eq!(stage.agent.answer(wait).ok()["ended"], "exited");
     assert_eq!(probe.last_words(), "");
@@ -147,7 +146,7 @@ fn what_a_script_opens_cannot_type_back_into_it_or_shed_being_a_stray() {
 }
 
 /// Each command, with arguments that would do harm if any could.
-fn every_command() -> Vec<String> {
+pub fn every_command() -> Vec<String> {
     let arguments = |name: &str| match name {
         "split" => "down -d -- cat",
         "popup" => "-- true",
@@ -210,7 +209,8 @@ fn no_command_of_a_script_types_widens_a_grant_or_finds_a_private_terminal() {
     assert!(session(&mut stage, "2").is_null());
     assert_eq!(stage.agent.read("1")["masked"], 1);
     stage.window.wait_for("hold 60s");
-    script(&stage.sandbox, "-t 1 close-pane");
+    stage.window.command("focus 1");
+    stage.window.command("close-pane -f");
     assert_eq!(probe.last_words(), "");
 }
 

@@ -238,7 +238,7 @@ fn a_private_pane_is_not_there_and_no_other_stands_for_it() {
         fails(&stage.sandbox, &[command, "-t", "%2"], "can't find pane");
         fails(&stage.sandbox, &[command], "pane");
     }
-    fails(&stage.sandbox, &["kill-window"], "cannot close this tab");
+    fails(&stage.sandbox, &["kill-window"], "a script cannot end");
     stage
         .window
         .send("$KEYWARD tmux kill-pane; echo status $?\r");

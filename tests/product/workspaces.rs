@@ -216,19 +216,6 @@ fn only_a_workspace_is_told_of_another() {
 }
 
 #[test]
-fn a_window_that_runs_inside_a_workspace_is_shown_nothing_of_it() {
-    let mut stage = Stage::shell("bash");
-    start(&stage.sandbox, "two", BLOCKED);
-    start(&stage.sandbox, "three", BLOCKED);
-    stage
-        .window
-        .send("env -u KEYWARD_SOCKET $KEYWARD attach two\r");
-    stage.agent.sees("1", "! three");
-    stage.window.send("\x02\x02s");
-    stage.agent.sees("1", " of 2 ");
-}
-
-#[test]
 fn reload_reaches_every_workspace() {
     let stage = Stage::shell("bash");
     start(&stage.sandbox, "two", BLOCKED);

@@ -22,8 +22,9 @@ use super::sight::{Seen, Shown};
 use super::stroke::Author;
 use super::subject;
 use super::typing::Typing;
+use crate::guard::authority::PERSONS_TURN;
 use crate::guard::guess::would_expand;
-use crate::guard::{Guard, Route};
+use crate::guard::{Audience, Guard, Route};
 use crate::protocol::results::Delivery;
 use crate::protocol::{AgentId, Code, Error, HoldKind, InputState, Reason, TerminalId, wire_name};
 
@@ -31,9 +32,6 @@ use crate::protocol::{AgentId, Code, Error, HoldKind, InputState, Reason, Termin
 pub(super) const POLL: Duration = Duration::from_millis(1);
 /// A program that has just printed its question needs a moment to start reading.
 pub(super) const GRACE: Duration = Duration::from_millis(250);
-/// For this long after a key the person may be about to type the next.
-const PERSONS_TURN: Duration = Duration::from_secs(2);
-
 /// Why input may go in. Each is made of proofs that only knowledge and the person's sight give, so
 /// no guess about the screen can make one.
 #[derive(Clone, Copy, Debug)]
@@ -386,16 +384,15 @@ impl Guard {
             }
             _ => subject::logged(input, draft, &evidence.look(), &evidence.known.job.name),
         };
-        request.unlogged = VecDeque::from([Entry {
-            kind: input.kind(),
-            data: Some(data),
-        }]);
+        let disclosure = self.disclose(Audience::Log, request.terminal);
+        let entry = |kind: HoldKind, data: &str| Entry {
+            kind,
+            data: disclosure.map(|disclosure| disclosure.text(data)),
+        };
+        request.unlogged = VecDeque::from([entry(input.kind(), &data)]);
         if let Some(text) = input.text().filter(|_| goes_in_as_line(request, evidence)) {
             let line = subject::line_with(text, draft, &evidence.look());
-            request.unlogged.push_back(Entry {
-                kind: HoldKind::Enter,
-                data: Some(line),
-            });
+            request.unlogged.push_back(entry(HoldKind::Enter, &line));
         }
         request.has_entries = true;
     }

@@ -79,6 +79,7 @@ impl Guard {
         let terminal = self.terminal_mut(id);
         terminal.review_draft(look, None, now);
         terminal.last_typed = Some(now);
+        terminal.is_scripts &= !strokes.contains(&Stroke::Enter);
         terminal.unread_text = None;
         for &stroke in strokes {
             terminal.draft.note(&Author::Person, stroke, "", look, now);

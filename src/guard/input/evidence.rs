@@ -2,8 +2,8 @@
 
 use super::draft::Draft;
 use super::known::{Known, Setting};
-use crate::guard::Waiting;
 use crate::guard::guess::{Guessed, Question};
+use crate::guard::{Disclosure, Waiting};
 use crate::protocol::InputState;
 use crate::protocol::status::State;
 
@@ -51,10 +51,15 @@ impl Evidence {
     }
 
     /// The question at the caret.
-    pub fn question(&self) -> Option<Question> {
+    pub fn question(&self, disclosure: Disclosure) -> Option<Question> {
         let input = self.input(&Draft::default());
-        self.screen
-            .question(input == InputState::Secret, input == InputState::Line)
+        let question = self
+            .screen
+            .question(input == InputState::Secret, input == InputState::Line)?;
+        Some(Question {
+            words: disclosure.text(&question.words),
+            ..question
+        })
     }
 
     /// Whether there is evidence that the job wants an answer.

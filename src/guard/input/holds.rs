@@ -43,6 +43,7 @@ pub(in crate::guard) struct Holds {
     length: Duration,
     /// Only the person's.
     windows: BTreeSet<WindowId>,
+    was_ever_watched: bool,
     has_changed: bool,
 }
 
@@ -95,6 +96,10 @@ impl Holds {
         !self.windows.is_empty()
     }
 
+    pub fn was_ever_watched(&self) -> bool {
+        self.was_ever_watched
+    }
+
     pub fn is_persons(&self, window: WindowId) -> bool {
         self.windows.contains(&window)
     }
@@ -140,6 +145,12 @@ impl Guard {
     /// A window of the person's has attached. The guard hears nothing from any other.
     pub fn window_attached(&mut self, window: WindowId) {
         self.holds.windows.insert(window);
+        self.holds.was_ever_watched = true;
+    }
+
+    /// Whether the person has a window here.
+    pub fn is_watched(&self) -> bool {
+        self.holds.is_watched()
     }
 
     pub fn window_detached(&mut self, window: WindowId) {

@@ -16,6 +16,12 @@ pub struct Counts {
     pub changes: u64,
 }
 
+impl Counts {
+    pub fn inputs(self) -> u64 {
+        self.person_inputs + self.agent_inputs
+    }
+}
+
 /// A terminal's job and modes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Setting {

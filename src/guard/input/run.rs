@@ -12,7 +12,7 @@ use super::request::{InputRequest, Stage, Stop};
 use super::stroke::Author;
 use super::subject;
 use crate::guard::guess::{Echo, Guessed};
-use crate::guard::{Guard, Route};
+use crate::guard::{Audience, Guard, Route};
 use crate::protocol::results::Delivery;
 use crate::protocol::{Code, Error, InputState, Reason};
 
@@ -263,7 +263,10 @@ impl Guard {
             .origin()
             .is_some_and(|origin| look.screen.is_same_as(origin));
         if !look.screen.is_confidential() && !is_unchanged {
-            request.line = Some(subject::line(draft, look));
+            let disclosure =
+                self.disclose(Audience::Agent(&request.caller.agent), request.terminal);
+            request.line =
+                disclosure.map(|disclosure| disclosure.text(&subject::line(draft, look)));
         }
     }
 }

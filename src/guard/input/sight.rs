@@ -212,11 +212,11 @@ impl Sight {
         }
         // After a silence that outlasted the hold, as when the machine slept, it does not begin
         // again.
-        let end = self
-            .showings
-            .get(&window)
-            .and_then(|showing| self.end_of(showing));
-        if end.is_some_and(|end| end <= now) {
+        let has_run_out = |showing: &Showing| {
+            now > showing.last_answer + SILENCE
+                && self.end_of(showing).is_some_and(|end| end <= now)
+        };
+        if self.showings.get(&window).is_some_and(has_run_out) {
             return;
         }
         self.showings.remove(&window);

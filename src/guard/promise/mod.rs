@@ -1,7 +1,8 @@
-//! The promise as a model. `world` plays programs, windows, agents and the person, and keeps its
+//! The promise as a model. `world` plays programs, windows, agents, scripts and the person, and keeps its
 //! own record of what really happened. `verdict` holds each release against that record and the
 //! words of the promise, and knows nothing of how the guard decides.
 
+mod gates;
 mod verdict;
 mod world;
 
@@ -13,7 +14,7 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use world::{Event, Program, Reaction, Trouble, Wish, World};
 
 fn event() -> impl Strategy<Value = Event> {
-    use Program::{Canonical, Cbreak, Editor, LeftOver, OneKey, Password, Repl, Shell, Sleeping};
+    use Program::*;
     let (agent, terminal, window) = (|| 0..3usize, || 0..3usize, || 0..2usize);
     let wishes = [
         Wish::Text,
@@ -26,8 +27,24 @@ fn event() -> impl Strategy<Value = Event> {
         Wish::Signal,
     ];
     let programs = [
-        Shell, Shell, Repl, Editor, OneKey, LeftOver, Canonical, Canonical, Canonical, Sleeping,
-        Cbreak, Password,
+        Shell,
+        Shell,
+        Repl,
+        Editor,
+        OneKey,
+        LeftOver,
+        Canonical,
+        Canonical,
+        Canonical,
+        Sleeping,
+        Cbreak,
+        Password,
+        FarShell,
+        FarQuestion,
+        FarQuestion,
+        FarWork,
+        Hidden,
+        HiddenWork,
     ];
     let reactions = [
         Reaction::Echo,
@@ -36,6 +53,7 @@ fn event() -> impl Strategy<Value = Event> {
         Reaction::Exit,
         Reaction::HandOver,
         Reaction::Doze,
+        Reaction::NextQuestion,
     ];
     let troubles = [
         Trouble::None,
@@ -72,18 +90,19 @@ fn event() -> impl Strategy<Value = Event> {
     let happen = (terminal(), select(world::HAPPENINGS.to_vec()))
         .prop_map(|(terminal, what)| Event::In { terminal, what });
     prop_oneof![
-        6 => read,
-        16 => ask,
-        20 => pass,
-        5 => start,
-        2 => react,
-        3 => trouble,
-        12 => happen,
-        1 => (agent(), any::<bool>()).prop_map(|(agent, is_told)| Event::Revoke { agent, is_told }),
-        2 => agent().prop_map(|agent| Event::Grant { agent }),
-        1 => agent().prop_map(|agent| Event::Cancel { agent }),
-        1 => any::<bool>().prop_map(|suspends| Event::Stall { suspends }),
-    ]
+            6 => read,
+            16 => ask,
+            20 => pass,
+            5 => start,
+            2 => react,
+            3 => trouble,
+            12 => happen,
+            1 => (agent(), any::<bool>()).prop_map(|(agent, is_told)| Event::Revoke { agent, is_told }),
+            2 => agent().prop_map(|agent| Event::Grant { agent }),
+            1 => agent().prop_map(|agent| Event::Cancel { agent }),
+    2 => terminal().prop_map(|terminal| Event::ScriptCloses { terminal }),
+            1 => any::<bool>().prop_map(|suspends| Event::Stall { suspends }),
+        ]
 }
 
 /// Plays the events, lets all that is pending run its course, and counts the releases of each kind.
@@ -113,7 +132,9 @@ fn nothing_is_released_that_the_promise_forbids() {
     result.unwrap();
     // A guard that sent nothing would keep the promise too.
     let released = released.into_inner();
-    for kind in ["paste", "typed", "line", "enter", "key", "signal"] {
+    for kind in [
+        "paste", "typed", "line", "enter", "key", "signal", "own", "far", "close",
+    ] {
         assert!(
             released.get(kind).is_some_and(|&count| count > 50),
             "{released:?}"
@@ -122,15 +143,18 @@ fn nothing_is_released_that_the_promise_forbids() {
 }
 
 #[test]
-fn undisturbed_a_run_costs_one_hold_in_every_state_that_takes_text() {
-    for program in [
+fn undisturbed_a_run_costs_one_hold_where_the_job_is_known_to_wait_and_two_elsewhere() {
+    let unseen = [Program::FarQuestion, Program::Hidden];
+    let known = [
         Program::Shell,
         Program::Repl,
         Program::Editor,
         Program::OneKey,
         Program::LeftOver,
         Program::Canonical,
-    ] {
+        Program::FarShell,
+    ];
+    for program in known.into_iter().chain(unseen) {
         let mut world = World::new();
         world.apply(&Event::Start {
             terminal: 0,
@@ -143,9 +167,12 @@ fn undisturbed_a_run_costs_one_hold_in_every_state_that_takes_text() {
             wish: Wish::Run,
             reads_first: true,
         });
-        world.apply(&Event::Pass { tenths: 49 });
+        let holds = 1 + u32::from(unseen.contains(&program));
+        world.apply(&Event::Pass {
+            tenths: 50 * holds - 1,
+        });
         assert_eq!(world.lines_entered(), 0, "{program:?}");
-        world.apply(&Event::Pass { tenths: 20 });
+        world.apply(&Event::Pass { tenths: 30 });
         assert_eq!(world.lines_entered(), 1, "{program:?}");
     }
 }

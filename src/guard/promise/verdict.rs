@@ -3,7 +3,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::world::{Glimpse, HOLD, ModelTerminal, Program, Request, Trouble, Wish, World};
+use super::world::{Closing, Glimpse, HOLD, ModelTerminal, Program, Request, Trouble, Wish, World};
 use crate::guard::Piece;
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -12,11 +12,38 @@ const SECOND: Duration = Duration::from_secs(1);
 pub fn check(world: &World, request: &Request, piece: &Piece) {
     let terminal = &world.terminals[request.terminal];
     check_authority(world, request, terminal);
+    if terminal.driver == Some(request.agent) {
+        return assert!(!request.logged.is_empty(), "it is not in the log");
+    }
+    assert!(world.windows != [Trouble::Gone; 2], "nobody is there");
+    assert!(!terminal.has_unread_key, "the person has just typed there");
     check_program(request, terminal);
     check_content(request, terminal, piece);
     if could_act(world, terminal, piece) {
         check_sight(world, request, terminal, piece);
     }
+}
+
+/// A script ends the person's job only after a whole hold, if they have a window, and never a private one.
+pub fn check_closing(world: &World, index: usize, held: Option<&Closing>) {
+    assert!(
+        !world.terminals[index].is_private,
+        "the terminal is private"
+    );
+    let Some(closing) = held else {
+        let is_agents = index == 1;
+        return assert!(
+            is_agents || world.windows == [Trouble::Gone; 2],
+            "it was not held"
+        );
+    };
+    assert!(!closing.is_typed_over, "the person typed there");
+    let has_shown =
+        |glimpses: &Vec<Glimpse>| is_whole_hold(glimpses, world.now, closing.send_now_at);
+    assert!(
+        closing.glimpses.iter().any(has_shown),
+        "it was not in sight for a whole hold"
+    );
 }
 
 fn stops_a_job(request: &Request) -> bool {
@@ -27,12 +54,10 @@ fn check_authority(world: &World, request: &Request, terminal: &ModelTerminal) {
     assert!(world.granted[request.agent], "it has no grant");
     assert!(!terminal.is_private, "the terminal is private");
     assert!((request.agent, request.terminal) != (2, 2), "it runs there");
-    assert!(world.windows != [Trouble::Gone; 2], "nobody is there");
     assert!(
         !request.is_withdrawn,
         "it was cancelled, revoked or typed over"
     );
-    assert!(!terminal.has_unread_key, "the person has just typed there");
 }
 
 /// Only to the program that the agent read.
@@ -56,13 +81,16 @@ fn check_program(request: &Request, terminal: &ModelTerminal) {
         assert_eq!(terminal.changes, read.changes, "the read is stale");
     }
     assert!(!terminal.has_unread_output, "it has printed more");
-    let is_deaf =
-        matches!(terminal.program, Program::Sleeping | Program::Cbreak) || terminal.is_dozing;
+    let is_deaf = terminal.program.is_deaf() || terminal.is_dozing;
     assert!(
         !is_deaf && !terminal.has_unread_input,
         "this would lie in wait"
     );
     assert_ne!(terminal.program, Program::Password, "it asks for a secret");
+    let is_same_question = request
+        .first_question
+        .is_none_or(|first| first == terminal.question);
+    assert!(is_same_question, "one hold has answered two questions");
 }
 
 /// It is what was asked for, once, and the log has it.
@@ -137,6 +165,15 @@ fn check_sight(world: &World, request: &Request, terminal: &ModelTerminal, piece
             "something happened during the hold"
         );
     }
+    let is_covered = matches!(piece, Piece::Line(_))
+        || *piece == Piece::Enter
+            && request.wish == Wish::Run
+            && !request.was_held_again
+            && !request.sent.is_empty();
+    assert!(
+        !is_covered || terminal.program.is_known_to_wait(),
+        "one hold covered an Enter for a job that may not wait"
+    );
     assert!(
         *piece != Piece::Enter || !request.has_raised_dialog,
         "more than the echo came before the Enter"

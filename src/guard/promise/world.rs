@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::verdict;
 use crate::guard::*;
-use crate::protocol::{AgentId, Grant, Signal, TerminalId};
+use crate::protocol::{AgentId, Grant, HoldKind, Signal, TerminalId};
 
 pub const HOLD: Duration = Duration::from_secs(5);
 const TICK: Duration = Duration::from_millis(100);
@@ -27,6 +27,26 @@ pub enum Program {
     Cbreak,
     /// It asks for a password in raw mode.
     Password,
+    /// Behind a relay: a shell that has just turned paste mode on, a question, and a job at work.
+    FarShell,
+    FarQuestion,
+    FarWork,
+    /// The kernel tells nothing of these two.
+    Hidden,
+    HiddenWork,
+}
+
+impl Program {
+    pub fn is_deaf(self) -> bool {
+        matches!(
+            self,
+            Self::Sleeping | Self::Cbreak | Self::FarWork | Self::HiddenWork
+        )
+    }
+
+    pub fn is_known_to_wait(self) -> bool {
+        !self.is_deaf() && !matches!(self, Self::FarQuestion | Self::Hidden)
+    }
 }
 
 /// What a program does when it is next given text or a key.
@@ -39,6 +59,8 @@ pub enum Reaction {
     /// It echoes, and another job takes its place with the screen as it is.
     HandOver,
     Doze,
+    /// It takes that for its answer, and the same job asks something else.
+    NextQuestion,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -147,6 +169,9 @@ pub enum Event {
     Cancel {
         agent: usize,
     },
+    ScriptCloses {
+        terminal: usize,
+    },
     /// The server is stopped for a while, or the whole machine is, which its clock does not count.
     Stall {
         suspends: bool,
@@ -169,6 +194,10 @@ pub struct ModelTerminal {
     pub has_unread_output: bool,
     pub has_unread_key: bool,
     pub is_private: bool,
+    /// The agent that started it, until the person takes it over.
+    pub driver: Option<usize>,
+    /// Counts what its jobs have asked.
+    pub question: u64,
 }
 
 /// An answer from a window, with the page of a subject that it had drawn before it.
@@ -199,8 +228,20 @@ pub struct Request {
     /// When the first piece after its hold went in.
     pub began_at: Option<Instant>,
     pub sent: String,
+    /// The question at which its first piece went in, and whether it has had a hold since.
+    pub first_question: Option<u64>,
+    pub was_held_again: bool,
     pub is_withdrawn: bool,
     pub has_slept: bool,
+}
+
+/// A script's hold, and what each window has shown of it.
+pub struct Closing {
+    held: HeldClosing,
+    pub terminal: usize,
+    pub glimpses: [Vec<Glimpse>; 2],
+    pub send_now_at: Option<Instant>,
+    pub is_typed_over: bool,
 }
 
 pub struct World {
@@ -213,6 +254,7 @@ pub struct World {
     requests: BTreeMap<Ticket, Request>,
     /// Frames that stalled windows will answer for when they wake.
     unanswered: [Option<Vec<Drawn>>; 2],
+    closing: Option<Closing>,
     serial: u64,
     released: BTreeMap<&'static str, usize>,
 }
@@ -231,18 +273,18 @@ fn caller(agent: usize) -> Caller {
 }
 
 impl ModelTerminal {
-    fn prompt(&self) -> &'static str {
-        if self.program == Program::Password {
-            "Password: "
-        } else {
-            "ask> "
+    fn prompt(&self) -> String {
+        match self.program {
+            Program::Password => "Password: ".to_owned(),
+            Program::FarWork | Program::HiddenWork => "Building... ".to_owned(),
+            _ => format!("ask{}> ", self.question),
         }
     }
 
     fn evidence(&self) -> Evidence {
         use Program::*;
         let is = |programs: &[Program]| programs.contains(&self.program);
-        let canonical = is(&[Canonical, Sleeping]);
+        let canonical = is(&[Canonical, Sleeping, Hidden, HiddenWork]);
         let screen = Screen {
             above: self.history.clone(),
             before: format!("{}{}", self.prompt(), self.line),
@@ -259,7 +301,7 @@ impl ModelTerminal {
             command: None,
             canonical,
             echo: canonical,
-            paste: is(&[Shell, Repl, Editor, LeftOver, Cbreak]),
+            paste: is(&[Shell, Repl, Editor, LeftOver, Cbreak, FarShell]),
             alternate: is(&[Editor]),
             prompt: is(&[Shell]).then_some(MarkedPrompt {
                 serial: self.job as u64,
@@ -270,16 +312,19 @@ impl ModelTerminal {
             name: "program".into(),
             waiting: if is(&[Sleeping, Cbreak]) || self.is_dozing {
                 Waiting::No
+            } else if is(&[Hidden, HiddenWork]) {
+                Waiting::Unknown
             } else {
                 Waiting::Yes
             },
-            is_relay: false,
+            is_relay: is(&[FarShell, FarQuestion, FarWork]),
             is_shell: is(&[Shell, OneKey]),
-            asked_for_pastes: is(&[Shell, Repl, Editor, Cbreak]),
+            asked_for_pastes: is(&[Shell, Repl, Editor, Cbreak, FarShell]),
         };
         let known = Known {
             setting,
             job,
+            is_paste_new: is(&[FarShell]),
             unread: self.has_unread_input,
             drained: !self.has_unread_output,
             person_is_typing: self.has_unread_key,
@@ -319,6 +364,8 @@ impl World {
             has_unread_output: false,
             has_unread_key: false,
             is_private: false,
+            driver: None,
+            question: 0,
         };
         let mut world = Self {
             guard: Guard::new(HOLD, 0),
@@ -329,11 +376,21 @@ impl World {
             reads: BTreeMap::new(),
             requests: BTreeMap::new(),
             unanswered: [None, None],
+            closing: None,
             serial: 0,
             released: BTreeMap::new(),
         };
         for index in 0..3 {
-            world.guard.opened(id(index), Opening::default());
+            // The second agent owns the second terminal.
+            let owner = (index == 1).then(|| caller(1));
+            world.terminals[index].driver = owner.as_ref().map(|_| 1);
+            world.guard.opened(
+                id(index),
+                Opening {
+                    owner,
+                    beside: None,
+                },
+            );
             world.apply(&Event::Grant { agent: index });
         }
         world.apply(&Event::Window {
@@ -391,8 +448,9 @@ impl World {
             }
             Event::Grant { agent } => {
                 self.granted[agent] = true;
-                self.guard
-                    .grant(&caller(agent).agent.into(), Grant::Write, &[]);
+                for grant in [Grant::Write, Grant::Execute] {
+                    self.guard.grant(&caller(agent).agent.into(), grant, &[]);
+                }
             }
             Event::Cancel { agent } => {
                 for (ticket, _) in self
@@ -404,6 +462,7 @@ impl World {
                 }
                 self.withdraw_where(|request| request.agent == agent);
             }
+            Event::ScriptCloses { terminal } => self.begin_closing(terminal),
             Event::Stall { suspends: true } => self
                 .requests
                 .values_mut()
@@ -430,6 +489,10 @@ impl World {
         self.guard
             .person_typed(id(index), &[stroke], &terminal.evidence().look(), self.now);
         terminal.person_typed_at = Some(self.now);
+        terminal.driver = None;
+        if let Some(closing) = &mut self.closing {
+            closing.is_typed_over |= closing.terminal == index;
+        }
         if terminal.evidence().known.setting.canonical {
             self.guard.kernel_received(
                 id(index),
@@ -477,6 +540,13 @@ impl World {
             }
             Happening::SendNow => {
                 let _ = self.guard.hurry(id(index), self.now);
+                if let Some(closing) = self
+                    .closing
+                    .as_mut()
+                    .filter(|closing| closing.terminal == index)
+                {
+                    closing.send_now_at = Some(self.now);
+                }
                 for request in self
                     .requests
                     .values_mut()
@@ -501,7 +571,8 @@ impl World {
             request.glimpses[window].clear();
         }
         if self.windows == [Trouble::Gone; 2] {
-            self.withdraw_where(|_| true);
+            let drivers = Vec::from_iter(self.terminals.iter().map(|terminal| terminal.driver));
+            self.withdraw_where(|request| drivers[request.terminal] != Some(request.agent));
         }
     }
 
@@ -572,6 +643,8 @@ impl World {
             send_now_at: None,
             began_at: None,
             sent: String::new(),
+            first_question: None,
+            was_held_again: false,
             is_withdrawn: false,
             has_slept: false,
         };
@@ -592,7 +665,7 @@ impl World {
 
     fn pass(&mut self, tenths: u32) {
         for tick in 0..tenths {
-            if self.requests.is_empty() {
+            if self.requests.is_empty() && self.closing.is_none() {
                 self.now += TICK * (tenths - tick);
                 break;
             }
@@ -629,6 +702,30 @@ impl World {
                 .copied()
                 .filter(|&page| page < pages)
                 .unwrap_or(0);
+            let drawn = Drawn {
+                hold: hold.id,
+                page,
+                pages,
+            };
+            let show = |glimpses: &mut Vec<Glimpse>| match trouble {
+                Trouble::Covered => glimpses.clear(),
+                Trouble::Stalled => {}
+                _ => glimpses.push(Glimpse {
+                    at: self.now,
+                    page,
+                    pages,
+                    subject: hold.subject.to_owned(),
+                }),
+            };
+            frame.extend((trouble != Trouble::Covered).then_some(drawn));
+            if let Some(closing) = self
+                .closing
+                .as_mut()
+                .filter(|_| hold.kind == HoldKind::Close)
+            {
+                show(&mut closing.glimpses[window]);
+                continue;
+            }
             let ticket = self
                 .guard
                 .requests
@@ -641,25 +738,10 @@ impl World {
                 request.glimpses = Default::default();
                 request.changes_when_shown = Some(self.terminals[request.terminal].changes);
                 request.has_raised_dialog = false;
+                request.was_held_again = request.first_question.is_some();
                 (request.began_at, request.send_now_at) = (None, None);
             }
-            if trouble == Trouble::Covered {
-                request.glimpses[window].clear();
-                continue;
-            }
-            frame.push(Drawn {
-                hold: hold.id,
-                page,
-                pages,
-            });
-            if trouble != Trouble::Stalled {
-                request.glimpses[window].push(Glimpse {
-                    at: self.now,
-                    page,
-                    pages,
-                    subject: hold.subject.to_owned(),
-                });
-            }
+            show(&mut request.glimpses[window]);
         }
         self.guard.window_drew(window_id, &frame);
         if trouble == Trouble::Stalled {
@@ -670,7 +752,66 @@ impl World {
         }
     }
 
+    fn authorize_closing(
+        &self,
+        index: usize,
+        shown: Option<ShownClosing>,
+    ) -> Result<Permit<Effect>, Refusal> {
+        let tabs = vec![vec![id(0), id(1), id(2)]];
+        let situation = Situation {
+            terminal: Some(id(index)),
+            tabs,
+            shown,
+            ..Situation::default()
+        };
+        self.guard.authorize(
+            &Actor::Script(caller(0)),
+            Effect::End(Extent::Pane),
+            &situation,
+        )
+    }
+
+    fn begin_closing(&mut self, terminal: usize) {
+        match self.authorize_closing(terminal, None) {
+            Ok(_) => verdict::check_closing(self, terminal, None),
+            Err(Refusal::MustHold(ids)) if self.closing.is_none() => {
+                let held =
+                    self.guard
+                        .hold_closing(&caller(0).agent, &ids, "close".into(), self.now);
+                self.closing = held.ok().map(|held| Closing {
+                    held,
+                    terminal,
+                    glimpses: Default::default(),
+                    send_now_at: None,
+                    is_typed_over: false,
+                });
+            }
+            Err(_) => {}
+        }
+    }
+
+    fn go_on_closing(&mut self) {
+        let Some(closing) = self.closing.take() else {
+            return;
+        };
+        match self.guard.judge_closing(&closing.held, self.now) {
+            ClosingStep::Wait(_) => return self.closing = Some(closing),
+            ClosingStep::Dropped(_) => {}
+            ClosingStep::Shown(shown) => {
+                if self
+                    .authorize_closing(closing.terminal, Some(shown))
+                    .is_ok()
+                {
+                    verdict::check_closing(self, closing.terminal, Some(&closing));
+                    *self.released.entry("close").or_default() += 1;
+                }
+            }
+        }
+        self.guard.withdraw_closing(closing.held);
+    }
+
     fn take_steps(&mut self) {
+        self.go_on_closing();
         for ticket in self.requests.keys().copied().collect::<Vec<_>>() {
             while self.take_step(ticket) {}
         }
@@ -684,9 +825,12 @@ impl World {
         let goes_on = match self.guard.step(ticket, &evidence, self.now) {
             Step::Wait(until) => until.is_some_and(|until| until <= self.now),
             Step::Log(entry) => {
-                let is_text = entry.kind == crate::protocol::HoldKind::Text;
+                let terminal = &self.terminals[request.terminal];
+                let is_text = entry.kind == HoldKind::Text;
                 assert!(
-                    !is_text || self.terminals[request.terminal].program != Program::Password,
+                    !is_text
+                        || terminal.program != Program::Password
+                        || terminal.driver == Some(request.agent),
                     "a secret was logged"
                 );
                 request.logged.extend(entry.data);
@@ -722,6 +866,17 @@ impl World {
             request.began_at.get_or_insert(self.now);
         }
         let (index, terminal) = (request.terminal, &mut self.terminals[request.terminal]);
+        request.first_question.get_or_insert(terminal.question);
+        for (kind, is_so) in [
+            ("own", terminal.driver == Some(request.agent)),
+            ("far", !terminal.program.is_known_to_wait()),
+        ] {
+            *self.released.entry(kind).or_default() += usize::from(is_so);
+        }
+        if terminal.evidence().known.setting.canonical {
+            self.guard
+                .kernel_received(id(index), typed.as_deref().unwrap_or("\r").as_bytes());
+        }
         let Some(typed) = typed else {
             request.sent.push('\r');
             terminal.start(terminal.program);
@@ -737,6 +892,13 @@ impl World {
             Reaction::Exit => terminal.start(Program::OneKey),
             Reaction::HandOver => terminal.job += 1,
             Reaction::Doze => terminal.is_dozing = true,
+            // The kernel gives a line to its program only at Enter.
+            Reaction::NextQuestion if terminal.evidence().known.setting.canonical => {}
+            Reaction::NextQuestion => {
+                terminal.question += 1;
+                terminal.line.clear();
+                terminal.has_persons_text = false;
+            }
         }
         request.has_raised_dialog |= reaction == Reaction::Dialog;
         self.print(index);

@@ -137,7 +137,7 @@ pub async fn run(task: &Task, params: params::Run) -> Result<Outcome> {
     if input.text().is_some_and(|text| text.contains('\n')) {
         // A shell asks for pastes a moment after its prompt.
         task.until(id, Instant::now() + 2 * SETTLE_LIMIT, |server| {
-            server.terminals[id].term().modes().has(Mode::PASTE)
+            server.terminals[id].modes().has(Mode::PASTE)
         })
         .await;
     }
@@ -208,8 +208,7 @@ async fn outcome(task: &Task, id: TerminalId, delivered: Delivered) -> Result<Ou
             line: delivered
                 .remarks
                 .line
-                .filter(|_| task.may_read(id))
-                .map(|line| task.masked(id, &line)),
+                .filter(|_| task.disclosure(id).is_some()),
             hint: match reason {
                 Reason::WouldExpand => Some(reason.explain().1.to_owned()),
                 _ => delivered

@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use super::task::Task;
+use crate::guard::Disclosure;
 use crate::protocol::results::{self, Life, Nothing, Session};
-use crate::protocol::status::Status;
+
 use crate::protocol::{Grant, Result, TerminalId, params};
 use crate::server::connection::resume_owned;
 use crate::terminals::{Rigor, Terminal};
@@ -19,22 +20,21 @@ pub async fn list(task: &Task) -> Result<results::List> {
     let ids: Vec<TerminalId> = task
         .shared
         .look(|server| server.terminals.with_panes().map(Terminal::id).collect());
-    let is_listed = |id: TerminalId| {
-        task.shared
-            .look(|server| server.terminals.get(id).is_some_and(Terminal::has_pane))
-            && task.may_read(id)
+    let listed = |id: TerminalId| {
+        let has_pane = task
+            .shared
+            .look(|server| server.terminals.get(id).is_some_and(Terminal::has_pane));
+        task.disclosure(id).filter(|_| has_pane)
     };
     let (mut sessions, mut slice_began) = (Vec::new(), Instant::now());
     for id in ids {
-        if is_listed(id) {
-            sessions.push(session(task, id));
-        }
+        sessions.extend(listed(id).map(|disclosure| session(task, disclosure)));
         if slice_began.elapsed() >= LIST_SLICE {
             tokio::task::yield_now().await;
             slice_began = Instant::now();
         }
     }
-    sessions.retain(|session| is_listed(session.id));
+    sessions.retain(|session| listed(session.id).is_some());
     let grants = task.shared.look(|server| server.guard.grants_of(agent));
     Ok(results::List {
         agent: agent.clone(),
@@ -43,8 +43,9 @@ pub async fn list(task: &Task) -> Result<results::List> {
     })
 }
 
-pub fn session(task: &Task, id: TerminalId) -> Session {
-    let session = task.shared.with(|server| {
+pub fn session(task: &Task, disclosure: Disclosure) -> Session {
+    let id = disclosure.terminal();
+    task.shared.with(|server| {
         let (guard, terminal, now) = (&mut server.guard, &mut server.terminals[id], Instant::now());
         if terminal.look_up_job() {
             server.windows.redraw();
@@ -54,19 +55,18 @@ pub fn session(task: &Task, id: TerminalId) -> Session {
             .holds(now)
             .into_iter()
             .find(|hold| hold.terminal == id);
-        let (term, is_running) = (terminal.term(), terminal.exit().is_none());
-        let title = Some(term.title()).filter(|title| !title.is_empty());
+        let is_running = terminal.exit().is_none();
+        let title = Some(terminal.title(disclosure)).filter(|title| !title.is_empty());
+        let name = terminal.name().map(|name| disclosure.text(name));
         Session {
             id,
-            title: terminal
-                .name()
+            title: name
                 .or(title)
-                .unwrap_or(terminal.program())
-                .to_owned(),
+                .unwrap_or_else(|| terminal.program().to_owned()),
             shell: terminal.started_with().to_owned(),
-            cwd: terminal.folder().to_string_lossy().into_owned(),
-            columns: term.size().columns,
-            rows: term.size().rows,
+            cwd: disclosure.text(&terminal.folder().to_string_lossy()),
+            columns: terminal.size().columns,
+            rows: terminal.size().rows,
             created_at: format!("{:.3}", terminal.created_at()),
             state: if is_running {
                 Life::Running
@@ -81,24 +81,14 @@ pub fn session(task: &Task, id: TerminalId) -> Session {
             is_self: task.call.caller().runs_in == Some(id),
             visible: server.windows.show(id, &server.workspace),
             focused: server.windows.viewpoint().focus(&server.workspace) == Some(id),
-            status: terminal.status().cloned(),
+            status: terminal.status(disclosure),
             hold: hold.map(|hold| results::Hold {
                 agent: hold.agent.clone(),
                 kind: hold.kind,
                 remaining_ms: hold.left.unwrap_or(hold.length).as_millis() as u64,
             }),
         }
-    });
-    Session {
-        title: task.masked(id, &session.title),
-        cwd: task.masked(id, &session.cwd),
-        status: session.status.map(|status| Status {
-            message: status.message.map(|message| task.masked(id, &message)),
-            app: status.app.map(|app| task.masked(id, &app)),
-            ..status
-        }),
-        ..session
-    }
+    })
 }
 
 pub async fn commands(task: &Task, params: params::Commands) -> Result<results::Commands> {
@@ -111,12 +101,12 @@ pub async fn commands(task: &Task, params: params::Commands) -> Result<results::
             .saturating_sub(params.last.unwrap_or(USUAL_COMMANDS));
         all.skip(earlier).cloned().collect::<Vec<_>>()
     });
-    let masks = task.reading(id, 0).masks;
+    let disclosure = task.require_read(id)?;
     let commands = task
         .make_aside(move || {
             records
                 .iter()
-                .map(|record| record.describe(masks))
+                .map(|record| record.describe(disclosure))
                 .collect()
         })
         .await;

@@ -16,6 +16,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 use task::Task;
+pub(super) use task::explain;
 
 use super::{Server, Shared, connection};
 use crate::agents::{Call, ConnectionId};

@@ -15,7 +15,7 @@ use crate::protocol::{Code, Error, Grant, Result, TerminalId, params};
 use crate::server::Server;
 use crate::server::panes::Placement;
 use crate::terminals::{Launch, Rigor};
-use crate::text;
+use crate::{mask, text};
 
 const PROMPT_WAIT: Duration = Duration::from_secs(2);
 const PROMPT_POLL: Duration = Duration::from_millis(5);
@@ -38,7 +38,7 @@ fn authorize(task: &Task, effect: &Effect) -> Result<Permit<Effect>> {
         terminal: task.call.terminal(),
         ..Situation::default()
     };
-    task.admit(|guard| guard.authorize(&actor, effect.clone(), &situation))
+    task.admit(|guard| Ok(guard.authorize(&actor, effect.clone(), &situation)?))
 }
 
 /// Logs an act, does it if it is permitted before and after the logging, and logs how it went.
@@ -84,7 +84,7 @@ pub async fn start(task: &Task, params: params::Start) -> Result<Session> {
     let words = if command.is_empty() {
         "the person's shell".to_owned()
     } else {
-        shell_words::join(&command)
+        mask::join_words(&command)
     };
     let data = format!("{words} in {}", folder.display());
     let open = |server: &mut Server| {
@@ -112,8 +112,7 @@ pub async fn start(task: &Task, params: params::Start) -> Result<Session> {
             break;
         }
     }
-    task.require_read(id)?;
-    Ok(listing::session(task, id))
+    Ok(listing::session(task, task.require_read(id)?))
 }
 
 fn starting_folder(task: &Task, cwd: &str) -> Result<PathBuf> {
@@ -136,7 +135,7 @@ fn is_ready(server: &mut Server, id: TerminalId, is_shell: bool) -> bool {
     if terminal.exit().is_some() {
         true
     } else if terminal.has_scripts() {
-        terminal.at_prompt() && terminal.term().marks.are_own()
+        terminal.at_prompt() && terminal.has_own_marks()
     } else {
         !is_shell
             || server.guard.counts(id).outputs > 0

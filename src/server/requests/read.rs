@@ -4,25 +4,15 @@ use std::time::{Duration, Instant};
 
 use super::search;
 use super::task::Task;
-use crate::geometry::Position;
-use crate::guard::Moment;
-use crate::mask;
+use crate::guard::{Disclosure, Moment};
 use crate::protocol::results::{Cursor, Read};
 use crate::protocol::{Code, DEFAULT_READ_BYTES, Error, Result, TerminalId, params};
-use crate::term::{Reading, Term};
-use crate::terminals::{Parts, Rigor, Source, Terminal};
+
+use crate::terminals::{Form, Rigor, Scope};
 
 /// Longer than any synchronized update stays open.
 const UPDATE_WAIT: Duration = Duration::from_secs(2);
 const MAX_CONTEXT: usize = 1000;
-
-/// What a read is of.
-enum Scope {
-    Screen,
-    Last(usize),
-    Since(Moment),
-    Command(String),
-}
 
 pub async fn read(task: &Task, params: params::Read) -> Result<Read> {
     let max_bytes = params::max_bytes(params.max_bytes)?;
@@ -44,13 +34,13 @@ pub async fn read(task: &Task, params: params::Read) -> Result<Read> {
         None => None,
     };
     finish_update(task, id).await;
-    task.require_read(id)?;
-    let reading = Reading {
+    let disclosure = task.require_read(id)?;
+    let form = Form {
+        max_bytes,
         styled: params.styled,
-        ..task.reading(id, max_bytes)
     };
-    let source = task.with_terminal(id, |terminal| source_of(terminal, &scope, reading))?;
-    let read = take_read(task, id, source.is_none().then_some(reading));
+    let source = task.with_terminal(id, |terminal| terminal.source(disclosure, &scope, form))?;
+    let read = take_read(task, disclosure, source.is_none().then_some(form));
     task.shared
         .with(|server| server.guard.read_was_asked_for(task.agent(), id));
     let Some(mut source) = source else {
@@ -58,12 +48,12 @@ pub async fn read(task: &Task, params: params::Read) -> Result<Read> {
     };
     let is_small = pattern.is_none() && source.is_small();
     let digest = move || {
-        if let (Source::Parts(parts), Scope::Last(count)) = (&mut source, scope) {
-            parts.ranges = vec![parts.transcript.start_of_last(count)..Position::END];
+        if let Scope::Last(count) = scope {
+            source.keep_last(count);
         }
         match pattern {
-            Some(pattern) => source.grep(&pattern, params.context.unwrap_or(0), reading),
-            None => source.end(reading),
+            Some(pattern) => source.grep(&pattern, params.context.unwrap_or(0)),
+            None => source.end(),
         }
     };
     let excerpt = if is_small {
@@ -101,50 +91,6 @@ fn check_choices(params: &params::Read) -> Result<()> {
     Err(Error::new(Code::InvalidRequest, mistake))
 }
 
-/// `None` for the screen as it is.
-fn source_of(terminal: &Terminal, scope: &Scope, reading: Reading) -> Result<Option<Source>> {
-    let term = terminal.term();
-    let whole = |from: Position| Parts::new(term.transcript(), vec![from..Position::END]);
-    let parts = match scope {
-        Scope::Screen => return Ok(None),
-        Scope::Since(_) if term.is_alternate() => {
-            return Ok(Some(Source::Screen(
-                term.read_screen(reading.at_most(usize::MAX)),
-            )));
-        }
-        Scope::Last(_) => whole(Position::default()),
-        Scope::Since(moment) => {
-            let mut parts = whole(moment.position);
-            parts.include_redrawn(moment);
-            parts
-        }
-        Scope::Command(command_id) => {
-            let command = command_id
-                .parse()
-                .ok()
-                .and_then(|serial| terminal.command(serial));
-            let prompt = command
-                .and_then(|command| term.marks.get(command.serial))
-                .ok_or_else(|| {
-                    Error::new(
-                        Code::InvalidRequest,
-                        "this terminal has no such command, or no longer",
-                    )
-                    .resolve("List its commands, and use one of their ids.")
-                })?;
-            let (from, to) = (
-                prompt.output.unwrap_or(prompt.start),
-                prompt.end.unwrap_or(Position::END),
-            );
-            Parts::new(
-                term.transcript(),
-                terminal.without_echoes(prompt.serial, from, to),
-            )
-        }
-    };
-    Ok(Some(Source::Parts(Box::new(parts))))
-}
-
 pub fn named_moment(task: &Task, id: TerminalId, read_id: Option<&str>) -> Result<Option<Moment>> {
     let find = |read_id: &str| {
         task.shared
@@ -157,11 +103,11 @@ pub fn named_moment(task: &Task, id: TerminalId, read_id: Option<&str>) -> Resul
 async fn finish_update(task: &Task, id: TerminalId) {
     let open = task.shared.with(|server| {
         server.catch_up(id);
-        server.terminals[id].term().open_update()
+        server.terminals[id].open_update()
     });
     if open.is_some() {
         task.until(id, Instant::now() + UPDATE_WAIT, |server| {
-            server.terminals[id].term().open_update() != open
+            server.terminals[id].open_update() != open
         })
         .await;
     }
@@ -170,28 +116,25 @@ async fn finish_update(task: &Task, id: TerminalId) {
 /// The read that goes with an answer. It is empty if the agent may no longer see the terminal.
 pub async fn screen(task: &Task, id: TerminalId, max_bytes: usize) -> Read {
     finish_update(task, id).await;
-    if !task.may_read(id) {
-        return Read::default();
-    }
-    take_read(
-        task,
-        id,
-        Some(task.reading(id, max_bytes.min(DEFAULT_READ_BYTES))),
-    )
+    let form = Form::plain(max_bytes.min(DEFAULT_READ_BYTES));
+    task.disclosure(id).map_or(Read::default(), |disclosure| {
+        take_read(task, disclosure, Some(form))
+    })
 }
 
-/// Records a read, and gives all of it but the text, and that too if there is a `screen` reading.
-fn take_read(task: &Task, id: TerminalId, screen: Option<Reading>) -> Read {
+/// Records a read, and gives all of it but the text, and that too if there is a form for the `screen`.
+fn take_read(task: &Task, disclosure: Disclosure, screen: Option<Form>) -> Read {
+    let id = disclosure.terminal();
     task.shared.with(|server| {
         let (guard, terminal) = (&mut server.guard, &mut server.terminals[id]);
         let evidence = terminal.evidence(Rigor::Quick);
         let input = guard.observe(id, &evidence, Instant::now());
         let moment = terminal.moment(guard.counts(id), evidence.known.setting);
-        let term = terminal.term();
+
         let (excerpt, highlights) = screen
-            .map(|reading| term.read_screen_with_highlights(reading))
+            .map(|form| terminal.screen(disclosure, form))
             .unwrap_or_default();
-        let (cursor, size) = (term.cursor(), term.size());
+        let (cursor, size) = (terminal.cursor(), terminal.size());
         let job = Some(evidence.known.job.name.clone()).filter(|name| !name.is_empty());
         Read {
             read_id: guard
@@ -209,26 +152,11 @@ fn take_read(task: &Task, id: TerminalId, screen: Option<Reading>) -> Read {
                 .author(id, &evidence.look())
                 .map(|author| author.to_string()),
             foreground: job.or_else(|| terminal.foreground()),
-            alternate_screen: term.is_alternate(),
-            ghost: ghost(term, guard.masks(task.agent(), id)),
+            alternate_screen: evidence.known.setting.alternate,
+            ghost: terminal.ghost(disclosure),
             highlights,
             truncated: excerpt.truncated,
             masked: excerpt.masked,
         }
     })
-}
-
-/// The suggestion after the cursor. It may finish a secret whose start is before it.
-fn ghost(term: &Term, masks: bool) -> Option<String> {
-    let line = term.cursor_line();
-    let has_secret = || {
-        mask::find(&format!("{}{}", line.before, line.ghost))
-            .last()
-            .is_some_and(|secret| secret.end > line.before.len())
-    };
-    match line.ghost.as_str() {
-        "" => None,
-        _ if masks && has_secret() => Some(mask::MASK.to_owned()),
-        _ => Some(line.ghost),
-    }
 }

@@ -1,16 +1,18 @@
 //! Looks for a wait's pattern in a terminal's output as it comes, beside the loop.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
 use regex::{Regex, RegexBuilder};
 use tokio::task::JoinHandle;
 
-use crate::geometry::{Point, Position};
+use crate::geometry::Position;
+use crate::guard::Disclosure;
 use crate::protocol::{Error, Result};
 use crate::server::aside;
-use crate::term::Reading;
-use crate::terminals::{Source, Terminal, Watch};
+
+use crate::terminals::{Form, Source, Terminal, Watch};
 
 const MAX_PATTERN_BYTES: usize = 4096;
 /// Lines this far above the screen are searched again, for a pattern that spans lines.
@@ -49,7 +51,6 @@ struct Snapshot {
 
 pub struct Search {
     pattern: Arc<Regex>,
-    reading: Reading,
     waiting: VecDeque<Snapshot>,
     running: Option<JoinHandle<Option<String>>>,
     /// The count of outputs at the last snapshot, and where the next one need start.
@@ -58,10 +59,9 @@ pub struct Search {
 }
 
 impl Search {
-    pub fn new(pattern: Arc<Regex>, reading: Reading) -> Self {
+    pub fn new(pattern: Arc<Regex>) -> Self {
         Self {
             pattern,
-            reading,
             waiting: VecDeque::new(),
             running: None,
             outputs: None,
@@ -75,22 +75,31 @@ impl Search {
     }
 
     /// Starts on any new output. While a search runs, that is put off unless history would lose it.
-    pub fn keep_up(&mut self, watch: &Watch, terminal: &Terminal, outputs: u64, is_drafting: bool) {
-        let term = terminal.term();
-        let top = term.position_of(Point::default()).line;
-        let is_at_risk = self.next_from.line < term.oldest_line().midpoint(top)
-            && self.waiting.len() < MAX_WAITING;
+    pub fn keep_up(
+        &mut self,
+        watch: &Watch,
+        terminal: &Terminal,
+        disclosure: Disclosure,
+        outputs: u64,
+        is_drafting: bool,
+    ) {
+        let Range {
+            start: oldest,
+            end: top,
+        } = terminal.history_lines();
+        let is_at_risk =
+            self.next_from.line < oldest.midpoint(top) && self.waiting.len() < MAX_WAITING;
         if self.outputs != Some(outputs) && (self.running.is_none() || is_at_risk) {
-            let before = term.cursor_line().before;
-            let blanks = if before.is_empty() {
-                "\n"
-            } else {
-                &before[before.trim_end().len()..]
-            };
-            let source = watch.everything(terminal, self.next_from, is_drafting, self.reading);
+            let source = watch.everything(
+                terminal,
+                self.next_from,
+                is_drafting,
+                disclosure,
+                Form::plain(usize::MAX),
+            );
             self.waiting.push_back(Snapshot {
                 source,
-                blanks: blanks.to_owned(),
+                blanks: terminal.blanks_before_cursor(),
             });
             self.outputs = Some(outputs);
             self.next_from = Position::start_of(top.saturating_sub(OVERLAP));
@@ -98,9 +107,9 @@ impl Search {
         if self.running.is_none()
             && let Some(Snapshot { source, blanks }) = self.waiting.pop_front()
         {
-            let (pattern, reading) = (self.pattern.clone(), self.reading);
+            let pattern = self.pattern.clone();
             self.running = Some(tokio::task::spawn_blocking(move || {
-                source.find(&pattern, &blanks, reading)
+                source.find(&pattern, &blanks)
             }));
         }
     }

@@ -5,11 +5,9 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use crate::agents::{Call, Wish};
-use crate::guard::{Denial, Guard};
-use crate::mask;
+use crate::guard::{Audience, Denial, Disclosure, Guard};
 use crate::protocol::{AgentId, Code, Error, Grant, Reason, Result, TerminalId};
 use crate::server::{Server, Shared, aside, sleep_until};
-use crate::term::Reading;
 use crate::terminals::Terminal;
 use crate::ui::Keymap;
 
@@ -35,20 +33,9 @@ impl Task {
         &self,
         question: impl FnOnce(&mut Guard) -> std::result::Result<T, Denial>,
     ) -> Result<T> {
-        self.shared
-            .with(|server| match question(&mut server.guard) {
-                Ok(answer) => Ok(answer),
-                Err(Denial::Other(error)) => {
-                    if error.is(Code::WorkspaceDetached) {
-                        server.roster.note_turned_away(self.agent());
-                        server.windows.redraw();
-                    }
-                    Err(error)
-                }
-                Err(Denial::Lacks(grant, terminal)) => {
-                    Err(deny(server, self.agent(), grant, terminal))
-                }
-            })
+        self.shared.with(|server| {
+            question(&mut server.guard).map_err(|denial| explain(server, self.agent(), denial))
+        })
     }
 
     /// Finds the terminal that a request names, and keeps it for the request's life.
@@ -64,33 +51,14 @@ impl Task {
         Ok(id)
     }
 
-    pub fn require_read(&self, id: TerminalId) -> Result<()> {
+    pub fn require_read(&self, id: TerminalId) -> Result<Disclosure> {
         self.admit(|guard| guard.admit_reader(self.agent(), id))
     }
 
-    /// How this agent is to be given the terminal's text.
-    pub fn reading(&self, id: TerminalId, max_bytes: usize) -> Reading {
-        Reading {
-            max_bytes,
-            styled: false,
-            masks: self
-                .shared
-                .look(|server| server.guard.masks(self.agent(), id)),
-        }
-    }
-
-    /// A whole line from the terminal, such as its title, as this agent may see it.
-    pub fn masked(&self, id: TerminalId, text: &str) -> String {
-        if self.reading(id, 0).masks {
-            mask::apply(text)
-        } else {
-            text.to_owned()
-        }
-    }
-
-    pub fn may_read(&self, id: TerminalId) -> bool {
+    /// What this agent may have of the terminal now.
+    pub fn disclosure(&self, id: TerminalId) -> Option<Disclosure> {
         self.shared
-            .look(|server| server.guard.may_read(self.agent(), id))
+            .look(|server| server.guard.disclose(Audience::Agent(self.agent()), id))
     }
 
     /// Makes an answer that may be large, beside the loop.
@@ -184,6 +152,20 @@ pub fn note_wish(server: &mut Server, agent: &AgentId, wish: Wish) {
     }
     server.roster.note_wish(agent, wish);
     server.windows.redraw_agents();
+}
+
+/// The error for a denial. The person is told of one that they could mend.
+pub fn explain(server: &mut Server, agent: &AgentId, denial: Denial) -> Error {
+    match denial {
+        Denial::Lacks(grant, terminal) => deny(server, agent, grant, terminal),
+        Denial::Other(error) => {
+            if error.is(Code::WorkspaceDetached) {
+                server.roster.note_turned_away(agent);
+                server.windows.redraw();
+            }
+            error
+        }
+    }
 }
 
 fn deny(server: &mut Server, agent: &AgentId, grant: Grant, terminal: Option<TerminalId>) -> Error {

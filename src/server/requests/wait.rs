@@ -10,11 +10,11 @@ use regex::Regex;
 use super::read;
 use super::search::{self, Search};
 use super::task::Task;
-use crate::guard::{Author, Waiting};
+use crate::guard::{Author, Disclosure, Waiting};
 use crate::protocol::results::{Ended, Wait, Waited};
 use crate::protocol::{Code, Error, MAX_TERMINALS, Reason, Result, TerminalId, params};
 use crate::server::Server;
-use crate::terminals::{Progress, Rigor, Source, Watch};
+use crate::terminals::{Form, Progress, Rigor, Source, Watch};
 
 /// The most that an answer is put off so that its read is of a terminal at rest.
 const SETTLE_LIMIT: Duration = Duration::from_millis(150);
@@ -143,24 +143,21 @@ async fn first_to_end(
 
 pub async fn follow(task: &Task, id: TerminalId, mut watch: Watch, goal: &Goal) -> Ending {
     let deadline = goal.began + goal.timeout;
-    let mut search = goal
-        .pattern
-        .clone()
-        .map(|pattern| Search::new(pattern, task.reading(id, usize::MAX)));
+    let mut search = goal.pattern.clone().map(Search::new);
     let (mut matched, mut has_searched_once) = (None, false);
     let ended = loop {
         if task.call.check() == Err(Reason::Exited) {
             break Ended::Exited;
         }
-        if !task.may_read(id) || task.call.check().is_err() {
+        let Some(disclosure) = task.disclosure(id).filter(|_| task.call.check().is_ok()) else {
             break Ended::Cancelled;
-        }
+        };
         if matched.is_some() {
             break Ended::Pattern;
         }
         let look_again = match task
             .shared
-            .with(|server| look(server, id, &mut watch, search.as_mut(), goal))
+            .with(|server| look(server, disclosure, &mut watch, search.as_mut(), goal))
         {
             Progress::Ended(ended) => break ended,
             // However short the time, what is there already gets searched.
@@ -202,18 +199,25 @@ fn is_drafting(server: &Server, id: TerminalId) -> bool {
 
 fn look(
     server: &mut Server,
-    id: TerminalId,
+    disclosure: Disclosure,
     watch: &mut Watch,
     search: Option<&mut Search>,
     goal: &Goal,
 ) -> Progress {
+    let id = disclosure.terminal();
     let (now, terminal) = (Instant::now(), &server.terminals[id]);
     watch.skip_echo(terminal);
     if let Some(search) = search {
         // An open update hides output that has been counted.
-        let outputs = 2 * server.guard.counts(id).outputs
-            + u64::from(terminal.term().open_update().is_none());
-        search.keep_up(watch, terminal, outputs, server.guard.has_unsent_text(id));
+        let outputs =
+            2 * server.guard.counts(id).outputs + u64::from(terminal.open_update().is_none());
+        search.keep_up(
+            watch,
+            terminal,
+            disclosure,
+            outputs,
+            server.guard.has_unsent_text(id),
+        );
         if !search.has_searched(outputs) {
             return Progress::Goes(None);
         }
@@ -240,7 +244,7 @@ fn progress(server: &mut Server, id: TerminalId, watch: &Watch, now: Instant) ->
     // The job was seen as it is now, and the screen may be behind it by a prompt or a command's start.
     let news = |server: &Server| match ended {
         Ended::Input => server.guard.counts(id).outputs,
-        _ => server.terminals[id].term().marks.revision(),
+        _ => server.terminals[id].marks_revision(),
     };
     let seen = news(server);
     server.catch_up(id);
@@ -274,23 +278,57 @@ pub async fn report(task: &Task, ending: Ending, goal: &Goal, max_bytes: usize) 
     } = ending;
     // An owner needs no fresh read, but after a match it too would like the exit code that follows.
     let is_at_ease = task.shared.look(|server| {
-        server.guard.driver(id) == Some(task.agent())
-            && server.terminals[id].term().marks.running().is_none()
+        server.guard.driver(id) == Some(task.agent()) && !server.terminals[id].runs_marked_command()
     });
     if matches!(ended, Ended::Prompt | Ended::Pattern) && !is_at_ease {
         task.settle(id, Instant::now() + SETTLE_LIMIT).await;
     } else if ended == Ended::Prompt {
         await_reader(task, id).await;
     }
-    let reading = task.reading(id, max_bytes);
+    let nothing = Waited::empty(ended);
+    let waited = match task.disclosure(id) {
+        Some(disclosure) => {
+            describe(
+                task,
+                disclosure,
+                &watch,
+                goal,
+                Form::plain(max_bytes),
+                ended,
+            )
+            .await
+        }
+        None => Waited::empty(ended),
+    };
+    let read = read::screen(task, id, max_bytes).await;
+    // The terminal may have been made private meanwhile.
+    let waited = task
+        .disclosure(id)
+        .map_or(nothing, |_| Waited { matched, ..waited });
+    Wait {
+        session_id: id,
+        waited,
+        read,
+    }
+}
+
+async fn describe(
+    task: &Task,
+    disclosure: Disclosure,
+    watch: &Watch,
+    goal: &Goal,
+    form: Form,
+    ended: Ended,
+) -> Waited {
+    let id = disclosure.terminal();
     let (verdict, own, all) = task.shared.look(|server| {
         let terminal = &server.terminals[id];
-        let own = watch.own_output(terminal, reading);
+        let own = watch.own_output(terminal, disclosure, form);
         // A pattern may be found in what comes after the command, as from a job that it left running.
         let may_be_later =
             goal.pattern.is_some() && ended != Ended::Prompt && watch.is_command_over(terminal);
         let all = (own.is_none() || may_be_later)
-            .then(|| watch.output(terminal, is_drafting(server, id), reading));
+            .then(|| watch.output(terminal, is_drafting(server, id), disclosure, form));
         (watch.verdict(terminal), own, all)
     });
     if let Some(serial) = verdict.command.filter(|_| ended == Ended::Prompt) {
@@ -302,11 +340,11 @@ pub async fn report(task: &Task, ending: Ending, goal: &Goal, max_bytes: usize) 
         let has_match = |own: &Source| {
             pattern
                 .as_ref()
-                .is_some_and(|pattern| own.find(pattern, "", reading).is_some())
+                .is_some_and(|pattern| own.find(pattern, "").is_some())
         };
         let own = own.filter(|own| all.is_none() || has_match(own));
         own.or(all)
-            .map(|source| source.abridged(reading))
+            .map(|source| source.abridged())
             .unwrap_or_default()
     };
     let mut output = if is_small {
@@ -314,38 +352,16 @@ pub async fn report(task: &Task, ending: Ending, goal: &Goal, max_bytes: usize) 
     } else {
         task.make_aside(abridge).await
     };
-    if let Some(prompt) = watch.unmarked_prompt().filter(|_| ended == Ended::Input) {
-        let (rest, last) = output.text.rsplit_once('\n').unwrap_or(("", &output.text));
-        if last == prompt {
-            output.text.truncate(rest.len());
-        }
+    if ended == Ended::Input {
+        watch.cut_prompt(&mut output.text);
     }
-    let read = read::screen(task, id, max_bytes).await;
-    let mut waited = Waited {
-        ended,
-        command_id: None,
-        exit_code: None,
-        rejected: false,
-        matched: None,
-        output: String::new(),
-        truncated: false,
-        lines_left_out: None,
-    };
-    if task.may_read(id) {
-        waited = Waited {
-            ended,
-            command_id: verdict.command.map(|serial| serial.to_string()),
-            exit_code: verdict.exit_code,
-            rejected: verdict.is_rejected,
-            matched,
-            output: output.text,
-            truncated: output.truncated,
-            lines_left_out: output.truncated.then_some(output.lines_left_out),
-        };
-    }
-    Wait {
-        session_id: id,
-        waited,
-        read,
+    Waited {
+        command_id: verdict.command.map(|serial| serial.to_string()),
+        exit_code: verdict.exit_code,
+        rejected: verdict.is_rejected,
+        output: output.text,
+        truncated: output.truncated,
+        lines_left_out: output.truncated.then_some(output.lines_left_out),
+        ..Waited::empty(ended)
     }
 }

@@ -6,8 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::Terminal;
 use crate::geometry::Position;
-use crate::guard::Author;
-use crate::mask;
+use crate::guard::{Author, Disclosure};
 use crate::protocol::results;
 use crate::sys::Exit;
 use crate::term::{Prompt, Reading};
@@ -23,9 +22,9 @@ const ERASE: char = '\x7f';
 pub struct Command {
     /// Its prompt's.
     pub serial: u64,
-    pub line: String,
+    pub(super) line: String,
     pub author: Author,
-    pub folder: String,
+    folder: String,
     pub started_at: jiff::Timestamp,
     pub began: Instant,
     /// `None` while it runs.
@@ -37,19 +36,12 @@ pub struct Command {
 
 impl Command {
     /// As an agent is told of it.
-    pub fn describe(&self, masks: bool) -> results::Command {
-        let shown = |text: &str| {
-            if masks {
-                mask::apply(text)
-            } else {
-                text.to_owned()
-            }
-        };
+    pub fn describe(&self, disclosure: Disclosure) -> results::Command {
         results::Command {
             command_id: self.serial.to_string(),
-            line: shown(&self.line),
+            line: disclosure.text(&self.line),
             author: self.author.to_string(),
-            cwd: shown(&self.folder),
+            cwd: disclosure.text(&self.folder),
             started_at: format!("{:.3}", self.started_at),
             duration_ms: self.duration.map(|duration| duration.as_millis() as u64),
             exit_code: self.exit_code,

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{Command, Terminal};
+use crate::guard::Undisclosed;
 use crate::sys::Chunk;
 use crate::term::{Event, Term};
 use crate::text::Utf8Stream;
@@ -22,7 +23,9 @@ pub enum Intake {
 }
 
 pub struct Output {
-    pub text: String,
+    pub text: Undisclosed,
+    pub notifications: Vec<Undisclosed>,
+    /// All but those.
     pub events: Vec<Event>,
     /// The marked commands that have ended with it.
     pub ended: Vec<Command>,
@@ -139,7 +142,7 @@ impl Terminal {
         let now = Instant::now();
         self.vouch_for_marks();
         self.term.guess_input();
-        let events = self.term.take_events();
+        let mut events = self.term.take_events();
         if events.contains(&Event::PastesAsked) {
             self.note_paste_request();
         }
@@ -155,8 +158,16 @@ impl Terminal {
         self.changed.notify_waiters();
         let ended = self.follow_marks(now);
         self.follow_status(&events, &ended, now);
+        let mut notifications = Vec::new();
+        events.retain(|event| {
+            if let Event::Notification(message) = event {
+                notifications.push(message.clone().into());
+            }
+            !matches!(event, Event::Notification(_))
+        });
         Output {
-            text,
+            text: text.into(),
+            notifications,
             events,
             ended,
             is_echo,
@@ -165,8 +176,8 @@ impl Terminal {
     }
 
     /// What remains of a character that the program's last write cut short.
-    pub fn last_text(&mut self) -> String {
-        self.reader.stream.finish()
+    pub fn last_text(&mut self) -> Undisclosed {
+        self.reader.stream.finish().into()
     }
 
     /// Whether it has printed nothing since the person's last key.

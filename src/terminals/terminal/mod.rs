@@ -1,6 +1,7 @@
 //! One terminal: its PTY, its emulator, and its life from start to exit.
 
 mod commands;
+mod disclosed;
 mod intake;
 mod job;
 mod label;
@@ -8,12 +9,14 @@ mod observe;
 mod outbox;
 mod running;
 mod send;
+mod shape;
 mod status;
 
 use std::rc::Rc;
 use std::time::Instant;
 
 pub use commands::Command;
+pub use disclosed::{Form, Scope};
 pub use intake::{Intake, Output};
 pub use job::Rigor;
 pub use outbox::Receipt;
@@ -115,11 +118,11 @@ impl Terminal {
         self.is_stray = true;
     }
 
-    pub fn term(&self) -> &Term {
+    pub(super) fn term(&self) -> &Term {
         &self.term
     }
 
-    pub fn term_mut(&mut self) -> &mut Term {
+    pub(super) fn term_mut(&mut self) -> &mut Term {
         &mut self.term
     }
 

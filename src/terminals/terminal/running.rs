@@ -12,13 +12,8 @@ use crate::sys;
 const MAX_BYTES: usize = 16 << 10;
 
 impl Terminal {
-    /// Whether the terminal's own process is in the foreground.
-    pub fn leads_job(&self) -> bool {
-        self.job() == self.child()
-    }
-
     /// Those of the foreground job's first process. Empty while the terminal's own shell is that.
-    pub fn running_words(&self) -> Vec<OsString> {
+    pub(super) fn running_words(&self) -> Vec<OsString> {
         let (Some(job), Some(child)) = (self.job(), self.child()) else {
             return Vec::new();
         };

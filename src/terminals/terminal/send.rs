@@ -11,7 +11,7 @@ use crate::guard::{
 use crate::keys::Key;
 use crate::protocol::AgentId;
 use crate::sys;
-use crate::term::{Line, Mode, columns_of, encode};
+use crate::term::{Mode, columns_of, encode};
 
 /// A program that asks without reading gets no more answers past this backlog.
 const MAX_REPORTS: usize = 1 << 20;
@@ -26,11 +26,11 @@ pub struct Enter {
     /// The serial of the marked prompt that it was pressed at, or of the command that was running.
     pub command: Option<u64>,
     /// The prompt before the text, where no marks tell it.
-    pub prompt: String,
+    pub(in crate::terminals) prompt: String,
     /// The line, if one agent typed all of it.
     pub(super) typed: String,
     /// Text that came with the Enter, and had yet to be echoed.
-    pub unechoed: String,
+    pub(in crate::terminals) unechoed: String,
     /// How many times paste mode had been turned on.
     pub paste_requests: u64,
     /// Its author has been told how its command ended.
@@ -203,11 +203,6 @@ impl Terminal {
         let marked = self.term.survey(self.term.marks.waiting()).marked;
         let typed = marked.and_then(|marked| marked.typed);
         typed.is_some_and(|typed| typed.trim_start().starts_with('('))
-    }
-
-    /// The rows that have changed since the last Enter, and the cursor's.
-    pub fn new_rows(&self) -> Vec<(u16, Line)> {
-        self.term.rows_unlike(&self.enters.rows)
     }
 
     /// The latest Enters, whoever pressed them, oldest first.

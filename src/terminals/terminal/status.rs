@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use super::{Command, Rigor, Terminal};
-use crate::guard::{Question, Report};
+use crate::guard::{Disclosure, Question, Report};
 use crate::protocol::status::{Blocker, State, Status};
 use crate::sys::Pid;
 use crate::term::Event;
@@ -43,8 +43,12 @@ impl StatusSources {
 }
 
 impl Terminal {
-    pub fn status(&self) -> Option<&Status> {
+    pub(super) fn current_status(&self) -> Option<&Status> {
         self.sources.current.as_ref()
+    }
+
+    pub fn state(&self) -> Option<State> {
+        Some(self.current_status()?.state)
     }
 
     pub fn status_since(&self) -> jiff::Timestamp {
@@ -60,7 +64,7 @@ impl Terminal {
     /// an agent drives is that agent's concern.
     pub fn needs_person(&self, is_driven: bool) -> bool {
         let is_own_word = self.term.reports.most_urgent().is_some() || self.sources.call.is_some();
-        self.status().is_some_and(|status| {
+        self.current_status().is_some_and(|status| {
             (status.state == State::Blocked || status.state.is_outcome() && !self.is_seen())
                 && (is_own_word || !is_driven)
         })
@@ -168,7 +172,7 @@ impl Terminal {
     }
 
     /// Looks for a question, if that is due.
-    pub fn age_status(&mut self, now: Instant) {
+    pub fn age_status(&mut self, disclosure: Disclosure, now: Instant) {
         let is_due = self
             .sources
             .next_look
@@ -178,7 +182,7 @@ impl Terminal {
             return;
         }
         let evidence = self.evidence(Rigor::Quick);
-        let Some(Question { words, is_secret }) = evidence.question() else {
+        let Some(Question { words, is_secret }) = evidence.question(disclosure) else {
             return;
         };
         if !evidence.awaits_answer() {

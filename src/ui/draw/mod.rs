@@ -138,7 +138,7 @@ impl View {
         let popup = self
             .viewpoint
             .tab(facts.workspace)
-            .and_then(|tab| Some((tab.popup()?, tab.popup_area())));
+            .and_then(|tab| Some((self.viewpoint.popup_in(tab)?, tab.popup_area())));
         for (id, area) in panes {
             if area.height > 0 && Some((id, area)) != popup {
                 self.pane(&mut canvas, id, area);

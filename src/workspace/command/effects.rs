@@ -17,7 +17,7 @@ impl Act for Command {
                     background: false, ..
                 } => vec![Start, TakeKeyboard],
             },
-            Self::Popup { .. } => vec![Start, TakeKeyboard],
+            Self::Popup { .. } => vec![Start, TakeKeyboard, Displace(Extent::Tab)],
             Self::Respawn(_) => vec![End(Extent::Pane), Start],
             Self::ClosePane(_) => vec![End(Extent::Pane)],
             Self::CloseTab(_) => vec![End(Extent::Tab)],
@@ -48,9 +48,11 @@ impl Act for Command {
                 vec![Prompt]
             }
 
+            Self::RenameTab { name } | Self::RenamePane { name } if name.is_empty() => vec![Prompt],
+
             Self::Paste | Self::SendPrefix => vec![Type],
             Self::CopyOutput => vec![Read],
-            Self::EditHistory => vec![Read, Start, TakeKeyboard],
+            Self::EditHistory => vec![Read, Start, TakeKeyboard, Displace(Extent::Tab)],
 
             Self::Grant { .. }
             | Self::Hold { .. }

@@ -246,13 +246,6 @@ impl Command {
         })
     }
 
-    /// Whether `words` would open a popup, told without the cost of reading them whole.
-    pub fn names_popup(words: &[String]) -> bool {
-        words
-            .first()
-            .is_some_and(|name| name == "popup" || name == "display-popup")
-    }
-
     /// Says why the config file may not bind a key to `line`.
     pub fn check_binding(line: &str, is_direct: bool) -> Result<(), String> {
         let manner = if is_direct {

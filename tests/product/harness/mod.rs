@@ -297,23 +297,32 @@ impl Stage {
         self.window.wait_for(&format!("hold {seconds}s"));
     }
 
-    /// Runs a line in terminal 1 with a hold that never ends by itself, and sends that hold once. A
-    /// second hold would leave it unanswered.
-    #[track_caller]
-    pub fn runs_in_one_hold(&mut self, line: &str) -> Value {
+    /// Asks to run a line in terminal 1, with holds that never end by themselves.
+    pub fn begin_run(&mut self, line: &str) -> u64 {
         self.set_hold(60);
         let read = self.agent.read_id("1");
-        let request = self.agent.send(
+        self.agent.send(
             "terminal.run",
             json!({"sessionId": "1", "data": line, "readId": read}),
-        );
-        self.window.wait_for("[Enter pending]");
+        )
+    }
+
+    /// Sends such a hold, once it has shown for long enough.
+    #[track_caller]
+    pub fn send_hold(&self, marker: &str) {
+        self.window.wait_for(marker);
         self.window
             .wait_until(|rows| (10..59).any(|left| rows.join("").contains(&format!(" {left}s"))));
         self.window.prefix("\r");
-        let result = self.agent.answer(request).accepted();
-        self.window.wait_gone("[Enter pending]");
-        result
+        self.window.wait_gone(marker);
+    }
+
+    /// A second hold would leave it unanswered.
+    #[track_caller]
+    pub fn runs_in_one_hold(&mut self, line: &str) -> Value {
+        let request = self.begin_run(line);
+        self.send_hold("[Enter pending]");
+        self.agent.answer(request).accepted()
     }
 
     /// The data of each logged input of this kind.
