@@ -4,7 +4,7 @@
 #![no_main]
 
 use keyward::geometry::{Point, Size};
-use keyward::term::{Event, Flags, Line, Position, Reading, Style, Term, columns_of};
+use keyward::term::{Event, Flags, Line, Position, Reading, Style, Term, Untidy, columns_of};
 use keyward::text::Utf8Stream;
 
 /// Printed only where no agent may read it.
@@ -163,9 +163,12 @@ fn feed_cut(term: &mut Term, mut text: &str, budget: usize) {
         let used: usize = term.feed_within(offered, budget);
         assert!(used > 0);
         text = &text[used..];
-        // Reading a row changes how it is held.
+        // Reading a row and tidying both change how it is held.
         if text.len() % 3 == 0 {
             term.row(term.cursor().row.into());
+        }
+        if text.len() % 7 == 0 {
+            while term.tidy() != Untidy::AfterOutput {}
         }
     }
 }

@@ -31,6 +31,6 @@ pub(super) async fn tidy(shared: &Shared, id: TerminalId) {
             Some(Untidy::AfterPause) => tokio::time::sleep(PAUSE).await,
             Some(Untidy::AfterOutput) | None => return sys::return_free_memory(),
         }
-        untidy = shared.with(|server| Some(server.terminals.get_mut(id)?.term_mut().tidy()));
+        untidy = shared.with(|server| server.terminals.get_mut(id).map(Terminal::tidy));
     }
 }

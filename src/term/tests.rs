@@ -582,9 +582,9 @@ fn an_edit_of_half_a_wide_character_blanks_the_other_half() {
         ("\x1b[3G\x1b[@", "a   文字"),
         ("\x1b[2G\x1b[2@", "a  中文"),
     ] {
-        // The second time, the characters are in cells already.
-        for before in ["", "\x1b[1G\x1b[@\x1b[P"] {
-            let term = term(8, 1, &format!("a中文字{before}{edit}"));
+        // The second time, the characters are in the queue.
+        for before in ["", "\n"] {
+            let term = term(8, 1, &format!("{before}a中文字{edit}"));
             assert_eq!(screen(&term), expected, "{before:?} {edit:?}");
         }
     }
@@ -624,6 +624,73 @@ fn a_string_may_end_in_the_middle_of_a_character() {
     // The second byte of this character is 0x9c, the one-byte form of ST.
     let mut term = term(20, 2, "\x1bPq\u{1c820}on");
     assert!(term.take_events().is_empty() && screen(&term).ends_with("on"));
+}
+
+fn tidy(term: &mut Term) {
+    while term.tidy() != Untidy::AfterOutput {}
+}
+
+#[test]
+fn the_colour_that_marks_an_extra_is_a_colour_too() {
+    let term = term(9, 2, "\x1b[9mx\x1b[0;38;2;0;0;0;48;2;1;2;3my\x1b[X");
+    let styles: Vec<Style> = term.row(0).cells().map(|cell| cell.style).collect();
+    let pen = Style {
+        fg: Color::Rgb(0, 0, 0),
+        bg: Color::Rgb(1, 2, 3),
+        ..Style::PLAIN
+    };
+    assert_eq!(styles[1..], [pen, pen.blank()]);
+}
+
+#[test]
+fn an_extra_that_is_in_use_outlasts_any_number_that_are_not() {
+    let mut term = term(4, 2, "\x1b[9m\u{fffd}\x1b[m");
+    for n in 0..20_000 {
+        term.feed(&format!("\x1b[2H\x1b[58;2;{};{};0mx", n / 256, n % 256));
+    }
+    let cell = term.row(0).cells().next().unwrap();
+    assert_eq!((cell.text, cell.style.flags), ("\u{fffd}", Flags::STRIKE));
+    assert_eq!(
+        term.row(1).style_at(0).underline_color,
+        Color::Rgb(78, 31, 0)
+    );
+}
+
+#[test]
+fn the_half_of_a_wide_character_that_is_left_takes_nothing_from_the_new_text() {
+    let term = term(9, 2, "\x1b[44m中\r\x1b[0;4m\u{fffd}");
+    let left = term.row(0).cells().nth(1).unwrap();
+    assert_eq!((left.text, left.style.bg), (" ", Color::Indexed(4)));
+    assert_eq!(left.style.underline(), 0);
+}
+
+#[test]
+fn compressed_history_is_read_and_wrapped_afresh_as_before() {
+    let line = |n: u32| format!("\x1b[3{}m{n}\x1b[m\t中 {}\r\n", n % 8, "word ".repeat(30));
+    let output: String = (0..1000).map(line).collect();
+    let [mut tidied, mut untouched] = [(); 2].map(|()| term(40, 5, &output));
+    assert_eq!(tidied.tidy(), Untidy::Now);
+    tidy(&mut tidied);
+    let lines = |term: &Term| {
+        let document = term.document();
+        let numbers = document.first()..document.end();
+        numbers
+            .map(|number| document.line(number))
+            .collect::<Vec<Line>>()
+    };
+    assert_eq!(lines(&tidied), lines(&untouched));
+    for term in [&mut tidied, &mut untouched] {
+        term.resize(Size::new(200, 400));
+    }
+    assert!(state(&tidied) == state(&untouched));
+}
+
+#[test]
+fn one_step_makes_few_scrolls_between_margins() {
+    let mut term = term(80, 24, "\x1b#8\x1b[?69h\x1b[2;3s\x1b[24;2H");
+    assert_eq!(term.feed_within(&"x".repeat(500), 0), 2);
+    term.feed("\x1b[H\x1b[2Gy\x1b[9999b");
+    assert_eq!(term.cursor(), Point { row: 1, column: 2 });
 }
 
 fn text() -> impl Strategy<Value = String> {
@@ -693,6 +760,23 @@ proptest! {
         for row in 0..5 {
             prop_assert_eq!(columns_of(fast.row(row).text()), fast.row(row).width());
         }
+    }
+
+    #[test]
+    fn it_makes_no_difference_when_rows_are_read_or_cells_freed(
+        steps in prop::collection::vec((piece(), 0..4), 1..60),
+    ) {
+        let [mut left_alone, mut watched] = [(); 2].map(|()| term(12, 5, ""));
+        for (piece, step) in steps {
+            left_alone.feed(&piece);
+            watched.feed(&piece);
+            match step {
+                0 => tidy(&mut watched),
+                _ => drop(all(&watched)),
+            }
+        }
+        prop_assert!(!watched.take_events().contains(&Event::Failed));
+        prop_assert_eq!(state(&left_alone), state(&watched));
     }
 
     #[test]

@@ -323,3 +323,29 @@ fn zsh_edits_a_line_with_spacing_vowel_signs_in_place() {
         .window
         .wait_until(|rows| rows[1].starts_with("$ : echo "));
 }
+
+/// Only glibc is told to give freed pages back.
+#[cfg(target_env = "gnu")]
+#[test]
+fn a_pane_at_rest_takes_less_memory_than_its_text_and_is_still_read() {
+    let sandbox = Sandbox::new();
+    sandbox.config("history_lines = 100000\n");
+    let mut stage = Stage::shell_in(sandbox, "bash");
+    let before = stage.sandbox.server_kilobytes();
+    // Some 20 MB.
+    stage
+        .window
+        .send("seq -f '%0200g' 100000; echo $((6 * 7))done\r");
+    stage.window.wait_for("42done");
+    until("history is compressed", || {
+        stage.sandbox.server_kilobytes() < before + 8_000
+    });
+    let params = json!({"sessionId": "1", "grep": "^0+777$"});
+    let found = stage.agent.call("terminal.read", params).ok();
+    assert!(
+        found["text"]
+            .as_str()
+            .unwrap()
+            .contains(&format!("{:0200}", 777))
+    );
+}

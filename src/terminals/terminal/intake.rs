@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::{Command, Terminal};
 use crate::guard::Undisclosed;
 use crate::sys::Chunk;
-use crate::term::{Event, Term};
+use crate::term::{Event, Term, Untidy};
 use crate::text::Utf8Stream;
 
 /// Line editors answer a key in up to this many writes.
@@ -99,6 +99,10 @@ impl Terminal {
                 Intake::Output(self.feed(text))
             }
         }
+    }
+
+    pub fn tidy(&mut self) -> Untidy {
+        self.term.tidy()
     }
 
     pub fn bytes_taken_in(&self) -> u64 {
