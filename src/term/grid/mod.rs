@@ -21,7 +21,7 @@ use extras::Extras;
 use readout::Readout;
 
 /// Makes vt100 wrap a full row onto a new one.
-pub const WRAP: &[u8] = b" \r";
+pub const WRAP: &[u8] = b"\x1b[m \r";
 /// Past the last column DCH deletes nothing, and only parts the row from the next.
 const UNWRAP: &[u8] = b"\x1b[P";
 
@@ -406,7 +406,6 @@ impl Grid {
         } else if !self.vt_cell(row, column).has_contents() {
             self.go(self.cursor);
         }
-        self.use_ink(Style::PLAIN);
         self.touch(row, column..column + 1);
     }
 
