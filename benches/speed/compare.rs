@@ -183,7 +183,7 @@ pub fn commands() {
             session.emitted(1);
             let command = session.client(match contender {
                 Contender::Keyward => &["read", "1"],
-                Contender::Zellij => &["action", "dump-screen", "/dev/null"],
+                Contender::Zellij => &["action", "dump-screen"],
                 _ => &["capture-pane", "-p"],
             });
             time_client(&mut session, command)

@@ -90,7 +90,6 @@ impl Panes {
             "config.kdl",
             format!("{options}\nscroll_buffer_size {lines}\n"),
         );
-        sandbox.write("layout.kdl", self.zellij_layout());
     }
 
     fn zellij_layout(&self) -> String {
@@ -127,7 +126,7 @@ fn contenders_command(contender: Contender, sandbox: &Sandbox, arguments: &[&str
     let mut command = match contender {
         Keyward => sandbox.program(KEYWARD, &[]),
         Tmux | Rmux => sandbox.program(&contender.name(), &["-S", "socket", "-f", "mux.conf"]),
-        Zellij => sandbox.program("zellij", &["--config", "config.kdl", "--session", "w"]),
+        Zellij => sandbox.program("zellij", &["--config", "config.kdl"]),
         Sink | Relay => sandbox.program("/bin/true", &[]),
     };
     command
@@ -158,7 +157,7 @@ impl Session {
             Zellij => contenders_command(
                 contender,
                 &sandbox,
-                &["--new-session-with-layout", "layout.kdl"],
+                &["--layout-string", &panes.zellij_layout()],
             ),
             Sink => program(&programs[0]),
             Relay => program(&children::command(&["relay"])),
