@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 pub use labels::panes;
 pub use summary::{Surveyed, preview, summary};
 
-use crate::protocol::board::{Message, Summary};
+use crate::links::Message;
+use crate::protocol::board::Summary;
 
 /// However fast things change, the other workspaces hear of it no more often than this.
 const INTERVAL: Duration = Duration::from_millis(25);

@@ -9,12 +9,15 @@ use crate::mask;
 use crate::protocol::TerminalId;
 use crate::protocol::board::{Entry, Spot, Summary};
 use crate::protocol::status::State;
-use crate::terminals::{Form, Terminals};
+use crate::term::Line;
+use crate::terminals::Terminals;
+use crate::ui::facts::Preview;
 use crate::windows::disarm;
 use crate::workspace::Tab;
 
-const PREVIEW_LINES: usize = 40;
-const PREVIEW_BYTES: usize = 16 << 10;
+/// On each side of the cursor.
+const PREVIEW_ROWS: usize = 40;
+const PREVIEW_COLUMNS: usize = 200;
 
 /// What a summary is made from.
 pub struct Surveyed<'a> {
@@ -81,6 +84,7 @@ pub fn summary(workspace: &Surveyed<'_>, now: Instant) -> Summary {
     entries.extend(workspace.roster.waiting_agents().iter().map(waiting));
     Summary {
         name: workspace.name.to_owned(),
+        drivers: workspace.guard.drivers().map(ToString::to_string).collect(),
 
         is_attached: workspace.is_attached,
         entries,
@@ -104,17 +108,22 @@ fn waiting(waiting: &WaitingAgent<'_>) -> Entry {
     }
 }
 
-/// The last lines of a terminal's screen.
-pub fn preview(terminals: &Terminals, guard: &Guard, id: TerminalId) -> Vec<String> {
-    let Some(disclosure) = guard.disclose(Audience::Window, id) else {
-        return Vec::new();
+/// A terminal's screen as its pane has it, down to the last row that is in use.
+pub fn preview(terminals: &Terminals, guard: &Guard, id: TerminalId) -> Preview {
+    let disclosure = guard.disclose(Audience::Window, id);
+    let Some(term) = disclosure.and_then(|disclosure| terminals[id].emulator(disclosure)) else {
+        return Preview::default();
     };
-    let screen = terminals[id]
-        .screen(disclosure, Form::plain(PREVIEW_BYTES))
-        .0
-        .text;
-    let last = screen.trim_end().lines().rev().take(PREVIEW_LINES);
-    let mut lines: Vec<String> = last.map(|line| disarm(&line.replace('\t', "  "))).collect();
-    lines.reverse();
-    lines
+    let cursor = usize::from(term.cursor().row);
+    let first = cursor.saturating_sub(PREVIEW_ROWS);
+    let mut rows: Vec<Line> = Vec::new();
+    for index in first..usize::from(term.size().rows).min(cursor + PREVIEW_ROWS) {
+        let row = rows.push_mut(Line::default());
+        row.append_columns(term.row(index), 0..PREVIEW_COLUMNS);
+        term.default_colors().apply(row, 0..row.width());
+    }
+    let used = rows.iter().rposition(|row| !row.text().trim().is_empty());
+    let cursor = cursor - first;
+    rows.truncate(used.unwrap_or(0).max(cursor) + 1);
+    Preview { rows, cursor }
 }

@@ -53,6 +53,11 @@ impl Guard {
         losses
     }
 
+    /// Those whom `stop_all` would take something from.
+    pub fn drivers(&self) -> impl Iterator<Item = &Grantee> {
+        self.grants.drivers()
+    }
+
     /// Takes every `write` and `execute`.
     pub fn stop_all(&mut self) -> Vec<Loss> {
         self.holds.drop_closings();

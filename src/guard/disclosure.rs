@@ -128,6 +128,6 @@ impl Guard {
 
     /// Once the person has had a window here, the workspace is theirs.
     pub fn admits_nested_windows(&self) -> bool {
-        !self.holds.was_ever_watched()
+        !self.holds.has_had_window()
     }
 }

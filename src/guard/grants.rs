@@ -128,6 +128,14 @@ impl Grants {
         self.take(&[Grant::Write, Grant::Execute], |_| true)
     }
 
+    /// Those that have `write` or `execute`.
+    pub fn drivers(&self) -> impl Iterator<Item = &Grantee> {
+        let drives =
+            |granted: &Granted| granted[Grant::Write as usize..].iter().any(Option::is_some);
+        let all = self.granted.iter();
+        all.filter_map(move |(grantee, granted)| drives(granted).then_some(grantee))
+    }
+
     /// Takes all that names this terminal as an agent's origin.
     pub fn revoke_origin(&mut self, id: TerminalId) -> Vec<Loss> {
         self.take(&ALL, |grantee| grantee.terminal() == Some(id))

@@ -34,7 +34,7 @@ pub use input::known::{Counts, Known, MarkedPrompt, Report, Setting};
 pub use input::piece::{Input, OneLine, Piece};
 pub use input::queue::PATIENCE;
 pub use input::request::{Ask, Entry, Remarks, Stop, Ticket};
-pub use input::sight::{Drawn, HoldId, WindowId};
+pub use input::sight::{Drawn, HoldId, LinkId, Watcher, WindowId};
 pub use input::stroke::{Author, Stroke};
 pub use input::subject::spell_out;
 pub use reads::{Fingerprint, Moment, ReadId};

@@ -60,7 +60,7 @@ impl Guard {
             .retain(|&id| self.terminal(id).life == Life::Running && !self.terminal(id).is_scripts);
         match &situation.shown {
             Some(shown) if shown.covers(&ended) => Ok(()),
-            _ if !ended.is_empty() && self.is_watched() => Err(Refusal::MustHold(ended)),
+            _ if !ended.is_empty() && self.holds.is_watched() => Err(Refusal::MustHold(ended)),
             _ if pause.is_zero() => Ok(()),
             _ => Err(Refusal::NotYet(pause)),
         }

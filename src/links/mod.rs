@@ -1,5 +1,7 @@
 //! The other workspaces that run, as each last described itself, and what waits to be sent to them.
 
+mod holds;
+mod message;
 pub mod wire;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -7,17 +9,18 @@ use std::rc::Rc;
 
 use tokio::sync::Notify;
 
-use crate::protocol::board::{Message, Summary};
+pub use message::Message;
+use message::Repeat;
 
-/// Two workspaces that start together may each make a link to the other.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct LinkId(u64);
+use crate::guard::LinkId;
+use crate::protocol::board::Summary;
 
+/// Two workspaces that start together may each make one to the other.
 struct Link {
     name: String,
-
     summary: Option<Rc<Summary>>,
-    /// Only the latest of each kind, so that a stopped workspace costs nothing.
+    holds: holds::TheirHolds,
+    /// It stays short, so that a stopped workspace costs nothing.
     unsent: VecDeque<Rc<Message>>,
     wake: Rc<Notify>,
 }
@@ -25,8 +28,12 @@ struct Link {
 impl Link {
     fn send(&mut self, message: Rc<Message>) {
         let kind = std::mem::discriminant(&*message);
-        self.unsent
-            .retain(|old| std::mem::discriminant(&**old) != kind);
+        let is_of_its_kind = |old: &Rc<Message>| std::mem::discriminant(&**old) == kind;
+        match message.repeat() {
+            Repeat::Replaces => self.unsent.retain(|old| !is_of_its_kind(old)),
+            Repeat::IsNeedless if self.unsent.iter().any(is_of_its_kind) => return,
+            Repeat::IsNeedless | Repeat::Follows => {}
+        }
         self.unsent.push_back(message);
         self.wake.notify_one();
     }
@@ -36,18 +43,21 @@ impl Link {
 pub struct Neighbours {
     links: BTreeMap<LinkId, Link>,
     links_made: u64,
+    told: holds::Told,
 }
 
 impl Neighbours {
     /// `wake` is told when there is something to send.
     pub fn link(&mut self, name: String, wake: Rc<Notify>) -> LinkId {
         self.links_made += 1;
-        let link = Link {
+        let mut link = Link {
             name,
             summary: None,
+            holds: Default::default(),
             unsent: VecDeque::new(),
             wake,
         };
+        link.send(Rc::new(Message::Watching(self.told.is_watching)));
         self.links.insert(LinkId(self.links_made), link);
         LinkId(self.links_made)
     }
@@ -94,6 +104,12 @@ impl Neighbours {
             if wanted(&link.name) {
                 link.send(message.clone());
             }
+        }
+    }
+
+    pub fn send_on(&mut self, id: LinkId, message: Message) {
+        if let Some(link) = self.links.get_mut(&id) {
+            link.send(Rc::new(message));
         }
     }
 

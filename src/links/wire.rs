@@ -4,8 +4,9 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 
+use super::Message;
 use crate::paths::Home;
-use crate::protocol::board::Message;
+
 use crate::protocol::control::{Opening, Purpose};
 use crate::protocol::rpc;
 use crate::sys::{self, Pid};

@@ -9,8 +9,9 @@ use super::{AgentId, TerminalId};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Summary {
     pub name: String,
-
     pub is_attached: bool,
+    /// Those that have `write` or `execute` there.
+    pub drivers: Vec<String>,
     /// Its panes in order, and then the agents that wait for the person.
     pub entries: Vec<Entry>,
 }
@@ -60,19 +61,4 @@ pub struct Entry {
 pub struct Place {
     pub workspace: String,
     pub spot: Spot,
-}
-
-/// What passes between two workspaces, one to a line.
-#[derive(Clone, Serialize, Deserialize)]
-pub enum Message {
-    Summary(Summary),
-    /// Asks for a `Summary`, whether or not it has changed.
-    Describe,
-    /// The config file is to be read again.
-    Reload {
-        is_from_script: bool,
-    },
-    /// Asks for a `Preview`.
-    Peek(TerminalId),
-    Preview(TerminalId, Vec<String>),
 }

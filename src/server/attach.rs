@@ -1,13 +1,14 @@
 //! A window's task, from taking its tty to giving it back.
 
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::io::unix::AsyncFd;
 use tokio::io::{AsyncReadExt, Interest};
 use tokio::net::UnixStream;
 use tokio::sync::{Notify, oneshot};
 
+use super::sizing::Held;
 use super::{Server, Shared, sleep_until};
 use crate::guard::WindowId;
 use crate::protocol::audit::Event;
@@ -59,7 +60,7 @@ pub async fn serve(
         if !is_nested {
             server.guard.window_attached(id);
         }
-        server.measure_window(id);
+        server.measure_window(id, Held::Spare);
         if let Some(carried) = &attach.carried {
             server.unpack(id, carried);
         }
@@ -92,7 +93,7 @@ pub async fn serve(
                 }
             }
             message = control.read(&mut resizes) => shared.with(|server| match message {
-                Ok(1..) => server.measure_window(id),
+                Ok(1..) => server.measure_window(id, Held::Resize),
                 _ => server.detach(id, format!("detached from {}", server.home.name)),
             }),
             () = sleep_until(deadline) => shared.with(|server| server.expire_input(id)),
@@ -145,13 +146,13 @@ impl Server {
         }
     }
 
-    pub(super) fn measure_window(&mut self, id: WindowId) {
+    pub(super) fn measure_window(&mut self, id: WindowId, held: Held) {
         let Some(window) = self.windows.get_mut(id) else {
             return;
         };
         let cell_size = window.measure();
         self.terminals.set_cell_size(cell_size);
-        self.fit_tabs_to(id);
+        self.fit_tabs_to(id, held);
         self.windows.answer_input();
     }
 
@@ -178,7 +179,12 @@ impl Server {
         let Some(window) = self.windows.detach(id) else {
             return;
         };
+        if matches!(answer, Answer::Moved(_)) {
+            self.neighbours.note_move(Instant::now());
+            self.review_presence(Instant::now());
+        }
         self.guard.window_detached(id);
+        self.neighbours.window_drew(id, window.holds_drawn(), &[]);
         self.log_aside(Event::Detach { pid: window.pid() });
         self.last_used = jiff::Timestamp::now();
         if let Some(other) = self.windows.iter().last().map(Window::id) {

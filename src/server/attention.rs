@@ -4,9 +4,11 @@ use std::time::Instant;
 
 use super::Server;
 use crate::attention::{self, Surveyed};
+use crate::links::Message;
 use crate::protocol::TerminalId;
-use crate::protocol::board::{Message, Place, Spot, Summary};
+use crate::protocol::board::{Place, Spot, Summary};
 use crate::ui::Board;
+use crate::ui::facts::Preview;
 
 impl Server {
     /// Follows anything that may have changed a terminal's status.
@@ -46,7 +48,7 @@ impl Server {
             terminals: &self.terminals,
             guard: &self.guard,
             roster: &self.roster,
-            is_attached: self.guard.is_watched(),
+            is_attached: self.guard.has_window(),
         };
         attention::summary(&workspace, Instant::now())
     }
@@ -106,9 +108,9 @@ impl Server {
         }
     }
 
-    pub(super) fn show_preview(&mut self, place: &Place, lines: &[String]) {
+    pub(super) fn show_preview(&mut self, place: &Place, preview: &Preview) {
         for window in self.windows.iter_mut() {
-            window.view_mut().set_preview(place, lines);
+            window.view_mut().set_preview(place, preview);
         }
         self.windows.answer_input();
     }

@@ -3,15 +3,16 @@
 use std::time::{Duration, Instant};
 
 use super::Server;
+use super::sizing::Held;
 use crate::config::Config;
 use crate::guard::{
     Act, Actor, Audience, Denial, Disclosure, Grantee, Keyboard, Permit, Person, Refusal,
     ShownClosing, Situation, WindowId,
 };
-use crate::protocol::board::Message;
+use crate::links::Message;
 use crate::protocol::{Code, Error, InputState, TerminalId};
 use crate::terminals::Rigor;
-use crate::ui::{Keymap, Purpose, View};
+use crate::ui::{Purpose, View};
 use crate::windows::{Window, disarm};
 use crate::workspace::command::{Closing, Command, Reach};
 use crate::workspace::{Cut, Direction, Tab, Viewpoint};
@@ -186,24 +187,7 @@ impl Server {
                     found => self.go_to(target, found, "no such pane")?,
                 }
             }
-            Command::GoToHold => {
-                let oldest = self
-                    .guard
-                    .holds(Instant::now())
-                    .first()
-                    .map(|hold| hold.terminal);
-                self.go_to(target, oldest, "nothing is pending")?;
-                let window = target.window.and_then(|id| self.windows.get_mut(id));
-                if window
-                    .zip(oldest)
-                    .is_some_and(|(window, id)| window.view_mut().uncover(id, &self.workspace))
-                {
-                    let keys = Keymap::new(&self.config).keys_for("focus next");
-                    self.windows
-                        .notices()
-                        .tell(format!("the popup is set aside; {keys} brings it back"));
-                }
-            }
+            Command::GoToHold => self.go_to_hold(target)?,
             Command::Pick => {
                 self.publish();
                 self.view(target)?.show_picker(id);
@@ -211,7 +195,7 @@ impl Server {
             Command::Sidebar => {
                 self.view(target)?.toggle_sidebar();
                 let window = self.window(target)?.id();
-                self.fit_tabs_to(window);
+                self.fit_tabs_to(window, Held::Spare);
             }
             Command::NextAttention => self.go_to_next_attention(target)?,
             Command::Workspace { which, folder } => self.change_workspace(which, folder, target)?,
@@ -285,9 +269,7 @@ impl Server {
             Command::Reload => {
                 let is_from_script = !matches!(actor, Actor::Person(..));
                 self.reload(is_from_script)?;
-                let is_nested = self.windows.are_nested();
-                self.neighbours
-                    .send(Message::Reload { is_from_script }, |_| !is_nested);
+                self.tell_neighbours(Message::Reload { is_from_script });
             }
             Command::Agents => self.open_agents_panel(target, None)?,
             Command::Grant {
@@ -298,7 +280,10 @@ impl Server {
             Command::Revoke { agent, grant } => self.revoke(&agent, grant),
             Command::Deny { agent } => self.deny(&agent),
             Command::Unmask => self.toggle_masking(id),
-            Command::Stop => self.stop_agents(),
+            Command::Stop => {
+                self.tell_neighbours(Message::Stop);
+                self.stop_agents(&self.windows.board().drivers_elsewhere());
+            }
             Command::Hold { seconds } => {
                 self.guard.set_hold_length(Duration::from_secs(seconds));
                 self.windows
@@ -310,7 +295,10 @@ impl Server {
                     self.windows.notices().tell(why);
                 }
             }
-            Command::DropHolds => self.guard.drop_holds(),
+            Command::DropHolds => {
+                self.tell_neighbours(Message::DropHolds);
+                self.guard.drop_holds();
+            }
             Command::Private => self.toggle_private(id),
             Command::HandBack => {
                 let owner = self

@@ -4,16 +4,23 @@ use std::time::Instant;
 
 use crate::agents::{Agents, Roster};
 use crate::config::Config;
-use crate::guard::{self, Audience, Grantee, Guard, Pending};
+use crate::guard::{self, Audience, Grantee, Guard, LinkId, Pending};
 use crate::protocol::AgentId;
 use crate::terminals::Terminals;
 use crate::ui::facts::{self, Notice, Tone};
 use crate::ui::{self, Keymap};
 use crate::windows::{Notices, disarm};
 
-pub fn holds(guard: &Guard, terminals: &Terminals) -> Vec<facts::Hold> {
+/// This workspace's, each with when it began, for its own windows or for those at the end of a link.
+pub fn holds(
+    guard: &Guard,
+    terminals: &Terminals,
+    link: Option<LinkId>,
+    now: Instant,
+) -> Vec<(Instant, facts::Hold)> {
     let fact = |hold: Pending<'_>| facts::Hold {
         id: hold.id,
+        far: None,
         terminal: hold.terminal,
         agent: hold.agent.clone(),
         kind: hold.kind,
@@ -26,9 +33,13 @@ pub fn holds(guard: &Guard, terminals: &Terminals) -> Vec<facts::Hold> {
             }),
         left: hold.left,
         length: hold.length,
-        pages: hold.pages,
+        pages: (hold.pages.iter())
+            .filter(|(watcher, _)| watcher.link == link)
+            .map(|(watcher, page)| (watcher.window, *page))
+            .collect(),
     };
-    guard.holds(Instant::now()).into_iter().map(fact).collect()
+    let holds = guard.holds(now).into_iter();
+    holds.map(|hold| (hold.began, fact(hold))).collect()
 }
 
 pub fn clock(config: &Config) -> String {

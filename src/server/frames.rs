@@ -6,6 +6,8 @@ use std::time::Instant;
 use super::{Server, facts};
 use crate::attention;
 use crate::guard::Audience;
+use crate::ui::facts::Sighted;
+use crate::windows::Window;
 
 impl Server {
     pub(super) fn tick(&mut self) {
@@ -37,6 +39,8 @@ impl Server {
 
     /// Runs after every piece of work.
     pub(super) fn refresh(&mut self) {
+        let now = Instant::now();
+        self.review_presence(now);
         let news = self.guard.take_news();
         for ticket in news.stirred {
             self.agents.wake(ticket);
@@ -45,6 +49,8 @@ impl Server {
             self.windows.redraw();
             self.report_focus();
         }
+        self.keep_watchers_told(news.holds_changed, now);
+        self.fit_spared_tabs();
         self.fetch_previews();
         if self.windows.begin_frame() {
             self.contain(Self::draw_frame);
@@ -75,7 +81,7 @@ impl Server {
                 workspace: &self.workspace,
                 config: &self.config,
                 terminals: attention::panes(&self.terminals, &self.guard),
-                holds: facts::holds(&self.guard, &self.terminals),
+                holds: self.all_holds(Instant::now()),
                 hold_seconds: self.guard.hold_length().as_secs(),
                 windows: self.windows.iter().len(),
                 clock: facts::clock(&self.config),
@@ -83,9 +89,13 @@ impl Server {
                 agents: facts::agents(&self.guard, &self.agents, &self.roster),
                 recent: self.roster.recent().collect(),
             };
+            let drawn = |window: &Window| window.holds_drawn().to_vec();
+            let before: Vec<Vec<Sighted>> = self.windows.iter().map(drawn).collect();
             self.windows.draw_scenes(&facts);
-            for window in self.windows.iter() {
-                self.guard.window_drew(window.id(), window.holds_drawn());
+            for (window, before) in self.windows.iter().zip(before) {
+                let (id, after) = (window.id(), window.holds_drawn());
+                self.guard.window_drew(id.into(), &Sighted::of(after, None));
+                self.neighbours.window_drew(id, &before, after);
             }
         }
         self.windows

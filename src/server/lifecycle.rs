@@ -209,6 +209,7 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
         agents: Agents::default(),
         roster: Roster::default(),
         audit: Audit::new(&home.name),
+        spared: Default::default(),
         neighbours: Default::default(),
         published: Default::default(),
         saver,

@@ -2,6 +2,7 @@
 //! each then tells the other of its changes.
 
 use std::rc::Rc;
+use std::time::Instant;
 
 use tokio::io::BufReader;
 use tokio::net::UnixStream;
@@ -11,9 +12,10 @@ use tokio::task::spawn_local;
 
 use super::{Server, Shared};
 use crate::attention;
-use crate::links::{LinkId, wire};
+use crate::guard::{LinkId, Watcher};
+use crate::links::{Message, wire};
 use crate::paths::Home;
-use crate::protocol::board::{Message, Place, Spot};
+use crate::protocol::board::{Place, Spot};
 
 /// Links to each workspace that runs and has no link yet.
 pub(super) fn seek(shared: &Shared) {
@@ -50,7 +52,9 @@ pub(super) async fn follow(shared: &Shared, socket: UnixStream, name: String) {
         () = shared.ended() => {}
     }
     shared.with(|server| {
+        server.guard.set_watching(id, false);
         server.neighbours.unlink(id);
+        server.windows.redraw();
         server.post_board();
     });
 }
@@ -95,13 +99,37 @@ impl Server {
                     Message::Preview(id, attention::preview(&self.terminals, &self.guard, id));
                 self.neighbours.send(preview, |name| name == from);
             }
-            Message::Preview(id, lines) => {
+            Message::Preview(id, preview) => {
                 let place = Place {
                     workspace: from.to_owned(),
                     spot: Spot::Pane(id),
                 };
-                self.show_preview(&place, &lines);
+                self.show_preview(&place, &preview);
             }
+            Message::Watching(is_watching) => self.guard.set_watching(link, is_watching),
+            Message::Holds(asked, holds) => {
+                if self
+                    .neighbours
+                    .heard_holds(link, asked, holds, Instant::now())
+                {
+                    self.windows.redraw();
+                }
+            }
+            Message::Outcome(words) => self
+                .windows
+                .notices()
+                .mention(format!("in {from}, {words}")),
+            Message::Drew(window, drawn) => {
+                let link = Some(link);
+                self.guard.window_drew(Watcher { link, window }, &drawn);
+            }
+            Message::Confirmed(window, asked, drawn) => {
+                let asked = asked.and_then(|asked| self.neighbours.time_of(asked));
+                self.guard
+                    .far_window_confirmed((link, window), &drawn, asked, Instant::now());
+            }
+            Message::DropHolds => self.guard.drop_holds(),
+            Message::Stop => self.stop_agents(&[]),
         }
     }
 }

@@ -25,9 +25,13 @@ mod record;
 mod requests;
 mod saving;
 mod scripting;
+mod sizing;
 mod sockets;
 
+mod watching;
+
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::{Rc, Weak};
 use std::time::Instant;
@@ -45,6 +49,7 @@ use crate::guard::Guard;
 use crate::links::Neighbours;
 use crate::paths::Home;
 use crate::persist::{Offers, Saver};
+use crate::protocol::TerminalId;
 use crate::terminals::{Launcher, Terminals};
 use crate::windows::{Clipboard, Outlets, Windows};
 use crate::workspace::Workspace;
@@ -62,6 +67,8 @@ struct Server {
     published: Published,
     saver: Saver,
     offers: Offers,
+    /// The held terminals whose tabs have yet to get their window's size.
+    spared: BTreeSet<TerminalId>,
 
     me: Weak<RefCell<Server>>,
     home: Home,

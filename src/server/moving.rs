@@ -9,8 +9,9 @@ use crate::guard::{Actor, Author, Caller, WindowId};
 use crate::paths::Home;
 use crate::protocol::board::{Place, Spot};
 use crate::protocol::control::{Answer, CarriedState, FailedMove, Move};
-use crate::protocol::{AgentId, Code, Error, Origin, Result};
+use crate::protocol::{AgentId, Code, Error, Origin, Result, TerminalId};
 use crate::sys::{Pid, Process};
+use crate::ui::Keymap;
 use crate::workspace::command::{Command, WorkspaceChoice};
 
 impl Server {
@@ -20,11 +21,28 @@ impl Server {
             return self.send_window(target, place.workspace, folder, Some(place.spot));
         }
         match place.spot {
-            Spot::Pane(id) => self.go_to(target, Some(id), "that pane has gone"),
+            Spot::Pane(id) => {
+                self.go_to(target, Some(id), "that pane has gone")?;
+                if self.guard.is_reserved(id) {
+                    self.uncover(id, target);
+                }
+                Ok(())
+            }
             Spot::Agent(agent) => {
                 self.window(target)?.view_mut().note_visit(agent.clone());
                 self.open_agents_panel(target, Some(agent.into()))
             }
+        }
+    }
+
+    /// Gives a pane the keys, whatever covers it, so that typing stops its hold.
+    fn uncover(&mut self, id: TerminalId, target: Target) {
+        let window = target.window.and_then(|id| self.windows.get_mut(id));
+        if window.is_some_and(|window| window.view_mut().uncover(id, &self.workspace)) {
+            let keys = Keymap::new(&self.config).keys_for("focus next");
+            self.windows
+                .notices()
+                .tell(format!("the popup is set aside; {keys} brings it back"));
         }
     }
 

@@ -106,6 +106,7 @@ impl Server {
         let losses = self.guard.respawned(id);
         if !losses.is_empty() {
             self.announce_losses(&losses, &[None]);
+            self.tell_revoked(&losses, &[]);
         }
         for window in self.windows.iter_mut() {
             window.view_mut().forget(id);

@@ -6,13 +6,13 @@ use std::time::Instant;
 use super::output::{self, DRAIN_BYTES, Drain};
 use super::{Server, Shared};
 use crate::geometry::Size;
-use crate::guard::{Caller, Opening, WindowId};
+use crate::guard::{Caller, Opening};
 use crate::protocol::outline::Keep;
 use crate::protocol::{Code, Error, Result, TerminalId};
 use crate::sys::{Exit, Pid};
 use crate::terminals::Launch;
 use crate::windows::disarm;
-use crate::workspace::{Cut, Frame, Tab, TabId};
+use crate::workspace::{Cut, Frame, Tab};
 
 pub enum Placement {
     /// A tab in a window of this size.
@@ -235,49 +235,6 @@ impl Server {
             .forget_unused(|id| self.agents.has_call_about(id))
         {
             self.guard.forget(id);
-        }
-    }
-
-    /// Gives the tab that a window shows that window's size.
-    pub(super) fn fit_current_tab_to(&mut self, id: WindowId) {
-        let Some(window) = self.windows.get(id) else {
-            return;
-        };
-        let Some(focus) = window.view().viewpoint().focus(&self.workspace) else {
-            return;
-        };
-        if self
-            .workspace
-            .tab_of_mut(focus)
-            .is_some_and(|tab| tab.set_size(window.tab_size()))
-        {
-            self.lay_out();
-        }
-    }
-
-    /// Gives a window's size to its own tab, and to those that no window shows.
-    pub(super) fn fit_tabs_to(&mut self, id: WindowId) {
-        let Some(size) = self.windows.get(id).map(|window| window.tab_size()) else {
-            return;
-        };
-        let viewpoints = self.windows.iter().map(|window| window.view().viewpoint());
-        let shown: Vec<TabId> = viewpoints
-            .filter_map(|at| at.tab(&self.workspace))
-            .map(Tab::id)
-            .collect();
-        for tab in self.workspace.tabs_mut() {
-            if !shown.contains(&tab.id()) {
-                tab.set_size(size);
-            }
-        }
-        self.fit_current_tab_to(id);
-        self.lay_out();
-    }
-
-    /// Gives tabs that had the size of a window that has left the size of an `heir` that stays.
-    pub(super) fn take_back_tabs(&mut self, left: Size, heir: WindowId) {
-        if self.windows.iter().all(|window| window.tab_size() != left) {
-            self.fit_tabs_to(heir);
         }
     }
 

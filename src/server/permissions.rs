@@ -40,6 +40,7 @@ impl Server {
         let losses = self.guard.revoke(from, grant);
         self.roster.forget_wishes(from);
         self.announce_losses(&losses, &[grant]);
+        self.tell_revoked(&losses, &[]);
     }
 
     pub(super) fn deny(&mut self, whom: &Grantee) {
@@ -67,9 +68,11 @@ impl Server {
             .tell(format!("secrets in terminal {id} {state}"));
     }
 
-    pub(super) fn stop_agents(&mut self) {
+    /// `elsewhere` names those that other workspaces are stopping.
+    pub(super) fn stop_agents(&mut self, elsewhere: &[String]) {
         let losses = self.guard.stop_all();
         self.announce_losses(&losses, &[Some(Grant::Write), Some(Grant::Execute)]);
+        self.tell_revoked(&losses, elsewhere);
     }
 
     pub(super) fn announce_losses(&mut self, losses: &[Loss], grants: &[Option<Grant>]) {
@@ -85,7 +88,11 @@ impl Server {
             }
         }
         self.agents.wake_all();
-        let names: Vec<String> = losses.iter().map(|loss| loss.grantee.to_string()).collect();
+    }
+
+    pub(super) fn tell_revoked(&mut self, losses: &[Loss], elsewhere: &[String]) {
+        let here = losses.iter().map(|loss| loss.grantee.to_string());
+        let names: Vec<String> = here.chain(elsewhere.iter().cloned()).collect();
         let answer = if names.is_empty() {
             "there was nothing to revoke".to_owned()
         } else {

@@ -79,7 +79,7 @@ impl Server {
                 window.set_focus(has_focus);
                 self.report_focus();
             }
-            Received::Attributes => self.guard.window_confirmed(id, &window.answered(), now),
+            Received::Attributes => self.window_answered(id, now),
             Received::TakesReports => {
                 window.begin_reports();
                 self.post_board();

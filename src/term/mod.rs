@@ -41,6 +41,7 @@ mod transcript;
 mod translate;
 mod update;
 mod width;
+mod wire;
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -178,11 +178,26 @@ impl Board {
 
     /// The other workspaces that need the person.
     pub fn elsewhere(&self) -> Vec<Need<'_>> {
-        let others = self
-            .all
+        self.others()
+            .filter_map(|summary| Need::of(summary))
+            .collect()
+    }
+
+    /// Who may write or execute in the other workspaces, as in `claude@1 in api`.
+    pub fn drivers_elsewhere(&self) -> Vec<String> {
+        let named = |summary: &Rc<Summary>| -> Vec<String> {
+            let drivers = summary.drivers.iter();
+            drivers
+                .map(|driver| format!("{driver} in {}", summary.name))
+                .collect()
+        };
+        self.others().flat_map(named).collect()
+    }
+
+    fn others(&self) -> impl Iterator<Item = &Rc<Summary>> {
+        self.all
             .iter()
-            .filter(|summary| summary.name != self.here.name);
-        others.filter_map(|summary| Need::of(summary)).collect()
+            .filter(|summary| summary.name != self.here.name)
     }
 
     /// What has come to need the person since `old`. Another workspace that has a window speaks for

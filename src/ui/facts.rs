@@ -4,9 +4,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::config::Config;
 use crate::geometry::Size;
-use crate::guard::{Grantee, HoldId, WindowId};
+use crate::guard::{Drawn, Grantee, HoldId, LinkId, WindowId};
 use crate::protocol::status::State;
 use crate::protocol::{AgentId, HoldKind, TerminalId};
 use crate::term::Line;
@@ -17,7 +19,7 @@ pub struct Facts<'a> {
     pub workspace: &'a Workspace,
     pub config: &'a Config,
     pub terminals: BTreeMap<TerminalId, Pane>,
-    /// Oldest first.
+    /// Those of every workspace, oldest first.
     pub holds: Vec<Hold>,
     pub hold_seconds: u64,
     pub windows: usize,
@@ -33,7 +35,8 @@ pub struct Facts<'a> {
 
 impl Facts<'_> {
     pub fn hold_on(&self, id: TerminalId) -> Option<&Hold> {
-        self.holds.iter().find(|hold| hold.terminal == id)
+        let mut own = self.holds.iter().filter(|hold| hold.far.is_none());
+        own.find(|hold| hold.terminal == id)
     }
 }
 
@@ -58,8 +61,65 @@ pub struct Pane {
     pub size: Size,
 }
 
+/// When a workspace asked another to show its holds, by its own clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Asked(pub Duration);
+
+/// Where a hold of another workspace comes from.
+#[derive(Clone)]
+pub struct Far {
+    pub link: LinkId,
+    pub workspace: String,
+    pub asked: Asked,
+}
+
+/// A hold that a frame shows.
+#[derive(Clone, Copy, Debug)]
+pub struct Sighted {
+    /// `None` for one of this workspace's.
+    pub via: Option<(LinkId, Asked)>,
+    pub drawn: Drawn,
+}
+
+impl Sighted {
+    fn link(&self) -> Option<LinkId> {
+        self.via.map(|(link, _)| link)
+    }
+
+    pub fn is_of_same_hold(&self, other: &Self) -> bool {
+        (self.link(), self.drawn.hold) == (other.link(), other.drawn.hold)
+    }
+
+    /// Those of `all` that came by this link.
+    pub fn of(all: &[Self], link: Option<LinkId>) -> Vec<Drawn> {
+        let found = all.iter().filter(|each| each.link() == link);
+        found.map(|each| each.drawn).collect()
+    }
+}
+
+/// The rows around a terminal's cursor.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Preview {
+    pub rows: Vec<Line>,
+    /// Which of them has the cursor.
+    pub cursor: usize,
+}
+
+impl Preview {
+    /// At most `count` rows, with the cursor's no lower than two thirds of the way down.
+    pub fn around_cursor(&self, count: usize) -> &[Line] {
+        let end = (self.cursor.saturating_add(1 + count / 3))
+            .max(count)
+            .min(self.rows.len());
+        &self.rows[end.saturating_sub(count)..end]
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Hold {
     pub id: HoldId,
+    #[serde(skip)]
+    pub far: Option<Far>,
     pub terminal: TerminalId,
     pub agent: AgentId,
     pub kind: HoldKind,
@@ -77,6 +137,27 @@ pub struct Hold {
 impl Hold {
     pub fn marker(&self) -> String {
         format!("[{} pending]", self.kind)
+    }
+
+    /// Its terminal, with the workspace if that is another, in at most about `room` columns.
+    pub fn place(&self, room: usize) -> String {
+        match &self.far {
+            Some(far) => format!(
+                "{}:{}",
+                crate::text::fit(&far.workspace, room),
+                self.terminal
+            ),
+            None => self.terminal.to_string(),
+        }
+    }
+
+    /// As drawn at this one of so many pages.
+    pub fn sighted(&self, page: usize, pages: usize) -> Sighted {
+        let hold = self.id;
+        Sighted {
+            via: self.far.as_ref().map(|far| (far.link, far.asked)),
+            drawn: Drawn { hold, page, pages },
+        }
     }
 
     pub fn seconds(&self) -> String {

@@ -301,11 +301,11 @@ impl View {
         }
     }
 
-    pub fn set_preview(&mut self, place: &Place, lines: &[String]) {
+    pub fn set_preview(&mut self, place: &Place, preview: &facts::Preview) {
         if let Layer::Picker(picker) = &mut self.layer
             && picker.chosen() == Some(place)
         {
-            picker.set_preview(lines);
+            picker.set_preview(preview);
             self.dirty = true;
         }
     }

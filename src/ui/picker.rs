@@ -2,6 +2,7 @@
 
 use super::board::{Board, Row};
 use super::editor::Editor;
+use super::facts::Preview;
 use super::keyboard::{moved, rows_for};
 use crate::keys::{Key, KeyCode};
 use crate::protocol::board::Place;
@@ -11,7 +12,7 @@ pub(super) struct Picker {
     filter: Editor,
     /// By place, so that a list that changes cannot slip another under it.
     chosen: Option<Place>,
-    preview: Vec<String>,
+    preview: Preview,
     wants_preview: bool,
 }
 
@@ -20,7 +21,7 @@ impl Picker {
         Self {
             filter: Editor::default(),
             chosen: Some(chosen),
-            preview: Vec::new(),
+            preview: Preview::default(),
             wants_preview: true,
         }
     }
@@ -33,7 +34,7 @@ impl Picker {
         self.chosen.as_ref()
     }
 
-    pub fn preview(&self) -> &[String] {
+    pub fn preview(&self) -> &Preview {
         &self.preview
     }
 
@@ -69,7 +70,7 @@ impl Picker {
     fn choose(&mut self, place: Option<Place>) {
         if place != self.chosen {
             self.chosen = place;
-            self.preview.clear();
+            self.preview = Preview::default();
             self.wants_preview = true;
         }
     }
@@ -82,7 +83,7 @@ impl Picker {
         std::mem::take(&mut self.wants_preview).then(|| self.chosen.clone())?
     }
 
-    pub fn set_preview(&mut self, lines: &[String]) {
-        self.preview = lines.to_vec();
+    pub fn set_preview(&mut self, preview: &Preview) {
+        self.preview = preview.clone();
     }
 }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::Terms;
+use super::facts::Sighted;
 use crate::geometry::{Area, Point, Size};
-use crate::guard::Drawn;
+
 use crate::protocol::TerminalId;
 use crate::protocol::board::Place;
 use crate::term::{Flags, Line, Mode, Style, Term};
@@ -33,7 +34,7 @@ pub struct Scene {
     pub(super) size: Size,
     /// They do not overlap, and are in order from left to right.
     pub(super) tiles: Vec<Tile>,
-    /// Drawn over the tiles, the last on top.
+    /// Sighted over the tiles, the last on top.
     pub(super) overlays: Vec<Tile>,
     pub(super) cursor: Cursor,
     /// Places where a click goes to a terminal.
@@ -45,7 +46,7 @@ pub struct Scene {
     pub(super) agent_text: Style,
     pub(super) title: String,
     /// The holds whose subjects it shows.
-    pub(super) holds: Vec<Drawn>,
+    pub(super) holds: Vec<Sighted>,
 }
 
 /// How many of a terminal's top rows do not fit in an area that must show its cursor.
@@ -54,7 +55,7 @@ pub(super) fn hidden_rows(term: &Term, area: Area) -> u16 {
 }
 
 impl Scene {
-    pub fn holds(&self) -> &[Drawn] {
+    pub fn holds(&self) -> &[Sighted] {
         &self.holds
     }
 

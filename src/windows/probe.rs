@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::guard::Drawn;
+use crate::ui::facts::Sighted;
 
 /// A window answers this only after it has taken in all that was written before.
 pub const PROBE: &[u8] = b"\x1b[c";
@@ -11,7 +11,7 @@ const LOST: Duration = Duration::from_secs(1);
 
 struct Outstanding {
     /// The holds that an answer confirms.
-    drawn: Vec<Drawn>,
+    drawn: Vec<Sighted>,
     sent: Instant,
 }
 
@@ -19,7 +19,7 @@ struct Outstanding {
 pub struct Probes {
     outstanding: Option<Outstanding>,
     /// The holds in the last frame.
-    drawn: Vec<Drawn>,
+    drawn: Vec<Sighted>,
 }
 
 impl Probes {
@@ -35,15 +35,15 @@ impl Probes {
     }
 
     /// Notes a frame, and says whether to send a probe after it.
-    pub fn drew(&mut self, drawn: &[Drawn], now: Instant) -> bool {
+    pub fn drew(&mut self, drawn: &[Sighted], now: Instant) -> bool {
         let has_new_hold = drawn
             .iter()
-            .any(|new| self.drawn.iter().all(|old| old.hold != new.hold));
+            .any(|new| self.drawn.iter().all(|old| !old.is_of_same_hold(new)));
         self.drawn = drawn.to_vec();
         if let Some(outstanding) = &mut self.outstanding {
             outstanding
                 .drawn
-                .retain(|asked| drawn.iter().any(|still| still.hold == asked.hold));
+                .retain(|asked| drawn.iter().any(|still| still.is_of_same_hold(asked)));
             if !has_new_hold || now < outstanding.sent + LOST {
                 return false;
             }
@@ -56,7 +56,7 @@ impl Probes {
     }
 
     /// The holds that an answer confirms.
-    pub fn answered(&mut self) -> Vec<Drawn> {
+    pub fn answered(&mut self) -> Vec<Sighted> {
         self.outstanding
             .take()
             .map(|outstanding| outstanding.drawn)

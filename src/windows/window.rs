@@ -14,13 +14,13 @@ use tokio::sync::{Notify, oneshot};
 use super::probe::{PROBE, Probes};
 use crate::config::Config;
 use crate::geometry::Size;
-use crate::guard::{Audience, Drawn, Guard, Person, WindowId};
+use crate::guard::{Audience, Guard, Person, WindowId};
 use crate::protocol::TerminalId;
 use crate::protocol::control::{Answer, CarriedState, Depth};
 use crate::sys::{self, Pid, Tty};
 use crate::term::{Mode, Palette};
 use crate::terminals::{Screens, Terminals};
-use crate::ui::facts::{Facts, Notice};
+use crate::ui::facts::{Facts, Notice, Sighted};
 use crate::ui::{self, Action, Awaited, Decoder, Painter, Received, Scene, Surface, View, Wanted};
 use crate::workspace::{Viewpoint, Workspace};
 
@@ -318,7 +318,12 @@ impl Window {
         }
         let is_begun_there =
             self.decoder.may_be_typing() && self.view.keyboard_target(workspace) == Some(terminal);
-        is_begun_there || self.has_hung_up || self.received.iter().any(ui::is_use)
+        is_begun_there || self.has_hung_up || self.has_waiting_use()
+    }
+
+    /// Whether a key, a paste or a click has been read and not yet acted on.
+    pub fn has_waiting_use(&self) -> bool {
+        self.received.iter().any(ui::is_use)
     }
 
     pub fn interpret(
@@ -335,7 +340,7 @@ impl Window {
     }
 
     /// The window has answered a probe. Gives the holds that it has drawn by that.
-    pub fn answered(&mut self) -> Vec<Drawn> {
+    pub fn answered(&mut self) -> Vec<Sighted> {
         self.probes.answered()
     }
 
@@ -376,7 +381,7 @@ impl Window {
     }
 
     /// The holds that its scene shows whole.
-    pub fn holds_drawn(&self) -> &[Drawn] {
+    pub fn holds_drawn(&self) -> &[Sighted] {
         self.scene.holds()
     }
 

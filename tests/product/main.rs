@@ -10,6 +10,7 @@ mod daemons;
 mod dialogs;
 mod docs;
 mod faults;
+mod following;
 mod harness;
 mod holds;
 mod input_states;

@@ -180,10 +180,11 @@ fn a_nested_window_reaches_no_other_workspace_and_confirms_no_hold() {
         let screen = stage.agent.sees(&id, shown);
         assert!(!screen["text"].as_str().unwrap().contains("hidden"));
     }
+    stage.window.mute(true);
     let run = stage
         .sandbox
-        .command(&["-w", "x", "--as", "b", "run", "1", "true"]);
-    assert!(Sandbox::failure(run).contains("WORKSPACE_DETACHED"));
+        .run(&["-w", "x", "--as", "b", "run", "1", "true"]);
+    assert!(text(&run.stderr).contains("not_shown"), "{run:?}");
     stage.window.command("workspace x");
     stage.agent.sees(&id, "the person has come");
 }

@@ -135,7 +135,7 @@ impl Site {
         let asked = Instant::now();
         let request = self.agent.send("terminal.enter", params);
         if verdict != Sent {
-            self.window.wait_for("[Enter pending]");
+            until("it is held", || self.is_held());
         }
         Held {
             request,
@@ -144,15 +144,18 @@ impl Site {
         }
     }
 
+    fn is_held(&mut self) -> bool {
+        !self.agent.sessions()[0]["hold"].is_null()
+    }
+
     fn judge(&mut self, held: Held) {
         if held.verdict == Survives {
-            // It is still held, and has been in this window's sight for a second.
-            eventually(|| {
-                let hold = self.agent.sessions()[0]["hold"].clone();
-                let left = hold["remainingMs"].as_u64().expect("the hold has ended");
-                (left < 58_500).then_some(()).ok_or(hold.to_string())
+            assert!(self.is_held(), "the hold has ended");
+            // The key does nothing until it has been in this window's sight for a second.
+            until("it is sent", || {
+                self.window.prefix("\r");
+                !self.is_held()
             });
-            self.window.prefix("\r");
         }
         let answer = self.agent.answer(held.request);
         if let Dropped(reason) = held.verdict {
@@ -162,7 +165,6 @@ impl Site {
             assert!(held.asked.elapsed() >= Duration::from_secs(1));
             self.probe.receives("\r");
         }
-        self.window.wait_gone("[Enter pending]");
     }
 }
 
@@ -173,8 +175,11 @@ fn shows(read: &Value, part: &str) -> bool {
 #[track_caller]
 fn move_to(window: &Window, name: &str) {
     window.command(&format!("workspace {name}"));
-    // During a hold the status bar has no room for the name, but the probe's lines have it.
-    window.wait_for(&format!("> {name}-"));
+    // During a hold the status bar has no room for the name, but the probe's lines have it. Those
+    // that the strip quotes from another workspace have a gutter.
+    let is_its =
+        |row: &String| row.contains(&format!("> {name}-")) && row.starts_with(char::is_numeric);
+    window.wait_until(|rows| rows.iter().any(is_its));
 }
 
 /// What happens while each workspace has an Enter held, and the verdicts due `here` and `there`.
@@ -206,7 +211,7 @@ const SCENES: [Scene; 9] = [
         },
     },
     Scene {
-        verdicts: [Dropped("detached"), Sent],
+        verdicts: [Survives, Sent],
         act: |sandbox, here, _| {
             here.window.prefix("d");
             assert_eq!(here.window.exit_code(), Some(0));
@@ -214,7 +219,7 @@ const SCENES: [Scene; 9] = [
         },
     },
     Scene {
-        verdicts: [Survives, Dropped("cancelled")],
+        verdicts: [Dropped("cancelled"), Dropped("cancelled")],
         act: |_, here, there| {
             here.window.send("\x02[kkq");
             there.window.prefix("\x7f");
@@ -222,7 +227,7 @@ const SCENES: [Scene; 9] = [
     },
     // The windows change places, and one is in `here` throughout.
     Scene {
-        verdicts: [Survives, Dropped("detached")],
+        verdicts: [Survives, Survives],
         act: |_, here, there| {
             move_to(&there.window, here.name);
             move_to(&here.window, there.name);
@@ -231,7 +236,7 @@ const SCENES: [Scene; 9] = [
     },
     // A visitor types.
     Scene {
-        verdicts: [Dropped("typed"), Dropped("detached")],
+        verdicts: [Dropped("typed"), Survives],
         act: |_, here, there| {
             move_to(&there.window, here.name);
             there.window.send("n\r");
@@ -241,7 +246,7 @@ const SCENES: [Scene; 9] = [
     },
     // Keys typed during a move reach only the workspace that it goes to.
     Scene {
-        verdicts: [Dropped("detached"), Dropped("typed")],
+        verdicts: [Survives, Dropped("typed")],
         act: |_, here, there| {
             here.window
                 .send(&format!("\x02:workspace {}\rn\r", there.name));
@@ -251,7 +256,7 @@ const SCENES: [Scene; 9] = [
     },
     // A visitor comes and goes.
     Scene {
-        verdicts: [Dropped("detached"), Survives],
+        verdicts: [Survives, Survives],
         act: |_, here, there| {
             move_to(&here.window, there.name);
             move_to(&here.window, here.name);

@@ -64,19 +64,17 @@ fn a_tty_is_restored_when_its_client_is_killed_after_a_move() {
 }
 
 #[test]
-fn leaving_a_workspace_drops_its_holds_and_refused_agents_then_need_the_person() {
+fn an_agent_that_was_refused_with_no_window_anywhere_needs_the_person() {
     let (mut stage, probe) = Stage::probe("raw", 60);
-    let request = stage.hold_enter();
-    stage.window.command("workspace other");
-    stage.agent.answer(request).dropped("detached");
+    stage.window.prefix("d");
+    stage.window.wait_restored();
     stage.agent.write("1", "x").fails("WORKSPACE_DETACHED");
-    stage.window.wait_for("! w ");
+    let window = stage.sandbox.window(&["new", "-w", "other"]);
+    window.wait_for("! w ");
     assert_eq!(described(&stage.sandbox, "w")["attention"], 1);
-    stage.window.prefix("\t");
-    stage
-        .window
-        .wait_for("a@outside was refused while no window");
-    stage.window.command("quit -f");
+    window.prefix("\t");
+    window.wait_for("a@outside was refused while no window");
+    window.command("quit -f");
     assert_eq!(probe.last_words(), "");
 }
 

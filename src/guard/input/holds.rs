@@ -1,9 +1,10 @@
-//! The holds that are pending, and the person's windows, which show them.
+//! The holds that are pending, and the person's windows, which show them. Those may be on any
+//! workspace.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use super::sight::{Drawn, HoldId, Seen, Sight, WindowId};
+use super::sight::{Drawn, HoldId, LinkId, SILENCE, Seen, Sight, Watcher, WindowId};
 use super::subject::Subject;
 use crate::guard::{Guard, Route};
 use crate::protocol::{AgentId, Code, Error, HoldKind, Reason, TerminalId};
@@ -16,12 +17,15 @@ struct Hold {
     agent: AgentId,
     kind: HoldKind,
     subject: Subject,
+    began: Instant,
     sight: Sight,
 }
 
 /// A hold, for those who show it.
 pub struct Pending<'a> {
     pub id: HoldId,
+    pub began: Instant,
+
     pub terminal: TerminalId,
     pub agent: &'a AgentId,
     pub kind: HoldKind,
@@ -32,7 +36,7 @@ pub struct Pending<'a> {
     pub left: Option<Duration>,
     pub length: Duration,
     /// The page that each window should draw. Those not listed start at the first.
-    pub pages: BTreeMap<WindowId, usize>,
+    pub pages: BTreeMap<Watcher, usize>,
 }
 
 #[derive(Default)]
@@ -43,7 +47,12 @@ pub(in crate::guard) struct Holds {
     length: Duration,
     /// Only the person's.
     windows: BTreeSet<WindowId>,
-    was_ever_watched: bool,
+    has_had_window: bool,
+    /// The links to workspaces on which the person has a window.
+    watching: BTreeSet<LinkId>,
+    /// One of theirs is on its way from here to another workspace.
+    is_window_moving: bool,
+
     has_changed: bool,
 }
 
@@ -66,6 +75,7 @@ impl Holds {
                 agent,
                 kind,
                 subject,
+                began: now,
                 sight,
             },
         );
@@ -78,8 +88,9 @@ impl Holds {
 
     /// Ends those of scripts, which belong to no request.
     pub fn drop_closings(&mut self) {
+        let before = self.all.len();
         self.all.retain(|_, hold| hold.kind != HoldKind::Close);
-        self.has_changed = true;
+        self.has_changed |= self.all.len() != before;
     }
 
     /// `None` if the hold has been ended.
@@ -93,15 +104,28 @@ impl Holds {
     }
 
     pub fn is_watched(&self) -> bool {
-        !self.windows.is_empty()
+        !self.windows.is_empty() || !self.watching.is_empty() || self.is_window_moving
     }
 
-    pub fn was_ever_watched(&self) -> bool {
-        self.was_ever_watched
+    pub fn has_had_window(&self) -> bool {
+        self.has_had_window
     }
 
     pub fn is_persons(&self, window: WindowId) -> bool {
         self.windows.contains(&window)
+    }
+
+    fn hear_from(
+        &mut self,
+        window: Watcher,
+        drawn: &[Drawn],
+        asked: Option<Instant>,
+        now: Instant,
+    ) {
+        for (id, hold) in &mut self.all {
+            let own = drawn.iter().find(|drawn| drawn.hold == *id);
+            self.has_changed |= hold.sight.hear_from(window, own.copied(), asked, now);
+        }
     }
 
     /// Whether a hold has begun or ended, or its clock has started, since this was last asked.
@@ -130,6 +154,8 @@ impl Guard {
         let all = self.holds.all.iter();
         all.map(|(id, hold)| Pending {
             id: *id,
+            began: hold.began,
+
             terminal: hold.terminal,
             agent: &hold.agent,
             kind: hold.kind,
@@ -145,17 +171,45 @@ impl Guard {
     /// A window of the person's has attached. The guard hears nothing from any other.
     pub fn window_attached(&mut self, window: WindowId) {
         self.holds.windows.insert(window);
-        self.holds.was_ever_watched = true;
+        self.holds.has_had_window = true;
     }
 
-    /// Whether the person has a window here.
-    pub fn is_watched(&self) -> bool {
-        self.holds.is_watched()
+    /// Whether the person has a window on this workspace.
+    pub fn has_window(&self) -> bool {
+        !self.holds.windows.is_empty()
+    }
+
+    pub fn watching_links(&self) -> impl Iterator<Item = LinkId> {
+        self.holds.watching.iter().copied()
     }
 
     pub fn window_detached(&mut self, window: WindowId) {
         self.holds.windows.remove(&window);
-        self.window_drew(window, &[]);
+        self.window_drew(window.into(), &[]);
+        self.stop_if_unwatched();
+    }
+
+    /// Whether the person has a window on the workspace at the end of a link.
+    pub fn set_watching(&mut self, link: LinkId, is_watching: bool) {
+        if is_watching {
+            self.holds.has_changed |=
+                self.holds.watching.insert(link) && !self.holds.all.is_empty();
+        } else if self.holds.watching.remove(&link) {
+            for hold in self.holds.all.values_mut() {
+                hold.sight.lose(|window| window.link == Some(link));
+            }
+            self.stop_if_unwatched();
+        }
+    }
+
+    /// While a window moves, holds last, though nothing shows them.
+    pub fn set_window_moving(&mut self, is_moving: bool) {
+        if std::mem::replace(&mut self.holds.is_window_moving, is_moving) {
+            self.stop_if_unwatched();
+        }
+    }
+
+    fn stop_if_unwatched(&mut self) {
         if !self.holds.is_watched() {
             self.stop_requests(Reason::Detached, |request| request.route == Route::Guarded);
             self.holds.drop_closings();
@@ -163,22 +217,42 @@ impl Guard {
     }
 
     /// A window has been sent a frame with these holds. Any other is out of its sight from now.
-    pub fn window_drew(&mut self, window: WindowId, drawn: &[Drawn]) {
+    pub fn window_drew(&mut self, window: Watcher, drawn: &[Drawn]) {
         for (id, hold) in &mut self.holds.all {
             if drawn.iter().all(|drawn| drawn.hold != *id) {
-                hold.sight.lose(window);
+                hold.sight.lose(|other| other == window);
             }
         }
     }
 
-    /// A window has answered a probe that came after a frame with these holds.
+    /// A window has answered a probe that came after a frame with these holds, and perhaps with
+    /// those of other workspaces.
     pub fn window_confirmed(&mut self, window: WindowId, drawn: &[Drawn], now: Instant) {
-        if drawn.is_empty() || !self.holds.is_persons(window) {
-            return;
+        if self.holds.is_persons(window) {
+            self.holds.hear_from(window.into(), drawn, None, now);
         }
-        for (id, hold) in &mut self.holds.all {
-            let own = drawn.iter().find(|drawn| drawn.hold == *id);
-            self.holds.has_changed |= hold.sight.hear_from(window, own.copied(), now);
+    }
+
+    /// The same from another workspace, for a frame that it drew from what it was `asked` at that
+    /// time. An answer that was long on its way says nothing of now.
+    pub fn far_window_confirmed(
+        &mut self,
+        (link, window): (LinkId, WindowId),
+        drawn: &[Drawn],
+        asked: Option<Instant>,
+        now: Instant,
+    ) {
+        let is_fresh = asked.is_some_and(|asked| asked <= now && now <= asked + SILENCE);
+        if self.holds.watching.contains(&link) && (is_fresh || drawn.is_empty()) {
+            let link = Some(link);
+            self.holds
+                .hear_from(Watcher { link, window }, drawn, asked, now);
+            let is_drawn = |hold: HoldId| drawn.iter().any(|drawn| drawn.hold == hold);
+            let held = self
+                .requests
+                .values()
+                .filter(|request| request.hold().is_some_and(is_drawn));
+            self.news.stirred.extend(held.map(|request| request.ticket));
         }
     }
 

@@ -4,23 +4,42 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 /// A window that has not answered for this long may have shown nothing meanwhile.
-const SILENCE: Duration = Duration::from_secs(1);
+pub(super) const SILENCE: Duration = Duration::from_secs(1);
 /// An end missed by more than this means that the machine slept or stalled.
 const LATE: Duration = Duration::from_secs(1);
 const PAGE_TIME: Duration = Duration::from_secs(2);
 /// How long a hold, and its last page, must have shown before the person can send it early.
 const LEAST_SHOWN: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct WindowId(pub u64);
 
-/// Holds are numbered as they begin.
+/// A link to another workspace. One that is made again has a new id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LinkId(pub u64);
+
+/// A window of the person's, on this workspace or on the one at the end of a link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Watcher {
+    pub link: Option<LinkId>,
+    pub window: WindowId,
+}
+
+impl From<WindowId> for Watcher {
+    fn from(window: WindowId) -> Self {
+        Self { link: None, window }
+    }
+}
+
+/// Holds are numbered as they begin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct HoldId(pub(in crate::guard) u64);
 
 /// A hold that a frame shows: all of its subject, or all of one page of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Drawn {
     pub hold: HoldId,
     /// From 0.
@@ -37,6 +56,9 @@ struct Showing {
     page_since: Instant,
     /// When the last page was first confirmed.
     whole_since: Option<Instant>,
+    /// For a window of another workspace: all that the person typed there up to this time has been
+    /// acted on. This workspace's own windows are read just before a release.
+    heard_up_to: Option<Instant>,
 }
 
 impl Showing {
@@ -48,6 +70,7 @@ impl Showing {
             page: 0,
             page_since: now,
             whole_since: (pages == 1).then_some(now),
+            heard_up_to: None,
         }
     }
 
@@ -118,7 +141,7 @@ pub(in crate::guard) struct Sight {
     /// When it began, or a window last confirmed any hold. One that waits its turn waits as long as
     /// others are being shown.
     last_sign: Instant,
-    showings: BTreeMap<WindowId, Showing>,
+    showings: BTreeMap<Watcher, Showing>,
     /// When the person asked for it to be sent at once.
     hurried: Option<Instant>,
 }
@@ -152,11 +175,20 @@ impl Sight {
             .showings
             .values()
             .filter(|showing| showing.is_live(now));
-        let end = live.filter_map(|showing| self.end_of(showing)).min();
+        let end = live
+            .clone()
+            .filter_map(|showing| self.end_of(showing))
+            .min();
         let has_run_out = |showing: &Showing| self.end_of(showing).is_some_and(|end| end <= now);
+        let heard_out = live.filter_map(|showing| {
+            let end = self.end_of(showing)?;
+            (end <= showing.heard_up_to.unwrap_or(now)).then_some(end)
+        });
         match end {
             Some(end) if now > end + LATE => Seen::Not,
-            Some(ended) if ended <= now => Seen::Whole(Shown { ended }),
+            Some(end) if end <= now => heard_out
+                .min()
+                .map_or(Seen::Partly(None), |ended| Seen::Whole(Shown { ended })),
             None if !self.showings.is_empty() && self.showings.values().all(has_run_out) => {
                 Seen::Not
             }
@@ -178,7 +210,7 @@ impl Sight {
     }
 
     /// The page that each window should draw now. Those not listed start at the first.
-    pub fn pages_due(&self, now: Instant) -> BTreeMap<WindowId, usize> {
+    pub fn pages_due(&self, now: Instant) -> BTreeMap<Watcher, usize> {
         let due = self
             .showings
             .iter()
@@ -186,23 +218,32 @@ impl Sight {
         due.collect()
     }
 
-    /// The window has been sent a frame without this hold.
-    pub fn lose(&mut self, window: WindowId) {
-        self.showings.remove(&window);
+    /// These windows have been sent a frame without this hold, or have gone.
+    pub fn lose(&mut self, is_lost: impl Fn(Watcher) -> bool) {
+        self.showings.retain(|window, _| !is_lost(*window));
     }
 
-    /// The window has confirmed some hold: this one as `drawn`, or else only others. Says whether
-    /// that is this one's first showing.
-    pub fn hear_from(&mut self, window: WindowId, drawn: Option<Drawn>, now: Instant) -> bool {
+    /// The window has confirmed some hold: this one as `drawn`, or else only others. One of another
+    /// workspace says when it was `asked`. Says whether that is this hold's first showing.
+    pub fn hear_from(
+        &mut self,
+        window: Watcher,
+        drawn: Option<Drawn>,
+        asked: Option<Instant>,
+        now: Instant,
+    ) -> bool {
         self.last_sign = now;
-        let is_first = self.showings.is_empty();
-        drawn
-            .inspect(|drawn| self.confirm(window, *drawn, now))
-            .is_some()
-            && is_first
+        let (Some(drawn), is_first) = (drawn, self.showings.is_empty()) else {
+            return false;
+        };
+        self.confirm(window, drawn, now);
+        if let Some(showing) = self.showings.get_mut(&window) {
+            showing.heard_up_to = asked;
+        }
+        is_first
     }
 
-    fn confirm(&mut self, window: WindowId, drawn: Drawn, now: Instant) {
+    fn confirm(&mut self, window: Watcher, drawn: Drawn, now: Instant) {
         if self
             .showings
             .get_mut(&window)
@@ -227,10 +268,11 @@ impl Sight {
     }
 
     pub fn hurry(&mut self, now: Instant) -> Result<(), &'static str> {
-        let ends = self
+        let here = self
             .showings
-            .values()
-            .filter_map(|showing| showing.end(LEAST_SHOWN, LEAST_SHOWN));
+            .iter()
+            .filter(|(window, _)| window.link.is_none());
+        let ends = here.filter_map(|(_, showing)| showing.end(LEAST_SHOWN, LEAST_SHOWN));
         if ends.min().is_none_or(|end| now < end) {
             return Err("all of it must show for a second first");
         }

@@ -2,6 +2,7 @@
 //! own record of what really happened. `verdict` holds each release against that record and the
 //! words of the promise, and knows nothing of how the guard decides.
 
+mod far;
 mod gates;
 mod verdict;
 mod world;

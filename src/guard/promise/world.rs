@@ -263,6 +263,14 @@ fn id(terminal: usize) -> TerminalId {
     TerminalId(terminal as u32 + 1)
 }
 
+/// The second window is on another workspace.
+fn watcher(window: usize) -> Watcher {
+    Watcher {
+        link: (window == 1).then_some(LinkId(1)),
+        window: WindowId(0),
+    }
+}
+
 /// The last agent runs in the last terminal.
 fn caller(agent: usize) -> Caller {
     let name: AgentId = format!("a{agent}@outside").parse().unwrap();
@@ -562,10 +570,15 @@ impl World {
 
     fn change_window(&mut self, window: usize, trouble: Trouble) {
         self.windows[window] = trouble;
-        if trouble != Trouble::Gone {
-            return self.guard.window_attached(WindowId(window as u64));
+        let (watcher, is_there) = (watcher(window), trouble != Trouble::Gone);
+        match watcher.link {
+            Some(link) => self.guard.set_watching(link, is_there),
+            None if is_there => self.guard.window_attached(watcher.window),
+            None => self.guard.window_detached(watcher.window),
         }
-        self.guard.window_detached(WindowId(window as u64));
+        if is_there {
+            return;
+        }
         self.unanswered[window] = None;
         for request in self.requests.values_mut() {
             request.glimpses[window].clear();
@@ -687,7 +700,7 @@ impl World {
 
     /// Sends a window a frame, and has it answer unless it is stalled.
     fn draw(&mut self, window: usize) {
-        let (trouble, window_id) = (self.windows[window], WindowId(window as u64));
+        let (trouble, watcher) = (self.windows[window], watcher(window));
         if trouble == Trouble::Gone
             || trouble == Trouble::Stalled && self.unanswered[window].is_some()
         {
@@ -698,7 +711,7 @@ impl World {
         for hold in self.guard.holds(self.now) {
             let page = hold
                 .pages
-                .get(&window_id)
+                .get(&watcher)
                 .copied()
                 .filter(|&page| page < pages)
                 .unwrap_or(0);
@@ -743,12 +756,20 @@ impl World {
             }
             show(&mut request.glimpses[window]);
         }
-        self.guard.window_drew(window_id, &frame);
+        self.guard.window_drew(watcher, &frame);
         if trouble == Trouble::Stalled {
             self.unanswered[window] = Some(frame);
         } else {
             self.unanswered[window] = None;
-            self.guard.window_confirmed(window_id, &frame, self.now);
+            let (window, now) = (watcher.window, self.now);
+            match watcher.link {
+                _ if frame.is_empty() => {}
+                Some(link) => {
+                    self.guard
+                        .far_window_confirmed((link, window), &frame, Some(now), now)
+                }
+                None => self.guard.window_confirmed(window, &frame, now),
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use ratatui::layout::Constraint;
 use ratatui::style::Style;
 use ratatui::text::{Line as Text, Span};
-use ratatui::widgets::{Paragraph, Row as Cells, Table};
+use ratatui::widgets::{Row as Cells, Table};
 
 use super::{Canvas, theme};
 use crate::geometry::{Area, Point};
@@ -11,8 +11,9 @@ use crate::protocol::board::Spot;
 use crate::protocol::status::State;
 use crate::text;
 use crate::ui::board::{Board, Row, symbol};
+use crate::ui::facts::Preview;
 use crate::ui::picker::Picker;
-use crate::ui::scene::Cursor;
+use crate::ui::scene::{Content, Cursor, Tile};
 
 const PICKER_WIDTH: u16 = 150;
 /// A picker with fewer rows than this has no preview.
@@ -164,12 +165,17 @@ impl Canvas<'_> {
         }
     }
 
-    fn preview(&mut self, lines: &[String], area: Area) {
-        let room = usize::from(area.height - 2);
-        let last = &lines[lines.len().saturating_sub(room)..];
-        let rows: Vec<Text<'_>> = last.iter().map(Text::raw).collect();
-        let preview = Paragraph::new(rows).block(self.frame().title(" Preview "));
-        self.scene.overlays.push(theme::render(area, preview));
+    fn preview(&mut self, preview: &Preview, area: Area) {
+        let frame = self.frame().title(" Preview ");
+        self.scene.overlays.push(theme::render(area, frame));
+        let area = Area {
+            left: area.left + FRAME_COLUMNS / 2,
+            top: area.top + 1,
+            width: area.width.saturating_sub(FRAME_COLUMNS),
+            height: area.height - 2,
+        };
+        let content = Content::Rows(preview.around_cursor(area.height.into()).to_vec());
+        self.scene.overlays.push(Tile { area, content });
     }
 
     fn table(&self, rows: &[Row<'_>], chosen: Option<usize>, width: u16) -> Table<'static> {

@@ -82,7 +82,8 @@ impl View {
         loop {
             let scene = self.draw_with(facts, notice, surface, &unseen);
             let is_hidden = |hold: &&Hold| {
-                !hold.rows.is_empty()
+                hold.far.is_none()
+                    && !hold.rows.is_empty()
                     && !scene.shows(
                         hold.terminal,
                         facts.terminals[&hold.terminal].size,

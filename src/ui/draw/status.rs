@@ -151,9 +151,13 @@ impl View {
                 theme.marker,
             ),
         };
+        let (command, verb) = match canvas.facts.holds[0].far {
+            Some(_) => ("go-to-hold", "go"),
+            None => ("send-now", "send"),
+        };
         let keys = format!(
-            "  {} send  {} drop ",
-            self.keymap.keys_for("send-now"),
+            "  {} {verb}  {} drop ",
+            self.keymap.keys_for(command),
             self.keymap.keys_for("drop-holds")
         );
         let hint = Span::styled(
@@ -184,6 +188,6 @@ impl Canvas<'_> {
         };
         let line = self.hold_in_bar(hold);
         let fits = self.least_tabs_width() + line.width() <= self.columns();
-        (fits && !self.unseen.contains(&hold.id)).then_some(line)
+        (fits && !self.must_quote(hold)).then_some(line)
     }
 }

@@ -5,10 +5,10 @@ use ratatui::style::Style;
 
 use super::{Canvas, theme};
 use crate::geometry::Area;
-use crate::guard::Drawn;
+
 use crate::term::{Line, columns_of};
 use crate::text;
-use crate::ui::facts::Hold;
+use crate::ui::facts::{Hold, Sighted};
 use crate::ui::scene::{Content, Cursor, Tile};
 
 /// A narrower window has no room for a marker.
@@ -33,14 +33,18 @@ impl Canvas<'_> {
     /// A hold on one row, whole, as the status bar has it. The marker is left to the pane's title
     /// if that shows it.
     pub(super) fn hold_in_bar(&self, hold: &Hold) -> Line {
-        let marker = if self.marked.contains(&hold.terminal) {
+        let marker = if hold.far.is_none() && self.marked.contains(&hold.terminal) {
             String::new()
         } else {
             hold.marker()
         };
         styled(&[
             (
-                &format!("{marker} {} → {} ", hold.agent, hold.terminal),
+                &format!(
+                    "{marker} {} → {} ",
+                    hold.agent,
+                    hold.place(self.columns() / 4)
+                ),
                 self.theme.marker,
             ),
             (&format!(" {} ", hold.subject), Style::new().bold()),
@@ -51,7 +55,11 @@ impl Canvas<'_> {
     /// The marker, who asks, where, and for how long, in as much detail as fits.
     fn heading(&self, hold: &Hold, note: &str) -> Line {
         let (marker, columns) = (hold.marker(), self.columns());
-        let end = format!(" → {} {:>3}{note} ", hold.terminal, hold.seconds());
+        let end = format!(
+            " → {} {:>3}{note} ",
+            hold.place(columns / 4),
+            hold.seconds()
+        );
         let agent = text::fit(
             &hold.agent.to_string(),
             columns.saturating_sub(marker.len() + columns_of(&end) + 1),
@@ -67,9 +75,14 @@ impl Canvas<'_> {
             .collect()
     }
 
+    /// Whether the hold needs its pane in sight, and that is not wholly in view.
+    pub(super) fn must_quote(&self, hold: &Hold) -> bool {
+        !hold.rows.is_empty() && (hold.far.is_some() || self.unseen.contains(&hold.id))
+    }
+
     /// What the hold goes to, if its pane is not wholly in view.
     fn pane_rows(&self, hold: &Hold) -> Vec<Line> {
-        let quoted = hold.rows.iter().filter(|_| self.unseen.contains(&hold.id));
+        let quoted = hold.rows.iter().filter(|_| self.must_quote(hold));
         let pieces = quoted.flat_map(|(_, row)| row.wrap(self.columns() - columns_of(QUOTE)));
         pieces
             .map(|piece| {
@@ -81,12 +94,7 @@ impl Canvas<'_> {
     }
 
     /// A hold's rows in a strip of at most `room`, and which page of it they are.
-    fn entry(&self, hold: &Hold, room: usize) -> (Vec<Line>, Drawn) {
-        let whole = Drawn {
-            hold: hold.id,
-            page: 0,
-            pages: 1,
-        };
+    fn entry(&self, hold: &Hold, room: usize) -> (Vec<Line>, Sighted) {
         let mut heading = self.heading(hold, "");
         let widths = self
             .facts
@@ -101,7 +109,7 @@ impl Canvas<'_> {
                 &format!(" {}", hold.subject),
                 Style::new().bold(),
             )]));
-            return (vec![heading], whole);
+            return (vec![heading], hold.sighted(0, 1));
         }
         rows.extend(self.subject_rows(hold));
         // A short subject stays in sight while the pane's rows take their turns.
@@ -124,14 +132,7 @@ impl Canvas<'_> {
         entry.extend(fixed);
         let rule = "━".repeat(self.columns().saturating_sub(entry[0].width()));
         entry[0].append(&styled(&[(&rule, self.theme.warning)]));
-        (
-            entry,
-            Drawn {
-                page,
-                pages,
-                ..whole
-            },
-        )
+        (entry, hold.sighted(page, pages))
     }
 
     /// The strip's rows. Holds come oldest first, and those that do not fit wait their turn.
@@ -199,10 +200,6 @@ impl Canvas<'_> {
             area,
             content: Content::Rows(vec![line]),
         });
-        self.scene.holds.push(Drawn {
-            hold: hold.id,
-            page: 0,
-            pages: 1,
-        });
+        self.scene.holds.push(hold.sighted(0, 1));
     }
 }

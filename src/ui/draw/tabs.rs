@@ -102,7 +102,10 @@ impl Canvas<'_> {
         let focus = self.viewpoint.focus_in(tab);
         let terminal = facts.terminals.get(&focus)?;
         let is_current = self.focus.is_some_and(|id| tab.has(id));
-        let is_held = facts.holds.iter().any(|hold| tab.has(hold.terminal));
+        let is_held = tab
+            .terminals()
+            .iter()
+            .any(|&id| facts.hold_on(id).is_some());
         let attention = tab
             .terminals()
             .iter()
