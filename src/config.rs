@@ -5,6 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use ratatui::style::Color;
+use regex::{Regex, RegexBuilder};
 use toml::de::{DeTable, DeValue};
 
 use crate::keys::{Key, KeyCode};
@@ -19,6 +20,8 @@ pub struct Config {
     pub mouse: bool,
     pub read_by_default: bool,
     pub hold_seconds: u64,
+    /// Regular expressions for the subjects that wait for the person's key.
+    pub confirm: Vec<String>,
     pub accent: Color,
     pub warning: Color,
     /// Keys after the prefix and their commands. An empty command unbinds its key.
@@ -26,6 +29,8 @@ pub struct Config {
     pub direct_keys: Vec<DirectKey>,
     /// Empty for whichever of the usual ones can work.
     pub copy_command: Vec<String>,
+    /// Empty for none.
+    pub notify_command: Vec<String>,
     /// A `strftime` format.
     pub status_right: String,
     /// Every pane finds the stand-in for tmux.
@@ -52,11 +57,13 @@ impl Default for Config {
             mouse: true,
             read_by_default: false,
             hold_seconds: USUAL_HOLD_SECONDS,
+            confirm: Vec::new(),
             accent: Color::Blue,
             warning: Color::Yellow,
             keys: Vec::new(),
             direct_keys: Vec::new(),
             copy_command: Vec::new(),
+            notify_command: Vec::new(),
             status_right: String::new(),
             tmux_shim: false,
         }
@@ -67,7 +74,7 @@ impl Default for Config {
 pub type CommandCheck = fn(&str, bool) -> Result<(), String>;
 type Setter = fn(&mut Config, &DeValue<'_>) -> Result<(), String>;
 
-pub const OPTIONS: [(&str, Setter); 11] = [
+pub const OPTIONS: [(&str, Setter); 13] = [
     ("prefix", |config, value| {
         config.prefix = string(value)?.parse()?;
         let is_needed = matches!(
@@ -80,13 +87,13 @@ pub const OPTIONS: [(&str, Setter); 11] = [
         Ok(())
     }),
     ("shell", |config, value| {
-        config.shell = shell_words::split(string(value)?).map_err(|error| error.to_string())?;
-        Ok(())
+        command(value).map(|words| config.shell = words)
     }),
     ("copy_command", |config, value| {
-        config.copy_command =
-            shell_words::split(string(value)?).map_err(|error| error.to_string())?;
-        Ok(())
+        command(value).map(|words| config.copy_command = words)
+    }),
+    ("notify_command", |config, value| {
+        command(value).map(|words| config.notify_command = words)
     }),
     ("status_right", |config, value| {
         let format = string(value)?;
@@ -119,6 +126,24 @@ pub const OPTIONS: [(&str, Setter); 11] = [
     ("agents.hold_seconds", |config, value| {
         number(value, USUAL_HOLD_SECONDS..=60).map(|n| config.hold_seconds = n)
     }),
+    ("agents.confirm", |config, value| {
+        let rule = "must be a list of patterns in single quotes, such as ['rm -rf']";
+        for each in value.as_array().ok_or(rule)?.iter() {
+            let source = each.get_ref().as_str().ok_or(rule)?;
+            // In double quotes, TOML makes a backspace of `\b`, which no subject has.
+            if source.contains(char::is_control) {
+                return Err(format!(
+                    "{source:?} has a control character; use single quotes"
+                ));
+            }
+            pattern(source).map_err(|error| {
+                let why = error.to_string();
+                format!("{source:?}: {}", why.lines().last().unwrap_or_default())
+            })?;
+            config.confirm.push(source.to_owned());
+        }
+        Ok(())
+    }),
     ("colors.accent", |config, value| {
         color(value).map(|color| config.accent = color)
     }),
@@ -133,6 +158,15 @@ fn string<'a>(value: &'a DeValue<'_>) -> Result<&'a str, String> {
     value
         .as_str()
         .ok_or_else(|| "must be text in quotes".into())
+}
+
+fn command(value: &DeValue<'_>) -> Result<Vec<String>, String> {
+    shell_words::split(string(value)?).map_err(|error| error.to_string())
+}
+
+/// `^` and `$` match at each line.
+fn pattern(source: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(source).multi_line(true).build()
 }
 
 fn boolean(value: &DeValue<'_>) -> Result<bool, String> {
@@ -175,6 +209,13 @@ fn color(value: &DeValue<'_>) -> Result<Color, String> {
 type Mistake = (Range<usize>, String);
 
 impl Config {
+    pub fn confirm_patterns(&self) -> Vec<Regex> {
+        self.confirm
+            .iter()
+            .flat_map(|source| pattern(source))
+            .collect()
+    }
+
     /// Reads `file`, which need not exist. An error names the file and the line.
     pub fn load(file: &Path, check: CommandCheck) -> Result<Self, String> {
         match std::fs::read_to_string(file) {

@@ -34,6 +34,9 @@ fn pane(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> Option<facts
     if guard.is_private(id) {
         badges.push("private".to_owned());
     }
+    if guard.confirms(id) {
+        badges.push("confirm".to_owned());
+    }
     if guard.is_unmasked(id) {
         badges.push("unmasked".to_owned());
     }

@@ -2,12 +2,14 @@
 //! workspaces share.
 
 mod labels;
+mod notifier;
 mod summary;
 
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 pub use labels::panes;
+pub use notifier::Notifier;
 pub use summary::{Surveyed, preview, summary};
 
 use crate::links::Message;

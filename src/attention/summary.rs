@@ -1,16 +1,19 @@
 //! Describes a workspace's panes and waiting agents for the board.
 
+use std::mem::take;
+use std::path::Path;
 use std::time::Instant;
 
 use super::labels::{attention, headline, home_folder};
 use crate::agents::{Roster, WaitingAgent};
-use crate::guard::{Audience, Guard};
+use crate::guard::{Audience, Guard, Pending};
 use crate::mask;
-use crate::protocol::TerminalId;
-use crate::protocol::board::{Entry, Spot, Summary};
-use crate::protocol::status::State;
+use crate::protocol::board::{Entry, Need, Spot, Summary};
+use crate::protocol::status::{Blocker, State, Status};
+use crate::protocol::{TerminalId, wire_name};
 use crate::term::Line;
 use crate::terminals::Terminals;
+use crate::text;
 use crate::ui::facts::Preview;
 use crate::windows::disarm;
 use crate::workspace::Tab;
@@ -27,6 +30,8 @@ pub struct Surveyed<'a> {
     pub guard: &'a Guard,
     pub roster: &'a Roster,
     pub is_attached: bool,
+    /// The terminals that the person is at.
+    pub focused: Vec<TerminalId>,
 }
 
 /// This workspace, as the board has it.
@@ -39,59 +44,109 @@ pub fn summary(workspace: &Surveyed<'_>, now: Instant) -> Summary {
             None => tab.number().to_string(),
         };
         for id in tab.terminals() {
-            let Some(terminal) = workspace.terminals.get(id) else {
+            let Some(mut entry) = pane(workspace, id, home.as_deref()) else {
                 continue;
             };
-            let hold = holds.iter().find(|hold| hold.terminal == id);
-            let wording = |audience: Audience<'_>| match workspace.guard.disclose(audience, id) {
-                Some(disclosure) => {
-                    let message = terminal
-                        .status(disclosure)
-                        .and_then(|status| status.message);
-                    (
-                        headline(terminal, disclosure, home.as_deref()),
-                        disarm(&message.unwrap_or_default()),
-                    )
-                }
-                None => (format!("terminal {id}"), String::new()),
-            };
-            let (title, message) = wording(Audience::Window);
-            let needs_person = attention(terminal, workspace.guard).is_some();
-            let status = workspace
-                .guard
-                .disclose(Audience::Window, id)
-                .and_then(|disclosure| terminal.status(disclosure));
-            entries.push(Entry {
-                spot: Spot::Pane(id),
-                tab: tab_label.clone(),
-                title,
-                branch: disarm(terminal.branch().unwrap_or_default()),
-                state: terminal.state(),
-                progress: status.and_then(|status| status.progress),
-                message: hold.map_or(message, |hold| format!("{} from {}", hold.kind, hold.agent)),
-                for_desktop: if needs_person {
-                    wording(Audience::Desktop)
-                } else {
-                    Default::default()
-                },
-                since: terminal.status_since().as_millisecond(),
-                has_hold: hold.is_some(),
-                needs_person,
-                is_seen: terminal.is_seen(),
-            });
+            if let Some(hold) = holds.iter().find(|hold| hold.terminal == id) {
+                entry = held(entry, hold, workspace);
+            }
+            entry.tab.clone_from(&tab_label);
+            entries.push(entry);
         }
     }
-    entries.extend(workspace.roster.waiting_agents().iter().map(waiting));
+    for agent in workspace.roster.waiting_agents() {
+        let request = waiting(&agent);
+        let is_home = |entry: &&mut Entry| {
+            Some(&entry.spot) == request.spot.terminal().map(Spot::Pane).as_ref()
+        };
+        // An agent has one row. What its pane itself asks comes first.
+        match entries.iter_mut().find(is_home) {
+            Some(home) if home.has_hold || home.state == Some(State::Blocked) => {}
+            Some(home) => {
+                *home = Entry {
+                    tab: take(&mut home.tab),
+                    title: take(&mut home.title),
+                    branch: take(&mut home.branch),
+                    ..request
+                }
+            }
+            None => entries.push(request),
+        }
+    }
     Summary {
         name: workspace.name.to_owned(),
-        drivers: workspace.guard.drivers().map(ToString::to_string).collect(),
-
         is_attached: workspace.is_attached,
+        drivers: workspace.guard.drivers().map(ToString::to_string).collect(),
         entries,
     }
 }
 
+fn pane(workspace: &Surveyed<'_>, id: TerminalId, home: Option<&Path>) -> Option<Entry> {
+    let (terminal, guard) = (workspace.terminals.get(id)?, workspace.guard);
+    let message = |status: Option<Status>| {
+        text::label(&status.and_then(|status| status.message).unwrap_or_default())
+    };
+    let whole = guard.disclose(Audience::Window, id)?;
+    let (status, since) = (
+        terminal.status(whole),
+        terminal.status_since().as_millisecond(),
+    );
+    let need = attention(terminal, guard).map(|state| {
+        let masked = guard.disclose(Audience::Desktop, id);
+        let status = masked.and_then(|masked| terminal.status(masked));
+        Need {
+            state,
+            kind: status
+                .as_ref()
+                .and_then(|status| status.kind)
+                .map(|kind| wire_name(&kind)),
+            title: masked.map_or(format!("terminal {id}"), |masked| {
+                headline(terminal, masked, home)
+            }),
+            message: message(status),
+            serial: since,
+        }
+    });
+    Some(Entry {
+        spot: Spot::Pane(id),
+        tab: String::new(),
+        title: headline(terminal, whole, home),
+        branch: disarm(terminal.branch().unwrap_or_default()),
+        state: terminal.state(),
+        progress: status.as_ref().and_then(|status| status.progress),
+        message: disarm(&message(status)),
+        since,
+        has_hold: false,
+        need,
+        is_seen: terminal.is_seen(),
+    })
+}
+
+/// A pane's entry while it has a hold. One that waits for the person's key needs them.
+fn held(entry: Entry, hold: &Pending<'_>, workspace: &Surveyed<'_>) -> Entry {
+    let words = format!("{} from {}", hold.kind, hold.agent);
+    let mut entry = Entry {
+        message: words.clone(),
+        has_hold: true,
+        ..entry
+    };
+    if hold.needs_key {
+        let masked = workspace.guard.disclose(Audience::Desktop, hold.terminal);
+        let subject = masked.map(|masked| text::label(&masked.text(hold.subject)));
+        entry.is_seen = workspace.focused.contains(&hold.terminal);
+        entry.need = Some(Need {
+            state: State::Blocked,
+            kind: Some(Need::CONFIRM.to_owned()),
+            title: format!("terminal {}", hold.terminal),
+            message: subject.map_or(String::new(), |subject| format!("{words}: {subject}")),
+            serial: hold.id.number() as i64,
+        });
+    }
+    entry
+}
+
 fn waiting(waiting: &WaitingAgent<'_>) -> Entry {
+    let since = waiting.since.as_millisecond();
     Entry {
         spot: Spot::Agent(waiting.agent.clone()),
         tab: String::new(),
@@ -100,10 +155,15 @@ fn waiting(waiting: &WaitingAgent<'_>) -> Entry {
         state: Some(State::Blocked),
         progress: None,
         message: waiting.words.to_owned(),
-        for_desktop: (waiting.agent.to_string(), mask::apply(waiting.words)),
-        since: waiting.since.as_millisecond(),
+        since,
         has_hold: false,
-        needs_person: true,
+        need: Some(Need {
+            state: State::Blocked,
+            kind: Some(wire_name(&Blocker::Permission)),
+            title: waiting.agent.to_string(),
+            message: mask::apply(waiting.words),
+            serial: since,
+        }),
         is_seen: waiting.is_seen,
     }
 }

@@ -42,6 +42,9 @@ pub enum Effect {
     Widen,
     /// It widens if the terminal is private, and narrows if not.
     TogglePrivacy,
+    /// It widens if the terminal's holds wait for the person's key, and narrows if not.
+    ToggleConfirm,
+
     /// It does none of those.
     Arrange,
 }
@@ -164,8 +167,9 @@ impl Guard {
         act: A,
         situation: &Situation,
     ) -> Result<Permit<A>, Refusal> {
-        let effects = act.effects();
         let named = Vec::from_iter(situation.terminal.into_iter().chain(act.other_terminal()));
+        let effects = act.effects().into_iter();
+        let effects = Vec::from_iter(effects.map(|effect| self.effect_on(effect, &named)));
         let is_nested = situation
             .window
             .is_some_and(|window| !self.holds.is_persons(window));
@@ -182,6 +186,16 @@ impl Guard {
         Ok(Permit { act })
     }
 
+    /// Switching a protection off widens.
+    fn effect_on(&self, effect: Effect, named: &[TerminalId]) -> Effect {
+        let mut terminals = named.iter().filter_map(|id| self.terminals.get(id));
+        match effect {
+            Effect::TogglePrivacy if terminals.any(|terminal| terminal.private) => Effect::Widen,
+            Effect::ToggleConfirm if terminals.any(|terminal| terminal.confirms) => Effect::Widen,
+            effect => effect,
+        }
+    }
+
     fn check_person(
         &self,
         manner: Manner,
@@ -192,9 +206,6 @@ impl Guard {
             return Err(no_pane(*id));
         }
         for effect in effects {
-            let shares =
-                *effect == Effect::TogglePrivacy && named.iter().any(|&id| self.is_private(id));
-            let effect = if shares { &Effect::Widen } else { effect };
             manner.check(effect).or_else(refuse)?;
         }
         Ok(())

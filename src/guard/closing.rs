@@ -45,14 +45,16 @@ impl Guard {
         if let Some(holder) = self.holds.holder_of(ids[0]) {
             return Err(conflict(holder, ids[0]));
         }
-        let subject = Subject {
-            text: subject,
+        let shown = Subject {
+            text: subject.clone(),
             needs_pane: false,
         };
+        let hold = self
+            .holds
+            .begin(ids[0], script.clone(), HoldKind::Close, shown, now);
+        self.confirm_if_needed(ids, &[&subject]);
         Ok(HeldClosing {
-            hold: self
-                .holds
-                .begin(ids[0], script.clone(), HoldKind::Close, subject, now),
+            hold,
             terminals: ids
                 .iter()
                 .map(|&id| (id, self.counts(id).inputs()))
@@ -71,6 +73,7 @@ impl Guard {
         match self.holds.judge(closing.hold, now) {
             None => ClosingStep::Dropped(Reason::Cancelled),
             Some(Seen::Not) => ClosingStep::Dropped(Reason::NotShown),
+            Some(Seen::Unconfirmed) => ClosingStep::Dropped(Reason::NotConfirmed),
             Some(Seen::Partly(_)) => ClosingStep::Wait(now + WATCH),
             Some(Seen::Whole(shown)) => ClosingStep::Shown(ShownClosing {
                 _shown: shown,

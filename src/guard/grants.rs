@@ -28,6 +28,14 @@ impl Grantee {
         self.origin?.terminal()
     }
 
+    /// Its `NAME@*`.
+    pub fn anywhere(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            origin: None,
+        }
+    }
+
     fn overlaps(&self, other: &Self) -> bool {
         self.name == other.name && self.origin.zip(other.origin).is_none_or(|(a, b)| a == b)
     }

@@ -6,6 +6,7 @@ mod access;
 mod actor;
 mod authority;
 mod closing;
+mod confirm;
 mod disclosure;
 mod grants;
 mod guess;
@@ -48,6 +49,7 @@ pub struct Guard {
     /// Every request for input that is in flight, oldest first.
     requests: BTreeMap<Ticket, input::request::InputRequest>,
     holds: input::holds::Holds,
+    confirm_patterns: Vec<regex::Regex>,
     read_ids: reads::ReadIds,
     news: News,
 }
@@ -69,6 +71,7 @@ impl Guard {
             terminals: BTreeMap::new(),
             requests: BTreeMap::new(),
             holds: Default::default(),
+            confirm_patterns: Vec::new(),
             read_ids: reads::ReadIds::new(salt),
             news: News::default(),
         };

@@ -42,6 +42,7 @@ impl Guard {
                 | Effect::TakeKeyboard
                 | Effect::Leave
                 | Effect::TogglePrivacy
+                | Effect::ToggleConfirm
                 | Effect::Arrange => {}
             }
         }

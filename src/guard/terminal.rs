@@ -63,6 +63,8 @@ pub(super) struct TerminalState {
     pub private: bool,
     /// The person has let agents see its secrets.
     pub unmasked: bool,
+    /// Its holds wait for the person's key.
+    pub confirms: bool,
     pub last_typed: Option<Instant>,
     pub unread_text: Option<UnreadText>,
     pub outrun: Option<Outrun>,
@@ -133,6 +135,7 @@ impl Guard {
         let old = std::mem::take(self.terminal_mut(id));
         *self.terminal_mut(id) = TerminalState {
             private: old.private,
+            confirms: old.confirms,
             owner: old.owner.map(|owner| Owner {
                 taken_over: true,
                 ..owner

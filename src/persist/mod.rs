@@ -63,6 +63,8 @@ pub struct PanePlan {
     /// Empty for the person's shell.
     pub command: Vec<OsString>,
     pub is_private: bool,
+    /// Its holds wait for the person's key.
+    pub confirms: bool,
 }
 
 impl Node {

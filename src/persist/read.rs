@@ -16,8 +16,8 @@ use crate::text;
 use crate::workspace::Axis;
 
 const FILE_KEYS: [&str; 3] = ["v", "cwd", "tabs"];
-const PANE_KEYS: [&str; 7] = [
-    "name", "cwd", "command", "private", "size", "split", "panes",
+const PANE_KEYS: [&str; 8] = [
+    "name", "cwd", "command", "private", "confirm", "size", "split", "panes",
 ];
 /// What the sizes of a split may add up to, since those that keyward writes are rounded.
 const MAX_TOTAL: f32 = 103.0;
@@ -96,6 +96,7 @@ fn parse(bytes: &[u8], base: &Path) -> Parsed<Blueprint> {
     let around = Around {
         folder: own_folder.clone().unwrap_or_else(|| base.to_owned()),
         is_private: false,
+        confirms: false,
         depth: 0,
     };
     let listed: &Toml<'_> = table
@@ -119,6 +120,8 @@ fn parse(bytes: &[u8], base: &Path) -> Parsed<Blueprint> {
 struct Around {
     folder: PathBuf,
     is_private: bool,
+    confirms: bool,
+
     depth: usize,
 }
 
@@ -140,7 +143,8 @@ impl NodeReader {
                 Some(cwd) => folder(cwd, &around.folder)?,
                 None => around.folder.clone(),
             },
-            is_private: is_private(table)? || around.is_private,
+            is_private: flag(table, "private")? || around.is_private,
+            confirms: flag(table, "confirm")? || around.confirms,
             depth: around.depth + 1,
         };
         if let Some(panes) = table.get("panes") {
@@ -161,6 +165,7 @@ impl NodeReader {
             folder: Some(here.folder),
             command: table.get("command").map_or(Ok(Vec::new()), command)?,
             is_private: here.is_private,
+            confirms: here.confirms,
         }))
     }
 
@@ -253,11 +258,11 @@ fn name(table: &DeTable<'_>) -> Parsed<Option<String>> {
     }
 }
 
-fn is_private(table: &DeTable<'_>) -> Parsed<bool> {
-    let Some(value) = table.get("private") else {
+fn flag(table: &DeTable<'_>, key: &str) -> Parsed<bool> {
+    let Some(value) = table.get(key) else {
         return Ok(false);
     };
-    let rule = "`private` must be true or false, without quotes";
+    let rule: String = format!("`{key}` must be true or false, without quotes");
     let flag: Option<bool> = value.get_ref().as_bool();
     flag.ok_or_else(|| mistake(value.span(), rule))
 }

@@ -115,6 +115,7 @@ impl Sightings {
         let Some(disclosure) = live.guard.disclose(Audience::Disk, id) else {
             return PanePlan {
                 is_private: true,
+                confirms: live.guard.confirms(id),
                 ..PanePlan::default()
             };
         };
@@ -137,6 +138,7 @@ impl Sightings {
                 .filter(|words| words.iter().all(is_whole))
                 .unwrap_or_default(),
             is_private: false,
+            confirms: live.guard.confirms(id),
         }
     }
 }

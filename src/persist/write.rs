@@ -81,6 +81,9 @@ fn pane_fields(pane: &PanePlan) -> Vec<String> {
     if pane.is_private {
         fields.push("private = true".to_owned());
     }
+    if pane.confirms {
+        fields.push("confirm = true".to_owned());
+    }
     fields
 }
 

@@ -12,7 +12,7 @@ pub struct Summary {
     pub is_attached: bool,
     /// Those that have `write` or `execute` there.
     pub drivers: Vec<String>,
-    /// Its panes in order, and then the agents that wait for the person.
+    /// Its panes in order, and then the waiting agents that run in none.
     pub entries: Vec<Entry>,
 }
 
@@ -21,7 +21,7 @@ impl Summary {
     pub fn attention(&self) -> usize {
         self.entries
             .iter()
-            .filter(|entry| entry.needs_person)
+            .filter(|entry| entry.need.is_some())
             .count()
     }
 }
@@ -34,8 +34,48 @@ pub enum Spot {
     Agent(AgentId),
 }
 
+impl Spot {
+    /// Whether they are the same, or a pane and an agent that runs in it.
+    pub fn is_with(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Agent(one), Self::Agent(other)) => one == other,
+            _ => self.terminal() == other.terminal(),
+        }
+    }
+
+    /// The pane, or the one that the agent runs in.
+    pub fn terminal(&self) -> Option<TerminalId> {
+        match self {
+            Self::Pane(id) => Some(*id),
+            Self::Agent(agent) => agent.origin.terminal(),
+        }
+    }
+}
+
+/// Why the person is needed. Its words are for notifications: masked, and of a private pane only
+/// the id.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Need {
+    pub state: State,
+    pub kind: Option<String>,
+    pub title: String,
+    pub message: String,
+    /// Tells it from the last need of the same spot: its hold's number, or when its state began.
+    pub serial: i64,
+}
+
+impl Need {
+    /// The kind of a hold that waits for the person's key.
+    pub const CONFIRM: &str = "confirm";
+
+    pub fn is_confirm(&self) -> bool {
+        self.kind.as_deref() == Some(Self::CONFIRM)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
+    /// For a pane whose agent waits for a grant, it is that agent.
     pub spot: Spot,
     /// Its tab's number and, if the person gave it one, name.
     pub tab: String,
@@ -45,13 +85,10 @@ pub struct Entry {
     pub progress: Option<u8>,
     /// What it asks, or is doing.
     pub message: String,
-    /// Its title and message for a notification, while it needs the person: masked, and of a private
-    /// pane only the id.
-    pub for_desktop: (String, String),
     /// Milliseconds since 1970 at which its state began.
     pub since: i64,
     pub has_hold: bool,
-    pub needs_person: bool,
+    pub need: Option<Need>,
     /// The person has been there since.
     pub is_seen: bool,
 }
@@ -61,4 +98,10 @@ pub struct Entry {
 pub struct Place {
     pub workspace: String,
     pub spot: Spot,
+}
+
+impl Place {
+    pub fn is_with(&self, other: &Self) -> bool {
+        self.workspace == other.workspace && self.spot.is_with(&other.spot)
+    }
 }

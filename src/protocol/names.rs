@@ -246,6 +246,7 @@ pub enum Reason {
     NotEchoed,
     LineNotEmpty,
     WouldExpand,
+    NotConfirmed,
 }
 
 impl Reason {
@@ -263,7 +264,7 @@ impl Reason {
             Self::AgentInput => ("an agent's text reached the terminal", LOOK),
             Self::Changed => ("its size, job, input mode or question changed", LOOK),
             Self::Detached => (
-                "the last window detached",
+                "the person's last window detached",
                 "Ask the person to attach, or use a terminal of your own.",
             ),
             Self::Exited => (
@@ -290,6 +291,10 @@ impl Reason {
             Self::LineNotEmpty => (
                 "the line already has text on it",
                 "If `draft` is you, clear it with the key ctrl-u, or ctrl-c if it spans lines. Otherwise leave it, and use another terminal or ask the person to press Ctrl-C there.",
+            ),
+            Self::NotConfirmed => (
+                "it needed the person's key, and got none in two minutes",
+                "Ask the person whether they want it. Do not reword it to avoid their key.",
             ),
             Self::WouldExpand => (
                 "the shell would put an earlier command in place of a `!` or a leading `^`",

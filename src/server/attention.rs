@@ -6,7 +6,7 @@ use super::Server;
 use crate::attention::{self, Surveyed};
 use crate::links::Message;
 use crate::protocol::TerminalId;
-use crate::protocol::board::{Place, Spot, Summary};
+use crate::protocol::board::{Place, Summary};
 use crate::ui::Board;
 use crate::ui::facts::Preview;
 
@@ -35,10 +35,13 @@ impl Server {
             self.published.plan(Instant::now());
         }
         self.alarm.set_by(self.published.deadline());
+        self.alarm.set_by(self.notifier.deadline());
     }
 
     pub(super) fn is_watched(&self) -> bool {
-        !self.windows.is_empty() || !self.neighbours.is_empty()
+        !self.windows.is_empty()
+            || !self.neighbours.is_empty()
+            || !self.config.notify_command.is_empty()
     }
 
     pub(super) fn summary(&self) -> Summary {
@@ -49,6 +52,7 @@ impl Server {
             guard: &self.guard,
             roster: &self.roster,
             is_attached: self.guard.has_window(),
+            focused: self.windows.focused(&self.workspace),
         };
         attention::summary(&workspace, Instant::now())
     }
@@ -58,6 +62,19 @@ impl Server {
         if self.published.replace(self.summary(), Instant::now()) {
             self.neighbours.send(self.published.message(), |_| true);
             self.post_board();
+            self.run_notifier();
+        }
+    }
+
+    pub(super) fn run_notifier(&mut self) {
+        let (summary, command) = (self.published.summary(), &self.config.notify_command);
+        if let Err(error) = self
+            .notifier
+            .review(&summary, command, &self.launcher, Instant::now())
+        {
+            self.windows
+                .notices()
+                .mention(format!("`notify_command` cannot start: {error}"));
         }
     }
 
@@ -95,15 +112,15 @@ impl Server {
             .iter_mut()
             .filter_map(|window| window.view_mut().take_wanted_preview());
         for place in wanted.collect::<Vec<Place>>() {
-            match place.spot {
-                Spot::Pane(id) if place.workspace == self.home.name => self.show_preview(
+            match place.spot.terminal() {
+                Some(id) if place.workspace == self.home.name => self.show_preview(
                     &place,
                     &attention::preview(&self.terminals, &self.guard, id),
                 ),
-                Spot::Pane(id) => self
+                Some(id) => self
                     .neighbours
                     .send(Message::Peek(id), |name| name == place.workspace),
-                Spot::Agent(_) => {}
+                None => {}
             }
         }
     }

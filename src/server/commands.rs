@@ -299,6 +299,7 @@ impl Server {
                 self.tell_neighbours(Message::DropHolds);
                 self.guard.drop_holds();
             }
+            Command::Confirm => self.toggle_confirm(id),
             Command::Private => self.toggle_private(id),
             Command::HandBack => {
                 let owner = self
@@ -465,11 +466,16 @@ impl Server {
         if is_from_script {
             config.read_by_default &= self.config.read_by_default;
             config.hold_seconds = config.hold_seconds.max(self.config.hold_seconds);
+            config
+                .confirm
+                .retain(|new| !self.config.confirm.contains(new));
+            config.confirm.extend_from_slice(&self.config.confirm);
         }
         for window in self.windows.iter_mut() {
             window.view_mut().configure(&config);
         }
         self.guard.set_read_by_default(config.read_by_default);
+        self.guard.set_confirm_patterns(config.confirm_patterns());
         // A longer hold that the person typed is not the config file's to shorten.
         let (old, new) = (self.config.hold_seconds, config.hold_seconds);
         let in_force = self.guard.hold_length().as_secs();

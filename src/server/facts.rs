@@ -21,6 +21,7 @@ pub fn holds(
     let fact = |hold: Pending<'_>| facts::Hold {
         id: hold.id,
         far: None,
+        needs_key: hold.needs_key,
         terminal: hold.terminal,
         agent: hold.agent.clone(),
         kind: hold.kind,
@@ -89,6 +90,13 @@ pub fn agents(guard: &Guard, connected: &Agents, roster: &Roster) -> Vec<facts::
     for (grantee, words) in guard.describe_grants() {
         if agents.iter().all(|agent| agent.name != *grantee) {
             agents.push(entry(grantee.clone(), words, None));
+        }
+    }
+    // Several agents of one name can take one grant.
+    for name in Vec::from_iter(agents.iter().map(|agent| agent.name.anywhere())) {
+        let namesakes = agents.iter().filter(|agent| agent.name.anywhere() == name);
+        if namesakes.count() > 1 && agents.iter().all(|agent| agent.name != name) {
+            agents.push(entry(name, String::new(), None));
         }
     }
     agents.sort_by_key(|agent| (agent.request.is_none(), agent.name.clone()));

@@ -34,6 +34,9 @@ impl Server {
         if self.published.deadline().is_some_and(|due| due <= now) {
             self.publish();
         }
+        if self.notifier.deadline().is_some_and(|due| due <= now) {
+            self.run_notifier();
+        }
         self.save_if_due(now);
     }
 

@@ -193,6 +193,7 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
         now.subsec_microsecond() as u16,
     );
     guard.set_read_by_default(config.read_by_default);
+    guard.set_confirm_patterns(config.confirm_patterns());
     let me = sys::Process::find(std::process::id() as sys::Pid);
     let started = me.map_or(0, |process| process.started);
     let server = |me: &Weak<RefCell<Server>>| Server {
@@ -210,6 +211,7 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
         roster: Roster::default(),
         audit: Audit::new(&home.name),
         spared: Default::default(),
+        notifier: Default::default(),
         neighbours: Default::default(),
         published: Default::default(),
         saver,

@@ -42,7 +42,7 @@ pub use lifecycle::{Plan, TmuxSession, run};
 use tokio::sync::Notify;
 
 use crate::agents::{Agents, Audit, Roster};
-use crate::attention::Published;
+use crate::attention::{Notifier, Published};
 use crate::config::Config;
 use crate::daemon::Enclosure;
 use crate::guard::Guard;
@@ -65,6 +65,7 @@ struct Server {
     audit: Audit,
     neighbours: Neighbours,
     published: Published,
+    notifier: Notifier,
     saver: Saver,
     offers: Offers,
     /// The held terminals whose tabs have yet to get their window's size.

@@ -148,6 +148,11 @@ impl Server {
 
     pub(super) fn child_exited(&mut self, pid: Pid, exit: Exit) {
         let Some(id) = self.terminals.led_by(pid) else {
+            if self.notifier.has_failed(pid, &exit) {
+                self.windows
+                    .notices()
+                    .mention("`notify_command` failed; no shell reads it");
+            }
             return self.with_clipboard(|clipboard, to| clipboard.helper_exited(pid, &exit, to));
         };
         // What a dying program prints is not why a hold fails.

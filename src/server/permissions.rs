@@ -68,6 +68,19 @@ impl Server {
             .tell(format!("secrets in terminal {id} {state}"));
     }
 
+    pub(super) fn toggle_confirm(&mut self, id: TerminalId) {
+        let confirms = !self.guard.confirms(id);
+        self.guard.set_confirms(id, confirms);
+        let answer = match self.guard.driver(id) {
+            _ if !confirms => format!("holds in terminal {id} go in on a timer again"),
+            Some(owner) => {
+                format!("{owner} owns terminal {id}, and is not held until you type there")
+            }
+            None => format!("holds in terminal {id} now wait for your key"),
+        };
+        self.windows.notices().tell(answer);
+    }
+
     /// `elsewhere` names those that other workspaces are stopping.
     pub(super) fn stop_agents(&mut self, elsewhere: &[String]) {
         let losses = self.guard.stop_all();

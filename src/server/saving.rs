@@ -68,6 +68,7 @@ impl Server {
         let built = blueprint.build(commands, &folder, size, &mut start)?;
         for pane in built.panes {
             self.guard.set_private(pane.id, pane.plan.is_private);
+            self.guard.set_confirms(pane.id, pane.plan.confirms);
             self.terminals[pane.id].rename(pane.plan.name.clone());
             self.offers.add(pane.id, pane.offer);
         }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
-use crate::protocol::board::{Entry, Place, Spot, Summary};
+use crate::protocol::board::{Entry, Need, Place, Spot, Summary};
 use crate::protocol::status::State;
 use crate::protocol::{TerminalId, wire_name};
 use crate::workspace::command::Step;
@@ -21,21 +21,27 @@ pub struct Row<'a> {
     pub entry: &'a Entry,
 }
 
-/// How much a workspace needs the person.
+/// The most urgent state in which a workspace needs the person, and how many of its entries have it.
 #[derive(PartialEq, Eq)]
-pub struct Need<'a> {
+pub struct Call<'a> {
     pub workspace: &'a str,
     pub most_urgent: State,
     pub count: usize,
 }
 
-impl<'a> Need<'a> {
+impl<'a> Call<'a> {
     fn of(summary: &'a Summary) -> Option<Self> {
-        let needy = summary.entries.iter().filter(|entry| entry.needs_person);
+        let states = || {
+            summary
+                .entries
+                .iter()
+                .filter_map(|entry| Some(entry.need.as_ref()?.state))
+        };
+        let most_urgent = states().max()?;
         Some(Self {
             workspace: &summary.name,
-            most_urgent: needy.filter_map(|entry| entry.state).max()?,
-            count: summary.attention(),
+            most_urgent,
+            count: states().filter(|state| *state == most_urgent).count(),
         })
     }
 }
@@ -60,12 +66,13 @@ impl Row<'_> {
     }
 
     pub fn is_at(&self, place: &Place) -> bool {
-        self.workspace.name == place.workspace && self.entry.spot == place.spot
+        self.workspace.name == place.workspace && self.entry.spot.is_with(&place.spot)
     }
 
     /// Its state in a word, with any progress.
     pub fn state(&self) -> String {
         match (self.entry.state, self.entry.progress) {
+            _ if self.needs_key() => Need::CONFIRM.to_owned(),
             _ if self.entry.has_hold => "hold".to_owned(),
             (Some(State::Working), Some(percent)) => format!("{percent}%"),
             (Some(state), _) => wire_name(&state),
@@ -75,7 +82,9 @@ impl Row<'_> {
 
     /// For a notification.
     pub fn sentence(&self) -> String {
-        let (title, message) = &self.entry.for_desktop;
+        let Some(Need { title, message, .. }) = &self.entry.need else {
+            return String::new();
+        };
         let sentence = format!(
             "in {}, {title} ({}): {message}",
             self.workspace.name,
@@ -103,7 +112,30 @@ impl Row<'_> {
     }
 
     fn is_new_call(&self) -> bool {
-        self.entry.needs_person && !self.entry.is_seen
+        self.entry.need.is_some() && !self.entry.is_seen
+    }
+
+    /// The state in which it needs the person.
+    pub fn need(&self) -> Option<State> {
+        self.entry.need.as_ref().map(|need| need.state)
+    }
+
+    pub fn needs_key(&self) -> bool {
+        self.entry.need.as_ref().is_some_and(Need::is_confirm)
+    }
+
+    pub fn is_urgent(&self) -> bool {
+        self.entry.has_hold || self.entry.need.is_some()
+    }
+
+    /// Least for holds, then what needs the person and has waited longest, then what works.
+    fn rank(&self) -> impl Ord + use<> {
+        let need = self.need().map(|state| (state, Reverse(self.entry.since)));
+        Reverse((
+            self.entry.has_hold,
+            need,
+            self.entry.state == Some(State::Working),
+        ))
     }
 }
 
@@ -129,16 +161,31 @@ impl Board {
             .collect()
     }
 
-    /// Holds, then what needs the person, then what works. The rest stay in their order.
+    /// What is at rest stays in its order.
     pub fn by_urgency(&self) -> Vec<Row<'_>> {
         let mut rows: Vec<Row<'_>> = self.rows().collect();
-        rows.sort_by_key(|Row { entry, .. }| {
-            let need = entry
-                .needs_person
-                .then_some((entry.state, Reverse(entry.since)));
-            Reverse((entry.has_hold, need, entry.state == Some(State::Working)))
-        });
+        rows.sort_by_key(Row::rank);
         rows
+    }
+
+    /// The same, with each workspace's rows together.
+    pub fn grouped(&self) -> Vec<Vec<Row<'_>>> {
+        let mut groups: Vec<Vec<Row<'_>>> = Vec::new();
+        for row in self.by_urgency() {
+            match groups
+                .iter_mut()
+                .find(|group| group[0].workspace.name == row.workspace.name)
+            {
+                Some(group) => group.push(row),
+                None => groups.push(vec![row]),
+            }
+        }
+        groups
+    }
+
+    /// How many entries need the person.
+    pub fn attention(&self) -> usize {
+        self.all.iter().map(|summary| summary.attention()).sum()
     }
 
     pub fn place_of(&self, id: TerminalId) -> Place {
@@ -148,21 +195,22 @@ impl Board {
         }
     }
 
-    /// What has needed the person longest. Once they have seen it all, each in turn.
+    /// The most urgent thing that has needed the person longest. Once they have seen it all, each in
+    /// turn.
     pub fn next_attention(&self, from: Spot) -> Option<Place> {
-        let mut rows: Vec<Row<'_>> = self.rows().filter(|row| row.entry.needs_person).collect();
-        rows.sort_by_key(|row| row.entry.since);
+        let mut rows = self.by_urgency();
+        rows.retain(|row| row.need().is_some());
         let here = Place {
             workspace: self.here.name.clone(),
             spot: from,
         };
         let after_here = rows
             .iter()
-            .position(|row| row.is_at(&here))
+            .position(|row| row.place() == here)
             .map_or(0, |at| at + 1);
         let unseen = rows.iter().filter(|row| !row.entry.is_seen);
         let mut in_turn = unseen.chain(&rows[after_here..]).chain(&rows);
-        in_turn.find(|row| !row.is_at(&here)).map(Row::place)
+        in_turn.find(|row| row.place() != here).map(Row::place)
     }
 
     /// The workspace one step from this one.
@@ -177,9 +225,9 @@ impl Board {
     }
 
     /// The other workspaces that need the person.
-    pub fn elsewhere(&self) -> Vec<Need<'_>> {
+    pub fn elsewhere(&self) -> Vec<Call<'_>> {
         self.others()
-            .filter_map(|summary| Need::of(summary))
+            .filter_map(|summary| Call::of(summary))
             .collect()
     }
 
@@ -205,13 +253,14 @@ impl Board {
     pub fn calls_since(&self, old: &Self) -> Vec<Row<'_>> {
         let is_ours =
             |row: &Row<'_>| row.workspace.name == self.here.name || !row.workspace.is_attached;
-        let known: Vec<Row<'_>> = old.rows().filter(|row| row.entry.needs_person).collect();
+        let known: Vec<Row<'_>> = old.rows().filter(|row| row.need().is_some()).collect();
+        let serial = |row: &Row<'_>| row.entry.need.as_ref().map(|need| need.serial);
         let is_known = |row: &Row<'_>| {
             let place = row.place();
             old.all.is_empty()
                 || known
                     .iter()
-                    .any(|old| old.entry.since == row.entry.since && old.is_at(&place))
+                    .any(|old| serial(old) == serial(row) && old.is_at(&place))
         };
         self.rows()
             .filter(|row| row.is_new_call() && is_ours(row) && !is_known(row))

@@ -123,6 +123,9 @@ pub struct Hold {
     pub terminal: TerminalId,
     pub agent: AgentId,
     pub kind: HoldKind,
+    /// It waits for the person's key, and has no countdown.
+    pub needs_key: bool,
+
     /// The line, the keys or the job that it concerns, spelled out.
     pub subject: String,
     /// The rows of its pane that must be in sight with it, each with its number.
@@ -136,7 +139,10 @@ pub struct Hold {
 
 impl Hold {
     pub fn marker(&self) -> String {
-        format!("[{} pending]", self.kind)
+        match self.needs_key {
+            true => format!("[Confirm {}]", self.kind),
+            false => format!("[{} pending]", self.kind),
+        }
     }
 
     /// Its terminal, with the workspace if that is another, in at most about `room` columns.
@@ -160,7 +166,11 @@ impl Hold {
         }
     }
 
-    pub fn seconds(&self) -> String {
+    /// How long it has yet to wait, or what for.
+    pub fn wait(&self) -> String {
+        if self.needs_key {
+            return "needs your key".to_owned();
+        }
         format!(
             "{}s",
             self.left.unwrap_or(self.length).as_millis().div_ceil(1000)

@@ -217,6 +217,15 @@ impl View {
             ))),
         }
         let agent = selected?;
+        if key.printable() == Some('*') {
+            let anywhere = agent.anywhere();
+            if !self.agents.contains(&anywhere) {
+                self.agents.push(anywhere.clone());
+            }
+            self.layer = Layer::Agents(Some(anywhere));
+            return None;
+        }
+
         let grant = |grant: Grant, terminals: Vec<TerminalId>| Command::Grant {
             agent: agent.clone(),
             grant,

@@ -42,7 +42,9 @@ use crate::term::Term;
 use crate::workspace::command::Command;
 use crate::workspace::{Divider, Viewpoint, Workspace};
 
+/// The sidebar takes a fifth of a window, but no less than this or a third, and no more than the most.
 const SIDEBAR_COLUMNS: u16 = 36;
+const MOST_SIDEBAR_COLUMNS: u16 = 64;
 /// A narrower window has no room for the sidebar.
 const COLUMNS_FOR_SIDEBAR: u16 = 60;
 
@@ -303,7 +305,7 @@ impl View {
 
     pub fn set_preview(&mut self, place: &Place, preview: &facts::Preview) {
         if let Layer::Picker(picker) = &mut self.layer
-            && picker.chosen() == Some(place)
+            && picker.chosen().is_some_and(|chosen| chosen.is_with(place))
         {
             picker.set_preview(preview);
             self.dirty = true;
@@ -323,7 +325,10 @@ impl View {
     /// How many columns of a window of this size the sidebar takes.
     pub fn sidebar_width(&self, window: Size) -> u16 {
         if self.has_sidebar && window.columns >= COLUMNS_FOR_SIDEBAR {
-            SIDEBAR_COLUMNS.min(window.columns / 3)
+            (window.columns / 5).clamp(
+                SIDEBAR_COLUMNS.min(window.columns / 3),
+                MOST_SIDEBAR_COLUMNS,
+            )
         } else {
             0
         }

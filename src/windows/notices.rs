@@ -134,7 +134,9 @@ pub fn disarm(text: &str) -> String {
     let mut text: String = text::label(text).chars().map(plain).collect();
     use HoldKind::{Close, Enter, Interrupt, Key, Terminate, Text};
     for kind in [Enter, Text, Key, Interrupt, Terminate, Close] {
-        text = text.replace(&format!("{kind} pending"), "…");
+        for marker in [format!("{kind} pending"), format!("Confirm {kind}")] {
+            text = text.replace(&marker, "…");
+        }
     }
     text
 }

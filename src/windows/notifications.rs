@@ -54,10 +54,12 @@ fn report_of(board: &Board) -> String {
     let rows = board.by_urgency();
     let first = rows
         .iter()
-        .find(|row| row.entry.needs_person || row.entry.state == Some(State::Working));
-    let state = first.and_then(|row| row.entry.state).unwrap_or(State::Idle);
+        .find(|row| row.need().is_some() || row.entry.state == Some(State::Working));
+    let state = first
+        .and_then(|row| row.need().or(row.entry.state))
+        .unwrap_or(State::Idle);
     let message = first
-        .filter(|row| row.entry.needs_person)
+        .filter(|row| row.need().is_some())
         .map(|row| row.sentence());
     let message = BASE64_STANDARD.encode(text::label(&message.unwrap_or_default()));
     format!(

@@ -5,6 +5,7 @@ mod accidents;
 mod audit;
 mod command_line;
 mod config;
+mod confirming;
 mod copying;
 mod daemons;
 mod dialogs;

@@ -365,9 +365,13 @@ impl Guard {
             Some(_) if request.is_run => HoldKind::Enter,
             _ => input.kind(),
         };
+        // The subject may begin with a prompt, and a pattern with `^`.
+        let typed = draft.record(&evidence.look()) + input.text().unwrap_or_default();
+        let shown = subject.text.clone();
         let hold = self
             .holds
             .begin(id, request.caller.agent.clone(), kind, subject, now);
+        self.confirm_if_needed(&[id], &[&shown, &typed, input.text().unwrap_or_default()]);
         request.warrant = None;
         request.stage = Stage::Held(hold, self.stamp(request, evidence));
         Ok(())
@@ -421,6 +425,7 @@ impl Guard {
                 let next_look = end.map_or(now + WATCH, |end| end.min(now + WATCH));
                 return Ok(Step::Wait(Some(next_look)));
             }
+            Some(Seen::Unconfirmed) => return Err(Reason::NotConfirmed.into()),
             _ => return Err(Reason::NotShown.into()),
         };
         if !is_settled(request, evidence) {

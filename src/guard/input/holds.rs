@@ -17,7 +17,6 @@ struct Hold {
     agent: AgentId,
     kind: HoldKind,
     subject: Subject,
-    began: Instant,
     sight: Sight,
 }
 
@@ -32,6 +31,8 @@ pub struct Pending<'a> {
     pub subject: &'a str,
     /// It is in sight only together with its pane, or the rows there that changed since the last Enter.
     pub needs_pane: bool,
+    /// It goes in only at the person's key, and is dropped when its time is up.
+    pub needs_key: bool,
     /// `None` until a window has confirmed it.
     pub left: Option<Duration>,
     pub length: Duration,
@@ -75,7 +76,6 @@ impl Holds {
                 agent,
                 kind,
                 subject,
-                began: now,
                 sight,
             },
         );
@@ -84,6 +84,18 @@ impl Holds {
 
     pub fn end(&mut self, id: HoldId) {
         self.has_changed |= self.all.remove(&id).is_some();
+    }
+
+    /// The terminal's hold, if it has one, is to wait for the person's key.
+    pub fn await_key(&mut self, terminal: TerminalId) {
+        for hold in self
+            .all
+            .values_mut()
+            .filter(|hold| hold.terminal == terminal)
+        {
+            hold.sight.await_key();
+            self.has_changed = true;
+        }
     }
 
     /// Ends those of scripts, which belong to no request.
@@ -154,7 +166,8 @@ impl Guard {
         let all = self.holds.all.iter();
         all.map(|(id, hold)| Pending {
             id: *id,
-            began: hold.began,
+            began: hold.sight.began(),
+            needs_key: hold.sight.needs_key(),
 
             terminal: hold.terminal,
             agent: &hold.agent,

@@ -11,6 +11,8 @@ pub(super) const SILENCE: Duration = Duration::from_secs(1);
 /// An end missed by more than this means that the machine slept or stalled.
 const LATE: Duration = Duration::from_secs(1);
 const PAGE_TIME: Duration = Duration::from_secs(2);
+/// How long a hold waits for the person's key.
+const KEY_TIME: Duration = Duration::from_secs(120);
 /// How long a hold, and its last page, must have shown before the person can send it early.
 const LEAST_SHOWN: Duration = Duration::from_secs(1);
 
@@ -37,6 +39,12 @@ impl From<WindowId> for Watcher {
 /// Holds are numbered as they begin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct HoldId(pub(in crate::guard) u64);
+
+impl HoldId {
+    pub fn number(self) -> u64 {
+        self.0
+    }
+}
 
 /// A hold that a frame shows: all of its subject, or all of one page of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -133,11 +141,16 @@ pub(in crate::guard) enum Seen {
     Whole(Shown),
     /// No window is showing it, one stopped answering at the end, or the end was missed.
     Not,
+    /// It waited for the person's key in vain.
+    Unconfirmed,
 }
 
 /// Who has shown one hold.
 pub(in crate::guard) struct Sight {
+    began: Instant,
     length: Duration,
+    /// Only the person's key ends it well.
+    needs_key: bool,
     /// When it began, or a window last confirmed any hold. One that waits its turn waits as long as
     /// others are being shown.
     last_sign: Instant,
@@ -149,25 +162,43 @@ pub(in crate::guard) struct Sight {
 impl Sight {
     pub fn new(length: Duration, now: Instant) -> Self {
         Self {
+            began: now,
             length,
+            needs_key: false,
             last_sign: now,
             showings: BTreeMap::new(),
             hurried: None,
         }
     }
 
+    pub fn began(&self) -> Instant {
+        self.began
+    }
+
+    /// How long it can last.
     pub fn length(&self) -> Duration {
-        self.length
+        if self.needs_key {
+            KEY_TIME
+        } else {
+            self.length
+        }
+    }
+
+    pub fn needs_key(&self) -> bool {
+        self.needs_key
+    }
+
+    pub fn await_key(&mut self) {
+        self.needs_key = true;
     }
 
     fn end_of(&self, showing: &Showing) -> Option<Instant> {
-        let whole = showing.end(self.length, PAGE_TIME)?;
         let least = showing.end(LEAST_SHOWN, LEAST_SHOWN)?;
-        Some(
-            self.hurried
-                .filter(|hurried| *hurried >= least)
-                .map_or(whole, |hurried| hurried.min(whole)),
-        )
+        let by_key = self.hurried.filter(|hurried| *hurried >= least);
+        let by_time = showing
+            .end(self.length, PAGE_TIME)
+            .filter(|_| !self.needs_key);
+        by_key.into_iter().chain(by_time).min()
     }
 
     pub fn judge(&self, now: Instant) -> Seen {
@@ -189,6 +220,7 @@ impl Sight {
             Some(end) if end <= now => heard_out
                 .min()
                 .map_or(Seen::Partly(None), |ended| Seen::Whole(Shown { ended })),
+            None if self.needs_key && now >= self.began + KEY_TIME => Seen::Unconfirmed,
             None if !self.showings.is_empty() && self.showings.values().all(has_run_out) => {
                 Seen::Not
             }
@@ -199,6 +231,9 @@ impl Sight {
 
     /// How much longer it is held, or `None` while no window has confirmed it.
     pub fn left(&self, now: Instant) -> Option<Duration> {
+        if self.needs_key {
+            return Some((self.began + KEY_TIME).saturating_duration_since(now));
+        }
         let left_in = |showing: &Showing| {
             let pages_end = showing.page_since + PAGE_TIME * (showing.pages - showing.page) as u32;
             let end = self

@@ -15,6 +15,7 @@ fn guard() -> Guard {
     guard.opened(SHARED, Opening::default());
     guard.opened(PRIVATE, Opening::default());
     guard.set_private(PRIVATE, true);
+    guard.set_confirms(PRIVATE, true);
     guard.window_attached(WINDOW);
     guard
 }
@@ -82,7 +83,8 @@ fn each_actor_gets_a_permit_only_for_the_effects_that_it_may_have() {
             effects.contains(&Effect::Widen),
             effects.contains(&Effect::Type),
         );
-        let shares = effects.contains(&Effect::TogglePrivacy);
+        let shares =
+            effects.contains(&Effect::TogglePrivacy) || effects.contains(&Effect::ToggleConfirm);
         // Nobody owns a terminal here, so closing an agent's ends nothing.
         let is_harmless = |effect: &Effect| {
             matches!(
@@ -90,6 +92,7 @@ fn each_actor_gets_a_permit_only_for_the_effects_that_it_may_have() {
                 Effect::Arrange
                     | Effect::Start
                     | Effect::TogglePrivacy
+                    | Effect::ToggleConfirm
                     | Effect::End(Extent::OwnedBy(_))
             )
         };

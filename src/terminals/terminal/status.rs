@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use super::{Command, Rigor, Terminal};
-use crate::guard::{Disclosure, Question, Report};
+use crate::guard::{Author, Disclosure, Question, Report};
 use crate::protocol::status::{Blocker, State, Status};
 use crate::sys::Pid;
 use crate::term::Event;
@@ -19,6 +19,9 @@ pub(super) struct StatusSources {
     question: Option<Status>,
     /// How the last marked command ended.
     outcome: Option<Status>,
+    /// An agent entered that command, and is the one to hear how it ended.
+    is_outcome_agents: bool,
+
     /// When to look for a question.
     next_look: Option<Instant>,
     /// The job that made the last report, where no marks will tell of its end.
@@ -61,12 +64,14 @@ impl Terminal {
     }
 
     /// Whether it is blocked, or has ended unseen. What keyward itself can tell of a terminal that
-    /// an agent drives is that agent's concern.
+    /// an agent drives, or of how an agent's command ended, is that agent's concern.
     pub fn needs_person(&self, is_driven: bool) -> bool {
         let is_own_word = self.term.reports.most_urgent().is_some() || self.sources.call.is_some();
         self.current_status().is_some_and(|status| {
-            (status.state == State::Blocked || status.state.is_outcome() && !self.is_seen())
-                && (is_own_word || !is_driven)
+            let is_outcome = status.state.is_outcome();
+            let is_agents = is_driven || is_outcome && self.sources.is_outcome_agents;
+            (status.state == State::Blocked || is_outcome && !self.is_seen())
+                && (is_own_word || !is_agents)
         })
     }
 
@@ -134,6 +139,7 @@ impl Terminal {
                 State::Done
             };
             self.sources.outcome = Some(Status::new(state, &command.line));
+            self.sources.is_outcome_agents = command.author != Author::Person;
         }
         let (sources, revision) = (&mut self.sources, self.term.marks.revision());
         sources.is_stale |= std::mem::replace(&mut sources.revision, revision) != revision;

@@ -7,7 +7,7 @@ use ratatui::widgets::{Row as Cells, Table};
 
 use super::{Canvas, theme};
 use crate::geometry::{Area, Point};
-use crate::protocol::board::Spot;
+
 use crate::protocol::status::State;
 use crate::text;
 use crate::ui::board::{Board, Row, symbol};
@@ -23,6 +23,7 @@ const COLUMNS_FOR_ALL: u16 = 76;
 /// Its border and padding, on both sides.
 const FRAME_COLUMNS: u16 = 4;
 const GAP: u16 = 2;
+const STATE: &str = "   state";
 const POINTER: &str = "› ";
 const FILTER_LABEL: &str = " Go to: ";
 /// The border above the first row, and the table's heading.
@@ -44,15 +45,15 @@ pub(super) fn age(row: &Row<'_>) -> String {
 pub(super) fn mark(row: &Row<'_>) -> Option<&'static str> {
     match row.entry.state {
         _ if row.entry.has_hold => Some("⏎"),
-        Some(state) if row.entry.needs_person || state == State::Working => Some(symbol(state)),
+        Some(state) if row.need().is_some() || state == State::Working => Some(symbol(state)),
         _ => None,
     }
 }
 
-fn name(row: &Row<'_>) -> String {
-    match row.entry.spot {
-        Spot::Pane(id) => format!("{id} {}", row.entry.title),
-        Spot::Agent(_) => row.entry.title.clone(),
+pub(super) fn name(row: &Row<'_>) -> String {
+    match row.entry.spot.terminal() {
+        Some(id) if !row.entry.tab.is_empty() => format!("{id} {}", row.entry.title),
+        _ => row.entry.title.clone(),
     }
 }
 
@@ -78,8 +79,8 @@ fn columns_for(rows: &[Row<'_>], width: u16) -> Vec<Column> {
     if is_wide {
         columns.push(column("branch", width / 8, |row| row.entry.branch.clone()));
     }
-    columns.push(column("state", 9, |row| {
-        format!("{} {}", mark(row).unwrap_or(" "), row.state())
+    columns.push(column(STATE, 11, |row| {
+        format!(" {} {} ", mark(row).unwrap_or(" "), row.state())
     }));
     if is_wide {
         columns.push(column("for", 3, age));
@@ -96,13 +97,11 @@ fn columns_for(rows: &[Row<'_>], width: u16) -> Vec<Column> {
 }
 
 impl Canvas<'_> {
-    pub(super) fn style_of(&self, row: &Row<'_>) -> Style {
-        if row.entry.has_hold {
-            self.theme.marker
-        } else if row.entry.needs_person {
-            self.theme.strong
-        } else {
-            Style::new()
+    pub(super) fn mark_style(&self, row: &Row<'_>) -> Style {
+        match row.need() {
+            _ if row.entry.has_hold && !row.needs_key() => self.theme.marker,
+            Some(state) => self.theme.mark_of(state),
+            None => Style::new(),
         }
     }
 
@@ -180,22 +179,32 @@ impl Canvas<'_> {
 
     fn table(&self, rows: &[Row<'_>], chosen: Option<usize>, width: u16) -> Table<'static> {
         let columns = columns_for(rows, width);
-        let line = |is_chosen: bool, cell: &dyn Fn(&Column) -> String| {
-            let mut texts: Vec<String> = columns
-                .iter()
-                .map(|column| text::fit(&cell(column), column.width.into()))
-                .collect();
-            texts[0].insert_str(0, if is_chosen { POINTER } else { "  " });
-            Cells::new(texts)
+        let line = |is_chosen: bool, state: Style, cell: &dyn Fn(&Column) -> String| {
+            let mut cells: Vec<Span<'static>> = Vec::new();
+            for column in &columns {
+                let pointer = match cells.len() {
+                    0 if is_chosen => POINTER,
+                    0 => "  ",
+                    _ => "",
+                };
+                let words = text::fit(&cell(column), column.width.into());
+                let style = if column.heading == STATE {
+                    state
+                } else {
+                    Style::new()
+                };
+                cells.push(Span::styled(format!("{pointer}{words}"), style));
+            }
+            Cells::new(cells)
         };
         let cells = |(index, row): (usize, &Row<'_>)| {
             let is_chosen = Some(index) == chosen;
-            let style = if is_chosen {
-                self.theme.selected
-            } else {
-                self.style_of(row)
+            let (style, state) = match is_chosen {
+                true => (self.theme.selected, Style::new()),
+                false if row.is_urgent() => (Style::new().bold(), self.mark_style(row)),
+                false => (Style::new(), Style::new()),
             };
-            line(is_chosen, &|column| (column.cell)(row)).style(style)
+            line(is_chosen, state, &|column| (column.cell)(row)).style(style)
         };
         let mut widths: Vec<u16> = columns.iter().map(|column| column.width).collect();
         widths[0] += GAP;
@@ -204,6 +213,8 @@ impl Canvas<'_> {
             widths.into_iter().map(Constraint::Length),
         )
         .column_spacing(GAP)
-        .header(line(false, &|column| column.heading.to_owned()).style(self.theme.quiet))
+        .header(
+            line(false, Style::new(), &|column| column.heading.to_owned()).style(self.theme.quiet),
+        )
     }
 }

@@ -1,21 +1,56 @@
-//! The board as a list at the right edge, the most urgent first.
+//! The board as a list at the right edge: a group for each workspace, the most urgent first.
 
 use std::ops::Range;
 
+use ratatui::style::Style;
 use ratatui::text::{Line as Text, Span};
 use ratatui::widgets::{Block, Borders, List, ListItem};
 
-use super::board::{age, mark};
+use super::board::{age, mark, name};
 use super::{Canvas, theme};
 use crate::geometry::Area;
+use crate::protocol::board::Place;
+use crate::protocol::status::State;
 use crate::text;
 use crate::ui::board::{Board, Row};
 
+/// The columns before a row's name: the focus, and its mark with a space on each side.
+const INDENT: usize = 4;
+/// With fewer columns a row's mark has to say its state alone.
+const COLUMNS_FOR_STATE: usize = 32;
+
+/// How much is listed. Less is, only to bring all that is urgent into view.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Detail {
+    /// Only what is urgent, one row each.
+    Terse,
+    /// That, with what each asks.
+    Urgent,
+    /// What works, too.
+    Active,
+    All,
+}
+
+impl Detail {
+    fn lists(self, row: &Row<'_>) -> bool {
+        let is_working = row.entry.state == Some(State::Working);
+        row.is_urgent() || self == Self::All || self == Self::Active && is_working
+    }
+}
+
+struct Item {
+    lines: Vec<Text<'static>>,
+    /// Where a click on it goes.
+    place: Place,
+    is_heading: bool,
+    is_urgent: bool,
+}
+
 /// How many items, taken in this order, fit whole in `room` rows.
-fn count_fitting<'a>(items: impl Iterator<Item = &'a ListItem<'static>>, room: usize) -> usize {
+fn count_fitting<'a>(items: impl Iterator<Item = &'a Item>, room: usize) -> usize {
     let (mut count, mut used) = (0, 0);
     for item in items {
-        used += item.height();
+        used += item.lines.len();
         if used > room {
             break;
         }
@@ -25,7 +60,7 @@ fn count_fitting<'a>(items: impl Iterator<Item = &'a ListItem<'static>>, room: u
 }
 
 /// The items that show in `room` rows, from `first` on or as far down as there is more to see.
-fn in_view(items: &[ListItem<'static>], first: usize, room: usize) -> Range<usize> {
+fn in_view(items: &[Item], first: usize, room: usize) -> Range<usize> {
     if count_fitting(items.iter(), room) == items.len() {
         return 0..items.len();
     }
@@ -36,17 +71,31 @@ fn in_view(items: &[ListItem<'static>], first: usize, room: usize) -> Range<usiz
     first..first + count_fitting(items[first..].iter(), room)
 }
 
-fn left_out(above: usize, below: usize) -> Option<String> {
-    match (above, below) {
+fn left_out(above: &[Item], below: &[Item]) -> Option<String> {
+    let count = |items: &[Item]| items.iter().filter(|item| !item.is_heading).count();
+    match (count(above), count(below)) {
         (0, 0) => None,
-        (0, _) => Some(format!(" {below} below")),
-        (_, 0) => Some(format!(" {above} above")),
-        _ => Some(format!(" {above} above, {below} below")),
+        (0, below) => Some(format!(" {below} below")),
+        (above, 0) => Some(format!(" {above} above")),
+        (above, below) => Some(format!(" {above} above, {below} below")),
     }
 }
 
+/// `left` and then `aside`, as far as they fit, with `right` at the end of `width` columns.
+fn spread(left: Span<'_>, aside: &str, right: Span<'static>, width: usize) -> Vec<Span<'static>> {
+    let room = width.saturating_sub(right.width());
+    let left = Span::styled(text::fit(&left.content, room), left.style);
+    let room = room.saturating_sub(left.width());
+    let aside = match room {
+        6.. if !aside.is_empty() => text::fit(&format!("  {aside}"), room),
+        _ => String::new(),
+    };
+    let gap = " ".repeat(room.saturating_sub(text::columns(&aside)));
+    vec![left, Span::styled(aside + &gap, Style::new().dim()), right]
+}
+
 impl Canvas<'_> {
-    /// Draws the sidebar, scrolled past `first` entries if it can be. Says how many it is past.
+    /// Draws the sidebar, scrolled past `first` items if it can be. Says how many it is past.
     pub(super) fn sidebar(&mut self, board: &Board, width: u16, first: usize) -> usize {
         let size = self.scene.size;
         let area = Area {
@@ -55,72 +104,140 @@ impl Canvas<'_> {
             width,
             height: size.rows - 1,
         };
-        let rows = board.by_urgency();
+        let (groups, room) = (board.grouped(), usize::from(area.body().height));
         let focus = self.focus.map(|id| board.place_of(id));
-        let mut items = Vec::new();
-        for row in &rows {
-            let is_focus = focus.as_ref().is_some_and(|focus| row.is_at(focus));
-            items.push(self.sidebar_item(row, is_focus, usize::from(width - 2)));
-        }
-        let shown = in_view(&items, first, area.body().height.into());
+        let items_in = |detail: Detail| -> Vec<Item> {
+            let groups = groups.iter();
+            let items = |rows: &Vec<Row<'_>>| {
+                self.group(rows, detail, focus.as_ref(), usize::from(width - 2))
+            };
+            groups.flat_map(items).collect()
+        };
+        let shows_urgent = |items: &Vec<Item>| {
+            let below = &items[in_view(items, 0, room).end..];
+            below.iter().all(|item| !item.is_urgent)
+        };
+        let mut choices = [Detail::All, Detail::Active, Detail::Urgent]
+            .into_iter()
+            .map(&items_in);
+        let items = choices
+            .find(shows_urgent)
+            .unwrap_or_else(|| items_in(Detail::Terse));
+        let shown = in_view(&items, first, room);
         let mut top = area.body().top;
-        for index in shown.clone() {
-            let height = items[index].height() as u16;
-            let place = Area {
+        for item in &items[shown.clone()] {
+            let height = item.lines.len() as u16;
+            let row = Area {
                 top,
                 height,
                 ..area
             };
-            self.scene.places.push((place, rows[index].place()));
+            self.scene.places.push((row, item.place.clone()));
             top += height;
         }
-        let heading = match rows.iter().filter(|row| row.entry.needs_person).count() {
+        let heading = match board.attention() {
             0 => " Nothing needs you".to_owned(),
             1 => " 1 needs you".to_owned(),
             count => format!(" {count} need you"),
         };
-        let style = self.theme.strong.not_dim();
+        let style = Style::new().bold().not_dim();
         let mut block = Block::new()
             .borders(Borders::LEFT)
             .border_style(self.theme.quiet)
             .title(Span::styled(heading, style));
-        if let Some(footer) = left_out(shown.start, rows.len() - shown.end) {
+        if let Some(footer) = left_out(&items[..shown.start], &items[shown.end..]) {
             block = block.title_bottom(Span::styled(footer, style));
         }
-        let list = List::new(items.drain(shown.clone())).block(block);
-        self.scene.overlays.push(theme::render(area, list));
+        let listed = items[shown.clone()]
+            .iter()
+            .map(|item| ListItem::new(item.lines.clone()));
+        self.scene
+            .overlays
+            .push(theme::render(area, List::new(listed).block(block)));
         shown.start
     }
 
-    /// Its title and state, then where it is, and then what it asks.
-    fn sidebar_item(&self, row: &Row<'_>, is_focus: bool, width: usize) -> ListItem<'static> {
-        let state = format!(" {} {}", row.state(), age(row));
-        let room = width.saturating_sub(3 + text::columns(state.trim_end()));
-        let title = text::fit(&row.entry.title, room);
-        let gap = " ".repeat(room.saturating_sub(text::columns(&title)));
-        let first = format!(
-            "{}{} {title}{gap}{}",
-            if is_focus { '›' } else { ' ' },
-            mark(row).unwrap_or(" "),
-            state.trim_end()
-        );
-        let indented = |words: &str| {
-            format!(
-                "   {}",
-                text::fit(words.trim_end(), width.saturating_sub(3))
-            )
+    /// A workspace's name and branch, with a count of what is not listed, and then its rows.
+    fn group(
+        &self,
+        rows: &[Row<'_>],
+        detail: Detail,
+        focus: Option<&Place>,
+        width: usize,
+    ) -> Vec<Item> {
+        let Some(first) = rows.first() else {
+            return Vec::new();
         };
-        let place = format!(
-            "{} {}  {}",
-            row.workspace.name, row.entry.tab, row.entry.branch
-        );
-        let mut lines = vec![
-            Text::styled(first, self.style_of(row)),
-            Text::styled(indented(&place), self.theme.quiet),
-        ];
-        if mark(row).is_some() && !row.entry.message.is_empty() {
-            lines.push(Text::raw(indented(&row.entry.message)));
+        let (workspace, branch) = (&first.workspace.name, &first.workspace.entries[0].branch);
+        let listed: Vec<&Row<'_>> = rows.iter().filter(|row| detail.lists(row)).collect();
+        let folded = match rows.len() - listed.len() {
+            0 => String::new(),
+            count => format!(" +{count}"),
+        };
+        let style = match focus {
+            Some(focus) if focus.workspace == *workspace => self.theme.strong,
+            _ => Style::new().bold(),
+        };
+        let title = Span::styled(format!(" {workspace}"), style);
+        let heading = spread(title, branch, Span::styled(folded, self.theme.quiet), width);
+        let mut items = vec![Item {
+            lines: vec![Text::from(heading)],
+            place: first.place(),
+            is_heading: true,
+            is_urgent: false,
+        }];
+        for row in listed {
+            let is_focus = focus.is_some_and(|focus| row.is_at(focus));
+            let mut lines = vec![self.sidebar_row(row, is_focus, branch, width)];
+            if detail > Detail::Terse && row.is_urgent() && !row.entry.message.is_empty() {
+                let message = text::fit(&row.entry.message, width.saturating_sub(INDENT));
+                lines.push(Text::raw(" ".repeat(INDENT) + &message));
+            }
+            items.push(Item {
+                lines,
+                place: row.place(),
+                is_heading: false,
+                is_urgent: row.is_urgent(),
+            });
         }
-        ListItem::new(lines)
+        items
+    }
+
+    /// Its mark and name, its branch unless that is the `usual` one, and its state.
+    fn sidebar_row(
+        &self,
+        row: &Row<'_>,
+        is_focus: bool,
+        usual: &str,
+        width: usize,
+    ) -> Text<'static> {
+        let state = match (mark(row), width) {
+            (None, _) => String::new(),
+            (Some(_), COLUMNS_FOR_STATE..) => format!(" {} {:>3}", row.state(), age(row)),
+            (Some(_), _) => format!(" {}", age(row)),
+        };
+        let mut style = if row.is_urgent() {
+            Style::new().bold()
+        } else {
+            Style::new()
+        };
+        if is_focus {
+            style = style.patch(self.theme.accent);
+        }
+        let branch = Some(&*row.entry.branch).filter(|branch| *branch != usual);
+        let mut spans = vec![
+            Span::styled(if is_focus { "›" } else { " " }, self.theme.strong),
+            Span::styled(
+                format!(" {} ", mark(row).unwrap_or(" ")),
+                self.mark_style(row),
+            ),
+        ];
+        spans.extend(spread(
+            Span::styled(name(row), style),
+            branch.unwrap_or_default(),
+            Span::styled(state.trim_end().to_owned(), self.theme.quiet),
+            width.saturating_sub(INDENT),
+        ));
+        Text::from(spans)
     }
 }

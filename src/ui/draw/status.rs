@@ -27,9 +27,11 @@ impl View {
         };
         let mut rows: Vec<Spans> = Vec::new();
         let question = self.question_row(canvas);
+        // Holds that wait for the person's key may have the bar for minutes.
+        let is_displaced = !facts.holds.is_empty() && facts.holds.iter().all(|hold| hold.needs_key);
         let mistake = canvas
             .notice
-            .filter(|notice| notice.tone == Tone::Mistake)
+            .filter(|notice| notice.tone == Tone::Mistake || is_displaced)
             .map(|notice| notice.text.as_str());
         let mut hold_starts = 0;
         if !facts.holds.is_empty() {
@@ -109,7 +111,7 @@ impl View {
             None if !copy_hint.is_empty() => hint(copy_hint.to_owned()),
             None if !elsewhere.is_empty() => Span::styled(
                 format!("{} ", text::fit(&elsewhere, room.saturating_sub(2))),
-                canvas.theme.strong,
+                Style::new().bold(),
             ),
             None if facts.windows > 1 => hint(format!("{} windows  {help} help ", facts.windows)),
             None => hint(format!("{help} help ")),
@@ -151,9 +153,14 @@ impl View {
                 theme.marker,
             ),
         };
-        let (command, verb) = match canvas.facts.holds[0].far {
-            Some(_) => ("go-to-hold", "go"),
-            None => ("send-now", "send"),
+        let is_here = canvas
+            .focus
+            .is_some_and(|id| canvas.facts.hold_on(id).is_some());
+        let oldest = &canvas.facts.holds[0];
+        let (command, verb) = if !is_here && (oldest.far.is_some() || oldest.needs_key) {
+            ("go-to-hold", "go")
+        } else {
+            ("send-now", "send")
         };
         let keys = format!(
             "  {} {verb}  {} drop ",

@@ -45,26 +45,25 @@ impl Canvas<'_> {
                     hold.agent,
                     hold.place(self.columns() / 4)
                 ),
-                self.theme.marker,
+                self.theme.marker_of(hold),
             ),
             (&format!(" {} ", hold.subject), Style::new().bold()),
-            (&format!(" {} ", hold.seconds()), self.theme.marker),
+            (&format!(" {} ", hold.wait()), self.theme.marker_of(hold)),
         ])
     }
 
     /// The marker, who asks, where, and for how long, in as much detail as fits.
     fn heading(&self, hold: &Hold, note: &str) -> Line {
         let (marker, columns) = (hold.marker(), self.columns());
-        let end = format!(
-            " → {} {:>3}{note} ",
-            hold.place(columns / 4),
-            hold.seconds()
-        );
+        let end = format!(" → {} {:>3}{note} ", hold.place(columns / 4), hold.wait());
         let agent = text::fit(
             &hold.agent.to_string(),
             columns.saturating_sub(marker.len() + columns_of(&end) + 1),
         );
-        styled(&[(&format!("{marker} {agent}{end}"), self.theme.marker)])
+        styled(&[(
+            &format!("{marker} {agent}{end}"),
+            self.theme.marker_of(hold),
+        )])
     }
 
     /// The subject in rows under a heading. They break between words where they can.
@@ -101,7 +100,10 @@ impl Canvas<'_> {
             .holds
             .iter()
             .map(|hold| self.heading(hold, "").width());
-        heading.pad(widths.max().unwrap_or(0), theme::convert(self.theme.marker));
+        heading.pad(
+            widths.max().unwrap_or(0),
+            theme::convert(self.theme.marker_of(hold)),
+        );
         let mut rows = self.pane_rows(hold);
         let is_short = heading.width() + 1 + text::columns(&hold.subject) <= self.columns();
         if is_short && rows.is_empty() {
@@ -135,12 +137,15 @@ impl Canvas<'_> {
         (entry, hold.sighted(page, pages))
     }
 
-    /// The strip's rows. Holds come oldest first, and those that do not fit wait their turn.
+    /// The strip's rows. Holds come oldest first, and those that do not fit wait their turn. One that
+    /// needs the person's key comes last, so that it keeps none waiting for minutes.
     pub(super) fn strip_rows(&mut self) -> Vec<Line> {
         let above_bar = usize::from(self.scene.size.rows).saturating_sub(1);
         let room = (above_bar / SHARE).max(LEAST_ROWS).min(above_bar);
         let mut rows = Vec::new();
-        for hold in &self.facts.holds {
+        let mut holds: Vec<&Hold> = self.facts.holds.iter().collect();
+        holds.sort_by_key(|hold| hold.needs_key);
+        for hold in holds {
             if self.columns() < LEAST_COLUMNS {
                 break;
             }

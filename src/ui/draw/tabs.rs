@@ -102,16 +102,13 @@ impl Canvas<'_> {
         let focus = self.viewpoint.focus_in(tab);
         let terminal = facts.terminals.get(&focus)?;
         let is_current = self.focus.is_some_and(|id| tab.has(id));
-        let is_held = tab
-            .terminals()
-            .iter()
-            .any(|&id| facts.hold_on(id).is_some());
+        let hold = tab.terminals().into_iter().find_map(|id| facts.hold_on(id));
         let attention = tab
             .terminals()
             .iter()
             .filter_map(|id| facts.terminals.get(id)?.attention)
             .max();
-        if detail == Detail::Least && !is_current && !is_held && attention.is_none() {
+        if detail == Detail::Least && !is_current && hold.is_none() && attention.is_none() {
             return None;
         }
         let name = tab.name().unwrap_or(&terminal.headline);
@@ -134,10 +131,13 @@ impl Canvas<'_> {
         let text = format!(" {}{name}{owner} ", tab.number());
         let mut spans = vec![Span::styled(text, style)];
         if let Some(state) = attention {
-            spans.push(Span::styled(format!("{} ", symbol(state)), theme.strong));
+            spans.extend([
+                Span::styled(symbol(state), theme.mark_of(state)),
+                Span::raw(" "),
+            ]);
         }
-        if is_held {
-            spans.push(Span::styled("⏎ ", theme.marker));
+        if let Some(hold) = hold {
+            spans.push(Span::styled("⏎ ", theme.marker_of(hold)));
         }
         Some(Label {
             spans,

@@ -9,7 +9,9 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::config::Config;
 use crate::geometry::Area;
+use crate::protocol::status::State;
 use crate::term::{self, Flags, Line};
+use crate::ui::facts::Hold;
 use crate::ui::scene::{Content, Tile};
 
 /// Colours come from the person's own palette, and none carries meaning alone.
@@ -22,6 +24,8 @@ pub struct Theme {
     /// The warning colour is for holds and agents' text only.
     pub warning: Style,
     pub marker: Style,
+    /// What has stopped until the person answers.
+    pub urgent: Style,
     pub agent_text: Style,
 }
 
@@ -48,7 +52,25 @@ impl Theme {
             selected: accent.reversed(),
             warning,
             marker,
+            urgent: Style::new().reversed().bold(),
             agent_text: Style::new().bold().underlined(),
+        }
+    }
+
+    /// A hold that waits for the person's key has the looks of what is blocked, and not of a timer.
+    pub fn marker_of(&self, hold: &Hold) -> Style {
+        if hold.needs_key {
+            self.urgent
+        } else {
+            self.marker
+        }
+    }
+
+    pub fn mark_of(&self, state: State) -> Style {
+        if state == State::Blocked {
+            self.urgent
+        } else {
+            Style::new().bold()
         }
     }
 }

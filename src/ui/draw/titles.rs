@@ -64,6 +64,7 @@ impl Canvas<'_> {
             ));
         }
         let (rule, style) = match (hold.is_some(), focused) {
+            _ if hold.is_some_and(|hold| hold.needs_key) => ("═", theme.warning),
             (true, _) => (if focused { "━" } else { "─" }, theme.warning),
             (false, true) => ("━", theme.accent),
             (false, false) => ("─", theme.quiet),
@@ -90,8 +91,12 @@ impl Canvas<'_> {
             format!(" {}{}", "█".repeat(full), "░".repeat(BAR_CELLS - full)),
             self.theme.warning,
         );
-        let mut spans = vec![Span::styled(marker, self.theme.marker)];
-        for extra in [bar, Span::raw(format!(" {} ", hold.agent))] {
+        let mut spans = vec![Span::styled(marker, self.theme.marker_of(hold))];
+        let bar = Some(bar).filter(|_| !hold.needs_key);
+        for extra in bar
+            .into_iter()
+            .chain([Span::raw(format!(" {} ", hold.agent))])
+        {
             if spared + theme::width(&spans) + extra.width() < width {
                 spans.push(extra);
             }

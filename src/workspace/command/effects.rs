@@ -62,6 +62,7 @@ impl Act for Command {
                 vec![Widen]
             }
             Self::Private => vec![TogglePrivacy],
+            Self::Confirm => vec![ToggleConfirm],
 
             Self::KeepPane { .. }
             | Self::Sidebar

@@ -203,6 +203,8 @@ pub enum Command {
     Stop,
     /// Hide the terminal from agents, or share it again
     Private,
+    /// Make the terminal's holds wait for your key, or go in on a timer again
+    Confirm,
     /// Let agents see the secrets in the terminal, or mask them again
     Unmask,
     /// Return a terminal that you took over to its owner

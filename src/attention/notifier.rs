@@ -1,0 +1,130 @@
+//! Runs `notify_command` when something in this workspace comes to need the person.
+
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use crate::protocol::board::{Entry, Need, Spot, Summary};
+use crate::protocol::status::State;
+use crate::protocol::{Signal, TerminalId};
+use crate::sys::{self, Exit, Pid};
+use crate::terminals::Launcher;
+
+/// A pane causes no more than one run in this time. What it needs by then is told afterwards.
+const REST: Duration = Duration::from_secs(2);
+const MAX_RUNNING: usize = 4;
+/// A command that takes longer is ended, so that it keeps no other waiting.
+const TIME_LIMIT: Duration = Duration::from_secs(30);
+
+/// The command's input.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Notification<'a> {
+    workspace: &'a str,
+    session_id: Option<TerminalId>,
+    state: State,
+    kind: Option<&'a str>,
+    message: &'a str,
+}
+
+struct Told {
+    spot: Spot,
+    need: Need,
+    at: Instant,
+}
+
+#[derive(Default)]
+pub struct Notifier {
+    /// The last need of each spot that it was run for.
+    told: Vec<Told>,
+    /// Each process, with when it is to be ended.
+    running: Vec<(Pid, Instant)>,
+    /// When to look again at a need that had to wait.
+    retry: Option<Instant>,
+}
+
+impl Notifier {
+    /// Runs `command` for each need in `summary` that is new, and that the person is not looking at.
+    pub fn review(
+        &mut self,
+        summary: &Summary,
+        command: &[String],
+        launcher: &Launcher,
+        now: Instant,
+    ) -> io::Result<()> {
+        for (pid, _) in self.running.extract_if(.., |(_, limit)| *limit <= now) {
+            let _ = sys::signal_job(pid, Signal::Terminate);
+        }
+        let is_current = |told: &Told| {
+            let mut entries = summary.entries.iter();
+            entries.any(|entry| entry.spot == told.spot && entry.need.as_ref() == Some(&told.need))
+        };
+        self.told
+            .retain(|told| now < told.at + REST || is_current(told));
+        self.retry = None;
+        let [program, arguments @ ..] = command else {
+            return Ok(());
+        };
+        for entry in summary.entries.iter().filter(|entry| !entry.is_seen) {
+            let Some(need) = &entry.need else { continue };
+            let last = self.told.iter().find(|told| told.spot == entry.spot);
+            if last.is_some_and(|last| last.need == *need) {
+                continue;
+            } else if last.is_some() || self.running.len() == MAX_RUNNING {
+                self.retry = Some(now + REST);
+                continue;
+            }
+            self.told.push(Told {
+                spot: entry.spot.clone(),
+                need: need.clone(),
+                at: now,
+            });
+            let pid = start(program, arguments, &line(summary, entry, need), launcher)?;
+            self.running.push((pid, now + TIME_LIMIT));
+        }
+        Ok(())
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        let limits = self.running.iter().map(|(_, limit)| *limit);
+        limits.chain(self.retry).min()
+    }
+
+    /// A child that is no terminal's has ended. Says whether it was the command, and failed.
+    pub fn has_failed(&mut self, pid: Pid, exit: &Exit) -> bool {
+        let own = self.running.extract_if(.., |(own, _)| *own == pid).count();
+        own > 0 && exit.code != Some(0)
+    }
+}
+
+fn line(summary: &Summary, entry: &Entry, need: &Need) -> String {
+    let notification = Notification {
+        workspace: &summary.name,
+        session_id: entry.spot.terminal(),
+        state: need.state,
+        kind: need.kind.as_deref(),
+        message: &need.message,
+    };
+    format!(
+        "{}\n",
+        serde_json::to_string(&notification).unwrap_or_default()
+    )
+}
+
+fn start(program: &str, arguments: &[String], line: &str, launcher: &Launcher) -> io::Result<Pid> {
+    let (reader, mut writer) = io::pipe()?;
+    // A need's words are short, so this fits in the pipe and never waits.
+    writer.write_all(line.as_bytes())?;
+    let mut command = Command::new(program);
+    command
+        .args(arguments)
+        .stdin(reader)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .process_group(0);
+    launcher.lend_session(&mut command);
+    Ok(command.spawn()?.id() as Pid)
+}
