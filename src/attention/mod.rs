@@ -2,15 +2,18 @@
 //! workspaces share.
 
 mod labels;
+mod notifier;
 mod summary;
 
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 pub use labels::panes;
+pub use notifier::Notifier;
 pub use summary::{Surveyed, preview, summary};
 
-use crate::protocol::board::{Message, Summary};
+use crate::links::Message;
+use crate::protocol::board::Summary;
 
 /// However fast things change, the other workspaces hear of it no more often than this.
 const INTERVAL: Duration = Duration::from_millis(25);

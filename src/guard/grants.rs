@@ -28,6 +28,14 @@ impl Grantee {
         self.origin?.terminal()
     }
 
+    /// Its `NAME@*`.
+    pub fn anywhere(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            origin: None,
+        }
+    }
+
     fn overlaps(&self, other: &Self) -> bool {
         self.name == other.name && self.origin.zip(other.origin).is_none_or(|(a, b)| a == b)
     }
@@ -126,6 +134,14 @@ impl Grants {
     /// Takes every `write` and `execute`.
     pub fn stop_all(&mut self) -> Vec<Loss> {
         self.take(&[Grant::Write, Grant::Execute], |_| true)
+    }
+
+    /// Those that have `write` or `execute`.
+    pub fn drivers(&self) -> impl Iterator<Item = &Grantee> {
+        let drives =
+            |granted: &Granted| granted[Grant::Write as usize..].iter().any(Option::is_some);
+        let all = self.granted.iter();
+        all.filter_map(move |(grantee, granted)| drives(granted).then_some(grantee))
     }
 
     /// Takes all that names this terminal as an agent's origin.

@@ -6,6 +6,7 @@ mod access;
 mod actor;
 mod authority;
 mod closing;
+mod confirm;
 mod disclosure;
 mod grants;
 mod guess;
@@ -34,7 +35,7 @@ pub use input::known::{Counts, Known, MarkedPrompt, Report, Setting};
 pub use input::piece::{Input, OneLine, Piece};
 pub use input::queue::PATIENCE;
 pub use input::request::{Ask, Entry, Remarks, Stop, Ticket};
-pub use input::sight::{Drawn, HoldId, WindowId};
+pub use input::sight::{Drawn, HoldId, LinkId, Watcher, WindowId};
 pub use input::stroke::{Author, Stroke};
 pub use input::subject::spell_out;
 pub use reads::{Fingerprint, Moment, ReadId};
@@ -48,6 +49,7 @@ pub struct Guard {
     /// Every request for input that is in flight, oldest first.
     requests: BTreeMap<Ticket, input::request::InputRequest>,
     holds: input::holds::Holds,
+    confirm_patterns: Vec<regex::Regex>,
     read_ids: reads::ReadIds,
     news: News,
 }
@@ -69,6 +71,7 @@ impl Guard {
             terminals: BTreeMap::new(),
             requests: BTreeMap::new(),
             holds: Default::default(),
+            confirm_patterns: Vec::new(),
             read_ids: reads::ReadIds::new(salt),
             news: News::default(),
         };

@@ -4,16 +4,24 @@ use std::time::Instant;
 
 use crate::agents::{Agents, Roster};
 use crate::config::Config;
-use crate::guard::{self, Audience, Grantee, Guard, Pending};
+use crate::guard::{self, Audience, Grantee, Guard, LinkId, Pending};
 use crate::protocol::AgentId;
 use crate::terminals::Terminals;
 use crate::ui::facts::{self, Notice, Tone};
 use crate::ui::{self, Keymap};
 use crate::windows::{Notices, disarm};
 
-pub fn holds(guard: &Guard, terminals: &Terminals) -> Vec<facts::Hold> {
+/// This workspace's, each with when it began, for its own windows or for those at the end of a link.
+pub fn holds(
+    guard: &Guard,
+    terminals: &Terminals,
+    link: Option<LinkId>,
+    now: Instant,
+) -> Vec<(Instant, facts::Hold)> {
     let fact = |hold: Pending<'_>| facts::Hold {
         id: hold.id,
+        far: None,
+        needs_key: hold.needs_key,
         terminal: hold.terminal,
         agent: hold.agent.clone(),
         kind: hold.kind,
@@ -26,9 +34,13 @@ pub fn holds(guard: &Guard, terminals: &Terminals) -> Vec<facts::Hold> {
             }),
         left: hold.left,
         length: hold.length,
-        pages: hold.pages,
+        pages: (hold.pages.iter())
+            .filter(|(watcher, _)| watcher.link == link)
+            .map(|(watcher, page)| (watcher.window, *page))
+            .collect(),
     };
-    guard.holds(Instant::now()).into_iter().map(fact).collect()
+    let holds = guard.holds(now).into_iter();
+    holds.map(|hold| (hold.began, fact(hold))).collect()
 }
 
 pub fn clock(config: &Config) -> String {
@@ -78,6 +90,13 @@ pub fn agents(guard: &Guard, connected: &Agents, roster: &Roster) -> Vec<facts::
     for (grantee, words) in guard.describe_grants() {
         if agents.iter().all(|agent| agent.name != *grantee) {
             agents.push(entry(grantee.clone(), words, None));
+        }
+    }
+    // Several agents of one name can take one grant.
+    for name in Vec::from_iter(agents.iter().map(|agent| agent.name.anywhere())) {
+        let namesakes = agents.iter().filter(|agent| agent.name.anywhere() == name);
+        if namesakes.count() > 1 && agents.iter().all(|agent| agent.name != name) {
+            agents.push(entry(name, String::new(), None));
         }
     }
     agents.sort_by_key(|agent| (agent.request.is_none(), agent.name.clone()));

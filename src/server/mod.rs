@@ -25,10 +25,14 @@ mod record;
 mod requests;
 mod saving;
 mod scripting;
+mod sizing;
 mod sockets;
 mod tidying;
 
+mod watching;
+
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::{Rc, Weak};
 use std::time::Instant;
@@ -39,13 +43,14 @@ pub use lifecycle::{Plan, TmuxSession, run};
 use tokio::sync::Notify;
 
 use crate::agents::{Agents, Audit, Roster};
-use crate::attention::Published;
+use crate::attention::{Notifier, Published};
 use crate::config::Config;
 use crate::daemon::Enclosure;
 use crate::guard::Guard;
 use crate::links::Neighbours;
 use crate::paths::Home;
 use crate::persist::{Offers, Saver};
+use crate::protocol::TerminalId;
 use crate::terminals::{Launcher, Terminals};
 use crate::windows::{Clipboard, Outlets, Windows};
 use crate::workspace::Workspace;
@@ -61,8 +66,11 @@ struct Server {
     audit: Audit,
     neighbours: Neighbours,
     published: Published,
+    notifier: Notifier,
     saver: Saver,
     offers: Offers,
+    /// The held terminals whose tabs have yet to get their window's size.
+    spared: BTreeSet<TerminalId>,
 
     me: Weak<RefCell<Server>>,
     home: Home,

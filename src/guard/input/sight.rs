@@ -4,23 +4,50 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 /// A window that has not answered for this long may have shown nothing meanwhile.
-const SILENCE: Duration = Duration::from_secs(1);
+pub(super) const SILENCE: Duration = Duration::from_secs(1);
 /// An end missed by more than this means that the machine slept or stalled.
 const LATE: Duration = Duration::from_secs(1);
 const PAGE_TIME: Duration = Duration::from_secs(2);
+/// How long a hold waits for the person's key.
+const KEY_TIME: Duration = Duration::from_secs(120);
 /// How long a hold, and its last page, must have shown before the person can send it early.
 const LEAST_SHOWN: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct WindowId(pub u64);
 
-/// Holds are numbered as they begin.
+/// A link to another workspace. One that is made again has a new id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LinkId(pub u64);
+
+/// A window of the person's, on this workspace or on the one at the end of a link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Watcher {
+    pub link: Option<LinkId>,
+    pub window: WindowId,
+}
+
+impl From<WindowId> for Watcher {
+    fn from(window: WindowId) -> Self {
+        Self { link: None, window }
+    }
+}
+
+/// Holds are numbered as they begin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct HoldId(pub(in crate::guard) u64);
 
+impl HoldId {
+    pub fn number(self) -> u64 {
+        self.0
+    }
+}
+
 /// A hold that a frame shows: all of its subject, or all of one page of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Drawn {
     pub hold: HoldId,
     /// From 0.
@@ -37,6 +64,9 @@ struct Showing {
     page_since: Instant,
     /// When the last page was first confirmed.
     whole_since: Option<Instant>,
+    /// For a window of another workspace: all that the person typed there up to this time has been
+    /// acted on. This workspace's own windows are read just before a release.
+    heard_up_to: Option<Instant>,
 }
 
 impl Showing {
@@ -48,6 +78,7 @@ impl Showing {
             page: 0,
             page_since: now,
             whole_since: (pages == 1).then_some(now),
+            heard_up_to: None,
         }
     }
 
@@ -110,15 +141,20 @@ pub(in crate::guard) enum Seen {
     Whole(Shown),
     /// No window is showing it, one stopped answering at the end, or the end was missed.
     Not,
+    /// It waited for the person's key in vain.
+    Unconfirmed,
 }
 
 /// Who has shown one hold.
 pub(in crate::guard) struct Sight {
+    began: Instant,
     length: Duration,
+    /// Only the person's key ends it well.
+    needs_key: bool,
     /// When it began, or a window last confirmed any hold. One that waits its turn waits as long as
     /// others are being shown.
     last_sign: Instant,
-    showings: BTreeMap<WindowId, Showing>,
+    showings: BTreeMap<Watcher, Showing>,
     /// When the person asked for it to be sent at once.
     hurried: Option<Instant>,
 }
@@ -126,25 +162,43 @@ pub(in crate::guard) struct Sight {
 impl Sight {
     pub fn new(length: Duration, now: Instant) -> Self {
         Self {
+            began: now,
             length,
+            needs_key: false,
             last_sign: now,
             showings: BTreeMap::new(),
             hurried: None,
         }
     }
 
+    pub fn began(&self) -> Instant {
+        self.began
+    }
+
+    /// How long it can last.
     pub fn length(&self) -> Duration {
-        self.length
+        if self.needs_key {
+            KEY_TIME
+        } else {
+            self.length
+        }
+    }
+
+    pub fn needs_key(&self) -> bool {
+        self.needs_key
+    }
+
+    pub fn await_key(&mut self) {
+        self.needs_key = true;
     }
 
     fn end_of(&self, showing: &Showing) -> Option<Instant> {
-        let whole = showing.end(self.length, PAGE_TIME)?;
         let least = showing.end(LEAST_SHOWN, LEAST_SHOWN)?;
-        Some(
-            self.hurried
-                .filter(|hurried| *hurried >= least)
-                .map_or(whole, |hurried| hurried.min(whole)),
-        )
+        let by_key = self.hurried.filter(|hurried| *hurried >= least);
+        let by_time = showing
+            .end(self.length, PAGE_TIME)
+            .filter(|_| !self.needs_key);
+        by_key.into_iter().chain(by_time).min()
     }
 
     pub fn judge(&self, now: Instant) -> Seen {
@@ -152,11 +206,21 @@ impl Sight {
             .showings
             .values()
             .filter(|showing| showing.is_live(now));
-        let end = live.filter_map(|showing| self.end_of(showing)).min();
+        let end = live
+            .clone()
+            .filter_map(|showing| self.end_of(showing))
+            .min();
         let has_run_out = |showing: &Showing| self.end_of(showing).is_some_and(|end| end <= now);
+        let heard_out = live.filter_map(|showing| {
+            let end = self.end_of(showing)?;
+            (end <= showing.heard_up_to.unwrap_or(now)).then_some(end)
+        });
         match end {
             Some(end) if now > end + LATE => Seen::Not,
-            Some(ended) if ended <= now => Seen::Whole(Shown { ended }),
+            Some(end) if end <= now => heard_out
+                .min()
+                .map_or(Seen::Partly(None), |ended| Seen::Whole(Shown { ended })),
+            None if self.needs_key && now >= self.began + KEY_TIME => Seen::Unconfirmed,
             None if !self.showings.is_empty() && self.showings.values().all(has_run_out) => {
                 Seen::Not
             }
@@ -167,6 +231,9 @@ impl Sight {
 
     /// How much longer it is held, or `None` while no window has confirmed it.
     pub fn left(&self, now: Instant) -> Option<Duration> {
+        if self.needs_key {
+            return Some((self.began + KEY_TIME).saturating_duration_since(now));
+        }
         let left_in = |showing: &Showing| {
             let pages_end = showing.page_since + PAGE_TIME * (showing.pages - showing.page) as u32;
             let end = self
@@ -178,7 +245,7 @@ impl Sight {
     }
 
     /// The page that each window should draw now. Those not listed start at the first.
-    pub fn pages_due(&self, now: Instant) -> BTreeMap<WindowId, usize> {
+    pub fn pages_due(&self, now: Instant) -> BTreeMap<Watcher, usize> {
         let due = self
             .showings
             .iter()
@@ -186,23 +253,32 @@ impl Sight {
         due.collect()
     }
 
-    /// The window has been sent a frame without this hold.
-    pub fn lose(&mut self, window: WindowId) {
-        self.showings.remove(&window);
+    /// These windows have been sent a frame without this hold, or have gone.
+    pub fn lose(&mut self, is_lost: impl Fn(Watcher) -> bool) {
+        self.showings.retain(|window, _| !is_lost(*window));
     }
 
-    /// The window has confirmed some hold: this one as `drawn`, or else only others. Says whether
-    /// that is this one's first showing.
-    pub fn hear_from(&mut self, window: WindowId, drawn: Option<Drawn>, now: Instant) -> bool {
+    /// The window has confirmed some hold: this one as `drawn`, or else only others. One of another
+    /// workspace says when it was `asked`. Says whether that is this hold's first showing.
+    pub fn hear_from(
+        &mut self,
+        window: Watcher,
+        drawn: Option<Drawn>,
+        asked: Option<Instant>,
+        now: Instant,
+    ) -> bool {
         self.last_sign = now;
-        let is_first = self.showings.is_empty();
-        drawn
-            .inspect(|drawn| self.confirm(window, *drawn, now))
-            .is_some()
-            && is_first
+        let (Some(drawn), is_first) = (drawn, self.showings.is_empty()) else {
+            return false;
+        };
+        self.confirm(window, drawn, now);
+        if let Some(showing) = self.showings.get_mut(&window) {
+            showing.heard_up_to = asked;
+        }
+        is_first
     }
 
-    fn confirm(&mut self, window: WindowId, drawn: Drawn, now: Instant) {
+    fn confirm(&mut self, window: Watcher, drawn: Drawn, now: Instant) {
         if self
             .showings
             .get_mut(&window)
@@ -227,10 +303,11 @@ impl Sight {
     }
 
     pub fn hurry(&mut self, now: Instant) -> Result<(), &'static str> {
-        let ends = self
+        let here = self
             .showings
-            .values()
-            .filter_map(|showing| showing.end(LEAST_SHOWN, LEAST_SHOWN));
+            .iter()
+            .filter(|(window, _)| window.link.is_none());
+        let ends = here.filter_map(|(_, showing)| showing.end(LEAST_SHOWN, LEAST_SHOWN));
         if ends.min().is_none_or(|end| now < end) {
             return Err("all of it must show for a second first");
         }

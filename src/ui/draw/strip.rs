@@ -5,10 +5,10 @@ use ratatui::style::Style;
 
 use super::{Canvas, theme};
 use crate::geometry::Area;
-use crate::guard::Drawn;
+
 use crate::term::{Line, columns_of};
 use crate::text;
-use crate::ui::facts::Hold;
+use crate::ui::facts::{Hold, Sighted};
 use crate::ui::scene::{Content, Cursor, Tile};
 
 /// A narrower window has no room for a marker.
@@ -33,30 +33,37 @@ impl Canvas<'_> {
     /// A hold on one row, whole, as the status bar has it. The marker is left to the pane's title
     /// if that shows it.
     pub(super) fn hold_in_bar(&self, hold: &Hold) -> Line {
-        let marker = if self.marked.contains(&hold.terminal) {
+        let marker = if hold.far.is_none() && self.marked.contains(&hold.terminal) {
             String::new()
         } else {
             hold.marker()
         };
         styled(&[
             (
-                &format!("{marker} {} → {} ", hold.agent, hold.terminal),
-                self.theme.marker,
+                &format!(
+                    "{marker} {} → {} ",
+                    hold.agent,
+                    hold.place(self.columns() / 4)
+                ),
+                self.theme.marker_of(hold),
             ),
             (&format!(" {} ", hold.subject), Style::new().bold()),
-            (&format!(" {} ", hold.seconds()), self.theme.marker),
+            (&format!(" {} ", hold.wait()), self.theme.marker_of(hold)),
         ])
     }
 
     /// The marker, who asks, where, and for how long, in as much detail as fits.
     fn heading(&self, hold: &Hold, note: &str) -> Line {
         let (marker, columns) = (hold.marker(), self.columns());
-        let end = format!(" → {} {:>3}{note} ", hold.terminal, hold.seconds());
+        let end = format!(" → {} {:>3}{note} ", hold.place(columns / 4), hold.wait());
         let agent = text::fit(
             &hold.agent.to_string(),
             columns.saturating_sub(marker.len() + columns_of(&end) + 1),
         );
-        styled(&[(&format!("{marker} {agent}{end}"), self.theme.marker)])
+        styled(&[(
+            &format!("{marker} {agent}{end}"),
+            self.theme.marker_of(hold),
+        )])
     }
 
     /// The subject in rows under a heading. They break between words where they can.
@@ -67,9 +74,14 @@ impl Canvas<'_> {
             .collect()
     }
 
+    /// Whether the hold needs its pane in sight, and that is not wholly in view.
+    pub(super) fn must_quote(&self, hold: &Hold) -> bool {
+        !hold.rows.is_empty() && (hold.far.is_some() || self.unseen.contains(&hold.id))
+    }
+
     /// What the hold goes to, if its pane is not wholly in view.
     fn pane_rows(&self, hold: &Hold) -> Vec<Line> {
-        let quoted = hold.rows.iter().filter(|_| self.unseen.contains(&hold.id));
+        let quoted = hold.rows.iter().filter(|_| self.must_quote(hold));
         let pieces = quoted.flat_map(|(_, row)| row.wrap(self.columns() - columns_of(QUOTE)));
         pieces
             .map(|piece| {
@@ -81,19 +93,17 @@ impl Canvas<'_> {
     }
 
     /// A hold's rows in a strip of at most `room`, and which page of it they are.
-    fn entry(&self, hold: &Hold, room: usize) -> (Vec<Line>, Drawn) {
-        let whole = Drawn {
-            hold: hold.id,
-            page: 0,
-            pages: 1,
-        };
+    fn entry(&self, hold: &Hold, room: usize) -> (Vec<Line>, Sighted) {
         let mut heading = self.heading(hold, "");
         let widths = self
             .facts
             .holds
             .iter()
             .map(|hold| self.heading(hold, "").width());
-        heading.pad(widths.max().unwrap_or(0), theme::convert(self.theme.marker));
+        heading.pad(
+            widths.max().unwrap_or(0),
+            theme::convert(self.theme.marker_of(hold)),
+        );
         let mut rows = self.pane_rows(hold);
         let is_short = heading.width() + 1 + text::columns(&hold.subject) <= self.columns();
         if is_short && rows.is_empty() {
@@ -101,7 +111,7 @@ impl Canvas<'_> {
                 &format!(" {}", hold.subject),
                 Style::new().bold(),
             )]));
-            return (vec![heading], whole);
+            return (vec![heading], hold.sighted(0, 1));
         }
         rows.extend(self.subject_rows(hold));
         // A short subject stays in sight while the pane's rows take their turns.
@@ -124,22 +134,18 @@ impl Canvas<'_> {
         entry.extend(fixed);
         let rule = "━".repeat(self.columns().saturating_sub(entry[0].width()));
         entry[0].append(&styled(&[(&rule, self.theme.warning)]));
-        (
-            entry,
-            Drawn {
-                page,
-                pages,
-                ..whole
-            },
-        )
+        (entry, hold.sighted(page, pages))
     }
 
-    /// The strip's rows. Holds come oldest first, and those that do not fit wait their turn.
+    /// The strip's rows. Holds come oldest first, and those that do not fit wait their turn. One that
+    /// needs the person's key comes last, so that it keeps none waiting for minutes.
     pub(super) fn strip_rows(&mut self) -> Vec<Line> {
         let above_bar = usize::from(self.scene.size.rows).saturating_sub(1);
         let room = (above_bar / SHARE).max(LEAST_ROWS).min(above_bar);
         let mut rows = Vec::new();
-        for hold in &self.facts.holds {
+        let mut holds: Vec<&Hold> = self.facts.holds.iter().collect();
+        holds.sort_by_key(|hold| hold.needs_key);
+        for hold in holds {
             if self.columns() < LEAST_COLUMNS {
                 break;
             }
@@ -199,10 +205,6 @@ impl Canvas<'_> {
             area,
             content: Content::Rows(vec![line]),
         });
-        self.scene.holds.push(Drawn {
-            hold: hold.id,
-            page: 0,
-            pages: 1,
-        });
+        self.scene.holds.push(hold.sighted(0, 1));
     }
 }
