@@ -46,8 +46,7 @@ impl Term {
         self.screen.below = Below::default();
         for grid in self.screen.grids() {
             grid.restyle(|line| {
-                let shown = line.width() - line.trailing_blanks();
-                line.restyle(0..shown, |mut style| {
+                line.restyle(0..line.shown_width(), |mut style| {
                     style.flags |= Flags::PRIVATE;
                     style
                 });

@@ -111,12 +111,12 @@ impl Screen {
         let Cursor { row, column, .. } = self.cursor();
         let (right, pen) = (self.right_edge(column), self.pen.style);
         if right == self.columns() {
-            return self.grid.insert(sequence, pen);
+            return self.grid.insert(count, sequence, pen);
         }
         // What lies beyond the margin goes left now, and so ends up where it was.
         let delete = csi(&[count], b'P');
         self.at(row, right - count, |screen| screen.edit_row(&delete, pen));
-        self.grid.insert(&csi(&[count], b'@'), pen);
+        self.grid.insert(count, &csi(&[count], b'@'), pen);
     }
 
     /// DCH.
@@ -130,7 +130,7 @@ impl Screen {
             self.edit_row(&csi(&[count], b'P'), pen);
             let insert = csi(&[count], b'@');
             self.at(row, right - count, |screen| {
-                screen.grid.insert(&insert, pen)
+                screen.grid.insert(count, &insert, pen)
             });
         }
         self.paint_background(row, right - count..right);

@@ -162,6 +162,14 @@ impl Line {
         }
     }
 
+    /// The cell over `column`, and the column at which it starts.
+    pub(super) fn cell_at(&self, column: usize) -> Option<(usize, Cell<'_>)> {
+        let (byte, start) = self.locate(column);
+        let (text, width) = width::cells_of(&self.text[byte..]).next()?;
+        let style = self.style_at(byte);
+        Some((start, Cell { text, width, style }))
+    }
+
     /// The column of the cell that holds `byte`.
     pub fn column_of(&self, byte: usize) -> usize {
         width::columns_of(&self.text[..byte])
@@ -192,6 +200,12 @@ impl Line {
         }
         let plain = &self.text[self.spans.last().map_or(0, |span| span.at as usize)..];
         plain.len() - plain.trim_ascii_end().len()
+    }
+
+    /// The column after the last that shows anything.
+    #[inline]
+    pub(super) fn shown_width(&self) -> usize {
+        self.width - self.trailing_blanks()
     }
 
     /// Whether the style of any of its text passes `test`, which the plain style must not.

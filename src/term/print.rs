@@ -4,12 +4,18 @@
 use std::ops::Range;
 
 use super::grid::{Cursor, Grid, Row};
+use super::line::Cell;
 use super::modes::Mode;
 use super::screen::Screen;
 use super::sequence::csi;
 use super::style::Style;
 use super::{cost, width};
 
+const BLANK: Cell = Cell {
+    text: " ",
+    width: 1,
+    style: Style::PLAIN,
+};
 /// As many blanks as the widest tab that is remembered.
 const TAB: &str = "               ";
 
@@ -64,11 +70,11 @@ impl Screen {
 
     /// HT. Where it passes over nothing, the blanks remember it, so that a copy can have it back.
     pub fn print_tab(&mut self) {
-        let width = self.next_tab_stop(1) - self.cursor().column;
+        let column = self.cursor().column;
+        let width = self.next_tab_stop(1) - column;
+        let is_blank = self.margins.is_none() && self.grid.cursor_line().shown_width() <= column;
         match Style::of_tab(width) {
-            Some(style) if self.margins.is_none() && self.grid.is_blank_ahead() => {
-                self.grid.print(&TAB[..width], width, style)
-            }
+            Some(style) if is_blank => self.grid.print(&TAB[..width], width, style),
             _ => self.tab(1),
         }
     }
@@ -204,8 +210,12 @@ impl Screen {
         let Some(target) = cursor.end().checked_sub(1) else {
             return false;
         };
-        self.grid.charge(2 * cost::SEQUENCE);
-        let (start, old) = self.grid.cell_at(target);
+        self.grid.charge(2 * cost::SEQUENCE + target);
+        let (start, old) = self
+            .grid
+            .cursor_line()
+            .cell_at(target)
+            .unwrap_or((target, BLANK));
         let (mut cell, old_width, style) = (old.text.to_owned(), old.width, old.style);
         if cell.ends_with(width::NON_JOINER) && self.last_char != Some(width::NON_JOINER) {
             // The line added that, to part this cell from the next.

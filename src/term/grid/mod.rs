@@ -25,7 +25,7 @@ pub const WRAP: &[u8] = b"\x1b[m \r";
 /// Past the last column DCH deletes nothing, and only parts the row from the next.
 const UNWRAP: &[u8] = b"\x1b[P";
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Cursor {
     pub row: usize,
     pub column: usize,
@@ -261,8 +261,7 @@ impl Grid {
         if self.is_at_end_of_queue() {
             return self.queue_text(text, width, style);
         }
-        self.drop_unused_extras();
-        self.play_queue();
+        self.prepare_cells();
         let Cursor { row, column, .. } = self.cursor;
         self.blank_if_cut(column + width);
         self.write(text, width, style);
@@ -322,27 +321,18 @@ impl Grid {
     #[inline]
     pub fn edit(&mut self, sequence: &[u8], rows: Range<usize>, column: usize, pen: Style) {
         let cursor = self.cursor;
-        self.play_queue();
+        self.prepare_cells();
         // Erased cells get all of vt100's pen, and only its background is read.
-        let is_ordinary = extras::is_ordinary(pen);
-        let ink = self
-            .extras
-            .ink_for(if is_ordinary { pen } else { pen.blank() });
+        let ink = self.extras.ink_for(pen);
         self.use_ink(ink);
         self.send_from_cursor(sequence);
         self.charge(rows.len() * cost::of_edit(self.columns));
-        let painted = if pen.bg == Color::Default {
-            0
-        } else {
-            self.columns
-        };
+        let painted = self.columns * usize::from(pen.bg != Color::Default);
         for row in rows.clone().filter(|&row| row != cursor.row) {
             self.rows[row].clear().pad(painted, pen.blank());
         }
-        self.touch(
-            cursor.row,
-            column..self.rows[cursor.row].reach().max(painted),
-        );
+        let end = self.rows[cursor.row].reach().max(painted);
+        self.touch(cursor.row, column..end);
         self.add_damage(rows);
         if cursor.wrap_pending {
             self.go(cursor);
@@ -350,12 +340,13 @@ impl Grid {
     }
 
     /// Hands over ICH.
-    pub fn insert(&mut self, sequence: &[u8], pen: Style) {
+    pub fn insert(&mut self, count: usize, sequence: &[u8], pen: Style) {
         let Cursor { row, column, .. } = self.cursor;
         self.play_queue();
         self.blank_if_cut(column);
-        self.touch(row, column..self.columns);
+        let end = (self.rows[row].reach() + count).min(self.columns);
         self.edit(sequence, row..row + 1, column, pen);
+        self.touch(row, column..end);
     }
 
     /// Blanks a wide character that has its second half at `column` of the cursor's row. vt100
@@ -363,11 +354,9 @@ impl Grid {
     #[inline]
     fn blank_if_cut(&mut self, column: usize) {
         let cursor = self.cursor;
-        if !self.is_ascii
-            && column < self.columns
-            && self.start_of_cell(cursor.row, column) < column
-        {
-            let style = self.cell_at(column).1.style;
+        let may_be_cut = !self.is_ascii && column < self.rows[cursor.row].reach();
+        if may_be_cut && self.start_of_cell(cursor.row, column) < column {
+            let style = self.extras.read(self.vt_cell(cursor.row, column - 1)).style;
             self.go(Cursor::at(cursor.row, column));
             self.write(" ", 1, style.blank());
             self.touch(cursor.row, column..column + 1);

@@ -9,7 +9,7 @@ use crate::term::line::Line;
 use crate::term::sequence::csi;
 use crate::term::style::Style;
 
-/// Beyond one for each cell, this many extras are certain to be out of use.
+/// The table of extras is made afresh when it has this many, and two more for each cell.
 const SPARE_EXTRAS: usize = 4096;
 
 impl Grid {
@@ -27,7 +27,7 @@ impl Grid {
     /// Whether the cursor stands right after all that is queued.
     #[inline]
     pub fn is_at_end_of_queue(&self) -> bool {
-        self.is_in_queue() && self.row(self.cursor.row).line.width() == self.cursor.end()
+        self.is_in_queue() && self.cursor_line().width() == self.cursor.end()
     }
 
     #[inline]
@@ -85,6 +85,8 @@ impl Grid {
         } else if queued > 1 {
             self.send(&csi(&[queued - 1], b'S'));
         }
+        // This only asks where vt100 has its cursor.
+        self.send(b"");
         for index in height.saturating_sub(queued)..height {
             let row: Row = std::mem::take(self.rows[index].last_read());
             if !row.line.text().is_empty() || row.wrapped {
@@ -96,11 +98,9 @@ impl Grid {
         if region.len() < height {
             self.send(&csi(&[region.start + 1, region.end], b'r'));
         }
-        let (now, is_last) = (self.vt.screen().cursor_position(), cursor.wrap_pending);
-        if is_last || now != (cursor.row as u16, cursor.column as u16) {
+        if self.cursor != cursor {
             self.go(cursor);
         }
-        self.cursor = cursor;
     }
 
     fn write_row(&mut self, index: usize, row: &Row) {
@@ -136,10 +136,12 @@ impl Grid {
         }
     }
 
+    /// Plays the queue before cells are written. Freeing them first is how unused extras are dropped.
     #[inline]
-    pub(super) fn drop_unused_extras(&mut self) {
+    pub(super) fn prepare_cells(&mut self) {
         if self.extras.len() > 2 * self.rows.len() * self.columns + SPARE_EXTRAS {
             self.free_cells();
         }
+        self.play_queue();
     }
 }

@@ -46,37 +46,9 @@ impl Grid {
         self.save(self.used().max(self.cursor.row + 1), history);
     }
 
-    /// Whether the cursor's row shows nothing from the cursor on.
     #[inline]
-    pub fn is_blank_ahead(&self) -> bool {
-        let (row, column) = (self.cursor.row, self.cursor.column);
-        if let Some(Row { line, .. }) = self.rows[row].get() {
-            return line.width() - line.trailing_blanks() <= column;
-        }
-        let (reach, row) = (self.rows[row].reach(), self.vt_row(row));
-        (self.start_of_cell(row, column)..reach).all(|column| {
-            self.charge(cost::READ);
-            let Cell { text, style, .. } = self.extras.read(self.vt_cell(row, column));
-            text.trim_ascii().is_empty() && style == Style::PLAIN
-        })
-    }
-
-    /// The cell over a column of the cursor's row, and the column at which it starts.
-    /// At the end of the queue, that must be the last cell.
-    pub fn cell_at(&mut self, column: usize) -> (usize, Cell<'_>) {
-        if self.is_at_end_of_queue() {
-            let line = &self.row(self.cursor.row).line;
-            let (byte, start) = line.locate(column);
-            let (text, width) = (&line.text()[byte..], line.width() - start);
-            let style = line.style_at(byte);
-            self.charge(self.columns);
-            return (start, Cell { text, width, style });
-        }
-        self.play_queue();
-        let start = self.start_of_cell(self.cursor.row, column);
-        let cell = self.extras.read(self.vt_cell(self.cursor.row, start));
-        let text = if cell.text.is_empty() { " " } else { cell.text };
-        (start, Cell { text, ..cell })
+    pub fn cursor_line(&self) -> &Line {
+        &self.row(self.cursor.row).line
     }
 
     /// Where vt100 has a row that is not in the queue.
@@ -120,10 +92,8 @@ impl Grid {
         if wrapped {
             // The column that a wide character left is no space in the line.
             let last = self.extras.read(self.vt_cell(row, self.columns - 1));
-            line.pad(
-                self.columns - usize::from(last.text.is_empty()),
-                Style::PLAIN,
-            );
+            let width = self.columns - usize::from(last.text.is_empty());
+            line.pad(width, Style::PLAIN);
         }
         Row { line, wrapped }
     }
