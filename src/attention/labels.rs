@@ -61,6 +61,7 @@ fn pane(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> Option<facts
         attention: attention(terminal, guard),
         flash: terminal.flash().map(str::to_owned),
         cursor_row: term.cursor().row,
+        is_alternate: term.is_alternate(),
         size: term.size(),
         agent_columns: typed.map_or(0, columns_of),
     })

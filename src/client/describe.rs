@@ -123,8 +123,9 @@ fn state(session: &Session) -> String {
 /// Of an input that was stopped.
 fn what_went_in(outcome: &Outcome) -> String {
     match (outcome.bytes, outcome.keys) {
-        (Some(bytes @ 1..), _) => format!("Only the first {bytes} bytes were typed"),
-        (_, Some(keys @ 1..)) => format!("Only the first {keys} of the keys went in"),
+        (Some(1), _) | (_, Some(1)) => "Only the first key went in".to_owned(),
+        (Some(bytes @ 2..), _) => format!("Only the first {bytes} bytes were typed"),
+        (_, Some(keys @ 2..)) => format!("Only the first {keys} keys went in"),
         _ => "Nothing was sent".to_owned(),
     }
 }
@@ -208,7 +209,8 @@ impl Description {
         }
         if let Some(reason) = outcome.reason {
             let what = match outcome.bytes {
-                Some(bytes @ 1..) => {
+                Some(1) => "One key of your text went in, but Enter was not sent".to_owned(),
+                Some(bytes @ 2..) => {
                     format!("{bytes} bytes of your text went in, but Enter was not sent")
                 }
                 _ => what_went_in(outcome),

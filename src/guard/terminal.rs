@@ -58,7 +58,7 @@ pub(super) struct TerminalState {
     pub owner: Option<Owner>,
     /// The terminal whose process started this one, the one that started that, and so on.
     pub started_from: Vec<TerminalId>,
-    /// A script or an agent started what runs there, and the person has entered nothing since.
+    /// A script or an agent started what runs there, and the person has typed nothing since.
     pub is_scripts: bool,
     pub private: bool,
     /// The person has let agents see its secrets.

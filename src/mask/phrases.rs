@@ -1,5 +1,5 @@
 //! Secrets that follow a telling name with no `=` or `:` between: in XML, in a call such as PHP's
-//! `define`, in a Dockerfile and in netrc.
+//! `define`, in a Dockerfile, in netrc and after a command's option.
 
 use std::ops::Range;
 
@@ -25,6 +25,9 @@ pub(super) fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
     }
     for at in memmem::find_iter(bytes, "password") {
         values.extend(netrc_password(text, at));
+    }
+    for at in memmem::find_iter(bytes, " -") {
+        values.extend(option_value(text, at + 1));
     }
     values.retain(|value| !is_placeholder(&text[value.clone()]));
     secrets.append(&mut values);
@@ -78,6 +81,30 @@ fn docker_variable(text: &str, keyword: usize) -> Option<Range<usize>> {
     let kind = classify(name).filter(|_| start > name_end)?;
     let value = Value::at_start_of(line_at(text, start, MAX_VALUE), Syntax::Variable);
     value.is_secret(name, kind).then(|| value.bytes_from(start))
+}
+
+/// The word after `--password` and its like, or the password in `-u user:password`.
+fn option_value(text: &str, dash: usize) -> Option<Range<usize>> {
+    let end = dash + run_length(&text.as_bytes()[dash..], is_name_byte);
+    let (option, start) = (&text[dash..end], end + 1);
+    if !text[end..].starts_with(' ') || text[start..].starts_with(['-', ' ', '<', '[']) {
+        return None;
+    }
+    let value_at =
+        |start: usize| Value::at_start_of(line_at(text, start, MAX_VALUE), Syntax::Parameter);
+    let (value, start) = if matches!(option, "-u" | "--user") {
+        let user = run_length(&text.as_bytes()[start..], |byte| {
+            is_name_byte(byte) || b".@".contains(&byte)
+        });
+        text[start + user..].strip_prefix(':')?;
+        (value_at(start + user + 1), start + user + 1)
+    } else {
+        let name = option.strip_prefix("--")?;
+        // A manual goes on in prose after an option's name.
+        classify(name).filter(|&kind| kind != Name::Doubtful || name == "token")?;
+        (value_at(start), start)
+    };
+    (value.is_quoted() || is_word_with_digits(value.text())).then(|| value.bytes_from(start))
 }
 
 fn netrc_password(text: &str, keyword: usize) -> Option<Range<usize>> {

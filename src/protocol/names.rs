@@ -290,7 +290,7 @@ impl Reason {
             ),
             Self::LineNotEmpty => (
                 "the line already has text on it",
-                "If `draft` is you, clear it with the key ctrl-u, or ctrl-c if it spans lines. Otherwise leave it, and use another terminal or ask the person to press Ctrl-C there.",
+                "If `draft` is you, clear it with the key ctrl-u, or ctrl-c if it spans lines; for an editor's command, ask for delivery as keys. Otherwise leave it, and use another terminal or ask the person to press Ctrl-C there.",
             ),
             Self::NotConfirmed => (
                 "it needed the person's key, and got none in two minutes",

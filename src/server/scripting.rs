@@ -52,6 +52,14 @@ pub(super) async fn run(
     let lineage = shared.look(|server| peers::lineage(pid, server));
     let lineage = lineage.ok_or_else(|| failed("the caller has gone".into()))?;
     let focus = shared.look(|server| server.windows.viewpoint().focus(&server.workspace));
+    let is_private = |id: TerminalId| shared.look(|server| server.guard.is_private(id));
+    if script.terminal.or(lineage.origin.terminal()).is_none() && focus.is_some_and(is_private) {
+        let error = Error::new(
+            Code::InvalidRequest,
+            "a script cannot act where the person is now",
+        );
+        return Err(error.resolve("Name a pane with -t; `keyward list` has their ids."));
+    }
     let terminal = script.terminal.or(lineage.origin.terminal()).or(focus);
     let terminal = terminal.ok_or_else(|| failed("the workspace has ended".into()))?;
     let event = Event::Do {

@@ -58,6 +58,7 @@ pub struct Pane {
     /// How many columns before the cursor hold an agent's unsent text.
     pub agent_columns: usize,
     pub cursor_row: u16,
+    pub is_alternate: bool,
     pub size: Size,
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Terms;
-use super::facts::Sighted;
+use super::facts::{Pane, Sighted};
 use crate::geometry::{Area, Point, Size};
 
 use crate::protocol::TerminalId;
@@ -43,6 +43,8 @@ pub struct Scene {
     pub(super) places: Vec<(Area, Place)>,
     /// The first column of the sidebar, if there is one.
     pub(super) sidebar: Option<u16>,
+    /// Where the holds' subjects lie over the panes.
+    pub(super) strip: Area,
     pub(super) agent_text: Style,
     pub(super) title: String,
     /// The holds whose subjects it shows.
@@ -59,19 +61,30 @@ impl Scene {
         &self.holds
     }
 
-    /// Whether all of a terminal of this size is in the window, with nothing over these rows of it.
-    pub(super) fn shows(&self, id: TerminalId, size: Size, rows: &[(u16, Line)]) -> bool {
+    /// Whether all of a terminal is in the window, with nothing over these rows of it. The strip may
+    /// lie over old output, which could as well have scrolled away.
+    pub(super) fn shows(&self, id: TerminalId, pane: &Pane, rows: &[(u16, Line)]) -> bool {
         let mut layers = self.tiles.iter().chain(&self.overlays);
         let is_it =
             |tile: &&Tile| matches!(tile.content, Content::Terminal(shown, _) if shown == id);
         let Some(&Tile { area, .. }) = layers.find(is_it) else {
             return false;
         };
+        let is_old = |(row, line): &&(u16, Line)| {
+            let stands_out = |style: Style| {
+                style.blank() != Style::PLAIN || style.flags.contains(Flags::INVERSE)
+            };
+            !pane.is_alternate
+                && *row < pane.cursor_row / 2
+                && !line.runs().any(|(_, style)| stands_out(style))
+        };
+        let size = pane.size;
         let covers = |tile: &Tile| {
             let over = tile.area;
+            let mut needed = rows.iter().filter(|row| over != self.strip || !is_old(row));
             over.left < area.right()
                 && area.left < over.right()
-                && rows.iter().any(|(row, _)| over.has_row(area.top + row))
+                && needed.any(|(row, _)| over.has_row(area.top + row))
         };
         size.columns <= area.width
             && size.rows <= area.height

@@ -168,3 +168,115 @@ fn going_to_a_hold_under_a_popup_gives_its_pane_the_keys() {
     stage.window.prefix("o");
     stage.window.wait_for("┃$");
 }
+
+#[test]
+fn a_list_of_keys_stops_when_the_program_prints_on_whatever_its_words() {
+    for ask in [
+        "echo \"d deletes $f, k keeps it\"",
+        "printf \"$f (d)elete (k)eep \"",
+    ] {
+        let mut stage = Stage::shell("bash");
+        let script = format!("for f in a b c; do {ask}; read -sn1 k; echo $k >> keys; done");
+        stage.sandbox.write("ask", script);
+        stage.agent.reply("1", "bash ask").accepted();
+        let result = stage.agent.keys("1", &["k", "d", "d"]).dropped("changed");
+        assert_eq!(result["keys"], 1);
+        assert_eq!(stage.sandbox.read("keys"), "k\n");
+    }
+}
+
+#[test]
+fn no_bound_key_runs_a_line_that_an_earlier_key_of_its_list_recalled() {
+    let mut stage = Stage::shell("zsh");
+    let bind = "bindkey -e; bindkey '^[r' accept-line; echo ran >> runs";
+    stage.agent.run("1", bind).accepted();
+    stage
+        .agent
+        .keys("1", &["up", "alt-a"])
+        .fails("TERMINAL_KEY_INVALID");
+    stage.agent.settle("1");
+    assert_eq!(
+        stage.agent.keys("1", &["up", "alt-r"]).dropped("changed")["keys"],
+        1
+    );
+    assert_eq!(stage.sandbox.read("runs"), "ran\n");
+}
+
+#[test]
+fn a_long_command_is_on_every_page_and_a_pane_in_view_is_not_quoted() {
+    let mut stage = logged_in("");
+    stage.agent.reply("1", "seq -f 'old %g' 60").accepted();
+    let line = format!("echo {}", "long ".repeat(20).trim_end());
+    let request = stage.begin_run(&line);
+    let has_line = |rows: &[String]| {
+        rows.iter()
+            .any(|row| row.starts_with('▌') && row.contains("echo long"))
+    };
+    let rows = stage.window.wait_until(has_line);
+    assert!(!rows.join("\n").contains("│ old"), "{rows:#?}");
+    stage.window.prefix("c");
+    for page in [" 1/", " 2/"] {
+        let rows = stage.window.wait_until(|rows| {
+            rows.iter()
+                .any(|row| row.contains(page) && row.contains("pending]"))
+        });
+        assert!(
+            has_line(&rows) && rows.join("\n").contains("│ old"),
+            "{rows:#?}"
+        );
+    }
+    stage.window.prefix("\x7f");
+    stage.agent.answer(request).dropped("cancelled");
+}
+
+#[test]
+fn an_agent_is_told_when_the_person_enters_its_line() {
+    let mut stage = Stage::shell("bash");
+    let request = stage.begin_run("echo $((6 * 7))");
+    stage.window.wait_for("[Enter pending]");
+    stage.window.send("\r");
+    let hint = stage.agent.answer(request).dropped("typed")["hint"].to_string();
+    assert!(hint.contains("Do not send it again"), "{hint}");
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a job that is seen to wait")]
+fn text_in_the_kernel_is_discarded_when_the_same_job_asks_something_else() {
+    let mut stage = Stage::shell("bash");
+    let ask = "import os, select, sys\n\
+        print('Name: ', end='', flush=True)\n\
+        while not os.path.exists('go'): select.select([0], [], [], 0.05)\n\
+        print('<%s>' % input('\\nWipe the disk? [y/N] '))";
+    stage.sandbox.write("ask.py", ask);
+    stage.agent.reply("1", "python3 ask.py").accepted();
+    stage.agent.write("1", "yes").accepted();
+    stage.sandbox.write("go", "");
+    stage.window.wait_for("was discarded");
+    stage.window.send("\r");
+    stage.window.wait_for("<>");
+}
+
+#[test]
+fn a_line_that_a_far_fish_gives_back_is_still_the_agents() {
+    let mut stage = logged_in("");
+    let fish = "fish -C 'function fish_prompt; echo -n \"> \"; end'";
+    stage.agent.reply("1", fish).accepted();
+    stage.agent.settle("1");
+    stage.agent.reply("1", "echo $?").accepted();
+    let read = stage.agent.settle("1");
+    assert_eq!(read["draft"], "a@outside", "{read}");
+    stage.agent.keys("1", &["ctrl-c"]).accepted();
+    stage.agent.read_when("1", |read| read["draft"].is_null());
+    stage.agent.settle("1");
+    stage.agent.reply("1", "math 6 x 7").accepted();
+    stage.agent.sees("1", "42");
+}
+
+#[test]
+fn the_log_does_not_get_the_rest_of_a_secret_that_is_typed_in_two_parts() {
+    let mut stage = Stage::shell("bash");
+    for part in ["API_TOKEN=", "hunter2hunter2"] {
+        stage.agent.write("1", part).accepted();
+    }
+    assert_eq!(stage.logged("text"), ["API_TOKEN=", "[masked]"]);
+}

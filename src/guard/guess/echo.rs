@@ -3,6 +3,7 @@
 use unicode_width::UnicodeWidthChar;
 
 use super::Guessed;
+use super::prompts::{Asking, asking};
 use super::screen::{Caret, Screen, is_frame, unframed};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -84,6 +85,19 @@ impl Guessed {
                 .lines()
                 .take(rows)
                 .eq(then.below.lines().take(rows))
+    }
+
+    /// Whether a program that prints as it goes has answered `key` with more than its echo. A menu
+    /// hides the cursor or stays in place, and a pager asks nothing new.
+    pub(in crate::guard) fn has_printed_on(&self, before: &Self, key: Option<char>) -> bool {
+        let (now, then) = (&*self.0, &*before.0);
+        let is_pager = now.is_line_inverse || asking(&now.before) == Some(Asking::Pager);
+        let is_other_line = |key: char| {
+            now.before != then.before && now.before.strip_suffix(key) != Some(&then.before)
+        };
+        now.caret == Caret::Cursor
+            && !is_pager
+            && (now.line > then.line || key.is_some_and(is_other_line))
     }
 
     /// Whether the caret has left the place where `key` was typed, and has not taken the key along.

@@ -13,6 +13,16 @@ enum Shell {
     Zsh,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Open {
+    Single,
+    /// `$'…'`, in which a backslash escapes.
+    Escaping,
+    Double,
+    /// A `$(…)` inside double quotes, which has quotes of its own.
+    Substitution,
+}
+
 /// `command` began on the screen `first`.
 pub(in crate::guard) fn would_expand(command: &str, first: &Guessed, known: &Known) -> bool {
     shell_at(first, known).is_some_and(|shell| expands(command, shell))
@@ -55,9 +65,11 @@ fn expands(command: &str, shell: Shell) -> bool {
         end.trim_start_matches(['-', ' '])
             .starts_with(['\'', '"', '\\'])
     };
-    let mut quote: Option<char> = None;
+    let mut open: Vec<Open> = Vec::new();
     for line in command.lines() {
-        if quote.is_none() && line.starts_with('^') || has_event(line, shell, &mut quote) {
+        if open.is_empty() && line.trim_start().starts_with('^')
+            || has_event(line, shell, &mut open)
+        {
             return true;
         }
         if quotes_the_rest(line) {
@@ -67,17 +79,27 @@ fn expands(command: &str, shell: Shell) -> bool {
     false
 }
 
-/// `quote` is the one that is open, before the line and after it.
-fn has_event(line: &str, shell: Shell, quote: &mut Option<char>) -> bool {
+/// `open` is what has yet to be closed, before the line and after it.
+fn has_event(line: &str, shell: Shell, open: &mut Vec<Open>) -> bool {
     let mut characters = line.char_indices();
     while let Some((at, c)) = characters.next() {
         let (before, after) = (&line[..at], &line[at + c.len_utf8()..]);
         let starts_word = before.is_empty() || before.ends_with(' ');
-        match (c, *quote) {
-            (_, Some(open)) if c == open => *quote = None,
-            (_, Some('\'')) => {}
-            ('\\', _) => _ = characters.next(),
-            ('\'' | '"', None) => *quote = Some(c),
+        let quote = open.last().copied();
+        match (c, quote) {
+            ('\'', Some(Open::Single | Open::Escaping))
+            | ('"', Some(Open::Double))
+            | (')', Some(Open::Substitution)) => _ = open.pop(),
+            ('\\', _) if quote != Some(Open::Single) => _ = characters.next(),
+            // Shells differ on whether single quotes count inside double ones' `$(…)`.
+            (_, Some(Open::Single | Open::Escaping)) if c != '!' || open.len() == 1 => {}
+            ('(', Some(Open::Substitution)) => open.push(Open::Substitution),
+            ('(', Some(Open::Double)) if before.ends_with('$') => open.push(Open::Substitution),
+            ('"', _) => open.push(Open::Double),
+            ('\'', None | Some(Open::Substitution)) if before.ends_with('$') => {
+                open.push(Open::Escaping)
+            }
+            ('\'', None | Some(Open::Substitution)) => open.push(Open::Single),
             ('#', None) if starts_word && shell == Shell::Bash => break,
             ('!', _) => {
                 let is_bashs_own = before.ends_with("${")
@@ -108,6 +130,10 @@ mod tests {
             ("git commit -m \"fix!: it\"", true, true),
             ("echo \"it's !$\"", true, true),
             ("^old^new", true, true),
+            (" ^old^new", true, true),
+            (r#"echo "$(echo "it's")" !!"#, true, true),
+            (r"echo $'a\'' !!", true, true),
+            (r#"echo "$(date)" $'a!b' 'c!d'"#, false, false),
             ("echo 'a\n' !x", true, true),
             ("echo \"Hello!\"", false, true),
             ("ls [!a]* ${!name} # so !x", false, true),

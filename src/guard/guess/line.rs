@@ -173,6 +173,17 @@ impl Guessed {
         self.0.before == first.0.before
     }
 
+    /// Whether a new prompt has come that could as well be a first one as bash's second.
+    pub(in crate::guard) fn may_be_first_prompt(&self, earlier: &Self) -> bool {
+        self.0.before == "> " && !self.is_same_as(earlier)
+    }
+
+    /// Whether a new line has all that the line of `earlier` had, wherever the caret is in it.
+    pub(in crate::guard) fn has_line_again(&self, earlier: &Self) -> bool {
+        let line = |screen: &Screen| format!("{}{}", screen.before, screen.after);
+        self.0.line != earlier.0.line && line(&self.0) == line(&earlier.0)
+    }
+
     /// Whether the program wants more of the command that was entered on the screen `at`.
     pub(in crate::guard) fn wants_more_of(&self, at: &Self) -> bool {
         let (screen, at) = (&*self.0, &*at.0);

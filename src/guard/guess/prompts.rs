@@ -70,7 +70,7 @@ fn is_count(word: &str) -> bool {
         .all(|c| c.is_ascii_digit() || "/.%".contains(c))
 }
 
-/// Whether a label heads what is to come, as `Building:`, `Step 3:` and `Elapsed:` do.
+/// Whether a label heads what is to come, as `Building:`, `Step 3:`, `Elapsed:` and a file's name do.
 fn tells_of_work(label: &str) -> bool {
     let lower = label.trim_end_matches([':', '：']).to_lowercase();
     let words: Vec<&str> = lower.split_whitespace().collect();
@@ -81,7 +81,7 @@ fn tells_of_work(label: &str) -> bool {
         || match words[..] {
             [_, last] if is_count(last) => true,
             [.., "status" | "progress"] => true,
-            [only] => only.len() > 5 && only.ends_with("ed"),
+            [only] => only.len() > 5 && only.ends_with("ed") || only.contains(['.', '/', '_']),
             _ => false,
         }
 }

@@ -25,6 +25,7 @@ use super::typing::Typing;
 use crate::guard::authority::PERSONS_TURN;
 use crate::guard::guess::would_expand;
 use crate::guard::{Audience, Guard, Route};
+use crate::mask::MASK;
 use crate::protocol::results::Delivery;
 use crate::protocol::{AgentId, Code, Error, HoldKind, InputState, Reason, TerminalId, wire_name};
 
@@ -393,7 +394,16 @@ impl Guard {
             kind,
             data: disclosure.map(|disclosure| disclosure.text(data)),
         };
-        request.unlogged = VecDeque::from([entry(input.kind(), &data)]);
+        let mut first = entry(input.kind(), &data);
+        // Text may finish a secret that earlier text began.
+        let ends_secret = |text: &str| {
+            let whole = entry(HoldKind::Text, &(draft.record(&evidence.look()) + text)).data;
+            first.data.as_deref() == Some(text) && whole.is_some_and(|whole| !whole.ends_with(text))
+        };
+        if input.text().is_some_and(ends_secret) {
+            first.data = Some(MASK.to_owned());
+        }
+        request.unlogged = VecDeque::from([first]);
         if let Some(text) = input.text().filter(|_| goes_in_as_line(request, evidence)) {
             let line = subject::line_with(text, draft, &evidence.look());
             request.unlogged.push_back(entry(HoldKind::Enter, &line));

@@ -41,6 +41,7 @@ struct Ended {
     record: String,
     text: Option<String>,
     had_typing: bool,
+    was_interrupt: bool,
     /// The terminal at that stroke, and the screen on which its command began.
     at: Look,
     first: Guessed,
@@ -140,6 +141,14 @@ impl Draft {
             && !self.unsent.as_ref().is_some_and(is_being_answered)
     }
 
+    /// Whether the program has printed on past an agent's text, as when it asks something else.
+    pub fn is_left_behind(&self, screen: &Guessed) -> bool {
+        self.unsent.as_ref().is_some_and(|unsent| {
+            let origin = &unsent.origin.screen;
+            unsent.has_printed_since && !screen.goes_on_from(origin, unsent.text.as_deref())
+        })
+    }
+
     /// Whether keys such as Tab have taken the caret off the line of a marked prompt. A shell leaves
     /// paste mode on while it asks whether to list its completions, and takes any byte for the answer.
     pub fn has_keys_led_away(&self, screen: &Guessed) -> bool {
@@ -203,7 +212,7 @@ impl Draft {
             _ => typist.clone(),
         };
         if matches!(stroke, Stroke::Enter | Stroke::Interrupt) {
-            return self.end(author, present.is_some(), look);
+            return self.end(author, present.is_some(), stroke == Stroke::Interrupt, look);
         }
         let is_empty = present.is_none() || author != Author::Person && !self.is_in_the_way(look);
         let is_ahead = self
@@ -243,7 +252,7 @@ impl Draft {
         unsent.is_verified = false;
     }
 
-    fn end(&mut self, author: Author, had_typing: bool, look: &Look) {
+    fn end(&mut self, author: Author, had_typing: bool, was_interrupt: bool, look: &Look) {
         let (record, first) = (self.record(look), self.first_screen(look).clone());
         let given_back = self.ended.take().filter(|ended| ended.is_given_back(look));
         self.ended = Some(Ended {
@@ -254,6 +263,8 @@ impl Draft {
                 None => given_back.and_then(|ended| ended.text),
             },
             had_typing,
+            was_interrupt,
+
             at: look.clone(),
             first,
             has_printed_since: false,
@@ -348,6 +359,7 @@ impl Ended {
         self.is_same_job(now)
             && (now.paste, now.alternate) == (then.paste, then.alternate)
             && !look.screen.is_back_at(&self.first)
+            && !(self.was_interrupt && look.screen.may_be_first_prompt(&self.at.screen))
             && (self.was_continued || look.screen.wants_more_of(&self.at.screen))
     }
 
@@ -359,12 +371,20 @@ impl Ended {
 
     /// fish gives a line that it rejects back for editing, at the next prompt.
     fn is_given_back(&self, look: &Look) -> bool {
-        let serials = look.setting.prompt.zip(self.at.setting.prompt);
-        serials.is_some_and(|(now, then)| !now.entered && now.serial <= then.serial + 1)
-            && self
-                .text
-                .as_ref()
-                .is_some_and(|text| look.screen.has_whole(text))
+        let (now, Some(text)) = (look.setting, &self.text) else {
+            return false;
+        };
+        match now.prompt.zip(self.at.setting.prompt) {
+            Some((now, then)) => {
+                !now.entered && now.serial <= then.serial + 1 && look.screen.has_whole(text)
+            }
+            None => {
+                now.paste
+                    && self.is_same_job(now)
+                    && !text.is_empty()
+                    && look.screen.has_line_again(&self.at.screen)
+            }
+        }
     }
 }
 

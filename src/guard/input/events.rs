@@ -66,6 +66,13 @@ impl Guard {
         look: &Look,
         now: Instant,
     ) -> Option<AgentId> {
+        if strokes.contains(&Stroke::Enter) && self.agent_text(id).is_some() {
+            let there = self
+                .requests
+                .values_mut()
+                .filter(|request| request.terminal == id);
+            there.for_each(|request| request.was_entered_by_person = request.has_place);
+        }
         self.person_touched(id);
         // Not every agent cancels its calls when the person interrupts it.
         if strokes
@@ -79,7 +86,7 @@ impl Guard {
         let terminal = self.terminal_mut(id);
         terminal.review_draft(look, None, now);
         terminal.last_typed = Some(now);
-        terminal.is_scripts &= !strokes.contains(&Stroke::Enter);
+        terminal.is_scripts = false;
         terminal.unread_text = None;
         for &stroke in strokes {
             terminal.draft.note(&Author::Person, stroke, "", look, now);
@@ -153,7 +160,9 @@ impl Guard {
         let Some(unread) = &mut terminal.unread_text else {
             return false;
         };
-        if evidence.known.job.waiting != Waiting::No {
+        if evidence.known.job.waiting != Waiting::No
+            && !terminal.draft.is_left_behind(&evidence.screen)
+        {
             unread.last_wanted = now;
         }
         if unread.setting == evidence.known.setting && now < unread.last_wanted + GIVEN_UP {

@@ -76,7 +76,8 @@ fn submits(key: &Key) -> bool {
     let is_control = |letters: &str| {
         key.mods.contains(Mods::CTRL) && matches!(key.code, KeyCode::Char(c) if letters.contains(c))
     };
-    key.code == KeyCode::Enter || is_control("jmdo")
+    let is_zshs = key.mods.contains(Mods::ALT) && matches!(key.code, KeyCode::Char('a' | 'A'));
+    key.code == KeyCode::Enter || is_control("jmdo") || is_zshs
 }
 
 impl Input {
@@ -122,7 +123,7 @@ impl Input {
             .any(|pair| pair == [Key::ctrl('x'), Key::ctrl('e')]);
         if keys.len() > 1 && (edits_and_runs || keys.iter().any(submits)) {
             let error = invalid(
-                "none of several keys may submit a line, as enter, ctrl-j, ctrl-d and ctrl-o do"
+                "none of several keys may submit a line, as enter, ctrl-j, ctrl-d, ctrl-o and alt-a do"
                     .into(),
             );
             return Err(

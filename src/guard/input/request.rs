@@ -90,6 +90,8 @@ pub(in crate::guard) struct InputRequest {
     pub no_reader: Option<NoReader>,
     /// Its read was stale because of output.
     pub was_outrun: bool,
+    /// The person pressed Enter on the agent's line during its hold.
+    pub was_entered_by_person: bool,
     pub delivery: Option<Delivery>,
     /// The line that stopped a run.
     pub line: Option<String>,
@@ -134,6 +136,7 @@ pub struct Remarks {
     pub was_one_key: bool,
     /// Output has stopped this agent's input here again and again.
     pub is_never_quiet: bool,
+    pub was_entered_by_person: bool,
 }
 
 impl InputRequest {
@@ -189,6 +192,7 @@ impl Guard {
             typed_on: None,
             no_reader: None,
             was_outrun: false,
+            was_entered_by_person: false,
             delivery: None,
             line: None,
             was_one_key: false,
@@ -232,6 +236,7 @@ impl Guard {
             line: request.line,
             was_one_key: request.was_one_key,
             is_never_quiet,
+            was_entered_by_person: request.was_entered_by_person,
         }
     }
 

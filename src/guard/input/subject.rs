@@ -46,7 +46,10 @@ pub(super) fn logged(input: &Input, draft: &Draft, look: &Look, job: &str) -> St
         Input::Text(line) => line.as_str().to_owned(),
         Input::Raw(text) => text.clone(),
         Input::Enter => entered(),
-        Input::Keys(keys) if input.submits() => format!("{} after {}", keys[0], entered()),
+        Input::Keys(keys) if input.submits() => match entered() {
+            line if line.is_empty() => keys[0].to_string(),
+            line => format!("{} after {line}", keys[0]),
+        },
         Input::Keys(keys) => keys
             .iter()
             .map(ToString::to_string)

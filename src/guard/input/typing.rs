@@ -11,8 +11,10 @@ use super::known::Stamp;
 use super::piece::Piece;
 use super::request::{InputRequest, Stage};
 use super::run::{ECHO_LIMIT, QUIET, SECOND_THOUGHTS};
+use super::stroke::Stroke;
 use crate::guard::guess::Guessed;
 use crate::guard::{Guard, Route};
+use crate::keys::Key;
 use crate::protocol::{InputState, Reason};
 
 /// A key that follows Escape any sooner could be taken for the same key with Alt.
@@ -37,6 +39,10 @@ pub(in crate::guard) struct Typing {
     /// The screen before the last piece, or before the text that has yet to be echoed.
     before: Guessed,
     unechoed: String,
+    /// The last piece, if that was a key of a list.
+    key: Option<Key>,
+    /// A key has put text on the line that the person has not seen, as Up does.
+    has_recalled: bool,
 }
 
 impl Typing {
@@ -68,7 +74,15 @@ impl Typing {
         } else {
             POLL
         };
+        let key = match piece {
+            Piece::Key(key) => Some(*key),
+            _ => None,
+        };
+        let recalls = |key: Key| key.printable().is_none() && Stroke::of_key(key) == Stroke::Recall;
         Self {
+            key,
+            has_recalled: key.is_some_and(recalls)
+                || earlier.is_some_and(|typing| typing.has_recalled),
             rest,
             stamp,
             sent_at: now,
@@ -80,6 +94,23 @@ impl Typing {
         }
     }
 
+    /// Whether the next key of a list could act on something that its hold did not show.
+    fn is_next_key_unseen(&self, evidence: &Evidence) -> bool {
+        let (screen, setting) = (&evidence.screen, evidence.known.setting);
+        // A line editor can have any key with a modifier bound to run the line.
+        let may_submit = |piece: &Piece| {
+            piece.is_escape() || matches!(piece, Piece::Key(key) if !key.mods.is_empty())
+        };
+        screen.asks_anew(&self.before)
+            || match setting.paste {
+                _ if setting.alternate => false,
+                true => self.has_recalled && self.rest.front().is_some_and(may_submit),
+                false => {
+                    screen.has_printed_on(&self.before, self.key.and_then(|key| key.printable()))
+                }
+            }
+    }
+
     /// Why the next piece may not follow, and until when that may yet pass.
     fn objection(&mut self, evidence: &Evidence, state: InputState) -> Option<(Reason, Instant)> {
         let (screen, is_seen) = (&evidence.screen, !evidence.known.is_unseen());
@@ -89,9 +120,8 @@ impl Typing {
         );
         if self.unechoed.is_empty() {
             let is_busy = (state == InputState::Busy).then_some((Reason::NotReading, moved_on.1));
-            return is_busy.or(screen
-                .asks_anew(&self.before)
-                .then_some((Reason::Changed, self.sent_at)));
+            let is_changed = self.is_next_key_unseen(evidence);
+            return is_busy.or(is_changed.then_some((Reason::Changed, self.sent_at)));
         }
         if screen.echoes_keys(&self.before, &self.unechoed) {
             self.unechoed.clear();

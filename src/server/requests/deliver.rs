@@ -98,9 +98,7 @@ async fn take_steps(
                 delivered.counts = written.counts;
                 delivered.bytes += piece.text().map_or(0, str::len);
                 delivered.keys += usize::from(matches!(piece, Piece::Key(_) | Piece::Enter));
-                for &kind in written.released.completes() {
-                    input_log.went_in(kind).await;
-                }
+                input_log.went_in(written.released.completes()).await;
             }
             Progress::Ended(ended) => return ended,
         }

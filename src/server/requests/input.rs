@@ -7,6 +7,7 @@ use super::task::Task;
 use super::wait::Goal;
 use super::{read, wait};
 use crate::guard::{Ask, Input, OneLine, Piece, Route, Stop};
+use crate::keys::{Key, KeyCode};
 use crate::protocol::results::{Delivery, Outcome};
 use crate::protocol::{Code, Error, Grant, Reason, Result, TerminalId, params};
 use crate::server::peers;
@@ -15,7 +16,11 @@ use crate::term::Mode;
 const SETTLE_LIMIT: Duration = Duration::from_secs(1);
 const KEY_LIMIT: Duration = Duration::from_millis(150);
 const NEVER_QUIET: &str = "This terminal keeps printing, and any output drops a hold, so asking again will fail again. \
-    Ask the person to press Enter there themselves, or wait until it is quiet.";
+    Ask the person to press Enter or that key themselves, wait until it is quiet, or stop its job with a signal.";
+const ENTERED: &str =
+    "The person pressed Enter on your line, so it has gone to the program. Do not send it again.";
+/// An editor waits this long to see whether Escape begins another key, and only then redraws.
+const AFTER_ESCAPE: Duration = Duration::from_millis(150);
 
 fn admit(task: &Task, session_id: &str) -> Result<(TerminalId, Route)> {
     let id = task.find(session_id, Grant::Write)?;
@@ -97,7 +102,12 @@ pub async fn key(task: &Task, params: params::Key) -> Result<Outcome> {
             "this program has no way to be told of that key",
         ));
     }
+    let ends_with_escape =
+        matches!(&input, Input::Keys(keys) if keys.ends_with(&[Key::plain(KeyCode::Escape)]));
     let delivered = deliver(task, id, route, alone(input, params.read_id)).await;
+    if ends_with_escape && delivered.stop.is_none() {
+        tokio::time::sleep(AFTER_ESCAPE).await;
+    }
     Ok(Outcome {
         keys: Some(delivered.keys),
         ..outcome_with_read(task, id, delivered).await?
@@ -211,6 +221,9 @@ async fn outcome(task: &Task, id: TerminalId, delivered: Delivered) -> Result<Ou
                 .filter(|_| task.disclosure(id).is_some()),
             hint: match reason {
                 Reason::WouldExpand => Some(reason.explain().1.to_owned()),
+                Reason::Typed if delivered.remarks.was_entered_by_person => {
+                    Some(ENTERED.to_owned())
+                }
                 _ => delivered
                     .remarks
                     .is_never_quiet

@@ -21,6 +21,8 @@ pub struct InputLog<'a> {
     goal: HoldKind,
     /// Logged, and with no outcome yet.
     open: Vec<Entry>,
+    /// Some pieces of the first of those have gone in, and more were to come.
+    is_midway: bool,
 }
 
 impl<'a> InputLog<'a> {
@@ -36,6 +38,7 @@ impl<'a> InputLog<'a> {
             route,
             goal,
             open: Vec::new(),
+            is_midway: false,
         }
     }
 
@@ -45,10 +48,14 @@ impl<'a> InputLog<'a> {
         log_input(self.task, kind, data).await
     }
 
-    pub async fn went_in(&mut self, kind: HoldKind) {
-        if let Some(index) = self.open.iter().position(|entry| entry.kind == kind) {
-            let entry = self.open.remove(index);
-            self.close(entry, None).await;
+    /// A piece has gone in, which is the last of these inputs.
+    pub async fn went_in(&mut self, completed: &[HoldKind]) {
+        self.is_midway = completed.is_empty();
+        for kind in completed {
+            if let Some(index) = self.open.iter().position(|entry| entry.kind == *kind) {
+                let entry = self.open.remove(index);
+                self.close(entry, None).await;
+            }
         }
     }
 
@@ -82,6 +89,9 @@ impl<'a> InputLog<'a> {
         let words = match stop {
             None if is_text => "typed".to_owned(),
             None => format!("✓ {kind} sent"),
+            Some(Stop::NotSent(reason)) if self.is_midway && kind != HoldKind::Enter => {
+                format!("✗ {kind} sent in part ({})", in_words(reason))
+            }
             Some(Stop::NotSent(reason)) => format!("✗ {kind} dropped ({})", in_words(reason)),
             Some(Stop::Failed(error)) => {
                 format!("✗ {kind} refused ({})", in_words(&error.data.code))

@@ -84,11 +84,7 @@ impl View {
             let is_hidden = |hold: &&Hold| {
                 hold.far.is_none()
                     && !hold.rows.is_empty()
-                    && !scene.shows(
-                        hold.terminal,
-                        facts.terminals[&hold.terminal].size,
-                        &hold.rows,
-                    )
+                    && !scene.shows(hold.terminal, &facts.terminals[&hold.terminal], &hold.rows)
             };
             let hidden = facts.holds.iter().filter(is_hidden).map(|hold| hold.id);
             let more: Vec<HoldId> = hidden.filter(|id| !unseen.contains(id)).collect();

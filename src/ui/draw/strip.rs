@@ -113,12 +113,13 @@ impl Canvas<'_> {
             )]));
             return (vec![heading], hold.sighted(0, 1));
         }
-        rows.extend(self.subject_rows(hold));
-        // A short subject stays in sight while the pane's rows take their turns.
-        let is_fixed = is_short && room > 2;
-        let fixed = rows.pop_if(|_| is_fixed);
-        let each = room.saturating_sub(1 + usize::from(is_fixed)).max(1);
-        let pages = rows.len().div_ceil(each);
+        // The subject stays in sight while the pane's rows take their turns, if they have room to.
+        let mut fixed = self.subject_rows(hold);
+        if fixed.len() + 1 >= room {
+            rows.splice(..0, fixed.drain(..));
+        }
+        let each = room.saturating_sub(1 + fixed.len()).max(1);
+        let pages = rows.len().div_ceil(each).max(1);
         let page = hold
             .pages
             .get(&self.window)
@@ -187,6 +188,7 @@ impl Canvas<'_> {
             .into_iter()
             .find(is_clear)
             .unwrap_or(lowest);
+        self.scene.strip = area;
         self.scene.overlays.push(Tile {
             area,
             content: Content::Rows(rows),
