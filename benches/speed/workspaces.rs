@@ -1,10 +1,10 @@
-//! Moving between workspaces, and hearing of a change in another, with twenty of twenty panes each.
+//! Moving between workspaces, and hearing of a change or a hold in another, with twenty of twenty panes each.
 
 use std::fs::File;
 use std::io::Write;
 use std::time::Duration;
 
-use crate::harness::Sandbox;
+use crate::harness::{Agent, Sandbox, json};
 use crate::sessions::Contender::Keyward;
 use crate::sessions::{Panes, Session};
 use crate::{report, time};
@@ -42,6 +42,18 @@ pub fn twenty() {
     );
     let moves: Vec<f64> = (0..ROUNDS).map(|round| go(&mut session, round)).collect();
     report("a move, to the first full frame", &moves);
+    for round in 0..WORKSPACES - 1 {
+        go(&mut session, round);
+        session.command("grant a@* write");
+    }
+    session.command("workspace w");
+    session.drain(Duration::from_secs(1));
+    let holds: Vec<f64> = (0..ROUNDS).map(|round| hold(&mut session, round)).collect();
+    report(
+        "an agent's request, to its hold in another workspace's window",
+        &holds,
+    );
+    session.drain(Duration::from_secs(10));
     println!("idle CPU of all: {:.2} ms per second", session.idle_cpu());
 }
 
@@ -69,4 +81,20 @@ fn go(session: &mut Session, round: usize) -> f64 {
         session.command(&format!("workspace {name}"));
         session.wait_for(&format!("in-{name}"));
     })
+}
+
+fn hold(session: &mut Session, round: usize) -> f64 {
+    let socket = session
+        .sandbox
+        .path(&format!("run/{}/agent.sock", other(round)));
+    let mut agent = Agent::connect(&socket);
+    agent.call("hello", json!({"name": "a"})).ok();
+    let params = json!({"sessionId": "1", "readId": agent.read_id("1")});
+    let taken = time(|| {
+        agent.send("terminal.enter", params);
+        session.wait_for("[Enter pending]");
+    });
+    drop(agent);
+    session.drain(Duration::from_millis(100));
+    taken
 }
