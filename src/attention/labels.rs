@@ -34,7 +34,8 @@ fn pane(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> Option<facts
     if guard.is_private(id) {
         badges.push("private".to_owned());
     }
-    if guard.confirms(id) {
+    // During a hold its marker says so.
+    if guard.confirms(id) && !guard.is_reserved(id) {
         badges.push("confirm".to_owned());
     }
     if guard.is_unmasked(id) {

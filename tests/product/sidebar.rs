@@ -85,7 +85,7 @@ fn what_is_at_rest_makes_way_for_what_is_blocked_in_another_group() {
         "Allow rm?",
     ];
     window.wait_until(|rows| sidebar_of(rows) == expected);
-    let (column, row) = window.wait_for("! 1 cat");
+    let (column, row) = window.wait_for("!  1 cat");
     assert!(window.cell(column, row).flags.contains(Flags::INVERSE));
 }
 

@@ -14,8 +14,8 @@ use crate::protocol::status::State;
 use crate::text;
 use crate::ui::board::{Board, Row};
 
-/// The columns before a row's name: the focus, and its mark with a space on each side.
-const INDENT: usize = 4;
+/// The columns before a row's name: the focus, its mark with a space on each side, and a gap.
+const INDENT: usize = 5;
 /// With fewer columns a row's mark has to say its state alone.
 const COLUMNS_FOR_STATE: usize = 32;
 
@@ -231,6 +231,7 @@ impl Canvas<'_> {
                 format!(" {} ", mark(row).unwrap_or(" ")),
                 self.mark_style(row),
             ),
+            Span::raw(" "),
         ];
         spans.extend(spread(
             Span::styled(name(row), style),

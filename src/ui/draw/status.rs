@@ -31,7 +31,9 @@ impl View {
         let is_displaced = !facts.holds.is_empty() && facts.holds.iter().all(|hold| hold.needs_key);
         let mistake = canvas
             .notice
-            .filter(|notice| notice.tone == Tone::Mistake || is_displaced)
+            .filter(|notice| {
+                notice.tone == Tone::Mistake || is_displaced && notice.tone == Tone::Answer
+            })
             .map(|notice| notice.text.as_str());
         let mut hold_starts = 0;
         if !facts.holds.is_empty() {
