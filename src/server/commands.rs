@@ -419,7 +419,7 @@ impl Server {
         let screens = window.screens(&self.terminals, &self.guard);
         let copy = window
             .view_mut()
-            .copy_mode(target.terminal, &self.workspace, &screens);
+            .enter_copy_mode(target.terminal, &self.workspace, &screens);
         if let Some(copy) = copy.filter(|_| page_up) {
             copy.page_up();
         }

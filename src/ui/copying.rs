@@ -8,8 +8,20 @@ use crate::protocol::TerminalId;
 use crate::workspace::Workspace;
 
 impl View {
-    /// The terminal's copy mode, which this enters if need be.
-    pub fn copy_mode(
+    /// Enters copy mode where the view is, as a command does.
+    pub fn enter_copy_mode(
+        &mut self,
+        id: TerminalId,
+        workspace: &Workspace,
+        terms: &dyn Terms,
+    ) -> Option<&mut CopyMode> {
+        let copy: &mut CopyMode = self.still_view(id, workspace, terms)?;
+        copy.enter();
+        Some(copy)
+    }
+
+    /// The terminal's view, held still from now on. That takes no keys from its program.
+    pub(super) fn still_view(
         &mut self,
         id: TerminalId,
         workspace: &Workspace,
@@ -24,11 +36,13 @@ impl View {
 
     pub fn leave_copy_mode(&mut self, id: TerminalId) {
         self.dirty |= self.copies.remove(&id).is_some();
+        self.pointer.stop_selecting(id);
     }
 
     /// A key for the terminal, or for its copy mode.
     pub fn terminal_key(&mut self, id: TerminalId, event: KeyEvent) -> Option<Action> {
-        let Some(copy) = self.copies.get_mut(&id) else {
+        let Some(copy) = self.copies.get_mut(&id).filter(|copy| copy.takes_keys()) else {
+            self.leave_copy_mode(id);
             return Some(Action::Key(id, event));
         };
         let outcome = copy.press(event.meaning());
@@ -83,7 +97,7 @@ impl View {
     /// `take_searches`.
     pub fn quick_select(&mut self, id: TerminalId, workspace: &Workspace, terms: &dyn Terms) {
         let was_in_copy_mode: bool = self.copies.contains_key(&id);
-        if let Some(copy) = self.copy_mode(id, workspace, terms) {
+        if let Some(copy) = self.still_view(id, workspace, terms) {
             copy.quick_select(was_in_copy_mode);
         }
     }

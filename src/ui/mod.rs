@@ -228,9 +228,10 @@ impl View {
             Received::Key(event) => self.key(event, workspace, now),
             Received::Paste(bytes) => self.paste(bytes, workspace),
             Received::PasteBegan => self.keyboard_target(workspace).map(Action::Touch),
-            Received::Bytes(bytes) => self
-                .keyboard_target(workspace)
-                .map(|id| Action::Bytes(id, bytes)),
+            Received::Bytes(bytes) => self.keyboard_target(workspace).map(|id| {
+                self.leave_copy_mode(id);
+                Action::Bytes(id, bytes)
+            }),
             Received::Focus(_)
             | Received::ThemeChanged
             | Received::TakesReports
@@ -371,6 +372,7 @@ impl View {
     pub fn keyboard_target(&self, workspace: &Workspace) -> Option<TerminalId> {
         let focus = self.viewpoint.focus(workspace)?;
         let is_at_terminal = matches!(self.layer, Layer::Terminal | Layer::Repeat(_));
-        (is_at_terminal && !self.copies.contains_key(&focus)).then_some(focus)
+        let is_copying: bool = self.copies.get(&focus).is_some_and(CopyMode::takes_keys);
+        (is_at_terminal && !is_copying).then_some(focus)
     }
 }

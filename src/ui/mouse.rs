@@ -37,6 +37,19 @@ pub(super) struct Pointer {
     clicks: Option<Clicks>,
 }
 
+impl Pointer {
+    fn is_selecting(&self, id: TerminalId) -> bool {
+        matches!(&self.grab, Some(Grab::Text(selecting)) if selecting.id == id)
+    }
+
+    /// The rest of a drag in this terminal's text is to do nothing.
+    pub fn stop_selecting(&mut self, id: TerminalId) {
+        if self.is_selecting(id) {
+            self.grab = None;
+        }
+    }
+}
+
 /// Presses that came in quick succession at one place.
 #[derive(Clone, Copy)]
 struct Clicks {
@@ -147,13 +160,12 @@ impl View {
     }
 
     fn wheel(&mut self, id: TerminalId, rows: isize, workspace: &Workspace, terms: &dyn Terms) {
-        let entering = !self.copies.contains_key(&id);
-        if (rows < 0 || !entering)
-            && let Some(copy) = self.copy_mode(id, workspace, terms)
+        let is_selecting: bool = self.pointer.is_selecting(id);
+        if (rows < 0 || self.copies.contains_key(&id))
+            && let Some(copy) = self.still_view(id, workspace, terms)
         {
-            copy.by_wheel |= entering;
             copy.scroll(rows);
-            if copy.by_wheel && copy.is_at_bottom() {
+            if copy.is_at_bottom() && !copy.takes_keys() && !is_selecting {
                 self.leave_copy_mode(id);
             }
         }
@@ -181,7 +193,7 @@ impl View {
         let (from, was_in_copy_mode) = (body.local(at), self.copies.contains_key(&id));
         let unit = [None, Some(Unit::Word), Some(Unit::Line)][count - 1];
         if (was_in_copy_mode || unit.is_some())
-            && let Some(copy) = self.copy_mode(id, workspace, terms)
+            && let Some(copy) = self.still_view(id, workspace, terms)
         {
             copy.point_at(from);
             copy.select(unit);
@@ -228,7 +240,7 @@ impl View {
             return (event.released && selecting.was_focused && !selecting.was_in_copy_mode)
                 .then_some(Action::Touch(id));
         }
-        let copy = self.copy_mode(id, workspace, terms)?;
+        let copy = self.still_view(id, workspace, terms)?;
         if !std::mem::replace(&mut selecting.begun, true) {
             copy.point_at(from);
             copy.select(Some(Unit::Grapheme));

@@ -66,7 +66,7 @@ fn the_mouse_selects_by_drag_word_and_line_with_rows_joined_and_graphemes_whole(
 fn an_agents_input_leaves_the_scrolled_view_and_its_selection_alone() {
     let mut stage = stage_after("seq -f 'line %g.' 200");
     stage.window.send(&"\x1b[<64;5;5M".repeat(20));
-    stage.window.wait_for("copy 60/");
+    stage.window.wait_for("scroll 60/");
     let before = stage.window.wait_for("line 120.");
     stage.window.drag(before, (3, before.1));
     copied(&stage, "line");

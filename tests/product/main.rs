@@ -36,6 +36,7 @@ mod results;
 mod running;
 mod script_limits;
 mod scripting;
+mod scrolling;
 mod shells;
 mod sidebar;
 mod sight;

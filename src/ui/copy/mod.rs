@@ -70,8 +70,8 @@ pub struct CopyMode {
     labels: Option<labels::Labels>,
     searching: search::Searching,
     query: Option<Query>,
-    /// It was entered with the wheel, and scrolling back down leaves it.
-    pub by_wheel: bool,
+    /// A command asked for it. Otherwise the mouse only holds the view still.
+    is_entered: bool,
 }
 
 impl CopyMode {
@@ -102,10 +102,19 @@ impl CopyMode {
             labels: None,
             searching: search::Searching::default(),
             query: None,
-            by_wheel: false,
+            is_entered: false,
         };
         mode.resize(size);
         mode
+    }
+
+    pub fn enter(&mut self) {
+        self.is_entered = true;
+    }
+
+    /// Whether keys are for it, and not for the program. Only a command makes that so.
+    pub fn takes_keys(&self) -> bool {
+        self.is_entered || self.labels.is_some()
     }
 
     /// The text, the view and the selection, for another thread to work on.
@@ -241,18 +250,21 @@ impl CopyMode {
         }
         let up: u64 = self.live_top.line.saturating_sub(self.top.line);
         let most: u64 = self.live_top.line - self.document.first();
-        let mut parts: Vec<String> = vec![format!("copy {up}/{most}")];
+        let mode: &str = if self.is_entered { "copy" } else { "scroll" };
+        let mut parts: Vec<String> = vec![format!("{mode} {up}/{most}")];
         parts.extend(self.match_count());
         parts.extend(self.partial.spelled());
         parts.join(", ")
     }
 
-    /// The keys that matter most now, for the status bar.
-    pub fn hint(&self) -> &'static str {
+    /// The keys that matter most now, for the status bar. `enter` are those of `copy-mode`.
+    pub fn hint(&self, enter: &str) -> String {
         if self.labels.is_some() {
-            "type a label to copy  q leave "
+            "type a label to copy  q leave ".to_owned()
+        } else if self.is_entered {
+            "? search  v select  y copy  q leave ".to_owned()
         } else {
-            "? search  v select  y copy  q leave "
+            format!("{enter} search and copy ")
         }
     }
 

@@ -100,13 +100,15 @@ impl View {
         let help = self.keymap.keys_for("help");
         let hint = |text: String| Span::styled(text, canvas.theme.quiet);
         let copy = canvas.focus.and_then(|id| self.copies.get(&id));
-        let copy_hint: &str = copy.map_or("", |copy| copy.hint());
+        let copy_hint: String = copy
+            .map(|copy| copy.hint(&self.keymap.keys_for("copy-mode")))
+            .unwrap_or_default();
         let right = match notice {
             Some(notice) => Span::styled(
                 format!("{} ", text::fit(&notice.text, room.saturating_sub(2))),
                 Style::new().bold(),
             ),
-            None if !copy_hint.is_empty() => hint(copy_hint.to_owned()),
+            None if !copy_hint.is_empty() => hint(copy_hint),
             None if !elsewhere.is_empty() => Span::styled(
                 format!("{} ", text::fit(&elsewhere, room.saturating_sub(2))),
                 canvas.theme.strong,
