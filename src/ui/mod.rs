@@ -214,6 +214,15 @@ impl View {
         self.dirty
     }
 
+    /// When `tick` next has something to do.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.drag_deadline()
+    }
+
+    pub fn tick(&mut self, now: Instant) {
+        self.continue_drag(now);
+    }
+
     /// What a key, a paste or the mouse means here. `scene` is what the window shows.
     pub fn interpret(
         &mut self,

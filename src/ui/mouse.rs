@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::copy::Unit;
+use super::copy::{CopyMode, Unit};
 use super::keyboard::go_to;
 use super::{Action, Layer, Scene, Terms, View};
 use crate::geometry::{Area, Point};
@@ -14,6 +14,8 @@ use crate::workspace::{Divider, Workspace};
 
 const MULTIPLE_CLICK: Duration = Duration::from_millis(400);
 const WHEEL_ROWS: isize = 3;
+/// How often a drag that rests beyond its pane's edge scrolls by a row.
+const EDGE_STEP: Duration = Duration::from_millis(30);
 
 /// What a press took hold of. It keeps the pointer until the release.
 enum Grab {
@@ -29,6 +31,31 @@ struct Selecting {
     begun: bool,
     was_in_copy_mode: bool,
     was_focused: bool,
+    /// Only while there is more to scroll to.
+    edge: Option<Edge>,
+}
+
+/// A drag that is above or below its pane.
+#[derive(Clone, Copy)]
+struct Edge {
+    at: Point,
+    next_step: Instant,
+}
+
+impl Selecting {
+    /// Brings the selection's end to the pointer, a row further if that is beyond an edge.
+    fn follow(&mut self, copy: &mut CopyMode, at: Point, now: Instant) {
+        let rows: isize = match at.row {
+            row if self.body.has_row(row) => 0,
+            row if row < self.body.top => -1,
+            _ => 1,
+        };
+        let has_moved: bool = copy.scroll_under(self.body.local(at), rows);
+        self.edge = has_moved.then_some(Edge {
+            at,
+            next_step: now + EDGE_STEP,
+        });
+    }
 }
 
 #[derive(Default)]
@@ -72,7 +99,7 @@ impl View {
             Gesture::WheelUp => -WHEEL_ROWS,
             Gesture::WheelDown => WHEEL_ROWS,
             Gesture::Drag | Gesture::Release => {
-                return self.drag(event, workspace, terms).into_iter().collect();
+                return Vec::from_iter(self.drag(event, workspace, terms, now));
             }
             _ => 0,
         };
@@ -206,10 +233,35 @@ impl View {
             begun: unit.is_some(),
             was_in_copy_mode,
             was_focused,
+            edge: None,
         }));
     }
 
-    fn drag(&mut self, event: Mouse, workspace: &Workspace, terms: &dyn Terms) -> Option<Action> {
+    /// When a drag that rests on an edge is to scroll again.
+    pub(super) fn drag_deadline(&self) -> Option<Instant> {
+        match &self.pointer.grab {
+            Some(Grab::Text(selecting)) => Some(selecting.edge?.next_step),
+            _ => None,
+        }
+    }
+
+    pub(super) fn continue_drag(&mut self, now: Instant) {
+        if let Some(Grab::Text(selecting)) = &mut self.pointer.grab
+            && let Some(edge) = selecting.edge.take_if(|edge| edge.next_step <= now)
+            && let Some(copy) = self.copies.get_mut(&selecting.id)
+        {
+            selecting.follow(copy, edge.at, now);
+            self.dirty = true;
+        }
+    }
+
+    fn drag(
+        &mut self,
+        event: Mouse,
+        workspace: &Workspace,
+        terms: &dyn Terms,
+        now: Instant,
+    ) -> Option<Action> {
         let mut grab = self.pointer.grab.take()?;
         let action = match &mut grab {
             Grab::Divider(divider) => {
@@ -222,7 +274,7 @@ impl View {
                     ..event
                 },
             )),
-            Grab::Text(selecting) => self.drag_text(selecting, event, workspace, terms),
+            Grab::Text(selecting) => self.drag_text(selecting, event, workspace, terms, now),
         };
         self.pointer.grab = (!event.released).then_some(grab);
         action
@@ -234,6 +286,7 @@ impl View {
         event: Mouse,
         workspace: &Workspace,
         terms: &dyn Terms,
+        now: Instant,
     ) -> Option<Action> {
         let Selecting { id, body, from, .. } = *selecting;
         if !selecting.begun && event.at.row == body.top + from.row && body.local(event.at) == from {
@@ -245,13 +298,11 @@ impl View {
             copy.point_at(from);
             copy.select(Some(Unit::Grapheme));
         }
-        if !event.released && !body.has_row(event.at.row) {
-            copy.scroll(if event.at.row < body.top { -1 } else { 1 });
-        }
-        copy.point_at(body.local(event.at));
         if !event.released {
+            selecting.follow(copy, event.at, now);
             return None;
         }
+        copy.point_at(body.local(event.at));
         let text = copy.selected_text()?;
         if !selecting.was_in_copy_mode {
             self.leave_copy_mode(id);

@@ -83,11 +83,20 @@ impl Windows {
         [next_frame, self.pace.next_redraw, self.notices.deadline()]
             .into_iter()
             .flatten()
+            .chain(
+                self.all
+                    .iter()
+                    .filter_map(|window| window.view().deadline()),
+            )
             .min()
     }
 
     pub fn tick(&mut self, now: Instant) {
         self.notices.tick(now);
+        for window in &mut self.all {
+            window.view_mut().tick(now);
+            self.pace.is_due |= window.is_ready() && window.needs_scene();
+        }
         if self.pace.next_redraw.take_if(|time| *time <= now).is_some() {
             self.redraw();
         }

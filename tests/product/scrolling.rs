@@ -1,5 +1,7 @@
 //! Scrolling with the mouse, and where keys go afterwards.
 
+use std::time::{Duration, Instant};
+
 use crate::harness::*;
 
 const WHEEL_UP: &str = "\x1b[<64;5;5M";
@@ -96,4 +98,63 @@ fn quick_select_in_a_scrolled_view_takes_keys_only_while_it_has_labels() {
     stage.window.wait_for("scroll 3/");
     stage.window.send("q");
     probe.received_only("q", &stage.window);
+}
+
+/// Waits until nothing has woken the server for ten steps of a drag. Only Linux counts that.
+fn wait_for_rest(sandbox: &Sandbox) {
+    let path: String = format!("/proc/{}/status", sandbox.server_pid());
+    let wakings = || {
+        let status: String = std::fs::read_to_string(&path).unwrap_or_default();
+        let line = status.lines().find(|line| line.starts_with("voluntary"));
+        line.map(str::to_owned)
+    };
+    let (mut last, mut since) = (wakings(), Instant::now());
+    until("the server rests", || {
+        if wakings() != last {
+            (last, since) = (wakings(), Instant::now());
+        }
+        since.elapsed() > Duration::from_millis(300)
+    });
+}
+
+#[test]
+fn a_drag_that_rests_on_an_edge_scrolls_to_the_end_and_then_nothing_ticks() {
+    let (stage, _probe) = stage_with_history();
+    stage.window.send(&[PRESS, DRAG_ABOVE].concat());
+    stage.window.wait_for("ready>");
+    wait_for_rest(&stage.sandbox);
+    stage.window.send(RELEASE_ABOVE);
+    until("all above the press is copied", || {
+        let copied: String = stage.window.clipboard();
+        copied.starts_with("ready>") && copied.ends_with("line 80.\nl")
+    });
+
+    stage.window.send(&WHEEL_UP.repeat(30));
+    stage.window.wait_for("ready>");
+    stage.window.send(&[PRESS, "\x1b[<32;20;30M"].concat());
+    stage.window.wait_for("line 100.");
+    stage.window.send("\x1b[<0;20;30m");
+    until("all below the press is copied", || {
+        let copied: String = stage.window.clipboard();
+        copied.starts_with("line 8.") && copied.ends_with("line 100.")
+    });
+}
+
+#[test]
+fn a_drag_stops_scrolling_when_it_comes_back_or_ends() {
+    let mut stage = Stage::shell("bash");
+    stage.agent.run("1", "seq 9000").accepted();
+    let rows_up = |rows: &[String]| -> Option<u32> {
+        let badge: &str = rows[0].split_once("copy ")?.1;
+        badge.split_once('/')?.0.parse().ok()
+    };
+    for stop in ["\x1b[<32;1;5M", RELEASE_ABOVE] {
+        stage.window.send(&["\x02[", PRESS, DRAG_ABOVE].concat());
+        stage.window.wait_until(|rows| rows_up(rows) > Some(5));
+        stage.window.send(stop);
+        wait_for_rest(&stage.sandbox);
+        assert!(rows_up(&stage.window.rows()) < Some(1000));
+        stage.window.send("q");
+        stage.window.wait_for("9000");
+    }
 }

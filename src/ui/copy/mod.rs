@@ -207,6 +207,14 @@ impl CopyMode {
         self.top = self.top.clamp(self.step(row, 1 - self.page()), row);
     }
 
+    /// Scrolls, and puts the cursor at `point` in the view. Says whether the view moved.
+    pub fn scroll_under(&mut self, point: Point, count: isize) -> bool {
+        let top: Position = self.top;
+        self.scroll(count);
+        self.point_at(point);
+        self.top != top
+    }
+
     /// Moves the view down by `count` rows, and the cursor only if it would leave the view.
     pub fn scroll(&mut self, count: isize) {
         let last = self.row_start(Position {
