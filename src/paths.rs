@@ -173,6 +173,12 @@ impl Home {
         })
     }
 
+    /// Like `around`, but only for an `agent.sock` in this process's runtime folder.
+    pub fn with_agent_socket(socket: &Path) -> Option<Self> {
+        let home: Self = Self::named(&Self::around(socket)?.name).ok()?;
+        (home.agent_socket() == socket).then_some(home)
+    }
+
     /// Every workspace that has a folder, running or not, in order of name.
     pub fn all() -> Result<Vec<Self>> {
         let runtime = runtime_folder()?;

@@ -110,6 +110,8 @@ fn marks(shell: &[String]) -> Finding {
     let folder = ProgramFolder::under(&paths::state_folder());
     let mut command = Command::new(&shell[0]);
     command.args(&shell[1..]).env("TERM", term::TERM);
+    // A startup file that runs keyward unless one of these is set is to start no workspace here.
+    command.envs([("KEYWARD_TERMINAL", "0"), ("TMUX", "/dev/null/doctor,0,0")]);
     let has_scripts = shell::add_marks(&mut command, &folder).map_err(|error| error.to_string())?;
     match Pty::spawn(command, SIZE) {
         Err(error) => Err(format!(

@@ -5,6 +5,7 @@ mod doctor;
 mod log;
 mod saved;
 mod script;
+mod startup;
 pub(crate) mod workspaces;
 
 use std::ffi::OsString;
@@ -170,6 +171,9 @@ pub fn main() -> ExitCode {
 /// Gives the exit status.
 fn run(command: Option<Command>, options: Options) -> Result<u8> {
     let workspace = options.workspace.clone();
+    if let None | Some(Command::New { .. } | Command::Attach { .. }) = command {
+        startup::rule_out()?;
+    }
     match command {
         None => workspaces::resume(workspace)?,
         Some(Command::New {

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::os::fd::BorrowedFd;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::socket::{PATIENCE, Socket, is_timeout};
@@ -63,13 +64,20 @@ pub fn quick_status(home: &Home) -> Result<Status> {
     status_in(home, answer_by(asked, Instant::now() + HASTE)?)
 }
 
+/// The workspace of this runtime folder that the environment puts this process in.
+pub fn own_home() -> Option<Home> {
+    Home::with_agent_socket(Path::new(&std::env::var_os("KEYWARD_SOCKET")?))
+}
+
+/// `Answer::InStartup`, if a pane's startup files ran this process. A workspace that cannot say
+/// stops nothing.
+pub fn startup(home: &Home) -> Option<Answer> {
+    ask(home, Purpose::Startup).ok()?
+}
+
 /// If this process runs in a pane, moves the window that shows it to `to`, and says so.
 pub fn move_window(to: &Home) -> Result<Option<String>> {
-    let socket = std::env::var_os("KEYWARD_SOCKET").unwrap_or_default();
-    let Some(around) = Home::all()?
-        .into_iter()
-        .find(|home| home.agent_socket() == socket)
-    else {
+    let Some(around) = own_home() else {
         return Ok(None);
     };
     match ask(&around, Purpose::Move(to.name.clone())) {

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use serde::{Deserialize, Serialize};
 
 use super::board::Spot;
-use super::outline::{Jobs, Outline};
+use super::outline::{Identity, Jobs, Outline};
 use super::{AgentName, TerminalId};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -66,6 +66,8 @@ pub enum Purpose {
     Attach(Attach),
     /// The caller runs in a pane, and the window that shows it is to go to this workspace.
     Move(String),
+    /// Asks whether the caller was run by the startup files of a pane's shell.
+    Startup,
     /// The caller is the workspace of this name, and `board::Message`s follow both ways.
     Link(String),
     Do(Script),
@@ -93,6 +95,14 @@ pub struct Script {
     pub folder: OsString,
     /// The caller is the stand-in for tmux.
     pub is_tmux: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ReplacedShell {
+    pub program: String,
+    pub arguments: Vec<String>,
+    pub terminal: TerminalId,
+    pub identity: Identity,
 }
 
 /// A tty's input, output, control and local flags.
@@ -144,8 +154,12 @@ pub enum Answer {
     Closed(String),
     /// The server has let go of the tty, and left it set up for another workspace.
     Moved(Move),
-    /// The caller of `Move` runs in no pane of this workspace.
+    /// The caller of `Move` runs in no pane of this workspace, or that of `Startup` in none that
+    /// is starting.
     NotInPane,
+    /// The caller of `Startup` was run by those files. If it has taken the shell's place, this says
+    /// how to give it back.
+    InStartup(Option<ReplacedShell>),
     /// A script's command has been carried out, and has opened this terminal.
     Done(Option<TerminalId>),
     /// A script's popup has closed, with this status.

@@ -12,11 +12,11 @@ use super::{Server, Shared, attach, links, peers, scripting};
 use crate::daemon::Enclosure;
 use crate::links::wire;
 use crate::mask;
-use crate::protocol::control::{self, Answer, Attach, Opening, Purpose, Status};
+use crate::protocol::control::{self, Answer, Attach, Opening, Purpose, ReplacedShell, Status};
 use crate::protocol::outline::{self, Jobs, Outline};
 use crate::protocol::{AgentId, Code, Error, Result, TerminalId, rpc};
 use crate::stand_in::outline::{Outliner, job_in};
-use crate::sys::{self, Pid, Tty};
+use crate::sys::{self, Pid, Process, Tty};
 use crate::terminals::Terminal;
 
 const MAX_OPENING: usize = 4 << 20;
@@ -52,6 +52,7 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
             attach(&shared, &mut socket, pid, request, descriptor).await
         }
         Ok(Purpose::Move(name)) => shared.with(|server| server.move_window_of(pid, name)),
+        Ok(Purpose::Startup) => Ok(shared.look(|server| startup(server, pid))),
         Ok(Purpose::Layout) => match shared.with(layout) {
             Some(layout) => Ok(Answer::Layout(layout)),
             None => Err(
@@ -171,6 +172,25 @@ fn status(server: &Server) -> Status {
         folder: server.folder.display().to_string(),
         attention: server.summary().attention(),
     }
+}
+
+fn startup(server: &Server, caller: Pid) -> Answer {
+    let session: Option<Pid> = Process::find(caller).map(|process| process.session);
+    let pane: Option<TerminalId> = session.and_then(|session| server.terminals.led_by(session));
+    let Some(id) = pane.filter(|&id| server.terminals[id].is_starting_up()) else {
+        return Answer::NotInPane;
+    };
+    Answer::InStartup((session == Some(caller)).then(|| {
+        let mut words: Vec<String> = server
+            .launcher
+            .words_for(server.terminals[id].launched_as());
+        ReplacedShell {
+            program: words.remove(0),
+            arguments: words,
+            terminal: id,
+            identity: server.launcher.identity().clone(),
+        }
+    }))
 }
 
 fn layout(server: &mut Server) -> Option<String> {

@@ -32,8 +32,7 @@ pub fn home_at(socket: &Path) -> Option<Home> {
     if socket.ends_with(ADVICE) {
         return Home::around(socket.parent()?);
     }
-    let home = Home::named(&Home::around(socket)?.name).ok()?;
-    (home.agent_socket() == socket).then_some(home)
+    Home::with_agent_socket(socket)
 }
 
 /// Puts the link called `tmux` first on the command's PATH.
@@ -45,9 +44,14 @@ pub fn put_before(command: &mut Command, files: &ProgramFolder) -> io::Result<()
     Ok(())
 }
 
+/// Whether `put_before` was done for this process.
+pub fn was_put_before() -> bool {
+    env::var_os(FOLDER_VARIABLE).is_some()
+}
+
 /// Undoes `put_before`, where that was done for this process.
 pub fn take_away(command: &mut Command) {
-    if env::var_os(FOLDER_VARIABLE).is_some()
+    if was_put_before()
         && let Ok(path) = env::join_paths(other_folders(command))
     {
         command.env("PATH", path).env_remove(FOLDER_VARIABLE);

@@ -114,14 +114,19 @@ impl Launcher {
         self.is_tmux_wanted = config.tmux_shim;
     }
 
-    pub(super) fn start(&self, id: TerminalId, launch: Launch, size: Size) -> Result<Started> {
-        let words = if !launch.command.is_empty() {
-            launch.command.clone()
+    /// The program and arguments for a `Launch`'s command. There is always a first.
+    pub fn words_for(&self, command: &[String]) -> Vec<String> {
+        if !command.is_empty() {
+            command.to_vec()
         } else if !self.shell.is_empty() {
             self.shell.clone()
         } else {
             vec![sys::login_shell()]
-        };
+        }
+    }
+
+    pub(super) fn start(&self, id: TerminalId, launch: Launch, size: Size) -> Result<Started> {
+        let words: Vec<String> = self.words_for(&launch.command);
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).current_dir(&launch.folder);
         self.set_environment(&mut command, id, &launch.folder);

@@ -42,6 +42,7 @@ mod sidebar;
 mod sight;
 mod signals;
 mod soak;
+mod startup_files;
 mod status;
 mod stopped;
 mod supervision;

@@ -32,6 +32,14 @@ impl Terminal {
         self.outbox.backlog() > 0 || self.pty().is_some_and(|pty| pty.unread() > 0)
     }
 
+    /// Whether it is a shell that has marked no prompt and taken no line, so that whatever it runs
+    /// comes from its startup files.
+    pub fn is_starting_up(&self) -> bool {
+        let is_shell: bool = self.has_scripts() || self.launched_as().is_empty();
+        let has_taken_line: bool = self.enters().next().is_some() && !self.has_unread_input();
+        is_shell && self.term.marks.last().is_none() && !has_taken_line
+    }
+
     /// All that the guard judges by, as far as the terminal alone can tell.
     pub fn evidence(&mut self, rigor: Rigor) -> Evidence {
         let first = self.setting();
