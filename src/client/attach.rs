@@ -14,9 +14,10 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::control;
+use crate::environment::WindowVariables;
 use crate::paths::Home;
 use crate::protocol::control::{
-    Answer, Attach, CarriedState, Depth, FailedMove, Move, Purpose, RESIZED, SESSION_VARIABLES,
+    Answer, Attach, CarriedState, Depth, FailedMove, Move, Purpose, RESIZED,
 };
 use crate::protocol::{Code, Error, Result};
 use crate::sys::{self, Tty};
@@ -160,7 +161,7 @@ fn visit(home: &Home, tty: &Tty, carried: Option<CarriedState>) -> Result<Visit>
     let request = Attach {
         depth: depth(),
         no_color,
-        session: SESSION_VARIABLES.iter().map(env::var_os).collect(),
+        variables: WindowVariables::of_this_process(),
         carried,
         line_modes: tty.line_modes(),
     };

@@ -7,35 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::board::Spot;
 use super::outline::{Identity, Jobs, Outline};
 use super::{AgentName, TerminalId};
+use crate::environment::WindowVariables;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Changes whenever a window of the old build could not work with a server of the new.
 /// `Status`, `Kill`, `Refused` and the `Opening` itself never change, so those work across builds.
-pub const FORMAT: u32 = 3;
-
-/// The variables that a window passes on to terminals that start after it attaches.
-pub const SESSION_VARIABLES: [&str; 20] = [
-    "DISPLAY",
-    "WAYLAND_DISPLAY",
-    "XAUTHORITY",
-    "SSH_AUTH_SOCK",
-    "SSH_AGENT_PID",
-    "SSH_ASKPASS",
-    "SSH_CONNECTION",
-    "KRB5CCNAME",
-    "SSH_CLIENT",
-    "SSH_TTY",
-    "XDG_SESSION_TYPE",
-    "XDG_SESSION_ID",
-    "XDG_SESSION_DESKTOP",
-    "XDG_CURRENT_DESKTOP",
-    "DESKTOP_SESSION",
-    "DBUS_SESSION_BUS_ADDRESS",
-    "SWAYSOCK",
-    "I3SOCK",
-    "HYPRLAND_INSTANCE_SIGNATURE",
-    "WSL_INTEROP",
-];
+pub const FORMAT: u32 = 4;
 
 /// The first message. The tty comes with it if the purpose is `Attach`.
 #[derive(Serialize, Deserialize)]
@@ -77,8 +54,7 @@ pub enum Purpose {
 pub struct Attach {
     pub depth: Depth,
     pub no_color: bool,
-    /// The values of `SESSION_VARIABLES`.
-    pub session: Vec<Option<OsString>>,
+    pub variables: WindowVariables,
     /// It comes from another workspace, so its tty is set up already.
     pub carried: Option<CarriedState>,
     /// The tty's modes from before any workspace had it.

@@ -43,7 +43,7 @@ pub async fn serve(
                 server.detach(id, format!("the person has come to {}", server.home.name));
             }
         }
-        server.launcher.adopt_session(attach.session);
+        server.launcher.follow_window(attach.variables);
         let window = server.windows.attach(Arrival {
             tty: tty.clone(),
             pid,

@@ -1,45 +1,22 @@
 //! Starts a terminal's program, with its environment and, for a bare shell, prompt marks.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs, io};
+use std::{fs, io};
 
 use tokio::io::unix::AsyncFd;
 
 use crate::config::Config;
+use crate::environment::{Environment, WindowVariables};
 use crate::geometry::Size;
 use crate::paths::{self, Home};
 use crate::program_folder::ProgramFolder;
-use crate::protocol::control::SESSION_VARIABLES;
 use crate::protocol::outline::Identity;
 use crate::protocol::{Code, Error, Result, TerminalId};
 use crate::stand_in::surroundings;
 use crate::sys::{self, Pty};
 use crate::workspace::command::Variable;
 use crate::{shell, term, text};
-
-/// Variables that describe the terminal or editor around keyward, and would mislead programs inside it.
-const FOREIGN: &str = "TMUX TMUX_PANE STY ZELLIJ ZELLIJ_SESSION_NAME ZELLIJ_PANE_ID LINES COLUMNS \
-    TERMCAP WINDOWID COLORFGBG XTERM_VERSION VTE_VERSION GNOME_TERMINAL_SCREEN GNOME_TERMINAL_SERVICE \
-    KONSOLE_VERSION KONSOLE_DBUS_SERVICE KONSOLE_DBUS_SESSION KONSOLE_DBUS_WINDOW TILIX_ID \
-    TERMINATOR_UUID KITTY_WINDOW_ID KITTY_PID KITTY_LISTEN_ON WEZTERM_PANE WEZTERM_UNIX_SOCKET \
-    WEZTERM_EXECUTABLE ALACRITTY_WINDOW_ID ALACRITTY_SOCKET ALACRITTY_LOG GHOSTTY_RESOURCES_DIR \
-    GHOSTTY_BIN_DIR GHOSTTY_SHELL_FEATURES ITERM_SESSION_ID ITERM_PROFILE TERM_SESSION_ID LC_TERMINAL \
-    LC_TERMINAL_VERSION WT_SESSION WT_PROFILE_ID WARP_IS_LOCAL_SHELL_SESSION TERMINAL_EMULATOR \
-    VSCODE_INJECTION VSCODE_PID CURSOR_TRACE_ID NVIM VIM_TERMINAL INSIDE_EMACS";
-/// Variables that say that an agent is running the program. The person's panes are not that agent's.
-const AGENTS: &str = "KEYWARD_AGENT AI_AGENT CLAUDECODE CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_SSE_PORT \
-    CLAUDE_CODE_SESSION_ID CODEX_SANDBOX CODEX_SANDBOX_NETWORK_DISABLED CODEX_THREAD_ID CODEX_CI \
-    GEMINI_CLI OPENCODE CURSOR_AGENT";
-/// What agents set so that their own commands never stop for a person.
-const UNATTENDED: [(&str, &str); 5] = [
-    ("GIT_EDITOR", "true"),
-    ("PAGER", "cat"),
-    ("GIT_PAGER", "cat"),
-    ("GH_PAGER", "cat"),
-    ("NO_COLOR", "1"),
-];
 
 pub struct Launch {
     /// Empty for the person's shell.
@@ -81,8 +58,7 @@ pub struct Launcher {
     /// If the stand-in started the workspace, the variables that it gave for every terminal.
     tmux_variables: Option<Vec<Variable>>,
     identity: Identity,
-    /// Those of `SESSION_VARIABLES` that the window that attached last has.
-    session: Vec<(&'static str, OsString)>,
+    environment: Environment,
 }
 
 impl Launcher {
@@ -92,16 +68,16 @@ impl Launcher {
         identity: Identity,
         tmux_variables: Option<Vec<Variable>>,
     ) -> Self {
-        let mut launcher = Self {
+        let launcher = Self {
             files: ProgramFolder::under(&paths::state_folder()),
             home,
             shell: config.shell.clone(),
             is_tmux_wanted: config.tmux_shim,
             tmux_variables,
             identity,
-            session: Vec::new(),
+            environment: Environment::of_this_process(),
         };
-        launcher.adopt_session(SESSION_VARIABLES.iter().map(env::var_os).collect());
+        launcher.link_ssh_agent();
         launcher
     }
 
@@ -167,17 +143,7 @@ impl Launcher {
     }
 
     fn set_environment(&self, command: &mut Command, id: TerminalId, folder: &Path) {
-        for name in FOREIGN.split(' ').chain(AGENTS.split(' ')) {
-            command.env_remove(name);
-        }
-        if AGENTS.split(' ').any(|name| env::var_os(name).is_some()) {
-            for (name, value) in UNATTENDED {
-                if env::var_os(name).is_some_and(|set| set == value) {
-                    command.env_remove(name);
-                }
-            }
-        }
-        self.lend_session(command);
+        self.environment.give_to_pane(command);
         if self.ssh_link().is_symlink() {
             command.env("SSH_AUTH_SOCK", self.ssh_link());
         }
@@ -191,18 +157,8 @@ impl Launcher {
             .env("KEYWARD_TERMINAL", id.to_string());
     }
 
-    /// Gives `command` the login of the window that attached last.
-    pub fn lend_session(&self, command: &mut Command) {
-        for name in SESSION_VARIABLES {
-            command.env_remove(name);
-        }
-        command.envs(self.session.iter().cloned());
-    }
-
-    pub fn session_has(&self, variable: &str) -> bool {
-        self.session
-            .iter()
-            .any(|(name, value)| *name == variable && !value.is_empty())
+    pub fn environment(&self) -> &Environment {
+        &self.environment
     }
 
     /// Terminals reach the ssh agent through this link, so that old ones follow a new login too.
@@ -210,23 +166,15 @@ impl Launcher {
         self.home.folder.join("ssh-agent")
     }
 
-    /// `values` are those of `SESSION_VARIABLES`.
-    pub fn adopt_session(&mut self, values: Vec<Option<OsString>>) {
-        let named = SESSION_VARIABLES.into_iter().zip(values);
-        self.session = named
-            .filter_map(|(name, value)| Some((name, value?)))
-            .collect();
+    pub fn follow_window(&mut self, variables: WindowVariables) {
+        self.environment.set_window(variables);
         self.link_ssh_agent();
     }
 
     pub fn link_ssh_agent(&self) {
         let link = self.ssh_link();
-        if let Some((_, agent)) = self
-            .session
-            .iter()
-            .find(|(name, _)| *name == "SSH_AUTH_SOCK")
-            && !agent.is_empty()
-            && *agent != link
+        if let Some(agent) = self.environment.window().get("SSH_AUTH_SOCK")
+            && agent != link
         {
             let new = link.with_extension("new");
             let _ = std::os::unix::fs::symlink(agent, &new).and_then(|()| fs::rename(new, link));

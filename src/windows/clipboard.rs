@@ -101,11 +101,11 @@ impl Clipboard {
                 .start_copier(program, arguments, outlets.launcher)
                 .map(Some);
         }
-        let is_local_mac =
-            cfg!(target_os = "macos") && !outlets.launcher.session_has("SSH_CONNECTION");
+        let window = outlets.launcher.environment().window();
+        let is_local_mac = cfg!(target_os = "macos") && window.get("SSH_CONNECTION").is_none();
         let usable = TOOLS
             .iter()
-            .filter(|(variable, _)| outlets.launcher.session_has(variable));
+            .filter(|(variable, _)| window.get(variable).is_some());
         let mut tools = is_local_mac
             .then_some(&["pbcopy"][..])
             .into_iter()
@@ -130,7 +130,7 @@ impl Clipboard {
             .stdin(reader)
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        launcher.lend_session(&mut command);
+        launcher.environment().give_to_helper(&mut command);
         let pid = command.spawn()?.id() as Pid;
         let text = self.text.clone();
         tokio::task::spawn_local(async move { writer.write_all(text.as_bytes()).await });

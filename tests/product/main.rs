@@ -9,6 +9,7 @@ mod copying;
 mod daemons;
 mod dialogs;
 mod docs;
+mod environment;
 mod faults;
 mod harness;
 mod holds;
