@@ -45,6 +45,7 @@ mod signals;
 mod soak;
 mod startup_files;
 mod status;
+mod status_bar;
 mod stopped;
 mod supervision;
 mod systems;

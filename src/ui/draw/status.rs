@@ -16,6 +16,26 @@ use crate::ui::{Layer, View};
 /// The most rows that a mistake, or the completions, may take.
 const MESSAGE_ROWS: usize = 6;
 
+/// A text in rows, from the bottom up, to the right of a `margin` that is drawn on the last.
+fn message_rows(
+    text: &str,
+    style: Style,
+    mut margin: Option<Span<'static>>,
+    columns: usize,
+) -> Vec<Spans> {
+    let indent: usize = margin.as_ref().map_or(0, Span::width);
+    let pieces: Vec<&str> = text::wrap_words(text, columns.saturating_sub(indent).max(1))
+        .take(MESSAGE_ROWS)
+        .collect();
+    let row = |piece: &str| {
+        let left: Span<'static> = margin
+            .take()
+            .unwrap_or_else(|| Span::raw(" ".repeat(indent)));
+        vec![left, Span::styled(piece.to_owned(), style)]
+    };
+    pieces.into_iter().rev().map(row).collect()
+}
+
 impl View {
     /// `strip` is there if it has been laid out already.
     pub(super) fn status(&mut self, canvas: &mut Canvas<'_>, strip: Option<Vec<Line>>) {
@@ -32,6 +52,9 @@ impl View {
             .filter(|notice| notice.tone == Tone::Mistake)
             .map(|notice| notice.text.as_str());
         let mut hold_starts = 0;
+        // A mistake that takes the bar's place leaves the name there.
+        let margin: Option<Span<'static>> =
+            (facts.holds.is_empty() && question.is_none()).then(|| canvas.name());
         if !facts.holds.is_empty() {
             let (bar, start) = self.bar_with_holds(canvas, in_bar.as_ref().map(Line::width));
             hold_starts = start;
@@ -54,15 +77,18 @@ impl View {
         } else {
             String::new()
         };
-        for (text, style) in [
-            (mistake.unwrap_or_default(), Style::new().reversed()),
-            (&candidates, canvas.theme.accent),
-        ] {
-            let wrapped: Vec<Spans> = text::wrap_words(text, columns)
-                .map(|piece| vec![Span::styled(piece.to_owned(), style)])
-                .collect();
-            rows.extend(wrapped.into_iter().take(MESSAGE_ROWS).rev());
-        }
+        rows.extend(message_rows(
+            mistake.unwrap_or_default(),
+            Style::new().reversed(),
+            margin,
+            columns,
+        ));
+        rows.extend(message_rows(
+            &candidates,
+            canvas.theme.accent,
+            None,
+            columns,
+        ));
         let taken = rows.len() as u16;
         for (index, spans) in rows.into_iter().enumerate() {
             if let Some(top) = row_of(index, canvas) {

@@ -11,6 +11,8 @@ use crate::text;
 use crate::ui::board::symbol;
 use crate::workspace::Tab;
 
+const NAME_COLUMNS: usize = 24;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Detail {
     /// Every tab has its name and its owner's.
@@ -43,6 +45,12 @@ fn width_of(labels: &[Label]) -> usize {
 }
 
 impl Canvas<'_> {
+    /// The workspace's name, for a bar with no hold in it.
+    pub(super) fn name(&self) -> Span<'static> {
+        let name: String = text::fit(self.facts.name, NAME_COLUMNS.min(self.columns() / 3));
+        Span::styled(format!(" {name} "), self.theme.strong)
+    }
+
     /// In as much detail as fits in `wished` columns, and never in more than `most`.
     pub(super) fn tabs(&mut self, wished: usize, most: usize) -> Spans {
         let labels = [Detail::Full, Detail::Brief, Detail::Numbers]
@@ -78,12 +86,19 @@ impl Canvas<'_> {
         let facts = self.facts;
         let mut labels = Vec::new();
         let name_room = match detail {
-            Detail::Full => Some(24),
+            Detail::Full => Some(NAME_COLUMNS),
             Detail::Brief => Some(16),
             Detail::Numbers => Some(8),
             Detail::Least => None,
         };
-        if let Some(room) = name_room {
+        // Only a hold takes room from the name.
+        if facts.holds.is_empty() {
+            let spans: Spans = vec![self.name()];
+            labels.push(Label {
+                spans,
+                target: None,
+            });
+        } else if let Some(room) = name_room {
             let name = format!(" {} ", text::fit(facts.name, room));
             labels.push(Label::plain(name, self.theme.strong));
         }
