@@ -262,3 +262,20 @@ fn the_agents_panel_goes_to_an_agent_and_closes_what_one_owns() {
     stage.window.send("y");
     until("it has closed", || stage.agent.sessions().len() == 1);
 }
+
+#[test]
+fn a_pane_in_ssh_shows_no_local_branch() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".git/HEAD", "ref: refs/heads/topic\n");
+    let stage = Stage::shell_in(sandbox, "bash");
+    let ssh: String = ssh_command(&stage.sandbox, "sh -c 'echo far; read line'");
+    stage.window.prefix("s");
+    stage.window.wait_for("topic");
+    stage.window.send(&format!("\x03{ssh}\r\x02s"));
+    stage.window.wait_until(|rows| {
+        let has = |word: &str| rows.iter().any(|row| row.contains(word));
+        has("1 of 1") && has(" ssh ") && !has("topic")
+    });
+    stage.window.send("\x03\r\x02s");
+    stage.window.wait_for("topic");
+}

@@ -105,6 +105,12 @@ impl Terminal {
         })
     }
 
+    /// Whether the foreground job passes the terminal on, as ssh does.
+    pub(super) fn runs_relay(&self) -> bool {
+        self.job()
+            .is_some_and(|job| relays_among(&self.members(job)).next().is_some())
+    }
+
     pub fn may_be_served_by(&self, daemon: &Daemon) -> bool {
         self.job()
             .is_some_and(|job| named(&self.members(job)).any(|process| daemon.may_serve(&process)))

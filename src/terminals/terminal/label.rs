@@ -95,7 +95,7 @@ impl Terminal {
         &self.label.folder
     }
 
-    /// The git branch of its folder.
+    /// The git branch of its folder, unless it is in ssh or the like, where the work is elsewhere.
     pub fn branch(&self) -> Option<&str> {
         self.label.branch.as_deref()
     }
@@ -155,7 +155,7 @@ impl Terminal {
     }
 
     fn look_up_branch(&mut self) -> bool {
-        let branch = git::branch_of(&self.label.folder);
+        let branch = git::branch_of(&self.label.folder).filter(|_| !self.runs_relay());
         std::mem::replace(&mut self.label.branch, branch) != self.label.branch
     }
 
