@@ -271,7 +271,10 @@ impl Server {
                 let said = disarm(&text.join(" "));
                 self.windows.notices().mention(format!("pane {id}: {said}"));
             }
-            Command::Prompt => self.view(target)?.prompt(Purpose::Command, ""),
+            Command::Prompt => {
+                let workspaces: Vec<String> = self.other_workspaces();
+                self.view(target)?.prompt_for_command(workspaces);
+            }
             Command::Help => self.view(target)?.show_help(),
             Command::SendPrefix => {
                 let prefix = self.config.prefix.into();

@@ -1,12 +1,14 @@
 //! Taking a window to any place, in this workspace or in another. For another, its client is told
 //! where to go, and attaches there as any window does.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::Server;
 use super::commands::{Done, Failure, Target};
 use crate::guard::{Actor, Author, Caller, WindowId};
 use crate::paths::Home;
+use crate::persist::Store;
 use crate::protocol::board::{Place, Spot};
 use crate::protocol::control::{Answer, CarriedState, FailedMove, Move};
 use crate::protocol::{AgentId, Code, Error, Origin, Result};
@@ -64,6 +66,19 @@ impl Server {
             self.send_window(target, name, folder, None)?;
         }
         Ok(())
+    }
+
+    /// The names of those that run or are saved, in order. A nested window is told of none.
+    pub(super) fn other_workspaces(&self) -> Vec<String> {
+        let homes = [Home::all(), Store::homes()]
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut names: BTreeSet<String> = homes.map(|home| home.name).collect();
+        names.retain(|name| {
+            *name != self.home.name && Home::named(name).is_ok() && !self.windows.are_nested()
+        });
+        Vec::from_iter(names)
     }
 
     /// Moves the window in which the person ran `keyward` as the process `pid`.

@@ -264,6 +264,11 @@ impl View {
         self.open(Layer::Prompt(prompt::Prompt::new(purpose, text)));
     }
 
+    /// Opens the `:` prompt, which completes these names of `workspaces`.
+    pub fn prompt_for_command(&mut self, workspaces: Vec<String>) {
+        self.open(Layer::Prompt(prompt::Prompt::for_command(workspaces)));
+    }
+
     /// Asks a question, and on a yes runs `command` on the terminal that it is `about`.
     pub fn confirm(&mut self, text: String, command: Command, about: TerminalId) {
         self.open(Layer::Confirm(Confirmation {

@@ -29,6 +29,8 @@ pub struct Prompt {
     pub candidates: Vec<String>,
     /// How many entries back in history the line is.
     recalled: usize,
+    /// The names that `workspace` completes.
+    workspaces: Vec<String>,
 }
 
 impl Prompt {
@@ -39,6 +41,14 @@ impl Prompt {
             pasted: false,
             candidates: Vec::new(),
             recalled: 0,
+            workspaces: Vec::new(),
+        }
+    }
+
+    pub fn for_command(workspaces: Vec<String>) -> Self {
+        Self {
+            workspaces,
+            ..Self::new(Purpose::Command, "")
         }
     }
 
@@ -90,16 +100,18 @@ impl Prompt {
                     .unwrap_or_default()
             }
         };
-        if choices == ["AGENT"] {
-            choices = agents.iter().map(ToString::to_string).collect();
+        let takes_agent: bool = choices == ["AGENT"];
+        choices.retain(|choice| !choice.starts_with(char::is_uppercase));
+        if takes_agent {
+            choices.extend(agents.iter().map(ToString::to_string));
+        } else if earlier == ["workspace"] {
+            choices.extend(self.workspaces.iter().cloned());
         }
-        choices
-            .retain(|choice| choice.starts_with(word) && !choice.starts_with(char::is_uppercase));
+        choices.retain(|choice| choice.starts_with(word));
         let Some(first) = choices.first() else { return };
         let shared = (word.len()..=first.len()).rfind(|&end| {
-            choices
-                .iter()
-                .all(|choice| choice.starts_with(&first[..end]))
+            let start: Option<&str> = first.get(..end);
+            start.is_some_and(|start| choices.iter().all(|choice| choice.starts_with(start)))
         });
         self.editor
             .insert(&first[word.len()..shared.unwrap_or(word.len())]);

@@ -18,3 +18,36 @@ fn no_notice_or_mistake_pushes_out_the_workspaces_name_at_80_columns() {
         assert!(rows[23].starts_with(" billing-service "), "{}", rows[23]);
     }
 }
+
+#[test]
+fn tab_completes_the_names_of_running_and_saved_workspaces() {
+    let stage = Stage::shell("bash");
+    for name in ["shop", "Café", "Cafè", "saved"] {
+        assert!(
+            stage
+                .sandbox
+                .run(&["new", "-d", "-w", name])
+                .status
+                .success()
+        );
+    }
+    let described = || {
+        let mut all = stage.sandbox.workspaces().into_iter();
+        all.find(|workspace| workspace["name"] == "saved")
+            .unwrap_or_default()
+    };
+    kill(
+        described()["pid"].as_i64().unwrap(),
+        rustix::process::Signal::TERM,
+    );
+    until("it is saved", || described()["saved"] == true);
+    stage.window.prefix(":workspace C\t");
+    stage.window.wait_for("Cafè  Café");
+    stage.window.wait_for(":workspace Caf");
+    stage.window.send("\x15workspace s\t");
+    stage.window.wait_for("saved  shop");
+    stage.window.send("h\t\r");
+    stage
+        .window
+        .wait_until(|rows| rows[29].starts_with(" shop "));
+}
