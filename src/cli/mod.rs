@@ -153,7 +153,9 @@ pub fn main() -> ExitCode {
     }
     let Arguments { command, options } = Arguments::parse();
     let json = options.json;
+    let is_agents: bool = matches!(command, Some(Command::Agent(_) | Command::Mcp));
     ExitCode::from(run(command, options).unwrap_or_else(|error| {
+        let error: Error = if is_agents { error } else { error.for_person() };
         if json {
             print(&serde_json::json!({"error": error}).to_string());
         } else {

@@ -63,23 +63,19 @@ pub fn new(
 
 pub fn attach(name: Option<String>) -> Result<()> {
     let none = || Error::new(Code::WorkspaceNotFound, "no workspace is running");
-    let home = name.map_or_else(
+    let home: Home = name.map_or_else(
         || match latest()? {
             Some((home, _)) => Ok(home),
             None => Home::named(&saved::latest(None)?.ok_or_else(none)?),
         },
         |name| Home::named(&name),
-    );
-    let shown = home.and_then(|home| match control::status(&home) {
+    )?;
+    match control::status(&home) {
         Err(error) if error.is(Code::WorkspaceNotFound) && Store::of(&home).exists() => {
             start_and_show(Some(home.name), None, attach::own_tty()?)
         }
         status => status.and_then(|_| show(&home, attach::own_tty()?)),
-    });
-    shown.map_err(|error| match error.message.contains("running") {
-        true => error.resolve("`keyward ls` lists the workspaces, and `keyward new` starts one."),
-        false => error,
-    })
+    }
 }
 
 /// Of the workspaces that were started in this repository, the one used last.

@@ -123,6 +123,19 @@ impl Error {
         self
     }
 
+    /// The same for a command that the person runs. The usual resolutions speak to an agent.
+    pub fn for_person(self) -> Self {
+        let resolution: &str = match self.data.code {
+            code if self.data.resolution != code.resolution() => return self,
+            Code::WorkspaceNotFound => {
+                "`keyward ls` lists the workspaces, and `keyward new` starts one."
+            }
+            Code::AuditFailed => "Make the audit log writable; `keyward doctor` checks it.",
+            _ => return self,
+        };
+        self.resolve(resolution)
+    }
+
     pub fn is(&self, code: Code) -> bool {
         self.data.code == code
     }

@@ -133,3 +133,24 @@ fn it_describes_itself_and_checks_its_surroundings() {
         );
     }
 }
+
+#[test]
+fn only_an_agents_command_is_told_to_ask_the_person_for_a_workspace() {
+    let sandbox = Sandbox::new();
+    for line in [
+        "kill nosuch",
+        "attach nosuch",
+        "attach",
+        "save",
+        "save -w nosuch",
+        "do zoom",
+    ] {
+        let words: Vec<&str> = line.split(' ').collect();
+        let said: String = Sandbox::failure(sandbox.command(&words));
+        assert!(
+            said.contains("`keyward ls` lists") && !said.contains("the person"),
+            "{said}"
+        );
+    }
+    assert!(Sandbox::failure(sandbox.command(&["list"])).contains("Ask the person"));
+}
