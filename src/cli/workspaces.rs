@@ -120,14 +120,7 @@ fn start_and_show(name: Option<String>, contents: Option<Contents>, tty: Tty) ->
         (Err(error), Some(home)) if error.is(Code::WorkspaceExists) => wait_for(home),
         (started, _) => started?,
     };
-    match show(&home, tty) {
-        // Its command was over before there was anything to show, and the server took its folder away.
-        Err(error) if error.is(Code::WorkspaceNotFound) && !home.folder.exists() => {
-            _ = print(&format!("[workspace {} ended]", home.name))
-        }
-        shown => shown?,
-    }
-    Ok(())
+    show(&home, tty)
 }
 
 /// Gives a server that has taken its name a moment to listen.

@@ -105,10 +105,17 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
             }
         };
     }
-    if let Visit::Closed(reason) = answer? {
-        return Ok(reason);
+    // A server that ends in order takes its folder away, perhaps before it has shown anything.
+    let has_ended: bool = !home.folder.exists();
+    match answer {
+        Ok(Visit::Closed(reason)) => return Ok(reason),
+        Ok(_) => drop(tty.write(sys::LEAVE)),
+        Err(error) if has_ended && error.is(Code::WorkspaceNotFound) => {}
+        Err(error) => return Err(error),
     }
-    let _ = tty.write(sys::LEAVE);
+    if has_ended {
+        return Ok(format!("workspace {} ended", home.name));
+    }
     let error = Error::new(
         Code::WorkspaceNotFound,
         format!("lost the server of workspace {}", home.name),

@@ -279,3 +279,16 @@ fn a_pane_in_ssh_shows_no_local_branch() {
     stage.window.send("\x03\r\x02s");
     stage.window.wait_for("topic");
 }
+
+#[test]
+fn a_lost_server_is_named_though_the_windows_first_workspace_has_ended() {
+    let sandbox = Sandbox::new();
+    let window = sandbox.window(&["new", "-w", "one"]);
+    window.command("workspace two");
+    is_in(&window, "two");
+    assert!(sandbox.run(&["kill", "one"]).status.success());
+    kill(sandbox.server_pid(), Signal::KILL);
+    window.wait_for("lost the server of workspace two");
+    assert_eq!(window.exit_code(), Some(1));
+    window.wait_restored();
+}
