@@ -11,6 +11,7 @@ mod dialogs;
 mod docs;
 mod environment;
 mod faults;
+mod following;
 mod harness;
 mod holds;
 mod input_states;
