@@ -86,12 +86,16 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
             folder,
             carried,
         } = request;
-        let there = reach(&to, &folder)
+        let there = reach(&to, carried.ended.is_none().then_some(&folder))
             .and_then(|next| Ok((visit(&next, &tty, Some(carried.clone()))?, next)));
         answer = match there {
             Ok((visit, next)) => {
                 home = next;
                 Ok(visit)
+            }
+            Err(_) if let Some(ended) = &carried.ended => {
+                let _ = tty.write(sys::LEAVE);
+                Ok(Visit::Closed(format!("workspace {ended} ended")))
             }
             Err(error) => {
                 let why = error.to_string();
@@ -134,13 +138,14 @@ enum Visit {
     Lost,
 }
 
-/// Finds a workspace that answers, restores it, or starts it in `folder`.
-fn reach(name: &str, folder: &OsStr) -> Result<Home> {
+/// Finds a workspace that answers. Given a `folder`, it restores one that does not run, or starts
+/// it there.
+fn reach(name: &str, folder: Option<&OsStr>) -> Result<Home> {
     let home = Home::named(name)?;
-    match control::quick_status(&home) {
-        Err(error) if error.is(Code::WorkspaceNotFound) => {}
-        status => return status.map(|_| home),
-    }
+    let folder: &OsStr = match (control::quick_status(&home), folder) {
+        (Err(error), Some(folder)) if error.is(Code::WorkspaceNotFound) => folder,
+        (status, _) => return status.map(|_| home),
+    };
     // This process has set up its signals, so a fork of it could not be a server.
     let started = env::current_exe().and_then(|keyward| {
         let mut command = Command::new(keyward);

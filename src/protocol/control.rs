@@ -93,6 +93,8 @@ pub struct CarriedState {
     /// What the person typed after the command to move, and what the window has yet to answer.
     pub input: serde_json::Value,
     pub failed_move: Option<FailedMove>,
+    /// The workspace that it leaves because that has ended. It then goes only to one that runs.
+    pub ended: Option<String>,
 }
 
 /// Why a window has come back from a move.

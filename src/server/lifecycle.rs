@@ -256,7 +256,7 @@ impl Server {
             self.close_terminal(id);
         }
         for id in self.windows.iter().map(Window::id).collect::<Vec<_>>() {
-            self.detach(id, format!("workspace {} ended", self.home.name));
+            self.send_back(id);
         }
         self.agents.close_all();
         self.ending.notify_waiters();

@@ -173,6 +173,23 @@ impl Server {
         Ok(())
     }
 
+    /// Lets go of a window as this workspace ends: to the one that it came from, if there is one.
+    pub(super) fn send_back(&mut self, id: WindowId) {
+        let name: String = self.home.name.clone();
+        let back: Option<Move> = self.windows.get_mut(id).and_then(|window| {
+            Some(Move {
+                to: window.came_from()?.to_owned(),
+                folder: Default::default(),
+                carried: CarriedState {
+                    ended: Some(name.clone()),
+                    ..window.pack()
+                },
+            })
+        });
+        let closed = || Answer::Closed(format!("workspace {name} ended"));
+        self.let_go(id, back.map_or_else(closed, Answer::Moved));
+    }
+
     /// Finishes the move of a window that has come from another workspace.
     pub(super) fn unpack(&mut self, window: WindowId, carried: &CarriedState) {
         let Some(terminal) = self.windows.viewpoint().focus(&self.workspace) else {
@@ -184,6 +201,11 @@ impl Server {
                 Place { workspace, spot },
                 Target::in_window(terminal, window),
             );
+        }
+        if let Some(ended) = &carried.ended {
+            self.windows
+                .notices()
+                .tell(format!("workspace {ended} ended"));
         }
         if let Some(FailedMove { workspace, why }) = &carried.failed_move {
             self.neighbours.doubt(workspace);

@@ -14,6 +14,7 @@ mod keyboard;
 mod keymap;
 mod mouse;
 mod paint;
+mod pause;
 mod picker;
 mod prompt;
 mod scene;
@@ -118,6 +119,7 @@ pub struct View {
     /// The request that it last went to, until it goes to a pane.
     visited: Option<AgentId>,
     pointer: mouse::Pointer,
+    pause: Option<pause::AwaitedPause>,
     /// What the window shows has changed since it was drawn.
     dirty: bool,
 }
@@ -159,6 +161,7 @@ impl View {
             named: None,
             visited: None,
             pointer: mouse::Pointer::default(),
+            pause: None,
             dirty: true,
         }
     }
@@ -216,11 +219,13 @@ impl View {
 
     /// When `tick` next has something to do.
     pub fn deadline(&self) -> Option<Instant> {
-        self.drag_deadline()
+        let pause = self.pause.as_ref().and_then(pause::AwaitedPause::deadline);
+        self.drag_deadline().into_iter().chain(pause).min()
     }
 
     pub fn tick(&mut self, now: Instant) {
         self.continue_drag(now);
+        self.end_pause_if_due(now);
     }
 
     /// What a key, a paste or the mouse means here. `scene` is what the window shows.
@@ -232,6 +237,9 @@ impl View {
         terms: &dyn Terms,
         now: Instant,
     ) -> Vec<Action> {
+        if let Some(pause) = &mut self.pause {
+            return Vec::from_iter(is_use(&input).then(|| pause.swallow(&input, now)));
+        }
         let action = match input {
             Received::Mouse(event) => return self.mouse(event, scene, workspace, terms, now),
             Received::Key(event) => self.key(event, workspace, now),

@@ -160,6 +160,9 @@ impl Window {
             .feed(&input.unfinished, Instant::now(), &mut input.typed);
         self.received = input.typed.into();
         self.came_from.clone_from(&carried.came_from);
+        if let Some(ended) = carried.ended.clone() {
+            self.view.await_pause(ended, Instant::now());
+        }
         if carried.has_sidebar {
             self.view.toggle_sidebar();
         }

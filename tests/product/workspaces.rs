@@ -290,3 +290,62 @@ fn a_lost_server_is_named_though_the_windows_first_workspace_has_ended() {
     assert_eq!(window.exit_code(), Some(1));
     window.wait_restored();
 }
+
+const IGNORING: &str = "two ended; keys are ignored";
+
+#[test]
+fn when_a_workspace_ends_its_window_goes_back_without_the_keys_typed_for_it() {
+    let sandbox = Sandbox::new();
+    start(&sandbox, "one", "");
+    let window = sandbox.window(&["attach", "one"]);
+    let endings: [&dyn Fn(); 4] = [
+        &|| window.send("exit\r"),
+        &|| window.send("\x02:quit -f\rrm -rf build\r\x02x"),
+        &|| window.send("\x02:quit -f\r\x1b[200~half a"),
+        &|| drop(sandbox.run(&["kill", "two"])),
+    ];
+    for (round, end) in endings.into_iter().enumerate() {
+        window.command("workspace two");
+        is_in(&window, "two");
+        window.wait_for("$");
+        end();
+        window.wait_for(IGNORING);
+        is_in(&window, "one");
+        window.send("y\x04late\r\x1b[201~");
+        window.wait_gone(IGNORING);
+        window.send("meant\r");
+        until("only that has arrived", || {
+            sandbox.read("one") == "meant\n".repeat(round + 1)
+        });
+    }
+    window.prefix("d");
+    assert_eq!(window.exit_code(), Some(0));
+    window.wait_restored();
+}
+
+#[test]
+fn a_key_that_is_ignored_after_a_workspace_has_ended_still_stops_a_hold() {
+    let (mut stage, mut probe) = Stage::probe("raw", 60);
+    stage.window.command("workspace two");
+    is_in(&stage.window, "two");
+    let request = stage.hold_enter();
+    stage.window.send("\x02:quit -f\r\x02\x7f");
+    stage.agent.answer(request).dropped("cancelled");
+    stage.window.wait_for(IGNORING);
+    stage.window.wait_gone(IGNORING);
+    probe.received_only("", &stage.window);
+}
+
+#[test]
+fn a_window_whose_last_workspace_has_ended_too_is_given_back_and_starts_none() {
+    let sandbox = Sandbox::new();
+    let window = sandbox.window(&["new", "-w", "one"]);
+    window.command("workspace two");
+    is_in(&window, "two");
+    assert!(sandbox.run(&["kill", "one"]).status.success());
+    window.command("quit -f");
+    window.wait_for("[workspace two ended]");
+    assert_eq!(window.exit_code(), Some(0));
+    window.wait_restored();
+    until("none runs", || sandbox.workspaces().is_empty());
+}

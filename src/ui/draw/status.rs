@@ -9,7 +9,7 @@ use crate::geometry::{Area, Point};
 use crate::term::Line;
 use crate::text;
 use crate::ui::board::symbol;
-use crate::ui::facts::Tone;
+use crate::ui::facts::{Notice, Tone};
 use crate::ui::scene::Cursor;
 use crate::ui::{Layer, View};
 
@@ -113,7 +113,9 @@ impl View {
     fn bar(&mut self, canvas: &mut Canvas<'_>) -> Spans {
         let clock = text::fit(&canvas.facts.clock, canvas.columns() / 3);
         let (facts, columns) = (canvas.facts, canvas.columns() - text::columns(&clock));
-        let notice = canvas.notice.or(facts.pinned.as_ref());
+        let pause = self.pause.as_ref();
+        let pause = pause.map(|pause| Notice::new(&pause.explanation(), Tone::Answer));
+        let notice = pause.as_ref().or(canvas.notice).or(facts.pinned.as_ref());
         if let Some(agent) = notice.and_then(|notice| notice.agent.clone()) {
             self.named = Some(agent.into());
         }
