@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::task::spawn_local;
 
+use super::claim::{Claim, Listeners};
 use super::panes::Placement;
-use super::sockets::{Claim, Listeners};
-use super::{Server, Shared, alarm, diagnostics, links};
+use super::{Server, Shared, alarm, diagnostics, links, sockets};
 use crate::agents::{Agents, Audit, Roster};
 use crate::config::Config;
 use crate::daemon::Enclosure;
@@ -87,7 +87,6 @@ fn cannot_start(cause: &std::io::Error) -> Error {
 struct Started {
     children: Signal,
     stops: Stops,
-    claim: Claim,
     listeners: Listeners,
     shared: Shared,
     notices: Vec<String>,
@@ -103,12 +102,11 @@ fn start(plan: Plan) -> Result<Started> {
     if follows_a_death {
         tracing::warn!("{}", diagnostics::explain_death(&plan.home.name));
     }
-    let (shared, notices) = begin(plan)?;
+    let (shared, notices) = begin(plan, claim)?;
     diagnostics::log_start();
     Ok(Started {
         children,
         stops,
-        claim,
         listeners,
         shared,
         notices,
@@ -119,7 +117,6 @@ async fn serve(plan: Plan, tell: impl FnOnce(Result<Vec<String>>)) {
     let Started {
         mut children,
         mut stops,
-        mut claim,
         listeners,
         shared,
         notices,
@@ -139,7 +136,7 @@ async fn serve(plan: Plan, tell: impl FnOnce(Result<Vec<String>>)) {
         }
     };
     let stop: Option<String> = tokio::select! {
-        () = claim.serve(listeners, &shared) => None,
+        () = sockets::serve(listeners, &shared) => None,
         () = reaping => None,
         () = shared.ended() => None,
         name = stops.next() => Some(name),
@@ -150,7 +147,7 @@ async fn serve(plan: Plan, tell: impl FnOnce(Result<Vec<String>>)) {
         let has_ended = server.has_ended;
         server.with_saver(|saver, live| saver.finish(live, has_ended, Instant::now()))
     });
-    drop(claim);
+    shared.with(|server| server.claim.release());
     shared.with(Server::end);
     let deadline = Instant::now() + FAREWELL;
     // Each window's and connection's task holds the server until it has said its last.
@@ -171,7 +168,7 @@ fn identity_of(home: &Home, session: Option<&TmuxSession>) -> Identity {
     }
 }
 
-fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
+fn begin(plan: Plan, claim: Claim) -> Result<(Shared, Vec<String>)> {
     let Plan {
         home,
         config,
@@ -216,6 +213,7 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
         offers: Default::default(),
         me: me.clone(),
         home,
+        claim,
         config,
         folder,
         started,
@@ -228,7 +226,7 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
         has_ended: false,
     };
     let shared = Shared(Rc::new_cyclic(|me| RefCell::new(server(me))));
-    notices.extend(shared.with(|server| match contents {
+    let opened = shared.with(|server| match contents {
         Contents::Command(command) => {
             let launch = Launch::new(command, server.folder.clone());
             let id = server.open_terminal(launch, Placement::Tab(size))?;
@@ -239,7 +237,9 @@ fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
         }
         Contents::Layout(blueprint) => server.build(&blueprint, Commands::Run, size),
         Contents::Saved(blueprint) => server.build(&blueprint, Commands::Type, size),
-    })?);
+    });
+    // The name is to be free by the time that the starter hears of a failure.
+    notices.extend(opened.inspect_err(|_| shared.with(|server| server.claim.release()))?);
     for notice in &notices {
         shared.with(|server| server.warn(notice.clone()));
     }

@@ -6,6 +6,7 @@ mod alarm;
 mod aside;
 mod attach;
 mod attention;
+mod claim;
 mod commands;
 mod connection;
 mod control;
@@ -72,6 +73,7 @@ struct Server {
 
     me: Weak<RefCell<Server>>,
     home: Home,
+    claim: claim::Claim,
     config: Config,
     /// Where terminals start when nothing says otherwise.
     folder: PathBuf,
