@@ -132,11 +132,7 @@ pub struct Home {
 
 impl Home {
     pub fn named(name: &str) -> Result<Self> {
-        if name.is_empty()
-            || name.len() > MAX_NAME
-            || name.starts_with(['.', '-'])
-            || !name.chars().all(fits_name)
-        {
+        if !is_name(name) {
             let message = format!(
                 "`{}` cannot name a workspace",
                 text::visible(text::head(name, 80))
@@ -164,23 +160,49 @@ impl Home {
         Ok(home)
     }
 
-    /// The workspace that has a socket at this path.
+    /// The same workspace under the name that it has now, if this is a former one.
+    pub fn current(&self) -> Self {
+        let target: PathBuf = fs::read_link(&self.folder).unwrap_or_default();
+        match target.to_str().filter(|name| is_name(name)) {
+            Some(name) => Self {
+                name: name.to_owned(),
+                folder: self.folder.with_file_name(name),
+            },
+            None => self.clone(),
+        }
+    }
+
+    /// The links that lead to it from the names that it has had.
+    pub fn former_names(&self) -> Vec<Self> {
+        let mut homes: Vec<Self> = Self::entries().unwrap_or_default();
+        homes.retain(|home| home != self && home.current() == *self);
+        homes
+    }
+
+    /// The workspace that has a socket at this path, under its current name.
     pub fn around(socket: &Path) -> Option<Self> {
         let folder = socket.parent()?;
-        Some(Self {
+        let home = Self {
             name: folder.file_name()?.to_string_lossy().into_owned(),
             folder: folder.to_owned(),
-        })
+        };
+        Some(home.current())
     }
 
     /// Like `around`, but only for an `agent.sock` in this process's runtime folder.
     pub fn with_agent_socket(socket: &Path) -> Option<Self> {
-        let home: Self = Self::named(&Self::around(socket)?.name).ok()?;
-        (home.agent_socket() == socket).then_some(home)
+        let home: Self = Self::named(socket.parent()?.file_name()?.to_str()?).ok()?;
+        (home.agent_socket() == socket).then(|| home.current())
     }
 
     /// Every workspace that has a folder, running or not, in order of name.
     pub fn all() -> Result<Vec<Self>> {
+        let mut homes: Vec<Self> = Self::entries()?;
+        homes.retain(|home| !home.folder.is_symlink());
+        Ok(homes)
+    }
+
+    fn entries() -> Result<Vec<Self>> {
         let runtime = runtime_folder()?;
         let entries = match fs::read_dir(&runtime) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
@@ -216,6 +238,12 @@ impl Home {
     pub fn control_socket(&self) -> PathBuf {
         self.folder.join("control.sock")
     }
+}
+
+fn is_name(name: &str) -> bool {
+    (1..=MAX_NAME).contains(&name.len())
+        && !name.starts_with(['.', '-'])
+        && name.chars().all(fits_name)
 }
 
 fn fits_name(c: char) -> bool {

@@ -34,6 +34,10 @@ impl Audit {
         }
     }
 
+    pub fn rename(&mut self, workspace: &str) {
+        workspace.clone_into(&mut self.workspace);
+    }
+
     /// Queues a record now. The future says when it is in the file.
     pub fn write(&mut self, event: Event) -> impl Future<Output = Written> + use<> {
         let submitted = self.submit(event);

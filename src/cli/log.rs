@@ -157,6 +157,7 @@ fn words(event: Event) -> String {
             session_id,
             command,
         } => format!("a script from {origin} (pid {pid}) → {session_id}: {command}"),
+        Event::Rename { from } => format!("renamed from {from}"),
         Event::Detach { pid } => format!("detach (pid {pid})"),
         Event::Rotated { bytes_by_agent } => bytes_by_agent
             .iter()

@@ -38,6 +38,7 @@ fn find(workspace: Option<&str>) -> Result<Socket> {
     }
     let mut paths: Vec<PathBuf> = Home::all()?.iter().map(Home::agent_socket).collect();
     // A sandbox may show no other.
+    let own = own.and_then(|own| Some(Home::around(&own)?.folder.join(own.file_name()?)));
     paths.extend(own.filter(|own| !paths.contains(own)));
     let (mut found, mut names) = (Vec::new(), Vec::new());
     for path in paths {

@@ -109,6 +109,7 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
             }
         };
     }
+    let home: Home = home.current();
     // A server that ends in order takes its folder away, perhaps before it has shown anything.
     let has_ended: bool = !home.folder.exists();
     match answer {

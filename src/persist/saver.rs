@@ -85,6 +85,22 @@ impl Saver {
         }
     }
 
+    /// Goes on under another name, even if the old file cannot be moved there.
+    pub fn move_to(&mut self, new: Store, now: Instant) -> io::Result<()> {
+        let lock = self.store.lock();
+        let mut store = lock.unwrap_or_else(PoisonError::into_inner);
+        let Some(old) = store.take() else {
+            return Ok(());
+        };
+        let moved: io::Result<()> = old.move_to(&new);
+        if !new.exists() {
+            self.written.clear();
+            self.due.get_or_insert(now);
+        }
+        *store = Some(new);
+        moved
+    }
+
     /// A pane was closed on purpose, so this is no shutdown.
     pub fn rule_out_shutdown(&mut self) {
         self.shutdown = None;

@@ -154,6 +154,18 @@ impl Store {
         self.fault().is_some_and(|fault| fault.is_newer())
     }
 
+    /// Takes both saves to another name. A later keyward's file stays where it is.
+    pub fn move_to(&self, other: &Self) -> io::Result<()> {
+        if !self.exists() || self.is_newer() {
+            return Ok(());
+        }
+        fs::rename(&self.file, &other.file)?;
+        match fs::rename(self.beside("previous"), other.beside("previous")) {
+            Err(error) if error.kind() == ErrorKind::NotFound => remove(&other.beside("previous")),
+            moved => moved,
+        }
+    }
+
     pub fn forget(&self) -> io::Result<()> {
         if self.fault().is_some() {
             self.copy_aside()?;

@@ -59,6 +59,10 @@ pub enum Event {
     Detach {
         pid: i32,
     },
+    /// The first record under a workspace's new name.
+    Rename {
+        from: String,
+    },
     /// A script's command, written before it is carried out or refused.
     Do {
         pid: i32,

@@ -221,6 +221,7 @@ impl Server {
             }
             Command::RenameTab { name } => self.tab(target).rename(chosen_name(&name)),
             Command::RenamePane { name } => self.terminals[id].rename(chosen_name(&name)),
+            Command::RenameWorkspace { name } => self.rename(&name, actor)?,
             Command::ClosePane(how) => {
                 let question = format!("close pane {id}");
                 self.close_panes(&[id], how, &question, Command::ClosePane(SURE), target)?;

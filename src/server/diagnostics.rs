@@ -4,6 +4,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
+use std::sync::{Mutex, PoisonError};
 
 use crate::paths;
 use crate::protocol::control::VERSION;
@@ -14,14 +15,28 @@ const MAX_BYTES: u64 = 1 << 20;
 const STARTED: &str = "started";
 const ENDED: &str = "ended";
 
-pub fn install(workspace: &str) {
+/// The name that this process's lines begin with.
+static WORKSPACE: Mutex<String> = Mutex::new(String::new());
+
+fn set_name(workspace: &str) {
     sys::log_fatal_signals(
         &paths::diagnostic_file(),
         workspace,
         &format!("ERROR {ENDED} by"),
     );
-    let workspace = workspace.to_owned();
-    let writer = move || Entry(workspace.clone());
+    *WORKSPACE.lock().unwrap_or_else(PoisonError::into_inner) = workspace.to_owned();
+}
+
+pub fn install(workspace: &str) {
+    set_name(workspace);
+    let writer = || {
+        Entry(
+            WORKSPACE
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .clone(),
+        )
+    };
     let _ = tracing_subscriber::fmt()
         .with_writer(writer)
         .with_target(false)
@@ -35,6 +50,13 @@ pub fn install(workspace: &str) {
 
 pub fn log_start() {
     tracing::info!("{STARTED} as keyward {VERSION}, pid {}", std::process::id());
+}
+
+/// Closes the run under one name, and opens it under the other.
+pub fn rename(old: &str, new: &str) {
+    tracing::info!("{ENDED} under this name, and goes on as {new}");
+    set_name(new);
+    tracing::info!("{STARTED} under this name, and was {old}");
 }
 
 pub fn log_end(signal: Option<&str>) {

@@ -222,6 +222,7 @@ fn begin(plan: Plan, claim: Claim) -> Result<(Shared, Vec<String>)> {
         last_used: now,
         clipboard: Default::default(),
         alarm: alarm::Alarm::default(),
+        renaming: Rc::default(),
         ending: Rc::default(),
         has_ended: false,
     };

@@ -19,26 +19,32 @@ use crate::protocol::board::{Place, Spot};
 
 /// Links to each workspace that runs and has no link yet.
 pub(super) fn seek(shared: &Shared) {
-    for home in Home::all().unwrap_or_default() {
-        if shared.look(|server| server.home.name != home.name && !server.neighbours.has(&home.name))
-        {
-            spawn_local(call(shared.clone(), home));
-        }
-    }
+    shared.look(|server| server.link_to(|name| !server.neighbours.has(name)));
 }
 
 async fn call(shared: Shared, home: Home) {
     let own_name = shared.look(|server| server.home.name.clone());
     let linked = tokio::select! {
-        linked = wire::call(&home, own_name) => linked,
+        linked = wire::call(&home, own_name.clone()) => linked,
         () = shared.ended() => None,
     };
-    if let Some(socket) = linked {
+    if let Some(socket) = linked.filter(|_| shared.look(|server| server.home.name == own_name)) {
         follow(&shared, socket, home.name).await;
     }
 }
 
+/// The name that a workspace has been given in place of this one.
+fn new_name(name: &str) -> Option<String> {
+    Some(Home::named(name).ok()?.current().name).filter(|new| new != name)
+}
+
+/// A link lasts only as long as both names. The workspace that is renamed makes it again.
 pub(super) async fn follow(shared: &Shared, socket: UnixStream, name: String) {
+    if new_name(&name).is_some() {
+        return;
+    }
+    let renaming: Rc<Notify> = shared.look(|server| server.renaming.clone());
+    let renamed = renaming.notified();
     let wake = Rc::new(Notify::new());
     let id = shared.with(|server| {
         let id = server.neighbours.link(name.clone(), wake.clone());
@@ -49,9 +55,13 @@ pub(super) async fn follow(shared: &Shared, socket: UnixStream, name: String) {
     tokio::select! {
         _ = listen(shared, id, &name, reader) => {}
         _ = speak(shared, id, &wake, writer) => {}
+        () = renamed => {}
         () = shared.ended() => {}
     }
     shared.with(|server| {
+        if let Some(new) = new_name(&name).filter(|_| !server.windows.are_nested()) {
+            server.tell_of_renaming(format!("workspace {name} is now {new}"));
+        }
         server.guard.set_watching(id, false);
         server.neighbours.unlink(id);
         server.windows.redraw();
@@ -83,6 +93,15 @@ async fn speak(
 }
 
 impl Server {
+    /// Links to each other workspace that runs, and for whose name `wanted` holds.
+    pub(super) fn link_to(&self, wanted: impl Fn(&str) -> bool) {
+        for home in Home::all().unwrap_or_default() {
+            if home.name != self.home.name && wanted(&home.name) {
+                spawn_local(call(self.shared(), home));
+            }
+        }
+    }
+
     fn hear(&mut self, link: LinkId, from: &str, message: Message) {
         match message {
             Message::Summary(summary) => {

@@ -23,6 +23,7 @@ mod peers;
 mod permissions;
 mod person;
 mod record;
+mod renaming;
 mod requests;
 mod saving;
 mod scripting;
@@ -86,6 +87,7 @@ struct Server {
     last_used: jiff::Timestamp,
     clipboard: Clipboard,
     alarm: alarm::Alarm,
+    renaming: Rc<Notify>,
     ending: Rc<Notify>,
     has_ended: bool,
 }

@@ -65,9 +65,7 @@ impl Server {
         target: Target,
     ) -> Done {
         let name = match choice {
-            WorkspaceChoice::Named(name) => {
-                Home::named(&name).map_err(|error| error.to_string())?.name
-            }
+            WorkspaceChoice::Named(name) => name,
             WorkspaceChoice::Step(step) => self.windows.board().beside(step).to_owned(),
             WorkspaceChoice::Last => {
                 let last = self.window(target)?.came_from();
@@ -75,6 +73,8 @@ impl Server {
                     .to_owned()
             }
         };
+        let home: Home = Home::named(&name).map_err(|error| error.to_string())?;
+        let name: String = home.current().name;
         if name == self.home.name {
             self.windows.notices().tell(format!(
                 "this is workspace {name}; `:workspace NAME` starts another"

@@ -1,8 +1,11 @@
 //! Where a client runs, as the kernel tells it.
 
+use std::path::Path;
+
 use super::Server;
 use crate::agents::{Call, Lineage};
 use crate::daemon::Daemon;
+use crate::paths::Home;
 use crate::protocol::{Code, Error, Origin, Result, TerminalId};
 use crate::sys::{self, Pid};
 
@@ -63,7 +66,7 @@ pub fn refuse_served(server: &Server, call: &Call, id: TerminalId) -> Result<()>
 /// An agent outside may name the socket too, but only a terminal's programs are told of both.
 fn names_workspace(pid: Pid, server: &Server) -> bool {
     let socket = sys::environment_variable(pid, "KEYWARD_SOCKET");
-    socket.is_some_and(|socket| server.home.agent_socket().as_os_str() == socket.as_str())
+    socket.is_some_and(|socket| Home::around(Path::new(&socket)).as_ref() == Some(&server.home))
         && named_terminal(pid).is_some()
 }
 

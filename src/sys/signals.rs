@@ -4,7 +4,7 @@ use std::ffi::{CString, c_int};
 use std::io::{self, Cursor, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicPtr, Ordering};
 use std::task::Poll;
 
 use rustix::fs::{Mode, OFlags};
@@ -82,17 +82,19 @@ struct LastWords {
     names: Vec<(c_int, String)>,
 }
 
-static LAST_WORDS: OnceLock<LastWords> = OnceLock::new();
+/// Null, or words that are never freed, since a handler on any thread may be reading them.
+static LAST_WORDS: AtomicPtr<LastWords> = AtomicPtr::new(std::ptr::null_mut());
 
 /// From now on a fatal signal appends `BEFORE_TIME TIME AFTER_TIME NAME` to `file`, and then takes its course.
 pub fn log_fatal_signals(file: &Path, before_time: &str, after_time: &str) {
     let named = |number: c_int| (number, signal_name(number));
-    let words: &LastWords = LAST_WORDS.get_or_init(|| LastWords {
+    let words: &LastWords = Box::leak(Box::new(LastWords {
         file: CString::new(file.as_os_str().as_bytes()).unwrap_or_default(),
         before_time: before_time.to_owned(),
         after_time: after_time.to_owned(),
         names: fatal_signals().into_iter().map(named).collect(),
-    });
+    }));
+    LAST_WORDS.store(std::ptr::from_ref(words).cast_mut(), Ordering::Release);
     for (number, _) in &words.names {
         // SAFETY: zeros are a valid `sigaction`, and `die` is async-signal-safe.
         unsafe {
@@ -106,7 +108,8 @@ pub fn log_fatal_signals(file: &Path, before_time: &str, after_time: &str) {
 }
 
 extern "C" fn die(number: c_int) {
-    if let Some(words) = LAST_WORDS.get() {
+    // SAFETY: it is null, or points to words that never change or go.
+    if let Some(words) = unsafe { LAST_WORDS.load(Ordering::Acquire).as_ref() } {
         let _ = words.write(number);
     }
     // SAFETY: both calls are async-signal-safe. The signal is blocked until this returns.

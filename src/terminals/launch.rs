@@ -85,6 +85,10 @@ impl Launcher {
         &self.identity
     }
 
+    pub fn set_home(&mut self, home: Home) {
+        self.home = home;
+    }
+
     pub fn configure(&mut self, config: &Config) {
         self.shell = config.shell.clone();
         self.is_tmux_wanted = config.tmux_shim;

@@ -33,6 +33,7 @@ mod promise;
 mod questions;
 mod records;
 mod relays;
+mod renaming;
 mod restoring;
 mod results;
 mod running;

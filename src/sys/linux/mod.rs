@@ -201,7 +201,7 @@ impl FolderWatch {
         inotify::add_watch(
             &watch,
             folder.parent().unwrap_or(folder),
-            WatchFlags::MOVE_SELF,
+            WatchFlags::MOVE_SELF | WatchFlags::DELETE,
         )?;
         Ok(Self(watch))
     }

@@ -112,6 +112,16 @@ impl WorkspaceChoice {
             Ok(TabChoice::Number(_)) | Err(_) => Self::Named(word.to_owned()),
         })
     }
+
+    /// A word that `workspace` would take as a name.
+    pub(super) fn parse_name(word: &str) -> Result<String, String> {
+        match Self::parse(word) {
+            Ok(Self::Named(name)) => Ok(name),
+            _ => Err(format!(
+                "`workspace {word}` has a meaning of its own, so choose another name"
+            )),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -63,6 +63,10 @@ impl Act for Command {
             }
             Self::Private => vec![TogglePrivacy],
 
+            // It drops the holds and can take no name that leads elsewhere, so no hold can pass for
+            // another workspace's.
+            Self::RenameWorkspace { .. } => vec![Arrange],
+
             Self::KeepPane { .. }
             | Self::Sidebar
             | Self::Resize { .. }

@@ -125,6 +125,12 @@ pub enum Command {
     RenameTab { name: Vec<String> },
     /// Name the pane; an empty name makes it follow its program again
     RenamePane { name: Vec<String> },
+    /// Give the workspace another name
+    #[command(alias = "rename-session")]
+    RenameWorkspace {
+        #[arg(value_name = "NAME", value_parser = WorkspaceChoice::parse_name)]
+        name: String,
+    },
     /// Close the pane
     #[command(alias = "kill-pane")]
     ClosePane(Closing),
