@@ -62,6 +62,7 @@ impl Act for Command {
                 vec![Widen]
             }
             Self::Private => vec![TogglePrivacy],
+            Self::Confirm => vec![ToggleConfirm],
 
             // It drops the holds and can take no name that leads elsewhere, so no hold can pass for
             // another workspace's.
