@@ -33,7 +33,7 @@ fn act(action: Action, view: &mut View, workspace: &Workspace, terms: &One) {
         Action::Run(Command::Help, _) => view.show_help(),
         Action::Run(Command::Numbers, _) => view.show_numbers(),
         Action::Run(Command::QuickSelect, _) => view.quick_select(ID, workspace, terms),
-        Action::Run(..) => drop(view.copy_mode(ID, workspace, terms)),
+        Action::Run(..) => drop(view.enter_copy_mode(ID, workspace, terms)),
         _ => {}
     }
 }
