@@ -26,7 +26,7 @@ pub fn rule_out() -> Result<()> {
         return Ok(());
     };
     if let Some(shell) = replaced {
-        note(&format!("keyward: {FAULT}. {ADVICE}"));
+        note(&format!("keyward: {FAULT}\n{ADVICE}"));
         // With the stand-in there already, the files would only come here again.
         if !surroundings::was_put_before()
             && let Ok(mut again) = with_stand_in(&shell, &home)
