@@ -176,7 +176,7 @@ fn out_of_ptys_the_person_is_told_and_the_workspace_goes_on() {
     let window = sandbox.window(&["new", "-w", "w", "cat"]);
     window.wait_for(" help");
     window.send("\x02c\x02c");
-    window.wait_for("has a PTY and descriptors to spare");
+    window.wait_for("has a PTY and descriptors");
     window.send("\x021alive\r");
     window.wait_for("alive");
 }

@@ -155,6 +155,7 @@ pub fn every_command() -> Vec<String> {
         "resize" => "left",
         "keep-pane" | "message" => "always",
         "join-pane" | "move-tab" | "hold" | "rename-tab" | "rename-pane" => "2",
+        "rename-workspace" => "renamed",
         "grant" => "b@outside write",
         "revoke" | "deny" | "close-owned" => "b@outside",
         _ => "",
