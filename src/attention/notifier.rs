@@ -125,6 +125,6 @@ fn start(program: &str, arguments: &[String], line: &str, launcher: &Launcher) -
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .process_group(0);
-    launcher.lend_session(&mut command);
+    launcher.environment().give_to_helper(&mut command);
     Ok(command.spawn()?.id() as Pid)
 }

@@ -221,6 +221,7 @@ impl Server {
             }
             Command::RenameTab { name } => self.tab(target).rename(chosen_name(&name)),
             Command::RenamePane { name } => self.terminals[id].rename(chosen_name(&name)),
+            Command::RenameWorkspace { name } => self.rename(&name, actor)?,
             Command::ClosePane(how) => {
                 let question = format!("close pane {id}");
                 self.close_panes(&[id], how, &question, Command::ClosePane(SURE), target)?;
@@ -255,7 +256,10 @@ impl Server {
                 let said = disarm(&text.join(" "));
                 self.windows.notices().mention(format!("pane {id}: {said}"));
             }
-            Command::Prompt => self.view(target)?.prompt(Purpose::Command, ""),
+            Command::Prompt => {
+                let workspaces: Vec<String> = self.other_workspaces();
+                self.view(target)?.prompt_for_command(workspaces);
+            }
             Command::Help => self.view(target)?.show_help(),
             Command::SendPrefix => {
                 let prefix = self.config.prefix.into();
@@ -408,7 +412,7 @@ impl Server {
         let screens = window.screens(&self.terminals, &self.guard);
         let copy = window
             .view_mut()
-            .copy_mode(target.terminal, &self.workspace, &screens);
+            .enter_copy_mode(target.terminal, &self.workspace, &screens);
         if let Some(copy) = copy.filter(|_| page_up) {
             copy.page_up();
         }

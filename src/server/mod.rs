@@ -6,6 +6,7 @@ mod alarm;
 mod aside;
 mod attach;
 mod attention;
+mod claim;
 mod commands;
 mod connection;
 mod control;
@@ -22,6 +23,7 @@ mod peers;
 mod permissions;
 mod person;
 mod record;
+mod renaming;
 mod requests;
 mod saving;
 mod scripting;
@@ -73,6 +75,7 @@ struct Server {
 
     me: Weak<RefCell<Server>>,
     home: Home,
+    claim: claim::Claim,
     config: Config,
     /// Where terminals start when nothing says otherwise.
     folder: PathBuf,
@@ -85,6 +88,7 @@ struct Server {
     last_used: jiff::Timestamp,
     clipboard: Clipboard,
     alarm: alarm::Alarm,
+    renaming: Rc<Notify>,
     ending: Rc<Notify>,
     has_ended: bool,
 }

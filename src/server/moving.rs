@@ -1,12 +1,14 @@
 //! Taking a window to any place, in this workspace or in another. For another, its client is told
 //! where to go, and attaches there as any window does.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::Server;
 use super::commands::{Done, Failure, Target};
 use crate::guard::{Actor, Author, Caller, WindowId};
 use crate::paths::Home;
+use crate::persist::Store;
 use crate::protocol::board::{Place, Spot};
 use crate::protocol::control::{Answer, CarriedState, FailedMove, Move};
 use crate::protocol::{AgentId, Code, Error, Origin, Result, TerminalId};
@@ -63,9 +65,7 @@ impl Server {
         target: Target,
     ) -> Done {
         let name = match choice {
-            WorkspaceChoice::Named(name) => {
-                Home::named(&name).map_err(|error| error.to_string())?.name
-            }
+            WorkspaceChoice::Named(name) => name,
             WorkspaceChoice::Step(step) => self.windows.board().beside(step).to_owned(),
             WorkspaceChoice::Last => {
                 let last = self.window(target)?.came_from();
@@ -73,6 +73,8 @@ impl Server {
                     .to_owned()
             }
         };
+        let home: Home = Home::named(&name).map_err(|error| error.to_string())?;
+        let name: String = home.current().name;
         if name == self.home.name {
             self.windows.notices().tell(format!(
                 "this is workspace {name}; `:workspace NAME` starts another"
@@ -82,6 +84,19 @@ impl Server {
             self.send_window(target, name, folder, None)?;
         }
         Ok(())
+    }
+
+    /// The names of those that run or are saved, in order. A nested window is told of none.
+    pub(super) fn other_workspaces(&self) -> Vec<String> {
+        let homes = [Home::all(), Store::homes()]
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut names: BTreeSet<String> = homes.map(|home| home.name).collect();
+        names.retain(|name| {
+            *name != self.home.name && Home::named(name).is_ok() && !self.windows.are_nested()
+        });
+        Vec::from_iter(names)
     }
 
     /// Moves the window in which the person ran `keyward` as the process `pid`.
@@ -158,6 +173,23 @@ impl Server {
         Ok(())
     }
 
+    /// Lets go of a window as this workspace ends: to the one that it came from, if there is one.
+    pub(super) fn send_back(&mut self, id: WindowId) {
+        let name: String = self.home.name.clone();
+        let back: Option<Move> = self.windows.get_mut(id).and_then(|window| {
+            Some(Move {
+                to: window.came_from()?.to_owned(),
+                folder: Default::default(),
+                carried: CarriedState {
+                    ended: Some(name.clone()),
+                    ..window.pack()
+                },
+            })
+        });
+        let closed = || Answer::Closed(format!("workspace {name} ended"));
+        self.let_go(id, back.map_or_else(closed, Answer::Moved));
+    }
+
     /// Finishes the move of a window that has come from another workspace.
     pub(super) fn unpack(&mut self, window: WindowId, carried: &CarriedState) {
         let Some(terminal) = self.windows.viewpoint().focus(&self.workspace) else {
@@ -169,6 +201,11 @@ impl Server {
                 Place { workspace, spot },
                 Target::in_window(terminal, window),
             );
+        }
+        if let Some(ended) = &carried.ended {
+            self.windows
+                .notices()
+                .tell(format!("workspace {ended} ended"));
         }
         if let Some(FailedMove { workspace, why }) = &carried.failed_move {
             self.neighbours.doubt(workspace);

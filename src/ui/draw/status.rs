@@ -9,12 +9,32 @@ use crate::geometry::{Area, Point};
 use crate::term::Line;
 use crate::text;
 use crate::ui::board::symbol;
-use crate::ui::facts::Tone;
+use crate::ui::facts::{Notice, Tone};
 use crate::ui::scene::Cursor;
 use crate::ui::{Layer, View};
 
 /// The most rows that a mistake, or the completions, may take.
 const MESSAGE_ROWS: usize = 6;
+
+/// A text in rows, from the bottom up, to the right of a `margin` that is drawn on the last.
+fn message_rows(
+    text: &str,
+    style: Style,
+    mut margin: Option<Span<'static>>,
+    columns: usize,
+) -> Vec<Spans> {
+    let indent: usize = margin.as_ref().map_or(0, Span::width);
+    let pieces: Vec<&str> = text::wrap_words(text, columns.saturating_sub(indent).max(1))
+        .take(MESSAGE_ROWS)
+        .collect();
+    let row = |piece: &str| {
+        let left: Span<'static> = margin
+            .take()
+            .unwrap_or_else(|| Span::raw(" ".repeat(indent)));
+        vec![left, Span::styled(piece.to_owned(), style)]
+    };
+    pieces.into_iter().rev().map(row).collect()
+}
 
 impl View {
     /// `strip` is there if it has been laid out already.
@@ -36,6 +56,9 @@ impl View {
             })
             .map(|notice| notice.text.as_str());
         let mut hold_starts = 0;
+        // A mistake that takes the bar's place leaves the name there.
+        let margin: Option<Span<'static>> =
+            (facts.holds.is_empty() && question.is_none()).then(|| canvas.name());
         if !facts.holds.is_empty() {
             let (bar, start) = self.bar_with_holds(canvas, in_bar.as_ref().map(Line::width));
             hold_starts = start;
@@ -58,15 +81,18 @@ impl View {
         } else {
             String::new()
         };
-        for (text, style) in [
-            (mistake.unwrap_or_default(), Style::new().reversed()),
-            (&candidates, canvas.theme.accent),
-        ] {
-            let wrapped: Vec<Spans> = text::wrap_words(text, columns)
-                .map(|piece| vec![Span::styled(piece.to_owned(), style)])
-                .collect();
-            rows.extend(wrapped.into_iter().take(MESSAGE_ROWS).rev());
-        }
+        rows.extend(message_rows(
+            mistake.unwrap_or_default(),
+            Style::new().reversed(),
+            margin,
+            columns,
+        ));
+        rows.extend(message_rows(
+            &candidates,
+            canvas.theme.accent,
+            None,
+            columns,
+        ));
         let taken = rows.len() as u16;
         for (index, spans) in rows.into_iter().enumerate() {
             if let Some(top) = row_of(index, canvas) {
@@ -91,7 +117,9 @@ impl View {
     fn bar(&mut self, canvas: &mut Canvas<'_>) -> Spans {
         let clock = text::fit(&canvas.facts.clock, canvas.columns() / 3);
         let (facts, columns) = (canvas.facts, canvas.columns() - text::columns(&clock));
-        let notice = canvas.notice.or(facts.pinned.as_ref());
+        let pause = self.pause.as_ref();
+        let pause = pause.map(|pause| Notice::new(&pause.explanation(), Tone::Answer));
+        let notice = pause.as_ref().or(canvas.notice).or(facts.pinned.as_ref());
         if let Some(agent) = notice.and_then(|notice| notice.agent.clone()) {
             self.named = Some(agent.into());
         }
@@ -104,13 +132,15 @@ impl View {
         let help = self.keymap.keys_for("help");
         let hint = |text: String| Span::styled(text, canvas.theme.quiet);
         let copy = canvas.focus.and_then(|id| self.copies.get(&id));
-        let copy_hint: &str = copy.map_or("", |copy| copy.hint());
+        let copy_hint: String = copy
+            .map(|copy| copy.hint(&self.keymap.keys_for("copy-mode")))
+            .unwrap_or_default();
         let right = match notice {
             Some(notice) => Span::styled(
                 format!("{} ", text::fit(&notice.text, room.saturating_sub(2))),
                 Style::new().bold(),
             ),
-            None if !copy_hint.is_empty() => hint(copy_hint.to_owned()),
+            None if !copy_hint.is_empty() => hint(copy_hint),
             None if !elsewhere.is_empty() => Span::styled(
                 format!("{} ", text::fit(&elsewhere, room.saturating_sub(2))),
                 Style::new().bold(),
