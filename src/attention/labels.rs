@@ -34,7 +34,8 @@ fn pane(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> Option<facts
     if guard.is_private(id) {
         badges.push("private".to_owned());
     }
-    if guard.confirms(id) {
+    // During a hold its marker says so.
+    if guard.confirms(id) && !guard.is_reserved(id) {
         badges.push("confirm".to_owned());
     }
     if guard.is_unmasked(id) {
@@ -61,6 +62,7 @@ fn pane(terminal: &Terminal, guard: &Guard, home: Option<&Path>) -> Option<facts
         attention: attention(terminal, guard),
         flash: terminal.flash().map(str::to_owned),
         cursor_row: term.cursor().row,
+        is_alternate: term.is_alternate(),
         size: term.size(),
         agent_columns: typed.map_or(0, columns_of),
     })

@@ -5,6 +5,7 @@ mod doctor;
 mod log;
 mod saved;
 mod script;
+mod startup;
 pub(crate) mod workspaces;
 
 use std::ffi::OsString;
@@ -152,7 +153,9 @@ pub fn main() -> ExitCode {
     }
     let Arguments { command, options } = Arguments::parse();
     let json = options.json;
+    let is_agents: bool = matches!(command, Some(Command::Agent(_) | Command::Mcp));
     ExitCode::from(run(command, options).unwrap_or_else(|error| {
+        let error: Error = if is_agents { error } else { error.for_person() };
         if json {
             print(&serde_json::json!({"error": error}).to_string());
         } else {
@@ -170,6 +173,9 @@ pub fn main() -> ExitCode {
 /// Gives the exit status.
 fn run(command: Option<Command>, options: Options) -> Result<u8> {
     let workspace = options.workspace.clone();
+    if let None | Some(Command::New { .. } | Command::Attach { .. }) = command {
+        startup::rule_out()?;
+    }
     match command {
         None => workspaces::resume(workspace)?,
         Some(Command::New {

@@ -14,9 +14,10 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::control;
+use crate::environment::WindowVariables;
 use crate::paths::Home;
 use crate::protocol::control::{
-    Answer, Attach, CarriedState, Depth, FailedMove, Move, Purpose, RESIZED, SESSION_VARIABLES,
+    Answer, Attach, CarriedState, Depth, FailedMove, Move, Purpose, RESIZED,
 };
 use crate::protocol::{Code, Error, Result};
 use crate::sys::{self, Tty};
@@ -85,12 +86,16 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
             folder,
             carried,
         } = request;
-        let there = reach(&to, &folder)
+        let there = reach(&to, carried.ended.is_none().then_some(&folder))
             .and_then(|next| Ok((visit(&next, &tty, Some(carried.clone()))?, next)));
         answer = match there {
             Ok((visit, next)) => {
                 home = next;
                 Ok(visit)
+            }
+            Err(_) if let Some(ended) = &carried.ended => {
+                let _ = tty.write(sys::LEAVE);
+                Ok(Visit::Closed(format!("workspace {ended} ended")))
             }
             Err(error) => {
                 let why = error.to_string();
@@ -104,10 +109,18 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
             }
         };
     }
-    if let Visit::Closed(reason) = answer? {
-        return Ok(reason);
+    let home: Home = home.current();
+    // A server that ends in order takes its folder away, perhaps before it has shown anything.
+    let has_ended: bool = !home.folder.exists();
+    match answer {
+        Ok(Visit::Closed(reason)) => return Ok(reason),
+        Ok(_) => drop(tty.write(sys::LEAVE)),
+        Err(error) if has_ended && error.is(Code::WorkspaceNotFound) => {}
+        Err(error) => return Err(error),
     }
-    let _ = tty.write(sys::LEAVE);
+    if has_ended {
+        return Ok(format!("workspace {} ended", home.name));
+    }
     let error = Error::new(
         Code::WorkspaceNotFound,
         format!("lost the server of workspace {}", home.name),
@@ -126,13 +139,14 @@ enum Visit {
     Lost,
 }
 
-/// Finds a workspace that answers, restores it, or starts it in `folder`.
-fn reach(name: &str, folder: &OsStr) -> Result<Home> {
+/// Finds a workspace that answers. Given a `folder`, it restores one that does not run, or starts
+/// it there.
+fn reach(name: &str, folder: Option<&OsStr>) -> Result<Home> {
     let home = Home::named(name)?;
-    match control::quick_status(&home) {
-        Err(error) if error.is(Code::WorkspaceNotFound) => {}
-        status => return status.map(|_| home),
-    }
+    let folder: &OsStr = match (control::quick_status(&home), folder) {
+        (Err(error), Some(folder)) if error.is(Code::WorkspaceNotFound) => folder,
+        (status, _) => return status.map(|_| home),
+    };
     // This process has set up its signals, so a fork of it could not be a server.
     let started = env::current_exe().and_then(|keyward| {
         let mut command = Command::new(keyward);
@@ -160,7 +174,7 @@ fn visit(home: &Home, tty: &Tty, carried: Option<CarriedState>) -> Result<Visit>
     let request = Attach {
         depth: depth(),
         no_color,
-        session: SESSION_VARIABLES.iter().map(env::var_os).collect(),
+        variables: WindowVariables::of_this_process(),
         carried,
         line_modes: tty.line_modes(),
     };

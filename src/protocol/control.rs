@@ -5,37 +5,14 @@ use std::ffi::OsString;
 use serde::{Deserialize, Serialize};
 
 use super::board::Spot;
-use super::outline::{Jobs, Outline};
+use super::outline::{Identity, Jobs, Outline};
 use super::{AgentName, TerminalId};
+use crate::environment::WindowVariables;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Changes whenever a window of the old build could not work with a server of the new.
 /// `Status`, `Kill`, `Refused` and the `Opening` itself never change, so those work across builds.
-pub const FORMAT: u32 = 3;
-
-/// The variables that a window passes on to terminals that start after it attaches.
-pub const SESSION_VARIABLES: [&str; 20] = [
-    "DISPLAY",
-    "WAYLAND_DISPLAY",
-    "XAUTHORITY",
-    "SSH_AUTH_SOCK",
-    "SSH_AGENT_PID",
-    "SSH_ASKPASS",
-    "SSH_CONNECTION",
-    "KRB5CCNAME",
-    "SSH_CLIENT",
-    "SSH_TTY",
-    "XDG_SESSION_TYPE",
-    "XDG_SESSION_ID",
-    "XDG_SESSION_DESKTOP",
-    "XDG_CURRENT_DESKTOP",
-    "DESKTOP_SESSION",
-    "DBUS_SESSION_BUS_ADDRESS",
-    "SWAYSOCK",
-    "I3SOCK",
-    "HYPRLAND_INSTANCE_SIGNATURE",
-    "WSL_INTEROP",
-];
+pub const FORMAT: u32 = 4;
 
 /// The first message. The tty comes with it if the purpose is `Attach`.
 #[derive(Serialize, Deserialize)]
@@ -66,6 +43,8 @@ pub enum Purpose {
     Attach(Attach),
     /// The caller runs in a pane, and the window that shows it is to go to this workspace.
     Move(String),
+    /// Asks whether the caller was run by the startup files of a pane's shell.
+    Startup,
     /// The caller is the workspace of this name, and `board::Message`s follow both ways.
     Link(String),
     Do(Script),
@@ -75,8 +54,7 @@ pub enum Purpose {
 pub struct Attach {
     pub depth: Depth,
     pub no_color: bool,
-    /// The values of `SESSION_VARIABLES`.
-    pub session: Vec<Option<OsString>>,
+    pub variables: WindowVariables,
     /// It comes from another workspace, so its tty is set up already.
     pub carried: Option<CarriedState>,
     /// The tty's modes from before any workspace had it.
@@ -95,6 +73,14 @@ pub struct Script {
     pub is_tmux: bool,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct ReplacedShell {
+    pub program: String,
+    pub arguments: Vec<String>,
+    pub terminal: TerminalId,
+    pub identity: Identity,
+}
+
 /// A tty's input, output, control and local flags.
 pub type LineModes = [u64; 4];
 
@@ -107,6 +93,8 @@ pub struct CarriedState {
     /// What the person typed after the command to move, and what the window has yet to answer.
     pub input: serde_json::Value,
     pub failed_move: Option<FailedMove>,
+    /// The workspace that it leaves because that has ended. It then goes only to one that runs.
+    pub ended: Option<String>,
 }
 
 /// Why a window has come back from a move.
@@ -144,8 +132,12 @@ pub enum Answer {
     Closed(String),
     /// The server has let go of the tty, and left it set up for another workspace.
     Moved(Move),
-    /// The caller of `Move` runs in no pane of this workspace.
+    /// The caller of `Move` runs in no pane of this workspace, or that of `Startup` in none that
+    /// is starting.
     NotInPane,
+    /// The caller of `Startup` was run by those files. If it has taken the shell's place, this says
+    /// how to give it back.
+    InStartup(Option<ReplacedShell>),
     /// A script's command has been carried out, and has opened this terminal.
     Done(Option<TerminalId>),
     /// A script's popup has closed, with this status.

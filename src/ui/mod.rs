@@ -14,6 +14,7 @@ mod keyboard;
 mod keymap;
 mod mouse;
 mod paint;
+mod pause;
 mod picker;
 mod prompt;
 mod scene;
@@ -120,6 +121,7 @@ pub struct View {
     /// The request that it last went to, until it goes to a pane.
     visited: Option<AgentId>,
     pointer: mouse::Pointer,
+    pause: Option<pause::AwaitedPause>,
     /// What the window shows has changed since it was drawn.
     dirty: bool,
 }
@@ -161,6 +163,7 @@ impl View {
             named: None,
             visited: None,
             pointer: mouse::Pointer::default(),
+            pause: None,
             dirty: true,
         }
     }
@@ -216,6 +219,17 @@ impl View {
         self.dirty
     }
 
+    /// When `tick` next has something to do.
+    pub fn deadline(&self) -> Option<Instant> {
+        let pause = self.pause.as_ref().and_then(pause::AwaitedPause::deadline);
+        self.drag_deadline().into_iter().chain(pause).min()
+    }
+
+    pub fn tick(&mut self, now: Instant) {
+        self.continue_drag(now);
+        self.end_pause_if_due(now);
+    }
+
     /// What a key, a paste or the mouse means here. `scene` is what the window shows.
     pub fn interpret(
         &mut self,
@@ -225,14 +239,18 @@ impl View {
         terms: &dyn Terms,
         now: Instant,
     ) -> Vec<Action> {
+        if let Some(pause) = &mut self.pause {
+            return Vec::from_iter(is_use(&input).then(|| pause.swallow(&input, now)));
+        }
         let action = match input {
             Received::Mouse(event) => return self.mouse(event, scene, workspace, terms, now),
             Received::Key(event) => self.key(event, workspace, now),
             Received::Paste(bytes) => self.paste(bytes, workspace),
             Received::PasteBegan => self.keyboard_target(workspace).map(Action::Touch),
-            Received::Bytes(bytes) => self
-                .keyboard_target(workspace)
-                .map(|id| Action::Bytes(id, bytes)),
+            Received::Bytes(bytes) => self.keyboard_target(workspace).map(|id| {
+                self.leave_copy_mode(id);
+                Action::Bytes(id, bytes)
+            }),
             Received::Focus(_)
             | Received::ThemeChanged
             | Received::TakesReports
@@ -254,6 +272,11 @@ impl View {
 
     pub fn prompt(&mut self, purpose: Purpose, text: &str) {
         self.open(Layer::Prompt(prompt::Prompt::new(purpose, text)));
+    }
+
+    /// Opens the `:` prompt, which completes these names of `workspaces`.
+    pub fn prompt_for_command(&mut self, workspaces: Vec<String>) {
+        self.open(Layer::Prompt(prompt::Prompt::for_command(workspaces)));
     }
 
     /// Asks a question, and on a yes runs `command` on the terminal that it is `about`.
@@ -376,6 +399,7 @@ impl View {
     pub fn keyboard_target(&self, workspace: &Workspace) -> Option<TerminalId> {
         let focus = self.viewpoint.focus(workspace)?;
         let is_at_terminal = matches!(self.layer, Layer::Terminal | Layer::Repeat(_));
-        (is_at_terminal && !self.copies.contains_key(&focus)).then_some(focus)
+        let is_copying: bool = self.copies.get(&focus).is_some_and(CopyMode::takes_keys);
+        (is_at_terminal && !is_copying).then_some(focus)
     }
 }

@@ -260,3 +260,92 @@ fn the_agents_panel_goes_to_an_agent_and_closes_what_one_owns() {
     stage.window.send("y");
     until("it has closed", || stage.agent.sessions().len() == 1);
 }
+
+#[test]
+fn a_pane_in_ssh_shows_no_local_branch() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".git/HEAD", "ref: refs/heads/topic\n");
+    let stage = Stage::shell_in(sandbox, "bash");
+    let ssh: String = ssh_command(&stage.sandbox, "sh -c 'echo far; read line'");
+    stage.window.prefix("s");
+    stage.window.wait_for("topic");
+    stage.window.send(&format!("\x03{ssh}\r\x02s"));
+    stage.window.wait_until(|rows| {
+        let has = |word: &str| rows.iter().any(|row| row.contains(word));
+        has("1 of 1") && has(" ssh ") && !has("topic")
+    });
+    stage.window.send("\x03\r\x02s");
+    stage.window.wait_for("topic");
+}
+
+#[test]
+fn a_lost_server_is_named_though_the_windows_first_workspace_has_ended() {
+    let sandbox = Sandbox::new();
+    let window = sandbox.window(&["new", "-w", "one"]);
+    window.command("workspace two");
+    is_in(&window, "two");
+    assert!(sandbox.run(&["kill", "one"]).status.success());
+    kill(sandbox.server_pid(), Signal::KILL);
+    window.wait_for("lost the server of workspace two");
+    assert_eq!(window.exit_code(), Some(1));
+    window.wait_restored();
+}
+
+const IGNORING: &str = "two ended; keys are ignored";
+
+#[test]
+fn when_a_workspace_ends_its_window_goes_back_without_the_keys_typed_for_it() {
+    let sandbox = Sandbox::new();
+    start(&sandbox, "one", "");
+    let window = sandbox.window(&["attach", "one"]);
+    let endings: [&dyn Fn(); 4] = [
+        &|| window.send("exit\r"),
+        &|| window.send("\x02:quit -f\rrm -rf build\r\x02x"),
+        &|| window.send("\x02:quit -f\r\x1b[200~half a"),
+        &|| drop(sandbox.run(&["kill", "two"])),
+    ];
+    for (round, end) in endings.into_iter().enumerate() {
+        window.command("workspace two");
+        is_in(&window, "two");
+        window.wait_for("$");
+        end();
+        window.wait_for(IGNORING);
+        is_in(&window, "one");
+        window.send("y\x04late\r\x1b[201~");
+        window.wait_gone(IGNORING);
+        window.send("meant\r");
+        until("only that has arrived", || {
+            sandbox.read("one") == "meant\n".repeat(round + 1)
+        });
+    }
+    window.prefix("d");
+    assert_eq!(window.exit_code(), Some(0));
+    window.wait_restored();
+}
+
+#[test]
+fn a_key_that_is_ignored_after_a_workspace_has_ended_still_stops_a_hold() {
+    let (mut stage, mut probe) = Stage::probe("raw", 60);
+    stage.window.command("workspace two");
+    is_in(&stage.window, "two");
+    let request = stage.hold_enter();
+    stage.window.send("\x02:quit -f\r\x02\x7f");
+    stage.agent.answer(request).dropped("cancelled");
+    stage.window.wait_for(IGNORING);
+    stage.window.wait_gone(IGNORING);
+    probe.received_only("", &stage.window);
+}
+
+#[test]
+fn a_window_whose_last_workspace_has_ended_too_is_given_back_and_starts_none() {
+    let sandbox = Sandbox::new();
+    let window = sandbox.window(&["new", "-w", "one"]);
+    window.command("workspace two");
+    is_in(&window, "two");
+    assert!(sandbox.run(&["kill", "one"]).status.success());
+    window.command("quit -f");
+    window.wait_for("[workspace two ended]");
+    assert_eq!(window.exit_code(), Some(0));
+    window.wait_restored();
+    until("none runs", || sandbox.workspaces().is_empty());
+}

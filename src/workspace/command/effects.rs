@@ -64,6 +64,10 @@ impl Act for Command {
             Self::Private => vec![TogglePrivacy],
             Self::Confirm => vec![ToggleConfirm],
 
+            // It drops the holds and can take no name that leads elsewhere, so no hold can pass for
+            // another workspace's.
+            Self::RenameWorkspace { .. } => vec![Arrange],
+
             Self::KeepPane { .. }
             | Self::Sidebar
             | Self::Resize { .. }
