@@ -15,6 +15,9 @@ pub fn call(mut request: Request, options: Options) -> Result<u8> {
         Request::Run(run) if run.data == "-" => {
             run.data = standard_input()?.trim_end_matches(['\r', '\n']).to_owned()
         }
+        Request::Start(start) if !start.variables.is_empty() => {
+            start.env = Some(start.variables.drain(..).collect())
+        }
         _ => {}
     }
     let hello = params::Hello {

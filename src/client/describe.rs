@@ -1,6 +1,7 @@
 //! Results in words, for the command line and for models.
 
 use crate::protocol::results::{Command, Ended, Life, List, Outcome, Read, Session, Waited};
+use crate::protocol::status::State;
 use crate::protocol::{InputState, Reason, Reply, Request, wire_name};
 use crate::text;
 
@@ -36,9 +37,13 @@ pub fn describe(request: &Request, reply: &Reply) -> Description {
         Reply::Report(_) => {}
         Reply::List(list) => described.list(list),
         Reply::Commands(list) => described.commands(&list.commands),
-        Reply::Read(read) => described.read(read),
+        Reply::Read(read) => {
+            described.lost(read.lines_lost);
+            described.status_of(read, None);
+            described.read(read);
+        }
         Reply::Wait(wait) => {
-            described.waited(&wait.waited);
+            described.waited(&wait.waited, &wait.read);
             described
                 .facts
                 .push(format!("sessionId: {}", wait.session_id));
@@ -207,6 +212,9 @@ impl Description {
         if outcome.one_key {
             self.note("The program took that one key as its answer, so no Enter was sent.");
         }
+        if outcome.accepted && outcome.waited.is_none() {
+            self.note("It has been entered. Wait on the terminal for the result.");
+        }
         if let Some(reason) = outcome.reason {
             let what = match outcome.bytes {
                 Some(1) => "One key of your text went in, but Enter was not sent".to_owned(),
@@ -236,20 +244,53 @@ impl Description {
     }
 
     fn aftermath(&mut self, outcome: &Outcome) {
-        if let Some(waited) = &outcome.waited {
-            self.waited(waited);
-        }
         if let Some(read) = &outcome.read {
+            if let Some(waited) = &outcome.waited {
+                self.waited(waited, read);
+            }
             self.read(read);
         }
     }
 
-    fn waited(&mut self, waited: &Waited) {
+    fn lost(&mut self, lines: u64) {
+        if lines > 0 {
+            self.notes.push(format!("History no longer has {lines} of the lines, so they were neither searched nor given."));
+        }
+    }
+
+    /// That a shell's command runs or has ended is said already by how a wait `ended`.
+    fn status_of(&mut self, read: &Read, ended: Option<Ended>) {
+        let Some(status) = &read.status else { return };
+        if ended == Some(Ended::Prompt)
+            || ended == Some(Ended::Input) && status.state == State::Working
+        {
+            return;
+        }
+        let kind = status.kind.map(|kind| format!(" ({})", wire_name(&kind)));
+        let message = status
+            .message
+            .as_ref()
+            .map(|message| format!(" {:?}", text::head(message, MAX_STATUS_BYTES)));
+        let (kind, message) = (kind.unwrap_or_default(), message.unwrap_or_default());
+        self.facts.push(format!(
+            "status: {}{kind}{message}",
+            wire_name(&status.state)
+        ));
+    }
+
+    fn waited(&mut self, waited: &Waited, read: &Read) {
+        let state = read.status.as_ref().map(|status| status.state);
         let meaning = match waited.ended {
             Ended::Pattern => "the pattern matched",
             Ended::Quiet => "the terminal fell quiet",
             Ended::Prompt if waited.rejected => "the shell rejected the line, and nothing ran",
             Ended::Prompt => "the shell is at its prompt",
+            Ended::Input if matches!(state, Some(State::Done | State::Idle | State::Error)) => {
+                "the program's turn is over; follow up with this readId"
+            }
+            Ended::Input if state == Some(State::Blocked) => {
+                "the job is asking something; answer it with this readId"
+            }
             Ended::Input => "the job is waiting for input; answer it with this readId",
             Ended::Exited => "the terminal's program has exited",
             Ended::Timeout => "time ran out and the job goes on; wait again, or signal it",
@@ -283,6 +324,8 @@ impl Description {
                 .as_ref()
                 .map(|line| format!("match: {line:?}")),
         );
+        self.lost(waited.lines_lost);
+        self.status_of(read, Some(waited.ended));
         self.quote("output", waited.output.clone());
     }
 

@@ -1,5 +1,6 @@
 //! The params of each method. The same fields are a command's arguments and a tool's input.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use clap::Args;
@@ -117,7 +118,7 @@ params! {
         /// The terminal's id
         #[arg(skip)]
         pub session_id: Option<String>,
-        /// The ids of one or more terminals; the answer is for the first to end
+        /// The ids of one or more terminals; the answer is for the first with an ending that is new to you
         #[arg(value_name = "ID", required = true)]
         pub session_ids: Option<Vec<String>>,
         /// Keep only this much of the output: its start and its end (32768; at most 1048576)
@@ -132,7 +133,7 @@ params! {
         /// Stop after this many milliseconds without output
         #[arg(long = "quiet", value_name = "MS")]
         pub quiet_ms: Option<u64>,
-        /// Give up after this long (30 s)
+        /// Give up after this long (30 s). Codex ends a call at 300 s, Gemini CLI at 600
         #[arg(long = "timeout", value_name = "SECONDS", value_parser = seconds)]
         pub timeout_ms: Option<u64>,
     }
@@ -194,9 +195,14 @@ params! {
         /// Keep only this much of the output: its start and its end (32768; at most 1048576)
         #[arg(long, value_name = "N")]
         pub max_bytes: Option<usize>,
-        /// Stop waiting this long after the Enter (30 s); the command goes on
+                /// Stop waiting this long after the Enter (30 s); the command goes on. Codex ends a call at 300 s, Gemini CLI at 600
         #[arg(long = "timeout", value_name = "SECONDS", value_parser = seconds)]
         pub timeout_ms: Option<u64>,
+        /// false (--no-wait): answer once the Enter is in
+        #[arg(long = "no-wait", num_args = 0, default_missing_value = "false")]
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub wait: Option<bool>,
+
     }
 
     pub struct Signal {
@@ -222,6 +228,18 @@ params! {
         /// The folder to start in
         #[arg(long, value_name = "DIR")]
         pub cwd: Option<String>,
+                /// A name for its pane
+        #[arg(long)]
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub name: Option<String>,
+        /// Environment variables to add
+        #[arg(skip)]
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub env: Option<BTreeMap<String, String>>,
+        /// An environment variable to add
+        #[arg(long = "env", value_name = "NAME=VALUE", value_parser = variable)]
+        #[serde(skip)]
+        pub variables: Vec<(String, String)>,
         /// 20 to 500 (120)
         #[arg(long)]
         pub columns: Option<u32>,
@@ -239,6 +257,13 @@ params! {
         /// 5 to 200
         pub rows: u32,
     }
+}
+
+fn variable(word: &str) -> std::result::Result<(String, String), &'static str> {
+    let (name, value) = word
+        .split_once('=')
+        .ok_or("a variable is written NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
 }
 
 fn seconds(text: &str) -> std::result::Result<u64, &'static str> {

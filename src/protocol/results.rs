@@ -95,7 +95,12 @@ results! {
         pub truncated: bool,
         /// How many secrets in `text` are shown as `[masked]`.
         #[serde(default)]
-        pub masked: usize,
+                pub masked: usize,
+        /// How many of the lines that were asked for history no longer has.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        pub lines_lost: u64,
+        pub status: Option<Status>,
+
     }
 
     pub struct Highlight {
@@ -154,7 +159,10 @@ results! {
         #[serde(skip_serializing_if = "Option::is_none")]
         pub signal: Option<Signal>,
         #[serde(flatten)]
-        pub waited: Option<Waited>,
+                pub waited: Option<Waited>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub status: Option<Status>,
+
         #[serde(skip_serializing_if = "Option::is_none")]
         pub read: Option<Read>,
     }
@@ -168,7 +176,9 @@ results! {
     pub struct Wait {
         pub session_id: TerminalId,
         #[serde(flatten)]
-        pub waited: Waited,
+                pub waited: Waited,
+        pub status: Option<Status>,
+
         pub read: Read,
     }
 
@@ -188,7 +198,11 @@ results! {
         pub truncated: bool,
         /// How many lines `output` lacks between its start and its end.
         #[serde(skip_serializing_if = "Option::is_none")]
-        pub lines_left_out: Option<u64>,
+                pub lines_left_out: Option<u64>,
+        /// How many lines left history before they could be searched or given.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        pub lines_lost: u64,
+
     }
 
     #[derive(Copy, PartialEq, Eq)]
@@ -215,6 +229,10 @@ results! {
     }
 }
 
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
 impl Outcome {
     /// Accepted, unless there is a `reason`.
     pub fn new(session_id: TerminalId, reason: Option<Reason>) -> Self {
@@ -231,6 +249,7 @@ impl Outcome {
             hint: None,
             signal: None,
             waited: None,
+            status: None,
             read: None,
         }
     }
@@ -248,6 +267,7 @@ impl Waited {
             output: String::new(),
             truncated: false,
             lines_left_out: None,
+            lines_lost: 0,
         }
     }
 }

@@ -10,6 +10,9 @@ use crate::ui::copy::Search;
 /// Large answers are made one at a time, so that the loop never has many to send at once.
 static LARGE_ANSWERS: Semaphore = Semaphore::const_new(1);
 
+/// However many waits look for patterns, other work finds a thread at once.
+static SEARCHES: Semaphore = Semaphore::const_new(2);
+
 /// A panic in `work` goes on in the caller.
 pub async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     match tokio::task::spawn_blocking(work).await {
@@ -20,6 +23,11 @@ pub async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -
 
 pub async fn run_in_turn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     let _turn = LARGE_ANSWERS.acquire().await;
+    run(work).await
+}
+
+pub async fn search_in_turn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let _turn = SEARCHES.acquire().await;
     run(work).await
 }
 

@@ -1,9 +1,12 @@
 //! The screen and history as one text, and the part of it that agents may not see.
 
+use std::ops::Range;
+
 use super::Term;
-use super::history::History;
+use super::history::{HEAD_LINES, History};
 use super::screen::Below;
 use super::style::Flags;
+use crate::geometry::Position;
 
 impl Term {
     /// History followed by the screen, as it is now and will stay.
@@ -20,8 +23,17 @@ impl Term {
         self.screen.clear_history();
     }
 
-    pub fn lines_in_history(&self) -> u64 {
-        self.history().end() - self.history().first()
+    /// Keeps this many lines, and the start of each command's output.
+    pub(super) fn trim_history(&mut self, lines: usize) {
+        let has_head = |block: &Range<u64>| {
+            self.marks.all().any(|prompt| {
+                let end = prompt.end.unwrap_or(Position::END).line;
+                prompt.output.is_some_and(|start| {
+                    start.line < block.end && block.start <= end.min(start.line + HEAD_LINES)
+                })
+            })
+        };
+        self.screen.history.keep(lines, has_head);
     }
 
     /// The lines that have left the primary screen.

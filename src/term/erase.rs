@@ -86,7 +86,7 @@ impl Screen {
 
     pub fn clear_history(&mut self) {
         self.history.close();
-        self.history.keep(0);
+        self.history.keep(0, |_| false);
     }
 
     /// Saves the primary screen, which is about to be emptied.

@@ -2,6 +2,8 @@
 //! Lines are numbered from the terminal's start, and a clone shares all their storage.
 
 use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
 
 use super::block::{Block, FullBlock, LineStart, Notes};
 use super::line::{Line, Span};
@@ -16,6 +18,11 @@ const PIECE_BYTES: usize = 4096;
 /// History may take this much for each line that it is to keep, styles included.
 const BYTES_PER_LINE: usize = 1024;
 const LEAST_BYTES: usize = 1 << 20;
+
+/// How many lines at the start of a command's output outlast the rest.
+pub(super) const HEAD_LINES: u64 = 1000;
+/// No more blocks than this are kept for that, and the oldest go first.
+const HEAD_BLOCKS: usize = 64;
 
 /// How much of a logical line has come so far.
 #[derive(Clone, Copy, Default)]
@@ -52,6 +59,10 @@ pub struct History {
     /// The number of the first line in `newest`.
     newest_first: u64,
     first: u64,
+    /// Blocks from before `full` in which some command's output starts. There are gaps between them.
+    heads: Arc<VecDeque<FullBlock>>,
+    /// Lines before this one were cleared, and are not to be had even from there.
+    cleared_to: u64,
     open: Option<OpenLine>,
 }
 
@@ -163,7 +174,8 @@ impl History {
     }
 
     /// Forgets all but the last `lines` whole lines, and more if those take too many bytes.
-    pub(super) fn keep(&mut self, lines: usize) {
+    /// `has_head` says which blocks to set aside.
+    pub(super) fn keep(&mut self, lines: usize, has_head: impl Fn(&Range<u64>) -> bool) {
         self.first = self.first.max(self.next().0.saturating_sub(lines as u64));
         let most_bytes = lines.saturating_mul(BYTES_PER_LINE).max(LEAST_BYTES);
         while let Some(oldest) = self.full.front() {
@@ -173,8 +185,38 @@ impl History {
             }
             self.full_bytes -= oldest.bytes;
             self.first = self.first.max(end);
-            self.full.pop_front();
+            if let Some(mut block) = self.full.pop_front().filter(|block| has_head(&block.lines)) {
+                let heads = Arc::make_mut(&mut self.heads);
+                heads.drain(..heads.len().saturating_sub(HEAD_BLOCKS - 1));
+                block.compress();
+                heads.push_back(block);
+            }
         }
+        if lines == 0 && self.cleared_to < self.first {
+            (self.heads, self.cleared_to) = (Arc::default(), self.first);
+        }
+    }
+
+    /// A history of the forgotten lines from `from` on that were set aside, and where they end.
+    pub(super) fn head_from(&self, from: u64) -> Option<(Self, u64)> {
+        let (wanted_end, mut end) = (self.first.min(from + HEAD_LINES), from);
+        let mut head = Self::default();
+        for block in self.heads.iter().chain(&self.full) {
+            if block.lines.contains(&end) && end < wanted_end {
+                end = block.lines.end;
+                head.full.push_back(block.clone());
+            }
+        }
+        head.newest_first = end;
+        if end >= self.newest_first {
+            (head.newest_first, head.newest) = (self.newest_first, self.newest.clone());
+        }
+        head.first = head
+            .full
+            .front()
+            .map_or(head.newest_first, |block| block.lines.start);
+        let end = head.end().min(wanted_end);
+        (self.cleared_to <= from && from < end).then_some((head, end))
     }
 
     /// Compresses up to `most` full blocks, and says how many. The newest go first, as they stay longest.
@@ -196,6 +238,7 @@ impl History {
             full,
             newest: self.newest.clone(),
             first: first.max(self.first),
+            heads: Arc::default(),
             ..*self
         }
     }

@@ -166,9 +166,7 @@ impl Term {
             used = scanner.scan(term, output, budget);
             term.scanner = Some(scanner);
             term.copy_screen_for_update();
-            term.screen
-                .history
-                .keep(term.history_lines + term.screen.spilled);
+            term.trim_history(term.history_lines + term.screen.spilled);
         });
         used
     }
@@ -236,7 +234,7 @@ impl Term {
 
     pub fn set_history_lines(&mut self, lines: usize) {
         self.history_lines = lines;
-        self.screen.history.keep(lines);
+        self.trim_history(lines);
     }
 
     pub fn size(&self) -> Size {

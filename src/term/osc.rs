@@ -125,7 +125,7 @@ fn is_conemu_command(text: &str) -> bool {
 /// The value of `name` among `key=value` pairs parted by `separator`.
 pub(super) fn value_of<'a>(pairs: &'a str, separator: char, name: &str) -> Option<&'a str> {
     pairs
-        .split(separator)
+        .rsplit(separator)
         .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
 }
 

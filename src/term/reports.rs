@@ -102,10 +102,12 @@ impl Term {
         if report == "?" {
             return self.reply(&format!("\x1b]7501;?{terminator}"));
         }
-        if report.len() > Status::MAX_BYTES || report.contains(text::is_forbidden) {
+        let id = field(report, "id");
+        if report.len() > Status::MAX_BYTES || report.contains(text::is_forbidden) || id == Some("")
+        {
             return;
         }
-        let id = field(report, "id").unwrap_or_default();
+        let id = id.unwrap_or_default();
         if field(report, "state") == Some("clear") {
             self.reports.clear(id);
         } else if let Some(status) = parse(report) {

@@ -114,6 +114,12 @@ impl Transcript {
         self.lines.first().saturating_sub(self.readable(from).line)
     }
 
+    /// What history has set aside of the lost lines from `from` on, and where that ends.
+    pub fn head_from(&self, from: Position) -> Option<(Self, Position)> {
+        let (lines, end) = self.lines.head_from(self.readable(from).line)?;
+        Some((Self { lines, ..*self }, Position::start_of(end)))
+    }
+
     /// How many lines, or pieces of long ones, lie between two places.
     pub fn span(&self, from: Position, to: Position) -> u64 {
         let lines = self.lines.lines_between(self.readable(from), to);

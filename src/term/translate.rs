@@ -46,6 +46,8 @@ impl Term {
             ([], b'c') => {
                 screen.reset();
                 self.recolored.clear();
+                self.reports = Default::default();
+                self.emit(super::Event::Reported);
                 self.end_update();
             }
             (b"#", b'8') => screen.fill_with_e(),

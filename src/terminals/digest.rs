@@ -29,12 +29,15 @@ pub(super) struct Parts {
     pub unchanged: Vec<u64>,
     /// The echo of a line, with which the first part may start.
     pub echo: Option<String>,
+    /// The start of the first part, if history has only set that aside, and where it ends.
+    pub head: Option<(Transcript, Position)>,
 }
 
 /// Text that has been disclosed, with how it is to be read.
 pub struct Source {
     content: Content,
     reading: Reading,
+    typed: String,
 }
 
 enum Content {
@@ -54,6 +57,9 @@ pub struct Abridged {
 impl Parts {
     pub fn new(transcript: Transcript, ranges: Vec<Range<Position>>) -> Self {
         Self {
+            head: ranges
+                .first()
+                .and_then(|first| transcript.head_from(first.start)),
             transcript,
             ranges,
             are_apart: false,
@@ -77,9 +83,32 @@ impl Parts {
     }
 
     fn lines_lost(&self) -> u64 {
-        self.ranges
-            .first()
-            .map_or(0, |first| self.transcript.lines_lost(first.start))
+        let Some((first, last)) = self.ranges.first().zip(self.ranges.last()) else {
+            return 0;
+        };
+        let from = self.head.as_ref().map_or(first.start, |(_, end)| *end);
+        let lost_from = |from: Position| self.transcript.lines_lost(from);
+        lost_from(from).saturating_sub(lost_from(last.end))
+    }
+
+    /// The line that stands between the head and the rest.
+    fn gap(&self) -> Option<String> {
+        let lost = self.head.as_ref().map(|_| self.lines_lost());
+        lost.filter(|&lost| lost > 0)
+            .map(|lost| gap_line(lost) + "\n")
+    }
+
+    fn pieces(&self, range: &Range<Position>, reading: Reading) -> impl Iterator<Item = Excerpt> {
+        let (from, to) = (range.start, range.end);
+        let head = self.head.iter().filter(move |(_, end)| from < *end);
+        head.flat_map(move |(head, end)| {
+            let gap = self.gap().filter(|_| to >= *end).map(|text| Excerpt {
+                text,
+                ..Excerpt::default()
+            });
+            head.pieces(from, to.min(*end), reading).chain(gap)
+        })
+        .chain(self.transcript.pieces(from, to, reading))
     }
 
     fn for_each(&self, reading: Reading, mut take: impl FnMut(Excerpt) -> bool) {
@@ -87,7 +116,7 @@ impl Parts {
         let mut is_mid_line = false;
         for range in &self.ranges {
             let mut needs_break = self.are_apart && is_mid_line;
-            for mut piece in self.transcript.pieces(range.start, range.end, reading) {
+            for mut piece in self.pieces(range, reading) {
                 if let Some(echo) = echo.take() {
                     strip_echo(&mut piece.text, echo);
                 }
@@ -125,6 +154,7 @@ impl Source {
         Self {
             content: Content::Parts(Box::new(parts)),
             reading,
+            typed: String::new(),
         }
     }
 
@@ -132,14 +162,38 @@ impl Source {
         Self {
             content: Content::Screen(term.read_screen(reading.at_most(usize::MAX))),
             reading,
+            typed: String::new(),
         }
     }
 
-    /// Narrows it to the transcript's last lines.
-    pub fn keep_last(&mut self, count: usize) {
-        if let Content::Parts(parts) = &mut self.content {
-            parts.ranges = vec![parts.transcript.start_of_last(count)..Position::END];
+    /// Narrows it to the transcript's last lines. Gives how many of those history has lost.
+    pub fn keep_last(&mut self, count: usize) -> u64 {
+        let Content::Parts(parts) = &mut self.content else {
+            return 0;
+        };
+        let start = parts.transcript.start_of_last(count);
+        (parts.ranges, parts.head) = (vec![start..Position::END], None);
+        let missing = (count as u64).saturating_sub(parts.transcript.span(start, Position::END));
+        match parts
+            .transcript
+            .lines_lost(Position::start_of(start.line.saturating_sub(1)))
+        {
+            0 => 0,
+            _ => missing.min(parts.transcript.lines_lost(Position::default())),
         }
+    }
+
+    /// Leaves out the lines of a screen that are among these, as `term::hash_of` has them.
+    pub(super) fn leave_out(&mut self, known: &[u64]) {
+        if let Content::Screen(screen) = &mut self.content {
+            let is_new = |line: &&str| !known.contains(&term::hash_of(line));
+            screen.text = screen.text.split_inclusive('\n').filter(is_new).collect();
+        }
+    }
+
+    /// `find` is to pass over `typed`, where the program draws that itself.
+    pub(super) fn pass_over(&mut self, typed: &str) {
+        typed.clone_into(&mut self.typed);
     }
 
     pub fn is_small(&self) -> bool {
@@ -150,10 +204,11 @@ impl Source {
             .ranges
             .iter()
             .map(|range| parts.transcript.span(range.start, range.end));
-        lines.sum::<u64>() <= FEW_LINES
+        lines.sum::<u64>() <= FEW_LINES && parts.head.is_none()
     }
 
-    fn lines_lost(&self) -> u64 {
+    /// How many of its lines history no longer has.
+    pub fn lines_lost(&self) -> u64 {
         if let Content::Parts(parts) = &self.content {
             parts.lines_lost()
         } else {
@@ -179,6 +234,7 @@ impl Source {
         if let Content::Parts(parts) = &self.content
             && let [range] = &parts.ranges[..]
             && parts.unchanged.is_empty()
+            && parts.head.is_none()
         {
             return parts
                 .transcript
@@ -227,8 +283,14 @@ impl Source {
     /// The line on which the pattern first matches. `blanks` are those before the cursor, which a
     /// pattern for a prompt may or may not include.
     pub fn find(&self, pattern: &Regex, blanks: &str) -> Option<String> {
-        let (mut text, mut found) = (String::new(), None);
-        self.for_each(|piece| {
+        let (mut text, mut found, mut typed) = (String::new(), None, Some(&self.typed));
+        self.for_each(|mut piece| {
+            if let Some(echo) = typed
+                .take()
+                .and_then(|typed| find_drawn(&piece.text, typed))
+            {
+                piece.text.drain(echo);
+            }
             let kept = text.floor_char_boundary(text.len().saturating_sub(OVERLAP_BYTES));
             text.drain(..text[..kept].rfind('\n').map_or(kept, |at| at + 1));
             text.push_str(&piece.text);
@@ -262,7 +324,19 @@ impl Source {
                 ..Abridged::default()
             };
         }
-        let lines = (breaks - trailing + 1) as u64 + lost;
+        let gap = match &self.content {
+            Content::Parts(parts) => parts.gap(),
+            Content::Screen(_) => None,
+        };
+        if gap.is_some() && !end.truncated {
+            return Abridged {
+                text: end.text,
+                truncated: true,
+                lines_left_out: lost,
+            };
+        }
+        // The gap has been counted as one of them.
+        let lines = (breaks - trailing + 1) as u64 + lost - u64::from(gap.is_some());
         let room = max_bytes.saturating_sub(gap_line(lines).len() + 2);
         if room < LEAST_ROOM {
             return Abridged {
@@ -271,12 +345,12 @@ impl Source {
                 truncated: true,
             };
         }
-        let start = if lost > 0 {
-            ""
-        } else {
-            whole_lines_of_start(text::head(&start, room / 4))
+        let (start, end) = match gap.as_deref() {
+            Some(gap) => (start.split(gap).next(), end.text.rsplit(gap).next()),
+            None => (Some(&*start).filter(|_| lost == 0), Some(&*end.text)),
         };
-        let end = whole_lines_of_end(&end.text, room - start.len());
+        let start = whole_lines_of_start(text::head(start.unwrap_or_default(), room / 4));
+        let end = whole_lines_of_end(end.unwrap_or_default(), room - start.len());
         let lines_left_out =
             lines.saturating_sub((start.lines().count() + end.lines().count()) as u64);
         let text = format!("{start}\n{}\n{end}", gap_line(lines_left_out));
@@ -309,7 +383,20 @@ fn whole_lines_of_end(text: &str, room: usize) -> &str {
         .map_or(end, |(_, lines)| lines)
 }
 
-fn matching_line(pattern: &Regex, text: &str) -> Option<String> {
+/// Where a program has drawn `typed`, however it has wrapped, indented and framed that.
+fn find_drawn(text: &str, typed: &str) -> Option<Range<usize>> {
+    let counts = |c: &char| !c.is_whitespace() && !matches!(c, '\u{2500}'..='\u{259f}');
+    let wanted: String = typed.chars().filter(counts).collect();
+    let kept = || text.char_indices().filter(|(_, c)| counts(c));
+    let last = wanted.chars().count().checked_sub(1)?;
+    let squeezed: String = kept().map(|(_, c)| c).collect();
+    let mut places = kept().skip(squeezed[..squeezed.find(&wanted)?].chars().count());
+    let (start, _) = places.clone().next()?;
+    let (end, c) = places.nth(last)?;
+    Some(start..end + c.len_utf8())
+}
+
+pub fn matching_line(pattern: &Regex, text: &str) -> Option<String> {
     let found = pattern.find(text).filter(|_| !text.is_empty())?;
     let at = found.end() - found.as_str().trim_start_matches('\n').len();
     let start = text[..at].rfind('\n').map_or(0, |at| at + 1);

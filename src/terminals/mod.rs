@@ -8,9 +8,11 @@ mod watch;
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
-pub use digest::Source;
+pub use digest::{Source, matching_line};
 pub use launch::{Launch, Launcher};
-pub use terminal::{Command, Enter, Form, Intake, Output, Receipt, Rigor, Scope, Terminal};
+pub use terminal::{
+    Command, EndingId, Enter, Form, Given, Intake, Output, Receipt, Rigor, Scope, Stretch, Terminal,
+};
 pub use watch::{Progress, Watch};
 
 use crate::geometry::Size;

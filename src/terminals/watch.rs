@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::digest::{Parts, Source};
-use super::{Enter, Form, Rigor, Terminal};
+use super::{Enter, Form, Given, Rigor, Terminal};
 use crate::geometry::Position;
-use crate::guard::{Author, Disclosure, Moment, Waiting};
+use crate::guard::{Author, Disclosure, Fingerprint, Moment, Waiting};
 use crate::protocol::results::Ended;
 use crate::term::{Prompt, Reading};
 
@@ -41,6 +41,8 @@ pub struct Watch {
     since: Moment,
     /// The Enter that was pressed at that moment.
     enter: Option<Enter>,
+    /// What the watcher has been given since, in which no pattern is looked for.
+    given: Option<Given>,
 }
 
 impl Watch {
@@ -49,6 +51,7 @@ impl Watch {
             watcher,
             since,
             enter: None,
+            given: None,
         }
     }
 
@@ -57,7 +60,18 @@ impl Watch {
             watcher: enter.author.clone(),
             since: enter.moment.clone(),
             enter: Some(enter.clone()),
+            given: None,
         }
+    }
+
+    pub fn past(self, given: Option<&Given>) -> Self {
+        let is_later = |given: &&Given| {
+            let (then, now) = (self.since.counts, given.moment.counts);
+            now.inputs() >= then.inputs() + u64::from(self.enter.is_some())
+                && now.outputs >= then.outputs
+        };
+        let given = given.filter(is_later).cloned();
+        Self { given, ..self }
     }
 
     /// If a line was entered where the read was taken, what is new starts after that Enter.
@@ -125,6 +139,7 @@ impl Watch {
                 Progress::Goes(Some(now + SHELL_POLL))
             };
         }
+        let quiet_at = terminal.turn_settles_at().unwrap_or(quiet_at);
         if now < quiet_at {
             return Progress::Goes(Some(quiet_at));
         }
@@ -228,8 +243,40 @@ impl Watch {
         parts
     }
 
+    /// What a pattern is looked for in: all from `not_before` on that the watcher has neither been
+    /// given nor typed. `draft` is an agent's text on the line.
+    pub fn searched(
+        &self,
+        terminal: &Terminal,
+        not_before: Position,
+        draft: Option<&str>,
+        disclosure: Disclosure,
+    ) -> Source {
+        let later = self
+            .given
+            .as_ref()
+            .map(|given| Self::from_read(self.watcher.clone(), given.moment.clone()));
+        let (watch, term) = (later.as_ref().unwrap_or(self), terminal.term());
+        let mut source = watch.everything(
+            terminal,
+            not_before,
+            draft.is_some(),
+            disclosure,
+            Form::plain(usize::MAX),
+        );
+        source.leave_out(self.given.as_ref().map_or(&[], |given| &given.screen));
+        let entered = watch.enter.as_ref().map(|enter| enter.typed.as_str());
+        let is_redrawn = |above: &Fingerprint| term.transcript().first_redrawn(above).is_some();
+        if let Some(typed) = draft.or(entered).filter(|typed| !typed.is_empty())
+            && (term.is_alternate() || watch.since.above.as_ref().is_some_and(is_redrawn))
+        {
+            source.pass_over(typed);
+        }
+        source
+    }
+
     /// All that is new from `not_before` on, prompts and all.
-    pub fn everything(
+    fn everything(
         &self,
         terminal: &Terminal,
         not_before: Position,

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::io;
 use std::net::Shutdown;
 use std::pin::Pin;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -48,7 +48,7 @@ struct McpServer {
     workspace: Option<String>,
     /// Connections with no call in flight.
     idle: Mutex<HashMap<Parties, Connection>>,
-    screens: Mutex<results::Screens>,
+
     input_ended: watch::Receiver<bool>,
 }
 
@@ -88,7 +88,7 @@ pub fn serve(workspace: Option<String>, name: Option<String>) -> Result<()> {
         name,
         workspace,
         idle: Mutex::default(),
-        screens: Mutex::default(),
+
         input_ended: input_ended.clone(),
     };
     let served = runtime.block_on(async {
@@ -230,14 +230,8 @@ impl ServerHandler for McpServer {
             Ok(parsed) => parsed,
             Err(error) => return Ok(results::failure(&error, method.effect).into()),
         };
-        let result = match self
-            .call(workspace.clone(), request.clone(), &context)
-            .await
-        {
-            Ok(reply) => {
-                let mut screens = self.screens.lock().unwrap_or_else(PoisonError::into_inner);
-                results::success(&request, reply, workspace, &mut screens)
-            }
+        let result = match self.call(workspace, request.clone(), &context).await {
+            Ok(reply) => results::success(&request, reply),
             Err(error) => results::failure(&error, method.effect),
         };
         Ok(result.into())

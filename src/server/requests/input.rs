@@ -163,8 +163,9 @@ pub async fn run(task: &Task, params: params::Run) -> Result<Outcome> {
         one_key: delivered.remarks.was_one_key,
         ..outcome(task, id, delivered).await?
     };
-    if outcome.accepted {
+    if outcome.accepted && params.wait != Some(false) {
         let goal = Goal {
+            wants_news: false,
             pattern: None,
             quiet: None,
             began: Instant::now(),
@@ -175,6 +176,7 @@ pub async fn run(task: &Task, params: params::Run) -> Result<Outcome> {
         outcome.waited = Some(result.waited);
         outcome.read = Some(result.read);
     }
+    outcome.status = outcome.read.as_ref().and_then(|read| read.status.clone());
     Ok(outcome)
 }
 

@@ -1,5 +1,6 @@
 //! Starting, resizing and closing the terminals that an agent owns.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -15,6 +16,7 @@ use crate::protocol::{Code, Error, Grant, Result, TerminalId, params};
 use crate::server::Server;
 use crate::server::panes::Placement;
 use crate::terminals::{Launch, Rigor};
+use crate::workspace::command::Variable;
 use crate::{mask, text};
 
 const PROMPT_WAIT: Duration = Duration::from_secs(2);
@@ -86,10 +88,20 @@ pub async fn start(task: &Task, params: params::Start) -> Result<Session> {
     } else {
         mask::join_words(&command)
     };
-    let data = format!("{words} in {}", folder.display());
+    let variables = variables(params.env.unwrap_or_default())?;
+    let assignment =
+        |each: &Variable| mask::join_words(&[format!("{}={}", each.name, each.value)]) + " ";
+    let assignments: String = variables.iter().map(assignment).collect();
+    let data = format!("{assignments}{words} in {}", folder.display());
+    let name = params.name.map(|name| text::label(name.trim()));
     let open = |server: &mut Server| {
         let placement = Placement::Owned(task.call.caller().clone(), size);
-        let id = server.open_terminal(Launch::new(command, folder), placement)?;
+        let launch = Launch {
+            variables,
+            ..Launch::new(command, folder)
+        };
+        let id = server.open_terminal(launch, placement)?;
+        server.terminals[id].rename(name.filter(|name| !name.is_empty()));
         task.call.bind(id);
         server.remember(&format!(
             "{agent} → {id}  started: {}",
@@ -113,6 +125,21 @@ pub async fn start(task: &Task, params: params::Start) -> Result<Session> {
         }
     }
     Ok(listing::session(task, task.require_read(id)?))
+}
+
+fn variables(env: BTreeMap<String, String>) -> Result<Vec<Variable>> {
+    let variable = |(name, value): (String, String)| {
+        if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
+            let error = Error::new(
+                Code::InvalidRequest,
+                format!("`env` cannot have {:?}", text::head(&name, 60)),
+            );
+            return Err(error
+                .resolve("Give each variable a name with no `=`, and no NUL in it or its value."));
+        }
+        Ok(Variable { name, value })
+    };
+    env.into_iter().map(variable).collect()
 }
 
 fn starting_folder(task: &Task, cwd: &str) -> Result<PathBuf> {

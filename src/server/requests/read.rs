@@ -48,15 +48,19 @@ pub async fn read(task: &Task, params: params::Read) -> Result<Read> {
     };
     let is_small = pattern.is_none() && source.is_small();
     let digest = move || {
-        if let Scope::Last(count) = scope {
-            source.keep_last(count);
-        }
+        let lines_lost = match scope {
+            Scope::Last(count) => source.keep_last(count),
+            _ => source.lines_lost(),
+        };
         match pattern {
-            Some(pattern) => source.grep(&pattern, params.context.unwrap_or(0)),
-            None => source.end(),
+            Some(pattern) => (
+                source.grep(&pattern, params.context.unwrap_or(0)),
+                lines_lost,
+            ),
+            None => (source.end(), lines_lost),
         }
     };
-    let excerpt = if is_small {
+    let (excerpt, lines_lost) = if is_small {
         digest()
     } else {
         task.make_aside(digest).await
@@ -66,6 +70,7 @@ pub async fn read(task: &Task, params: params::Read) -> Result<Read> {
         text: excerpt.text,
         truncated: excerpt.truncated,
         masked: excerpt.masked,
+        lines_lost,
         ..read
     })
 }
@@ -155,6 +160,9 @@ fn take_read(task: &Task, disclosure: Disclosure, screen: Option<Form>) -> Read 
             alternate_screen: evidence.known.setting.alternate,
             ghost: terminal.ghost(disclosure),
             highlights,
+            lines_lost: 0,
+            status: terminal.status_in_result(disclosure, &evidence),
+
             truncated: excerpt.truncated,
             masked: excerpt.masked,
         }

@@ -26,6 +26,8 @@ pub struct Goal {
     pub quiet: Option<Duration>,
     pub began: Instant,
     pub timeout: Duration,
+    /// An ending that the caller has been given does not count.
+    pub wants_news: bool,
 }
 
 /// How the wait on one terminal ended.
@@ -34,6 +36,8 @@ pub struct Ending {
     watch: Watch,
     ended: Ended,
     matched: Option<String>,
+    /// How many lines its pattern could not be looked for in.
+    lines_lost: Option<u64>,
 }
 
 pub async fn wait(task: &Task, params: params::Wait) -> Result<Wait> {
@@ -57,6 +61,7 @@ pub async fn wait(task: &Task, params: params::Wait) -> Result<Wait> {
             .transpose()?,
         timeout: params::duration(params.timeout_ms)?,
         began: Instant::now(),
+        wants_news: ids.len() > 1,
         pattern: match params.pattern {
             Some(pattern) => Some(search::compile(pattern).await?),
             None => None,
@@ -86,14 +91,17 @@ pub fn default_watch(task: &Task, id: TerminalId) -> Watch {
     let agent = Author::Agent(task.agent().clone());
     task.shared.look(|server| {
         let terminal = &server.terminals[id];
-        let Some(enter) = terminal.last_enter_of(task.agent()) else {
-            let since = server.guard.last_read(task.agent(), id);
-            return Watch::from_read(agent, since.unwrap_or_default());
+        let watch = match terminal.last_enter_of(task.agent()) {
+            None => Watch::from_read(
+                agent,
+                server.guard.last_read(task.agent(), id).unwrap_or_default(),
+            ),
+            Some(enter) => match terminal.enter_superseding(enter) {
+                Some(later) => Watch::from_read(agent, later.moment.clone()),
+                None => Watch::from_enter(enter),
+            },
         };
-        match terminal.enter_superseding(enter) {
-            Some(later) => Watch::from_read(agent, later.moment.clone()),
-            None => Watch::from_enter(enter),
-        }
+        watch.past(terminal.given_to(task.agent()))
     })
 }
 
@@ -155,10 +163,15 @@ pub async fn follow(task: &Task, id: TerminalId, mut watch: Watch, goal: &Goal) 
         if matched.is_some() {
             break Ended::Pattern;
         }
-        let look_again = match task
-            .shared
-            .with(|server| look(server, disclosure, &mut watch, search.as_mut(), goal))
-        {
+        let progress = task.shared.with(|server| {
+            match look(server, disclosure, &mut watch, search.as_mut(), goal) {
+                Progress::Ended(ended) if goal.wants_news && is_told(server, task, id, ended) => {
+                    Progress::Goes(None)
+                }
+                progress => progress,
+            }
+        });
+        let look_again = match progress {
             Progress::Ended(ended) => break ended,
             // However short the time, what is there already gets searched.
             Progress::Goes(_)
@@ -187,7 +200,14 @@ pub async fn follow(task: &Task, id: TerminalId, mut watch: Watch, goal: &Goal) 
         watch,
         ended,
         matched,
+        lines_lost: search.map(|search| search.lines_lost()),
     }
+}
+
+fn is_told(server: &Server, task: &Task, id: TerminalId, ended: Ended) -> bool {
+    let terminal = &server.terminals[id];
+    let ending = terminal.ending_id(ended, server.guard.counts(id));
+    ending.is_some_and(|ending| terminal.has_told(task.agent(), &ending, is_drafting(server, id)))
 }
 
 fn is_drafting(server: &Server, id: TerminalId) -> bool {
@@ -216,7 +236,10 @@ fn look(
             terminal,
             disclosure,
             outputs,
-            server.guard.has_unsent_text(id),
+            server
+                .guard
+                .has_unsent_text(id)
+                .then(|| server.guard.agent_text(id).unwrap_or_default()),
         );
         if !search.has_searched(outputs) {
             return Progress::Goes(None);
@@ -275,7 +298,13 @@ pub async fn report(task: &Task, ending: Ending, goal: &Goal, max_bytes: usize) 
         watch,
         ended,
         matched,
+        lines_lost,
     } = ending;
+    task.shared.with(|server| {
+        if let Some(ending) = server.terminals[id].ending_id(ended, server.guard.counts(id)) {
+            server.terminals[id].note_ending(task.agent(), ending);
+        }
+    });
     // An owner needs no fresh read, but after a match it too would like the exit code that follows.
     let is_at_ease = task.shared.look(|server| {
         server.guard.driver(id) == Some(task.agent()) && !server.terminals[id].runs_marked_command()
@@ -302,12 +331,15 @@ pub async fn report(task: &Task, ending: Ending, goal: &Goal, max_bytes: usize) 
     };
     let read = read::screen(task, id, max_bytes).await;
     // The terminal may have been made private meanwhile.
-    let waited = task
-        .disclosure(id)
-        .map_or(nothing, |_| Waited { matched, ..waited });
+    let waited = task.disclosure(id).map_or(nothing, |_| Waited {
+        matched,
+        lines_lost: lines_lost.unwrap_or(waited.lines_lost),
+        ..waited
+    });
     Wait {
         session_id: id,
         waited,
+        status: read.status.clone(),
         read,
     }
 }
@@ -331,6 +363,11 @@ async fn describe(
             .then(|| watch.output(terminal, is_drafting(server, id), disclosure, form));
         (watch.verdict(terminal), own, all)
     });
+    // When time runs out, the last of it may not have been searched.
+    if !matches!(ended, Ended::Timeout | Ended::Cancelled) {
+        task.shared
+            .with(|server| server.terminals[id].note_given(task.agent(), server.guard.counts(id)));
+    }
     if let Some(serial) = verdict.command.filter(|_| ended == Ended::Prompt) {
         task.with_terminal(id, |terminal| terminal.note_reported(task.agent(), serial));
     }
@@ -344,10 +381,10 @@ async fn describe(
         };
         let own = own.filter(|own| all.is_none() || has_match(own));
         own.or(all)
-            .map(|source| source.abridged())
+            .map(|source| (source.abridged(), source.lines_lost()))
             .unwrap_or_default()
     };
-    let mut output = if is_small {
+    let (mut output, lines_lost) = if is_small {
         abridge()
     } else {
         task.make_aside(abridge).await
@@ -359,6 +396,7 @@ async fn describe(
         command_id: verdict.command.map(|serial| serial.to_string()),
         exit_code: verdict.exit_code,
         rejected: verdict.is_rejected,
+        lines_lost,
         output: output.text,
         truncated: output.truncated,
         lines_left_out: output.truncated.then_some(output.lines_left_out),

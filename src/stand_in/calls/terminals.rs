@@ -189,6 +189,7 @@ impl PaneConnection {
                 delivery,
             }),
             Step::Line(data) => Request::Run(params::Run {
+                wait: None,
                 session_id,
                 delivery: delivery.filter(|_| !data.is_empty()),
                 data,

@@ -78,16 +78,19 @@ impl Terminal {
     }
 
     pub fn status(&self, disclosure: Disclosure) -> Option<Status> {
-        let status = self.current_status()?;
+        Some(self.disclosed(self.current_status()?, disclosure))
+    }
+
+    pub(super) fn disclosed(&self, status: &Status, disclosure: Disclosure) -> Status {
         let shown = |text: &Option<String>| {
             text.as_ref()
                 .map(|text| self.checked(disclosure).text(text))
         };
-        Some(Status {
+        Status {
             message: shown(&status.message),
             app: shown(&status.app),
             ..*status
-        })
+        }
     }
 
     /// The foreground job's program and arguments. Empty while the terminal's own shell is that.

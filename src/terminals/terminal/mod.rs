@@ -11,6 +11,9 @@ mod running;
 mod send;
 mod shape;
 mod status;
+mod stretches;
+mod told;
+mod turn;
 
 use std::rc::Rc;
 use std::time::Instant;
@@ -21,8 +24,10 @@ pub use intake::{Intake, Output};
 pub use job::Rigor;
 pub use outbox::Receipt;
 pub use send::Enter;
+pub use stretches::Stretch;
 use tokio::io::unix::AsyncFd;
 use tokio::sync::Notify;
+pub use told::{EndingId, Given};
 
 use super::launch::Started;
 use crate::geometry::Size;
@@ -62,6 +67,9 @@ pub struct Terminal {
     jobs: job::Jobs,
     label: label::Label,
     sources: status::StatusSources,
+    turns: turn::Turns,
+    audience: told::Audience,
+    stretches: stretches::Stretches,
     /// The size that its owner asked for.
     asked_size: Option<Size>,
     /// When it last printed or was typed into.
@@ -94,6 +102,9 @@ impl Terminal {
             commands: commands::Commands::default(),
             jobs: job::Jobs::default(),
             sources: status::StatusSources::default(),
+            turns: Default::default(),
+            audience: Default::default(),
+            stretches: Default::default(),
             asked_size: None,
             last_activity: Instant::now(),
             has_focus: false,

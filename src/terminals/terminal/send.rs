@@ -28,7 +28,7 @@ pub struct Enter {
     /// The prompt before the text, where no marks tell it.
     pub(in crate::terminals) prompt: String,
     /// The line, if one agent typed all of it.
-    pub(super) typed: String,
+    pub(in crate::terminals) typed: String,
     /// Text that came with the Enter, and had yet to be echoed.
     pub(in crate::terminals) unechoed: String,
     /// How many times paste mode had been turned on.
@@ -45,6 +45,7 @@ pub(super) struct Enters {
     by_agent: VecDeque<(AgentId, Enter)>,
     /// The screen at the last, as `Term::row_hashes` has it.
     pub rows: Vec<u64>,
+    pub count: u64,
 }
 
 impl Terminal {
@@ -147,6 +148,7 @@ impl Terminal {
         unechoed: &str,
     ) {
         self.term.marks.typing_began();
+        self.begin_turn(stroke == Stroke::Enter);
         if *author == Author::Person || stroke == Stroke::Enter {
             self.dismiss_outcomes();
         }
@@ -254,6 +256,7 @@ impl Terminal {
 
 impl Enters {
     fn push(&mut self, enter: Enter) {
+        self.count += 1;
         if let Author::Agent(agent) = &enter.author {
             self.by_agent.retain(|(known, _)| known != agent);
             if self.by_agent.len() == MAX_AGENTS {

@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use super::{Command, Rigor, Terminal};
-use crate::guard::{Author, Disclosure, Question, Report};
+use crate::guard::{Author, Disclosure, Evidence, Question, Report};
 use crate::protocol::status::{Blocker, State, Status};
 use crate::sys::Pid;
 use crate::term::Event;
@@ -42,6 +42,18 @@ pub(super) struct StatusSources {
 impl StatusSources {
     pub fn deadline(&self) -> Option<Instant> {
         self.next_look
+    }
+}
+
+fn blocked_at(question: &Question) -> Status {
+    let kind = if question.is_secret {
+        Blocker::Auth
+    } else {
+        Blocker::Question
+    };
+    Status {
+        kind: Some(kind),
+        ..Status::new(State::Blocked, &question.words)
     }
 }
 
@@ -96,6 +108,7 @@ impl Terminal {
     fn note_report(&mut self) {
         self.sources.reporter = self.unmarked_job();
         self.sources.is_report_new = true;
+        self.follow_turn(Instant::now());
         self.sources.is_stale = true;
     }
 
@@ -175,6 +188,7 @@ impl Terminal {
     pub(super) fn forget_status(&mut self) {
         self.term.reports = Default::default();
         self.sources = StatusSources::default();
+        self.turns = Default::default();
     }
 
     /// Looks for a question, if that is due.
@@ -188,7 +202,7 @@ impl Terminal {
             return;
         }
         let evidence = self.evidence(Rigor::Quick);
-        let Some(Question { words, is_secret }) = evidence.question(disclosure) else {
+        let Some(question) = evidence.question(disclosure) else {
             return;
         };
         if !evidence.awaits_answer() {
@@ -196,15 +210,24 @@ impl Terminal {
             self.sources.next_look = Some(now + (now - self.last_activity));
             return;
         }
-        self.sources.question = Some(Status {
-            kind: Some(if is_secret {
-                Blocker::Auth
-            } else {
-                Blocker::Question
-            }),
-            ..Status::new(State::Blocked, &words)
-        });
+        self.sources.question = Some(blocked_at(&question));
         self.sources.is_stale = true;
+    }
+
+    /// Its status for an agent that is to answer it. A bell or a notification is no question, a
+    /// question counts at once, and a dialog that has been answered counts no more.
+    pub fn status_in_result(&self, disclosure: Disclosure, evidence: &Evidence) -> Option<Status> {
+        let question = match self.term.reports.most_urgent() {
+            Some(report) if report.state == State::Blocked && self.is_answered() => {
+                return None;
+            }
+            None if !evidence.known.setting.at_prompt() => evidence.question(disclosure),
+            _ => None,
+        };
+        match question.filter(|_| evidence.awaits_answer()) {
+            Some(question) => Some(blocked_at(&question)),
+            None => Some(self.disclosed(&self.find_status(None)?, disclosure)),
+        }
     }
 
     /// Brings `status` up to date, and says whether it changed.
@@ -212,7 +235,7 @@ impl Terminal {
         if !std::mem::take(&mut self.sources.is_stale) {
             return false;
         }
-        let new = self.find_status();
+        let new = self.find_status(self.sources.call.as_ref());
         let sources = &mut self.sources;
         if new == sources.current {
             return false;
@@ -225,7 +248,7 @@ impl Terminal {
         true
     }
 
-    fn find_status(&self) -> Option<Status> {
+    fn find_status(&self, call: Option<&Status>) -> Option<Status> {
         let (reports, sources) = (&self.term.reports, &self.sources);
         let running = || {
             let command = self.command(self.term.marks.running()?.serial);
@@ -234,7 +257,7 @@ impl Terminal {
                 command.map_or("", |command| &command.line),
             ))
         };
-        let first = reports.most_urgent().or(sources.call.as_ref());
+        let first = reports.most_urgent().or(call);
         let known = first.or(reports.progress()).or(sources.question.as_ref());
         known
             .cloned()
