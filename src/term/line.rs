@@ -59,7 +59,7 @@ impl Line {
 
     /// Whether each column is one byte.
     #[inline]
-    fn is_ascii(&self) -> bool {
+    pub(super) fn is_ascii(&self) -> bool {
         self.text.len() == self.width
     }
 

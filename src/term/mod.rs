@@ -59,6 +59,7 @@ pub use sgr::push_decimal;
 pub use style::{Color, Flags, Style};
 pub use survey::CursorLine;
 pub use transcript::{Transcript, hash_of};
+pub use update::before_open_update;
 pub use width::{cells_of, clusters, columns_of};
 
 pub use crate::geometry::Position;

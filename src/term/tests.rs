@@ -161,6 +161,14 @@ fn an_open_update_hides_the_blank_screen() {
 }
 
 #[test]
+fn output_is_cut_before_an_open_update_unless_nothing_would_be_left() {
+    let (whole, open) = ("\x1b[?2026ha\x1b[?2026lb", "\x1b[?2026hc");
+    assert_eq!(before_open_update(&format!("{whole}{open}")), whole);
+    assert_eq!(before_open_update(whole), whole);
+    assert_eq!(before_open_update(open), open);
+}
+
+#[test]
 fn reads_leave_out_concealed_text_and_find_the_ghost() {
     let term = term(
         30,

@@ -1,12 +1,23 @@
 //! Synchronized output. While an update is open, the screen as it was stands in for the real one.
 //! An update that ends in the output that began it is never seen, and so needs no copy.
 
+use memchr::memmem;
+
 use super::grid::Row;
 use super::{Term, cost};
 use crate::geometry::Point;
 
 /// How the sequence that ends an update usually ends.
 pub(super) const END: &[u8] = b"2026l";
+
+/// `output` up to an update that it leaves open, unless that is at its start. Fed together with
+/// the output that follows, the update will most often need no copy.
+pub fn before_open_update(output: &str) -> &str {
+    match memmem::find_iter(output.as_bytes(), b"\x1b[?2026").last() {
+        Some(at @ 1..) if memmem::find(&output.as_bytes()[at..], END).is_none() => &output[..at],
+        _ => output,
+    }
+}
 
 pub(super) enum Update {
     /// No copy has been made. It is never left so between feeds.

@@ -98,8 +98,6 @@ pub struct Grid {
     extras: Extras,
     columns: usize,
     rows: VecDeque<Readout>,
-    /// vt100 has had no other text, and so has no wide character.
-    is_ascii: bool,
     /// How many of the last rows vt100 has yet to see. It is one scroll behind for each but the
     /// first, so this goes up to one more than the height.
     queued: usize,
@@ -129,7 +127,6 @@ impl Grid {
             extras: Extras::default(),
             columns: size.columns.into(),
             rows: rows.take(height).map(Readout::of).collect(),
-            is_ascii: true,
             queued: height + 1,
             cursor,
             region: 0..height,
@@ -266,6 +263,7 @@ impl Grid {
         self.blank_if_cut(column + width);
         self.write(text, width, style);
         self.touch(row, column..column + width);
+        self.rows[row].may_be_wide |= text.len() != width;
         if self.cursor.wrap_pending && self.is_wrapped(row) {
             self.send(UNWRAP);
         }
@@ -281,7 +279,6 @@ impl Grid {
 
     #[inline]
     fn write(&mut self, text: &str, width: usize, style: Style) {
-        self.is_ascii &= text.len() == width;
         if extras::goes_in_as_it_is(text, width) {
             let ink = self.extras.ink_for(style);
             self.use_ink(ink);
@@ -354,7 +351,7 @@ impl Grid {
     #[inline]
     fn blank_if_cut(&mut self, column: usize) {
         let cursor = self.cursor;
-        let may_be_cut = !self.is_ascii && column < self.rows[cursor.row].reach();
+        let may_be_cut = self.rows[cursor.row].may_be_wide && column < self.columns;
         if may_be_cut && self.start_of_cell(cursor.row, column) < column {
             let style = self.extras.read(self.vt_cell(cursor.row, column - 1)).style;
             self.go(Cursor::at(cursor.row, column));

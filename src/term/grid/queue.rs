@@ -123,7 +123,6 @@ impl Grid {
         for row in 0..self.rows.len() {
             self.rows[row] = Readout::of(self.row(row).clone());
         }
-        self.is_ascii = true;
         self.queued = self.rows.len() + 1;
         (self.vt, self.extras) = (parser(1, 1), Extras::default());
     }

@@ -15,11 +15,14 @@ pub struct Readout {
     changed: Option<Range<usize>>,
     /// The row as it is now, once that has been asked for.
     fresh: OnceCell<Row>,
+    /// vt100 has had text for the row that is not ASCII.
+    pub may_be_wide: bool,
 }
 
 impl Readout {
     pub fn of(known: Row) -> Self {
         Self {
+            may_be_wide: !known.line.is_ascii(),
             known,
             ..Self::default()
         }
@@ -75,7 +78,7 @@ impl Readout {
     #[inline]
     pub fn clear(&mut self) -> &mut Line {
         self.last_read().line.clear();
-        (self.known.wrapped, self.changed) = (false, None);
+        (self.known.wrapped, self.changed, self.may_be_wide) = (false, None, false);
         &mut self.known.line
     }
 }

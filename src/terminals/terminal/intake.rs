@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::{Command, Terminal};
 use crate::guard::Undisclosed;
 use crate::sys::Chunk;
-use crate::term::{Event, Term, Untidy};
+use crate::term::{Event, Term, Untidy, before_open_update};
 use crate::text::Utf8Stream;
 
 /// Line editors answer a key in up to this many writes.
@@ -87,18 +87,22 @@ impl Terminal {
         let Some(pty) = self.pty() else {
             return Intake::Drained;
         };
-        if self.has_output_left() {
-            let text = std::mem::take(&mut self.reader.left);
-            return Intake::Output(self.feed(text));
-        }
-        match pty.read(&mut [0; 4097]) {
-            Chunk::Drained => Intake::Drained,
-            Chunk::Notice => Intake::Notice,
+        let mut buffer = [0; 4097];
+        // What is left may be the start of an update, whose end is cheaper to have at once.
+        let chunk = match self.reader.left.len() < buffer.len() {
+            true => pty.read(&mut buffer),
+            false => Chunk::Drained,
+        };
+        let text = match chunk {
+            Chunk::Notice => return Intake::Notice,
+            Chunk::Drained if !self.has_output_left() => return Intake::Drained,
+            Chunk::Drained => std::mem::take(&mut self.reader.left),
+            Chunk::Output(bytes) if !self.has_output_left() => self.reader.stream.decode(bytes),
             Chunk::Output(bytes) => {
-                let text = self.reader.stream.decode(bytes);
-                Intake::Output(self.feed(text))
+                std::mem::take(&mut self.reader.left) + &self.reader.stream.decode(bytes)
             }
-        }
+        };
+        Intake::Output(self.feed(text))
     }
 
     pub fn tidy(&mut self) -> Untidy {
@@ -109,7 +113,7 @@ impl Terminal {
         self.reader.taken_in
     }
 
-    /// Whether some output has been read that was too costly to take in at once.
+    /// Whether some output has been read that was not taken in at once.
     pub fn has_output_left(&self) -> bool {
         !self.reader.left.is_empty()
     }
@@ -124,7 +128,7 @@ impl Terminal {
     /// Says how much of `text` was taken. The echo of the person's typing ahead ends a slice.
     fn feed_slice(&mut self, text: &str) -> usize {
         let Some(echo) = self.find_echo(text) else {
-            return self.term.feed_within(text, SLICE_COST);
+            return self.term.feed_within(before_open_update(text), SLICE_COST);
         };
         let used = self.term.feed_within(&text[..echo.start], SLICE_COST);
         if used < echo.start {
