@@ -239,7 +239,11 @@ pub fn of_tools(bytes: usize) -> Vec<Load> {
                 "build -vv --offline --color always -p toml -p vte",
             ),
         ),
-        ("git log -p --color", output("git", "log -p --color")),
+        // The recordings and fuzz seeds would set modes.
+        (
+            "git log -p --color",
+            output("git", "log -p --color -- *.rs *.md"),
+        ),
     ];
     samples
         .into_iter()

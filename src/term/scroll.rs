@@ -140,9 +140,10 @@ impl Screen {
             };
             let part = parts.get(arriving).unwrap_or(&blank);
             if *part != parts[index] {
+                let mut part = part.clone();
+                part.pad(parts[index].width(), Style::PLAIN);
                 self.grid.go(Cursor::at(row, columns.start));
-                self.erase(row, columns.clone(), Style::PLAIN);
-                self.grid.print_line(part);
+                self.grid.print_line(&part);
             }
             self.grid.charge(cost::of_edit(self.columns()));
         }
