@@ -157,10 +157,9 @@ impl Term {
                 screen.erase_all();
             }
             (true, 5, _) => screen.grid.damage_all(),
-            (true, 69, false) => {
-                if screen.margins.take().is_some() {
-                    screen.go_column(screen.cursor().column);
-                }
+            (true, 69, false) if screen.margins.is_some() => {
+                screen.margins = None;
+                screen.go_column(screen.cursor().column);
             }
             (true, 6, _) => screen.go(0, 0),
             (true, 47 | 1047, true) => screen.enter_alternate(),
