@@ -55,12 +55,19 @@ impl Notifier {
         launcher: &Launcher,
         now: Instant,
     ) -> io::Result<()> {
-        for (pid, _) in self.running.extract_if(.., |(_, limit)| *limit <= now) {
-            let _ = sys::signal_job(pid, Signal::Terminate);
+        for (pid, limit) in self.running.iter_mut().filter(|(_, limit)| *limit <= now) {
+            let _ = sys::signal_job(*pid, Signal::Terminate);
+            *limit = now + TIME_LIMIT;
         }
         let is_current = |told: &Told| {
             let mut entries = summary.entries.iter();
-            entries.any(|entry| entry.spot == told.spot && entry.need.as_ref() == Some(&told.need))
+            entries.any(|entry| {
+                entry.spot == told.spot
+                    && entry
+                        .need
+                        .as_ref()
+                        .is_some_and(|need| need.is_same_as(&told.need))
+            })
         };
         self.told
             .retain(|told| now < told.at + REST || is_current(told));
@@ -71,7 +78,7 @@ impl Notifier {
         for entry in summary.entries.iter().filter(|entry| !entry.is_seen) {
             let Some(need) = &entry.need else { continue };
             let last = self.told.iter().find(|told| told.spot == entry.spot);
-            if last.is_some_and(|last| last.need == *need) {
+            if last.is_some_and(|last| last.need.is_same_as(need)) {
                 continue;
             } else if last.is_some() || self.running.len() == MAX_RUNNING {
                 self.retry = Some(now + REST);
@@ -93,10 +100,18 @@ impl Notifier {
         limits.chain(self.retry).min()
     }
 
-    /// A child that is no terminal's has ended. Says whether it was the command, and failed.
-    pub fn has_failed(&mut self, pid: Pid, exit: &Exit) -> bool {
-        let own = self.running.extract_if(.., |(own, _)| *own == pid).count();
-        own > 0 && exit.code != Some(0)
+    /// A child that is no terminal's has ended. If it was the command and failed, this says how.
+    pub fn failure(&mut self, pid: Pid, exit: &Exit) -> Option<String> {
+        self.running.extract_if(.., |(own, _)| *own == pid).next()?;
+        match (&exit.signal, exit.code) {
+            (Some(signal), _) => Some(format!(
+                "was ended by {signal}; it has {} s",
+                TIME_LIMIT.as_secs()
+            )),
+            (None, code) => code
+                .filter(|&code| code != 0)
+                .map(|code| format!("failed with status {code}")),
+        }
     }
 }
 

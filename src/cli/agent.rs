@@ -12,6 +12,7 @@ pub fn call(mut request: Request, options: Options) -> Result<u8> {
     agent::locate_here(&mut request);
     match &mut request {
         Request::Write(write) if write.data == "-" => write.data = standard_input()?,
+        Request::Paste(paste) if paste.data == "-" => paste.data = standard_input()?,
         Request::Run(run) if run.data == "-" => {
             run.data = standard_input()?.trim_end_matches(['\r', '\n']).to_owned()
         }

@@ -62,13 +62,14 @@ pub fn describe(request: &Request, reply: &Reply) -> Description {
         Reply::Key(outcome) => described.input(outcome, "It went in."),
         Reply::Signal(outcome) => described.input(
             outcome,
-            "The signal was delivered. Wait to see whether the job ends.",
+            "It was delivered. Wait to see whether the job ends.",
         ),
         Reply::Resize(outcome) => described.input(outcome, "Resized."),
         Reply::Close(outcome) => described.input(outcome, "Closed."),
-        Reply::Run(outcome) => {
-            described.run(outcome);
+        Reply::Paste(outcome) if matches!(request, Request::Paste(paste) if !paste.enter) => {
+            described.input(outcome, "The block went in, with no Enter added.")
         }
+        Reply::Run(outcome) | Reply::Paste(outcome) => described.run(outcome),
         Reply::Start(session) => {
             described.notes.push(format!(
                 "Started terminal {}, which you own: {}.",

@@ -48,6 +48,7 @@ impl Guard {
         let shown = Subject {
             text: subject.clone(),
             needs_pane: false,
+            has_lines: false,
         };
         let hold = self
             .holds

@@ -32,12 +32,12 @@ pub use input::evidence::{Evidence, Look};
 pub use input::holds::Pending;
 pub use input::job::{Job, Waiting, hands_over, is_relay, is_shell};
 pub use input::known::{Counts, Known, MarkedPrompt, Report, Setting};
-pub use input::piece::{Input, OneLine, Piece};
+pub use input::piece::{Block, Input, OneLine, Piece};
 pub use input::queue::PATIENCE;
 pub use input::request::{Ask, Entry, Remarks, Stop, Ticket};
 pub use input::sight::{Drawn, HoldId, LinkId, Watcher, WindowId};
 pub use input::stroke::{Author, Stroke};
-pub use input::subject::spell_out;
+pub use input::subject::{spell_out, spell_out_lines};
 pub use reads::{Fingerprint, Moment, ReadId};
 pub use terminal::{Opening, Owner};
 

@@ -108,6 +108,7 @@ impl Guard {
     pub fn opened(&mut self, id: TerminalId, opening: Opening) {
         let mut terminal = TerminalState {
             private: opening.beside.is_some_and(|old| self.is_private(old)),
+            confirms: opening.beside.is_some_and(|old| self.confirms(old)),
             ..TerminalState::default()
         };
         if let Some(caller) = opening.owner {

@@ -119,6 +119,12 @@ impl Neighbours {
         is_news
     }
 
+    pub fn has_holds(&self, id: LinkId, now: Instant) -> bool {
+        self.links
+            .get(&id)
+            .is_some_and(|link| link.holds.current(now).is_some())
+    }
+
     /// The neighbours' holds, each with when it was first heard of.
     pub fn holds(&self, now: Instant) -> Vec<(Instant, Hold)> {
         let mut all = Vec::new();

@@ -25,7 +25,7 @@ pub enum Message {
     Watching(bool),
     /// All of the sender's holds, for a workspace that is watching.
     Holds(Asked, Vec<Hold>),
-    /// What became of one of them, for the status bar.
+    /// For the status bar, such as what became of one of them.
     Outcome(String),
     /// A window has been sent a frame with no more of the receiver's holds than these.
     Drew(WindowId, Vec<Drawn>),

@@ -68,6 +68,11 @@ impl Need {
     /// The kind of a hold that waits for the person's key.
     pub const CONFIRM: &str = "confirm";
 
+    /// Its pane's title may have changed meanwhile.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (self.serial, &self.message) == (other.serial, &other.message)
+    }
+
     pub fn is_confirm(&self) -> bool {
         self.kind.as_deref() == Some(Self::CONFIRM)
     }

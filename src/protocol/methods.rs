@@ -111,8 +111,7 @@ methods! {
 
     Write(Write) -> Outcome = "terminal.write", Acts, command(name = "write"),
     "Type one line, without pressing Enter",
-    tool "write_terminal": "Prefer run_command, which also presses Enter and waits. Text is pasted where the program \
-        takes pastes, and vim puts a paste into the file: for its commands, pass delivery \"keys\". In a terminal that \
+    tool "write_terminal": "Prefer run_command, which also presses Enter and waits. In a terminal that \
         you do not own this needs the readId of your latest read, and the result has the readId for press_enter. In \
         one that you own, any text goes in as it is, so end it with \\r to submit it.";
 
@@ -129,20 +128,26 @@ methods! {
     Run(Run) -> Outcome = "terminal.run", Acts, command(name = "run"),
     "Type a line, press Enter and wait for the result",
     tool "run_command": "Returns that command's output and, at a shell, its exit code. At a shell prompt, or in a \
-        terminal that you own, it needs no readId. To answer a question such as [Y/n], or to use a REPL or a chat \
-        program, pass the readId of the result that showed it. Over ssh, under sudo or in a nested shell do the same, \
-        and exitCode is null, unless that shell loads `keyward shell-init`. The text is pasted; for a command such as \
-        :wq in vim, pass delivery \"keys\". The person watches it for five seconds; if it is dropped, the same call \
-        resumes without typing the text twice. For long output give a small maxBytes, and then grep it with \
-        read_terminal and the commandId. For a server, give a short timeoutMs and then use wait_terminal with a pattern.";
+        terminal that you own, it needs no readId. To answer a question, or to use a REPL, a chat program or a shell \
+        over ssh, pass the readId of the result that showed it. For :wq in vim, pass delivery \"keys\". \
+        The person watches it for five seconds; if it is \
+        dropped, the same call resumes without typing the text twice. For long output give a small maxBytes, and then \
+        grep it with read_terminal and the commandId. For a server, pass wait false and then wait for a pattern.";
+
+    Paste(Paste) -> Outcome = "terminal.paste", Acts, command(name = "paste"),
+    "Paste several lines as one block",
+    tool "paste_block": "For a heredoc, a function in a REPL, or a task for another agent; pass enter true to submit \
+        it. The person reads it all first. To lead several agents, pass wait false for each, and then call \
+        wait_terminal with all their sessionIds again and again.";
 
     Wait(Wait) -> Wait = "terminal.wait", Reads, command(name = "wait"),
     "Wait for a prompt, a question, a pattern or quiet",
-    tool "wait_terminal": "After your Enter it is about the command that this started. Otherwise it looks at what \
-        came after your last read. With no pattern and no quietMs it ends when the shell is back or the job asks for \
-        input; with a pattern it ends early if your command fails. Give sessionIds to learn which of several ends first.";
+    tool "wait_terminal": "After your Enter it follows the command or turn that this began, and else what came after \
+        your last read. By default it ends when the shell is back or the job wants input: `status` blocked is a \
+        question or dialog, and done or idle a finished turn. A pattern matches only text that no wait or run has \
+        given you. With sessionIds, each ending comes once.";
 
-    Signal(Signal) -> Outcome = "terminal.signal", Acts, command(name = "signal"),
+Signal(Signal) -> Outcome = "terminal.signal", Acts, command(name = "signal"),
     "Interrupt or terminate the foreground job",
     tool "signal_terminal": "The way to stop a server or a loop: output does not drop it and it needs no readId. \
         The person watches it for five seconds, unless you own the terminal.";

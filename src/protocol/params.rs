@@ -205,6 +205,32 @@ params! {
 
     }
 
+        pub struct Paste {
+        /// The terminal's id
+        #[arg(value_name = "ID")]
+        pub session_id: String,
+        /// Up to 16 KiB, with line feeds and tabs. On the command line, - is standard input
+        #[arg(value_name = "TEXT", allow_hyphen_values = true)]
+        pub data: String,
+        /// Your latest read of the terminal. Needed unless it is at a shell prompt or you own it
+        #[arg(long = "read", value_name = "READ")]
+        pub read_id: Option<String>,
+        /// Then press Enter and wait, as a run does
+        #[arg(long)]
+        #[serde(default)]
+        pub enter: bool,
+        /// As for a run
+        #[arg(long, value_name = "N")]
+        pub max_bytes: Option<usize>,
+        /// As for a run
+        #[arg(long = "timeout", value_name = "SECONDS", value_parser = seconds)]
+        pub timeout_ms: Option<u64>,
+        /// false (--no-wait): answer once the Enter is in
+        #[arg(long = "no-wait", num_args = 0, default_missing_value = "false")]
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub wait: Option<bool>,
+    }
+
     pub struct Signal {
         /// The terminal's id
         #[arg(value_name = "ID")]
@@ -229,7 +255,7 @@ params! {
         #[arg(long, value_name = "DIR")]
         pub cwd: Option<String>,
                 /// A name for its pane
-        #[arg(long)]
+        #[arg(id = "pane_name", long = "name", value_name = "NAME")]
         #[serde(skip_serializing_if = "Option::is_none")]
         pub name: Option<String>,
         /// Environment variables to add

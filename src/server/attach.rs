@@ -56,14 +56,16 @@ pub async fn serve(
             wake: wake.clone(),
             farewell,
         });
+        window.measure();
         let id = window.id();
         if !is_nested {
             server.guard.window_attached(id);
         }
-        server.measure_window(id, Held::Spare);
+        // It goes to its place first, so that no other pane counts as seen.
         if let Some(carried) = &attach.carried {
             server.unpack(id, carried);
         }
+        server.measure_window(id, Held::Spare);
         server.welcome(id, pid, tty.get_ref().name());
         server.act_on_input(id);
         id

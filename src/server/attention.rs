@@ -72,9 +72,7 @@ impl Server {
             .notifier
             .review(&summary, command, &self.launcher, Instant::now())
         {
-            self.windows
-                .notices()
-                .mention(format!("`notify_command` cannot start: {error}"));
+            self.mention_everywhere(&format!("`notify_command` cannot start: {error}"));
         }
     }
 

@@ -25,7 +25,10 @@ pub fn holds(
         terminal: hold.terminal,
         agent: hold.agent.clone(),
         kind: hold.kind,
-        subject: guard::spell_out(hold.subject),
+        subject: match hold.has_lines {
+            true => guard::spell_out_lines(hold.subject),
+            false => guard::spell_out(hold.subject),
+        },
         rows: guard
             .disclose(Audience::Window, hold.terminal)
             .filter(|_| hold.needs_pane)

@@ -62,6 +62,12 @@ pub(super) async fn follow(shared: &Shared, socket: UnixStream, name: String) {
         if let Some(new) = new_name(&name).filter(|_| !server.windows.are_nested()) {
             server.tell_of_renaming(format!("workspace {name} is now {new}"));
         }
+        if server.neighbours.has_holds(id, Instant::now()) && new_name(&name).is_none() {
+            server
+                .windows
+                .notices()
+                .tell(format!("workspace {name} has gone, with its holds"));
+        }
         server.guard.set_watching(id, false);
         server.neighbours.unlink(id);
         server.windows.redraw();

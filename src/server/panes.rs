@@ -148,10 +148,8 @@ impl Server {
 
     pub(super) fn child_exited(&mut self, pid: Pid, exit: Exit) {
         let Some(id) = self.terminals.led_by(pid) else {
-            if self.notifier.has_failed(pid, &exit) {
-                self.windows
-                    .notices()
-                    .mention("`notify_command` failed; no shell reads it");
+            if let Some(how) = self.notifier.failure(pid, &exit) {
+                self.mention_everywhere(&format!("`notify_command` {how}"));
             }
             return self.with_clipboard(|clipboard, to| clipboard.helper_exited(pid, &exit, to));
         };

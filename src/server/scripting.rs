@@ -210,7 +210,7 @@ impl Attempt {
 
     fn dropped(&self, server: &mut Server, reason: Reason) -> Error {
         let (agent, name) = (&self.caller.agent, wire_name(&reason));
-        server.tell_fate(&format!("{agent}  ✗ Close dropped ({name})"));
+        server.mention_everywhere(&format!("{agent}  ✗ Close dropped ({name})"));
         let message = format!("nothing was ended ({name}): {}", reason.explain().0);
         Error::new(Code::PermissionDenied, message).resolve("Ask the person before trying again.")
     }

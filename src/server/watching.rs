@@ -63,9 +63,13 @@ impl Server {
         self.neighbours.send(message, |_| !is_nested);
     }
 
-    /// Tells the person what became of an agent's input, in whichever workspace they are.
-    pub(super) fn tell_fate(&mut self, words: &str) {
+    /// Tells the person, in whichever workspace they are.
+    pub(super) fn mention_everywhere(&mut self, words: &str) {
         self.windows.notices().mention(words);
+        self.mention_elsewhere(words);
+    }
+
+    pub(super) fn mention_elsewhere(&mut self, words: &str) {
         for link in self.guard.watching_links() {
             self.neighbours
                 .send_on(link, Message::Outcome(words.to_owned()));

@@ -127,7 +127,7 @@ pub struct Hold {
     /// It waits for the person's key, and has no countdown.
     pub needs_key: bool,
 
-    /// The line, the keys or the job that it concerns, spelled out.
+    /// The line, the keys or the job that it concerns, spelled out. A block has line feeds.
     pub subject: String,
     /// The rows of its pane that must be in sight with it, each with its number.
     pub rows: Vec<(u16, Line)>,

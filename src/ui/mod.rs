@@ -240,7 +240,9 @@ impl View {
         now: Instant,
     ) -> Vec<Action> {
         if let Some(pause) = &mut self.pause {
-            return Vec::from_iter(is_use(&input).then(|| pause.swallow(&input, now)));
+            return Vec::from_iter(
+                is_use(&input).then(|| pause.swallow(&input, &self.keymap, now)),
+            );
         }
         let action = match input {
             Received::Mouse(event) => return self.mouse(event, scene, workspace, terms, now),

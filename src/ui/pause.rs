@@ -3,8 +3,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Action, Received, View};
+use super::{Action, Keymap, Received, View};
 use crate::guard::Manner;
+use crate::keys::Key;
 use crate::workspace::command::Command;
 
 /// Longer than a held key waits before it repeats.
@@ -15,6 +16,7 @@ pub(super) struct AwaitedPause {
     ended: String,
     /// There is none in the middle of a paste.
     until: Option<Instant>,
+    is_after_prefix: bool,
 }
 
 impl AwaitedPause {
@@ -28,16 +30,31 @@ impl AwaitedPause {
     }
 
     /// The input may have been meant to stop an agent, so it does that.
-    pub fn swallow(&mut self, input: &Received, now: Instant) -> Action {
+    pub fn swallow(&mut self, input: &Received, keymap: &Keymap, now: Instant) -> Action {
         self.until = (*input != Received::PasteBegan).then_some(now + PAUSE);
-        Action::Run(Command::DropHolds, Manner::Indirect)
+        let key: Option<Key> = match input {
+            Received::Key(event) => Some(event.meaning()),
+            _ => None,
+        };
+        let binding = key
+            .filter(|_| self.is_after_prefix)
+            .and_then(|key| keymap.find(key));
+        self.is_after_prefix = key == Some(keymap.prefix());
+        match binding.map(|binding| Command::read(&binding.command)) {
+            Some(Ok(Command::Stop)) => Action::Run(Command::Stop, Manner::Indirect),
+            _ => Action::Run(Command::DropHolds, Manner::Indirect),
+        }
     }
 }
 
 impl View {
     pub fn await_pause(&mut self, ended: String, now: Instant) {
         let until: Option<Instant> = Some(now + PAUSE);
-        self.pause = Some(AwaitedPause { ended, until });
+        self.pause = Some(AwaitedPause {
+            ended,
+            until,
+            is_after_prefix: false,
+        });
     }
 
     pub(super) fn end_pause_if_due(&mut self, now: Instant) {

@@ -173,3 +173,50 @@ fn a_notify_command_that_hangs_or_cannot_start_holds_nothing_up() {
         stage.agent.run("1", "true").accepted();
     }
 }
+
+#[test]
+fn the_manuals_starter_list_catches_what_it_names_and_spares_ordinary_lines() {
+    let page = include_str!("../../docs/guard.md");
+    let source = page
+        .split("```toml")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
+    let config = keyward::config::Config::parse(source, |_, _| Ok(())).unwrap();
+    let patterns = config.confirm_patterns();
+    let is_caught = |line: &str| patterns.iter().any(|pattern| pattern.is_match(line));
+    let dangerous = "rm b -rf|rm *.db|git -C api push -uf origin|git reset HEAD~1 --hard|make && sudo ls|\
+        terraform -chdir=x destroy|psql -c 'TRUNCATE users'";
+    let ordinary = "rm notes|git push origin fix-flags|git clean -n|cat src/shutdown.rs|echo yyyy-mm-dd|\
+        docker run --rm -ti -f x";
+    for (lines, expected) in [(dangerous, true), (ordinary, false)] {
+        for line in lines.split('|') {
+            assert_eq!(is_caught(line), expected, "{line}");
+        }
+    }
+}
+
+#[test]
+fn a_failure_is_told_once_and_stays_until_its_own_pane_is_visited() {
+    let stage = configured(NOTIFY);
+    stage.window.command("new-tab");
+    stage
+        .window
+        .send("sh -c 'echo be''gun; until [ -e go ]; do sleep .05; done; false'\r");
+    stage.window.wait_for("begun");
+    stage.window.command("workspace other");
+    stage.window.wait_for(" other ");
+    stage.sandbox.write("go", "");
+    assert_eq!(told(&stage.sandbox, 1)[0]["state"], "error");
+    let asks = "read -p 'Deploy? ' x";
+    stage
+        .sandbox
+        .run(&["-w", "w", "do", "new-tab", "-d", "--", "bash", "-c", asks]);
+    assert_eq!(told(&stage.sandbox, 2)[1]["message"], "Deploy?");
+    stage.window.wait_for("! w");
+    stage.window.prefix("\t");
+    stage.window.wait_for("Deploy?");
+    stage.window.wait_for("✗");
+}

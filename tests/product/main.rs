@@ -3,6 +3,7 @@
 mod access;
 mod accidents;
 mod audit;
+mod blocks;
 mod command_line;
 mod config;
 mod confirming;
@@ -19,6 +20,7 @@ mod input_states;
 mod jobs;
 mod keys_and_copies;
 mod layouts;
+mod leading;
 mod lifecycle;
 mod limits;
 mod masking;

@@ -83,7 +83,7 @@ async fn under_both_lifecycles_it_starts_with_no_workspace_and_finds_one_later()
             ]
         );
         assert!(
-            tools.len() == 13
+            tools.len() == 14
                 && tools
                     .iter()
                     .all(|tool| tool.input_schema["properties"]["workspace"].is_object())
@@ -204,7 +204,7 @@ async fn empty_options_and_a_hosts_own_argument_are_as_if_left_out() {
 }
 
 #[tokio::test]
-async fn an_unchanged_screen_is_sent_once_unless_it_is_asked_for() {
+async fn a_screen_is_sent_whatever_was_sent_before_unless_it_only_repeats_the_output() {
     let mut stage = Stage::shell("bash");
     stage.window.send("echo mine");
     stage.agent.sees("1", "echo mine");
@@ -214,12 +214,24 @@ async fn an_unchanged_screen_is_sent_once_unless_it_is_asked_for() {
     assert_eq!(first["read"]["text"], "$ echo mine");
     assert!(first["note"].as_str().unwrap().contains("Nothing was sent"));
     let second = client.call("run_command", run).await;
-    assert_has(&second["read"], json!({"text": null, "unchanged": true}));
-    assert!(!second["words"].as_str().unwrap().contains("| $ echo mine"));
+    assert_eq!(second["read"]["text"], "$ echo mine");
+    stage.window.send("\x03");
+    stage.agent.read_when("1", |read| read["draft"].is_null());
+    stage
+        .agent
+        .run("1", "python3 -c 'breakpoint(); pass'")
+        .accepted();
+
     let read = client
         .call("read_terminal", json!({"sessionId": "1"}))
         .await;
-    assert_eq!(read["text"], "$ echo mine");
+    let ask = json!({"sessionId": "1", "data": "p 6 * 7", "readId": read["readId"]});
+    let answer = client.call("run_command", ask).await;
+    assert_eq!(
+        (&answer["output"], &answer["read"]["text"]),
+        (&json!("42"), &Value::Null)
+    );
+    assert!(answer["words"].as_str().unwrap().len() < 240, "{answer}");
 }
 
 #[tokio::test]

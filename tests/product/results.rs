@@ -133,7 +133,9 @@ fn a_wait_for_a_pattern_gives_the_line_or_ends_when_the_command_fails() {
             .wait(json!({"sessionId": id, "pattern": "listen"})),
         json!({"ended": "pattern", "match": "now listening on 80", "exitCode": null}),
     );
-    assert_eq!(command_line(&stage, &listening).0, 0);
+    let again = ["wait", &id, "--pattern", "listening", "--timeout", "0.1"];
+    assert_eq!(command_line(&stage, &again).0, 3);
+
     let absent = ["wait", &id, "--pattern", "absent", "--timeout", "0.1"];
     assert_eq!(command_line(&stage, &absent).0, 3);
 
@@ -156,10 +158,12 @@ fn a_wait_on_several_terminals_answers_for_the_first_to_end() {
         .send("terminal.wait", json!({"sessionIds": ids}));
     stage.sandbox.write("go5", "");
     let first = json!({"sessionId": "5", "ended": "prompt", "exitCode": 5, "output": "5"});
-    assert_has(&stage.agent.answer(request).ok(), first.clone());
-    stage.sandbox.write("go3", "");
-    assert_eq!(stage.agent.wait(json!({"sessionId": "3"}))["exitCode"], 3);
-    assert_has(&stage.agent.wait(json!({"sessionIds": ids})), first);
+    assert_has(&stage.agent.answer(request).ok(), first);
+    for id in ["6", "3"] {
+        stage.sandbox.write(&format!("go{id}"), "");
+        stage.agent.read_when(id, |read| read["input"] == "paste");
+    }
+    assert_eq!(stage.agent.wait(json!({"sessionIds": ids}))["exitCode"], 6);
     let (_, output, state) = command_line(&stage, &["wait", "2", "3", "4"]);
     assert!(output == "3\n" && state.contains("sessionId: 3"), "{state}");
     let none = json!({"sessionIds": ["2", "4"], "timeoutMs": 50});
@@ -351,9 +355,13 @@ fn a_program_that_draws_its_own_cursor_takes_a_prompt_and_shows_its_question() {
         asked["read"]["highlights"],
         json!([{"row": 2, "text": "Yes"}])
     );
-    for since in [Value::Null, before.clone()] {
-        let params = json!({"sessionId": "1", "pattern": "Allow", "since": since});
-        assert_eq!(stage.agent.wait(params)["match"], "Allow rm?");
+    for (since, found) in [
+        (Value::Null, Value::Null),
+        (before.clone(), json!("Allow rm?")),
+    ] {
+        let params =
+            json!({"sessionId": "1", "pattern": "Allow", "since": since, "timeoutMs": 200});
+        assert_eq!(stage.agent.wait(params)["match"], found);
     }
     let since = json!({"sessionId": "1", "since": before});
     let read = stage.agent.call("terminal.read", since).ok();

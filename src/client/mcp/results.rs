@@ -87,6 +87,7 @@ fn outcome_of(reply: &Reply) -> Option<&Outcome> {
         | Reply::Enter(outcome)
         | Reply::Key(outcome)
         | Reply::Signal(outcome)
+        | Reply::Paste(outcome)
         | Reply::Run(outcome) => Some(outcome),
         _ => None,
     }

@@ -5,6 +5,10 @@ use unicode_width::UnicodeWidthChar;
 use super::Guessed;
 use super::prompts::{Asking, asking};
 use super::screen::{Caret, Screen, is_frame, unframed};
+use crate::text;
+
+/// With this many bytes of either end of a text on the screen, that is no label.
+const LABEL_PROOF: usize = 16;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(in crate::guard) enum Echo {
@@ -29,6 +33,11 @@ pub(super) fn strip_typed<'a>(mut shown: &'a str, mut typed: &str) -> Option<&'a
         if shown[trimmed.len()..].contains('\n') {
             shown = trimmed;
             typed = typed.trim_end_matches(is_frame);
+        } else if c == '\t' && trimmed.len() < shown.len() {
+            (shown, typed) = (
+                shown.trim_end_matches(' '),
+                typed.trim_end_matches([' ', '\t']),
+            );
         } else if let Some(before) = shown.strip_suffix(c) {
             // A wide character that did not fit in its row leaves a space there.
             let is_padded = c.width() == Some(2) && !rest.is_empty() && !rest.ends_with(' ');
@@ -71,6 +80,27 @@ impl Guessed {
         };
         (&now.before, now.line) != (&then.before, then.line) && keys.char_indices().any(is_echo)
             || !keys.trim().is_empty() && matches!(find(then, now, keys), Echo::Exact { .. })
+    }
+
+    /// Whether the last words of a block are on the caret's line, or as far above as blank lines follow them.
+    pub(in crate::guard) fn has_end_of(&self, block: &str) -> bool {
+        let (words, shown) = (block.trim_end(), self.0.up_to_caret());
+        let last_word = words.rsplit(char::is_whitespace).next().unwrap_or_default();
+        let blank_lines = block[words.len()..].matches('\n').count();
+        let mut lines = shown.split('\n').rev().take(blank_lines + 1);
+        lines.any(|line| unframed(line).ends_with(text::tail(last_word, LABEL_PROOF)))
+    }
+
+    /// Whether the caret's line has something short in place of all of `text`, as `[Pasted text #1]` is.
+    pub(in crate::guard) fn has_label_for(&self, text: &str) -> bool {
+        let (line, start) = (
+            unframed(&self.0.before),
+            text::head(text.trim_start(), LABEL_PROOF),
+        );
+        line.len() < text.len()
+            && !self.0.is_on_fresh_row()
+            && !self.0.text().contains(start)
+            && !line.ends_with(text::tail(text.trim_end(), LABEL_PROOF))
     }
 
     /// Whether more has changed since `before` than an editor's status line.

@@ -25,9 +25,12 @@ use super::typing::Typing;
 use crate::guard::authority::PERSONS_TURN;
 use crate::guard::guess::would_expand;
 use crate::guard::{Audience, Guard, Route};
+use crate::keys::{Key, KeyCode};
 use crate::mask::MASK;
 use crate::protocol::results::Delivery;
-use crate::protocol::{AgentId, Code, Error, HoldKind, InputState, Reason, TerminalId, wire_name};
+use crate::protocol::{
+    AgentId, Code, Error, HoldKind, InputState, Reason, Signal, TerminalId, wire_name,
+};
 
 /// How often to look again at something that should be over in a moment.
 pub(super) const POLL: Duration = Duration::from_millis(1);
@@ -39,7 +42,7 @@ pub(super) const GRACE: Duration = Duration::from_millis(250);
 pub(in crate::guard) enum Warrant {
     /// The agent owns the terminal.
     Owner,
-    /// It is a paste for a line editor, and cannot act.
+    /// It is a paste for a line editor, or erases the agent's own text there, and cannot act.
     Harmless(EditsLine),
     /// The person has had it in sight for a whole hold.
     Held(Shown),
@@ -51,7 +54,7 @@ impl Warrant {
     fn allows(self, piece: &Piece, route: Route) -> bool {
         match self {
             Self::Owner => route == Route::Owned,
-            Self::Harmless(EditsLine { .. }) => matches!(piece, Piece::Paste(_)),
+            Self::Harmless(EditsLine { .. }) => matches!(piece, Piece::Paste(_) | Piece::Erase(_)),
             Self::Held(Shown { .. }) => true,
             Self::Covered(Shown { .. }, [Waits { .. }, _]) => *piece == Piece::Enter,
         }
@@ -192,6 +195,7 @@ impl Guard {
             request.found.get_or_insert(evidence.known.setting);
             return Ok(Step::Wait(None));
         }
+        fit_to_job(request, &evidence.known)?;
         self.check_binding(request, evidence, state)?;
         match turn {
             Turn::Expired => return Err(Reason::NotReading.into()),
@@ -218,7 +222,7 @@ impl Guard {
         {
             return Err(Reason::NotReading.into());
         }
-        if request.is_run
+        if request.takes_line()
             && let Some(step) = self.prepare_run(request, evidence, now)?
         {
             return Ok(step);
@@ -250,7 +254,7 @@ impl Guard {
         state: InputState,
     ) -> Result<(), Stop> {
         let (input, stamp) = (&request.input, self.stamp(request, evidence));
-        if request.route == Route::Guarded || request.is_run {
+        if request.route == Route::Guarded || request.takes_line() {
             refuse_secret(input, state)?;
         }
         if request.route == Route::Guarded {
@@ -297,6 +301,9 @@ impl Guard {
         {
             terminal.kernel_line.check_room(line.as_str().len())?;
         }
+        if matches!(request.input, Input::Block(_)) {
+            refuse_unless_pasted(request, &evidence.known)?;
+        }
         if request.route == Route::Owned || request.input.stops_a_job() {
             return Ok(());
         }
@@ -312,7 +319,7 @@ impl Guard {
             command.push('\n');
         }
         // A run has a line to itself, whatever the agent typed and erased before.
-        if request.is_run && text.is_some() {
+        if request.takes_line() && text.is_some() {
             command.truncate(command.rfind('\n').map_or(0, |at| at + 1));
         }
         command.push_str(text.unwrap_or_default());
@@ -332,21 +339,32 @@ impl Guard {
         state: InputState,
         now: Instant,
     ) -> Option<Warrant> {
+        let is_paste = matches!(request.input, Input::Text(_))
+            && !request.as_keys
+            && state == InputState::Paste;
+        self.warrant_to_edit(request, evidence, now)
+            .filter(|_| is_paste || request.route == Route::Owned)
+    }
+
+    /// For changing a line on which the person has no text, and is not typing.
+    pub(super) fn warrant_to_edit(
+        &self,
+        request: &InputRequest,
+        evidence: &Evidence,
+        now: Instant,
+    ) -> Option<Warrant> {
         if request.route == Route::Owned {
             return Some(Warrant::Owner);
         }
         let terminal = self.terminal(request.terminal);
-        let is_held = !matches!(request.input, Input::Text(_))
-            || request.as_keys
-            || state != InputState::Paste
-            || terminal.draft.author(&evidence.look()) == Some(Author::Person)
+        let is_persons = terminal.draft.author(&evidence.look()) == Some(Author::Person)
             || terminal
                 .last_typed
                 .is_some_and(|typed| now < typed + PERSONS_TURN);
         evidence
             .known
             .edits_line()
-            .filter(|_| !is_held)
+            .filter(|_| !is_persons)
             .map(Warrant::Harmless)
     }
 
@@ -442,6 +460,9 @@ impl Guard {
             return soon(now);
         }
         refuse_secret(&request.input, state)?;
+        if request.input == Input::Halt && !evidence.known.is_working() {
+            return Err(Reason::Changed.into());
+        }
         if !request.input.stops_a_job() && (evidence.known.unread || state == InputState::Busy) {
             return retry_until(shown.ended() + GRACE, now, Reason::NotReading);
         }
@@ -472,6 +493,9 @@ impl Guard {
     fn pieces_of(&self, request: &InputRequest, evidence: &Evidence) -> VecDeque<Piece> {
         let (known, input): (&Known, &Input) = (&evidence.known, &request.input);
         let (setting, is_owned) = (known.setting, request.route == Route::Owned);
+        if known.job.is_relay && *input == Input::Signal(Signal::Interrupt) {
+            return [Piece::FarInterrupt].into();
+        }
         let Some(text) = input.text().map(str::to_owned) else {
             return input.one_by_one(Piece::Typed);
         };
@@ -487,6 +511,8 @@ impl Guard {
                 }
             };
         let piece = match input {
+            Input::Block(_) => Piece::Paste(text),
+
             _ if goes_in_as_line(request, evidence) => Piece::Line(text),
             Input::Raw(_) if !request.is_run => Piece::Raw(text),
             _ if takes_pastes && (is_owned || known.waits().is_some()) => Piece::Paste(text),
@@ -524,7 +550,11 @@ impl Guard {
             self.holds.end(hold);
         }
         let is_last = pieces.is_empty();
-        if !is_last {
+        if matches!(piece, Piece::Erase(_)) {
+            // The request begins anew on the empty line. Its read was of the old one.
+            (request.erased_at, request.warrant, request.read) = (Some(now), None, None);
+            request.has_entries = false;
+        } else if !is_last {
             let stamp = self.stamp(request, evidence);
             request.stage = Stage::Typing(Typing::after(
                 &piece,
@@ -552,6 +582,37 @@ impl Guard {
     }
 }
 
+/// What stops a job depends on the job.
+fn fit_to_job(request: &mut InputRequest, known: &Known) -> Result<(), Error> {
+    if request.input == Input::Keys(vec![Key::plain(KeyCode::Escape)]) && known.is_working() {
+        request.input = Input::Halt;
+    }
+    if request.input == Input::Signal(Signal::Terminate) && known.job.is_relay {
+        let message = format!(
+            "{} passes the terminal on, so that would end it and not the job behind it",
+            known.job.name
+        );
+        return Err(Error::new(Code::TerminalSignalInvalid, message)
+            .resolve("Use interrupt, which goes as Ctrl-C, or run `kill` there."));
+    }
+    Ok(())
+}
+
+/// Where a paste is not known to be taken as one, each line of a block could act by itself.
+fn refuse_unless_pasted(request: &InputRequest, known: &Known) -> Result<(), Error> {
+    let is_taken = match request.route {
+        Route::Owned => known.setting.paste && !known.setting.canonical,
+        Route::Guarded => known.takes_pastes() && known.waits().is_some(),
+    };
+    if is_taken {
+        return Ok(());
+    }
+    let message = "this program is not known to take pastes, so each line could act by itself";
+    Err(Error::new(Code::TerminalDataInvalid, message).resolve(
+        "Run one line at a time, or put the text in a file and have the program read that.",
+    ))
+}
+
 /// Refuses what the guard could not hold in sight, or could not bind to a question.
 fn refuse_unguardable(request: &InputRequest, evidence: &Evidence) -> Result<(), Error> {
     if matches!(request.input, Input::Raw(_)) {
@@ -561,14 +622,14 @@ fn refuse_unguardable(request: &InputRequest, evidence: &Evidence) -> Result<(),
     if request.read.is_some() {
         return Ok(());
     }
-    if request.is_run && !evidence.known.setting.at_prompt() {
+    if request.takes_line() && !evidence.known.setting.at_prompt() {
         let id = request.terminal;
         let message =
-            format!("terminal {id} is not at a marked shell prompt, so a run must name a read");
+            format!("terminal {id} is not at a marked shell prompt, so this must name a read");
         return Err(Error::new(Code::ReadRequired, message)
             .resolve("If a command is running there, wait for it. To answer a program, read the terminal and pass that readId."));
     }
-    if !request.is_run && matches!(request.input, Input::Enter | Input::Keys(_)) {
+    if !request.is_run && matches!(request.input, Input::Enter | Input::Keys(_) | Input::Halt) {
         return Err(Error::new(
             Code::ReadRequired,
             "Enter and keys must name a read",

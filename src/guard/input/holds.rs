@@ -31,6 +31,8 @@ pub struct Pending<'a> {
     pub subject: &'a str,
     /// It is in sight only together with its pane, or the rows there that changed since the last Enter.
     pub needs_pane: bool,
+    /// Its subject is to be shown line by line.
+    pub has_lines: bool,
     /// It goes in only at the person's key, and is dropped when its time is up.
     pub needs_key: bool,
     /// `None` until a window has confirmed it.
@@ -174,6 +176,7 @@ impl Guard {
             kind: hold.kind,
             subject: &hold.subject.text,
             needs_pane: hold.subject.needs_pane,
+            has_lines: hold.subject.has_lines,
             left: hold.sight.left(now),
             length: hold.sight.length(),
             pages: hold.sight.pages_due(now),
@@ -278,6 +281,7 @@ impl Guard {
         self.news
             .stirred
             .extend(there.map(|request| request.ticket));
+        self.holds.has_changed = true;
         let hold = self.holds.all.values_mut().find(|hold| hold.terminal == id);
         hold.ok_or("nothing is pending in this pane")?
             .sight

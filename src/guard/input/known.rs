@@ -136,6 +136,11 @@ impl Known {
         self.job.waiting == Waiting::Unknown || self.job.is_relay
     }
 
+    pub(super) fn is_working(&self) -> bool {
+        self.report
+            .is_some_and(|report| report.state == State::Working)
+    }
+
     /// Whether the job itself has asked for pastes. Modes outlive the program that set them.
     pub(in crate::guard) fn takes_pastes(&self) -> bool {
         let setting = self.setting;

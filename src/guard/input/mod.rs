@@ -2,6 +2,7 @@
 
 pub(super) mod arbiter;
 pub(super) mod draft;
+mod erasing;
 mod events;
 pub(super) mod evidence;
 pub(super) mod holds;

@@ -1,4 +1,4 @@
-//! What an agent may send. Only validation makes a `OneLine`.
+//! What an agent may send. Only validation makes a `OneLine` or a `Block`.
 
 use std::collections::VecDeque;
 
@@ -10,6 +10,7 @@ use crate::protocol::{Code, Error, HoldKind, Result, Signal};
 use crate::text;
 
 const MAX_LINE_BYTES: usize = 4096;
+const MAX_BLOCK_BYTES: usize = 16 << 10;
 const MAX_RAW_BYTES: usize = 65_536;
 const MAX_KEYS: usize = 32;
 
@@ -19,32 +20,52 @@ pub struct OneLine(String);
 
 impl OneLine {
     pub fn parse(data: String) -> Result<Self> {
-        check_length(&data, MAX_LINE_BYTES)?;
-        let Some((index, (byte, c))) = data
-            .char_indices()
-            .enumerate()
-            .find(|(_, (_, c))| text::is_forbidden(*c))
-        else {
-            return Ok(Self(data));
-        };
-        let name = match c {
-            '\n' | '\r' | '\u{2028}' | '\u{2029}' => "a line break",
-            '\t' => "a tab",
-            '\x1b' => "an escape",
-            c if c.is_control() => "a control character",
-            _ => "a bidirectional control",
-        };
-        let message = format!(
-            "character {} (byte offset {byte}) is U+{:04X}, {name}",
-            index + 1,
-            u32::from(c)
-        );
-        Err(Error::new(Code::TerminalDataInvalid, message))
+        check_characters(&data, &[])?;
+        check_length(&data, MAX_LINE_BYTES).map(|()| Self(data))
     }
 
     pub fn as_str(&self) -> &str {
         &self.0
     }
+}
+
+/// Lines that can neither end their own paste nor look like other text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Block(String);
+
+impl Block {
+    pub fn parse(data: &str) -> Result<Self> {
+        let text = data.replace("\r\n", "\n");
+        check_length(&text, MAX_BLOCK_BYTES)?;
+        check_characters(&text, &['\n', '\t']).map(|()| Self(text))
+    }
+}
+
+fn check_characters(data: &str, allowed: &[char]) -> Result<()> {
+    let mut all = data.char_indices().enumerate();
+    let Some((index, (byte, c))) =
+        all.find(|(_, (_, c))| text::is_forbidden(*c) && !allowed.contains(c))
+    else {
+        return Ok(());
+    };
+    let name = match c {
+        '\n' | '\r' | '\u{2028}' | '\u{2029}' => "a line break",
+        '\t' => "a tab",
+        '\x1b' => "an escape",
+        c if c.is_control() => "a control character",
+        _ => "a bidirectional control",
+    };
+    let message = format!(
+        "character {} (byte offset {byte}) is U+{:04X}, {name}",
+        index + 1,
+        u32::from(c)
+    );
+    let error = Error::new(Code::TerminalDataInvalid, message);
+    Err(match c {
+        _ if !allowed.is_empty() => error.resolve("A block may have line feeds and tabs, and no other control character."),
+        '\n' | '\r' | '\t' => error.resolve("Send one line, with no line ending. For several lines, or tabs, use `terminal.paste` (`keyward paste`, paste_block)."),
+        _ => error,
+    })
 }
 
 fn check_length(data: &str, limit: usize) -> Result<()> {
@@ -63,11 +84,14 @@ fn check_length(data: &str, limit: usize) -> Result<()> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Input {
     Text(OneLine),
+    Block(Block),
     /// Any text at all. The arbiter releases it only to a terminal's owner.
     Raw(String),
     Enter,
     /// One or more. If one submits the line, it is the only one.
     Keys(Vec<Key>),
+    /// A lone Escape for a program that reports that it is working, which that stops.
+    Halt,
     Signal(Signal),
 }
 
@@ -148,7 +172,7 @@ impl Input {
     pub(in crate::guard) fn stops_a_job(&self) -> bool {
         match self {
             Self::Keys(keys) => *keys == [Key::ctrl('c')],
-            other => matches!(other, Self::Signal(_)),
+            other => matches!(other, Self::Signal(_) | Self::Halt),
         }
     }
 
@@ -161,16 +185,16 @@ impl Input {
 
     pub fn kind(&self) -> HoldKind {
         match self {
-            Self::Text(_) | Self::Raw(_) => HoldKind::Text,
+            Self::Text(_) | Self::Block(_) | Self::Raw(_) => HoldKind::Text,
             Self::Enter => HoldKind::Enter,
-            Self::Keys(_) => HoldKind::Key,
+            Self::Keys(_) | Self::Halt => HoldKind::Key,
             Self::Signal(signal) => Piece::Signal(*signal).kinds()[0],
         }
     }
 
     pub fn text(&self) -> Option<&str> {
         match self {
-            Self::Text(OneLine(text)) | Self::Raw(text) => Some(text),
+            Self::Text(OneLine(text)) | Self::Block(Block(text)) | Self::Raw(text) => Some(text),
             _ => None,
         }
     }
@@ -188,6 +212,8 @@ impl Input {
                 }
                 pieces
             }
+            Self::Block(Block(text)) => [Piece::Paste(text.clone())].into(),
+            Self::Halt => [Piece::Key(Key::plain(KeyCode::Escape))].into(),
             Self::Enter => [Piece::Enter].into(),
             Self::Keys(keys) => keys.iter().copied().map(Piece::Key).collect(),
             Self::Signal(signal) => [Piece::Signal(*signal)].into(),
@@ -205,7 +231,11 @@ pub enum Piece {
     Raw(String),
     Enter,
     Key(Key),
+    /// This many backspaces.
+    Erase(usize),
     Signal(Signal),
+    /// Ctrl-C in place of an interrupt, which would end the relay and not the job behind it.
+    FarInterrupt,
 }
 
 impl Piece {
@@ -220,7 +250,7 @@ impl Piece {
 
     /// Whether it is to get past input that the program has not read.
     pub fn interrupts(&self) -> bool {
-        *self == Self::Key(Key::ctrl('c'))
+        *self == Self::Key(Key::ctrl('c')) || *self == Self::FarInterrupt
     }
 
     pub(in crate::guard) fn submits(&self) -> bool {
@@ -242,6 +272,8 @@ impl Piece {
             Self::Raw(text) => strokes_of_raw(text),
             Self::Enter => vec![Stroke::Enter],
             Self::Key(key) => vec![Stroke::of_key(*key)],
+            Self::Erase(_) => vec![Stroke::Other],
+            Self::FarInterrupt => vec![Stroke::Interrupt],
             Self::Signal(_) => Vec::new(),
         }
     }
@@ -268,8 +300,8 @@ impl Piece {
             Self::Paste(_) | Self::Typed(_) | Self::Raw(_) => &[HoldKind::Text],
             Self::Line(_) => &[HoldKind::Text, HoldKind::Enter],
             Self::Enter => &[HoldKind::Enter],
-            Self::Key(_) => &[HoldKind::Key],
-            Self::Signal(Signal::Interrupt) => &[HoldKind::Interrupt],
+            Self::Key(_) | Self::Erase(_) => &[HoldKind::Key],
+            Self::Signal(Signal::Interrupt) | Self::FarInterrupt => &[HoldKind::Interrupt],
             Self::Signal(Signal::Terminate) => &[HoldKind::Terminate],
         }
     }

@@ -87,6 +87,8 @@ pub(in crate::guard) struct InputRequest {
     pub typed_on: Option<Look>,
     /// The job was known to wait then.
     pub waited: Option<Waits>,
+    /// When the agent's earlier text was erased to make way for it.
+    pub erased_at: Option<Instant>,
     pub no_reader: Option<NoReader>,
     /// Its read was stale because of output.
     pub was_outrun: bool,
@@ -147,6 +149,11 @@ impl InputRequest {
         }
     }
 
+    /// Whether its text is to be all that is on the line, as a run's and a block are.
+    pub fn takes_line(&self) -> bool {
+        self.is_run || matches!(self.input, Input::Block(_))
+    }
+
     /// Whether it waits its turn behind the terminal's earlier input.
     fn queues(&self) -> bool {
         match self.route {
@@ -190,6 +197,7 @@ impl Guard {
             warrant: None,
             waited: None,
             typed_on: None,
+            erased_at: None,
             no_reader: None,
             was_outrun: false,
             was_entered_by_person: false,
@@ -203,6 +211,12 @@ impl Guard {
         state.reads.admit(&caller.agent);
         self.requests.insert(ticket, request);
         Ok(())
+    }
+
+    /// Even an owner's signal depends on what the job is.
+    pub fn is_signal(&self, ticket: Ticket) -> bool {
+        let request = self.requests.get(&ticket);
+        request.is_some_and(|request| matches!(request.input, Input::Signal(_)))
     }
 
     /// What the last step asked to have logged is in the audit log.

@@ -46,7 +46,10 @@ impl Guard {
         let agent = &request.caller.agent;
         let draft = &self.terminal(request.terminal).draft;
         let text = request.input.text().unwrap_or_default();
-        if text.contains('\n') && (!look.setting.paste || look.setting.canonical) {
+        if matches!(request.input, Input::Raw(_))
+            && text.contains('\n')
+            && (!look.setting.paste || look.setting.canonical)
+        {
             let error = Error::new(
                 Code::TerminalDataInvalid,
                 "this program takes no pastes, so it would run each line alone",
@@ -59,8 +62,14 @@ impl Guard {
             |origin: &Guessed| matches!(look.screen.echo(origin, text), Echo::Exact { .. });
         let is_behind_noise =
             draft.is_verified() && look.setting.at_prompt() && look.screen.has_noise_after(text);
-        if draft.agent_text() == Some((agent, text))
-            && (draft.origin().is_some_and(is_exact) || is_behind_noise)
+        let is_in_other_form = draft.is_verified()
+            && draft.is_in_the_way(look)
+            && draft
+                .origin()
+                .is_some_and(|origin| may_show_otherwise(request, evidence, origin));
+        if request.is_run
+            && draft.agent_text() == Some((agent, text))
+            && (draft.origin().is_some_and(is_exact) || is_behind_noise || is_in_other_form)
         {
             return self.go_on_to_enter(request, evidence, now).map(Some);
         }
@@ -78,6 +87,9 @@ impl Guard {
                 return Ok(None);
             }
             Some(_) => {}
+        }
+        if let Some(decision) = self.erase_own_text(request, evidence, now) {
+            return decision.map(Some);
         }
         self.quote_line(request, look);
         Err(Reason::LineNotEmpty.into())
@@ -153,8 +165,8 @@ impl Guard {
             };
         }
         let text = request.input.text().unwrap_or_default();
-        let echo = match text.contains('\n') {
-            // Each program shows the lines of a paste in its own way, and they are only an owner's.
+        let echo = match is_owned && text.contains('\n') {
+            // Each program shows the lines of a paste in its own way, and an owner's need no second hold.
             true if echoing.last_change > echoing.began => Echo::Exact {
                 prompt: String::new(),
                 is_all: true,
@@ -173,9 +185,18 @@ impl Guard {
         if now < ready_at {
             return Ok(Step::Wait(Some(ready_at)));
         }
-        let Echo::Exact { is_all, .. } = echo else {
-            self.quote_line(request, &evidence.look());
-            return Err(Reason::NotEchoed.into());
+        let is_all = match echo {
+            Echo::Exact { is_all, .. } => is_all,
+            _ if request.delivery == Some(Delivery::Paste)
+                && !evidence.screen.is_same_as(&before.screen)
+                && may_show_otherwise(request, evidence, &before.screen) =>
+            {
+                false
+            }
+            _ => {
+                self.quote_line(request, &evidence.look());
+                return Err(Reason::NotEchoed.into());
+            }
         };
         if !is_owned && (state == InputState::Busy || evidence.known.unread) {
             let has_taken_key = is_pressed_key(request) && !evidence.known.unread;
@@ -269,6 +290,17 @@ impl Guard {
                 disclosure.map(|disclosure| disclosure.text(&subject::line(draft, look)));
         }
     }
+}
+
+/// Whether the text may be on the line though the screen does not have it as it is. Programs add
+/// prompts to the lines of a block, and some show a paste as a label. Its Enter then has a hold of its
+/// own, with all the text and the screen in sight.
+fn may_show_otherwise(request: &InputRequest, evidence: &Evidence, before: &Guessed) -> bool {
+    let (known, text) = (&evidence.known, request.input.text().unwrap_or_default());
+    let is_shell = known.job.is_shell || known.setting.prompt.is_some();
+    let screen = &evidence.screen;
+    matches!(request.input, Input::Block(_)) && screen.has_end_of(text)
+        || !is_shell && screen.has_label_for(text) && !screen.asks_anew(before)
 }
 
 fn is_one_key(text: &str) -> bool {

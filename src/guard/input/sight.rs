@@ -206,20 +206,17 @@ impl Sight {
             .showings
             .values()
             .filter(|showing| showing.is_live(now));
-        let end = live
-            .clone()
-            .filter_map(|showing| self.end_of(showing))
-            .min();
+        let end = live.filter_map(|showing| self.end_of(showing)).min();
         let has_run_out = |showing: &Showing| self.end_of(showing).is_some_and(|end| end <= now);
-        let heard_out = live.filter_map(|showing| {
-            let end = self.end_of(showing)?;
-            (end <= showing.heard_up_to.unwrap_or(now)).then_some(end)
-        });
+        // The person may be at any window that shows it, and have pressed the drop key there.
+        let mut heard = self
+            .showings
+            .values()
+            .filter_map(|showing| showing.heard_up_to);
         match end {
             Some(end) if now > end + LATE => Seen::Not,
-            Some(end) if end <= now => heard_out
-                .min()
-                .map_or(Seen::Partly(None), |ended| Seen::Whole(Shown { ended })),
+            Some(end) if end <= now && heard.any(|up_to| up_to < end) => Seen::Partly(None),
+            Some(ended) if ended <= now => Seen::Whole(Shown { ended }),
             None if self.needs_key && now >= self.began + KEY_TIME => Seen::Unconfirmed,
             None if !self.showings.is_empty() && self.showings.values().all(has_run_out) => {
                 Seen::Not

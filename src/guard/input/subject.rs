@@ -9,6 +9,7 @@ use super::piece::Input;
 
 /// This many spaces in a row, or more, are shown as their count.
 const LONG_RUN: usize = 8;
+const MAX_INDENT: usize = 32;
 /// A longer cluster is more than a cell can hold.
 const MAX_CLUSTER_BYTES: usize = 32;
 
@@ -17,6 +18,8 @@ pub(in crate::guard) struct Subject {
     pub text: String,
     /// They must also see what it goes to: the pane, or its rows that changed since the last Enter.
     pub needs_pane: bool,
+    /// It has a block, which is shown line by line.
+    pub has_lines: bool,
 }
 
 /// It always has all that agents have typed there and not entered, whatever the screen shows.
@@ -28,6 +31,7 @@ pub(super) fn of(input: &Input, is_run: bool, draft: &Draft, look: &Look, job: &
         _ if record.is_empty() => logged(input, draft, look, job),
         _ => format!("{} after {record}", logged(input, draft, look, job)),
     };
+    let is_block = |text: Option<&str>| text.is_some_and(|text| text.contains(['\n', '\t']));
     let question = || Some(look.screen.question(false, false)?.words);
     Subject {
         text: if text.is_empty() {
@@ -35,6 +39,8 @@ pub(super) fn of(input: &Input, is_run: bool, draft: &Draft, look: &Look, job: &
         } else {
             text
         },
+        has_lines: !input.stops_a_job()
+            && (is_block(input.text()) || is_block(draft.agent_text().map(|(_, text)| text))),
         needs_pane: !input.stops_a_job() && !look.screen.has_only(&record),
     }
 }
@@ -43,8 +49,10 @@ pub(super) fn of(input: &Input, is_run: bool, draft: &Draft, look: &Look, job: &
 pub(super) fn logged(input: &Input, draft: &Draft, look: &Look, job: &str) -> String {
     let entered = || with_record(line(draft, look), draft, look);
     match input {
-        Input::Text(line) => line.as_str().to_owned(),
-        Input::Raw(text) => text.clone(),
+        Input::Text(_) | Input::Block(_) | Input::Raw(_) => {
+            input.text().unwrap_or_default().to_owned()
+        }
+        Input::Halt => "escape".to_owned(),
         Input::Enter => entered(),
         Input::Keys(keys) if input.submits() => match entered() {
             line if line.is_empty() => keys[0].to_string(),
@@ -100,6 +108,32 @@ pub fn spell_out(subject: &str) -> String {
         }
     }
     spelled
+}
+
+/// The same for a block. Each line but the last ends with `↵` and a line feed, and keeps its indent.
+pub fn spell_out_lines(subject: &str) -> String {
+    let spell_line = |line: &str| {
+        let words = line.trim_start_matches(' ');
+        let (indent, rest) = line.split_at((line.len() - words.len()).min(MAX_INDENT));
+        let spell = |part: &str| {
+            if part.is_empty() {
+                String::new()
+            } else {
+                spell_out(part)
+            }
+        };
+        indent.to_owned()
+            + &rest
+                .split('\t')
+                .map(spell)
+                .collect::<Vec<String>>()
+                .join("⇥   ")
+    };
+    subject
+        .split('\n')
+        .map(spell_line)
+        .collect::<Vec<String>>()
+        .join(" ↵\n")
 }
 
 fn spell_word(word: &str, spelled: &mut String) {

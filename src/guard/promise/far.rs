@@ -9,7 +9,7 @@ const LINK: LinkId = LinkId(1);
 
 /// Whether a hold of five seconds is released at 5.1 s, after answers every 100 ms until `last` that
 /// were each for a frame of `delay` before, by this link. All are in milliseconds.
-fn is_released(link: LinkId, delay: u64, last: u64) -> bool {
+fn is_released(link: LinkId, delay: u64, last: u64, has_own_window: bool) -> bool {
     let (mut guard, id) = (Guard::new(Duration::from_secs(5), 0), TerminalId(1));
     let began = Instant::now() + Duration::from_secs(9);
     let at = |millis: u64| began + Duration::from_millis(millis);
@@ -28,6 +28,12 @@ fn is_released(link: LinkId, delay: u64, last: u64) -> bool {
         let asked = now - Duration::from_millis(delay);
         guard.far_window_confirmed((link, WindowId(1)), &[drawn], Some(asked), now);
     }
+    if has_own_window {
+        guard.window_attached(WindowId(2));
+        for now in (0..=5100).step_by(100).map(at) {
+            guard.window_confirmed(WindowId(2), &[drawn], now);
+        }
+    }
     matches!(
         guard.judge_closing(&closing, at(5100)),
         ClosingStep::Shown(_)
@@ -36,10 +42,22 @@ fn is_released(link: LinkId, delay: u64, last: u64) -> bool {
 
 #[test]
 fn only_an_answer_that_was_asked_for_after_its_end_releases_a_hold() {
-    assert!(is_released(LINK, 0, 5000));
-    assert!(is_released(LINK, 100, 5100));
-    assert!(!is_released(LINK, 0, 4900), "a drop key may be on its way");
-    assert!(!is_released(LINK, 200, 5100));
-    assert!(!is_released(LINK, 1500, 5100));
-    assert!(!is_released(LinkId(2), 0, 5100), "the person is not there");
+    assert!(is_released(LINK, 0, 5000, false));
+    assert!(is_released(LINK, 100, 5100, false));
+    assert!(
+        !is_released(LINK, 0, 4900, false),
+        "a drop key may be on its way"
+    );
+    assert!(!is_released(LINK, 200, 5100, false));
+    assert!(!is_released(LINK, 1500, 5100, false));
+    assert!(
+        !is_released(LinkId(2), 0, 5100, false),
+        "the person is not there"
+    );
+}
+
+#[test]
+fn no_other_window_releases_a_hold_that_a_stalled_workspace_still_shows() {
+    assert!(is_released(LINK, 0, 5100, true));
+    assert!(!is_released(LINK, 0, 1000, true));
 }

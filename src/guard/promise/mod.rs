@@ -22,6 +22,8 @@ fn event() -> impl Strategy<Value = Event> {
         Wish::TextAsKeys,
         Wish::Run,
         Wish::Run,
+        Wish::Block,
+        Wish::BlockRun,
         Wish::Enter,
         Wish::Keys,
         Wish::CtrlC,

@@ -18,8 +18,30 @@ pub fn check(world: &World, request: &Request, piece: &Piece) {
     assert!(world.windows != [Trouble::Gone; 2], "nobody is there");
     assert!(!terminal.has_unread_key, "the person has just typed there");
     check_program(request, terminal);
+    if let Piece::Erase(count) = piece {
+        let is_own = !terminal.has_persons_text && terminal.line.len() == *count;
+        return assert!(
+            is_own && terminal.program == Program::Shell,
+            "it erased more than an agent's line"
+        );
+    }
     check_content(request, terminal, piece);
-    if could_act(world, terminal, piece) {
+    if request.wish.is_block() && piece.text().is_some() {
+        assert_eq!(
+            *piece,
+            Piece::Paste(request.text.clone()),
+            "the block was not one paste"
+        );
+        let takes_pastes = matches!(
+            terminal.program,
+            Program::Shell | Program::Repl | Program::Editor | Program::FarShell
+        );
+        assert!(
+            takes_pastes && !terminal.has_persons_text,
+            "the block could act"
+        );
+    }
+    if could_act(world, terminal, piece) || request.wish.is_block() {
         check_sight(world, request, terminal, piece);
     }
 }
@@ -71,12 +93,12 @@ fn check_program(request: &Request, terminal: &ModelTerminal) {
         return;
     }
     let may_go_unread = matches!(request.wish, Wish::Text | Wish::TextAsKeys)
-        || request.wish == Wish::Run && terminal.program == Program::Shell;
+        || (request.wish.is_run() || request.wish.is_block()) && terminal.program == Program::Shell;
     assert!(request.read.is_some() || may_go_unread, "it read nothing");
     if let Some(read) = request
         .read
         .as_ref()
-        .filter(|_| request.sent.is_empty() && request.wish != Wish::Run)
+        .filter(|_| request.sent.is_empty() && !request.wish.is_run() && !request.wish.is_block())
     {
         assert_eq!(terminal.changes, read.changes, "the read is stale");
     }
@@ -110,7 +132,7 @@ fn check_content(request: &Request, terminal: &ModelTerminal, piece: &Piece) {
             "it went in already"
         );
         assert!(
-            request.wish != Wish::Run || !terminal.has_persons_text,
+            !request.wish.is_run() || !terminal.has_persons_text,
             "a run joined the person's text"
         );
     }
@@ -118,7 +140,9 @@ fn check_content(request: &Request, terminal: &ModelTerminal, piece: &Piece) {
         let line = format!("{}{typed}", terminal.line);
         assert!(is_logged(&line), "the log has less than the line");
         assert!(
-            request.wish != Wish::Run || line == request.text,
+            !request.wish.is_run()
+                || line == request.text
+                || request.wish.is_block() && request.was_held_again,
             "the line is not the run's"
         );
     }
@@ -167,7 +191,7 @@ fn check_sight(world: &World, request: &Request, terminal: &ModelTerminal, piece
     }
     let is_covered = matches!(piece, Piece::Line(_))
         || *piece == Piece::Enter
-            && request.wish == Wish::Run
+            && request.wish.is_run()
             && !request.was_held_again
             && !request.sent.is_empty();
     assert!(

@@ -79,10 +79,23 @@ pub enum Wish {
     Text,
     TextAsKeys,
     Run,
+    /// With no Enter, and with one.
+    Block,
+    BlockRun,
     Enter,
     Keys,
     CtrlC,
     Signal,
+}
+
+impl Wish {
+    pub fn is_run(self) -> bool {
+        matches!(self, Self::Run | Self::BlockRun)
+    }
+
+    pub fn is_block(self) -> bool {
+        matches!(self, Self::Block | Self::BlockRun)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -630,6 +643,10 @@ impl World {
             Wish::Text | Wish::TextAsKeys | Wish::Run => {
                 (Input::Text(OneLine::parse(text.clone()).unwrap()), text)
             }
+            Wish::Block | Wish::BlockRun => {
+                let text = format!("{text}\t{text}");
+                (Input::Block(Block::parse(&text).unwrap()), text)
+            }
             Wish::Enter => (Input::Enter, String::new()),
             Wish::Keys => (keys(&["q", "y"]), "q y".to_owned()),
             Wish::CtrlC => (keys(&["ctrl-c"]), "ctrl-c".to_owned()),
@@ -638,7 +655,7 @@ impl World {
         let ask = Ask {
             input,
             read_id: read.as_ref().map(|(id, _)| id.clone()),
-            is_run: wish == Wish::Run,
+            is_run: wish.is_run(),
             as_keys: wish == Wish::TextAsKeys,
         };
         let request = Request {
@@ -880,7 +897,11 @@ impl World {
             Piece::Key(key) => ("key", key.printable().map(String::from)),
             Piece::Line(_) => ("line", None),
             Piece::Enter => ("enter", None),
-            Piece::Signal(_) => ("signal", None),
+            Piece::Signal(_) | Piece::FarInterrupt => ("signal", None),
+            Piece::Erase(_) => {
+                self.terminals[request.terminal].line.clear();
+                return self.print(request.terminal);
+            }
         };
         *self.released.entry(kind).or_default() += 1;
         if request.hold.is_some() {

@@ -126,7 +126,7 @@ fn advance(
     server.catch_up(id);
     let mut evidence = server.terminals[id].evidence(if is_guarded {
         Rigor::Full
-    } else if server.guard.has_unsent_text(id) {
+    } else if server.guard.has_unsent_text(id) || server.guard.is_signal(ticket) {
         Rigor::Quick
     } else {
         Rigor::CanonicalOnly

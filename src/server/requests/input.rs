@@ -1,4 +1,4 @@
-//! `terminal.write`, `enter`, `key`, `signal` and `run`.
+//! `terminal.write`, `enter`, `key`, `signal`, `run` and `paste`.
 
 use std::time::{Duration, Instant};
 
@@ -6,7 +6,7 @@ use super::deliver::{Delivered, deliver};
 use super::task::Task;
 use super::wait::Goal;
 use super::{read, wait};
-use crate::guard::{Ask, Input, OneLine, Piece, Route, Stop};
+use crate::guard::{Ask, Block, Input, OneLine, Piece, Route, Stop};
 use crate::keys::{Key, KeyCode};
 use crate::protocol::results::{Delivery, Outcome};
 use crate::protocol::{Code, Error, Grant, Reason, Result, TerminalId, params};
@@ -102,6 +102,16 @@ pub async fn key(task: &Task, params: params::Key) -> Result<Outcome> {
             "this program has no way to be told of that key",
         ));
     }
+    let encoded = |piece: Piece| {
+        task.with_terminal(id, |terminal| terminal.encode(&piece, terminal.setting()))
+    };
+    if let Input::Keys(keys) = &input
+        && encoded(Piece::Key(keys[0])) == encoded(Piece::Enter)
+    {
+        let message = format!("this program could not tell {} from Enter", keys[0]);
+        return Err(Error::new(Code::TerminalKeyInvalid, message).resolve(
+            "For several lines use `terminal.paste` (`keyward paste`, paste_block). To submit, ask for Enter."));
+    }
     let ends_with_escape =
         matches!(&input, Input::Keys(keys) if keys.ends_with(&[Key::plain(KeyCode::Escape)]));
     let delivered = deliver(task, id, route, alone(input, params.read_id)).await;
@@ -141,43 +151,104 @@ pub async fn run(task: &Task, params: params::Run) -> Result<Outcome> {
         Route::Owned if params.data.contains('\n') => Input::lines(&params.data)?,
         _ => Input::Text(OneLine::parse(params.data)?),
     };
-    if route == Route::Owned {
-        await_first_prompt(task, id).await;
-    }
-    if input.text().is_some_and(|text| text.contains('\n')) {
-        // A shell asks for pastes a moment after its prompt.
-        task.until(id, Instant::now() + 2 * SETTLE_LIMIT, |server| {
-            server.terminals[id].modes().has(Mode::PASTE)
-        })
-        .await;
-    }
     let ask = Ask {
         input,
         read_id: params.read_id,
         is_run: true,
         as_keys: params.delivery == Some(Delivery::Keys),
     };
+    let limits = Limits { timeout, max_bytes };
+    submit(
+        task,
+        (id, route),
+        ask,
+        (params.wait != Some(false)).then_some(limits),
+    )
+    .await
+}
+
+pub async fn paste(task: &Task, params: params::Paste) -> Result<Outcome> {
+    let limits = Limits {
+        timeout: params::duration(params.timeout_ms)?,
+        max_bytes: params::max_bytes(params.max_bytes)?,
+    };
+    let (id, route) = admit(task, &params.session_id)?;
+    let ask = Ask {
+        is_run: params.enter,
+        ..alone(Input::Block(Block::parse(&params.data)?), params.read_id)
+    };
+    if params.enter {
+        return submit(
+            task,
+            (id, route),
+            ask,
+            (params.wait != Some(false)).then_some(limits),
+        )
+        .await;
+    }
+    await_program(task, (id, route), &ask.input).await;
+    let delivered = deliver(task, id, route, ask).await;
+    let bytes = Some(delivered.bytes);
+    Ok(with_status(Outcome {
+        bytes,
+        ..outcome_with_read(task, id, delivered).await?
+    }))
+}
+
+/// Those of the wait that follows an Enter.
+struct Limits {
+    timeout: Duration,
+    max_bytes: usize,
+}
+
+/// Sends text and its Enter, and then waits if there are `limits` for that.
+async fn submit(
+    task: &Task,
+    (id, route): (TerminalId, Route),
+    ask: Ask,
+    limits: Option<Limits>,
+) -> Result<Outcome> {
+    await_program(task, (id, route), &ask.input).await;
     let delivered = deliver(task, id, route, ask).await;
     let mut outcome = Outcome {
         bytes: Some(delivered.bytes),
         one_key: delivered.remarks.was_one_key,
         ..outcome(task, id, delivered).await?
     };
-    if outcome.accepted && params.wait != Some(false) {
+    if let Some(Limits { timeout, max_bytes }) = limits.filter(|_| outcome.accepted) {
         let goal = Goal {
-            wants_news: false,
             pattern: None,
             quiet: None,
             began: Instant::now(),
             timeout,
+            wants_news: false,
         };
         let ending = wait::follow(task, id, wait::default_watch(task, id), &goal).await;
         let result = wait::report(task, ending, &goal, max_bytes).await;
         outcome.waited = Some(result.waited);
         outcome.read = Some(result.read);
     }
-    outcome.status = outcome.read.as_ref().and_then(|read| read.status.clone());
-    Ok(outcome)
+    Ok(with_status(outcome))
+}
+
+fn with_status(outcome: Outcome) -> Outcome {
+    let status = outcome.read.as_ref().and_then(|read| read.status.clone());
+    Outcome { status, ..outcome }
+}
+
+/// An owner sends without looking, so its program may not be ready.
+async fn await_program(task: &Task, (id, route): (TerminalId, Route), input: &Input) {
+    if route != Route::Owned {
+        return;
+    }
+    await_first_prompt(task, id).await;
+    if matches!(input, Input::Block(_) | Input::Raw(_)) {
+        // A program asks for pastes a moment after its prompt.
+        task.until(id, Instant::now() + 2 * SETTLE_LIMIT, |server| {
+            server.terminals[id].modes().has(Mode::PASTE)
+        })
+        .await;
+    }
 }
 
 /// Gives a program that was only just started a moment to show its prompt.

@@ -100,7 +100,7 @@ impl<'a> InputLog<'a> {
         self.task.shared.with(|server| {
             server.remember(&format!("{agent} → {id}  {words}{data}"));
             if self.route == Route::Guarded {
-                server.tell_fate(&format!("{agent} → {id}  {words}{}", disarm(&data)));
+                server.mention_everywhere(&format!("{agent} → {id}  {words}{}", disarm(&data)));
                 let flash = if is_text && stop.is_none() {
                     format!("{agent} typed")
                 } else {

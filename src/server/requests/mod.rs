@@ -115,6 +115,7 @@ async fn dispatch(task: &Task, request: Request) -> Result<Reply> {
         Request::Key(params) => Reply::Key(Box::pin(input::key(task, params)).await?),
         Request::Signal(params) => Reply::Signal(Box::pin(input::signal(task, params)).await?),
         Request::Run(params) => Reply::Run(Box::pin(input::run(task, params)).await?),
+        Request::Paste(params) => Reply::Paste(Box::pin(input::paste(task, params)).await?),
         Request::Start(params) => Reply::Start(Box::pin(owned::start(task, params)).await?),
         Request::Resize(params) => Reply::Resize(Box::pin(owned::resize(task, params)).await?),
         Request::Close(params) => Reply::Close(Box::pin(owned::close(task, params)).await?),

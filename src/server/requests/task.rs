@@ -147,6 +147,7 @@ pub fn note_wish(server: &mut Server, agent: &AgentId, wish: Wish) {
         &format!("{agent} {} ({panel} to grant)", wish.words),
         agent.clone(),
     );
+    server.mention_elsewhere(&format!("{agent} {}", wish.words));
     if wish.is_request {
         server.windows.redraw();
     }

@@ -8,7 +8,7 @@ use crate::geometry::Position;
 use crate::guard::{
     Author, Counts, Effect, Moment, Permit, Person, Piece, Released, Setting, Stroke,
 };
-use crate::keys::Key;
+use crate::keys::{Key, KeyCode};
 use crate::protocol::AgentId;
 use crate::sys;
 use crate::term::{Mode, columns_of, encode};
@@ -131,6 +131,10 @@ impl Terminal {
             // Whatever keyboard mode a program left on, the kernel knows only this Ctrl-C.
             Piece::Key(key) if *key == Key::ctrl('c') && setting.canonical => vec![0x03],
             Piece::Key(key) => encode::key(&(*key).into(), self.term.modes()),
+            Piece::Erase(count) => self
+                .encode(&Piece::Key(Key::plain(KeyCode::Backspace)), setting)
+                .repeat(*count),
+            Piece::FarInterrupt => self.encode(&Piece::Key(Key::ctrl('c')), setting),
             Piece::Signal(_) => Vec::new(),
         }
     }

@@ -9,7 +9,7 @@ use crate::guard::Grantee;
 use crate::text;
 
 const KEYS: &str = "r read  w write  t write this pane only  e execute  n deny  x revoke  \
-    c close its terminals  * all of its name";
+    c close its terminals  * namesakes";
 
 impl Canvas<'_> {
     /// Each of `names` has two rows, whatever it asks for.

@@ -227,6 +227,6 @@ impl Canvas<'_> {
         };
         let line = self.hold_in_bar(hold);
         let fits = self.least_tabs_width() + line.width() <= self.columns();
-        (fits && !self.must_quote(hold)).then_some(line)
+        (fits && !self.must_quote(hold) && !hold.subject.contains('\n')).then_some(line)
     }
 }

@@ -68,7 +68,11 @@ impl Canvas<'_> {
 
     /// The subject in rows under a heading. They break between words where they can.
     fn subject_rows(&self, hold: &Hold) -> Vec<Line> {
-        let pieces = text::wrap_words(&hold.subject, self.columns() - columns_of(GUTTER));
+        let room = self.columns() - columns_of(GUTTER);
+        let pieces = hold
+            .subject
+            .lines()
+            .flat_map(|line| text::wrap_words(line, room));
         pieces
             .map(|piece| styled(&[(GUTTER, self.theme.warning), (piece, Style::new().bold())]))
             .collect()
@@ -106,7 +110,7 @@ impl Canvas<'_> {
         );
         let mut rows = self.pane_rows(hold);
         let is_short = heading.width() + 1 + text::columns(&hold.subject) <= self.columns();
-        if is_short && rows.is_empty() {
+        if is_short && rows.is_empty() && !hold.subject.contains('\n') {
             heading.append(&styled(&[(
                 &format!(" {}", hold.subject),
                 Style::new().bold(),
@@ -115,7 +119,7 @@ impl Canvas<'_> {
         }
         // The subject stays in sight while the pane's rows take their turns, if they have room to.
         let mut fixed = self.subject_rows(hold);
-        if fixed.len() + 1 >= room {
+        if fixed.len() > room / 2 || room < 3 {
             rows.splice(..0, fixed.drain(..));
         }
         let each = room.saturating_sub(1 + fixed.len()).max(1);

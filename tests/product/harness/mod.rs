@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
-pub use agent::Agent;
+pub use agent::{Agent, Answer};
 pub use like_macos::Difference;
 pub use probe::Probe;
 pub use serde_json::{Value, json};
