@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 use std::ops::{Range, RangeInclusive};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ratatui::style::Color;
 use regex::{Regex, RegexBuilder};
@@ -35,6 +35,17 @@ pub struct Config {
     pub status_right: String,
     /// Every pane finds the stand-in for tmux.
     pub tmux_shim: bool,
+    pub worktrees: WorktreeOptions,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct WorktreeOptions {
+    /// None for beside each repository.
+    pub folder: Option<PathBuf>,
+    /// git's pathspecs for the ignored files that a new worktree gets.
+    pub copy: Vec<String>,
+    /// Empty for none.
+    pub setup: Vec<String>,
 }
 
 /// A key that needs no prefix.
@@ -66,6 +77,7 @@ impl Default for Config {
             notify_command: Vec::new(),
             status_right: String::new(),
             tmux_shim: false,
+            worktrees: WorktreeOptions::default(),
         }
     }
 }
@@ -74,7 +86,7 @@ impl Default for Config {
 pub type CommandCheck = fn(&str, bool) -> Result<(), String>;
 type Setter = fn(&mut Config, &DeValue<'_>) -> Result<(), String>;
 
-pub const OPTIONS: [(&str, Setter); 13] = [
+pub const OPTIONS: [(&str, Setter); 16] = [
     ("prefix", |config, value| {
         config.prefix = string(value)?.parse()?;
         let is_needed = matches!(
@@ -144,6 +156,25 @@ pub const OPTIONS: [(&str, Setter); 13] = [
         }
         Ok(())
     }),
+    ("worktrees.folder", |config, value| {
+        let folder: &str = string(value)?;
+        config.worktrees.folder = (!folder.is_empty()).then(|| folder.into());
+        Ok(())
+    }),
+    ("worktrees.copy", |config, value| {
+        let rule = "must be a list of paths inside the repository, such as [\".env\"]";
+        let is_inside = |path: &&str| {
+            !path.is_empty() && !path.starts_with('/') && path.split('/').all(|part| part != "..")
+        };
+        for each in value.as_array().ok_or(rule)?.iter() {
+            let path: &str = each.get_ref().as_str().filter(is_inside).ok_or(rule)?;
+            config.worktrees.copy.push(path.to_owned());
+        }
+        Ok(())
+    }),
+    ("worktrees.setup", |config, value| {
+        command(value).map(|words| config.worktrees.setup = words)
+    }),
     ("colors.accent", |config, value| {
         color(value).map(|color| config.accent = color)
     }),
@@ -152,7 +183,7 @@ pub const OPTIONS: [(&str, Setter); 13] = [
     }),
 ];
 
-const TABLES: [&str; 4] = ["agents", "colors", "keys", "direct_keys"];
+const TABLES: [&str; 5] = ["agents", "worktrees", "colors", "keys", "direct_keys"];
 
 fn string<'a>(value: &'a DeValue<'_>) -> Result<&'a str, String> {
     value
@@ -442,6 +473,7 @@ mod tests {
                 "line 2: `agents.hold_seconds`: must be a whole number from 5 to 60",
             ),
             ("[agents]\ndefault = \"write\"", "only keys that you type"),
+            ("[worktrees]\ncopy = [\"../.env\"]", "inside the repository"),
             ("mouse = true\nMouse = false", "set twice"),
             ("\n\nprefix = ctrl-a", "line 3"),
         ] {

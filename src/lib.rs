@@ -34,3 +34,4 @@ pub mod text;
 pub mod ui;
 pub mod windows;
 pub mod workspace;
+pub mod worktrees;

@@ -42,7 +42,7 @@ pub fn latest(project: Option<&Path>) -> Result<Option<String>> {
     let is_wanted = |saved: &Saved| {
         let folder: Option<&PathBuf> = saved.blueprint.folder.as_ref();
         let real: Option<PathBuf> = folder.and_then(|folder| folder.canonicalize().ok());
-        project.is_none() || real.as_deref().and_then(git::project_of) == project
+        project.is_none() || real.as_deref().and_then(git::project_of).as_deref() == project
     };
     let found = dormant(&running)?.into_iter();
     Ok(found

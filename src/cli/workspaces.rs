@@ -27,7 +27,7 @@ pub fn resume(name: Option<String>) -> Result<()> {
     let found = match &name {
         Some(name) => Some(Home::named(name)?).filter(|home| control::status(home).is_ok()),
         None => match git::project_of(&folder) {
-            Some(project) => of_project(project)?,
+            Some(project) => of_project(&project)?,
             None => latest()?
                 .filter(|(_, status)| status.windows == 0)
                 .map(|(home, _)| home),
@@ -36,7 +36,11 @@ pub fn resume(name: Option<String>) -> Result<()> {
     match found {
         Some(home) => show(&home, tty),
         None if name.is_some() => start_and_show(name, None, tty),
-        None => start_and_show(saved::latest(git::project_of(&folder))?, None, tty),
+        None => start_and_show(
+            saved::latest(git::project_of(&folder).as_deref())?,
+            None,
+            tty,
+        ),
     }
 }
 
@@ -82,7 +86,7 @@ pub fn attach(name: Option<String>) -> Result<()> {
 fn of_project(project: &Path) -> Result<Option<Home>> {
     let is_in_it = |status: &Status| {
         let folder = Path::new(&status.folder).canonicalize();
-        folder.is_ok_and(|folder| git::project_of(&folder) == Some(project))
+        folder.is_ok_and(|folder| git::project_of(&folder).as_deref() == Some(project))
     };
     let found = answering()?.filter(|(_, status)| is_in_it(status));
     Ok(found
@@ -140,7 +144,7 @@ fn start(name: Option<String>, contents: Option<Contents>, size: Size) -> Result
     let config = load_config()?;
     let folder = working_folder();
     let (stem, mut number) = (
-        paths::name_after(git::project_of(&folder).unwrap_or(&folder)),
+        paths::name_after(git::project_of(&folder).as_deref().unwrap_or(&folder)),
         1,
     );
     loop {

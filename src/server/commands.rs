@@ -1,5 +1,6 @@
 //! Carries out commands. However one was given, `execute` takes it only from a `Permit`.
 
+use std::pin::Pin;
 use std::time::{Duration, Instant};
 
 use super::Server;
@@ -26,6 +27,10 @@ pub enum Failure {
 }
 
 pub type Done = Result<(), Failure>;
+
+/// What remains of a command that waits for a program. It gives the terminal that it opened, if
+/// any. Its failure may quote that program.
+pub type Rest = Pin<Box<dyn Future<Output = Result<Option<TerminalId>, Failure>>>>;
 
 impl From<String> for Failure {
     fn from(why: String) -> Self {
@@ -110,7 +115,7 @@ impl Server {
         self.guard.authorize(actor, act, &situation)
     }
 
-    fn keyboards(&mut self) -> Vec<Keyboard> {
+    pub(super) fn keyboards(&mut self) -> Vec<Keyboard> {
         let (now, last_key) = (Instant::now(), self.windows.last_use());
         let focus_of = |window: &Window| {
             Some((
@@ -138,13 +143,18 @@ impl Server {
         permit: Permit<Command>,
         actor: &Actor,
         target: Target,
-    ) -> Done {
+    ) -> Result<Option<Rest>, Failure> {
         let done = self.carry_out(permit.into_act(), actor, target);
         self.lay_out();
         done
     }
 
-    fn carry_out(&mut self, command: Command, actor: &Actor, target: Target) -> Done {
+    fn carry_out(
+        &mut self,
+        command: Command,
+        actor: &Actor,
+        target: Target,
+    ) -> Result<Option<Rest>, Failure> {
         let id = target.terminal;
         match command {
             Command::NewTab { pane, name } => self.new_tab(pane, name, target)?,
@@ -152,6 +162,12 @@ impl Server {
                 self.split(pane, Cut { side, length }, target)?
             }
             Command::Popup { program, frame } => self.popup(program, frame, target)?,
+            Command::Worktree(new) => return Ok(Some(self.open_worktree(new, actor, target))),
+            Command::CloseWorktree(SURE) => return Ok(Some(self.close_worktree(actor, target))),
+            Command::CloseWorktree(how) => {
+                let (ids, forced) = (self.tab(target).terminals(), Command::CloseWorktree(SURE));
+                self.close_panes(&ids, how, "remove this worktree", forced, target)?;
+            }
             Command::Respawn(program) => self.respawn(program, id)?,
             Command::KeepPane { when, within } => match within {
                 None => self.terminals[id].set_keep(Some(when)),
@@ -315,7 +331,7 @@ impl Server {
                     .tell(format!("handed back to {owner}"));
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     pub(super) fn window(&mut self, target: Target) -> Result<&mut Window, &'static str> {

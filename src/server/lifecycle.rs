@@ -209,6 +209,7 @@ fn begin(plan: Plan, claim: Claim) -> Result<(Shared, Vec<String>)> {
         audit: Audit::new(&home.name),
         spared: Default::default(),
         notifier: Default::default(),
+        git_exits: Default::default(),
         neighbours: Default::default(),
         published: Default::default(),
         saver,

@@ -32,6 +32,7 @@ mod sockets;
 mod tidying;
 
 mod watching;
+mod worktrees;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -56,6 +57,7 @@ use crate::protocol::TerminalId;
 use crate::terminals::{Launcher, Terminals};
 use crate::windows::{Clipboard, Outlets, Windows};
 use crate::workspace::Workspace;
+use crate::worktrees::Exits;
 
 struct Server {
     guard: Guard,
@@ -69,6 +71,7 @@ struct Server {
     neighbours: Neighbours,
     published: Published,
     notifier: Notifier,
+    git_exits: Exits,
     saver: Saver,
     offers: Offers,
     /// The held terminals whose tabs have yet to get their window's size.

@@ -148,6 +148,7 @@ impl Server {
 
     pub(super) fn child_exited(&mut self, pid: Pid, exit: Exit) {
         let Some(id) = self.terminals.led_by(pid) else {
+            self.git_exits.pass_on(pid, &exit);
             if self.notifier.has_failed(pid, &exit) {
                 self.windows
                     .notices()

@@ -9,8 +9,9 @@ use crate::mouse::Gesture;
 use crate::protocol::{InputState, TerminalId};
 use crate::term::{Mode, Modes, encode};
 use crate::terminals::Rigor;
+use crate::text;
 use crate::ui::{self, Action, Received};
-use crate::windows::Window;
+use crate::windows::{Window, disarm};
 use crate::workspace::command::Command;
 
 /// The most of the person's input that waits for a program that does not read.
@@ -199,8 +200,25 @@ impl Server {
         let permit = self
             .authorize(&actor, command, target, None)
             .map_err(Failure::from);
-        let done = permit.and_then(|permit| self.execute(permit, &actor, target));
-        self.tell_outcome(done);
+        match permit.and_then(|permit| self.execute(permit, &actor, target)) {
+            Ok(Some(rest)) => {
+                let shared = self.shared();
+                tokio::task::spawn_local(async move {
+                    if let Err(failure) = rest.await {
+                        shared.with(|server| server.tell_late(failure));
+                    }
+                });
+            }
+            done => self.tell_outcome(done.map(drop)),
+        }
+    }
+
+    /// Tells how the rest of a command failed. A program's last words say the most.
+    pub(super) fn tell_late(&mut self, failure: Failure) {
+        self.tell_outcome(Err(match failure {
+            Failure::Mistake(why) => disarm(text::tail(&why.replace('\n', " "), 256)).into(),
+            other => other,
+        }));
     }
 
     pub(super) fn tell_outcome(&mut self, done: Done) {

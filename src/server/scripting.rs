@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use tokio::net::UnixStream;
 
-use super::commands::{Failure, Target};
+use super::commands::{Failure, Rest, Target};
 use super::{Server, Shared, peers, requests};
-use crate::guard::{Actor, Caller, ClosingStep, HeldClosing, Refusal};
+use crate::guard::{Actor, Audience, Caller, ClosingStep, Disclosure, HeldClosing, Refusal};
 use crate::protocol::audit::Event;
 use crate::protocol::control::{Answer, Script};
 use crate::protocol::{AgentId, Code, Error, Origin, Reason, Result, TerminalId, wire_name};
@@ -18,9 +18,9 @@ use crate::{mask, text};
 /// A shell's way of saying that a signal ended a program.
 const SIGNALLED: i32 = 128;
 /// A script waits no longer than this for the person to pause.
-const PATIENCE: Duration = Duration::from_secs(30);
+pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 /// How soon to ask again once the person's input has been acted on.
-const SOON: Duration = Duration::from_millis(1);
+pub(super) const SOON: Duration = Duration::from_millis(1);
 
 /// A script's command on its way through the guard.
 struct Attempt {
@@ -35,6 +35,8 @@ enum Progress {
     Wait(Instant),
     /// With the terminal that it opened, if it did.
     Done(Option<TerminalId>),
+    /// With what the script may be told of a program's words.
+    Begun(Rest, Option<Disclosure>),
 }
 
 fn failed(why: String) -> Error {
@@ -104,12 +106,33 @@ async fn see_through(
         match shared.with(|server| attempt.advance(server, Instant::now()))? {
             Progress::Wait(until) => tokio::time::sleep_until(until.into()).await,
             Progress::Done(opened) => return Ok(opened),
+            Progress::Begun(rest, disclosure) => {
+                return finish(shared, socket, rest, disclosure).await;
+            }
         }
     }
     Err(failed("the caller has gone".into()))
 }
 
-async fn await_exit(shared: &Shared, id: TerminalId) -> i32 {
+async fn finish(
+    shared: &Shared,
+    socket: &UnixStream,
+    rest: Rest,
+    disclosure: Option<Disclosure>,
+) -> Result<Option<TerminalId>> {
+    rest.await.map_err(|failure: Failure| {
+        let why: String = Error::from(failure).message;
+        // It may have closed the tab that it ran in.
+        if sys::has_left(socket) {
+            shared.with(|server| server.tell_late(why.clone().into()));
+        }
+        let told: String = disclosure.map_or("it failed".into(), |allowed| allowed.text(&why));
+        let lines: Vec<String> = told.lines().map(text::visible).collect();
+        Error::new(Code::InvalidRequest, lines.join("\n"))
+    })
+}
+
+pub(super) async fn await_exit(shared: &Shared, id: TerminalId) -> i32 {
     shared.with(|server| server.terminals[id].mark_awaited());
     loop {
         let looked = shared.look(|server| {
@@ -159,10 +182,18 @@ impl Attempt {
                     server.guard.withdraw_closing(closing);
                 }
                 let done = server.execute(permit, &actor, target);
-                done.map_err(|failure: Failure| failed(Error::from(failure).message))?;
+                let rest = done.map_err(|failure: Failure| failed(Error::from(failure).message))?;
                 server.windows.answer_input();
+                if let Some(rest) = rest {
+                    let disclosure = server.guard.disclose(Audience::Disk, target.terminal);
+                    return Ok(Progress::Begun(rest, disclosure));
+                }
                 let opened = (server.terminals.next_id() != next).then_some(next);
-                self.note_started(server, opened);
+                let respawned =
+                    matches!(self.command, Command::Respawn(_)).then_some(self.terminal);
+                if let Some(id) = opened.or(respawned) {
+                    server.note_started_by(&self.caller, id);
+                }
                 Ok(Progress::Done(opened))
             }
             Err(Refusal::NotYet(pause)) if now < self.began + PATIENCE => {
@@ -214,15 +245,14 @@ impl Attempt {
         let message = format!("nothing was ended ({name}): {}", reason.explain().0);
         Error::new(Code::PermissionDenied, message).resolve("Ask the person before trying again.")
     }
+}
 
+impl Server {
     /// What runs in a terminal that a script has started is that script's.
-    fn note_started(&self, server: &mut Server, opened: Option<TerminalId>) {
-        let respawned = matches!(self.command, Command::Respawn(_)).then_some(self.terminal);
-        if let Some(id) = opened.or(respawned) {
-            server.guard.note_starter(id, self.caller.runs_in);
-            if self.caller.agent.origin == Origin::Stray {
-                server.terminals[id].mark_stray();
-            }
+    pub(super) fn note_started_by(&mut self, caller: &Caller, id: TerminalId) {
+        self.guard.note_starter(id, caller.runs_in);
+        if caller.agent.origin == Origin::Stray {
+            self.terminals[id].mark_stray();
         }
     }
 }

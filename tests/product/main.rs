@@ -59,3 +59,4 @@ mod tmux_guarded;
 mod unseen;
 mod upgrading;
 mod workspaces;
+mod worktrees;

@@ -152,6 +152,7 @@ pub fn every_command() -> Vec<String> {
         "popup" => "-- true",
         "new-tab" => "-d -- cat",
         "tab" | "focus" | "swap" | "workspace" => "next",
+        "worktree" => "topic -- cat",
         "resize" => "left",
         "keep-pane" | "message" => "always",
         "join-pane" | "move-tab" | "hold" | "rename-tab" | "rename-pane" => "2",

@@ -31,6 +31,17 @@ pub struct Program {
     pub command: Vec<String>,
 }
 
+#[derive(Clone, Debug, PartialEq, Args)]
+pub struct NewWorktree {
+    #[arg(value_name = "BRANCH")]
+    pub branch: String,
+    /// Keep the focus here
+    #[arg(short = 'd')]
+    pub background: bool,
+    #[arg(value_name = "CMD", last = true)]
+    pub command: Vec<String>,
+}
+
 /// One for a program's environment.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Variable {

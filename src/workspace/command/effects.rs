@@ -17,6 +17,9 @@ impl Act for Command {
                     background: false, ..
                 } => vec![Start, TakeKeyboard],
             },
+            Self::Worktree(new) if new.background => vec![Start],
+            Self::Worktree(_) => vec![Start, TakeKeyboard],
+            Self::CloseWorktree(_) => vec![End(Extent::Tab), Start],
             Self::Popup { .. } => vec![Start, TakeKeyboard, Displace(Extent::Tab)],
             Self::Respawn(_) => vec![End(Extent::Pane), Start],
             Self::ClosePane(_) => vec![End(Extent::Pane)],

@@ -8,7 +8,8 @@ mod usage;
 use std::path::{Path, PathBuf};
 
 pub use arguments::{
-    Closing, NewPane, PaneChoice, Program, Reach, Step, TabChoice, Variable, WorkspaceChoice,
+    Closing, NewPane, NewWorktree, PaneChoice, Program, Reach, Step, TabChoice, Variable,
+    WorkspaceChoice,
 };
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser};
@@ -51,6 +52,8 @@ pub enum Command {
         #[command(flatten)]
         frame: Frame,
     },
+    /// Open a tab in the git worktree of a branch, making either if need be
+    Worktree(NewWorktree),
     /// Start the pane's program, or another, afresh
     #[command(alias = "respawn-pane")]
     Respawn(Program),
@@ -137,6 +140,8 @@ pub enum Command {
     /// Close the tab
     #[command(alias = "kill-window")]
     CloseTab(Closing),
+    /// Close the tab and remove the pane's git worktree, unless that would lose work
+    CloseWorktree(Closing),
     /// End the workspace
     #[command(alias = "kill-session")]
     Quit(Closing),
@@ -291,6 +296,7 @@ impl Command {
         match self {
             Self::ClosePane(how)
             | Self::CloseTab(how)
+            | Self::CloseWorktree(how)
             | Self::Quit(how)
             | Self::CloseOwned { how, .. } => how.force = true,
             Self::NewTab {

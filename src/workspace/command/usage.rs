@@ -13,6 +13,10 @@ pub struct Description {
     pub choices: Vec<Vec<String>>,
 }
 
+fn is_program(argument: &clap::Arg) -> bool {
+    argument.is_trailing_var_arg_set() || argument.is_last_set()
+}
+
 pub fn describe() -> Vec<Description> {
     let choices = |argument: &clap::Arg| -> Vec<String> {
         let name = argument.get_value_names().map_or_else(
@@ -35,7 +39,7 @@ pub fn describe() -> Vec<Description> {
             format!(" [-{letter} {words}]")
         }
         (Some(letter), _) => format!(" [-{letter}]"),
-        (None, words) if argument.is_trailing_var_arg_set() => format!(" [-- {words}…]"),
+        (None, words) if is_program(argument) => format!(" [-- {words}…]"),
         (None, words) if argument.is_required_set() => format!(" {words}"),
         (None, words) if matches!(argument.get_action(), clap::ArgAction::Append) => {
             format!(" [{words}…]")
@@ -44,7 +48,7 @@ pub fn describe() -> Vec<Description> {
     };
     let usage_of = |command: &clap::Command| {
         let mut arguments: Vec<&clap::Arg> = command.get_arguments().collect();
-        arguments.sort_by_key(|argument| argument.is_trailing_var_arg_set());
+        arguments.sort_by_key(|argument| is_program(argument));
         arguments.into_iter().map(spell).collect::<String>()
     };
     let description = |command: &clap::Command| Description {
