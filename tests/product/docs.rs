@@ -205,3 +205,36 @@ fn the_example_client_runs_a_command() {
         "{output:?}"
     );
 }
+
+#[test]
+fn each_hosts_hooks_report_in_a_pane_and_are_silent_outside() {
+    let page: String = fs::read_to_string(path("docs/several-agents.md")).unwrap();
+    let blocks = page
+        .split("```")
+        .filter_map(|block| block.strip_prefix("json"));
+    let mut commands: Vec<String> = Vec::new();
+    for block in blocks {
+        let settings: Value = serde_json::from_str(block).unwrap();
+        let events = settings["hooks"].as_object().unwrap().values();
+        commands.extend(events.map(|on| on[0]["hooks"][0]["command"].as_str().unwrap().to_owned()));
+    }
+    assert_eq!(commands.len(), 10);
+    let mut stage = Stage::running(Sandbox::new(), &["cat"], 1);
+    for (index, command) in commands.iter().enumerate() {
+        let line: String = command.replacen("keyward", "$KEYWARD", 1);
+        let outside = stage
+            .sandbox
+            .program("sh", &["-c", &line])
+            .output()
+            .unwrap();
+        assert!(outside.status.success() && outside.stdout.is_empty() && outside.stderr.is_empty());
+        // A host would take what a hook prints for an order, or give it to its model.
+        let inside: String = format!("new-tab -d -- sh -c '({line}) >>printed; exec cat'");
+        crate::scripting::script(&stage.sandbox, &inside);
+        let state: &str = command.split(' ').nth(2).unwrap();
+        until(command, || {
+            stage.agent.sessions()[index + 1]["status"]["state"] == state
+        });
+    }
+    assert_eq!(stage.sandbox.read("printed"), "");
+}
