@@ -139,10 +139,10 @@ impl Job {
                 terminal.has_pane() && terminal.launched_as() == self.options.setup
             });
             let terminal = terminal.ok_or(Failure::NothingToDo("`setup` was ended early"))?;
+            terminal.set_keep(None);
             if status != 0 {
                 return Err(format!("`setup` exited with {status}; see pane {id}").into());
             }
-            terminal.set_keep(None);
             server.respawn(program, id)?;
             self.note_started(server, id);
             server.lay_out();
