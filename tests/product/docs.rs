@@ -229,7 +229,8 @@ fn each_hosts_hooks_report_in_a_pane_and_are_silent_outside() {
             .unwrap();
         assert!(outside.status.success() && outside.stdout.is_empty() && outside.stderr.is_empty());
         // A host would take what a hook prints for an order, or give it to its model.
-        let inside: String = format!("new-tab -d -- sh -c '({line}) >>printed; exec cat'");
+        let inside: String =
+            format!("new-tab -d -- sh -c '({line}) </dev/null >>printed; exec cat'");
         crate::scripting::script(&stage.sandbox, &inside);
         let state: &str = command.split(' ').nth(2).unwrap();
         until(command, || {
