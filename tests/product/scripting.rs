@@ -186,6 +186,7 @@ fn no_command_of_a_script_types_widens_a_grant_or_finds_a_private_terminal() {
         let ends_it = [
             "close-pane",
             "close-tab",
+            "close-worktree",
             "quit",
             "respawn",
             "detach",
