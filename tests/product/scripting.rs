@@ -152,6 +152,7 @@ pub fn every_command() -> Vec<String> {
         "popup" => "-- true",
         "new-tab" => "-d -- cat",
         "tab" | "focus" | "swap" | "workspace" => "next",
+        "worktree" => "topic -- cat",
         "resize" => "left",
         "keep-pane" | "message" => "always",
         "join-pane" | "move-tab" | "hold" | "rename-tab" | "rename-pane" => "2",
@@ -185,6 +186,7 @@ fn no_command_of_a_script_types_widens_a_grant_or_finds_a_private_terminal() {
         let ends_it = [
             "close-pane",
             "close-tab",
+            "close-worktree",
             "quit",
             "respawn",
             "detach",
