@@ -98,16 +98,14 @@ methods! {
 
     Commands(Commands) -> Commands = "terminal.commands", Reads, command(name = "commands"),
     "List the commands that have run in a terminal, the person's too",
-    tool "list_commands": "Each has its line, author, exit code and a commandId. To see why one failed, pass that id \
-        to read_terminal, with grep or maxBytes if the output is long.";
+    tool "list_commands": "To see why one failed, pass its commandId to read_terminal, with grep if the output is long.";
 
     Read(Read) -> Read = "terminal.read", Reads, command(name = "read"),
     "Read a terminal's screen, its history or one command's output",
     tool "read_terminal": "Gives a readId, which input to a terminal that you do not own must name. `input` says what \
         the terminal would do with text: paste or line (takes it), keys (may act on each character), busy (nothing \
         is reading) or secret (a password prompt). `highlights` has what stands out, such as a menu's chosen row. \
-        `ghost` is a faint suggestion after the cursor: it is in the text, but nobody typed it. Secrets show as \
-        [masked]. To wait for something, use wait_terminal instead of reading again.";
+        `ghost` is a faint suggestion after the cursor: nobody typed it. Secrets show as [masked]. To wait, use wait_terminal.";
 
     Write(Write) -> Outcome = "terminal.write", Acts, command(name = "write"),
     "Type one line, without pressing Enter",
@@ -122,8 +120,8 @@ methods! {
 
     Key(Key) -> Outcome = "terminal.key", Acts, command(name = "key"),
     "Press one key or several, under the same hold as Enter",
-    tool "press_key": "For one-key prompts, pagers and menus, and ctrl-u to clear your own text. Give `keys`, such as \
-        [\"down\", \"down\"], to press several in one hold; enter goes only by itself. Output does not drop ctrl-c.";
+    tool "press_key": "For one-key prompts, pagers and menus, and ctrl-u to clear your own text. \
+        Output does not drop ctrl-c, nor escape while a chat is working.";
 
     Run(Run) -> Outcome = "terminal.run", Acts, command(name = "run"),
     "Type a line, press Enter and wait for the result",

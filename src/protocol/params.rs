@@ -121,7 +121,7 @@ params! {
         /// The ids of one or more terminals; the answer is for the first with an ending that is new to you
         #[arg(value_name = "ID", required = true)]
         pub session_ids: Option<Vec<String>>,
-        /// Keep only this much of the output: its start and its end (32768; at most 1048576)
+        /// Keep only this much of the output's start and end (32768; up to 1 MiB)
         #[arg(long, value_name = "N")]
         pub max_bytes: Option<usize>,
         /// Look only at what came after this readId (by default, after your last Enter or read)
@@ -148,7 +148,7 @@ params! {
         /// Send only if the terminal is still as this read showed it
         #[arg(long = "read", value_name = "READ")]
         pub read_id: Option<String>,
-        /// Type it as keys instead of pasting it, as a command for vim needs. That is always held
+        /// Type it instead of pasting it, as a command for vim needs
         #[arg(long = "keys", num_args = 0, default_missing_value = "keys")]
         #[serde(skip_serializing_if = "Option::is_none")]
         pub delivery: Option<Delivery>,
@@ -182,17 +182,17 @@ params! {
         /// The terminal's id
         #[arg(value_name = "ID")]
         pub session_id: String,
-        /// One line of plain text, without a line ending; empty for Enter alone. Several lines in a terminal that you own
+        /// One line of plain text, without a line ending; empty for Enter alone
         #[arg(value_name = "TEXT", allow_hyphen_values = true)]
         pub data: String,
         /// Your latest read of the terminal. Needed unless it is at a shell prompt or you own it
         #[arg(long = "read", value_name = "READ")]
         pub read_id: Option<String>,
-        /// Type it as keys instead of pasting it, as a command for vim needs. That is always held
+        /// Type it instead of pasting it, as a command for vim needs
         #[arg(long = "keys", num_args = 0, default_missing_value = "keys")]
         #[serde(skip_serializing_if = "Option::is_none")]
         pub delivery: Option<Delivery>,
-        /// Keep only this much of the output: its start and its end (32768; at most 1048576)
+        /// Keep only this much of the output's start and end (32768; up to 1 MiB)
         #[arg(long, value_name = "N")]
         pub max_bytes: Option<usize>,
                 /// Stop waiting this long after the Enter (30 s); the command goes on. Codex ends a call at 300 s, Gemini CLI at 600

@@ -52,6 +52,13 @@ fn fish_takes_a_block_and_so_does_an_owned_terminal_with_no_hold() {
         enters(&mut stage, "1", block).accepted()["output"],
         "line 1\nline 2"
     );
+    // fish 3 takes the tabs out of a paste.
+    let request = paste(&mut stage.agent, "1", "echo 'a\tb'", json!({"enter": true}));
+    let result = stage.agent.answer(request).ok();
+    assert!(
+        result["reason"] == "not_echoed" || result["output"] == "a\tb",
+        "{result}"
+    );
     stage.window.mute(true);
     let id = stage.agent.start(json!({"shell": "bash"}));
     assert_eq!(

@@ -27,7 +27,7 @@ pub fn list() -> Vec<Tool> {
 fn input_schema(method: &Method) -> JsonObject {
     let mut schema = (method.params)().to_value();
     schema["properties"]["workspace"] =
-        json!({"type": "string", "description": "The workspace's name, if several are running"});
+        json!({"type": "string", "description": "If several are running"});
     // Some hosts take only one type to a property, and no number formats.
     for property in schema["properties"]
         .as_object_mut()

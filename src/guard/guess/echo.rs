@@ -46,7 +46,7 @@ pub(super) fn strip_typed<'a>(mut shown: &'a str, mut typed: &str) -> Option<&'a
                 .filter(|_| is_padded)
                 .unwrap_or(before);
             typed = rest;
-        } else if c.width().unwrap_or(0) == 0 {
+        } else if c.width().unwrap_or(0) == 0 && c != '\t' {
             // zsh spells such a character out, and a cell has room for only so many.
             shown = shown
                 .strip_suffix(&format!("<{:04x}>", u32::from(c)))
@@ -89,6 +89,16 @@ impl Guessed {
         let blank_lines = block[words.len()..].matches('\n').count();
         let mut lines = shown.split('\n').rev().take(blank_lines + 1);
         lines.any(|line| unframed(line).ends_with(text::tail(last_word, LABEL_PROOF)))
+    }
+
+    /// Whether a line of the block shows with its inner tabs left out, as fish 3 pastes it.
+    pub(in crate::guard) fn has_lost_tabs_of(&self, block: &str) -> bool {
+        let shown = self.0.up_to_caret();
+        let mut lines = block
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.contains('\t'));
+        lines.any(|line| shown.contains(&line.replace('\t', "")))
     }
 
     /// Whether the caret's line has something short in place of all of `text`, as `[Pasted text #1]` is.

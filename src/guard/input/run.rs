@@ -299,7 +299,9 @@ fn may_show_otherwise(request: &InputRequest, evidence: &Evidence, before: &Gues
     let (known, text) = (&evidence.known, request.input.text().unwrap_or_default());
     let is_shell = known.job.is_shell || known.setting.prompt.is_some();
     let screen = &evidence.screen;
-    matches!(request.input, Input::Block(_)) && screen.has_end_of(text)
+    matches!(request.input, Input::Block(_))
+        && screen.has_end_of(text)
+        && !screen.has_lost_tabs_of(text)
         || !is_shell && screen.has_label_for(text) && !screen.asks_anew(before)
 }
 
