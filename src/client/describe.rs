@@ -294,7 +294,9 @@ impl Description {
             }
             Ended::Input => "the job is waiting for input; answer it with this readId",
             Ended::Exited => "the terminal's program has exited",
-            Ended::Timeout => "time ran out and the job goes on; wait again, or signal it",
+            Ended::Timeout => {
+                "time ran out with nothing new; any job goes on, so wait again or signal it"
+            }
             Ended::Cancelled => "the wait was cancelled and the job goes on",
         };
         if matches!(waited.ended, Ended::Timeout | Ended::Cancelled) {

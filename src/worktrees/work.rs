@@ -7,6 +7,8 @@ use super::git::{self, Git};
 use super::{Worktree, aside, files};
 
 const MAX_NAMED: usize = 3;
+/// What git keeps while it is in the middle of something, which may have changes stashed away.
+const UNFINISHED: [&str; 4] = ["rebase-merge", "rebase-apply", "MERGE_HEAD", "sequencer"];
 const SUBMODULE_MODE: &[u8] = b"160000";
 
 /// Says what removing the worktree would lose, and what to do about it.
@@ -22,6 +24,13 @@ pub(super) async fn check_none(git: &Git, worktree: &Worktree) -> Result<(), Str
     }
     if !worktree.is_there() {
         return Ok(());
+    }
+    let own: Vec<u8> = git
+        .run(worktree.folder(), ["rev-parse", "--absolute-git-dir"])
+        .await?;
+    let own: &Path = git::path(own.strip_suffix(b"\n").unwrap_or(&own));
+    if UNFINISHED.iter().any(|name| own.join(name).exists()) {
+        return Err("git is in the middle of a rebase or a merge there; finish or abort it".into());
     }
     let status = [
         "status",

@@ -142,3 +142,15 @@ fn an_interrupt_behind_a_relay_stops_the_far_job_and_not_the_relay() {
         .read_when("1", |read| read["text"].as_str().unwrap().ends_with("far$"));
     assert_eq!(read["foreground"], "ssh");
 }
+
+#[test]
+fn a_run_does_not_join_the_agents_own_block_at_a_prompt_without_marks() {
+    let mut stage = logged_in("");
+    let request = paste(&mut stage.agent, "1", "cd .\nrm -f x ", json!({}));
+    stage.agent.answer(request).accepted();
+    stage.agent.settle("1");
+    stage
+        .agent
+        .reply("1", "cat notes")
+        .dropped("line_not_empty");
+}

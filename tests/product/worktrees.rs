@@ -344,3 +344,20 @@ fn a_scripts_closing_is_held_and_typing_while_git_looks_stops_it() {
     assert!(message.contains("used meanwhile"), "{message}");
     assert_eq!(tabs(&sandbox), 2);
 }
+
+#[test]
+fn a_rebase_that_has_stashed_work_away_keeps_its_worktree() {
+    let sandbox: Sandbox = shop("");
+    let id = text(&sandbox.run(&["do", "worktree", "rb", "--", "cat"]).stdout);
+    let folder = sh(
+        &sandbox,
+        "shop",
+        "git worktree list --porcelain | sed -n 's/^worktree //p' | tail -1",
+    );
+    let rebase = "echo two >> cart; git commit -am two; echo mine >> cart\n\
+        git -c sequence.editor='perl -pi -e s/pick/edit/' rebase -i --autostash HEAD~1";
+    sh(&sandbox, &folder, rebase);
+    let refused = Sandbox::failure(sandbox.command(&["do", "-t", id.trim(), "close-worktree"]));
+    assert!(refused.contains("middle of a rebase"), "{refused}");
+    assert!(sh(&sandbox, &folder, "git rebase --continue; cat cart").ends_with("mine"));
+}

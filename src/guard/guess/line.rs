@@ -113,7 +113,10 @@ impl Guessed {
         let is_as_before = screen.before == origin.before
             && screen.after == origin.after
             && screen.caret != Caret::Hidden;
-        let ends_with_it = text.is_some_and(|text| strip_typed(&screen.before, text).is_some());
+        let ends_with_it = text.is_some_and(|text| {
+            strip_typed(&screen.before, text).is_some()
+                || text.contains('\n') && self.has_end_of(text)
+        });
         !is_as_before && (ends_with_it || !screen.has_bare_prompt())
     }
 

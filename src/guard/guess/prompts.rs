@@ -22,9 +22,17 @@ pub(super) fn asking(line: &str) -> Option<Asking> {
         .and_then(|name| name.strip_suffix(')'));
     let is_debugger =
         is_debugger.is_some_and(|name| !name.contains([' ', '/']) && !tells_of_work(name));
+    let is_numbered = words
+        .strip_prefix("In [")
+        .and_then(|rest| rest.strip_suffix("]:"))
+        .is_some_and(is_count);
     if words == ":" {
         Some(Asking::Pager)
-    } else if is_prompt(line) || is_debugger || !words.is_empty() && is_continuation(line) {
+    } else if is_prompt(line)
+        || is_debugger
+        || is_numbered
+        || !words.is_empty() && is_continuation(line)
+    {
         Some(Asking::Prompt)
     } else {
         is_question(words).then_some(Asking::Question)

@@ -29,7 +29,10 @@ impl Guard {
         }
         let draft = &self.terminal(request.terminal).draft;
         let (agent, text) = draft.agent_text()?;
-        let is_all = evidence.known.setting.at_prompt() && evidence.screen.has_only(text);
+        // zsh's backspace stops at a line's start.
+        let is_all = evidence.known.setting.at_prompt()
+            && !text.contains('\n')
+            && evidence.screen.has_only(text);
         if *agent != request.caller.agent || !is_all || request.input.text().is_none() {
             return None;
         }

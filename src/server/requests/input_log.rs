@@ -82,7 +82,10 @@ impl<'a> InputLog<'a> {
         // Refused text may be a password that the agent meant for a prompt.
         let data = match &entry.data {
             Some(data) if !is_text || stop.is_none() => {
-                format!(": {}", text::head(data, MAX_SHOWN_BYTES))
+                format!(
+                    ": {}",
+                    text::head(data, MAX_SHOWN_BYTES).replace('\n', " ↵ ")
+                )
             }
             _ => String::new(),
         };

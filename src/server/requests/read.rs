@@ -8,6 +8,7 @@ use crate::guard::{Disclosure, Moment};
 use crate::protocol::results::{Cursor, Read};
 use crate::protocol::{Code, DEFAULT_READ_BYTES, Error, Result, TerminalId, params};
 
+use crate::server::aside;
 use crate::terminals::{Form, Rigor, Scope};
 
 /// Longer than any synchronized update stays open.
@@ -47,6 +48,7 @@ pub async fn read(task: &Task, params: params::Read) -> Result<Read> {
         return Ok(read);
     };
     let is_small = pattern.is_none() && source.is_small();
+    let is_quick = pattern.is_none() && max_bytes <= DEFAULT_READ_BYTES;
     let digest = move || {
         let lines_lost = match scope {
             Scope::Last(count) => source.keep_last(count),
@@ -62,6 +64,8 @@ pub async fn read(task: &Task, params: params::Read) -> Result<Read> {
     };
     let (excerpt, lines_lost) = if is_small {
         digest()
+    } else if is_quick {
+        aside::run(digest).await
     } else {
         task.make_aside(digest).await
     };

@@ -315,7 +315,9 @@ pub async fn report(task: &Task, ending: Ending, goal: &Goal, max_bytes: usize) 
         await_reader(task, id).await;
     }
     let nothing = Waited::empty(ended);
-    let waited = match task.disclosure(id) {
+    // Time has run out on them all, and this terminal's last ending is no news.
+    let has_news = !goal.wants_news || ended != Ended::Timeout;
+    let waited = match task.disclosure(id).filter(|_| has_news) {
         Some(disclosure) => {
             describe(
                 task,

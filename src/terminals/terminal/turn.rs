@@ -79,8 +79,8 @@ impl Terminal {
         }
     }
 
-    /// Whether it has had input since it said that it was blocked.
+    /// Whether it has had input since it said that it was blocked, and may yet report on that.
     pub(super) fn is_answered(&self) -> bool {
-        matches!(self.turns.stage, Stage::Asked(_))
+        matches!(self.turns.stage, Stage::Asked(_)) && self.last_activity.elapsed() < REPORT_TIME
     }
 }

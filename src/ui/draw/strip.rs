@@ -85,8 +85,13 @@ impl Canvas<'_> {
 
     /// What the hold goes to, if its pane is not wholly in view.
     fn pane_rows(&self, hold: &Hold) -> Vec<Line> {
-        let quoted = hold.rows.iter().filter(|_| self.must_quote(hold));
-        let pieces = quoted.flat_map(|(_, row)| row.wrap(self.columns() - columns_of(QUOTE)));
+        let rows = hold.rows.iter().filter(|_| self.must_quote(hold));
+        let mut quoted: Vec<&Line> = rows.map(|(_, row)| row).collect();
+        // An editor fills its screen with rows such as `~`.
+        quoted.dedup_by(|row, above| row == above && !row.text().contains(char::is_alphanumeric));
+        let pieces = quoted
+            .into_iter()
+            .flat_map(|row| row.wrap(self.columns() - columns_of(QUOTE)));
         pieces
             .map(|piece| {
                 let mut row = styled(&[(QUOTE, self.theme.warning)]);
