@@ -143,11 +143,11 @@ pub(super) mod tests {
     #[test]
     fn what_asks_is_told_from_work_in_progress() {
         let questions = "Delete? |Go on?|Continue [Y/n] |Overwrite (yes/no) |Sure? y/n |Colour: \
-            |Username for 'https://host': |Port [80]: |package name: (app) |Enter a string: |In [1]: \
+            |Username for 'https://host': |Port [80]: |package name: (app) |Enter a string: \
             |(2/3) Stage this hunk [y,n,q,a,d,e,?]? |Warning: replace it [y/N] |Press any key\
             |? Name (app) x|名前：|#? ";
         let prompts = "al@host:~$ |[al@staging ~]# |web1% |>>> |... |shop=> |ftp>|(gdb) |❯ |➜  shop \
-            |irb(main):001:0> ";
+            |irb(main):001:0> |In [1]: ";
         let work = "|Downloading... |45%|Copied 45% |[###   ]|#### |[====> |==> |==> Fetching\
             |Building (3/9)|step 3 of 9 (linking)|(linking) |Building: |[3/9] Copying file a: \
             |Status: |Step 3: |Elapsed: |a.tar: [##  ] |[build]: x (y)|Compiled (src/lib) \
