@@ -88,7 +88,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             hold_seconds: 5,
             windows: 1,
             clock: Default::default(),
-            standing: None,
+            pinned: None,
             agents: Vec::new(),
             recent: Vec::new(),
         };

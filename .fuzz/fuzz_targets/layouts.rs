@@ -115,6 +115,7 @@ fn splits(bytes: &[u8]) -> Layout {
 
 fn check_workspace(words: &[OsString]) {
     let mut describe = |id: TerminalId| PanePlan {
+        confirms: id.0 % 3 == 0,
         name: Some(id.to_string()),
         folder: Some(Path::new("/").join(&words[0]).components().collect()),
         command: words.iter().skip(id.0 as usize).take(2).cloned().collect(),

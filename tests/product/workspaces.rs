@@ -124,7 +124,7 @@ fn a_click_on_a_request_in_the_sidebar_opens_the_panel_on_it() {
         "agent.request",
         json!({"grant": "read", "reason": "to look"}),
     );
-    let at = stage.window.wait_for("asks for read: to look");
+    let at = stage.window.wait_for("  asks for read: to look");
     stage.window.drag(at, at);
     stage.window.wait_for("› zed@outside");
     stage.window.send("r");
