@@ -68,7 +68,7 @@ pub struct Terminal {
     label: label::Label,
     sources: status::StatusSources,
     turns: turn::Turns,
-    audience: told::Audience,
+    told: told::ToldAgents,
     stretches: stretches::Stretches,
     /// The size that its owner asked for.
     asked_size: Option<Size>,
@@ -103,7 +103,7 @@ impl Terminal {
             jobs: job::Jobs::default(),
             sources: status::StatusSources::default(),
             turns: Default::default(),
-            audience: Default::default(),
+            told: Default::default(),
             stretches: Default::default(),
             asked_size: None,
             last_activity: Instant::now(),

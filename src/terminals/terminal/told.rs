@@ -40,9 +40,9 @@ struct Told {
 
 /// The agent that was told last comes last.
 #[derive(Default)]
-pub(super) struct Audience(VecDeque<(AgentId, Told)>);
+pub(super) struct ToldAgents(VecDeque<(AgentId, Told)>);
 
-impl Audience {
+impl ToldAgents {
     fn get(&self, agent: &AgentId) -> Option<&Told> {
         let (_, told) = self.0.iter().rfind(|(known, _)| known == agent)?;
         Some(told)
@@ -76,9 +76,7 @@ impl Terminal {
     /// While someone `is_drafting`, a change of the screen is their typing.
     pub fn has_told(&self, agent: &AgentId, ending: &EndingId, is_drafting: bool) -> bool {
         match (
-            self.audience
-                .get(agent)
-                .and_then(|told| told.ending.as_ref()),
+            self.told.get(agent).and_then(|told| told.ending.as_ref()),
             ending,
         ) {
             (Some(EndingId::Screen(then, _)), EndingId::Screen(now, _)) if is_drafting => {
@@ -89,11 +87,11 @@ impl Terminal {
     }
 
     pub fn note_ending(&mut self, agent: &AgentId, ending: EndingId) {
-        self.audience.bring_forward(agent).ending = Some(ending);
+        self.told.bring_forward(agent).ending = Some(ending);
     }
 
     pub fn given_to(&self, agent: &AgentId) -> Option<&Given> {
-        self.audience.get(agent)?.given.as_ref()
+        self.told.get(agent)?.given.as_ref()
     }
 
     /// The agent is being given all that has been printed so far.
@@ -107,6 +105,6 @@ impl Terminal {
         }
         let rows = 0..usize::from(self.size().rows) * usize::from(self.term.is_alternate());
         let screen = rows.map(|row| hash_of(self.term.row(row).text())).collect();
-        self.audience.bring_forward(agent).given = Some(Given { moment, screen });
+        self.told.bring_forward(agent).given = Some(Given { moment, screen });
     }
 }
