@@ -20,6 +20,7 @@ pub mod links;
 pub mod mask;
 pub mod mouse;
 pub mod paths;
+pub mod per_agent;
 pub mod persist;
 pub mod program_folder;
 pub mod protocol;

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use super::Guard;
 use super::input::known::{Counts, Known, Stamp};
 use crate::geometry::Position;
+use crate::per_agent::PerAgent;
 use crate::protocol::{AgentId, Code, Error, Result, TerminalId};
 
 const KEPT: usize = 64;
-const MAX_AGENTS: usize = 256;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ReadId(String);
@@ -63,8 +63,8 @@ pub(super) struct Read {
     moment: Moment,
 }
 
+#[derive(Default)]
 struct Reader {
-    agent: AgentId,
     reads: VecDeque<Read>,
     /// Of its last `terminal.read`, as against the reads that come with other answers.
     last_asked_for: Option<Moment>,
@@ -73,42 +73,24 @@ struct Reader {
 /// One terminal's reads. Each agent has its own, so that none can push out another's.
 #[derive(Default)]
 pub(super) struct Reads {
-    /// The one that read most recently is last.
-    readers: VecDeque<Reader>,
+    readers: PerAgent<Reader>,
 }
 
 impl Reads {
-    fn of(&self, agent: &AgentId) -> Option<&Reader> {
-        self.readers.iter().rfind(|reader| reader.agent == *agent)
-    }
-
-    /// The agent's entry, moved to the end.
-    fn bring_forward(&mut self, agent: &AgentId) -> &mut Reader {
-        let index = self
-            .readers
-            .iter()
-            .rposition(|reader| reader.agent == *agent);
-        let known = index.and_then(|index| self.readers.remove(index));
-        if self.readers.len() == MAX_AGENTS {
-            self.readers.pop_front();
-        }
-        self.readers.push_back_mut(known.unwrap_or_else(|| Reader {
-            agent: agent.clone(),
-            reads: VecDeque::new(),
-            last_asked_for: None,
-        }))
-    }
-
     pub fn knows(&self, agent: &AgentId) -> bool {
-        self.of(agent).is_some()
+        self.readers.get(agent).is_some()
     }
 
     pub fn admit(&mut self, agent: &AgentId) {
-        self.bring_forward(agent);
+        self.readers.bring_forward(agent);
     }
 
     pub fn find(&self, agent: &AgentId, id: &str) -> Result<&Read> {
-        let mut reads = self.of(agent).into_iter().flat_map(|reader| &reader.reads);
+        let mut reads = self
+            .readers
+            .get(agent)
+            .into_iter()
+            .flat_map(|reader| &reader.reads);
         reads.rfind(|read| read.id.0 == id).ok_or_else(|| {
             let message =
                 format!("that readId is not among {agent}'s last {KEPT} reads of this terminal");
@@ -133,7 +115,7 @@ impl Guard {
             // It shows the screen from before the update, so it is stale already.
             stamp.counts.outputs = stamp.counts.outputs.wrapping_sub(1);
         }
-        let reads = &mut state.reads.bring_forward(agent).reads;
+        let reads = &mut state.reads.readers.bring_forward(agent).reads;
         if reads.len() == KEPT {
             reads.pop_front();
         }
@@ -147,7 +129,11 @@ impl Guard {
 
     /// Notes that the agent's latest read was one that it asked for.
     pub fn read_was_asked_for(&mut self, agent: &AgentId, terminal: TerminalId) {
-        let reader = self.terminal_mut(terminal).reads.bring_forward(agent);
+        let reader = self
+            .terminal_mut(terminal)
+            .reads
+            .readers
+            .bring_forward(agent);
         reader.last_asked_for = reader.reads.back().map(|read| read.moment.clone());
     }
 
@@ -174,7 +160,8 @@ impl Guard {
     pub fn last_read(&self, agent: &AgentId, terminal: TerminalId) -> Option<Moment> {
         self.terminal(terminal)
             .reads
-            .of(agent)?
+            .readers
+            .get(agent)?
             .last_asked_for
             .clone()
     }

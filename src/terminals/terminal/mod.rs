@@ -31,6 +31,7 @@ pub use told::{EndingId, Given};
 
 use super::launch::Started;
 use crate::geometry::Size;
+use crate::per_agent::PerAgent;
 use crate::protocol::TerminalId;
 use crate::protocol::outline::Keep;
 use crate::sys::{Exit, Pid, Pty};
@@ -68,7 +69,7 @@ pub struct Terminal {
     label: label::Label,
     sources: status::StatusSources,
     turns: turn::Turns,
-    told: told::ToldAgents,
+    told: PerAgent<told::Told>,
     stretches: stretches::Stretches,
     /// The size that its owner asked for.
     asked_size: Option<Size>,

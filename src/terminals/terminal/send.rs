@@ -9,6 +9,7 @@ use crate::guard::{
     Author, Counts, Effect, Moment, Permit, Person, Piece, Released, Setting, Stroke,
 };
 use crate::keys::{Key, KeyCode};
+use crate::per_agent::PerAgent;
 use crate::protocol::AgentId;
 use crate::sys;
 use crate::term::{Mode, columns_of, encode};
@@ -16,7 +17,6 @@ use crate::term::{Mode, columns_of, encode};
 /// A program that asks without reading gets no more answers past this backlog.
 const MAX_REPORTS: usize = 1 << 20;
 const MAX_ENTERS: usize = 16;
-const MAX_AGENTS: usize = 256;
 
 /// An Enter, and what was on the line at it.
 #[derive(Clone)]
@@ -41,8 +41,8 @@ pub struct Enter {
 pub(super) struct Enters {
     /// Whoever pressed them, oldest first.
     latest: VecDeque<Enter>,
-    /// Each agent's last, oldest first.
-    by_agent: VecDeque<(AgentId, Enter)>,
+    /// Each agent's last.
+    by_agent: PerAgent<Option<Enter>>,
     /// The screen at the last, as `Term::row_hashes` has it.
     pub rows: Vec<u64>,
     pub count: u64,
@@ -217,12 +217,7 @@ impl Terminal {
     }
 
     pub fn last_enter_of(&self, agent: &AgentId) -> Option<&Enter> {
-        let (_, enter) = self
-            .enters
-            .by_agent
-            .iter()
-            .find(|(known, _)| known == agent)?;
-        Some(enter)
+        self.enters.by_agent.get(agent)?.as_ref()
     }
 
     /// The Enter of a later command that runs now, if `enter`'s author knows how its own has ended.
@@ -234,8 +229,8 @@ impl Terminal {
 
     /// The agent has been told how the command with this serial ended.
     pub fn note_reported(&mut self, agent: &AgentId, serial: u64) {
-        for (known, enter) in &mut self.enters.by_agent {
-            enter.is_reported |= known == agent && enter.command == Some(serial);
+        if let Some(Some(enter)) = self.enters.by_agent.get_mut(agent) {
+            enter.is_reported |= enter.command == Some(serial);
         }
     }
 
@@ -262,11 +257,7 @@ impl Enters {
     fn push(&mut self, enter: Enter) {
         self.count += 1;
         if let Author::Agent(agent) = &enter.author {
-            self.by_agent.retain(|(known, _)| known != agent);
-            if self.by_agent.len() == MAX_AGENTS {
-                self.by_agent.pop_front();
-            }
-            self.by_agent.push_back((agent.clone(), enter.clone()));
+            *self.by_agent.bring_forward(agent) = Some(enter.clone());
         }
         if self.latest.len() == MAX_ENTERS {
             self.latest.pop_front();

@@ -1,14 +1,10 @@
 //! What each agent has been told of a terminal, so that no wait tells it the same thing again.
 
-use std::collections::VecDeque;
-
 use super::Terminal;
 use crate::guard::{Counts, Moment};
 use crate::protocol::AgentId;
 use crate::protocol::results::Ended;
 use crate::term::hash_of;
-
-const MAX_AGENTS: usize = 256;
 
 /// What sets one ending of a wait apart from the next.
 #[derive(Clone, PartialEq, Eq)]
@@ -33,30 +29,9 @@ pub struct Given {
 }
 
 #[derive(Default)]
-struct Told {
+pub(super) struct Told {
     ending: Option<EndingId>,
     given: Option<Given>,
-}
-
-/// The agent that was told last comes last.
-#[derive(Default)]
-pub(super) struct ToldAgents(VecDeque<(AgentId, Told)>);
-
-impl ToldAgents {
-    fn get(&self, agent: &AgentId) -> Option<&Told> {
-        let (_, told) = self.0.iter().rfind(|(known, _)| known == agent)?;
-        Some(told)
-    }
-
-    fn bring_forward(&mut self, agent: &AgentId) -> &mut Told {
-        let index = self.0.iter().rposition(|(known, _)| known == agent);
-        let known = index.and_then(|index| self.0.remove(index));
-        if self.0.len() == MAX_AGENTS {
-            self.0.pop_front();
-        }
-        let entry = known.unwrap_or_else(|| (agent.clone(), Told::default()));
-        &mut self.0.push_back_mut(entry).1
-    }
 }
 
 impl Terminal {
