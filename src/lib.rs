@@ -10,6 +10,7 @@ pub mod attention;
 pub mod cli;
 pub mod client;
 pub mod config;
+pub mod control;
 pub mod daemon;
 pub mod environment;
 pub mod geometry;

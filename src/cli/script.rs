@@ -2,8 +2,10 @@
 
 use super::{Options, print};
 use crate::client::{agent, control};
-use crate::protocol::control::{Answer, Script};
+use crate::control::Script;
+use crate::protocol::control::Answer;
 use crate::protocol::{Code, Error, Result, TerminalId};
+use crate::workspace::command::Command;
 
 #[derive(clap::Args)]
 pub struct Do {
@@ -34,10 +36,10 @@ pub fn run(arguments: Do, options: Options) -> Result<u8> {
     };
     let script = Script {
         name,
+        command: Command::from_words(&words).map_err(Command::mistake)?,
         words,
         terminal: arguments.terminal,
         folder: std::env::current_dir().unwrap_or_default().into(),
-        is_tmux: false,
     };
     match control::run_script(&home, script)? {
         Answer::Exited(status) => return Ok(status as u8),

@@ -14,11 +14,10 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::control;
+use crate::control::Purpose;
 use crate::environment::WindowVariables;
 use crate::paths::Home;
-use crate::protocol::control::{
-    Answer, Attach, CarriedState, Depth, FailedMove, Move, Purpose, RESIZED,
-};
+use crate::protocol::control::{Answer, Attach, CarriedState, Depth, FailedMove, Move, RESIZED};
 use crate::protocol::{Code, Error, Result};
 use crate::sys::{self, Tty};
 

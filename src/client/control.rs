@@ -6,8 +6,9 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::socket::{PATIENCE, Socket, is_timeout};
+use crate::control::{Opening, Purpose, Script};
 use crate::paths::Home;
-use crate::protocol::control::{Answer, Opening, Purpose, Script, Status};
+use crate::protocol::control::{Answer, Status};
 use crate::protocol::outline::{Jobs, Outline};
 use crate::protocol::{Code, Error, Result, rpc};
 use crate::sys;

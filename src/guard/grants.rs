@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
-use crate::protocol::{AgentId, AgentName, Grant, Origin, TerminalId};
+use crate::protocol::{AgentId, AgentName, Grant, Origin, TerminalId, as_string};
 
 /// One agent or, with no origin, every agent of one name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,6 +12,8 @@ pub struct Grantee {
     name: AgentName,
     origin: Option<Origin>,
 }
+
+as_string!(Grantee);
 
 impl Grantee {
     /// `NAME@*` leaves out a stray, whose origin is only that it hid where it came from.

@@ -7,7 +7,7 @@ use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use super::Message;
 use crate::paths::Home;
 
-use crate::protocol::control::{Opening, Purpose};
+use crate::control::{Opening, Purpose};
 use crate::protocol::rpc;
 use crate::sys::{self, Pid};
 

@@ -1,55 +1,15 @@
-//! What passes on `control.sock`, one JSON message to a line. It is private to keyward.
+//! What a window and a server tell each other on `control.sock`, and a server's answers there.
 
 use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
+use super::TerminalId;
 use super::board::Spot;
 use super::outline::{Identity, Jobs, Outline};
-use super::{AgentName, TerminalId};
 use crate::environment::WindowVariables;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-/// Changes whenever a window of the old build could not work with a server of the new.
-/// `Status`, `Kill`, `Refused` and the `Opening` itself never change, so those work across builds.
-pub const FORMAT: u32 = 4;
-
-/// The first message. The tty comes with it if the purpose is `Attach`.
-#[derive(Serialize, Deserialize)]
-pub struct Opening<T> {
-    pub version: String,
-    pub format: u32,
-    pub purpose: T,
-}
-
-impl Opening<Purpose> {
-    pub fn new(purpose: Purpose) -> Self {
-        Self {
-            version: VERSION.to_owned(),
-            format: FORMAT,
-            purpose,
-        }
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub enum Purpose {
-    Status,
-    Kill,
-    /// The workspace as a layout file, with nothing private or secret in it.
-    Layout,
-    Outline,
-    Jobs,
-    Attach(Attach),
-    /// The caller runs in a pane, and the window that shows it is to go to this workspace.
-    Move(String),
-    /// Asks whether the caller was run by the startup files of a pane's shell.
-    Startup,
-    /// The caller is the workspace of this name, and `board::Message`s follow both ways.
-    Link(String),
-    Do(Script),
-}
-
 #[derive(Serialize, Deserialize)]
 pub struct Attach {
     pub depth: Depth,
@@ -59,18 +19,6 @@ pub struct Attach {
     pub carried: Option<CarriedState>,
     /// The tty's modes from before any workspace had it.
     pub line_modes: LineModes,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Script {
-    /// The agent whose grants it has.
-    pub name: AgentName,
-    pub words: Vec<String>,
-    pub terminal: Option<TerminalId>,
-    /// The caller's.
-    pub folder: OsString,
-    /// The caller is the stand-in for tmux.
-    pub is_tmux: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -62,8 +62,6 @@ impl From<Failure> for Error {
     }
 }
 
-const SURE: Closing = Closing { force: true };
-
 /// What a command is about.
 #[derive(Clone, Copy)]
 pub struct Target {
@@ -163,9 +161,14 @@ impl Server {
             }
             Command::Popup { program, frame } => self.popup(program, frame, target)?,
             Command::Worktree(new) => return Ok(Some(self.open_worktree(new, actor, target))),
-            Command::CloseWorktree(SURE) => return Ok(Some(self.close_worktree(actor, target))),
+            Command::CloseWorktree(Closing::SURE) => {
+                return Ok(Some(self.close_worktree(actor, target)));
+            }
             Command::CloseWorktree(how) => {
-                let (ids, forced) = (self.tab(target).terminals(), Command::CloseWorktree(SURE));
+                let (ids, forced) = (
+                    self.tab(target).terminals(),
+                    Command::CloseWorktree(Closing::SURE),
+                );
                 self.close_panes(&ids, how, "remove this worktree", forced, target)?;
             }
             Command::Respawn(program) => self.respawn(program, id)?,
@@ -240,11 +243,23 @@ impl Server {
             Command::RenameWorkspace { name } => self.rename(&name, actor)?,
             Command::ClosePane(how) => {
                 let question = format!("close pane {id}");
-                self.close_panes(&[id], how, &question, Command::ClosePane(SURE), target)?;
+                self.close_panes(
+                    &[id],
+                    how,
+                    &question,
+                    Command::ClosePane(Closing::SURE),
+                    target,
+                )?;
             }
             Command::CloseTab(how) => {
                 let ids = self.tab(target).terminals();
-                self.close_panes(&ids, how, "close this tab", Command::CloseTab(SURE), target)?;
+                self.close_panes(
+                    &ids,
+                    how,
+                    "close this tab",
+                    Command::CloseTab(Closing::SURE),
+                    target,
+                )?;
             }
             Command::Quit(how) => {
                 let ids: Vec<TerminalId> = self
@@ -252,7 +267,13 @@ impl Server {
                     .with_panes()
                     .map(|terminal| terminal.id())
                     .collect();
-                self.close_panes(&ids, how, "end the workspace", Command::Quit(SURE), target)?;
+                self.close_panes(
+                    &ids,
+                    how,
+                    "end the workspace",
+                    Command::Quit(Closing::SURE),
+                    target,
+                )?;
             }
             Command::QuickSelect => self.quick_select(target)?,
             Command::CopyMode { page_up } => self.enter_copy_mode(target, page_up)?,
@@ -416,7 +437,10 @@ impl Server {
             &ids,
             how,
             &question,
-            Command::CloseOwned { agent, how: SURE },
+            Command::CloseOwned {
+                agent,
+                how: Closing::SURE,
+            },
             target,
         )?;
         Ok(())

@@ -9,10 +9,11 @@ use tokio::io::{AsyncWriteExt, Interest};
 use tokio::net::UnixStream;
 
 use super::{Server, Shared, attach, links, peers, scripting};
+use crate::control::{FORMAT, Opening, Purpose};
 use crate::daemon::Enclosure;
 use crate::links::wire;
 use crate::mask;
-use crate::protocol::control::{self, Answer, Attach, Opening, Purpose, ReplacedShell, Status};
+use crate::protocol::control::{self, Answer, Attach, ReplacedShell, Status};
 use crate::protocol::outline::{self, Jobs, Outline};
 use crate::protocol::{AgentId, Code, Error, Result, TerminalId, rpc};
 use crate::stand_in::outline::{Outliner, job_in};
@@ -98,7 +99,7 @@ fn purpose(line: &[u8]) -> Result<Purpose> {
     let purpose = opening.as_ref().and_then(|opening| {
         match serde_json::from_str(opening.purpose.get()).ok()? {
             purpose @ (Purpose::Status | Purpose::Kill) => Some(purpose),
-            purpose => (opening.format == control::FORMAT).then_some(purpose),
+            purpose => (opening.format == FORMAT).then_some(purpose),
         }
     });
     purpose.ok_or_else(|| {

@@ -72,7 +72,7 @@ impl Server {
             folder: self.folder_from(program.folder, beside)?,
             command: program.command,
             variables: program.variables,
-            has_tmux: program.has_tmux,
+            tmux_caller: program.tmux_caller,
         })
     }
 

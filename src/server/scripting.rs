@@ -7,9 +7,10 @@ use tokio::net::UnixStream;
 
 use super::commands::{Failure, Rest, Target};
 use super::{Server, Shared, peers, requests};
+use crate::control::Script;
 use crate::guard::{Actor, Audience, Caller, ClosingStep, Disclosure, HeldClosing, Refusal};
 use crate::protocol::audit::Event;
-use crate::protocol::control::{Answer, Script};
+use crate::protocol::control::Answer;
 use crate::protocol::{AgentId, Code, Error, Origin, Reason, Result, TerminalId, wire_name};
 use crate::sys::{self, Pid};
 use crate::workspace::command::Command;
@@ -39,20 +40,16 @@ enum Progress {
     Begun(Rest, Option<Disclosure>),
 }
 
-fn failed(why: String) -> Error {
-    Error::new(Code::InvalidRequest, why).resolve("Ctrl-b ? in a window lists the commands.")
-}
-
 pub(super) async fn run(
     shared: &Shared,
     socket: &UnixStream,
     pid: Pid,
     script: Script,
 ) -> Result<Answer> {
-    let mut command = Command::from_words(&script.words).map_err(failed)?;
-    command.adapt_to_script(Path::new(&script.folder), script.is_tmux);
+    let mut command: Command = script.command;
+    command.adapt_to_script(Path::new(&script.folder));
     let lineage = shared.look(|server| peers::lineage(pid, server));
-    let lineage = lineage.ok_or_else(|| failed("the caller has gone".into()))?;
+    let lineage = lineage.ok_or_else(|| Command::mistake("the caller has gone".into()))?;
     let focus = shared.look(|server| server.windows.viewpoint().focus(&server.workspace));
     let is_private = |id: TerminalId| shared.look(|server| server.guard.is_private(id));
     if script.terminal.or(lineage.origin.terminal()).is_none() && focus.is_some_and(is_private) {
@@ -63,7 +60,7 @@ pub(super) async fn run(
         return Err(error.resolve("Name a pane with -t; `keyward list` has their ids."));
     }
     let terminal = script.terminal.or(lineage.origin.terminal()).or(focus);
-    let terminal = terminal.ok_or_else(|| failed("the workspace has ended".into()))?;
+    let terminal = terminal.ok_or_else(|| Command::mistake("the workspace has ended".into()))?;
     let event = Event::Do {
         pid,
         origin: lineage.origin.to_string(),
@@ -111,7 +108,7 @@ async fn see_through(
             }
         }
     }
-    Err(failed("the caller has gone".into()))
+    Err(Command::mistake("the caller has gone".into()))
 }
 
 async fn finish(
@@ -182,7 +179,8 @@ impl Attempt {
                     server.guard.withdraw_closing(closing);
                 }
                 let done = server.execute(permit, &actor, target);
-                let rest = done.map_err(|failure: Failure| failed(Error::from(failure).message))?;
+                let rest = done
+                    .map_err(|failure: Failure| Command::mistake(Error::from(failure).message))?;
                 server.windows.answer_input();
                 if let Some(rest) = rest {
                     let disclosure = server.guard.disclose(Audience::Disk, target.terminal);

@@ -9,7 +9,7 @@ const MANY: usize = usize::MAX;
 
 /// Flags are written as for `getopt`: a colon follows a letter that takes a value.
 pub struct Declaration {
-    pub command: Command,
+    pub verb: Verb,
     pub name: &'static str,
     /// Empty if it has none.
     pub alias: &'static str,
@@ -28,10 +28,10 @@ macro_rules! commands {
         $arguments:expr, $about:literal;
     )*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Command { $($command,)* }
+        pub enum Verb { $($command,)* }
 
         pub static DECLARATIONS: &[Declaration] = &[$(Declaration {
-            command: Command::$command,
+            verb: Verb::$command,
             name: $name,
             alias: $alias,
             flags: $flags,

@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::str::FromStr;
 
-use super::commands::{self, Command, Declaration};
+use super::commands::{self, Declaration, Verb};
 use super::{Result, quoted};
 
 const OWN_FLAGS: &str = "f:L:S:V";
@@ -20,6 +20,8 @@ pub struct Call {
     pub declaration: &'static Declaration,
     pub flags: Flags,
     pub arguments: Vec<String>,
+    /// As it was given, after its name.
+    pub words: Vec<String>,
 }
 
 /// In the order given, each with its value or an empty one.
@@ -129,11 +131,12 @@ impl Call {
             declaration,
             flags,
             arguments: arguments.to_vec(),
+            words: words.to_vec(),
         })
     }
 
-    pub fn command(&self) -> Command {
-        self.declaration.command
+    pub fn verb(&self) -> Verb {
+        self.declaration.verb
     }
 
     pub fn target(&self) -> Option<&str> {
@@ -256,9 +259,6 @@ mod tests {
     #[test]
     fn the_alias_of_a_missing_command_is_not_the_start_of_another() {
         assert!(read("rename x").err().unwrap().contains("rename-session"));
-        assert_eq!(
-            read("kill-ses").unwrap().calls[0].command(),
-            Command::KillSession
-        );
+        assert_eq!(read("kill-ses").unwrap().calls[0].verb(), Verb::KillSession);
     }
 }

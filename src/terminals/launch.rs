@@ -15,7 +15,7 @@ use crate::protocol::outline::Identity;
 use crate::protocol::{Code, Error, Result, TerminalId};
 use crate::stand_in::surroundings;
 use crate::sys::{self, Pty};
-use crate::workspace::command::Variable;
+use crate::workspace::command::{TmuxCaller, Variable};
 use crate::{shell, term, text};
 
 pub struct Launch {
@@ -23,8 +23,7 @@ pub struct Launch {
     pub command: Vec<String>,
     pub folder: PathBuf,
     pub variables: Vec<Variable>,
-    /// It finds the stand-in for tmux, whatever the config says.
-    pub has_tmux: bool,
+    pub tmux_caller: Option<TmuxCaller>,
 }
 
 impl Launch {
@@ -33,7 +32,7 @@ impl Launch {
             command,
             folder,
             variables: Vec::new(),
-            has_tmux: false,
+            tmux_caller: None,
         }
     }
 }
@@ -110,6 +109,9 @@ impl Launcher {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).current_dir(&launch.folder);
         self.set_environment(&mut command, id, &launch.folder);
+        if let Some(TmuxCaller { path: Some(path) }) = &launch.tmux_caller {
+            command.env("PATH", path);
+        }
         for variable in self
             .tmux_variables
             .iter()
@@ -118,7 +120,7 @@ impl Launcher {
         {
             command.env(&variable.name, &variable.value);
         }
-        if launch.has_tmux || self.is_tmux_wanted || self.tmux_variables.is_some() {
+        if launch.tmux_caller.is_some() || self.is_tmux_wanted || self.tmux_variables.is_some() {
             let put = surroundings::put_before(&mut command, &self.files);
             put.map_err(|error| cannot_start("tmux", &error))?;
             surroundings::name_pane(&mut command, &self.home, &self.identity, id);

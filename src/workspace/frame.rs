@@ -1,9 +1,10 @@
 //! Where a popup lies over its tab.
 
 use clap::Args;
+use serde::{Deserialize, Serialize};
 
 use super::Length;
-use crate::geometry::Area;
+use crate::geometry::{Area, Size};
 
 /// A border on each side, around the two columns that hold any one character.
 const LEAST_WIDTH: u16 = 4;
@@ -11,7 +12,7 @@ const LEAST_WIDTH: u16 = 4;
 const LEAST_HEIGHT: u16 = 3;
 
 /// A popup's size and corner, border included. By default it has the middle four fifths.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Args)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
 pub struct Frame {
     #[arg(short = 'w', value_name = "WIDTH")]
     width: Option<Length>,
@@ -24,6 +25,16 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// An edge that is not given leaves it in the middle.
+    pub fn new(size: Size, left: Option<u16>, top: Option<u16>) -> Self {
+        Self {
+            width: Some(Length::Cells(size.columns)),
+            height: Some(Length::Cells(size.rows)),
+            left,
+            top,
+        }
+    }
+
     /// The popup's own area within `whole`. Its border lies around that, except at the top, which
     /// is its title.
     pub fn area_in(self, whole: Area) -> Area {

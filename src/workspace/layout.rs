@@ -4,6 +4,7 @@
 use std::str::FromStr;
 
 use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
 
 use crate::geometry::{Area, Point};
 use crate::protocol::TerminalId;
@@ -11,13 +12,13 @@ use crate::protocol::TerminalId;
 /// A title row and one row of text, or two columns.
 const LEAST: u16 = 2;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 pub enum Axis {
     Right,
     Down,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 pub enum Direction {
     Left,
     Right,
@@ -25,7 +26,7 @@ pub enum Direction {
     Down,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 pub enum Preset {
     EvenHorizontal,
     EvenVertical,
@@ -35,7 +36,7 @@ pub enum Preset {
 }
 
 /// How long a pane is to be, along one axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Length {
     Cells(u16),
     Percent(u16),
@@ -94,7 +95,7 @@ impl Cut {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Layout {
     Pane(TerminalId),
     /// `share` is the first side's part of the room.

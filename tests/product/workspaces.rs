@@ -207,7 +207,8 @@ fn a_workspace_that_is_stopped_or_killed_breaks_no_other() {
 fn only_a_workspace_is_told_of_another() {
     let stage = Stage::shell("bash");
     start(&stage.sandbox, "two", "");
-    let opening = json!({"version": "0", "format": keyward::protocol::control::FORMAT, "purpose": {"Link": "two"}});
+    let opening =
+        json!({"version": "0", "format": keyward::control::FORMAT, "purpose": {"Link": "two"}});
     let mut socket = UnixStream::connect(stage.sandbox.path("run/w/control.sock")).unwrap();
     writeln!(socket, "{opening}").unwrap();
     assert_eq!(socket.read(&mut [0; 16]).unwrap(), 0);

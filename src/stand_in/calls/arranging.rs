@@ -2,35 +2,60 @@
 
 use super::client::Client;
 use super::opening::{self, PANE_FORMAT};
+use crate::protocol::TerminalId;
 use crate::protocol::outline::Recency;
-use crate::protocol::wire_name;
-use crate::stand_in::commands::Command;
+use crate::stand_in::commands::Verb;
 use crate::stand_in::line::Call;
 use crate::stand_in::options::{self, Setting};
 use crate::stand_in::session::Place;
 use crate::stand_in::target::Level;
 use crate::stand_in::{Result, quoted, variables};
-use crate::workspace::Length;
-use crate::workspace::command::MAX_TAB_NUMBER;
+use crate::workspace::command::{
+    Closing, Command, MAX_TAB_NUMBER, PaneChoice, Reach, Step, TabChoice, WorkspaceChoice,
+};
+use crate::workspace::{Axis, Cut, Direction, Length, Preset};
 
-const DIRECTIONS: [(char, &str); 4] = [('L', "left"), ('R', "right"), ('U', "up"), ('D', "down")];
-const STEPS: [(char, &str); 3] = [('n', "next"), ('p', "previous"), ('l', "last")];
+const DIRECTIONS: [(char, Direction); 4] = [
+    ('L', Direction::Left),
+    ('R', Direction::Right),
+    ('U', Direction::Up),
+    ('D', Direction::Down),
+];
 
-/// The side and the length of a new pane beside `place`, as `split` and `join-pane` take them.
-pub fn cut_of(call: &Call, place: &Place) -> Result<Vec<String>> {
+/// Gives the pane the focus of its tab, and shows that tab unless it is to stay in the `background`.
+pub fn focus(id: TerminalId, background: bool) -> Command {
+    Command::Focus {
+        which: PaneChoice::Id(id),
+        background,
+    }
+}
+
+pub fn rename_tab(name: &str) -> Command {
+    Command::RenameTab {
+        name: vec![name.to_owned()],
+    }
+}
+
+fn show_tab(number: u16) -> Command {
+    Command::Tab {
+        which: TabChoice::Number(number),
+    }
+}
+
+/// The side and the length of a new pane beside `place`.
+pub fn cut_of(call: &Call, place: &Place) -> Result<Cut> {
     let area = place.pane()?.area;
     let (side, room) = match (call.flags.has('h'), call.flags.has('b')) {
-        (true, false) => ("right", area.width),
-        (true, true) => ("left", area.width),
-        (false, false) => ("down", area.height),
-        (false, true) => ("up", area.height),
+        (true, false) => (Direction::Right, area.width),
+        (true, true) => (Direction::Left, area.width),
+        (false, false) => (Direction::Down, area.height),
+        (false, true) => (Direction::Up, area.height),
     };
     let percent: Option<u8> = call.flags.number('p')?;
     let length: Option<Length> = call.flags.number('l')?;
     let length = length.or(percent.map(|percent| Length::Percent(percent.min(100).into())));
-    let mut words = vec![side.to_owned()];
-    words.extend(length.map(|length| format!("-l={}", length.cells_of(room).max(1))));
-    Ok(words)
+    let length = length.map(|length| Length::Cells(length.cells_of(room).max(1)));
+    Ok(Cut { side, length })
 }
 
 /// The session in which `target` wants a tab, and the tab's number if it names one. `in_use`
@@ -71,7 +96,7 @@ fn check_same_session(a: &Place, b: &Place) -> Result<()> {
 }
 
 fn focus_in_tab(client: &mut Client, place: &Place) -> Result<()> {
-    client.run_in_pane(place, &["focus", "-d", &place.terminal()?.to_string()])
+    client.run_in_pane(place, focus(place.terminal()?, true))
 }
 
 /// If the call's target names more than a session, takes that session's window there.
@@ -80,26 +105,33 @@ pub fn show_target(client: &mut Client, call: &Call, place: &Place) -> Result<()
         .target()
         .is_some_and(|target| target.contains([':', '%', '@']))
     {
-        client.run_in_pane(place, &["focus", &place.terminal()?.to_string()])?;
+        client.run_in_pane(place, focus(place.terminal()?, false))?;
     }
     Ok(())
 }
 
 /// As in tmux, it changes the focus of the pane's tab and not which tab is shown.
 pub fn select_pane(client: &mut Client, call: &Call) -> Result<()> {
-    let goes_back = call.command() == Command::LastPane || call.flags.has('l');
+    let goes_back = call.verb() == Verb::LastPane || call.flags.has('l');
     let mut place = client.find(call.target(), Level::Pane)?;
     if let Some(title) = call.flags.value('T') {
         let title = variables::expand(title, &place)?;
-        return client.run_in_pane(&place, &["rename-pane", "--", &title]);
+        return client.run_in_pane(&place, Command::RenamePane { name: vec![title] });
     }
     if goes_back {
         place = place.last_focus().ok_or("no last pane")?;
     }
     let (home, terminal) = (&place.session().home, place.terminal()?);
-    let own = terminal.to_string();
+
     let direction = call.flags.choice(&DIRECTIONS).filter(|_| !goes_back);
-    client.run_in_pane(&place, &["focus", "-d", direction.unwrap_or(&own)])?;
+    let which = direction.map_or(PaneChoice::Id(terminal), PaneChoice::Toward);
+    client.run_in_pane(
+        &place,
+        Command::Focus {
+            which,
+            background: true,
+        },
+    )?;
     let tab = place.tab()?;
     if direction.is_none() {
         client.move_to(home, Some(terminal));
@@ -109,31 +141,33 @@ pub fn select_pane(client: &mut Client, call: &Call) -> Result<()> {
     if tab.is_zoomed && call.flags.has('Z') {
         let now = client.find(Some(&place.session().tab_id(tab)), Level::Window)?;
         if !now.tab()?.is_zoomed {
-            client.run_in_pane(&now, &["zoom"])?;
+            client.run_in_pane(&now, Command::Zoom)?;
         }
     }
     Ok(())
 }
 
 pub fn select_window(client: &mut Client, call: &Call) -> Result<()> {
-    let choice = match call.command() {
-        Command::NextWindow => Some("next"),
-        Command::PreviousWindow => Some("previous"),
-        Command::LastWindow => Some("last"),
-        _ => call.flags.choice(&STEPS),
+    let has = |verb: Verb, flag: char| call.verb() == verb || call.flags.has(flag);
+    let choice: Option<(&str, TabChoice)> = if has(Verb::NextWindow, 'n') {
+        Some(("next", TabChoice::Step(Step::Next)))
+    } else if has(Verb::PreviousWindow, 'p') {
+        Some(("previous", TabChoice::Step(Step::Previous)))
+    } else {
+        has(Verb::LastWindow, 'l').then_some(("last", TabChoice::Last))
     };
-    let level = if call.command() == Command::SelectWindow {
+    let level = if call.verb() == Verb::SelectWindow {
         Level::Window
     } else {
         Level::Session
     };
     let place = client.find(call.target(), level)?;
     match choice {
-        Some(choice) if place.session().outline.tabs.len() < 2 => {
+        Some((choice, _)) if place.session().outline.tabs.len() < 2 => {
             return Err(format!("no {choice} window"));
         }
-        Some(choice) => client.run_in_session(&place, &["tab", choice])?,
-        None => client.run_in_tab(&place, &["tab", &place.tab()?.number.to_string()])?,
+        Some((_, which)) => client.run_in_session(&place, Command::Tab { which })?,
+        None => client.run_in_tab(&place, show_tab(place.tab()?.number))?,
     }
     client.move_to(&place.session().home, None);
     Ok(())
@@ -142,7 +176,7 @@ pub fn select_window(client: &mut Client, call: &Call) -> Result<()> {
 pub fn rename_window(client: &mut Client, call: &Call) -> Result<()> {
     let place = client.find(call.target(), Level::Window)?;
     let name = variables::expand(&call.arguments[0], &place)?;
-    client.run_in_tab(&place, &["rename-tab", "--", &name])
+    client.run_in_tab(&place, rename_tab(&name))
 }
 
 pub fn move_window(client: &mut Client, call: &Call) -> Result<()> {
@@ -151,76 +185,95 @@ pub fn move_window(client: &mut Client, call: &Call) -> Result<()> {
         format!("index in use: {number}")
     })?;
     check_same_session(&source, &destination)?;
-    let number = number
-        .ok_or("move-window: give -t the number to move to")?
-        .to_string();
-    client.run_in_tab(&source, &["move-tab", &number])?;
+    let number = number.ok_or("move-window: give -t the number to move to")?;
+    client.run_in_tab(&source, Command::MoveTab { number })?;
     if !call.flags.has('d') {
-        client.run_in_tab(&source, &["tab", &number])?;
+        client.run_in_tab(&source, show_tab(number))?;
     }
     Ok(())
 }
 
 pub fn resize_pane(client: &mut Client, call: &Call) -> Result<()> {
     let place = client.find(call.target(), Level::Pane)?;
-    let (tab, area) = (place.tab()?, place.pane()?.area);
+    let tab = place.tab()?;
     if call.flags.has('Z') {
         let focus = place.focus();
         if tab.is_zoomed && focus.pane().is_ok() {
-            return client.run_in_pane(&focus, &["zoom"]);
+            return client.run_in_pane(&focus, Command::Zoom);
         }
         focus_in_tab(client, &place)?;
-        return client.run_in_pane(&place, &["zoom"]);
+        return client.run_in_pane(&place, Command::Zoom);
     }
-    // `resize` moves a pane's far edge or, if that is the tab's too, its near one.
-    let axes = [
-        (
-            'x',
-            area.width,
-            area.right(),
-            tab.size.columns,
-            ["left", "right"],
-        ),
-        (
-            'y',
-            area.height,
-            area.bottom(),
-            tab.size.rows,
-            ["up", "down"],
-        ),
-    ];
-    for (letter, length, far_edge, room, [back, on]) in axes {
-        if let Some(wanted) = call.flags.number::<Length>(letter)? {
-            let wanted = wanted.cells_of(room);
-            let direction = if (wanted > length) == (far_edge < room) {
-                on
-            } else {
-                back
-            };
-            client.run_in_pane(
-                &place,
-                &["resize", direction, &wanted.abs_diff(length).to_string()],
-            )?;
-        }
+    if let Some(width) = call.flags.number::<Length>('x')? {
+        client.run_in_pane(&place, resize_to(&place, Axis::Right, width)?)?;
+    }
+    if let Some(height) = call.flags.number::<Length>('y')? {
+        client.run_in_pane(&place, resize_to(&place, Axis::Down, height)?)?;
     }
     if let Some(direction) = call.flags.choice(&DIRECTIONS) {
         let cells = call.argument(0).unwrap_or("1");
-        cells
-            .parse::<u16>()
+        let cells: u16 = cells
+            .parse()
             .map_err(|_| format!("adjustment invalid: {}", quoted(cells)))?;
-        client.run_in_pane(&place, &["resize", direction, cells])?;
+        client.run_in_pane(
+            &place,
+            Command::Resize {
+                direction,
+                cells: Some(cells),
+            },
+        )?;
     }
     Ok(())
 }
 
+/// `resize` moves a pane's far edge or, if that is the tab's too, its near one.
+fn resize_to(place: &Place, axis: Axis, wanted: Length) -> Result<Command> {
+    let (size, area) = (place.tab()?.size, place.pane()?.area);
+    let (length, room, is_last, [back, on]) = match axis {
+        Axis::Right => (
+            area.width,
+            size.columns,
+            area.right() >= size.columns,
+            [Direction::Left, Direction::Right],
+        ),
+        Axis::Down => (
+            area.height,
+            size.rows,
+            area.bottom() >= size.rows,
+            [Direction::Up, Direction::Down],
+        ),
+    };
+    let wanted: u16 = wanted.cells_of(room);
+    Ok(Command::Resize {
+        direction: if (wanted > length) == is_last {
+            back
+        } else {
+            on
+        },
+        cells: Some(wanted.abs_diff(length)),
+    })
+}
+
+pub fn select_layout(client: &mut Client, call: &Call) -> Result<()> {
+    let name: &str = &call.arguments[0];
+    let preset = <Preset as clap::ValueEnum>::from_str(name, false)
+        .map_err(|_| format!("invalid layout: {}", quoted(name)))?;
+    client.tab_command(
+        call,
+        Command::Layout {
+            preset: Some(preset),
+        },
+    )
+}
+
 pub fn swap_pane(client: &mut Client, call: &Call) -> Result<()> {
     let with = match call.flags.choice(&DIRECTIONS) {
-        Some("up") => "previous",
-        Some(_) => "next",
+        Some(Direction::Up) => Step::Previous,
+        Some(_) => Step::Next,
         None => return Err("swap-pane: keyward's stand-in for tmux needs -U or -D".into()),
     };
     let place = client.find(call.target(), Level::Pane)?;
-    client.run_in_pane(&place, &["swap", with])?;
+    client.run_in_pane(&place, Command::Swap { with })?;
     focus_in_tab(client, &place)
 }
 
@@ -230,7 +283,7 @@ pub fn kill_pane(client: &mut Client, call: &Call) -> Result<()> {
     let named = place.terminal()?;
     for pane in place.panes() {
         if (pane.terminal()? == named) != call.flags.has('a') {
-            client.run_in_pane(&pane, &["close-pane"])?;
+            client.run_in_pane(&pane, Command::ClosePane(Closing::SURE))?;
         }
     }
     Ok(())
@@ -239,14 +292,14 @@ pub fn kill_pane(client: &mut Client, call: &Call) -> Result<()> {
 pub fn break_pane(client: &mut Client, call: &Call) -> Result<()> {
     opening::check_format(call)?;
     let place = client.find(call.flags.value('s'), Level::Pane)?;
-    let words: &[&str] = if call.flags.has('d') {
-        &["break-pane", "-d"]
-    } else {
-        &["break-pane"]
-    };
-    client.run_in_pane(&place, words)?;
+    client.run_in_pane(
+        &place,
+        Command::BreakPane {
+            background: call.flags.has('d'),
+        },
+    )?;
     if let Some(name) = call.flags.value('n') {
-        client.run_in_pane(&place, &["rename-tab", "--", name])?;
+        client.run_in_pane(&place, rename_tab(name))?;
     }
     opening::announce(client, call, PANE_FORMAT, &place, place.terminal()?)
 }
@@ -255,12 +308,14 @@ pub fn join_pane(client: &mut Client, call: &Call) -> Result<()> {
     let source = client.find(call.flags.value('s'), Level::Pane)?;
     let destination = client.find(call.target(), Level::Pane)?;
     check_same_session(&source, &destination)?;
-    let mut words = vec!["join-pane".to_owned(), source.terminal()?.to_string()];
-    words.extend(cut_of(call, &destination)?);
-    if call.flags.has('d') {
-        words.push("-d".into());
-    }
-    client.run_in_pane(&destination, &words)
+    let Cut { side, length } = cut_of(call, &destination)?;
+    let join = Command::JoinPane {
+        id: source.terminal()?,
+        side: Some(side),
+        background: call.flags.has('d'),
+        length,
+    };
+    client.run_in_pane(&destination, join)
 }
 
 pub fn set_option(client: &mut Client, call: &Call) -> Result<()> {
@@ -269,32 +324,44 @@ pub fn set_option(client: &mut Client, call: &Call) -> Result<()> {
     let Setting::RemainOnExit(keep) = options::setting(&call.arguments[0], value, &place)? else {
         return Ok(());
     };
-    let when = wire_name(&keep);
+    let within = |within: Option<Reach>| Command::KeepPane { when: keep, within };
     if call.flags.has('p') {
-        client.run_in_pane(&place, &["keep-pane", &when])
+        client.run_in_pane(&place, within(None))
     } else if call.flags.has('g') {
-        client.run_in_session(&place, &["keep-pane", &when, "workspace"])
+        client.run_in_session(&place, within(Some(Reach::Workspace)))
     } else {
-        client.run_in_tab(&place, &["keep-pane", &when, "tab"])
+        client.run_in_tab(&place, within(Some(Reach::Tab)))
     }
 }
 
 pub fn detach_client(client: &mut Client, call: &Call) -> Result<()> {
     let place = client.find(call.flags.value('s'), Level::Session)?;
-    client.run_in_session(&place, &["detach"])
+    client.run_in_session(&place, Command::Detach)
 }
 
 pub fn switch_client(client: &mut Client, call: &Call) -> Result<()> {
     let own = client.own_session()?;
-    if let Some(choice) = call.flags.choice(&STEPS) {
-        return client.run_in_session(&own, &["workspace", choice]);
+    let go_to = |which: WorkspaceChoice| Command::Workspace {
+        which,
+        folder: None,
+    };
+    if let Some(step) = call
+        .flags
+        .choice(&[('n', Step::Next), ('p', Step::Previous)])
+    {
+        return client.run_in_session(&own, go_to(WorkspaceChoice::Step(step)));
+    } else if call.flags.has('l') {
+        return client.run_in_session(&own, go_to(WorkspaceChoice::Last));
     }
     let wanted = client.find(call.target(), Level::Session)?;
     show_target(client, call, &wanted)?;
     if wanted.session().home == own.session().home {
         return Ok(());
     }
-    client.run_in_session(&own, &["workspace", &wanted.session().home.name])
+    client.run_in_session(
+        &own,
+        go_to(WorkspaceChoice::Named(wanted.session().home.name.clone())),
+    )
 }
 
 /// A script that ends the default server means its own sessions, and would take the person's too.
@@ -303,7 +370,7 @@ pub fn kill_server(client: &mut Client) -> Result<()> {
         return Err("kill-server would end every workspace. Use kill-session, or a server of your own with -L.".into());
     }
     for session in client.sessions()? {
-        client.run_in_session(&Place::of_session(&session), &["quit"])?;
+        client.run_in_session(&Place::of_session(&session), Command::Quit(Closing::SURE))?;
     }
     Ok(())
 }

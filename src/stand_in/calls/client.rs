@@ -8,14 +8,16 @@ use std::rc::Rc;
 use super::servers::Server;
 use crate::cli::workspaces;
 use crate::client::control;
+use crate::control::Script;
 use crate::paths::Home;
-use crate::protocol::control::{Answer, Script};
+use crate::protocol::control::Answer;
 use crate::protocol::outline::{self, Outline, ShortIds};
 use crate::protocol::{Code, TerminalId};
 use crate::stand_in::line::{Call, Flags};
 use crate::stand_in::session::{self, Place, Session};
 use crate::stand_in::target::{self, Finder, Level};
 use crate::stand_in::{Result, surroundings};
+use crate::workspace::command::Command;
 
 /// What a target that is left out means. With no terminal it is the workspace's focus.
 #[derive(Clone)]
@@ -36,6 +38,8 @@ pub struct Client {
     /// It is shown once every command has been carried out.
     to_attach: Option<Home>,
     status: u8,
+    /// The call that is being carried out, as the log is to have it.
+    words: Vec<String>,
 }
 
 impl Anchor {
@@ -93,6 +97,7 @@ impl Client {
             moved_to: None,
             to_attach: None,
             status: 0,
+            words: Vec::new(),
         })
     }
 
@@ -226,6 +231,11 @@ impl Client {
         )
     }
 
+    pub fn begin(&mut self, call: &Call) {
+        self.words = vec![outline::AGENT.to_owned(), call.declaration.name.to_owned()];
+        self.words.extend_from_slice(&call.words);
+    }
+
     pub fn forget_first_look(&self) {
         self.first_look.take();
     }
@@ -241,15 +251,15 @@ impl Client {
         &mut self,
         home: &Home,
         terminal: TerminalId,
-        words: &[impl AsRef<str>],
+        command: Command,
     ) -> Result<Option<TerminalId>> {
         self.forget_first_look();
         let script = Script {
             name: outline::AGENT.parse()?,
-            words: words.iter().map(|word| word.as_ref().to_owned()).collect(),
+            command,
+            words: self.words.clone(),
             terminal: Some(terminal),
             folder: env::current_dir().unwrap_or_default().into(),
-            is_tmux: true,
         };
         match control::run_script(home, script).map_err(|error| error.message)? {
             Answer::Done(opened) => return Ok(opened),
@@ -259,31 +269,31 @@ impl Client {
         Ok(None)
     }
 
-    pub fn run_in_pane(&mut self, place: &Place, words: &[impl AsRef<str>]) -> Result<()> {
-        self.run(&place.session().home, place.terminal()?, words)
+    pub fn run_in_pane(&mut self, place: &Place, command: Command) -> Result<()> {
+        self.run(&place.session().home, place.terminal()?, command)
             .map(drop)
     }
 
-    pub fn run_in_tab(&mut self, place: &Place, words: &[&str]) -> Result<()> {
-        self.run(&place.session().home, place.terminal_in_tab()?, words)
+    pub fn run_in_tab(&mut self, place: &Place, command: Command) -> Result<()> {
+        self.run(&place.session().home, place.terminal_in_tab()?, command)
             .map(drop)
     }
 
-    pub fn run_in_session(&mut self, place: &Place, words: &[&str]) -> Result<()> {
-        self.run(&place.session().home, place.terminal_in_session()?, words)
+    pub fn run_in_session(&mut self, place: &Place, command: Command) -> Result<()> {
+        self.run(&place.session().home, place.terminal_in_session()?, command)
             .map(drop)
     }
 
-    pub fn pane_command(&mut self, call: &Call, words: &[&str]) -> Result<()> {
-        self.run_in_pane(&self.find(call.target(), Level::Pane)?, words)
+    pub fn pane_command(&mut self, call: &Call, command: Command) -> Result<()> {
+        self.run_in_pane(&self.find(call.target(), Level::Pane)?, command)
     }
 
-    pub fn tab_command(&mut self, call: &Call, words: &[&str]) -> Result<()> {
-        self.run_in_tab(&self.find(call.target(), Level::Window)?, words)
+    pub fn tab_command(&mut self, call: &Call, command: Command) -> Result<()> {
+        self.run_in_tab(&self.find(call.target(), Level::Window)?, command)
     }
 
-    pub fn session_command(&mut self, call: &Call, words: &[&str]) -> Result<()> {
-        self.run_in_session(&self.find(call.target(), Level::Session)?, words)
+    pub fn session_command(&mut self, call: &Call, command: Command) -> Result<()> {
+        self.run_in_session(&self.find(call.target(), Level::Session)?, command)
     }
 
     pub fn attach_at_end(&mut self, home: &Home) {

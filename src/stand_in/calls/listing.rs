@@ -9,6 +9,7 @@ use crate::stand_in::line::Call;
 use crate::stand_in::session::Place;
 use crate::stand_in::target::Level;
 use crate::stand_in::{Result, format, options, quoted, variables};
+use crate::workspace::command::Command;
 
 const SESSION: &str = "#{session_name}: #{session_windows} windows (created #{t:session_created})\
     #{?session_attached, (attached),}";
@@ -86,7 +87,12 @@ pub fn display_message(client: &mut Client, call: &Call) -> Result<()> {
         print(&message);
         return Ok(());
     }
-    client.run_in_session(&place, &["message", "--", &message])
+    client.run_in_session(
+        &place,
+        Command::Message {
+            text: vec![message],
+        },
+    )
 }
 
 /// Fills in `%H` and the like, and leaves any other `%` as it is.

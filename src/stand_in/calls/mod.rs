@@ -22,11 +22,12 @@ use crate::client::{agent, control};
 use crate::paths;
 use crate::program_folder::ProgramFolder;
 use crate::protocol::{self, Code, Error};
-use crate::stand_in::commands::Command;
+use crate::stand_in::commands::Verb;
 use crate::stand_in::line::{self, Call, CommandLine};
 use crate::stand_in::surroundings;
 use crate::stand_in::target::Level;
 use crate::stand_in::{self, Result, format, variables};
+use crate::workspace::command::{Closing, Command};
 
 /// This program has been called by the name `tmux`. In a pane of a real tmux, that one is meant.
 pub fn stand_in(words: Vec<OsString>) -> u8 {
@@ -70,50 +71,50 @@ fn carry_out(words: Vec<OsString>, workspace: Option<String>) -> Result<u8> {
 }
 
 fn execute(client: &mut Client, call: &Call) -> Result<()> {
-    match call.command() {
-        Command::AttachSession => opening::attach_session(client, call),
-        Command::BreakPane => arranging::break_pane(client, call),
-        Command::CapturePane => terminals::capture_pane(client, call),
-        Command::ClearHistory => client.pane_command(call, &["clear-history"]),
-        Command::DeleteBuffer => buffers::delete(client.server(), call),
-        Command::DetachClient => arranging::detach_client(client, call),
-        Command::DisplayMessage => listing::display_message(client, call),
-        Command::DisplayPopup => opening::display_popup(client, call),
-        Command::HasSession => client.find(call.target(), Level::Session).map(drop),
-        Command::IfShell => if_shell(client, call),
-        Command::JoinPane => arranging::join_pane(client, call),
-        Command::KillPane => arranging::kill_pane(client, call),
-        Command::KillServer => arranging::kill_server(client),
-        Command::KillSession => client.session_command(call, &["quit"]),
-        Command::KillWindow => client.tab_command(call, &["close-tab"]),
-        Command::LastPane | Command::SelectPane => arranging::select_pane(client, call),
-        Command::LastWindow
-        | Command::NextWindow
-        | Command::PreviousWindow
-        | Command::SelectWindow => arranging::select_window(client, call),
-        Command::ListBuffers => buffers::list(client.server(), call),
-        Command::ListCommands => listing::list_commands(call),
-        Command::ListPanes => listing::list_panes(client, call),
-        Command::ListSessions => listing::list_sessions(client, call),
-        Command::ListWindows => listing::list_windows(client, call),
-        Command::LoadBuffer => buffers::load(client.server(), call),
-        Command::MoveWindow => arranging::move_window(client, call),
-        Command::NewSession => opening::new_session(client, call),
-        Command::NewWindow => opening::new_window(client, call),
-        Command::PasteBuffer => terminals::paste_buffer(client, call),
-        Command::RefreshClient | Command::StartServer => Ok(()),
-        Command::RenameWindow => arranging::rename_window(client, call),
-        Command::ResizePane => arranging::resize_pane(client, call),
-        Command::RespawnPane => opening::respawn_pane(client, call),
-        Command::SaveBuffer | Command::ShowBuffer => buffers::save(client.server(), call),
-        Command::SelectLayout => client.tab_command(call, &["layout", "--", &call.arguments[0]]),
-        Command::SendKeys => terminals::send_keys(client, call),
-        Command::SetBuffer => buffers::set(client.server(), call),
-        Command::SetOption | Command::SetWindowOption => arranging::set_option(client, call),
-        Command::ShowOptions | Command::ShowWindowOptions => listing::show_option(client, call),
-        Command::SplitWindow => opening::split_window(client, call),
-        Command::SwapPane => arranging::swap_pane(client, call),
-        Command::SwitchClient => arranging::switch_client(client, call),
+    client.begin(call);
+    match call.verb() {
+        Verb::AttachSession => opening::attach_session(client, call),
+        Verb::BreakPane => arranging::break_pane(client, call),
+        Verb::CapturePane => terminals::capture_pane(client, call),
+        Verb::ClearHistory => client.pane_command(call, Command::ClearHistory),
+        Verb::DeleteBuffer => buffers::delete(client.server(), call),
+        Verb::DetachClient => arranging::detach_client(client, call),
+        Verb::DisplayMessage => listing::display_message(client, call),
+        Verb::DisplayPopup => opening::display_popup(client, call),
+        Verb::HasSession => client.find(call.target(), Level::Session).map(drop),
+        Verb::IfShell => if_shell(client, call),
+        Verb::JoinPane => arranging::join_pane(client, call),
+        Verb::KillPane => arranging::kill_pane(client, call),
+        Verb::KillServer => arranging::kill_server(client),
+        Verb::KillSession => client.session_command(call, Command::Quit(Closing::SURE)),
+        Verb::KillWindow => client.tab_command(call, Command::CloseTab(Closing::SURE)),
+        Verb::LastPane | Verb::SelectPane => arranging::select_pane(client, call),
+        Verb::LastWindow | Verb::NextWindow | Verb::PreviousWindow | Verb::SelectWindow => {
+            arranging::select_window(client, call)
+        }
+        Verb::ListBuffers => buffers::list(client.server(), call),
+        Verb::ListCommands => listing::list_commands(call),
+        Verb::ListPanes => listing::list_panes(client, call),
+        Verb::ListSessions => listing::list_sessions(client, call),
+        Verb::ListWindows => listing::list_windows(client, call),
+        Verb::LoadBuffer => buffers::load(client.server(), call),
+        Verb::MoveWindow => arranging::move_window(client, call),
+        Verb::NewSession => opening::new_session(client, call),
+        Verb::NewWindow => opening::new_window(client, call),
+        Verb::PasteBuffer => terminals::paste_buffer(client, call),
+        Verb::RefreshClient | Verb::StartServer => Ok(()),
+        Verb::RenameWindow => arranging::rename_window(client, call),
+        Verb::ResizePane => arranging::resize_pane(client, call),
+        Verb::RespawnPane => opening::respawn_pane(client, call),
+        Verb::SaveBuffer | Verb::ShowBuffer => buffers::save(client.server(), call),
+        Verb::SelectLayout => arranging::select_layout(client, call),
+        Verb::SendKeys => terminals::send_keys(client, call),
+        Verb::SetBuffer => buffers::set(client.server(), call),
+        Verb::SetOption | Verb::SetWindowOption => arranging::set_option(client, call),
+        Verb::ShowOptions | Verb::ShowWindowOptions => listing::show_option(client, call),
+        Verb::SplitWindow => opening::split_window(client, call),
+        Verb::SwapPane => arranging::swap_pane(client, call),
+        Verb::SwitchClient => arranging::switch_client(client, call),
     }
 }
 

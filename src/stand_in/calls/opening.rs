@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::Path;
 use std::{env, io};
 
-use super::arranging::{cut_of, free_number, show_target};
+use super::arranging::{cut_of, focus, free_number, rename_tab, show_target};
 use super::client::Client;
 use crate::cli::{print, workspaces};
 use crate::geometry::Size;
@@ -15,9 +15,10 @@ use crate::server::TmuxSession;
 use crate::stand_in::line::Call;
 use crate::stand_in::session::Place;
 use crate::stand_in::target::Level;
-use crate::stand_in::{Result, format, quoted, surroundings, variables};
+use crate::stand_in::{Result, format, surroundings, variables};
 use crate::sys;
-use crate::workspace::Length;
+use crate::workspace::command::{Command, NewPane, Program, TmuxCaller, Variable};
+use crate::workspace::{Cut, Frame, Length};
 
 const USUAL_SIZE: Size = Size::new(80, 24);
 /// A pane's title and the status bar.
@@ -29,7 +30,7 @@ const RUN_AND_WAIT: &str = r#"least=$1; shift; "$@"; status=$?
 [ $status -lt $least ] || { printf '\n[Enter closes this]'; read -r _; }; exit $status"#;
 
 /// As in tmux, a shell reads a lone argument, and several are a program with its own.
-fn program_of(call: &Call) -> Vec<String> {
+fn words_of(call: &Call) -> Vec<String> {
     match &call.arguments[..] {
         [line] if line.is_empty() => Vec::new(),
         [line] => vec![sys::login_shell(), "-c".into(), line.clone()],
@@ -37,32 +38,34 @@ fn program_of(call: &Call) -> Vec<String> {
     }
 }
 
-/// The last words of a keyward command that starts `program`. As in tmux, that has the caller's
-/// PATH. With no `folder` it starts in the pane's.
-fn launch_words(
-    call: &Call,
-    folder: Option<&str>,
-    program: Vec<String>,
-    place: &Place,
-) -> Result<Vec<String>> {
-    let mut words = Vec::new();
-    if let Some(folder) = folder {
-        words.push(format!("-c={}", variables::expand(folder, place)?));
-    }
-    words.extend(env::var("PATH").map(|path| format!("-e=PATH={path}")));
-    words.extend(
-        call.flags
-            .values('e')
-            .map(|variable| format!("-e={variable}")),
-    );
-    words.push("--".into());
-    words.extend(program);
-    Ok(words)
+fn variables_of(call: &Call) -> Result<Vec<Variable>> {
+    call.flags
+        .values('e')
+        .map(|word| Ok(word.parse()?))
+        .collect()
 }
 
-fn pane_words(call: &Call, place: &Place) -> Result<Vec<String>> {
+/// With no `folder` it starts in the pane's.
+fn program_of(call: &Call, folder: Option<&str>, place: &Place) -> Result<Program> {
+    let folder: Option<String> = folder
+        .map(|folder| variables::expand(folder, place))
+        .transpose()?;
+    Ok(Program {
+        folder: folder.map(Into::into),
+        variables: variables_of(call)?,
+        tmux_caller: Some(TmuxCaller {
+            path: env::var_os("PATH"),
+        }),
+        command: words_of(call),
+    })
+}
+
+fn new_pane(call: &Call, background: bool, place: &Place) -> Result<NewPane> {
     let folder = call.flags.value('c').unwrap_or(CALLERS_FOLDER);
-    launch_words(call, Some(folder), program_of(call), place)
+    Ok(NewPane {
+        background,
+        program: program_of(call, Some(folder), place)?,
+    })
 }
 
 /// With `-P`, prints the format for the pane of `terminal`.
@@ -169,9 +172,9 @@ fn start_session(client: &mut Client, call: &Call, home: &Home) -> Result<Start>
         }
         folder => folder.unwrap_or_default().to_owned(),
     };
-    let variables = call.flags.values('e').map(str::parse);
+
     let session = TmuxSession {
-        variables: variables.collect::<std::result::Result<_, _>>()?,
+        variables: variables_of(call)?,
         server: client.server().name().to_owned(),
         short_ids: client.short_ids(),
     };
@@ -179,7 +182,7 @@ fn start_session(client: &mut Client, call: &Call, home: &Home) -> Result<Start>
     match workspaces::start_tmux_session(
         home.clone(),
         session,
-        program_of(call),
+        words_of(call),
         Path::new(&folder),
         size,
     ) {
@@ -188,7 +191,7 @@ fn start_session(client: &mut Client, call: &Call, home: &Home) -> Result<Start>
     }
     let first = TerminalId(1);
     if let Some(name) = call.flags.value('n') {
-        let renamed = client.run(home, first, &["rename-tab", "--", name]);
+        let renamed = client.run(home, first, rename_tab(name));
         // A command that is over at once has ended its session, which is no fault.
         if renamed.is_err() && client.look_at(home).is_ok() {
             renamed?;
@@ -204,19 +207,19 @@ pub fn new_window(client: &mut Client, call: &Call) -> Result<()> {
     let in_use = |number| format!("create window failed: index {number} in use");
     let (place, number) = free_number(client, call.target(), in_use)?;
     let home = &place.session().home;
-    let mut words = vec!["new-tab".to_owned()];
-    if call.flags.has('d') {
-        words.push("-d".into());
-    }
-    if let Some(name) = call.flags.value('n') {
-        words.push(format!("-n={}", variables::expand(name, &place)?));
-    }
-    words.extend(pane_words(call, &place)?);
-    let opened = client.run(home, place.terminal_in_session()?, &words)?;
+    let command = Command::NewTab {
+        pane: new_pane(call, call.flags.has('d'), &place)?,
+        name: call
+            .flags
+            .value('n')
+            .map(|name| variables::expand(name, &place))
+            .transpose()?,
+    };
+    let opened = client.run(home, place.terminal_in_session()?, command)?;
     let terminal = opened.ok_or("no tab was opened")?;
     if let Some(number) = number {
         // It fails only if the program has ended already.
-        let _ = client.run(home, terminal, &["move-tab", &number.to_string()]);
+        let _ = client.run(home, terminal, Command::MoveTab { number });
     }
     if !call.flags.has('d') {
         client.move_to(home, Some(terminal));
@@ -230,20 +233,20 @@ pub fn split_window(client: &mut Client, call: &Call) -> Result<()> {
     let home = &place.session().home;
     let takes_focus = !call.flags.has('d');
     let is_shown = place.tab()?.recency == Recency::Current;
-    let mut words = vec!["split".to_owned()];
-    words.extend(cut_of(call, &place)?);
-    if !(takes_focus && is_shown) {
-        words.push("-d".into());
-    }
-    words.extend(pane_words(call, &place)?);
-    let opened = client.run(home, place.terminal()?, &words)?;
+    let Cut { side, length } = cut_of(call, &place)?;
+    let pane = new_pane(call, !(takes_focus && is_shown), &place)?;
+    let opened = client.run(
+        home,
+        place.terminal()?,
+        Command::Split { side, pane, length },
+    )?;
     let terminal = opened.ok_or("no pane was opened")?;
     if takes_focus {
         client.move_to(home, Some(terminal));
     }
     if takes_focus && !is_shown {
         // It fails only if the program has ended already.
-        let _ = client.run(home, terminal, &["focus", "-d", &terminal.to_string()]);
+        let _ = client.run(home, terminal, focus(terminal, true));
     }
     announce(client, call, PANE_FORMAT, &place, terminal)
 }
@@ -254,14 +257,10 @@ pub fn respawn_pane(client: &mut Client, call: &Call) -> Result<()> {
         let name = variables::expand(PANE_FORMAT, &place)?;
         return Err(format!("respawn pane failed: pane {name} still active"));
     }
-    let mut words = vec!["respawn".to_owned()];
-    words.extend(launch_words(
-        call,
-        call.flags.value('c'),
-        program_of(call),
+    client.run_in_pane(
         &place,
-    )?);
-    client.run_in_pane(&place, &words)
+        Command::Respawn(program_of(call, call.flags.value('c'), &place)?),
+    )
 }
 
 pub fn display_popup(client: &mut Client, call: &Call) -> Result<()> {
@@ -269,46 +268,38 @@ pub fn display_popup(client: &mut Client, call: &Call) -> Result<()> {
     if target.session().outline.windows == 0 {
         return Err("no current client".into());
     }
-    let mut program = program_of(call);
+    let folder = call.flags.value('d').unwrap_or(CALLERS_FOLDER);
+    let mut program = program_of(call, Some(folder), &target)?;
     // One -E closes it when the program ends, and two only if that succeeds.
     let least_status_that_waits = match call.flags.values('E').count() {
         1 => None,
         0 => Some("0"),
         _ => Some("1"),
     };
-    if let Some(least) = least_status_that_waits.filter(|_| !program.is_empty()) {
-        program.splice(
+    if let Some(least) = least_status_that_waits.filter(|_| !program.command.is_empty()) {
+        program.command.splice(
             ..0,
             ["/bin/sh", "-c", RUN_AND_WAIT, "sh", least].map(str::to_owned),
         );
     }
-    let mut words = vec!["popup".to_owned()];
-    words.extend(frame_words(call, target.tab()?.size)?);
-    let folder = call.flags.value('d').unwrap_or(CALLERS_FOLDER);
-    words.extend(launch_words(call, Some(folder), program, &target)?);
-    client.run_in_pane(&target, &words)
+    let frame = frame_of(call, target.tab()?.size)?;
+    client.run_in_pane(&target, Command::Popup { program, frame })
 }
 
 /// tmux's `-y` is the row below the popup. A letter for a place that keyward lacks is the middle.
-fn frame_words(call: &Call, room: Size) -> Result<Vec<String>> {
+fn frame_of(call: &Call, room: Size) -> Result<Frame> {
     let length = |letter: char, room: u16| -> Result<u16> {
         let length: Option<Length> = call.flags.number(letter)?;
         Ok(length.unwrap_or(Length::Percent(50)).cells_of(room))
     };
     let (width, height) = (length('w', room.columns)?, length('h', room.rows + 1)?);
-    let mut words = vec![
-        format!("-w={}", width.max(1)),
-        format!("-h={}", height.max(1)),
-    ];
-    for (letter, before) in [('x', 0), ('y', height)] {
-        let edge: u16 = match call.flags.value(letter).unwrap_or("C") {
-            "C" | "M" | "P" | "S" | "W" => continue,
-            "R" => u16::MAX,
-            other => other
-                .parse()
-                .map_err(|_| format!("-{letter} cannot be {}", quoted(other)))?,
-        };
-        words.push(format!("-{letter}={}", edge.saturating_sub(before)));
-    }
-    Ok(words)
+    let edge = |letter: char| -> Result<Option<u16>> {
+        match call.flags.value(letter).unwrap_or("C") {
+            "C" | "M" | "P" | "S" | "W" => Ok(None),
+            "R" => Ok(Some(u16::MAX)),
+            _ => call.flags.number(letter),
+        }
+    };
+    let top: Option<u16> = edge('y')?.map(|below| below.saturating_sub(height));
+    Ok(Frame::new(Size::new(width, height), edge('x')?, top))
 }

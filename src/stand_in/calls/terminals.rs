@@ -17,6 +17,7 @@ use crate::stand_in::keys::{self, Step};
 use crate::stand_in::line::Call;
 use crate::stand_in::session::Place;
 use crate::stand_in::target::Level;
+use crate::workspace::command::Command;
 
 /// tmux's callers type ahead, as into a shell that is still starting. Input waits this long for a
 /// program to be reading.
@@ -247,7 +248,12 @@ pub fn paste_buffer(client: &mut Client, call: &Call) -> Result<()> {
     let is_bracketed = call.flags.has('p');
     let steps = keys::plan_paste(&text, is_bracketed).inspect_err(|why| {
         // Editors' plugins drop tmux's errors, and the person would wait for the text.
-        let _ = client.run_in_pane(&place, &["message", "--", why]);
+        let _ = client.run_in_pane(
+            &place,
+            Command::Message {
+                text: vec![why.clone()],
+            },
+        );
     })?;
     PaneConnection::at(&place)?.send(steps, is_bracketed)?;
     if call.flags.has('d') {

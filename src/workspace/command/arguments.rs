@@ -1,15 +1,17 @@
 //! What commands take: programs to start, and choices of a tab, a pane or a workspace.
 
 use std::convert::Infallible;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::{Args, ValueEnum};
+use serde::{Deserialize, Serialize};
 
 use crate::protocol::TerminalId;
 use crate::workspace::Direction;
 
-#[derive(Clone, Debug, PartialEq, Args)]
+#[derive(Clone, Debug, PartialEq, Args, Serialize, Deserialize)]
 pub struct NewPane {
     /// Keep the focus here
     #[arg(short = 'd')]
@@ -18,20 +20,27 @@ pub struct NewPane {
     pub program: Program,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Args)]
+#[derive(Clone, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
 pub struct Program {
     #[arg(short = 'c', value_name = "DIR")]
     pub folder: Option<PathBuf>,
     #[arg(short = 'e', value_name = "NAME=VALUE")]
     pub variables: Vec<Variable>,
-    /// The stand-in for tmux asked for it, so it is to find the stand-in too.
+
     #[arg(skip)]
-    pub has_tmux: bool,
+    pub tmux_caller: Option<TmuxCaller>,
     #[arg(value_name = "CMD", trailing_var_arg = true)]
     pub command: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Args)]
+/// The stand-in for tmux asked for a program, which is to find the stand-in too.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TmuxCaller {
+    /// As in tmux, the program has the caller's PATH.
+    pub path: Option<OsString>,
+}
+
+#[derive(Clone, Debug, PartialEq, Args, Serialize, Deserialize)]
 pub struct NewWorktree {
     #[arg(value_name = "BRANCH")]
     pub branch: String,
@@ -43,7 +52,7 @@ pub struct NewWorktree {
 }
 
 /// One for a program's environment.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variable {
     pub name: String,
     pub value: String,
@@ -63,14 +72,18 @@ impl FromStr for Variable {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Args)]
+#[derive(Clone, Copy, Debug, PartialEq, Args, Serialize, Deserialize)]
 pub struct Closing {
     /// Do not ask first
     #[arg(short = 'f')]
     pub force: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+impl Closing {
+    pub const SURE: Self = Self { force: true };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 pub enum Step {
     Next,
     Previous,
@@ -83,13 +96,13 @@ impl Step {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 pub enum Reach {
     Tab,
     Workspace,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum TabChoice {
     Step(Step),
     Last,
@@ -108,7 +121,7 @@ impl TabChoice {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum WorkspaceChoice {
     Step(Step),
     Last,
@@ -135,7 +148,7 @@ impl WorkspaceChoice {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum PaneChoice {
     Toward(Direction),
     Step(Step),

@@ -8,22 +8,23 @@ mod usage;
 use std::path::{Path, PathBuf};
 
 pub use arguments::{
-    Closing, NewPane, NewWorktree, PaneChoice, Program, Reach, Step, TabChoice, Variable,
-    WorkspaceChoice,
+    Closing, NewPane, NewWorktree, PaneChoice, Program, Reach, Step, TabChoice, TmuxCaller,
+    Variable, WorkspaceChoice,
 };
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser};
+use serde::{Deserialize, Serialize};
 pub use usage::{Description, describe};
 
 use super::{Direction, Frame, Length, Preset, tmux_names};
 use crate::guard::{Act, Grantee, Manner};
 use crate::protocol::outline::Keep;
-use crate::protocol::{Grant, TerminalId};
+use crate::protocol::{Code, Error, Grant, TerminalId};
 use crate::text;
 
 pub const MAX_TAB_NUMBER: u16 = 999;
 
-#[derive(Clone, Debug, PartialEq, Parser)]
+#[derive(Clone, Debug, PartialEq, Parser, Serialize, Deserialize)]
 #[command(name = ":", no_binary_name = true)]
 #[command(disable_help_flag = true, disable_help_subcommand = true)]
 pub enum Command {
@@ -259,6 +260,11 @@ impl Command {
         })
     }
 
+    /// The error for a script whose command is wrong, or has failed.
+    pub fn mistake(why: String) -> Error {
+        Error::new(Code::InvalidRequest, why).resolve("Ctrl-b ? in a window lists the commands.")
+    }
+
     /// Says why the config file may not bind a key to `line`.
     pub fn check_binding(line: &str, is_direct: bool) -> Result<(), String> {
         let manner = if is_direct {
@@ -285,7 +291,7 @@ impl Command {
     }
 
     /// A script is asked no questions, and its folders start at its own.
-    pub fn adapt_to_script(&mut self, own_folder: &Path, is_tmux: bool) {
+    pub fn adapt_to_script(&mut self, own_folder: &Path) {
         let from_own = |folder: PathBuf| {
             if folder.starts_with("~") {
                 folder
@@ -310,7 +316,6 @@ impl Command {
             | Self::Popup { program, .. }
             | Self::Respawn(program) => {
                 program.folder = program.folder.take().map(from_own);
-                program.has_tmux = is_tmux;
             }
             Self::Workspace { folder, .. } => {
                 *folder = Some(from_own(folder.take().unwrap_or_default()))
