@@ -29,6 +29,10 @@ pub fn config_file() -> PathBuf {
     xdg("XDG_CONFIG_HOME", ".config").join("config.toml")
 }
 
+pub fn layouts_folder() -> PathBuf {
+    config_file().with_file_name("layouts")
+}
+
 pub fn state_folder() -> PathBuf {
     xdg("XDG_STATE_HOME", ".local/state")
 }

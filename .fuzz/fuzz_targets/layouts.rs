@@ -95,6 +95,7 @@ fn check_file(bytes: &[u8]) {
     check_saving(&Blueprint {
         folder: blueprint.folder.clone(),
         tabs: blueprint.tabs.iter().map(rebuilt).collect(),
+        ..blueprint
     });
 }
 
@@ -120,11 +121,12 @@ fn check_workspace(words: &[OsString]) {
         folder: Some(Path::new("/").join(&words[0]).components().collect()),
         command: words.iter().skip(id.0 as usize).take(2).cloned().collect(),
         is_private: id.0 % 3 == 1,
+        ..PanePlan::default()
     };
     let root = Node::of(&splits(words[0].as_encoded_bytes()), &mut describe);
     let blueprint = Blueprint {
-        folder: None,
         tabs: vec![TabPlan { name: None, root }],
+        ..Blueprint::default()
     };
     if blueprint.to_string().len() <= 1 << 20 {
         check_saving(&blueprint);

@@ -75,8 +75,8 @@ enum Command {
         /// Do not attach to it
         #[arg(short)]
         detached: bool,
-        /// Build its tabs and panes from this file
-        #[arg(long, value_name = "FILE", conflicts_with = "command")]
+        /// Build its tabs and panes from this file, or from layouts/NAME.toml in the config folder
+        #[arg(long, value_name = "FILE|NAME", conflicts_with = "command")]
         layout: Option<std::path::PathBuf>,
         /// A program and its arguments, instead of your shell
         #[arg(value_name = "CMD", trailing_var_arg = true)]

@@ -5,10 +5,11 @@ use std::time::UNIX_EPOCH;
 
 use super::print;
 use crate::client::{agent, control};
-use crate::git;
-use crate::paths::Home;
+
+use crate::paths::{self, Home};
 use crate::persist::{Blueprint, Fault, Saved, Store};
 use crate::protocol::{Code, Error, Result};
+use crate::{git, text};
 
 /// A workspace that has a file and no server.
 pub struct Dormant {
@@ -59,13 +60,29 @@ pub fn unreadable(home: &Home, fault: &Fault) -> Error {
     ))
 }
 
+/// `file` may be the name of one in the config folder, which comes before a file of that name here.
 pub fn read_layout(file: &Path, working_folder: &Path) -> Result<Blueprint> {
+    let invalid = |fault: Fault| Error::new(Code::ConfigInvalid, fault.to_string());
+    let named: PathBuf = paths::layouts_folder()
+        .join(file)
+        .with_added_extension("toml");
+    let is_name: bool = file.components().count() == 1;
+    if is_name && named.exists() {
+        return Blueprint::load(&named, working_folder).map_err(invalid);
+    } else if is_name && (file.is_dir() || !file.exists()) {
+        let message: String = format!(
+            "there is no layout {}, here or as {}",
+            file.display(),
+            named.display()
+        );
+        let error = Error::new(Code::ConfigInvalid, text::visible(&message));
+        return Err(error.resolve("Name a file, or put one there; `keyward save` prints one."));
+    }
     let whole: PathBuf = working_folder.join(file).components().collect();
     // A pipe lies in no folder that means anything.
     let is_stream: bool = !whole.is_file() || whole.parent() == Some(Path::new("/dev"));
     let base: Option<&Path> = whole.parent().filter(|_| !is_stream);
-    Blueprint::load(file, base.unwrap_or(working_folder))
-        .map_err(|fault| Error::new(Code::ConfigInvalid, fault.to_string()))
+    Blueprint::load(file, base.unwrap_or(working_folder)).map_err(invalid)
 }
 
 /// `keyward save`.

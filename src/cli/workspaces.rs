@@ -58,6 +58,10 @@ pub fn new(
         None if command.is_empty() => None,
         None => Some(Contents::Command(command)),
     };
+    let name: Option<String> = match &contents {
+        Some(Contents::Layout(blueprint)) => name.or(blueprint.name.clone()),
+        _ => name,
+    };
     if !detached {
         return start_and_show(name, contents, attach::own_tty()?);
     }

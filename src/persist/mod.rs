@@ -1,6 +1,7 @@
 //! What outlives a server: layout files, the file that a workspace keeps of itself, and what a
 //! restored pane is offered.
 
+mod file;
 mod offers;
 mod quote;
 mod read;
@@ -13,7 +14,7 @@ mod write;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-pub use offers::Offers;
+pub use offers::{Offer, Offers};
 pub use quote::{Dialect, command_line};
 pub use read::Fault;
 pub use restore::{Commands, Contents};
@@ -22,18 +23,23 @@ pub use sightings::Live;
 pub use store::{Backup, Saved, Store};
 
 use crate::protocol::TerminalId;
+use crate::workspace::command::Variable;
 use crate::workspace::{Axis, Layout};
 
 const VERSION: u64 = 1;
 const MAX_FILE_BYTES: usize = 1 << 20;
+const MAX_LINE_BYTES: usize = 16 << 10;
 /// How many splits can lie one inside another.
 const MAX_DEPTH: usize = 24;
 
 /// A workspace as a file describes it. It has a tab, and each split has a part.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Blueprint {
+    pub name: Option<String>,
     /// The workspace's own folder.
     pub folder: Option<PathBuf>,
+    /// For all its terminals, and later ones too.
+    pub variables: Vec<Variable>,
     pub tabs: Vec<TabPlan>,
 }
 
@@ -62,6 +68,9 @@ pub struct PanePlan {
     pub folder: Option<PathBuf>,
     /// Empty for the person's shell.
     pub command: Vec<OsString>,
+    /// For its shell's first prompt.
+    pub line: Option<String>,
+    pub variables: Vec<Variable>,
     pub is_private: bool,
     /// Its holds wait for the person's key.
     pub confirms: bool,

@@ -1,28 +1,28 @@
 //! Reads a layout file, and names the line of any mistake in it.
 
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs;
 use std::io::Read;
 use std::ops::Range;
-use std::os::unix::ffi::OsStringExt;
+
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::{DeTable, DeValue, Deserializer};
 
-use super::{Blueprint, MAX_DEPTH, MAX_FILE_BYTES, Node, PanePlan, Part, TabPlan, VERSION};
+use super::file::{Entry, File, Flag, Percent, Variables, Word, Words};
+use super::{
+    Blueprint, MAX_DEPTH, MAX_FILE_BYTES, MAX_LINE_BYTES, Node, PanePlan, Part, TabPlan, VERSION,
+};
 use crate::protocol::MAX_TERMINALS;
 use crate::text;
 use crate::workspace::Axis;
+use crate::workspace::command::Variable;
 
-const FILE_KEYS: [&str; 3] = ["v", "cwd", "tabs"];
-const PANE_KEYS: [&str; 8] = [
-    "name", "cwd", "command", "private", "confirm", "size", "split", "panes",
-];
 /// What the sizes of a split may add up to, since those that keyward writes are rounded.
 const MAX_TOTAL: f32 = 103.0;
 
-type Toml<'a> = Spanned<DeValue<'a>>;
 type Parsed<T> = Result<T, Mistake>;
 
 /// Why a file cannot be used.
@@ -62,7 +62,7 @@ impl Blueprint {
             is_newer,
         };
         let mut bytes: Vec<u8> = Vec::new();
-        File::open(file)
+        fs::File::open(file)
             .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
             .map_err(|error| fault(format!("cannot read the layout: {error}"), false))?;
         if bytes.len() > MAX_FILE_BYTES {
@@ -87,42 +87,37 @@ fn parse(bytes: &[u8], base: &Path) -> Parsed<Blueprint> {
         let near: &str = text::head(rest.lines().next().unwrap_or_default(), 40);
         mistake(span, format!("{} at {near:?}", error.message()))
     })?;
-    let table: &DeTable<'_> = table.get_ref();
-    if let Some(version) = table.get("v") {
+    if let Some(version) = table.get_ref().get("v") {
         check_version(version)?;
     }
-    check_keys(table, &FILE_KEYS)?;
-    let own_folder: Option<PathBuf> = table.get("cwd").map(|cwd| folder(cwd, base)).transpose()?;
-    let around = Around {
-        folder: own_folder.clone().unwrap_or_else(|| base.to_owned()),
-        is_private: false,
-        confirms: false,
-        depth: 0,
+    let file = File::deserialize(Deserializer::from(table)).map_err(|error| {
+        mistake(
+            error.span().unwrap_or(0..0),
+            text::head(error.message(), 400),
+        )
+    })?;
+    if file.tabs.is_empty() {
+        return Err(mistake(0..0, "a layout needs at least one `[[tabs]]`"));
+    }
+    let own_folder: Option<PathBuf> = file.cwd.map(|cwd| folder(cwd, base)).transpose()?;
+    let outermost = PanePlan {
+        folder: Some(own_folder.clone().unwrap_or_else(|| base.to_owned())),
+        ..PanePlan::default()
     };
-    let listed: &Toml<'_> = table
-        .get("tabs")
-        .ok_or_else(|| mistake(0..0, "a layout needs at least one `[[tabs]]`"))?;
-    let mut reader = NodeReader { panes: 0 };
-    let mut tabs: Vec<TabPlan> = Vec::new();
-    for tab in list(listed, "`tabs` must be one or more `[[tabs]]`")? {
+    let (mut reader, mut tabs) = (NodeReader { panes: 0 }, Vec::new());
+    for mut tab in file.tabs {
+        forbid(&tab.get_ref().size, "a tab has no `size`; its `panes` do")?;
         tabs.push(TabPlan {
-            name: name(entry(tab)?)?,
-            root: reader.node(tab, &around)?,
+            name: label(tab.get_mut().name.take()),
+            root: reader.node(tab, &outermost, 1)?,
         });
     }
     Ok(Blueprint {
+        name: label(file.name),
         folder: own_folder,
+        variables: variables(file.env, &[])?,
         tabs,
     })
-}
-
-/// What a pane takes from the splits around it.
-struct Around {
-    folder: PathBuf,
-    is_private: bool,
-    confirms: bool,
-
-    depth: usize,
 }
 
 struct NodeReader {
@@ -131,73 +126,83 @@ struct NodeReader {
 }
 
 impl NodeReader {
-    fn node(&mut self, value: &Toml<'_>, around: &Around) -> Parsed<Node> {
-        let table: &DeTable<'_> = entry(value)?;
-        check_keys(table, &PANE_KEYS)?;
-        let is_tab: bool = around.depth == 0;
-        if is_tab {
-            forbid(table, "size", "a tab has no `size`; its `panes` do")?;
-        }
-        let here = Around {
-            folder: match table.get("cwd") {
-                Some(cwd) => folder(cwd, &around.folder)?,
-                None => around.folder.clone(),
-            },
-            is_private: flag(table, "private")? || around.is_private,
-            confirms: flag(table, "confirm")? || around.confirms,
-            depth: around.depth + 1,
+    /// `around` has what the entry takes from the splits that it lies in.
+    fn node(&mut self, entry: Spanned<Entry>, around: &PanePlan, depth: usize) -> Parsed<Node> {
+        let (span, entry) = (entry.span(), entry.into_inner());
+        let base: PathBuf = around.folder.clone().unwrap_or_default();
+        let here = PanePlan {
+            folder: Some(match entry.cwd {
+                Some(cwd) => folder(cwd, &base)?,
+                None => base,
+            }),
+            variables: variables(entry.env, &around.variables)?,
+            is_private: Flag::is_set(entry.private) || around.is_private,
+            confirms: Flag::is_set(entry.confirm) || around.confirms,
+            ..PanePlan::default()
         };
-        if let Some(panes) = table.get("panes") {
-            forbid(table, "command", "`command` belongs in one of the `panes`")?;
-            if !is_tab {
-                forbid(table, "name", "a split has no `name`; its `panes` do")?;
-            }
-            return self.split(axis(table)?, panes, &here);
+        if let Some(panes) = entry.panes {
+            forbid(&entry.command, "`command` belongs in one of the `panes`")?;
+            forbid(&entry.run, "`run` belongs in one of the `panes`")?;
+            forbid(&entry.name, "a split has no `name`; its `panes` do")?;
+            let axis: Axis = entry.split.map_or(Ok(Axis::Right), axis)?;
+            return Ok(Node::Split(axis, self.parts(panes, &here, depth)?));
         }
-        forbid(table, "split", "`split` needs `panes`")?;
+        forbid(&entry.split, "`split` needs `panes`")?;
         self.panes += 1;
         if self.panes > MAX_TERMINALS {
-            let rule: String = format!("a layout has at most {MAX_TERMINALS} panes");
-            return Err(mistake(value.span(), rule));
+            return Err(mistake(
+                span,
+                format!("a layout has at most {MAX_TERMINALS} panes"),
+            ));
         }
         Ok(Node::Pane(PanePlan {
-            name: name(table)?.filter(|_| !is_tab),
-            folder: Some(here.folder),
-            command: table.get("command").map_or(Ok(Vec::new()), command)?,
-            is_private: here.is_private,
-            confirms: here.confirms,
+            name: label(entry.name),
+            command: entry.command.map_or(Ok(Vec::new()), command)?,
+            line: entry.run.map(line).transpose()?,
+            ..here
         }))
     }
 
-    fn split(&mut self, axis: Axis, panes: &Toml<'_>, here: &Around) -> Parsed<Node> {
-        if here.depth > MAX_DEPTH {
-            let rule: String = format!("splits go at most {MAX_DEPTH} deep");
-            return Err(mistake(panes.span(), rule));
+    fn parts(
+        &mut self,
+        panes: Spanned<Vec<Spanned<Entry>>>,
+        here: &PanePlan,
+        depth: usize,
+    ) -> Parsed<Vec<Part>> {
+        let (span, panes) = (panes.span(), panes.into_inner());
+        if depth > MAX_DEPTH {
+            return Err(mistake(span, format!("splits go at most {MAX_DEPTH} deep")));
+        } else if panes.is_empty() {
+            return Err(mistake(
+                span,
+                "`panes` must list at least one pane, such as {}",
+            ));
         }
-        let listed: &[Toml<'_>] = list(panes, "`panes` must list at least one pane, such as {}")?;
         let mut sizes: Vec<Option<f32>> = Vec::new();
-        for pane in listed {
-            sizes.push(entry(pane)?.get("size").map(size).transpose()?);
+        for pane in &panes {
+            sizes.push(pane.get_ref().size.as_ref().map(size).transpose()?);
         }
         let total: f32 = sizes.iter().flatten().sum();
         let sharers: usize = sizes.iter().filter(|size| size.is_none()).count();
         if total > MAX_TOTAL || sharers > 0 && total >= 100.0 {
             let rule: String = format!("these sizes take {total}%, so not all panes fit in 100%");
-            return Err(mistake(panes.span(), rule));
+            return Err(mistake(span, rule));
         }
         let mut parts: Vec<Part> = Vec::new();
-        for (pane, size) in listed.iter().zip(sizes) {
+        for (pane, size) in panes.into_iter().zip(sizes) {
             parts.push(Part {
                 weight: size.unwrap_or_else(|| (100.0 - total) / sharers as f32),
-                node: self.node(pane, here)?,
+                node: self.node(pane, here, depth + 1)?,
             });
         }
-        Ok(Node::Split(axis, parts))
+        Ok(parts)
     }
 }
 
-fn check_version(value: &Toml<'_>) -> Parsed<()> {
-    match whole_number(value) {
+/// It comes before all else, since a later version may have other keys.
+fn check_version(value: &Spanned<DeValue<'_>>) -> Parsed<()> {
+    let number = value.get_ref().as_integer();
+    match number.and_then(|number| u64::from_str_radix(number.as_str(), number.radix()).ok()) {
         Some(VERSION) => Ok(()),
         Some(later) if later > VERSION => Err(Mistake {
             span: value.span(),
@@ -208,109 +213,79 @@ fn check_version(value: &Toml<'_>) -> Parsed<()> {
     }
 }
 
-fn check_keys(table: &DeTable<'_>, known: &[&'static str]) -> Parsed<()> {
-    for key in table.keys() {
-        let name: &str = key.get_ref();
-        if !known.contains(&name) {
-            let hint: String = text::suggestion(text::head(name, 40), known.iter().copied());
-            let message = format!("there is no key `{}` here{hint}", text::head(name, 40));
-            return Err(mistake(key.span(), message));
-        }
-    }
-    Ok(())
+fn forbid<T>(value: &Option<Spanned<T>>, why: &str) -> Parsed<()> {
+    value
+        .as_ref()
+        .map_or(Ok(()), |value| Err(mistake(value.span(), why)))
 }
 
-fn forbid(table: &DeTable<'_>, key: &str, why: &str) -> Parsed<()> {
-    match table.get(key) {
-        Some(value) => Err(mistake(value.span(), why)),
-        None => Ok(()),
-    }
+fn label(name: Option<Spanned<String>>) -> Option<String> {
+    let label: String = text::label(name?.get_ref().trim()).trim().to_owned();
+    Some(label).filter(|label| !label.is_empty())
 }
 
-fn entry<'a, 'b>(value: &'a Toml<'b>) -> Parsed<&'a DeTable<'b>> {
-    let rule = "a tab or pane is a table, such as { command = [\"top\"] }";
-    let table: Option<&DeTable<'_>> = value.get_ref().as_table();
-    table.ok_or_else(|| mistake(value.span(), rule))
+fn axis(side: Spanned<String>) -> Parsed<Axis> {
+    clap::ValueEnum::from_str(side.get_ref().trim(), true)
+        .map_err(|_| mistake(side.span(), "`split` must be \"right\" or \"down\""))
 }
 
-fn list<'a, 'b>(value: &'a Toml<'b>, rule: &str) -> Parsed<&'a [Toml<'b>]> {
-    match value.get_ref().as_array() {
-        Some(items) if !items.is_empty() => Ok(items),
-        _ => Err(mistake(value.span(), rule)),
+fn size(value: &Spanned<Percent>) -> Parsed<f32> {
+    match *value.get_ref() {
+        Percent::Is(percent) if percent > 0.0 && percent <= 100.0 => Ok(percent),
+        _ => Err(mistake(
+            value.span(),
+            "`size` must be a percentage above 0 and up to 100",
+        )),
     }
 }
 
-fn whole_number(value: &Toml<'_>) -> Option<u64> {
-    let number = value.get_ref().as_integer()?;
-    u64::from_str_radix(number.as_str(), number.radix()).ok()
-}
-
-fn name(table: &DeTable<'_>) -> Parsed<Option<String>> {
-    let Some(value) = table.get("name") else {
-        return Ok(None);
-    };
-    match value.get_ref().as_str() {
-        Some(name) => {
-            let label: String = text::label(name.trim()).trim().to_owned();
-            Ok(Some(label).filter(|label| !label.is_empty()))
-        }
-        None => Err(mistake(value.span(), "`name` must be text in quotes")),
+fn word(word: Word, span: Range<usize>) -> Parsed<OsString> {
+    let word = OsString::from(word);
+    if word.as_encoded_bytes().contains(&0) {
+        return Err(mistake(span, "this has a NUL in it"));
     }
+    Ok(word)
 }
 
-fn flag(table: &DeTable<'_>, key: &str) -> Parsed<bool> {
-    let Some(value) = table.get(key) else {
-        return Ok(false);
-    };
-    let rule: String = format!("`{key}` must be true or false, without quotes");
-    let flag: Option<bool> = value.get_ref().as_bool();
-    flag.ok_or_else(|| mistake(value.span(), rule))
-}
-
-fn axis(table: &DeTable<'_>) -> Parsed<Axis> {
-    let Some(value) = table.get("split") else {
-        return Ok(Axis::Right);
-    };
-    let word: &str = value.get_ref().as_str().unwrap_or_default();
-    clap::ValueEnum::from_str(word.trim(), true)
-        .map_err(|_| mistake(value.span(), "`split` must be \"right\" or \"down\""))
-}
-
-fn size(value: &Toml<'_>) -> Parsed<f32> {
-    let percent: Option<f32> = match value.get_ref() {
-        DeValue::Float(number) => number.as_str().parse().ok(),
-        _ => whole_number(value).map(|number| number as f32),
-    };
-    let rule = "`size` must be a percentage above 0 and up to 100, without quotes or %";
-    percent
-        .filter(|percent| *percent > 0.0 && *percent <= 100.0)
-        .ok_or_else(|| mistake(value.span(), rule))
-}
-
-/// Text or, for what is not UTF-8, a list of bytes.
-fn word(value: &Toml<'_>, rule: &str) -> Parsed<OsString> {
-    let byte = |item: &Toml<'_>| u8::try_from(whole_number(item)?).ok();
-    let bytes: Option<Vec<u8>> = match value.get_ref() {
-        DeValue::String(text) => Some(text.as_bytes().to_vec()),
-        DeValue::Array(items) => items.iter().map(byte).collect(),
-        _ => None,
-    };
-    match bytes {
-        Some(bytes) if bytes.contains(&0) => Err(mistake(value.span(), "this has a NUL in it")),
-        Some(bytes) => Ok(OsString::from_vec(bytes)),
-        None => Err(mistake(value.span(), rule)),
+fn command(value: Spanned<Words>) -> Parsed<Vec<OsString>> {
+    let (span, Words::Are(words)) = (value.span(), value.into_inner());
+    if words.is_empty() {
+        return Err(mistake(
+            span,
+            "this must list a program; leave it out for your shell",
+        ));
     }
+    words
+        .into_iter()
+        .map(|each| word(each, span.clone()))
+        .collect()
 }
 
-fn command(value: &Toml<'_>) -> Parsed<Vec<OsString>> {
-    let rule = "`command` must list a program and its arguments, such as [\"npm\", \"test\"]";
-    let words: &[Toml<'_>] = list(value, rule)?;
-    words.iter().map(|each| word(each, rule)).collect()
+fn line(value: Spanned<String>) -> Parsed<String> {
+    let line: &str = value.get_ref().trim_end();
+    if line.is_empty() || line.len() > MAX_LINE_BYTES || line.contains(text::is_forbidden) {
+        let rule = "`run` must be one line of up to 16 KiB, with no tab or other control; join commands with `;` or `&&`";
+        return Err(mistake(value.span(), rule));
+    }
+    Ok(line.to_owned())
 }
 
-fn folder(value: &Toml<'_>, base: &Path) -> Parsed<PathBuf> {
-    let written = PathBuf::from(word(value, "`cwd` must be text in quotes")?);
-    Ok(crate::paths::resolve(&written, base))
+fn folder(value: Spanned<Word>, base: &Path) -> Parsed<PathBuf> {
+    let written: OsString = word(value.get_ref().clone(), value.span())?;
+    Ok(crate::paths::resolve(written.as_ref(), base))
+}
+
+/// Those of `env`, and those `around` it that it does not name.
+fn variables(env: Variables, around: &[Variable]) -> Parsed<Vec<Variable>> {
+    let mut all: Vec<Variable> = around.to_vec();
+    all.retain(|outer| !env.contains_key(outer.name.as_str()));
+    for (name, value) in env {
+        let text = word(value.get_ref().clone(), value.span())?.into_string();
+        let value: String = text.map_err(|_| mistake(value.span(), "this is not UTF-8 text"))?;
+        let variable = Variable::new(name.get_ref().clone(), value);
+        all.push(variable.map_err(|why| mistake(name.span(), why))?);
+    }
+    Ok(all)
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::{Blueprint, PanePlan, TabPlan};
+use super::{Blueprint, Offer, PanePlan, TabPlan};
 use crate::geometry::Size;
 use crate::protocol::{Code, Error, Result, TerminalId};
 use crate::terminals::Launch;
@@ -30,8 +30,7 @@ pub enum Commands {
 pub struct BuiltPane<'a> {
     pub id: TerminalId,
     pub plan: &'a PanePlan,
-    /// The command that is to be typed there. It may be empty.
-    pub offer: &'a [OsString],
+    pub offer: Option<Offer>,
 }
 
 #[derive(Default)]
@@ -104,12 +103,16 @@ impl<'a> Builder<'a, '_> {
         let folder: &Path = plan.folder.as_deref().unwrap_or(self.folder);
         let can_enter = |folder: &&Path| folder.join(".").is_dir();
         let nearest: &Path = folder.ancestors().find(can_enter).unwrap_or(Path::new("/"));
-        let (runs, offer): (&[OsString], &[OsString]) = match self.commands {
-            Commands::Run => (&plan.command, &[]),
-            Commands::Type => (&[], &plan.command),
+        let line: Option<Offer> = plan.line.clone().map(Offer::Line);
+        let (runs, offer): (&[OsString], Option<Offer>) = match self.commands {
+            Commands::Type if line.is_none() && !plan.command.is_empty() => {
+                (&[], Some(Offer::Words(plan.command.clone())))
+            }
+            Commands::Type => (&[], line),
+            Commands::Run => (&plan.command, line),
         };
         let planned: std::result::Result<TerminalId, String> = if nearest == folder {
-            self.start_pane(runs, folder, size)
+            self.start_pane(plan, runs, folder, size)
                 .map_err(|error| error.message)
         } else {
             Err(format!("there is no folder {}", folder.display()))
@@ -117,7 +120,7 @@ impl<'a> Builder<'a, '_> {
         let (id, offer) = match planned {
             Ok(id) => (id, offer),
             Err(why) => {
-                let id: TerminalId = self.start_pane(&[], nearest, size)?;
+                let id: TerminalId = self.start_pane(plan, &[], nearest, size)?;
                 // An agent can start a saved workspace, and is then given the notices.
                 let why: &str = match plan.is_private {
                     true => "its folder or program is missing",
@@ -125,20 +128,27 @@ impl<'a> Builder<'a, '_> {
                 };
                 let notice = format!("terminal {id} is a shell: {why}");
                 self.built.notices.push(text::visible(&notice));
-                (id, &[][..])
+                (id, None)
             }
         };
         self.built.panes.push(BuiltPane { id, plan, offer });
         Ok(id)
     }
 
-    fn start_pane(&mut self, words: &[OsString], folder: &Path, size: Size) -> Result<TerminalId> {
+    fn start_pane(
+        &mut self,
+        plan: &PanePlan,
+        words: &[OsString],
+        folder: &Path,
+        size: Size,
+    ) -> Result<TerminalId> {
         let as_text = |word: &OsString| word.to_str().map(str::to_owned);
         let command: Option<Vec<String>> = words.iter().map(as_text).collect();
         let not_text = || Error::new(Code::TerminalStartFailed, "its command is not UTF-8");
-        (self.start)(
-            Launch::new(command.ok_or_else(not_text)?, folder.to_owned()),
-            size,
-        )
+        let launch = Launch {
+            variables: plan.variables.clone(),
+            ..Launch::new(command.ok_or_else(not_text)?, folder.to_owned())
+        };
+        (self.start)(launch, size)
     }
 }

@@ -1,18 +1,19 @@
 //! What each pane was last seen to run, and the workspace as a `Blueprint`.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::saver::KILLED_CODES;
-use super::{Blueprint, Node, Offers, PanePlan, TabPlan};
+use super::{Blueprint, Node, Offer, Offers, PanePlan, TabPlan};
 use crate::guard::{Audience, Disclosure, Guard};
 use crate::mask;
 use crate::protocol::TerminalId;
 use crate::sys::Pid;
 use crate::terminals::{Terminal, Terminals};
+use crate::workspace::command::Variable;
 use crate::workspace::{Layout, Workspace};
 
 /// The echo of an Enter comes before its command, so a terminal is looked at until it is this quiet.
@@ -25,6 +26,7 @@ pub struct Live<'a> {
     pub guard: &'a Guard,
     pub offers: &'a Offers,
     pub folder: &'a Path,
+    pub variables: &'a [Variable],
     /// When the person last typed in a window.
     pub last_key: Option<Instant>,
 }
@@ -35,6 +37,13 @@ pub(super) enum Purpose {
     Restore,
     /// What `keyward save` prints.
     Layout,
+}
+
+impl Purpose {
+    /// With a part of it masked, it would be another command, folder or variable.
+    fn can_have(self, text: impl AsRef<OsStr>) -> bool {
+        self == Self::Layout || !text.as_ref().to_string_lossy().contains(mask::MASK)
+    }
 }
 
 /// What a pane was last seen to run.
@@ -108,7 +117,14 @@ impl Sightings {
             tabs.push(TabPlan { name, root });
         }
         let folder: Option<PathBuf> = (purpose == Purpose::Restore).then(|| live.folder.to_owned());
-        (!tabs.is_empty()).then_some(Blueprint { folder, tabs })
+        let mut variables: Vec<Variable> = live.variables.iter().map(Variable::masked).collect();
+        variables.retain(|variable| purpose.can_have(&variable.value));
+        (!tabs.is_empty()).then_some(Blueprint {
+            name: None,
+            folder,
+            variables,
+            tabs,
+        })
     }
 
     fn pane_plan(&self, live: &Live<'_>, id: TerminalId, purpose: Purpose) -> PanePlan {
@@ -120,23 +136,29 @@ impl Sightings {
             };
         };
         let terminal: &Terminal = &live.terminals[id];
-        let offered = live
-            .offers
-            .words(id, live.guard)
-            .map(|words| disclosure.words(words));
-        let seen = || self.0.get(&id).map(|seen| seen.words.clone());
-        // With a part of it masked it would be another command, or another folder.
-        let is_whole = |word: &OsString| {
-            purpose == Purpose::Layout || !word.to_string_lossy().contains(mask::MASK)
+        let (command, line) = match live.offers.get(id, live.guard) {
+            Some(Offer::Words(words)) => (disclosure.words(words), None),
+            Some(Offer::Line(line)) => (Vec::new(), Some(disclosure.text(line))),
+            None => (
+                self.0
+                    .get(&id)
+                    .map_or(Vec::new(), |seen| seen.words.clone()),
+                None,
+            ),
         };
+        let mut variables: Vec<Variable> = terminal.variables(disclosure);
+        variables.retain(|variable| purpose.can_have(&variable.value));
         let folder: Option<OsString> = disclosure.words(&[terminal.folder().into()]).pop();
         PanePlan {
             name: terminal.name().map(|name| disclosure.text(name)),
-            folder: folder.filter(is_whole).map(PathBuf::from),
-            command: offered
-                .or_else(seen)
-                .filter(|words| words.iter().all(is_whole))
+            folder: folder
+                .filter(|folder| purpose.can_have(folder))
+                .map(PathBuf::from),
+            command: Some(command)
+                .filter(|words| words.iter().all(|word| purpose.can_have(word)))
                 .unwrap_or_default(),
+            line: line.filter(|line| purpose.can_have(line)),
+            variables,
             is_private: false,
             confirms: live.guard.confirms(id),
         }

@@ -1,104 +1,98 @@
-//! Writes a layout file, in the form that a person would.
+//! Writes a layout file, in the form that a person would: a table for each tab, and a line for each
+//! of its panes.
 
-use std::ffi::OsStr;
 use std::fmt::{self, Display, Formatter};
 
+use serde::Serialize;
+use toml::Spanned;
+use toml::ser::ValueSerializer;
+
+use super::file::{Entry, File, Flag, Percent, Variables, Word, Words};
 use super::{Blueprint, Node, PanePlan, Part, VERSION};
-use crate::text;
 use crate::workspace::Axis;
+use crate::workspace::command::Variable;
 
 /// The least size that can be written.
 const LEAST_SIZE: f32 = 0.01;
 
 impl Display for Blueprint {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(out, "v = {VERSION}")?;
-        if let Some(folder) = &self.folder {
-            writeln!(out, "cwd = {}", word(folder))?;
-        }
+        let top = File {
+            v: Some(VERSION),
+            name: self.name.clone().map(unplaced),
+            cwd: self.folder.as_ref().map(Word::of).map(unplaced),
+            env: variables(&self.variables),
+            tabs: Vec::new(),
+        };
+        out.write_str(&toml::to_string(&top).map_err(|_| fmt::Error)?)?;
         for tab in &self.tabs {
-            writeln!(out, "\n[[tabs]]")?;
-            if let Some(name) = &tab.name {
-                writeln!(out, "name = {}", word(name))?;
-            }
-            let lines: Vec<String> = match &tab.root {
-                Node::Pane(_) => vec![format!("panes = [{}]", inline(fields(&tab.root, 0)))],
-                Node::Split(..) => fields(&tab.root, 0),
+            let (split, panes) = match &tab.root {
+                Node::Pane(pane) => (None, vec![unplaced(of_pane(pane))]),
+                Node::Split(axis, parts) => (Some(side(*axis)), of_parts(parts)),
             };
-            writeln!(out, "{}", lines.join("\n"))?;
+            let head = Entry {
+                name: tab.name.clone().map(unplaced),
+                split,
+                ..Entry::default()
+            };
+            let head: String = toml::to_string(&head).map_err(|_| fmt::Error)?;
+            write!(out, "\n[[tabs]]\n{}\npanes = [\n", head.trim_end())?;
+            for pane in panes {
+                let mut line = String::new();
+                pane.serialize(ValueSerializer::new(&mut line))
+                    .map_err(|_| fmt::Error)?;
+                writeln!(out, "  {line},")?;
+            }
+            writeln!(out, "]")?;
         }
         Ok(())
     }
 }
 
-fn inline(fields: Vec<String>) -> String {
-    if fields.is_empty() {
-        return "{}".to_owned();
-    }
-    format!("{{ {} }}", fields.join(", "))
+/// A value that was read from no file.
+fn unplaced<T>(value: T) -> Spanned<T> {
+    Spanned::new(0..0, value)
 }
 
-fn fields(node: &Node, depth: usize) -> Vec<String> {
-    match node {
-        Node::Pane(pane) => pane_fields(pane),
-        Node::Split(axis, parts) => split_fields(*axis, parts, depth),
-    }
+fn side(axis: Axis) -> Spanned<String> {
+    unplaced(format!("{axis:?}").to_lowercase())
 }
 
-fn split_fields(axis: Axis, parts: &[Part], depth: usize) -> Vec<String> {
-    let indent: String = "  ".repeat(depth);
+fn variables(all: &[Variable]) -> Variables {
+    let pair = |each: &Variable| (unplaced(each.name.clone()), unplaced(Word::of(&each.value)));
+    all.iter().map(pair).collect()
+}
+
+fn of_parts(parts: &[Part]) -> Vec<Spanned<Entry>> {
     let is_even: bool = parts
         .iter()
         .all(|part| (part.weight - parts[0].weight).abs() < LEAST_SIZE);
-    let mut panes = String::from("panes = [\n");
-    for part in parts {
-        let mut own: Vec<String> = fields(&part.node, depth + 1);
-        if !is_even {
-            let size: f32 = (part.weight * 100.0).round() / 100.0;
-            own.insert(0, format!("size = {}", size.max(LEAST_SIZE)));
-        }
-        panes += &format!("{indent}  {},\n", inline(own));
-    }
-    let side: &str = match axis {
-        Axis::Right => "right",
-        Axis::Down => "down",
+    let of_part = |part: &Part| {
+        let mut entry: Entry = match &part.node {
+            Node::Pane(pane) => of_pane(pane),
+            Node::Split(axis, inner) => Entry {
+                split: Some(side(*axis)),
+                panes: Some(unplaced(of_parts(inner))),
+                ..Entry::default()
+            },
+        };
+        let size: f32 = ((part.weight * 100.0).round() / 100.0).max(LEAST_SIZE);
+        entry.size = (!is_even).then(|| unplaced(Percent::Is(size)));
+        unplaced(entry)
     };
-    vec![format!("split = \"{side}\""), format!("{panes}{indent}]")]
+    parts.iter().map(of_part).collect()
 }
 
-fn pane_fields(pane: &PanePlan) -> Vec<String> {
-    let mut fields: Vec<String> = Vec::new();
-    if let Some(name) = &pane.name {
-        fields.push(format!("name = {}", word(name)));
+fn of_pane(pane: &PanePlan) -> Entry {
+    let words: Vec<Word> = pane.command.iter().map(Word::of).collect();
+    Entry {
+        name: pane.name.clone().map(unplaced),
+        cwd: pane.folder.as_ref().map(Word::of).map(unplaced),
+        env: variables(&pane.variables),
+        command: (!words.is_empty()).then(|| unplaced(Words::Are(words))),
+        run: pane.line.clone().map(unplaced),
+        private: Flag::when(pane.is_private),
+        confirm: Flag::when(pane.confirms),
+        ..Entry::default()
     }
-    if let Some(folder) = &pane.folder {
-        fields.push(format!("cwd = {}", word(folder)));
-    }
-    if !pane.command.is_empty() {
-        let words: Vec<String> = pane.command.iter().map(word).collect();
-        fields.push(format!("command = [{}]", words.join(", ")));
-    }
-    if pane.is_private {
-        fields.push("private = true".to_owned());
-    }
-    if pane.confirms {
-        fields.push("confirm = true".to_owned());
-    }
-    fields
-}
-
-/// A string that is safe to print or, for what is not UTF-8, a list of bytes.
-fn word(word: impl AsRef<OsStr>) -> String {
-    let Some(plain) = word.as_ref().to_str() else {
-        return format!("{:?}", word.as_ref().as_encoded_bytes());
-    };
-    let mut quoted = String::from('"');
-    for c in plain.chars() {
-        match c {
-            '"' | '\\' => quoted.extend(['\\', c]),
-            _ if text::is_forbidden(c) => quoted += &format!("\\u{:04X}", u32::from(c)),
-            _ => quoted.push(c),
-        }
-    }
-    quoted + "\""
 }

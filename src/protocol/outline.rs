@@ -45,6 +45,8 @@ pub struct Identity {
     pub pid: u32,
     /// No other workspace was running when it started. So at most one that runs has this.
     pub is_first: bool,
+    /// The stand-in started it, so all its terminals find the stand-in.
+    pub is_tmux_session: bool,
     /// The one that tmux's `-L` or `-S` named. Empty for the default.
     pub tmux_server: String,
     /// For the programs in it.

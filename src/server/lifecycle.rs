@@ -161,6 +161,7 @@ fn identity_of(home: &Home, session: Option<&TmuxSession>) -> Identity {
     Identity {
         pid,
         is_first: wire::is_alone(home),
+        is_tmux_session: session.is_some(),
         tmux_server: session
             .map(|session| session.server.clone())
             .unwrap_or_default(),
@@ -197,12 +198,7 @@ fn begin(plan: Plan, claim: Claim) -> Result<(Shared, Vec<String>)> {
         guard,
         workspace,
         terminals: Terminals::new(config.history_lines),
-        launcher: Launcher::new(
-            home.clone(),
-            &config,
-            identity,
-            tmux_session.map(|session| session.variables),
-        ),
+        launcher: Launcher::new(home.clone(), &config, identity),
         windows: Windows::default(),
         agents: Agents::default(),
         roster: Roster::default(),
@@ -232,6 +228,12 @@ fn begin(plan: Plan, claim: Claim) -> Result<(Shared, Vec<String>)> {
     let shared = Shared(Rc::new_cyclic(|me| RefCell::new(server(me))));
     let opened = shared.with(|server| match contents {
         Contents::Command(command) => {
+            for variable in tmux_session
+                .into_iter()
+                .flat_map(|session| session.variables)
+            {
+                server.launcher.set_variable(variable);
+            }
             let launch = Launch::new(command, server.folder.clone());
             let id = server.open_terminal(launch, Placement::Tab(size))?;
             if is_scripts {

@@ -6,6 +6,7 @@ use super::{Server, Shared, aside};
 use crate::geometry::Size;
 use crate::guard::Opening;
 use crate::persist::{Blueprint, Commands, Live, Saver, Write};
+use crate::protocol::outline::Keep;
 use crate::protocol::{Result, TerminalId};
 use crate::terminals::Terminal;
 use crate::windows::disarm;
@@ -27,6 +28,7 @@ impl Server {
             guard: &self.guard,
             offers: &self.offers,
             folder: &self.folder,
+            variables: self.launcher.variables(),
             last_key: self.windows.last_use(),
         };
         work(&mut self.saver, &mut live)
@@ -64,13 +66,21 @@ impl Server {
         size: Size,
     ) -> Result<Vec<String>> {
         let folder = self.folder.clone();
+        for variable in &blueprint.variables {
+            self.launcher.set_variable(variable.clone());
+        }
         let mut start = |launch, size| self.start_terminal(launch, size, Opening::default());
         let built = blueprint.build(commands, &folder, size, &mut start)?;
         for pane in built.panes {
             self.guard.set_private(pane.id, pane.plan.is_private);
             self.guard.set_confirms(pane.id, pane.plan.confirms);
             self.terminals[pane.id].rename(pane.plan.name.clone());
-            self.offers.add(pane.id, pane.offer);
+            if !self.terminals[pane.id].launched_as().is_empty() {
+                self.terminals[pane.id].set_keep(Some(Keep::Failed));
+            }
+            if let Some(offer) = pane.offer {
+                self.offers.add(pane.id, offer, commands);
+            }
         }
         for (plan, layout) in built.tabs {
             let first: TerminalId = layout.ids()[0];

@@ -42,6 +42,7 @@ pub(super) struct Started {
     pub program: String,
     /// As in `Launch`.
     pub command: Vec<String>,
+    pub variables: Vec<Variable>,
     pub folder: PathBuf,
     /// keyward's own scripts were loaded into its shell.
     pub has_scripts: bool,
@@ -54,25 +55,20 @@ pub struct Launcher {
     files: ProgramFolder,
     /// The config file's `tmux_shim`.
     is_tmux_wanted: bool,
-    /// If the stand-in started the workspace, the variables that it gave for every terminal.
-    tmux_variables: Option<Vec<Variable>>,
+    /// For every terminal.
+    variables: Vec<Variable>,
     identity: Identity,
     environment: Environment,
 }
 
 impl Launcher {
-    pub fn new(
-        home: Home,
-        config: &Config,
-        identity: Identity,
-        tmux_variables: Option<Vec<Variable>>,
-    ) -> Self {
+    pub fn new(home: Home, config: &Config, identity: Identity) -> Self {
         let launcher = Self {
             files: ProgramFolder::under(&paths::state_folder()),
             home,
             shell: config.shell.clone(),
             is_tmux_wanted: config.tmux_shim,
-            tmux_variables,
+            variables: Vec::new(),
             identity,
             environment: Environment::of_this_process(),
         };
@@ -82,6 +78,15 @@ impl Launcher {
 
     pub fn identity(&self) -> &Identity {
         &self.identity
+    }
+
+    pub fn variables(&self) -> &[Variable] {
+        &self.variables
+    }
+
+    pub fn set_variable(&mut self, variable: Variable) {
+        self.variables.retain(|old| old.name != variable.name);
+        self.variables.push(variable);
     }
 
     pub fn set_home(&mut self, home: Home) {
@@ -112,15 +117,10 @@ impl Launcher {
         if let Some(TmuxCaller { path: Some(path) }) = &launch.tmux_caller {
             command.env("PATH", path);
         }
-        for variable in self
-            .tmux_variables
-            .iter()
-            .flatten()
-            .chain(&launch.variables)
-        {
+        for variable in self.variables.iter().chain(&launch.variables) {
             command.env(&variable.name, &variable.value);
         }
-        if launch.tmux_caller.is_some() || self.is_tmux_wanted || self.tmux_variables.is_some() {
+        if launch.tmux_caller.is_some() || self.is_tmux_wanted || self.identity.is_tmux_session {
             let put = surroundings::put_before(&mut command, &self.files);
             put.map_err(|error| cannot_start("tmux", &error))?;
             surroundings::name_pane(&mut command, &self.home, &self.identity, id);
@@ -143,6 +143,7 @@ impl Launcher {
             pty,
             program: words[0].clone(),
             command: launch.command,
+            variables: launch.variables,
             folder: launch.folder,
             has_scripts,
         })

@@ -90,8 +90,16 @@ fn a_bad_layout_names_its_line_and_starts_nothing() {
         ("panes = [{ size = nan }]".to_owned(), "percentage"),
         ("panes = [{ size = 100 }, {}]".to_owned(), "100%"),
         ("private = \"yes\"".to_owned(), "true or false"),
-        ("grant = \"a@* execute\"".to_owned(), "no key `grant`"),
-        ("keys = \"ls\\r\"".to_owned(), "no key `keys`"),
+        (
+            "grant = \"a@* execute\"".to_owned(),
+            "unknown field `grant`",
+        ),
+        ("keys = \"ls\\r\"".to_owned(), "unknown field `keys`"),
+        ("Command = [\"top\"]".to_owned(), "`command`"),
+        ("run = \"a\\nb\"".to_owned(), "one line"),
+        ("run = [\"ls\"]".to_owned(), "expected a string"),
+        ("env = { PORT = 80 }".to_owned(), "text in quotes"),
+        ("env = { \"A=B\" = \"c\" }".to_owned(), "no `=`"),
         ("name = code".to_owned(), "code"),
         (nested(30), "deep"),
         (nested(50_000), ""),
@@ -164,4 +172,69 @@ fn a_layout_does_not_touch_a_workspace_that_runs() {
     assert!(other.status.success());
     assert_eq!(stage.sandbox.workspaces()[0]["terminals"], 1);
     probe.received_only("", &stage.window);
+}
+
+#[test]
+fn a_named_layout_gives_its_name_variables_and_lines_and_their_shells_stay() {
+    for shell in ["bash", "zsh", "fish"] {
+        let sandbox = Sandbox::new();
+        sandbox.config(&format!("shell = '{shell}'"));
+        sandbox.write("shop", "not a layout");
+        sandbox.write("api/file", "");
+        sandbox.write(
+            ".config/keyward/layouts/shop.toml",
+            r#"name = "store"
+            env = { A = "top", B = "top", C = "top" }
+            [[tabs]]
+            env = { B = "tab", C = "tab" }
+            panes = [{ cwd = "api", env = { C = "pané" }, run = "echo \"$A $B $C é\" > said" }]
+            "#,
+        );
+        let window = sandbox.window(&["new", "--layout", "shop"]);
+        until("it has run", || {
+            sandbox.read("api/said") == "top tab pané é\n"
+        });
+        assert_has(
+            &sandbox.workspaces()[0],
+            json!({"name": "store", "terminals": 1}),
+        );
+        window.send("echo still-$C\r");
+        window.wait_for("still-pané");
+        window.prefix("c");
+        window.wait_gone("still-");
+        window.send("echo later-$C\r");
+        window.wait_for("later-top");
+        let missing = Sandbox::failure(sandbox.command(&["new", "-d", "--layout", "api"]));
+        assert!(missing.contains("layouts/api.toml"), "{missing}");
+    }
+}
+
+#[test]
+fn a_layouts_line_answers_no_question_of_a_startup_file() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        ".bashrc",
+        "PS1='$ '; read -n1 -p 'Update? '; echo \"<$REPLY>\"",
+    );
+    start(&sandbox, "[[tabs]]\nrun = 'yes > /dev/null'");
+    let window = sandbox.window(&["attach", "w"]);
+    window.wait_for("Update?");
+    window.send("n");
+    window.wait_for("<n>");
+    window.wait_for("no empty marked prompt for: yes");
+}
+
+#[test]
+fn a_pane_whose_command_fails_stays_with_its_error() {
+    let sandbox = Sandbox::new();
+    start(
+        &sandbox,
+        "[[tabs]]\npanes = [{ command = ['sh', '-c', 'echo it broke; exit 3'] }, { command = ['true'] }]",
+    );
+    let window = sandbox.window(&["attach", "w"]);
+    window.wait_for("it broke");
+    window.wait_for("exited: 3");
+    until("the other has closed", || {
+        sandbox.workspaces()[0]["terminals"] == 1
+    });
 }

@@ -129,15 +129,9 @@ pub async fn start(task: &Task, params: params::Start) -> Result<Session> {
 
 fn variables(env: BTreeMap<String, String>) -> Result<Vec<Variable>> {
     let variable = |(name, value): (String, String)| {
-        if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
-            let error = Error::new(
-                Code::InvalidRequest,
-                format!("`env` cannot have {:?}", text::head(&name, 60)),
-            );
-            return Err(error
-                .resolve("Give each variable a name with no `=`, and no NUL in it or its value."));
-        }
-        Ok(Variable { name, value })
+        let message: String = format!("`env` cannot have {:?}", text::head(&name, 60));
+        Variable::new(name, value)
+            .map_err(|rule| Error::new(Code::InvalidRequest, format!("{message}: {rule}")))
     };
     env.into_iter().map(variable).collect()
 }

@@ -14,6 +14,7 @@ use crate::protocol::status::Status;
 use crate::protocol::{Code, Error, Result};
 use crate::term::{Excerpt, Follower, Line, NewText, Reading, Term};
 use crate::terminals::digest::{Parts, Source};
+use crate::workspace::command::Variable;
 
 /// What a read is of.
 pub enum Scope {
@@ -96,6 +97,13 @@ impl Terminal {
     /// The foreground job's program and arguments. Empty while the terminal's own shell is that.
     pub fn command_words(&self, disclosure: Disclosure) -> Vec<OsString> {
         self.checked(disclosure).words(&self.running_words())
+    }
+
+    /// The variables that it was started with, besides the workspace's.
+    pub fn variables(&self, disclosure: Disclosure) -> Vec<Variable> {
+        let masks: bool = self.checked(disclosure).masks();
+        let shown = |own: &Variable| if masks { own.masked() } else { own.clone() };
+        self.variables.iter().map(shown).collect()
     }
 
     pub fn screen(&self, disclosure: Disclosure, form: Form) -> (Excerpt, Vec<Highlight>) {

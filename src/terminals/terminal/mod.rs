@@ -36,6 +36,7 @@ use crate::protocol::TerminalId;
 use crate::protocol::outline::Keep;
 use crate::sys::{Exit, Pid, Pty};
 use crate::term::Term;
+use crate::workspace::command::Variable;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pane {
@@ -59,6 +60,8 @@ pub struct Terminal {
     is_awaited: bool,
     /// The command that it was started with. Empty for the person's shell.
     launched_as: Vec<String>,
+    /// Those that it was started with, besides the workspace's.
+    variables: Vec<Variable>,
     /// A stray started it, so what runs in it is stray too.
     is_stray: bool,
     reader: intake::Reader,
@@ -95,6 +98,7 @@ impl Terminal {
             keep: None,
             is_awaited: false,
             launched_as: started.command,
+            variables: started.variables,
             is_stray: false,
             reader: intake::Reader::default(),
             outbox: outbox::Outbox::default(),

@@ -100,10 +100,16 @@ impl Terminal {
     }
 
     /// Types a restored pane's command, with no Enter.
-    pub fn send_offer(&mut self, _: Permit<Effect>, line: &str) {
+    pub fn send_offer(&mut self, _: &Permit<Effect>, line: &str) {
         self.write(encode::paste(line.as_bytes(), self.term.modes()), false);
         self.term.marks.typing_began();
         self.last_activity = Instant::now();
+    }
+
+    /// Enters what `send_offer` has typed.
+    pub fn enter_offer(&mut self, _: &Permit<Effect>, counts: Counts, setting: Setting) {
+        self.write(vec![b'\r'], false);
+        self.note_stroke(&Author::Person, Stroke::Enter, counts, setting, "", "");
     }
 
     /// Sends an agent's input. No other system call comes before the write.

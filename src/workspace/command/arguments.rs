@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::protocol::TerminalId;
 use crate::workspace::Direction;
+use crate::{mask, text};
 
 #[derive(Clone, Debug, PartialEq, Args, Serialize, Deserialize)]
 pub struct NewPane {
@@ -58,17 +59,40 @@ pub struct Variable {
     pub value: String,
 }
 
+impl Variable {
+    pub fn new(name: String, value: String) -> Result<Self, &'static str> {
+        if name.is_empty()
+            || name.contains('=')
+            || name.contains(text::is_forbidden)
+            || value.contains('\0')
+        {
+            return Err(
+                "a variable needs a name with no `=` or control character, and a value with no NUL",
+            );
+        }
+        Ok(Self { name, value })
+    }
+
+    /// Its name may be what shows that its value is a secret.
+    pub fn masked(&self) -> Self {
+        let assignment: OsString = format!("{}={}", self.name, self.value).into();
+        let is_plain: bool =
+            mask::apply_to_words(std::slice::from_ref(&assignment)) == [assignment];
+        Self {
+            name: self.name.clone(),
+            value: if is_plain { &self.value } else { mask::MASK }.to_owned(),
+        }
+    }
+}
+
 impl FromStr for Variable {
     type Err = &'static str;
 
     fn from_str(word: &str) -> Result<Self, Self::Err> {
-        match word.split_once('=') {
-            Some((name, value)) if !name.is_empty() => Ok(Self {
-                name: name.to_owned(),
-                value: value.to_owned(),
-            }),
-            _ => Err("a variable is written NAME=VALUE"),
-        }
+        let (name, value) = word
+            .split_once('=')
+            .ok_or("a variable is written NAME=VALUE")?;
+        Self::new(name.to_owned(), value.to_owned())
     }
 }
 
