@@ -60,6 +60,11 @@ impl Enclosure {
         })
     }
 
+    /// Whether it is the terminal that `pid` is on, and no PTY inside that.
+    pub fn is_terminal_of(self, pid: Pid) -> bool {
+        Process::find(pid).is_some_and(|process| process.session == self.session)
+    }
+
     /// That of a window's client, for a server that was started in `starter`. Workspaces that have a
     /// runtime folder to themselves, as tests do, take no notice of the terminal that they all run in.
     pub fn of_window(client: Pid, starter: Option<Self>) -> Option<Self> {
@@ -83,7 +88,7 @@ fn is_server(process: &Process) -> bool {
         .any(|name| first_word(name) == "keyward")
 }
 
-fn is_daemon(process: &Process) -> bool {
+pub fn is_daemon(process: &Process) -> bool {
     let began_session =
         || Process::find(process.parent).is_none_or(|parent| parent.session != process.session);
     // A shell's output is `/dev/null` for as long as a loop or a group is redirected there.

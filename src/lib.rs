@@ -28,6 +28,7 @@ pub mod protocol;
 pub mod server;
 pub mod shell;
 pub mod stand_in;
+pub mod starter;
 #[allow(unsafe_code)]
 pub mod sys;
 pub mod term;

@@ -254,6 +254,17 @@ fn fits_name(c: char) -> bool {
     c.is_alphanumeric() || "._-".contains(c)
 }
 
+/// A workspace name that stands for any text.
+pub fn name_for(words: &str) -> String {
+    let plain: String = words
+        .chars()
+        .map(|c| if fits_name(c) { c } else { '-' })
+        .collect();
+    let start: &str = text::head(plain.trim_start_matches(['.', '-']), 24);
+    let hash = text::lasting_hash(words.as_bytes()) as u32;
+    format!("{start}_{hash:08x}")
+}
+
 /// A workspace name made from a folder's.
 pub fn name_after(folder: &Path) -> String {
     let name: String = folder

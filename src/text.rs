@@ -115,6 +115,12 @@ pub fn wrap_words(mut text: &str, room: usize) -> impl Iterator<Item = &str> {
     })
 }
 
+/// FNV-1a, for names of files. The library's hash may change from one release to the next.
+pub fn lasting_hash(bytes: &[u8]) -> u64 {
+    let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
+    bytes.iter().fold(0xcbf2_9ce4_8422_2325, mix)
+}
+
 /// A word this long that is part of a name is taken to mean it.
 const LEAST_PART: usize = 4;
 

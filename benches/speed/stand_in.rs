@@ -6,12 +6,13 @@ use crate::harness::{KEYWARD, Sandbox, text, until};
 use crate::{quantile, time};
 
 const ROUNDS: usize = 100;
-const CALLS: [&str; 5] = [
+const CALLS: [&str; 6] = [
     "display-message -p -t s: #{pane_id}",
     "select-pane -t s:0.0",
     "list-panes -a -F #{pane_id}:#{pane_current_command}",
     "capture-pane -p -t s:",
     "capture-pane -p -t s: -S -1500",
+    "send-keys -t s:0 x BSpace",
 ];
 
 /// A session whose windows have 1,800 lines each. It is ended on drop.
@@ -27,7 +28,7 @@ impl Side {
             sandbox: Sandbox::new(),
             program,
         };
-        side.sandbox.config("[agents]\ndefault = 'read'");
+
         side.sandbox.write(
             "fill",
             "seq -f 'line %g of the output of some command' 1800; exec cat",
@@ -59,7 +60,38 @@ impl Drop for Side {
     }
 }
 
+/// tmuxp builds five windows of six panes, and types a command in each.
+fn load_project() {
+    let window: String = format!("- {{layout: tiled, panes: [{}]}}\n", "echo up,".repeat(6));
+    let mut times: [Vec<f64>; 2] = Default::default();
+    for _ in 0..5 {
+        for (before, times) in [&[KEYWARD, "with-tmux"][..], &["env"]]
+            .iter()
+            .zip(&mut times)
+        {
+            let sandbox = Sandbox::new();
+            sandbox.write(
+                "p.yaml",
+                format!("session_name: s\nwindows:\n{}", window.repeat(5)),
+            );
+            let run = |line: &str| {
+                let mut command: Command = sandbox.program(before[0], &before[1..]);
+                let output = command
+                    .args(line.split(' '))
+                    .output()
+                    .expect("it is installed");
+                assert!(output.status.success(), "{line}: {output:?}");
+            };
+            times.push(time(|| run("tmuxp load -d p.yaml")));
+            run("tmux kill-session -t s");
+        }
+    }
+    let [own, real] = times.map(|times| quantile(&times, 0.5));
+    println!("tmuxp, 30 panes: stand-in {own:.0} ms, tmux {real:.0} ms");
+}
+
 pub fn calls() {
+    load_project();
     for windows in [2, 200] {
         let sides: [Side; 2] =
             [&[KEYWARD, "tmux"][..], &["tmux"]].map(|program| Side::start(program, windows));

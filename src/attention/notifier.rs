@@ -1,8 +1,8 @@
 //! Runs `notify_command` when something in this workspace comes to need the person.
 
 use std::io::{self, Write};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -133,13 +133,5 @@ fn start(program: &str, arguments: &[String], line: &str, launcher: &Launcher) -
     let (reader, mut writer) = io::pipe()?;
     // A need's words are short, so this fits in the pipe and never waits.
     writer.write_all(line.as_bytes())?;
-    let mut command = Command::new(program);
-    command
-        .args(arguments)
-        .stdin(reader)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .process_group(0);
-    launcher.environment().give_to_helper(&mut command);
-    Ok(command.spawn()?.id() as Pid)
+    launcher.start_helper(Command::new(program).args(arguments), reader)
 }

@@ -4,7 +4,8 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use super::{note, print, saved};
-use crate::client::{attach, control};
+use crate::client::attach::{self, Client};
+use crate::client::control;
 use crate::config::Config;
 use crate::geometry::Size;
 use crate::git;
@@ -98,9 +99,10 @@ fn of_project(project: &Path) -> Result<Option<Home>> {
         .map(|(home, _)| home))
 }
 
+/// A session that is still its starter's is not one to come back to.
 fn answering() -> Result<impl Iterator<Item = (Home, Status)>> {
     let all = control::survey()?.into_iter();
-    Ok(all.filter_map(|(home, status)| Some((home, status.ok()?))))
+    Ok(all.filter_map(|(home, status)| Some((home, status.ok().filter(|status| !status.unseen)?))))
 }
 
 /// The workspace that was used last, and a detached one before any other.
@@ -111,7 +113,7 @@ fn latest() -> Result<Option<(Home, Status)>> {
 fn show(home: &Home, tty: Tty) -> Result<()> {
     let outcome = match control::move_window(home)? {
         Some(outcome) => outcome,
-        None => attach::attach(home, tty)?,
+        None => attach::attach(home, tty, Client::Keyward)?,
     };
     print(&format!("[{outcome}]"));
     Ok(())
@@ -277,7 +279,9 @@ pub fn list(json: bool) -> Result<()> {
     for (home, status) in control::survey()? {
         running.push(home.name.clone());
         let words = status.as_ref().map_or_else(ToString::to_string, |status| {
-            let state = if status.windows == 0 {
+            let state = if status.unseen {
+                "started by a tool and not yet seen"
+            } else if status.windows == 0 {
                 "detached"
             } else {
                 "attached"

@@ -22,7 +22,8 @@ pub struct Connection {
     last_id: u64,
 }
 
-/// The named workspace, else `KEYWARD_SOCKET`, else the one around this process, else the only one.
+/// The named workspace, else `KEYWARD_SOCKET`, else the one around this process, else the only one
+/// that is the person's.
 /// Under a daemon that a terminal started, the second and third are only that terminal's.
 fn find(workspace: Option<&str>) -> Result<Socket> {
     if let Some(name) = workspace {
@@ -40,34 +41,41 @@ fn find(workspace: Option<&str>) -> Result<Socket> {
     // A sandbox may show no other.
     let own = own.and_then(|own| Some(Home::around(&own)?.folder.join(own.file_name()?)));
     paths.extend(own.filter(|own| !paths.contains(own)));
-    let (mut found, mut names) = (Vec::new(), Vec::new());
+    let mut found: Vec<(PathBuf, Socket)> = Vec::new();
     for path in paths {
         match Socket::connect(&path) {
             Err(error) if error.is(Code::WorkspaceNotFound) => continue,
-            socket => found.push(socket?),
+            socket => found.push((path, socket?)),
         }
-        names.push(workspace_at(&path));
     }
     let missing = |why: &str| Error::new(Code::WorkspaceNotFound, why);
-    if found.len() < 2 {
-        return found
-            .pop()
-            .ok_or_else(|| missing("no workspace is running"));
-    }
     let around = sys::ancestry(me)
         .take_while(|_| daemon.is_none())
         .find_map(|process| {
             found
                 .iter()
-                .position(|socket| socket.server() == process.pid)
+                .position(|(_, socket)| socket.server() == process.pid)
         });
-    around.map(|index| found.swap_remove(index)).ok_or_else(|| {
-        missing(&format!(
+    if let Some(index) = around {
+        return Ok(found.swap_remove(index).1);
+    }
+    let is_unseen = |path: &Path| {
+        Home::around(path)
+            .is_some_and(|home| control::quick_status(&home).is_ok_and(|status| status.unseen))
+    };
+    found.retain(|(path, _)| !is_unseen(path));
+    if found.len() > 1 {
+        let names: Vec<String> = found.iter().map(|(path, _)| workspace_at(path)).collect();
+        let several = missing(&format!(
             "several workspaces are running: {}",
             names.join(", ")
-        ))
-        .resolve("Name one, with -w or a tool's `workspace`.")
-    })
+        ));
+        return Err(several.resolve("Name one, with -w or a tool's `workspace`."));
+    }
+    found
+        .pop()
+        .map(|(_, socket)| socket)
+        .ok_or_else(|| missing("no workspace is running"))
 }
 
 /// The socket that a daemon knows only because a terminal of that workspace started it.

@@ -31,6 +31,12 @@ const SIGNALS: [SignalKind; 4] = [
     SignalKind::interrupt(),
 ];
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Client {
+    Keyward,
+    StandIn,
+}
+
 /// The tty on standard input.
 pub fn own_tty() -> Result<Tty> {
     let open = || {
@@ -76,9 +82,9 @@ fn depth() -> Depth {
 }
 
 /// Shows the workspace, and any that the window moves on to, until it leaves. Says why it did.
-pub fn attach(home: &Home, tty: Tty) -> Result<String> {
+pub fn attach(home: &Home, tty: Tty, client: Client) -> Result<String> {
     let mut home = home.clone();
-    let mut answer = visit(&home, &tty, None);
+    let mut answer = visit(&home, &tty, client, None);
     while let Ok(Visit::Moved(request)) = answer {
         let Move {
             to,
@@ -86,7 +92,7 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
             carried,
         } = request;
         let there = reach(&to, carried.ended.is_none().then_some(&folder))
-            .and_then(|next| Ok((visit(&next, &tty, Some(carried.clone()))?, next)));
+            .and_then(|next| Ok((visit(&next, &tty, client, Some(carried.clone()))?, next)));
         answer = match there {
             Ok((visit, next)) => {
                 home = next;
@@ -104,7 +110,7 @@ pub fn attach(home: &Home, tty: Tty) -> Result<String> {
                     failed_move: Some(FailedMove { workspace: to, why }),
                     ..carried
                 };
-                visit(&home, &tty, Some(back)).inspect_err(|_| drop(tty.write(sys::LEAVE)))
+                visit(&home, &tty, client, Some(back)).inspect_err(|_| drop(tty.write(sys::LEAVE)))
             }
         };
     }
@@ -167,12 +173,13 @@ struct Failure {
     error: Error,
 }
 
-fn visit(home: &Home, tty: &Tty, carried: Option<CarriedState>) -> Result<Visit> {
+fn visit(home: &Home, tty: &Tty, client: Client, carried: Option<CarriedState>) -> Result<Visit> {
     let failed = |error: io::Error| Error::unreachable(&home.control_socket(), &error);
     let no_color = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let request = Attach {
         depth: depth(),
         no_color,
+        is_tmux: client == Client::StandIn,
         variables: WindowVariables::of_this_process(),
         carried,
         line_modes: tty.line_modes(),

@@ -1,8 +1,9 @@
 //! Who may see and drive which terminal.
 
-use super::grants::{Grantee, Loss};
+use super::grants::{self, Grantee, Loss};
 use super::terminal::Life;
 use super::{Audience, Caller, Disclosure, Guard};
+use crate::protocol::outline::Tenure;
 use crate::protocol::{AgentId, Code, Error, Grant, MAX_OWNED, Reason, TerminalId};
 use crate::text;
 
@@ -80,11 +81,17 @@ impl Guard {
 
     /// Whether `agent` has `grant` for `terminal` or, given none, for any terminal.
     pub fn allows(&self, agent: &AgentId, grant: Grant, terminal: Option<TerminalId>) -> bool {
-        self.grants.allows(agent, grant, terminal)
+        match self.tenure(agent.origin) {
+            Tenure::Persons => self.grants.allows(agent, grant, terminal),
+            tenure => tenure == Tenure::Callers,
+        }
     }
 
     pub fn grants_of(&self, agent: &AgentId) -> Vec<Grant> {
-        self.grants.of(agent)
+        grants::ALL
+            .into_iter()
+            .filter(|&grant| self.allows(agent, grant, None))
+            .collect()
     }
 
     /// Each grantee with its grants in words, such as `read, write 2 3`.
@@ -94,7 +101,9 @@ impl Guard {
 
     /// An agent with no grant at all learns nothing, not even which terminals exist.
     pub fn admit(&self, agent: &AgentId, wanted: Grant) -> Admission<()> {
-        if self.grants.of(agent).is_empty() {
+        if self.tenure(agent.origin) == Tenure::Anothers {
+            return Err(anothers());
+        } else if self.grants_of(agent).is_empty() {
             return Err(Denial::Lacks(wanted, None));
         }
         Ok(())
@@ -117,12 +126,17 @@ impl Guard {
 
     /// Whether `agent` started the terminal and may still start terminals.
     fn owns(&self, agent: &AgentId, id: TerminalId) -> bool {
-        self.terminal(id).is_owned_by(agent) && self.grants.allows(agent, Grant::Execute, None)
+        self.has_started(agent, id) && self.allows(agent, Grant::Execute, None)
+    }
+
+    /// Whether `agent` started the terminal, or has the whole workspace.
+    pub(super) fn has_started(&self, agent: &AgentId, id: TerminalId) -> bool {
+        self.terminal(id).is_owned_by(agent) || self.tenure(agent.origin) == Tenure::Callers
     }
 
     pub(super) fn may_read(&self, agent: &AgentId, id: TerminalId) -> bool {
         !self.terminal(id).is_hidden_from(agent)
-            && (self.grants.allows(agent, Grant::Read, Some(id)) || self.owns(agent, id))
+            && (self.allows(agent, Grant::Read, Some(id)) || self.owns(agent, id))
     }
 
     pub fn admit_reader(&self, agent: &AgentId, id: TerminalId) -> Admission<Disclosure> {
@@ -136,7 +150,8 @@ impl Guard {
     }
 
     fn route(&self, agent: &AgentId, id: TerminalId) -> Route {
-        if self.owns(agent, id) && self.terminal(id).driver().is_some() {
+        let drives: bool = self.owns(agent, id) && self.terminal(id).driver().is_some();
+        if drives || self.tenure(agent.origin) == Tenure::Callers {
             Route::Owned
         } else {
             Route::Guarded
@@ -149,7 +164,7 @@ impl Guard {
             return Err(not_found(&id.to_string()));
         }
         // An owner whose terminal was taken over still drives it, under the guard.
-        if !self.owns(agent, id) && !self.grants.allows(agent, Grant::Write, Some(id)) {
+        if !self.owns(agent, id) && !self.allows(agent, Grant::Write, Some(id)) {
             return Err(Denial::Lacks(Grant::Write, Some(id)));
         }
         if caller.runs_in == Some(id) {
@@ -174,7 +189,7 @@ impl Guard {
     }
 
     fn admit_executor(&self, agent: &AgentId) -> Admission<()> {
-        if !self.grants.allows(agent, Grant::Execute, None) {
+        if !self.allows(agent, Grant::Execute, None) {
             return Err(Denial::Lacks(Grant::Execute, None));
         }
         Ok(())
@@ -213,6 +228,13 @@ impl Guard {
         };
         Err(refusal.into())
     }
+}
+
+pub(super) fn anothers() -> Denial {
+    let message = "another caller started this workspace through the stand-in for tmux, and it is that caller's until the person's window shows it";
+    Error::new(Code::PermissionDenied, message)
+        .resolve("Start a session of your own, or have the person attach to this one.")
+        .into()
 }
 
 fn not_found(session_id: &str) -> Denial {

@@ -45,6 +45,8 @@ pub enum Effect {
     /// It widens if the terminal's holds wait for the person's key, and narrows if not.
     ToggleConfirm,
 
+    /// Only the starter of a session may have it: it takes raw output, or changes what the person's config sets.
+    AsStarter,
     /// It does none of those.
     Arrange,
 }

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 
 use super::Guard;
 use crate::mask;
+use crate::protocol::outline::Tenure;
 use crate::protocol::{AgentId, TerminalId};
 
 #[derive(Clone, Copy, Debug)]
@@ -116,7 +117,8 @@ impl Guard {
             Audience::Agent(agent) | Audience::Script(agent) if !self.may_read(agent, id) => {
                 return None;
             }
-            Audience::Agent(agent) if terminal.is_owned_by(agent) => Extent::Raw,
+            Audience::Agent(agent) if self.has_started(agent, id) => Extent::Raw,
+            Audience::Script(agent) if self.tenure(agent.origin) == Tenure::Callers => Extent::Raw,
             Audience::Agent(_) | Audience::Script(_) => as_read,
             Audience::Desktop | Audience::Log | Audience::Disk => Extent::Masked,
         };

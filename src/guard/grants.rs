@@ -84,7 +84,7 @@ type Scope = BTreeSet<TerminalId>;
 /// The scope of each of `read`, `write` and `execute` that is granted.
 type Granted = [Option<Scope>; 3];
 
-const ALL: [Grant; 3] = [Grant::Read, Grant::Write, Grant::Execute];
+pub(super) const ALL: [Grant; 3] = [Grant::Read, Grant::Write, Grant::Execute];
 
 /// A grantee from whom something was taken.
 pub struct Loss {
@@ -192,12 +192,6 @@ impl Grants {
         self.read_by_default && agent.origin != Origin::Stray && !is_barred
     }
 
-    pub fn of(&self, agent: &AgentId) -> Vec<Grant> {
-        ALL.into_iter()
-            .filter(|&grant| self.allows(agent, grant, None))
-            .collect()
-    }
-
     /// Each grantee with its grants in words, such as `read, write 2 3`.
     pub fn describe(&self) -> impl Iterator<Item = (&Grantee, String)> {
         let words = |grant: &Grant, scope: &Scope| {
@@ -218,6 +212,14 @@ impl Grants {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    impl Grants {
+        fn of(&self, agent: &AgentId) -> Vec<Grant> {
+            ALL.into_iter()
+                .filter(|&grant| self.allows(agent, grant, None))
+                .collect()
+        }
+    }
 
     fn agent(name: &str) -> AgentId {
         name.parse().unwrap()

@@ -16,6 +16,7 @@ mod input;
 mod promise;
 mod reads;
 mod scripts;
+mod tenure;
 mod terminal;
 
 use std::collections::BTreeMap;
@@ -53,6 +54,8 @@ pub struct Guard {
     holds: input::holds::Holds,
     confirm_patterns: Vec<regex::Regex>,
     read_ids: reads::ReadIds,
+    /// The workspace is its starter's, as `tenure` tells.
+    is_lent: bool,
     news: News,
 }
 
@@ -75,6 +78,7 @@ impl Guard {
             holds: Default::default(),
             confirm_patterns: Vec::new(),
             read_ids: reads::ReadIds::new(salt),
+            is_lent: false,
             news: News::default(),
         };
         guard.set_hold_length(hold_length);

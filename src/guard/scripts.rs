@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use super::access::anothers;
 use super::authority::{MUST_BE_TYPED, PERSONS_TURN, no_pane, refuse};
 use super::terminal::Life;
 use super::{Audience, Caller, Denial, Effect, Extent, Guard, Keyboard, Refusal, Situation};
+use crate::protocol::outline::Tenure;
 use crate::protocol::{Grant, TerminalId};
 
 impl Guard {
@@ -15,6 +17,10 @@ impl Guard {
         named: &[TerminalId],
         situation: &Situation,
     ) -> Result<(), Refusal> {
+        let tenure: Tenure = self.tenure(caller.agent.origin);
+        if tenure == Tenure::Anothers {
+            return Err(anothers().into());
+        }
         // The person may well run `keyward attach` in a private pane.
         let leaves_own =
             |id: TerminalId| caller.runs_in == Some(id) && effects.contains(&Effect::Leave);
@@ -33,12 +39,16 @@ impl Guard {
                 Effect::Prompt => {
                     refuse("a script opens no prompt, which would take the person's next keys")?
                 }
+                Effect::AsStarter if tenure != Tenure::Callers => refuse(
+                    "that works only in a session that the caller started, until the person has seen it",
+                )?,
                 Effect::Read => self.check_reader(caller, named)?,
                 Effect::End(extent) => ended.extend(self.reached(extent, named, situation)),
                 Effect::Displace(extent) => {
                     displaced.extend(self.reached(extent, named, situation))
                 }
                 Effect::Start
+                | Effect::AsStarter
                 | Effect::TakeKeyboard
                 | Effect::Leave
                 | Effect::TogglePrivacy
@@ -60,6 +70,7 @@ impl Guard {
         ended
             .retain(|&id| self.terminal(id).life == Life::Running && !self.terminal(id).is_scripts);
         match &situation.shown {
+            _ if tenure == Tenure::Callers => Ok(()),
             Some(shown) if shown.covers(&ended) => Ok(()),
             _ if !ended.is_empty() && self.holds.is_watched() => Err(Refusal::MustHold(ended)),
             _ if pause.is_zero() => Ok(()),

@@ -85,6 +85,13 @@ impl Saver {
         }
     }
 
+    /// Begins to save a workspace that was not saved.
+    pub fn begin(&mut self, store: Store, now: Instant) {
+        *self.store.lock().unwrap_or_else(PoisonError::into_inner) = Some(store);
+        self.written.clear();
+        self.save_soon(now);
+    }
+
     /// Goes on under another name, even if the old file cannot be moved there.
     pub fn move_to(&mut self, new: Store, now: Instant) -> io::Result<()> {
         let lock = self.store.lock();

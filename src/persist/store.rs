@@ -10,6 +10,7 @@ use std::time::SystemTime;
 use super::{Blueprint, Fault, MAX_FILE_BYTES};
 use crate::paths::{self, Home};
 use crate::protocol::Result;
+use crate::text;
 
 /// What becomes of the save that a new one replaces.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,15 +36,12 @@ fn folder() -> PathBuf {
 }
 
 /// How the names of a runtime folder's files end. Runtime folders can share a state folder, and each
-/// can have a workspace of one name. The hash is FNV-1a, since the library's may change.
+/// can have a workspace of one name.
 fn ending(runtime: &Path) -> String {
     if runtime == paths::usual_runtime_folder() {
         return ".toml".to_owned();
     }
-    let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
-    for &byte in runtime.as_os_str().as_encoded_bytes() {
-        hash = (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    }
+    let hash: u64 = text::lasting_hash(runtime.as_os_str().as_encoded_bytes());
     format!("@{hash:016x}.toml")
 }
 

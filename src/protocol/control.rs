@@ -14,6 +14,8 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub struct Attach {
     pub depth: Depth,
     pub no_color: bool,
+    /// Its client is the stand-in for tmux.
+    pub is_tmux: bool,
     pub variables: WindowVariables,
     /// It comes from another workspace, so its tty is set up already.
     pub carried: Option<CarriedState>,
@@ -108,6 +110,9 @@ pub struct Status {
     /// How many things in it need the person.
     #[serde(default)]
     pub attention: usize,
+    /// The stand-in for tmux started it, and the person has yet to see it.
+    #[serde(default)]
+    pub unseen: bool,
 }
 
 /// The byte that an attached client sends when its window has changed size.

@@ -112,6 +112,9 @@ impl FromStr for AgentName {
 pub enum Origin {
     Terminal(TerminalId),
     Outside,
+    /// It is outside, and started the workspace through the stand-in for tmux. No caller has this
+    /// origin who connects after the person has come.
+    Starter,
     /// It forked away from a terminal, which leaves no telling which.
     Stray,
 }
@@ -120,7 +123,7 @@ impl Origin {
     pub fn terminal(self) -> Option<TerminalId> {
         match self {
             Self::Terminal(id) => Some(id),
-            Self::Outside | Self::Stray => None,
+            Self::Outside | Self::Starter | Self::Stray => None,
         }
     }
 }
@@ -130,6 +133,7 @@ impl fmt::Display for Origin {
         match self {
             Self::Terminal(id) => id.fmt(f),
             Self::Outside => f.write_str("outside"),
+            Self::Starter => f.write_str("starter"),
             Self::Stray => f.write_str("stray"),
         }
     }
@@ -141,6 +145,7 @@ impl FromStr for Origin {
     fn from_str(origin: &str) -> Result<Self, String> {
         match origin {
             "outside" => Ok(Self::Outside),
+            "starter" => Ok(Self::Starter),
             "stray" => Ok(Self::Stray),
             id => id
                 .parse()

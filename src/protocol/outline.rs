@@ -14,6 +14,7 @@ pub const AGENT: &str = "tmux";
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outline {
     pub identity: Identity,
+    pub tenure: Tenure,
     /// Seconds since 1970.
     pub created_at: i64,
     /// As in `Status`.
@@ -27,6 +28,36 @@ pub struct Outline {
     /// The terminal that the caller runs in.
     pub caller: Option<TerminalId>,
     pub tabs: Vec<Tab>,
+    pub settings: Vec<Setting>,
+}
+
+/// Whose a workspace is, for one caller.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Tenure {
+    #[default]
+    Persons,
+    /// The caller started it, and the person has yet to see it.
+    Callers,
+    /// Another caller did. This one learns of no tab or pane there.
+    Anothers,
+}
+
+/// One of tmux's options, or a variable for the programs that the stand-in starts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setting {
+    pub holder: Holder,
+    pub name: String,
+    pub value: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Holder {
+    /// Each session has its own of these too.
+    Global,
+    Session,
+    Tab(u64),
+    Pane(TerminalId),
+    Environment,
 }
 
 impl Outline {
@@ -47,6 +78,8 @@ pub struct Identity {
     pub is_first: bool,
     /// The stand-in started it, so all its terminals find the stand-in.
     pub is_tmux_session: bool,
+    /// The name that the stand-in was given for it, if a workspace cannot have that.
+    pub session_name: Option<String>,
     /// The one that tmux's `-L` or `-S` named. Empty for the default.
     pub tmux_server: String,
     /// For the programs in it.
@@ -120,6 +153,8 @@ pub enum Life {
 pub struct Screen {
     pub cursor: Point,
     pub is_alternate: bool,
+    pub has_application_cursor: bool,
+    pub takes_pastes: bool,
     pub history_lines: u64,
 }
 

@@ -59,6 +59,9 @@ pub async fn serve(
         window.measure();
         let id = window.id();
         if !is_nested {
+            if server.guard.is_lent() {
+                server.become_persons();
+            }
             server.guard.window_attached(id);
         }
         // It goes to its place first, so that no other pane counts as seen.

@@ -240,7 +240,9 @@ impl Server {
             }
             Command::RenameTab { name } => self.tab(target).rename(chosen_name(&name)),
             Command::RenamePane { name } => self.terminals[id].rename(chosen_name(&name)),
-            Command::RenameWorkspace { name } => self.rename(&name, actor)?,
+            Command::RenameWorkspace { name, session_name } => {
+                self.rename(&name, session_name, actor)?
+            }
             Command::ClosePane(how) => {
                 let question = format!("close pane {id}");
                 self.close_panes(
@@ -342,6 +344,12 @@ impl Server {
             }
             Command::Confirm => self.toggle_confirm(id),
             Command::Private => self.toggle_private(id),
+            Command::SetLayout(layout) => self.tab(target).set_layout(layout)?,
+            Command::SizeTab(size) => _ = self.tab(target).set_size(size.drawable()),
+            Command::Set(setting) => self.set(setting, self.is_starter(actor))?,
+            Command::Unset(holder, name) => self.unset(holder, &name, self.is_starter(actor)),
+            Command::LimitHistory(lines) => self.terminals.set_history_lines(lines),
+            Command::Pipe(piping) => self.pipe(piping, actor, target)?,
             Command::HandBack => {
                 let owner = self
                     .guard

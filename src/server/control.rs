@@ -8,21 +8,18 @@ use serde_json::value::RawValue;
 use tokio::io::{AsyncWriteExt, Interest};
 use tokio::net::UnixStream;
 
-use super::{Server, Shared, attach, links, peers, scripting};
+use super::{Server, Shared, attach, links, peers, scripting, stand_in};
 use crate::control::{FORMAT, Opening, Purpose};
 use crate::daemon::Enclosure;
 use crate::links::wire;
-use crate::mask;
+
 use crate::protocol::control::{self, Answer, Attach, ReplacedShell, Status};
-use crate::protocol::outline::{self, Jobs, Outline};
-use crate::protocol::{AgentId, Code, Error, Result, TerminalId, rpc};
-use crate::stand_in::outline::{Outliner, job_in};
+use crate::protocol::outline::Tenure;
+use crate::protocol::{Code, Error, Result, TerminalId, rpc};
+
 use crate::sys::{self, Pid, Process, Tty};
-use crate::terminals::Terminal;
 
 const MAX_OPENING: usize = 4 << 20;
-/// The loop goes on after this many terminals' jobs have been looked up.
-const JOBS_AT_ONCE: usize = 16;
 const OPENING_TIME: Duration = Duration::from_secs(5);
 
 fn line_of(answer: &Answer) -> Vec<u8> {
@@ -54,6 +51,13 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
         }
         Ok(Purpose::Move(name)) => shared.with(|server| server.move_window_of(pid, name)),
         Ok(Purpose::Startup) => Ok(shared.look(|server| startup(server, pid))),
+        Ok(Purpose::Layout | Purpose::Jobs) if shared.look(|server| is_anothers(server, pid)) => {
+            Err(Error::new(
+                Code::PermissionDenied,
+                "it belongs to the caller that started it",
+            )
+            .resolve("Attach to it first."))
+        }
         Ok(Purpose::Layout) => match shared.with(layout) {
             Some(layout) => Ok(Answer::Layout(layout)),
             None => Err(
@@ -61,8 +65,10 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
                     .resolve("Those are never saved. Open a pane of your own."),
             ),
         },
-        Ok(Purpose::Outline) => Ok(Answer::Outline(shared.look(|server| outline(server, pid)))),
-        Ok(Purpose::Jobs) => Ok(Answer::Jobs(jobs(&shared).await)),
+        Ok(Purpose::Outline) => Ok(Answer::Outline(
+            shared.look(|server| stand_in::outline(server, pid)),
+        )),
+        Ok(Purpose::Jobs) => Ok(Answer::Jobs(stand_in::jobs(&shared).await)),
         Ok(Purpose::Do(script)) => scripting::run(&shared, &socket, pid, script).await,
         Ok(Purpose::Link(name)) => {
             if let Some(socket) = wire::accept(socket, &name, pid).await {
@@ -134,11 +140,20 @@ async fn attach(
         );
         return Err(error.resolve("Attach from a terminal outside it."));
     }
-    let enclosure = shared.look(|server| Enclosure::of_window(pid, server.starter));
-    let may_nest =
-        |server: &Server| enclosure == server.starter && server.guard.admits_nested_windows();
-    if enclosure.is_some() && !shared.look(may_nest) {
-        let message = "a window inside a keyward terminal can show only a workspace that was started there, and that the person has not used";
+    let enclosure = shared.look(|server| Enclosure::of_window(pid, server.enclosure));
+    let is_starters = |server: &Server| {
+        server
+            .starter
+            .as_ref()
+            .is_some_and(|starter| starter.has_opened_terminal_for(pid))
+    };
+    let is_nested: bool = enclosure.is_some() || request.is_tmux && shared.look(is_starters);
+    let may_nest = |server: &Server| {
+        enclosure.is_none_or(|own| Some(own) == server.enclosure)
+            && server.guard.admits_nested_windows()
+    };
+    if is_nested && !shared.look(may_nest) {
+        let message = "a window inside a keyward terminal, or on a program's own PTY, can show only a workspace that was started there, and that the person has not used";
         return Err(Error::new(Code::PermissionDenied, message)
             .resolve("Use `:workspace NAME`, or attach from a terminal outside keyward."));
     }
@@ -156,10 +171,16 @@ async fn attach(
         descriptor.and_then(Tty::new).map_err(failed)?,
         pid,
         request,
-        enclosure.is_some(),
+        is_nested,
     )
     .await
     .map_err(failed)
+}
+
+fn is_anothers(server: &Server, caller: Pid) -> bool {
+    server.guard.is_lent()
+        && peers::lineage(caller, server)
+            .is_none_or(|lineage| server.guard.tenure(lineage.origin) == Tenure::Anothers)
 }
 
 fn status(server: &Server) -> Status {
@@ -172,6 +193,7 @@ fn status(server: &Server) -> Status {
         last_used: server.last_used.as_millisecond(),
         folder: server.folder.display().to_string(),
         attention: server.summary().attention(),
+        unseen: server.guard.is_lent(),
     }
 }
 
@@ -196,52 +218,4 @@ fn startup(server: &Server, caller: Pid) -> Answer {
 
 fn layout(server: &mut Server) -> Option<String> {
     server.with_saver(|saver, live| saver.public_layout(live, Instant::now()))
-}
-
-fn outline(server: &Server, caller: Pid) -> Outline {
-    let lineage = peers::lineage(caller, server);
-    let outliner = Outliner {
-        workspace: &server.workspace,
-        viewpoint: server.windows.viewpoint(),
-        terminals: &server.terminals,
-        guard: &server.guard,
-        agent: outline::AGENT
-            .parse()
-            .ok()
-            .zip(lineage.as_ref())
-            .map(|(name, lineage)| AgentId {
-                name,
-                origin: lineage.origin,
-            }),
-    };
-    Outline {
-        identity: server.launcher.identity().clone(),
-        mouse: server.config.mouse,
-        history_lines: server.config.history_lines,
-        created_at: server.created_at.as_second(),
-        last_used: server.last_used.as_millisecond(),
-        folder: mask::apply(&server.folder.to_string_lossy()),
-        windows: server.windows.iter().len(),
-        first_tab_number: server.workspace.first_number(),
-        caller: lineage.and_then(|lineage| lineage.runs_in),
-        tabs: outliner.tabs(),
-    }
-}
-
-async fn jobs(shared: &Shared) -> Jobs {
-    let ids: Vec<TerminalId> =
-        shared.look(|server| server.terminals.with_panes().map(Terminal::id).collect());
-    let look_up = |server: &mut Server, id: TerminalId| {
-        let terminal = server.terminals.get_mut(id)?;
-        if terminal.look_up_job() {
-            server.windows.redraw();
-        }
-        Some((id, job_in(terminal, &server.guard)?))
-    };
-    let mut jobs = Jobs::new();
-    for slice in ids.chunks(JOBS_AT_ONCE) {
-        shared.with(|server| jobs.extend(slice.iter().filter_map(|&id| look_up(server, id))));
-        tokio::task::yield_now().await;
-    }
-    jobs
 }

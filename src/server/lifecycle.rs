@@ -20,8 +20,9 @@ use crate::guard::Guard;
 use crate::links::wire;
 use crate::paths::Home;
 use crate::persist::{Commands, Contents, Saver, Store};
-use crate::protocol::outline::{Identity, ShortIds};
+use crate::protocol::outline::{Holder, Identity, Setting, ShortIds};
 use crate::protocol::{Code, Error, Result, rpc};
+use crate::starter::Starter;
 use crate::sys::{self, Stops};
 use crate::terminals::{Launch, Launcher, Terminal, Terminals};
 use crate::windows::{Window, Windows};
@@ -47,13 +48,15 @@ pub struct Plan {
 }
 
 /// A workspace that the stand-in for tmux starts. As a session of tmux does, it counts its tabs
-/// from 0 and is not saved.
+/// from 0. It is not saved until the person has seen it.
 pub struct TmuxSession {
     /// For all its terminals.
     pub variables: Vec<Variable>,
     /// As in `Identity`.
     pub server: String,
+    pub name: Option<String>,
     pub short_ids: ShortIds,
+    pub starter: Option<Starter>,
 }
 
 /// Serves until the workspace ends. How the start went is written to `report` as a
@@ -162,6 +165,7 @@ fn identity_of(home: &Home, session: Option<&TmuxSession>) -> Identity {
         pid,
         is_first: wire::is_alone(home),
         is_tmux_session: session.is_some(),
+        session_name: session.and_then(|session| session.name.clone()),
         tmux_server: session
             .map(|session| session.server.clone())
             .unwrap_or_default(),
@@ -190,6 +194,9 @@ fn begin(plan: Plan, claim: Claim) -> Result<(Shared, Vec<String>)> {
         Duration::from_secs(config.hold_seconds),
         now.subsec_microsecond() as u16,
     );
+    if is_scripts {
+        guard.lend_to_starter();
+    }
     guard.set_read_by_default(config.read_by_default);
     guard.set_confirm_patterns(config.confirm_patterns());
     let me = sys::Process::find(std::process::id() as sys::Pid);
@@ -210,13 +217,17 @@ fn begin(plan: Plan, claim: Claim) -> Result<(Shared, Vec<String>)> {
         published: Default::default(),
         saver,
         offers: Default::default(),
+        pipes: Default::default(),
         me: me.clone(),
         home,
         claim,
         config,
         folder,
         started,
-        starter: Enclosure::of(std::process::id() as sys::Pid),
+        starter: tmux_session
+            .as_ref()
+            .and_then(|session| session.starter.clone()),
+        enclosure: Enclosure::of(std::process::id() as sys::Pid),
         created_at: now,
         last_used: now,
         clipboard: Default::default(),
@@ -228,11 +239,18 @@ fn begin(plan: Plan, claim: Claim) -> Result<(Shared, Vec<String>)> {
     let shared = Shared(Rc::new_cyclic(|me| RefCell::new(server(me))));
     let opened = shared.with(|server| match contents {
         Contents::Command(command) => {
-            for variable in tmux_session
+            for Variable { name, value } in tmux_session
                 .into_iter()
                 .flat_map(|session| session.variables)
             {
-                server.launcher.set_variable(variable);
+                server.set(
+                    Setting {
+                        holder: Holder::Environment,
+                        name,
+                        value: Some(value),
+                    },
+                    true,
+                )?;
             }
             let launch = Launch::new(command, server.folder.clone());
             let id = server.open_terminal(launch, Placement::Tab(size))?;

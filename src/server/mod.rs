@@ -29,6 +29,7 @@ mod saving;
 mod scripting;
 mod sizing;
 mod sockets;
+mod stand_in;
 mod tidying;
 
 mod watching;
@@ -54,6 +55,8 @@ use crate::links::Neighbours;
 use crate::paths::Home;
 use crate::persist::{Offers, Saver};
 use crate::protocol::TerminalId;
+use crate::stand_in::pipes::Pipes;
+use crate::starter::Starter;
 use crate::terminals::{Launcher, Terminals};
 use crate::windows::{Clipboard, Outlets, Windows};
 use crate::workspace::Workspace;
@@ -74,6 +77,7 @@ struct Server {
     git_exits: Exits,
     saver: Saver,
     offers: Offers,
+    pipes: Pipes,
     /// The held terminals whose tabs have yet to get their window's size.
     spared: BTreeSet<TerminalId>,
 
@@ -86,7 +90,9 @@ struct Server {
     /// When the server's process started, as `Process::started` counts.
     started: u64,
     /// The keyward terminal that it was started in, if any.
-    starter: Option<Enclosure>,
+    enclosure: Option<Enclosure>,
+    /// Who started it through the stand-in for tmux.
+    starter: Option<Starter>,
     created_at: jiff::Timestamp,
     /// When it started, or a window last left.
     last_used: jiff::Timestamp,

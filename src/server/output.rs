@@ -195,6 +195,7 @@ impl Server {
         self.review_status(id);
         let terminal = &self.terminals[id];
         self.agents.publish(terminal, &output.text, &self.guard);
+        self.pipes.pass_on(id, &output.text, &self.guard);
         if !output.ended.is_empty() {
             self.agents.publish_rest(terminal, &self.guard);
         }

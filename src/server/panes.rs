@@ -215,6 +215,7 @@ impl Server {
             }
             self.agents.publish_exit(id, &exit, &self.guard);
         }
+        self.pipes.close(id);
         let terminal = &mut self.terminals[id];
         terminal.end(exit);
         self.guard.ended(id, terminal.is_closed());

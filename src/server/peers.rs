@@ -15,11 +15,20 @@ pub fn lineage(pid: Pid, server: &Server) -> Option<Lineage> {
     let (origin, runs_in) = match trace(pid, server)? {
         // The terminal that happened to start the daemon is no more this caller's than any other.
         (Origin::Terminal(_) | Origin::Stray, _) if daemon.is_some() => (Origin::Stray, None),
+        (Origin::Outside, _)
+            if server.guard.is_lent()
+                && server
+                    .starter
+                    .as_ref()
+                    .is_some_and(|starter| starter.includes(pid)) =>
+        {
+            (Origin::Starter, None)
+        }
         traced => traced,
     };
     Some(Lineage {
         origin,
-        is_inside: origin != Origin::Outside,
+        is_inside: !matches!(origin, Origin::Outside | Origin::Starter),
         runs_in,
         daemon,
     })

@@ -11,7 +11,12 @@ use crate::protocol::Code;
 use crate::protocol::audit::Event;
 
 impl Server {
-    pub(super) fn rename(&mut self, name: &str, actor: &Actor) -> Done {
+    pub(super) fn rename(
+        &mut self,
+        name: &str,
+        session_name: Option<String>,
+        actor: &Actor,
+    ) -> Done {
         let new: Home = Home::named(name).map_err(|error| error.to_string())?;
         if new == self.home {
             return Ok(());
@@ -39,7 +44,7 @@ impl Server {
                 "the save of workspace {old} stays under that name: {error}"
             ));
         }
-        self.launcher.set_home(new);
+        self.launcher.rename(new, session_name);
         self.renaming.notify_waiters();
         self.link_to(|_| true);
         self.publish();

@@ -8,6 +8,7 @@ use super::{Result, quoted};
 use crate::text;
 
 const MAX_DEPTH: usize = 100;
+const MAX_BYTES: usize = 1 << 20;
 
 /// The variables that have a form such as `#S`.
 const LETTERS: [(char, &str); 9] = [
@@ -59,6 +60,9 @@ impl Expander<'_> {
                     let inner;
                     (inner, format) = split_outside_braces(format, b'}').ok_or_else(unclosed)?;
                     out.push_str(&self.evaluate(inner)?);
+                    if out.len() > MAX_BYTES {
+                        return Err("a format may give 1 MiB at most".into());
+                    }
                 }
                 Some('(') => return Err(unknown("#(…), which would run a command")),
                 Some(c @ ('#' | ',' | '}')) => out.push(c),

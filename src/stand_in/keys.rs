@@ -3,11 +3,13 @@
 use std::mem::take;
 
 use super::Result;
-use crate::guard::{Input, OneLine};
+use crate::guard::{Block, Input, OneLine};
 use crate::keys::{CONTROL_KEYS, Key, KeyCode};
+use crate::term::{Modes, encode};
 
 /// Each is held for seconds, so a call with more is a mistake.
 const MAX_STEPS: usize = 32;
+const MAX_RAW_BYTES: usize = 32 << 10;
 
 /// tmux's names, and keyward's for the same keys.
 const NAMES: [(&str, &str); 23] = [
@@ -44,6 +46,10 @@ pub enum Step {
     Line(String),
     /// By keyward's names. They can share one hold.
     Keys(Vec<String>),
+    /// Several lines as one paste, and whether Enter follows.
+    Block(String, bool),
+    /// Whatever the session's starter would type.
+    Raw(String),
 }
 
 impl Step {
@@ -56,6 +62,26 @@ impl Step {
     pub fn is_interrupt(&self) -> bool {
         matches!(self, Self::Keys(names) if *names == [Key::ctrl('c').to_string()])
     }
+}
+
+/// What the words type in a program that has these modes.
+pub fn typed_by(words: &[String], is_literal: bool, modes: &Modes) -> String {
+    let typed = |word: &String| match key_named(word).filter(|_| !is_literal) {
+        Some(key) => String::from_utf8_lossy(&encode::key(&key.into(), modes)).into_owned(),
+        None => word.clone(),
+    };
+    words.iter().map(typed).collect()
+}
+
+/// Any text, in as many inputs as it takes.
+pub fn plan_raw(mut text: &str) -> Vec<Step> {
+    let mut steps: Vec<Step> = Vec::new();
+    while !text.is_empty() {
+        let (first, rest) = text.split_at(text.floor_char_boundary(MAX_RAW_BYTES));
+        steps.push(Step::Raw(first.to_owned()));
+        text = rest;
+    }
+    steps
 }
 
 /// A word that names no key is text. If any text is not one plain line, nothing is planned.
@@ -75,6 +101,10 @@ pub fn plan_keys(words: &[String], is_literal: bool) -> Result<Vec<Step>> {
         }
     }
     add_text(&mut steps, text)?;
+    few_enough(steps)
+}
+
+fn few_enough(steps: Vec<Step>) -> Result<Vec<Step>> {
     if steps.len() > MAX_STEPS {
         return Err(format!(
             "that would be {} holds. Send at most {MAX_STEPS} in one call.",
@@ -84,17 +114,26 @@ pub fn plan_keys(words: &[String], is_literal: bool) -> Result<Vec<Step>> {
     Ok(steps)
 }
 
-/// The ending of a buffer's one line is Enter, unless the paste `is_bracketed`.
-pub fn plan_paste(buffer: &str, is_bracketed: bool) -> Result<Vec<Step>> {
-    let line = buffer
-        .strip_suffix("\r\n")
-        .or(buffer.strip_suffix(['\n', '\r']));
-    let mut steps = Vec::new();
-    match line.filter(|_| !is_bracketed) {
-        Some(line) => steps.push(Step::Line(checked(line.to_owned())?)),
-        None => add_text(&mut steps, buffer.to_owned())?,
+/// A line's ending is Enter, unless the paste `is_bracketed`. Several lines are one block for a
+/// program that `takes_pastes`, and go one by one to any other.
+pub fn plan_paste(buffer: &str, is_bracketed: bool, takes_pastes: bool) -> Result<Vec<Step>> {
+    let text: String = buffer.replace("\r\n", "\n").replace('\r', "\n");
+    let body: &str = match text.strip_suffix('\n') {
+        Some(body) if !(is_bracketed && takes_pastes) => body,
+        _ => &text,
+    };
+    if takes_pastes && body.contains(['\n', '\t']) {
+        Block::parse(body).map_err(|error| format!("nothing was sent: {error}"))?;
+        return Ok(vec![Step::Block(body.to_owned(), body.len() < text.len())]);
     }
-    Ok(steps)
+    let mut steps: Vec<Step> = Vec::new();
+    for line in text.split_inclusive('\n') {
+        match line.strip_suffix('\n') {
+            Some(line) => steps.push(Step::Line(checked(line.to_owned())?)),
+            None => add_text(&mut steps, line.to_owned())?,
+        }
+    }
+    few_enough(steps)
 }
 
 fn checked(text: String) -> Result<String> {
@@ -154,6 +193,12 @@ fn key_named(word: &str) -> Option<Key> {
         Some((_, name)) => name,
         None if is_function_key || is_modified_character => rest,
         None => return None,
+    };
+    // As in tmux, `C-M` is `C-m`.
+    let name: String = if modifiers == "ctrl-" {
+        name.to_ascii_lowercase()
+    } else {
+        name.to_string()
     };
     format!("{modifiers}{name}").parse().ok()
 }
@@ -218,11 +263,24 @@ mod tests {
                 .unwrap_err()
                 .contains("line break")
         );
-        assert!(plan_paste("a\nb\n", false).is_err());
-        assert!(plan_paste("a\n", true).is_err());
+    }
+
+    #[test]
+    fn a_buffer_is_one_block_only_for_a_program_that_takes_pastes() {
+        let line = |text: &str| Step::Line(text.into());
         assert_eq!(
-            plan_paste("a\r\n", false).unwrap(),
-            [Step::Line("a".into())]
+            plan_paste("a\r\nb\n", false, false).unwrap(),
+            [line("a"), line("b")]
         );
+        assert_eq!(plan_paste("a\n", false, true).unwrap(), [line("a")]);
+        assert_eq!(
+            plan_paste("a\nb\n", false, true).unwrap(),
+            [Step::Block("a\nb".into(), true)]
+        );
+        assert_eq!(
+            plan_paste("a\n", true, true).unwrap(),
+            [Step::Block("a\n".into(), false)]
+        );
+        assert!(plan_paste("a\n\x1b[201~\n", false, true).is_err());
     }
 }

@@ -6,9 +6,9 @@ use std::str::FromStr;
 use super::commands::{self, Declaration, Verb};
 use super::{Result, quoted};
 
-const OWN_FLAGS: &str = "f:L:S:V";
-/// They tell tmux about the terminal that it attaches.
-const IGNORED_OWN_FLAGS: &str = "2T:u";
+const OWN_FLAGS: &str = "L:S:V";
+/// They tell tmux of its config file, and of the terminal that it attaches.
+const IGNORED_OWN_FLAGS: &str = "2f:T:u";
 
 /// A whole command line. None of it is carried out unless all of it is understood.
 pub struct CommandLine {
@@ -96,11 +96,6 @@ impl Flags {
 impl CommandLine {
     pub fn read(words: &[String]) -> Result<Self> {
         let (flags, words) = Flags::read(words, &[OWN_FLAGS, IGNORED_OWN_FLAGS].concat())?;
-        if flags.value('f').is_some_and(|file| file != "/dev/null") {
-            return Err(
-                "-f: keyward's stand-in for tmux reads no tmux config. Leave it out.".into(),
-            );
-        }
         let mut commands = part_arguments(words);
         if words.is_empty() {
             commands.push(vec!["new-session".to_owned()]);
@@ -258,7 +253,7 @@ mod tests {
 
     #[test]
     fn the_alias_of_a_missing_command_is_not_the_start_of_another() {
-        assert!(read("rename x").err().unwrap().contains("rename-session"));
+        assert!(read("run x").err().unwrap().contains("run-shell"));
         assert_eq!(read("kill-ses").unwrap().calls[0].verb(), Verb::KillSession);
     }
 }

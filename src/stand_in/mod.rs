@@ -3,13 +3,16 @@
 
 pub mod calls;
 pub mod capture;
+pub mod cells;
 pub mod commands;
 pub mod format;
 pub mod keys;
 pub mod line;
 pub mod options;
 pub mod outline;
+pub mod pipes;
 pub mod session;
+pub mod settings;
 pub mod surroundings;
 pub mod target;
 pub mod variables;

@@ -1,11 +1,13 @@
-//! The few of tmux's options that the stand-in sets, shows or passes over.
+//! tmux's options: which of them the stand-in takes, and the value that each has at a place.
 
 use super::session::Place;
 use super::{Result, format, quoted};
-use crate::protocol::outline::Keep;
+use crate::protocol::outline::{Holder, Keep, Setting};
 use crate::sys;
 
-const REMAIN_ON_EXIT: &str = "remain-on-exit";
+pub const REMAIN_ON_EXIT: &str = "remain-on-exit";
+pub const HISTORY_LIMIT: &str = "history-limit";
+pub const SYNCHRONIZE_PANES: &str = "synchronize-panes";
 const KEEPS: [(&str, Keep); 3] = [
     ("on", Keep::Always),
     ("failed", Keep::Failed),
@@ -13,9 +15,8 @@ const KEEPS: [(&str, Keep); 3] = [
 ];
 
 /// An option that starts or ends in one of these ways says only how things look.
-const STYLE_STARTS: [&str; 11] = [
+const STYLE_STARTS: [&str; 10] = [
     "status",
-    "main-pane-",
     "pane-border-",
     "pane-scrollbars",
     "window-status-",
@@ -28,66 +29,137 @@ const STYLE_STARTS: [&str; 11] = [
 ];
 const STYLE_ENDS: [&str; 4] = ["-style", "-format", "-colour", "-colours"];
 
-/// What is always so in keyward.
-const FIXED: [(&str, &str); 8] = [
-    ("allow-passthrough", "on"),
-    ("default-terminal", crate::term::TERM),
-    ("escape-time", "0"),
-    ("focus-events", "on"),
-    ("mode-keys", "vi"),
-    ("pane-base-index", "0"),
-    ("set-clipboard", "on"),
-    ("synchronize-panes", "off"),
-];
+/// Who may give an option another value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Setter {
+    Anyone,
+    /// It would change the person's workspace, so only a session's starter may.
+    Starter,
+    Nobody,
+}
 
-pub enum Setting {
-    /// It is of style, or is so already.
-    Nothing,
-    RemainOnExit(Keep),
+struct Known {
+    name: &'static str,
+    /// `Holder::Session` if not.
+    is_windows: bool,
+    setter: Setter,
+    /// The value that it has until it is set.
+    usual: fn(Option<&Place>) -> String,
+}
+
+macro_rules! known {
+    ($($name:expr, $is_windows:expr, $setter:ident, $usual:expr;)*) => {
+        &[$(Known { name: $name, is_windows: $is_windows, setter: Setter::$setter, usual: $usual },)*]
+    };
+}
+
+const SESSION: bool = false;
+const WINDOW: bool = true;
+const KNOWN: &[Known] = known! {
+    "allow-passthrough", WINDOW, Nobody, |_| "on".into();
+    "base-index", SESSION, Nobody, |at| at.map_or(0, |at| at.session().outline.first_tab_number).to_string();
+    "default-command", SESSION, Anyone, |_| String::new();
+    "default-shell", SESSION, Anyone, |_| sys::login_shell();
+    "default-terminal", SESSION, Nobody, |_| crate::term::TERM.into();
+    "escape-time", SESSION, Nobody, |_| "0".into();
+    "focus-events", SESSION, Nobody, |_| "on".into();
+    HISTORY_LIMIT, SESSION, Starter, |at| at.map_or(10_000, |at| at.session().outline.history_lines).to_string();
+    "main-pane-height", WINDOW, Anyone, |_| "24".into();
+    "main-pane-width", WINDOW, Anyone, |_| "80".into();
+    "mode-keys", WINDOW, Nobody, |_| "vi".into();
+    "mouse", SESSION, Starter, |at| if at.is_none_or(|at| at.session().outline.mouse) { "on" } else { "off" }.into();
+    "pane-base-index", WINDOW, Nobody, |_| "0".into();
+    REMAIN_ON_EXIT, WINDOW, Anyone, |at| keep_word(at).into();
+    "set-clipboard", SESSION, Nobody, |_| "on".into();
+    SYNCHRONIZE_PANES, WINDOW, Starter, |_| "off".into();
+};
+
+fn known(name: &str) -> Option<&'static Known> {
+    KNOWN.iter().find(|known| known.name == name)
+}
+
+fn keep_word(place: Option<&Place>) -> &'static str {
+    let own: Option<Keep> = place.and_then(|place| Some(place.pane().ok()?.keep));
+    KEEPS
+        .iter()
+        .find(|(_, keep)| Some(*keep) == own)
+        .map_or("off", |(word, _)| word)
+}
+
+/// With no `word` the option is unset.
+pub fn keep_named(word: Option<&str>) -> Result<Keep> {
+    let word: &str = word.unwrap_or("off");
+    let found = KEEPS.iter().find(|(known, _)| *known == word);
+    Ok(found
+        .ok_or_else(|| format!("unknown value: {}", quoted(word)))?
+        .1)
+}
+
+/// Whether it is a window's option, whatever the flags say.
+pub fn is_windows(name: &str) -> bool {
+    known(name).is_some_and(|known| known.is_windows) || name.starts_with("automatic-rename")
 }
 
 /// With no `value` the option is unset.
-pub fn setting(name: &str, value: Option<&str>, place: &Place) -> Result<Setting> {
-    if name == REMAIN_ON_EXIT {
-        let word = value.unwrap_or("off");
-        let (_, keep) = KEEPS
-            .iter()
-            .find(|(known, _)| *known == word)
-            .ok_or_else(|| format!("unknown value: {}", quoted(word)))?;
-        return Ok(Setting::RemainOnExit(*keep));
-    }
-    let is_of_style = STYLE_STARTS.iter().any(|start| name.starts_with(start))
+pub fn check_setting(name: &str, value: Option<&str>, place: &Place) -> Result<()> {
+    let is_of_style: bool = STYLE_STARTS.iter().any(|start| name.starts_with(start))
         || STYLE_ENDS.iter().any(|end| name.ends_with(end));
-    let is_so_already = value.is_some() && value_of(name, place).as_deref() == value;
-    if is_of_style && !name.starts_with('@') || is_so_already {
-        return Ok(Setting::Nothing);
-    }
+    let setter: Setter = match known(name) {
+        Some(known) => known.setter,
+        None if is_of_style || name.starts_with('@') => Setter::Anyone,
+        None => Setter::Nobody,
+    };
+    let is_so_already: bool = known(name).is_some()
+        && (value.is_none() || value_of(name, Some(place)).as_deref() == value);
+    let whose: &str = match setter {
+        _ if is_so_already => return Ok(()),
+        Setter::Anyone => return Ok(()),
+        Setter::Starter if place.session().is_callers() => return Ok(()),
+        Setter::Starter => " in a workspace of the person's",
+        Setter::Nobody => "",
+    };
     Err(format!(
-        "keyward's stand-in for tmux cannot set the option {}. keyward's own are in its config.toml.",
+        "keyward's stand-in for tmux cannot set the option {}{whose}. keyward's own are in its config.toml.",
         quoted(name)
     ))
 }
 
-pub fn value_of(name: &str, place: &Place) -> Option<String> {
-    let outline = &place.session().outline;
-    let value = match name {
-        "base-index" => outline.first_tab_number.to_string(),
-        "default-shell" => sys::login_shell(),
-        "history-limit" => outline.history_lines.to_string(),
-        "mouse" => if outline.mouse { "on" } else { "off" }.to_owned(),
-        REMAIN_ON_EXIT => {
-            let own = place.pane().ok()?.keep;
-            KEEPS.iter().find(|(_, keep)| *keep == own)?.0.to_owned()
-        }
-        _ => FIXED.iter().find(|(known, _)| *known == name)?.1.to_owned(),
-    };
-    Some(value)
+/// What has been set for the pane, else for its tab, its session or all.
+pub fn set_value_of<'a>(name: &str, place: &'a Place) -> Option<&'a str> {
+    let pane = place.terminal().ok().map(Holder::Pane);
+    let tab = place.tab().ok().map(|tab| Holder::Tab(tab.id));
+    let mut holders = pane
+        .into_iter()
+        .chain(tab)
+        .chain([Holder::Session, Holder::Global]);
+    holders.find_map(|holder| {
+        held_by(holder, place)
+            .find(|each| each.name == name)?
+            .value
+            .as_deref()
+    })
+}
+
+pub fn held_by(holder: Holder, place: &Place) -> impl Iterator<Item = &Setting> {
+    place
+        .session()
+        .outline
+        .settings
+        .iter()
+        .filter(move |each| each.holder == holder)
+}
+
+/// With no `place`, it is the value that a new session would have.
+pub fn value_of(name: &str, place: Option<&Place>) -> Option<String> {
+    let set: Option<&str> = place.and_then(|place| set_value_of(name, place));
+    set.map(str::to_owned)
+        .or_else(|| Some((known(name)?.usual)(place)))
 }
 
 /// In a format, an option that is only ever on or off is 1 or 0.
 pub(super) fn as_variable(name: &str, place: &Place) -> Option<String> {
-    let value = value_of(name, place)?;
-    let is_flag = ["focus-events", "mouse", "synchronize-panes"].contains(&name);
+    let value = value_of(name, Some(place))?;
+    let is_flag = ["focus-events", "mouse", SYNCHRONIZE_PANES].contains(&name);
     Some(if is_flag {
         format::flag(value == "on")
     } else {

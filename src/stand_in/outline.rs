@@ -5,6 +5,7 @@ use crate::guard::{Audience, Guard};
 use crate::mask;
 use crate::protocol::outline::{self, Job, Life, Pane, Recency, Screen};
 use crate::protocol::{AgentId, TerminalId};
+use crate::term::Mode;
 use crate::terminals::{Terminal, Terminals};
 use crate::workspace::command::{PaneChoice, TabChoice};
 use crate::workspace::{Tab, Viewpoint, Workspace};
@@ -107,7 +108,9 @@ impl Outliner<'_> {
             },
             screen: reading.map(|_| Screen {
                 cursor: terminal.cursor(),
-                is_alternate: terminal.setting().alternate,
+                is_alternate: terminal.is_alternate(),
+                has_application_cursor: terminal.modes().has(Mode::APP_CURSOR),
+                takes_pastes: terminal.modes().has(Mode::PASTE),
                 history_lines: terminal.history_lines().count() as u64,
             }),
         }

@@ -3,10 +3,12 @@
 use std::cell::LazyCell;
 use std::rc::Rc;
 
-use super::Result;
+use super::{Result, quoted};
 use crate::paths::Home;
 use crate::protocol::TerminalId;
-use crate::protocol::outline::{Identity, Job, Jobs, Outline, Pane, Recency, ShortIds, Tab};
+use crate::protocol::outline::{
+    Identity, Job, Jobs, Outline, Pane, Recency, ShortIds, Tab, Tenure,
+};
 
 /// Each workspace counts its own terminals and tabs, but tmux's ids hold across sessions. So a
 /// long id is the server's process id and then six digits for the terminal or tab.
@@ -28,12 +30,6 @@ pub(super) fn id_for(number: u64, workspace: &Identity, short_ids: ShortIds) -> 
     }
 }
 
-/// The terminal of a pane's id, whichever workspace that is in.
-pub fn terminal_of(pane_id: &str) -> Option<TerminalId> {
-    let id: u64 = pane_id.strip_prefix('%')?.parse().ok()?;
-    Some(TerminalId((id % LONG_ID_STEP) as u32))
-}
-
 pub struct Session {
     pub home: Home,
     /// The workspace's name, less that of any server that the caller named.
@@ -45,6 +41,17 @@ pub struct Session {
 }
 
 impl Session {
+    pub fn is_callers(&self) -> bool {
+        self.outline.tenure == Tenure::Callers
+    }
+
+    pub(super) fn refusal(&self) -> String {
+        format!(
+            "can't find window: session {} belongs to the caller that started it, until the person's window shows it",
+            quoted(&self.name)
+        )
+    }
+
     pub fn id(&self) -> String {
         format!("${}", self.outline.identity.pid)
     }
@@ -57,7 +64,7 @@ impl Session {
         format!("%{}", self.id_for(terminal.0.into()))
     }
 
-    fn id_for(&self, number: u64) -> u64 {
+    pub(super) fn id_for(&self, number: u64) -> u64 {
         id_for(number, &self.outline.identity, self.short_ids)
     }
 
@@ -164,7 +171,10 @@ impl Place {
 
     pub fn tab(&self) -> Result<&Tab> {
         let tab = self.tab.map(|index| &self.session.outline.tabs[index]);
-        tab.ok_or_else(|| "can't find window: the current one is private or has gone".into())
+        tab.ok_or_else(|| match self.session.outline.tenure {
+            Tenure::Anothers => self.session.refusal(),
+            _ => "can't find window: the current one is private or has gone".into(),
+        })
     }
 
     pub fn pane(&self) -> Result<&Pane> {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::session::{Place, Session};
 use super::{Result, quoted};
 use crate::geometry::{Area, Size};
-use crate::protocol::outline::{Pane, Recency};
+use crate::protocol::outline::{Pane, Recency, Tenure};
 
 /// What a command is about. A lone word is tried as that, and then as each thing above it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,6 +76,9 @@ impl Finder<'_> {
                 .session(session)
                 .ok_or_else(|| lack("session", session))?,
         };
+        if !rest.is_empty() && place.session().outline.tenure == Tenure::Anothers {
+            return Err(place.session().refusal());
+        }
         let (window, pane) = rest.split_once('.').unwrap_or((rest, ""));
         if window.is_empty() && pane.starts_with('%') {
             return by_id_in(&place, pane, is_named).ok_or_else(|| lack("pane", pane));

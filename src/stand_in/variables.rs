@@ -2,7 +2,7 @@
 
 use super::format::{self, flag};
 use super::session::{Place, Session};
-use super::{Result, options, surroundings};
+use super::{Result, cells, options, surroundings};
 use crate::geometry::Area;
 use crate::protocol::outline::{Life, Pane, Recency, Screen, Tab};
 
@@ -30,6 +30,12 @@ pub const VARIABLES: &[(&str, Value)] = &[
     ("session_created", |at| {
         of_session(at, |session| session.outline.created_at)
     }),
+    ("session_activity", |at| {
+        of_session(at, |session| session.outline.last_used / 1000)
+    }),
+    ("session_last_attached", |at| {
+        of_session(at, |session| session.outline.last_used / 1000)
+    }),
     ("session_attached", |at| {
         of_session(at, |session| session.outline.windows)
     }),
@@ -50,6 +56,9 @@ pub const VARIABLES: &[(&str, Value)] = &[
     }),
     ("window_zoomed_flag", |at| {
         of_tab(at, |tab| flag(tab.is_zoomed))
+    }),
+    ("window_layout", |at| {
+        of_tab(at, |tab| layout_string(at.session(), tab))
     }),
     ("window_flags", |at| of_tab(at, tab_flags)),
     ("window_raw_flags", |at| of_tab(at, tab_flags)),
@@ -129,9 +138,28 @@ pub fn expand(format: &str, place: &Place) -> Result<String> {
     format::expand(format, &|name| look_up(name, place))
 }
 
+/// For a shell's command, in which a value must not be able to act as syntax.
+pub fn expand_plainly(format: &str, place: &Place) -> Result<String> {
+    let is_plain = |c: char| c.is_alphanumeric() || "_-./%@".contains(c);
+    let expanded: String = expand(format, place)?;
+    let plain_value = |name: &str| Some(look_up(name, place)?.replace(|c| !is_plain(c), ""));
+    if format::expand(format, &plain_value)? != expanded {
+        return Err(
+            "a value in that format could be taken for part of the shell command. Use an id."
+                .into(),
+        );
+    }
+    Ok(expanded)
+}
+
 fn host() -> String {
     let system = rustix::system::uname();
     system.nodename().to_string_lossy().into_owned()
+}
+
+fn layout_string(session: &Session, tab: &Tab) -> String {
+    let cell = |pane: &Pane| (pane.area, session.id_for(pane.id.0.into()));
+    cells::layout_string(&Vec::from_iter(tab.panes.iter().map(cell)))
 }
 
 fn tab_flags(tab: &Tab) -> String {

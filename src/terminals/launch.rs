@@ -1,7 +1,8 @@
 //! Starts a terminal's program, with its environment and, for a bare shell, prompt marks.
 
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::{fs, io};
 
 use tokio::io::unix::AsyncFd;
@@ -11,10 +12,11 @@ use crate::environment::{Environment, WindowVariables};
 use crate::geometry::Size;
 use crate::paths::{self, Home};
 use crate::program_folder::ProgramFolder;
-use crate::protocol::outline::Identity;
+use crate::protocol::outline::{Identity, Setting};
 use crate::protocol::{Code, Error, Result, TerminalId};
+use crate::stand_in::settings::Settings;
 use crate::stand_in::surroundings;
-use crate::sys::{self, Pty};
+use crate::sys::{self, Pid, Pty};
 use crate::workspace::command::{TmuxCaller, Variable};
 use crate::{shell, term, text};
 
@@ -57,6 +59,7 @@ pub struct Launcher {
     is_tmux_wanted: bool,
     /// For every terminal.
     variables: Vec<Variable>,
+    settings: Settings,
     identity: Identity,
     environment: Environment,
 }
@@ -69,6 +72,7 @@ impl Launcher {
             shell: config.shell.clone(),
             is_tmux_wanted: config.tmux_shim,
             variables: Vec::new(),
+            settings: Settings::default(),
             identity,
             environment: Environment::of_this_process(),
         };
@@ -85,12 +89,25 @@ impl Launcher {
     }
 
     pub fn set_variable(&mut self, variable: Variable) {
-        self.variables.retain(|old| old.name != variable.name);
+        self.unset_variable(&variable.name);
         self.variables.push(variable);
     }
 
-    pub fn set_home(&mut self, home: Home) {
-        self.home = home;
+    pub fn unset_variable(&mut self, name: &str) {
+        self.variables.retain(|old| old.name != name);
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn settings_mut(&mut self) -> &mut Settings {
+        &mut self.settings
+    }
+
+    /// `session_name` is as in `Identity`.
+    pub fn rename(&mut self, home: Home, session_name: Option<String>) {
+        (self.home, self.identity.session_name) = (home, session_name);
     }
 
     pub fn configure(&mut self, config: &Config) {
@@ -114,12 +131,17 @@ impl Launcher {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).current_dir(&launch.folder);
         self.set_environment(&mut command, id, &launch.folder);
-        if let Some(TmuxCaller { path: Some(path) }) = &launch.tmux_caller {
-            command.env("PATH", path);
+        command.envs(self.variables.iter().map(Variable::as_pair));
+        if let Some(caller) = &launch.tmux_caller {
+            command.envs(caller.path.iter().map(|path| ("PATH", path)));
+            for Setting { name, value, .. } in self.settings.variables() {
+                match value {
+                    Some(value) => command.env(name, value),
+                    None => command.env_remove(name),
+                };
+            }
         }
-        for variable in self.variables.iter().chain(&launch.variables) {
-            command.env(&variable.name, &variable.value);
-        }
+        command.envs(launch.variables.iter().map(Variable::as_pair));
         if launch.tmux_caller.is_some() || self.is_tmux_wanted || self.identity.is_tmux_session {
             let put = surroundings::put_before(&mut command, &self.files);
             put.map_err(|error| cannot_start("tmux", &error))?;
@@ -162,6 +184,17 @@ impl Launcher {
             .env("PWD", folder)
             .env("KEYWARD_SOCKET", self.home.agent_socket())
             .env("KEYWARD_TERMINAL", id.to_string());
+    }
+
+    /// Starts a program that runs in no pane, and that is only given `input`.
+    pub fn start_helper(&self, command: &mut Command, input: io::PipeReader) -> io::Result<Pid> {
+        command
+            .stdin(input)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0);
+        self.environment.give_to_helper(command);
+        Ok(command.spawn()?.id() as Pid)
     }
 
     pub fn environment(&self) -> &Environment {

@@ -2,7 +2,7 @@
 //! `wl-copy`. Only that command can say that it arrived.
 
 use std::io;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::rc::Rc;
 
 use base64::Engine;
@@ -125,13 +125,8 @@ impl Clipboard {
         let (reader, writer) = io::pipe()?;
         let mut writer = pipe::Sender::from_owned_fd(writer.into())?;
         let mut command = Command::new(program);
-        command
-            .args(arguments.iter().map(AsRef::as_ref))
-            .stdin(reader)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        launcher.environment().give_to_helper(&mut command);
-        let pid = command.spawn()?.id() as Pid;
+        let pid =
+            launcher.start_helper(command.args(arguments.iter().map(AsRef::as_ref)), reader)?;
         let text = self.text.clone();
         tokio::task::spawn_local(async move { writer.write_all(text.as_bytes()).await });
         Ok(Copier {

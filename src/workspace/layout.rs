@@ -95,7 +95,7 @@ impl Cut {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Layout {
     Pane(TerminalId),
     /// `share` is the first side's part of the room.

@@ -248,6 +248,14 @@ impl Tab {
         self.layout.swap(id, self.beside(id, step));
     }
 
+    pub fn set_layout(&mut self, layout: Layout) -> Result<(), &'static str> {
+        if layout.ids() != self.layout.ids() {
+            return Err("the layout is not one of this tab's panes");
+        }
+        (self.layout, self.zoomed) = (layout, None);
+        Ok(())
+    }
+
     /// Applies a preset or, given none, the next in turn.
     pub fn apply_preset(&mut self, preset: Option<Preset>) {
         let all = Preset::value_variants();

@@ -157,9 +157,13 @@ fn the_stand_ins_commands_and_variables_are_those_of_the_code() {
     };
     let rows = DECLARATIONS.iter().map(|command| {
         [
-            format!("{} {}", code(command.name), code_or_nothing(command.alias))
-                .trim_end()
-                .to_owned(),
+            format!(
+                "{} {}",
+                code(command.name),
+                code_or_nothing(command.alias().unwrap_or_default())
+            )
+            .trim_end()
+            .to_owned(),
             code_or_nothing(&synopsis(command.flags)),
             code_or_nothing(&synopsis(command.ignored_flags)),
             command.about.to_owned(),

@@ -58,6 +58,7 @@ mod terminal;
 mod tmux_alike;
 mod tmux_clients;
 mod tmux_guarded;
+mod tmux_owned;
 mod unseen;
 mod upgrading;
 mod workspaces;

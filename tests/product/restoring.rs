@@ -211,9 +211,7 @@ fn a_shutdown_empties_nothing_whichever_dies_first() {
             kill(child, signal);
             until("it is reaped", || process_field(child, "stat").is_empty());
         }
-        if dead_first < 3 {
-            kill(server, Signal::TERM);
-        }
+        kill(server, Signal::TERM);
         wait_ended(server);
         assert_eq!(contents(&file), before, "{signal:?} to {dead_first}");
         assert_has(

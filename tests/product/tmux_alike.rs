@@ -232,11 +232,6 @@ fn formats_buffers_and_mistakes_are_alike() {
 fn typing_and_capturing_are_alike() {
     let mut pair = Pair::new();
     pair.agree_on("tmux new -d -s s -x 60 -y 8");
-    let window = Window::open(pair.own.sandbox.command(&["attach", "s"]), 60, 10);
-    window.wait_for("0:bash");
-    window.command("grant tmux@outside write");
-    window.command("hold 1");
-    window.wait_for("now held");
     pair.agree_on(
         r#"
         until tmux capture-pane -p | grep '^\$'
@@ -254,5 +249,31 @@ fn typing_and_capturing_are_alike() {
         until tmux capture-pane -p | grep -A1 '^pasted' | grep '^\$'
         tmux capture-pane -p
         "#,
+    );
+}
+
+#[test]
+fn options_variables_layouts_and_channels_are_alike() {
+    Pair::new().agree_on(
+        r#"
+        tmux start-server\; show-option -g base-index\; show-window-option -g pane-base-index\;
+        tmux new -d -s s -n old -x 120 -y 39 cat; tmux neww -k -t s:0 -n new cat; tmux lsw -t s -F '#I #W'
+        tmux set -t s @mine 'a b'; tmux set -p -t s @mine pane; tmux show -t s @mine; tmux show -pv -t s @mine
+        tmux set -pu -t s @mine; tmux set -a -t s @mine c; tmux display -p -t s '#{@mine}'; tmux show -pqv -t s @mine
+        tmux show -t s @none
+        tmux set -t s history-limit 50000; tmux set -t s main-pane-width 30; tmux show -t s | grep -v default-size; tmux show -w -t s main-pane-width
+        tmux setenv -t s A 'x y'; tmux setenv -t s -r LANG; tmux showenv -t s A; tmux showenv -t s LANG
+        tmux neww -d -t s 'echo "$A <$LANG>" > out; tmux wait -S printed'; tmux wait printed; cat out
+        tmux setenv -u -t s A; tmux showenv -t s A
+        tmux wait-for -S early; tmux wait-for early
+        for n in 1 2 3 4; do tmux split-pane -t s:0 cat; tmux selectl -t s:0 tiled; tmux lsp -t s:0 -F '#{pane_left},#{pane_top} #{pane_width}x#{pane_height}'; done
+        tmux selectl -t s:0 main-vertical; tmux lsp -t s:0 -F '#{pane_left},#{pane_top} #{pane_width}x#{pane_height}'
+        tmux killp -t s:0.4; tmux killp -t s:0.3
+        tmux selectl -t s:0 '35ce,120x39,0,0{40x39,0,0,0,79x39,41,0[79x19,41,0,1,79x19,41,20,2]}'
+        tmux display -p -t s:0 '#{window_layout}' | sed -E 's/^....,//; s/(x[0-9]+,[0-9]+,[0-9]+),[0-9]+([],}])/\1\2/g'
+        tmux selectl -t s:0 "$(tmux display -p -t s:0 '#{window_layout}')"
+        tmux resize-window -t s:0 -x 90 -y 20; tmux display -p -t s:0 '#{window_width}x#{window_height}'
+        tmux rename-session -t s 'a b'; tmux ls -F '#S'; tmux list-clients
+    "#,
     );
 }

@@ -3,14 +3,14 @@
 use crate::harness::*;
 use crate::tmux_guarded::{grant, succeeds};
 
-fn with_shim(shell: &str) -> Stage {
+pub fn with_shim(shell: &str) -> Stage {
     let sandbox = Sandbox::new();
     sandbox.config("tmux_shim = true\n");
     Stage::shell_in(sandbox, shell)
 }
 
 /// Has the person run a script in the focused pane, and gives what it printed.
-fn script_prints(stage: &Stage, script: &str) -> String {
+pub fn script_prints(stage: &Stage, script: &str) -> String {
     stage.sandbox.write("out", "");
     stage.sandbox.write(
         "script",

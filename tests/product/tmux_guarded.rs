@@ -19,7 +19,7 @@ pub fn succeeds(sandbox: &Sandbox, arguments: &[&str]) -> String {
 }
 
 #[track_caller]
-fn fails(sandbox: &Sandbox, arguments: &[&str], cause: &str) {
+pub fn fails(sandbox: &Sandbox, arguments: &[&str], cause: &str) {
     let message = Sandbox::failure(tmux(sandbox, arguments));
     assert!(message.contains(cause), "{message}");
 }
@@ -121,11 +121,11 @@ fn text_with_a_line_break_is_refused_whole() {
     fails(&stage.sandbox, &["send-keys", "-l", "a\r"], "line break");
     fails(
         &stage.sandbox,
-        &["set-buffer", "a\nb\n", ";", "paste-buffer", "-d"],
-        "line break",
+        &["set-buffer", "a\nb\x1b\n", ";", "paste-buffer", "-d"],
+        "an escape",
     );
     stage.window.wait_for("nothing was sent");
-    assert_eq!(succeeds(&stage.sandbox, &["show-buffer"]), "a\nb\n");
+    assert_eq!(succeeds(&stage.sandbox, &["show-buffer"]), "a\nb\x1b\n");
     probe.received_only("", &stage.window);
     assert_eq!(stage.logged("text"), [""; 0]);
 }
@@ -302,9 +302,10 @@ fn a_session_and_the_script_that_started_it_mean_the_same_by_an_id() {
 #[test]
 fn a_refusal_in_a_session_that_nobody_watches_reaches_the_person() {
     let stage = Stage::shell("bash");
+    stage.sandbox.run(&["new", "-d", "-w", "job"]);
     fails(
         &stage.sandbox,
-        &["new", "-d", "-s", "job", ";", "send-keys", "ls", "Enter"],
+        &["send-keys", "-t", "job", "ls", "Enter"],
         "workspace job",
     );
     stage.window.wait_for("job");
@@ -372,17 +373,15 @@ fn what_is_not_understood_fails_by_name_and_does_nothing() {
     let sandbox = Sandbox::new();
     succeeds(&sandbox, &["new", "-d", "-s", "s", "cat"]);
     for (call, name) in [
-        ("pipe-pane cat", "pipe-pane"),
+        ("link-window", "link-window"),
         ("run-shell true", "run-shell"),
         ("set -g prefix C-a", "prefix"),
-        ("set @mine-style 1", "@mine-style"),
         ("split-window -f", "-f"),
         ("split-window --help", "--help"),
         ("split-window -P -F #(id)", "#("),
-        ("split-window ; wait-for x", "wait-for"),
-        ("select-layout b25f,80x24,0,0,2", "b25f"),
+        ("split-window ; bind-key x", "bind-key"),
+        ("select-layout b25e,80x24,0,0,2", "b25e"),
         ("-C attach", "-C"),
-        ("-f my.conf ls", "-f"),
         ("if #{pane_title} kill-pane", "-F"),
         ("popup -E true", "no current client"),
     ] {

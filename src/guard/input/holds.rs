@@ -188,6 +188,7 @@ impl Guard {
     pub fn window_attached(&mut self, window: WindowId) {
         self.holds.windows.insert(window);
         self.holds.has_had_window = true;
+        self.end_loan();
     }
 
     /// Whether the person has a window on this workspace.

@@ -4,14 +4,15 @@ use super::client::Client;
 use super::opening::{self, PANE_FORMAT};
 use crate::protocol::TerminalId;
 use crate::protocol::outline::Recency;
+use crate::stand_in::cells::Cell;
 use crate::stand_in::commands::Verb;
 use crate::stand_in::line::Call;
-use crate::stand_in::options::{self, Setting};
 use crate::stand_in::session::Place;
 use crate::stand_in::target::Level;
-use crate::stand_in::{Result, quoted, variables};
+use crate::stand_in::{Result, options, quoted, variables};
+use crate::text;
 use crate::workspace::command::{
-    Closing, Command, MAX_TAB_NUMBER, PaneChoice, Reach, Step, TabChoice, WorkspaceChoice,
+    Closing, Command, MAX_TAB_NUMBER, PaneChoice, Step, TabChoice, WorkspaceChoice,
 };
 use crate::workspace::{Axis, Cut, Direction, Length, Preset};
 
@@ -58,13 +59,8 @@ pub fn cut_of(call: &Call, place: &Place) -> Result<Cut> {
     Ok(Cut { side, length })
 }
 
-/// The session in which `target` wants a tab, and the tab's number if it names one. `in_use`
-/// words the error for a number that is taken.
-pub fn free_number(
-    client: &Client,
-    target: Option<&str>,
-    in_use: fn(u16) -> String,
-) -> Result<(Place, Option<u16>)> {
+/// The session in which `target` wants a tab, and the tab's number if it names one.
+pub fn wanted_number(client: &Client, target: Option<&str>) -> Result<(Place, Option<u16>)> {
     let target = target.unwrap_or_default();
     let find_session = |session: &str| client.find(Some(session), Level::Session);
     let (place, window) = match target.split_once(':') {
@@ -81,9 +77,6 @@ pub fn free_number(
     };
     if number > MAX_TAB_NUMBER {
         return Err(format!("a window's index may be {MAX_TAB_NUMBER} at most"));
-    }
-    if place.tab_where(|tab| tab.number == number).is_some() {
-        return Err(in_use(number));
     }
     Ok((place, Some(number)))
 }
@@ -181,11 +174,12 @@ pub fn rename_window(client: &mut Client, call: &Call) -> Result<()> {
 
 pub fn move_window(client: &mut Client, call: &Call) -> Result<()> {
     let source = client.find(call.flags.value('s'), Level::Window)?;
-    let (destination, number) = free_number(client, call.target(), |number| {
-        format!("index in use: {number}")
-    })?;
+    let (destination, number) = wanted_number(client, call.target())?;
     check_same_session(&source, &destination)?;
     let number = number.ok_or("move-window: give -t the number to move to")?;
+    if destination.tab_where(|tab| tab.number == number).is_some() {
+        return Err(format!("index in use: {number}"));
+    }
     client.run_in_tab(&source, Command::MoveTab { number })?;
     if !call.flags.has('d') {
         client.run_in_tab(&source, show_tab(number))?;
@@ -255,15 +249,38 @@ fn resize_to(place: &Place, axis: Axis, wanted: Length) -> Result<Command> {
 }
 
 pub fn select_layout(client: &mut Client, call: &Call) -> Result<()> {
-    let name: &str = &call.arguments[0];
-    let preset = <Preset as clap::ValueEnum>::from_str(name, false)
-        .map_err(|_| format!("invalid layout: {}", quoted(name)))?;
-    client.tab_command(
-        call,
-        Command::Layout {
-            preset: Some(preset),
-        },
-    )
+    let (place, name) = (
+        client.find(call.target(), Level::Window)?,
+        &call.arguments[0],
+    );
+    let tab = place.tab()?;
+    let cell: Cell = match <Preset as clap::ValueEnum>::from_str(name, false) {
+        Ok(preset) => {
+            let option: &str = if preset == Preset::MainVertical {
+                "main-pane-width"
+            } else {
+                "main-pane-height"
+            };
+            let main: Option<Length> =
+                options::set_value_of(option, &place).and_then(|length| length.parse().ok());
+            Cell::preset(preset, tab.size, tab.panes.len() as u16, main)
+        }
+        Err(_) => Cell::parse(name)?,
+    };
+    let misfit = || {
+        format!(
+            "have {} panes but need {}: {}",
+            tab.panes.len(),
+            cell.panes(),
+            quoted(name)
+        )
+    };
+    let mut ids = tab.panes.iter().map(|pane| pane.id);
+    let layout = cell
+        .layout(&mut ids)
+        .filter(|_| ids.next().is_none())
+        .ok_or_else(misfit)?;
+    client.run_in_tab(&place, Command::SetLayout(layout))
 }
 
 pub fn swap_pane(client: &mut Client, call: &Call) -> Result<()> {
@@ -318,20 +335,43 @@ pub fn join_pane(client: &mut Client, call: &Call) -> Result<()> {
     client.run_in_pane(&destination, join)
 }
 
-pub fn set_option(client: &mut Client, call: &Call) -> Result<()> {
-    let place = client.find(call.target(), Level::Pane)?;
-    let value = call.argument(1).filter(|_| !call.flags.has('u'));
-    let Setting::RemainOnExit(keep) = options::setting(&call.arguments[0], value, &place)? else {
-        return Ok(());
-    };
-    let within = |within: Option<Reach>| Command::KeepPane { when: keep, within };
-    if call.flags.has('p') {
-        client.run_in_pane(&place, within(None))
-    } else if call.flags.has('g') {
-        client.run_in_session(&place, within(Some(Reach::Workspace)))
-    } else {
-        client.run_in_tab(&place, within(Some(Reach::Tab)))
+/// As in tmux, `.` and `:` become `_`.
+pub fn session_name(given: &str) -> Result<String> {
+    let name: String = text::label(given).replace([':', '.'], "_");
+    if name.is_empty() || name.len() < given.len() {
+        return Err(format!(
+            "invalid session: {}. A name has 1 to 256 bytes, and no control character.",
+            quoted(given)
+        ));
     }
+    Ok(name)
+}
+
+pub fn rename_session(client: &mut Client, call: &Call) -> Result<()> {
+    let place = client.find(call.target(), Level::Session)?;
+    let name: String = session_name(&variables::expand(&call.arguments[0], &place)?)?;
+    match client.find(Some(&format!("={name}")), Level::Session) {
+        Ok(other) if other.session().home == place.session().home => return Ok(()),
+        Ok(_) => return Err(format!("duplicate session: {name}")),
+        Err(_) => {}
+    }
+    let home = client.server().home_of(&name)?;
+    let session_name: Option<String> = client.server().session_name(&name, &home);
+    client.run_in_session(
+        &place,
+        Command::RenameWorkspace {
+            name: home.name,
+            session_name,
+        },
+    )
+}
+
+pub fn resize_window(client: &mut Client, call: &Call) -> Result<()> {
+    let place = client.find(call.target(), Level::Window)?;
+    client.run_in_tab(
+        &place,
+        Command::SizeTab(opening::window_size(call, place.tab()?.size)?),
+    )
 }
 
 pub fn detach_client(client: &mut Client, call: &Call) -> Result<()> {
@@ -340,7 +380,7 @@ pub fn detach_client(client: &mut Client, call: &Call) -> Result<()> {
 }
 
 pub fn switch_client(client: &mut Client, call: &Call) -> Result<()> {
-    let own = client.own_session()?;
+    let own = client.shown_session()?;
     let go_to = |which: WorkspaceChoice| Command::Workspace {
         which,
         folder: None,

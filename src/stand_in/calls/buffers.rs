@@ -13,16 +13,28 @@ use super::servers::Server;
 use crate::cli::print;
 use crate::stand_in::line::Call;
 use crate::stand_in::{Result, format, quoted, surroundings};
+use crate::starter::Starter;
 use crate::{paths, text};
 
 const MAX_BYTES: usize = 16 << 20;
 /// Of those that were given no name, the oldest go.
 const MAX_UNNAMED: usize = 50;
 const LISTED: &str = "#{buffer_name}: #{buffer_size} bytes: \"#{buffer_sample}\"";
+const ENDING: &str = ".buffer";
 const SAMPLE_BYTES: usize = 200;
 
 pub struct Buffers {
     folder: PathBuf,
+    /// How the files end that only this caller finds.
+    own_ending: String,
+}
+
+/// Who is to find a buffer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Finder {
+    Anyone,
+    /// It has text from a session of the caller's own.
+    Caller,
 }
 
 pub struct Buffer {
@@ -60,16 +72,26 @@ impl Buffers {
         let folder = surroundings::folder_in(&runtime_folder)
             .join(format!("buffers-{}", encoded(server.name())));
         paths::create_private(&folder).map_err(failed)?;
-        Ok(Self { folder })
+        let key: String = Starter::of_this_process()
+            .map(|caller| caller.key())
+            .unwrap_or_default();
+        Ok(Self {
+            folder,
+            own_ending: format!(".{:x}", text::lasting_hash(key.as_bytes())),
+        })
     }
 
     /// The newest first.
     fn all(&self) -> Result<Vec<Buffer>> {
         let buffer = |entry: fs::DirEntry| {
             let file_name = entry.file_name().into_string().ok()?;
-            let name = percent_decode_str(file_name.strip_suffix(".buffer")?)
-                .decode_utf8()
-                .ok()?;
+            let name = percent_decode_str(
+                file_name
+                    .strip_suffix(ENDING)
+                    .or(file_name.strip_suffix(&self.own_ending))?,
+            )
+            .decode_utf8()
+            .ok()?;
             Some(Buffer {
                 name: name.into_owned(),
                 file: entry.path(),
@@ -95,7 +117,7 @@ impl Buffers {
         }
     }
 
-    pub fn store(&self, name: Option<&str>, contents: &[u8]) -> Result<()> {
+    pub fn store(&self, name: Option<&str>, contents: &[u8], finder: Finder) -> Result<()> {
         if contents.len() > MAX_BYTES {
             return Err(format!("a buffer holds {MAX_BYTES} bytes at most"));
         }
@@ -103,7 +125,15 @@ impl Buffers {
             Some(name) => name.to_owned(),
             None => self.make_room()?,
         };
-        let file = self.folder.join(encoded(&name) + ".buffer");
+        if let Ok(old) = self.find(Some(&name)) {
+            old.delete()?;
+        }
+        let ending: &str = if finder == Finder::Caller {
+            &self.own_ending
+        } else {
+            ENDING
+        };
+        let file = self.folder.join(encoded(&name) + ending);
         let new = self.folder.join(format!("{}.new", std::process::id()));
         let write = || -> io::Result<()> {
             let mut written = File::create(&new)?;
@@ -132,7 +162,7 @@ impl Buffers {
 
 /// `-w` copies as the caller could itself, so the rules for its terminal hold.
 fn keep(server: &Server, call: &Call, contents: &[u8]) -> Result<()> {
-    Buffers::of(server)?.store(call.flags.value('b'), contents)?;
+    Buffers::of(server)?.store(call.flags.value('b'), contents, Finder::Anyone)?;
     if !call.flags.has('w') {
         return Ok(());
     }

@@ -6,20 +6,21 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::servers::Server;
-use crate::cli::workspaces;
-use crate::client::control;
+use crate::cli::print;
+use crate::client::{attach, control};
 use crate::control::Script;
 use crate::paths::Home;
 use crate::protocol::control::Answer;
-use crate::protocol::outline::{self, Outline, ShortIds};
+use crate::protocol::outline::{self, Outline, ShortIds, Tenure};
 use crate::protocol::{Code, TerminalId};
 use crate::stand_in::line::{Call, Flags};
-use crate::stand_in::session::{self, Place, Session};
+use crate::stand_in::session::{Place, Session};
 use crate::stand_in::target::{self, Finder, Level};
 use crate::stand_in::{Result, surroundings};
 use crate::workspace::command::Command;
 
-/// What a target that is left out means. With no terminal it is the workspace's focus.
+/// What a target that is left out means. With no terminal it is the workspace's focus, as it is for
+/// a caller in any of its panes.
 #[derive(Clone)]
 struct Anchor {
     home: Home,
@@ -28,7 +29,7 @@ struct Anchor {
 
 pub struct Client {
     server: Server,
-    /// The workspace and pane that the flags or the environment put the caller in.
+    /// The workspace that the flags or the environment put the caller in.
     own: Option<Anchor>,
     /// That workspace's outline from the start, which serves the first command.
     first_look: Cell<Option<Outline>>,
@@ -52,12 +53,11 @@ impl Anchor {
             surroundings::socket_in_environment().and_then(|path| surroundings::home_at(&path));
         let of_keyward =
             env::var_os("KEYWARD_SOCKET").and_then(|path| Home::around(Path::new(&path)));
-        let home = named.or(of_flag).or(of_tmux.clone()).or(of_keyward)?;
-        let pane = env::var("TMUX_PANE")
-            .ok()
-            .filter(|_| of_tmux.as_ref() == Some(&home));
-        let terminal = pane.and_then(|pane| session::terminal_of(&pane));
-        Some(Self { home, terminal })
+        let home = named.or(of_flag).or(of_tmux).or(of_keyward)?;
+        Some(Self {
+            home,
+            terminal: None,
+        })
     }
 }
 
@@ -159,11 +159,12 @@ impl Client {
         let asked = home.clone();
         Rc::new(Session {
             jobs: LazyCell::new(Box::new(move || control::jobs(&asked))),
-            name: home
-                .name
-                .strip_prefix(&self.server.prefix())
-                .unwrap_or(&home.name)
-                .to_owned(),
+            name: outline.identity.session_name.clone().unwrap_or_else(|| {
+                home.name
+                    .strip_prefix(&self.server.prefix())
+                    .unwrap_or(&home.name)
+                    .to_owned()
+            }),
             short_ids: self.short_ids,
             home,
             outline,
@@ -176,19 +177,32 @@ impl Client {
         Ok(Place::of_session(&self.as_session(home.clone(), outline)))
     }
 
-    /// The session that the caller is in, wherever earlier commands have gone.
-    pub fn own_session(&self) -> Result<Place> {
-        self.look_at(&self.own.as_ref().ok_or("no current client")?.home)
+    /// The session that the caller is in, wherever earlier commands have gone. If that has no window,
+    /// it is the latest that has one.
+    pub fn shown_session(&self) -> Result<Place> {
+        let own: Option<Place> = self
+            .own
+            .as_ref()
+            .map(|own| self.look_at(&own.home))
+            .transpose()?;
+        if let Some(own) = own.filter(|own| own.session().outline.windows > 0) {
+            return Ok(own);
+        }
+        let shown = self.sessions()?.into_iter().filter(|session| {
+            session.outline.windows > 0 && session.outline.tenure == Tenure::Persons
+        });
+        let latest = shown.max_by_key(|session| session.outline.last_used);
+        Ok(Place::of_session(&latest.ok_or("no current client")?))
     }
 
     pub fn find(&self, target: Option<&str>, level: Level) -> Result<Place> {
         let target = target.unwrap_or_default();
-        if self.own.is_some() {
+        if self.own.is_some() || !target.is_empty() {
             let nearby = self.nearby_sessions(target)?;
             // The start of a name, or a pattern, may fit a session that is not among these.
             let is_certain = |place: &Place| {
                 let session = place.session();
-                level != Level::Session && !target.contains(':')
+                self.own.is_some() && level != Level::Session && !target.contains(':')
                     || target.is_empty()
                     || target::session_named_in(target).contains(&session.name.as_str())
             };
@@ -198,7 +212,13 @@ impl Client {
                 return Ok(place);
             }
         }
-        self.find_among(&self.sessions()?, target, level)
+        let sessions: Vec<Rc<Session>> = self.sessions()?;
+        self.find_among(&sessions, target, level).or_else(|why| {
+            // A workspace that has been restored has only the name that was made up for it.
+            let home: Home = self.server.home_of(target.trim_start_matches('='))?;
+            let session = sessions.iter().find(|session| session.home == home);
+            session.map(Place::of_session).ok_or(why)
+        })
     }
 
     fn find_among(&self, sessions: &[Rc<Session>], target: &str, level: Level) -> Result<Place> {
@@ -206,29 +226,25 @@ impl Client {
         Finder { sessions, current }.find(target, level)
     }
 
-    /// A caller whose own pane is private or has gone gets no other in its place.
     fn current(&self, sessions: &[Rc<Session>]) -> Option<Place> {
         let anchor = self.moved_to.as_ref().or(self.own.as_ref());
         let session = match anchor {
             Some(anchor) => sessions
                 .iter()
                 .find(|session| session.home == anchor.home)?,
-            None => sessions
-                .iter()
-                .max_by_key(|session| session.outline.last_used)?,
+            None => sessions.iter().max_by_key(|session| {
+                (
+                    session.is_callers(),
+                    session.outline.tenure == Tenure::Persons,
+                    session.outline.last_used,
+                )
+            })?,
         };
         let place = Place::of_session(session);
-        let caller = session.outline.caller.filter(|_| self.moved_to.is_none());
-        let Some(terminal) = anchor.and_then(|anchor| anchor.terminal).or(caller) else {
-            return Some(place);
-        };
-        let under_popup = place.tab_where(|tab| tab.popup == Some(terminal));
-        Some(
-            place
-                .of_terminal(terminal)
-                .or(under_popup)
-                .unwrap_or(place.nowhere()),
-        )
+        match anchor.and_then(|anchor| anchor.terminal) {
+            Some(terminal) => Some(place.of_terminal(terminal).unwrap_or(place.nowhere())),
+            None => Some(place),
+        }
     }
 
     pub fn begin(&mut self, call: &Call) {
@@ -303,7 +319,12 @@ impl Client {
     /// Gives the exit status.
     pub fn finish(self) -> Result<u8> {
         if let Some(home) = self.to_attach {
-            workspaces::attach(Some(home.name)).map_err(|error| error.to_string())?;
+            let outcome = attach::own_tty()
+                .and_then(|tty| attach::attach(&home, tty, attach::Client::StandIn));
+            print(&format!(
+                "[{}]",
+                outcome.map_err(|error| error.to_string())?
+            ));
         }
         Ok(self.status)
     }

@@ -8,7 +8,7 @@ use crate::stand_in::commands::{self, DECLARATIONS};
 use crate::stand_in::line::Call;
 use crate::stand_in::session::Place;
 use crate::stand_in::target::Level;
-use crate::stand_in::{Result, format, options, quoted, variables};
+use crate::stand_in::{Result, format, variables};
 use crate::workspace::command::Command;
 
 const SESSION: &str = "#{session_name}: #{session_windows} windows (created #{t:session_created})\
@@ -105,33 +105,35 @@ fn with_time(format: &str) -> String {
     filled.unwrap_or_else(|_| format.to_owned())
 }
 
-pub fn show_option(client: &Client, call: &Call) -> Result<()> {
-    let name = &call.arguments[0];
-    let Some(value) = options::value_of(name, &client.find(call.target(), Level::Pane)?) else {
-        // A user's own option cannot have been set.
-        if name.starts_with('@') && call.flags.has('q') {
-            return Ok(());
-        }
-        return Err(format!(
-            "keyward's stand-in for tmux has no option {}",
-            quoted(name)
-        ));
+pub fn list_clients(client: &Client, call: &Call) -> Result<()> {
+    let sessions: Vec<Place> = match call.target() {
+        Some(_) => vec![client.find(call.target(), Level::Session)?],
+        None => all_sessions(client)?,
     };
-    print(&if call.flags.has('v') {
-        value
-    } else {
-        format!("{name} {value}")
-    });
+    let format: &str = call
+        .flags
+        .value('F')
+        .unwrap_or("#{client_name}: #{session_name}");
+    for place in sessions {
+        for number in 0..place.session().outline.windows {
+            let look_up = |name: &str| match name {
+                "client_name" => Some(format!("{}-{number}", place.session().home.name)),
+                "client_session" => variables::look_up("session_name", &place),
+                _ => variables::look_up(name, &place),
+            };
+            print(&format::expand(format, &look_up)?);
+        }
+    }
     Ok(())
 }
 
 pub fn list_commands(call: &Call) -> Result<()> {
     let only = call.argument(0).map(commands::find).transpose()?;
     for command in only.map_or(DECLARATIONS, std::slice::from_ref) {
-        let alias = match command.alias {
-            "" => String::new(),
-            alias => format!(" ({alias})"),
-        };
+        let alias: String = command
+            .alias()
+            .map(|alias| format!(" ({alias})"))
+            .unwrap_or_default();
         let flags = commands::synopsis(&[command.flags, command.ignored_flags].concat());
         print(format!("{}{alias} {flags}", command.name).trim_end());
     }

@@ -1,12 +1,14 @@
 //! The stand-in for tmux. It is a client like any other: it arranges through `keyward do`, reads
-//! and types as an agent, and keeps nothing but paste buffers.
+//! and types as an agent, and keeps nothing but paste buffers and channels.
 
 mod arranging;
 mod buffers;
+mod channels;
 mod client;
 mod listing;
 mod opening;
 mod servers;
+mod settings;
 mod terminals;
 
 use std::ffi::OsString;
@@ -77,6 +79,8 @@ fn execute(client: &mut Client, call: &Call) -> Result<()> {
         Verb::BreakPane => arranging::break_pane(client, call),
         Verb::CapturePane => terminals::capture_pane(client, call),
         Verb::ClearHistory => client.pane_command(call, Command::ClearHistory),
+        Verb::CopyMode if call.flags.has('q') => client.find(call.target(), Level::Pane).map(drop),
+        Verb::CopyMode => client.pane_command(call, Command::CopyMode { page_up: false }),
         Verb::DeleteBuffer => buffers::delete(client.server(), call),
         Verb::DetachClient => arranging::detach_client(client, call),
         Verb::DisplayMessage => listing::display_message(client, call),
@@ -93,6 +97,7 @@ fn execute(client: &mut Client, call: &Call) -> Result<()> {
             arranging::select_window(client, call)
         }
         Verb::ListBuffers => buffers::list(client.server(), call),
+        Verb::ListClients => listing::list_clients(client, call),
         Verb::ListCommands => listing::list_commands(call),
         Verb::ListPanes => listing::list_panes(client, call),
         Verb::ListSessions => listing::list_sessions(client, call),
@@ -102,19 +107,25 @@ fn execute(client: &mut Client, call: &Call) -> Result<()> {
         Verb::NewSession => opening::new_session(client, call),
         Verb::NewWindow => opening::new_window(client, call),
         Verb::PasteBuffer => terminals::paste_buffer(client, call),
+        Verb::PipePane => terminals::pipe_pane(client, call),
         Verb::RefreshClient | Verb::StartServer => Ok(()),
+        Verb::RenameSession => arranging::rename_session(client, call),
         Verb::RenameWindow => arranging::rename_window(client, call),
         Verb::ResizePane => arranging::resize_pane(client, call),
+        Verb::ResizeWindow => arranging::resize_window(client, call),
         Verb::RespawnPane => opening::respawn_pane(client, call),
         Verb::SaveBuffer | Verb::ShowBuffer => buffers::save(client.server(), call),
         Verb::SelectLayout => arranging::select_layout(client, call),
         Verb::SendKeys => terminals::send_keys(client, call),
         Verb::SetBuffer => buffers::set(client.server(), call),
-        Verb::SetOption | Verb::SetWindowOption => arranging::set_option(client, call),
-        Verb::ShowOptions | Verb::ShowWindowOptions => listing::show_option(client, call),
+        Verb::SetEnvironment => settings::set_environment(client, call),
+        Verb::ShowEnvironment => settings::show_environment(client, call),
+        Verb::SetOption | Verb::SetWindowOption => settings::set_option(client, call),
+        Verb::ShowOptions | Verb::ShowWindowOptions => settings::show_options(client, call),
         Verb::SplitWindow => opening::split_window(client, call),
         Verb::SwapPane => arranging::swap_pane(client, call),
         Verb::SwitchClient => arranging::switch_client(client, call),
+        Verb::WaitFor => channels::wait_for(client, call),
     }
 }
 

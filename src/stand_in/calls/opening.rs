@@ -2,22 +2,26 @@
 
 use std::io::IsTerminal;
 use std::path::Path;
-use std::{env, io};
+use std::{env, fs, io};
 
-use super::arranging::{cut_of, focus, free_number, rename_tab, show_target};
+use super::arranging::{cut_of, focus, rename_tab, session_name, show_target, wanted_number};
+use super::channels;
 use super::client::Client;
 use crate::cli::{print, workspaces};
+use crate::daemon::Enclosure;
 use crate::geometry::Size;
 use crate::paths::Home;
 use crate::protocol::outline::{Life, Outline, Recency};
 use crate::protocol::{Code, TerminalId};
 use crate::server::TmuxSession;
+use crate::stand_in::commands::Verb;
 use crate::stand_in::line::Call;
 use crate::stand_in::session::Place;
 use crate::stand_in::target::Level;
-use crate::stand_in::{Result, format, surroundings, variables};
-use crate::sys;
-use crate::workspace::command::{Command, NewPane, Program, TmuxCaller, Variable};
+use crate::stand_in::{Result, format, options, surroundings, variables};
+use crate::starter::Starter;
+use crate::sys::Pid;
+use crate::workspace::command::{Closing, Command, NewPane, Program, TmuxCaller, Variable};
 use crate::workspace::{Cut, Frame, Length};
 
 const USUAL_SIZE: Size = Size::new(80, 24);
@@ -29,12 +33,20 @@ pub const PANE_FORMAT: &str = "#{session_name}:#{window_index}.#{pane_index}";
 const RUN_AND_WAIT: &str = r#"least=$1; shift; "$@"; status=$?
 [ $status -lt $least ] || { printf '\n[Enter closes this]'; read -r _; }; exit $status"#;
 
-/// As in tmux, a shell reads a lone argument, and several are a program with its own.
-fn words_of(call: &Call) -> Vec<String> {
-    match &call.arguments[..] {
-        [line] if line.is_empty() => Vec::new(),
-        [line] => vec![sys::login_shell(), "-c".into(), line.clone()],
-        words => words.to_vec(),
+/// As in tmux, a shell reads a lone argument, and several are a program with its own. No words are
+/// the person's shell.
+fn words_of(call: &Call, place: Option<&Place>) -> Vec<String> {
+    let set =
+        |option: &str| options::set_value_of(option, place?).filter(|value| !value.is_empty());
+    let line: Option<&str> = match &call.arguments[..] {
+        [] if call.verb() == Verb::RespawnPane => return Vec::new(),
+        [] => set("default-command"),
+        [line] => Some(line.as_str()).filter(|line| !line.is_empty()),
+        words => return words.to_vec(),
+    };
+    match (line, options::value_of("default-shell", place)) {
+        (Some(line), Some(shell)) => vec![shell, "-c".into(), line.into()],
+        _ => Vec::from_iter(set("default-shell").map(str::to_owned)),
     }
 }
 
@@ -56,7 +68,7 @@ fn program_of(call: &Call, folder: Option<&str>, place: &Place) -> Result<Progra
         tmux_caller: Some(TmuxCaller {
             path: env::var_os("PATH"),
         }),
-        command: words_of(call),
+        command: words_of(call, Some(place)),
     })
 }
 
@@ -99,8 +111,12 @@ pub fn check_format(call: &Call) -> Result<()> {
     format::expand(call.flags.value('F').unwrap_or_default(), &|_| None).map(drop)
 }
 
+/// As in tmux, only a pane's own tty is refused. A program there may attach on a PTY of its own.
 fn check_can_attach() -> Result<()> {
-    if env::var_os("KEYWARD_TERMINAL").is_some() {
+    let me = std::process::id() as Pid;
+    if env::var_os("KEYWARD_TERMINAL").is_some()
+        && Enclosure::of(me).is_none_or(|pane| pane.is_terminal_of(me))
+    {
         let real = surroundings::real_tmux().unwrap_or("/path/to/tmux".into());
         return Err(format!(
             "this is keyward's stand-in for tmux, and sessions do not nest. Use `tmux new-session -d` and \
@@ -129,12 +145,13 @@ pub fn new_session(client: &mut Client, call: &Call) -> Result<()> {
     }
     let home = match call.flags.value('s') {
         Some(name) => {
-            let name = name.replace([':', '.'], "_");
-            let home = client.server().home_of(&name)?;
-            if start_session(client, call, &home)? == Start::NameTaken && !call.flags.has('A') {
-                return Err(format!("duplicate session: {name}"));
+            let name: String = session_name(name)?;
+            match start_session(client, call, &name)? {
+                Start::NameTaken(_) if !call.flags.has('A') => {
+                    return Err(format!("duplicate session: {name}"));
+                }
+                Start::NameTaken(home) | Start::Done(home) => home,
             }
-            home
         }
         None => start_unnamed_session(client, call)?,
     };
@@ -149,23 +166,38 @@ pub fn new_session(client: &mut Client, call: &Call) -> Result<()> {
 fn start_unnamed_session(client: &mut Client, call: &Call) -> Result<Home> {
     let mut number = 0;
     loop {
-        let home = client.server().home_of(&number.to_string())?;
-        if start_session(client, call, &home)? == Start::Done {
+        if let Start::Done(home) = start_session(client, call, &number.to_string())? {
             return Ok(home);
         }
         number += 1;
     }
 }
 
-#[derive(PartialEq, Eq)]
 enum Start {
-    Done,
-    NameTaken,
+    Done(Home),
+    NameTaken(Home),
 }
 
-fn start_session(client: &mut Client, call: &Call, home: &Home) -> Result<Start> {
-    let columns = call.flags.number('x')?.unwrap_or(USUAL_SIZE.columns);
-    let rows: u16 = call.flags.number('y')?.unwrap_or(USUAL_SIZE.rows);
+/// The size of a window whose tabs have the size that `-x` and `-y` give, or else `usual`.
+pub fn window_size(call: &Call, usual: Size) -> Result<Size> {
+    let columns: u16 = call.flags.number('x')?.unwrap_or(usual.columns);
+    let rows: u16 = call.flags.number('y')?.unwrap_or(usual.rows);
+    Ok(Size::new(columns, rows.saturating_add(CHROME_ROWS)).drawable())
+}
+
+fn start_session(client: &mut Client, call: &Call, name: &str) -> Result<Start> {
+    match client.find(Some(&format!("={name}")), Level::Session) {
+        Ok(place) => return Ok(Start::NameTaken(place.session().home.clone())),
+        // A signal that nobody took has ended with the server's last session.
+        Err(why) if why == client.server().not_running() => drop(fs::remove_dir_all(
+            channels::folder_of(client.server().name())?,
+        )),
+        Err(_) => {}
+    }
+    let (home, size) = (
+        &client.server().home_of(name)?,
+        window_size(call, USUAL_SIZE)?,
+    );
     let folder = match call.flags.value('c') {
         Some(folder) if folder.contains('#') => {
             variables::expand(folder, &client.find(None, Level::Pane)?)?
@@ -176,17 +208,19 @@ fn start_session(client: &mut Client, call: &Call, home: &Home) -> Result<Start>
     let session = TmuxSession {
         variables: variables_of(call)?,
         server: client.server().name().to_owned(),
+        name: client.server().session_name(name, home),
         short_ids: client.short_ids(),
+        starter: Starter::of_this_process(),
     };
-    let size = Size::new(columns, rows.saturating_add(CHROME_ROWS)).drawable();
+
     match workspaces::start_tmux_session(
         home.clone(),
         session,
-        words_of(call),
+        words_of(call, None),
         Path::new(&folder),
         size,
     ) {
-        Err(error) if error.is(Code::WorkspaceExists) => return Ok(Start::NameTaken),
+        Err(error) if error.is(Code::WorkspaceExists) => return Ok(Start::NameTaken(home.clone())),
         started => started.map_err(|error| error.to_string())?,
     }
     let first = TerminalId(1);
@@ -199,13 +233,19 @@ fn start_session(client: &mut Client, call: &Call, home: &Home) -> Result<Start>
     }
     let unseen = Place::of_session(&client.as_session(home.clone(), Outline::default()));
     announce(client, call, "#{session_name}:", &unseen, first)?;
-    Ok(Start::Done)
+    Ok(Start::Done(home.clone()))
 }
 
 pub fn new_window(client: &mut Client, call: &Call) -> Result<()> {
     check_format(call)?;
-    let in_use = |number| format!("create window failed: index {number} in use");
-    let (place, number) = free_number(client, call.target(), in_use)?;
+    let (place, number) = wanted_number(client, call.target())?;
+    let replaced: Option<Place> = place.tab_where(|tab| Some(tab.number) == number);
+    if let Some(old) = replaced.as_ref().filter(|_| !call.flags.has('k')) {
+        return Err(format!(
+            "create window failed: index {} in use",
+            old.tab()?.number
+        ));
+    }
     let home = &place.session().home;
     let command = Command::NewTab {
         pane: new_pane(call, call.flags.has('d'), &place)?,
@@ -217,6 +257,14 @@ pub fn new_window(client: &mut Client, call: &Call) -> Result<()> {
     };
     let opened = client.run(home, place.terminal_in_session()?, command)?;
     let terminal = opened.ok_or("no tab was opened")?;
+    // The old tab goes second, since it may be the session's last.
+    if let Some(Err(why)) = replaced
+        .as_ref()
+        .map(|old| client.run_in_tab(old, Command::CloseTab(Closing::SURE)))
+    {
+        let _ = client.run(home, terminal, Command::CloseTab(Closing::SURE));
+        return Err(why);
+    }
     if let Some(number) = number {
         // It fails only if the program has ended already.
         let _ = client.run(home, terminal, Command::MoveTab { number });

@@ -1,12 +1,12 @@
 //! tmux's `-L` and `-S` name a server of its own, whose sessions a script may list and kill at
 //! will. Here those are workspaces called `SERVER.SESSION`, which no other server sees.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use crate::paths::{self, Home};
 use crate::stand_in::line::Flags;
 use crate::stand_in::{Result, surroundings};
+use crate::text;
 
 pub struct Server {
     /// Empty for the default, which has the person's workspaces.
@@ -48,8 +48,23 @@ impl Server {
         }
     }
 
+    /// The workspace of a session's name. Where no workspace can have that name, or a renamed one
+    /// still answers to it, one is made up.
     pub fn home_of(&self, session: &str) -> Result<Home> {
-        Home::named(&(self.prefix() + session)).map_err(|error| error.to_string())
+        let named =
+            |name: &str| Home::named(&(self.prefix() + name)).map_err(|error| error.to_string());
+        let mut name: String = session.to_owned();
+        let mut home: Result<Home> = named(&name).or_else(|_| named(&paths::name_for(&name)));
+        while home.as_ref().is_ok_and(|home| home.current() != *home) {
+            name.push(' ');
+            home = named(&paths::name_for(&name));
+        }
+        home
+    }
+
+    /// What `Identity` is to have for a session of this name in this workspace.
+    pub fn session_name(&self, session: &str, home: &Home) -> Option<String> {
+        (home.name != self.prefix() + session).then(|| session.to_owned())
     }
 
     pub fn not_running(&self) -> String {
@@ -64,10 +79,8 @@ impl Server {
 
 /// The file's name, and a hash that tells it from others of that name.
 fn name_for(socket: &Path) -> String {
-    let mut hasher = DefaultHasher::new();
-    std::path::absolute(socket)
-        .unwrap_or_default()
-        .hash(&mut hasher);
+    let path = std::path::absolute(socket).unwrap_or_default();
+    let hash = text::lasting_hash(path.as_os_str().as_encoded_bytes()) as u16;
     let name = paths::name_after(&socket.with_extension("")).replace('.', "_");
-    format!("{name}-{:04x}", hasher.finish() as u16)
+    format!("{name}-{hash:04x}")
 }

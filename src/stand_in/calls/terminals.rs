@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-use super::buffers::Buffers;
+use super::buffers::{Buffers, Finder};
 use super::client::Client;
 use crate::client::agent::Connection;
 use crate::geometry::Size;
@@ -11,13 +11,15 @@ use crate::protocol::results::{Delivery, Ended, Hello, Outcome, Read};
 use crate::protocol::{
     Grant, InputState, MAX_READ_BYTES, Reason, Reply, Request, outline, params, wire_name,
 };
-use crate::stand_in::Result;
 use crate::stand_in::capture::Span;
 use crate::stand_in::keys::{self, Step};
 use crate::stand_in::line::Call;
+use crate::stand_in::options::{self, SYNCHRONIZE_PANES};
 use crate::stand_in::session::Place;
 use crate::stand_in::target::Level;
-use crate::workspace::command::Command;
+use crate::stand_in::{Result, variables};
+use crate::term::{Mode, Modes, encode};
+use crate::workspace::command::{Command, Piping};
 
 /// tmux's callers type ahead, as into a shell that is still starting. Input waits this long for a
 /// program to be reading.
@@ -120,6 +122,11 @@ impl PaneConnection {
 
     /// Stops at the first step that is not sent.
     fn send(&mut self, steps: Vec<Step>, is_paste: bool) -> Result<()> {
+        if let [Step::Raw(_), ..] = steps[..] {
+            return steps
+                .into_iter()
+                .try_for_each(|step| self.deliver(step, None, false));
+        }
         let hello = self.connection.greet().map_err(|error| error.to_string())?;
         let count = steps.len();
         for (sent, step) in steps.into_iter().enumerate() {
@@ -154,9 +161,10 @@ impl PaneConnection {
     fn deliver(&mut self, step: Step, read: Option<Read>, is_paste: bool) -> Result<()> {
         let request = self.request_for(step, read, is_paste);
         match self.call(&request)? {
-            Reply::Write(outcome) | Reply::Key(outcome) | Reply::Run(outcome) => {
-                check_sent(outcome)
-            }
+            Reply::Write(outcome)
+            | Reply::Key(outcome)
+            | Reply::Run(outcome)
+            | Reply::Paste(outcome) => check_sent(outcome),
             _ => unreachable!("a reply is parsed as its request's"),
         }
     }
@@ -183,7 +191,16 @@ impl PaneConnection {
             Step::Text(key) if takes_keys && !is_paste && key.chars().count() == 1 => {
                 Request::Key(press(vec![key]))
             }
-            Step::Text(data) => Request::Write(params::Write {
+            Step::Block(data, enter) => Request::Paste(params::Paste {
+                session_id,
+                data,
+                read_id,
+                enter,
+                wait: Some(false),
+                timeout_ms: None,
+                max_bytes: Some(1),
+            }),
+            Step::Text(data) | Step::Raw(data) => Request::Write(params::Write {
                 session_id,
                 data,
                 read_id,
@@ -237,8 +254,47 @@ pub fn send_keys(client: &Client, call: &Call) -> Result<()> {
     let words: Vec<String> = std::iter::repeat_n(call.arguments.clone(), times)
         .flatten()
         .collect();
-    let steps = keys::plan_keys(&words, call.flags.has('l'))?;
-    PaneConnection::at(&place)?.send(steps, false)
+    let is_literal: bool = call.flags.has('l');
+    if !place.session().is_callers() {
+        return PaneConnection::at(&place)?.send(keys::plan_keys(&words, is_literal)?, false);
+    }
+    let is_for_all: bool = options::set_value_of(SYNCHRONIZE_PANES, &place) == Some("on");
+    for pane in if is_for_all {
+        place.panes()
+    } else {
+        vec![place]
+    } {
+        let typed: String = keys::typed_by(&words, is_literal, &modes_at(&pane)?);
+        PaneConnection::at(&pane)?.send(keys::plan_raw(&typed), false)?;
+    }
+    Ok(())
+}
+
+/// Those that decide what keys and pastes send, if the caller may read the pane.
+fn modes_at(place: &Place) -> Result<Modes> {
+    let mut modes = Modes::default();
+    if let Some(screen) = place.pane()?.screen {
+        modes
+            .set
+            .set(Mode::APP_CURSOR, screen.has_application_cursor);
+        modes.set.set(Mode::PASTE, screen.takes_pastes);
+    }
+    Ok(modes)
+}
+
+pub fn pipe_pane(client: &mut Client, call: &Call) -> Result<()> {
+    let place = client.find(call.target(), Level::Pane)?;
+    let format: Option<&str> = call.argument(0).filter(|line| !line.is_empty());
+    let line: Option<String> = format
+        .map(|format| variables::expand_plainly(format, &place))
+        .transpose()?;
+    client.run_in_pane(
+        &place,
+        Command::Pipe(Piping {
+            line,
+            toggles: call.flags.has('o'),
+        }),
+    )
 }
 
 pub fn paste_buffer(client: &mut Client, call: &Call) -> Result<()> {
@@ -246,7 +302,22 @@ pub fn paste_buffer(client: &mut Client, call: &Call) -> Result<()> {
     let buffer = Buffers::of(client.server())?.find(call.flags.value('b'))?;
     let text = String::from_utf8(buffer.read()?).map_err(|_| "the buffer is not UTF-8 text")?;
     let is_bracketed = call.flags.has('p');
-    let steps = keys::plan_paste(&text, is_bracketed).inspect_err(|why| {
+    let modes: Modes = modes_at(&place)?;
+    let steps: Result<Vec<Step>> = if place.session().is_callers() {
+        let modes: Modes = if is_bracketed {
+            modes
+        } else {
+            Modes::default()
+        };
+        Ok(keys::plan_raw(&String::from_utf8_lossy(&encode::paste(
+            text.replace('\n', "\r").as_bytes(),
+            &modes,
+        ))))
+    } else {
+        keys::plan_paste(&text, is_bracketed, modes.has(Mode::PASTE))
+    };
+    let sent = steps.and_then(|steps| PaneConnection::at(&place)?.send(steps, is_bracketed));
+    sent.inspect_err(|why| {
         // Editors' plugins drop tmux's errors, and the person would wait for the text.
         let _ = client.run_in_pane(
             &place,
@@ -255,7 +326,7 @@ pub fn paste_buffer(client: &mut Client, call: &Call) -> Result<()> {
             },
         );
     })?;
-    PaneConnection::at(&place)?.send(steps, is_bracketed)?;
+
     if call.flags.has('d') {
         buffer.delete()?;
     }
@@ -264,7 +335,8 @@ pub fn paste_buffer(client: &mut Client, call: &Call) -> Result<()> {
 
 pub fn capture_pane(client: &Client, call: &Call) -> Result<()> {
     let (span, is_styled) = (Span::of(&call.flags)?, call.flags.has('e'));
-    let mut terminal = PaneConnection::at(&client.find(call.target(), Level::Pane)?)?;
+    let place = client.find(call.target(), Level::Pane)?;
+    let mut terminal = PaneConnection::at(&place)?;
     let screen = terminal.read(None, is_styled)?;
     let history = match span.rows_of_history() {
         0 => None,
@@ -282,7 +354,16 @@ pub fn capture_pane(client: &Client, call: &Call) -> Result<()> {
         Size::new(screen.columns, screen.rows),
     );
     if !call.flags.has('p') {
-        return Buffers::of(client.server())?.store(call.flags.value('b'), captured.as_bytes());
+        let finder = if place.session().is_callers() {
+            Finder::Caller
+        } else {
+            Finder::Anyone
+        };
+        return Buffers::of(client.server())?.store(
+            call.flags.value('b'),
+            captured.as_bytes(),
+            finder,
+        );
     }
     let _ = io::stdout().write_all(captured.as_bytes());
     Ok(())

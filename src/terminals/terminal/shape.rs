@@ -24,6 +24,10 @@ impl Terminal {
         }
     }
 
+    pub fn is_alternate(&self) -> bool {
+        self.term.is_alternate()
+    }
+
     pub fn modes(&self) -> &Modes {
         self.term.modes()
     }

@@ -52,6 +52,14 @@ pub struct NewWorktree {
     pub command: Vec<String>,
 }
 
+/// Closes the pane's pipe, and opens another if there is a `line` for `sh`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Piping {
+    pub line: Option<String>,
+    /// It opens none if one was open.
+    pub toggles: bool,
+}
+
 /// One for a program's environment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variable {
@@ -71,6 +79,10 @@ impl Variable {
             );
         }
         Ok(Self { name, value })
+    }
+
+    pub fn as_pair(&self) -> (&str, &str) {
+        (&self.name, &self.value)
     }
 
     /// Its name may be what shows that its value is a secret.

@@ -71,7 +71,12 @@ impl Act for Command {
             // another workspace's.
             Self::RenameWorkspace { .. } => vec![Arrange],
 
+            Self::LimitHistory(_) | Self::Pipe(_) => vec![AsStarter],
             Self::KeepPane { .. }
+            | Self::SetLayout(_)
+            | Self::SizeTab(_)
+            | Self::Set(_)
+            | Self::Unset(..)
             | Self::Sidebar
             | Self::Resize { .. }
             | Self::Swap { .. }

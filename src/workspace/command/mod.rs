@@ -8,7 +8,7 @@ mod usage;
 use std::path::{Path, PathBuf};
 
 pub use arguments::{
-    Closing, NewPane, NewWorktree, PaneChoice, Program, Reach, Step, TabChoice, TmuxCaller,
+    Closing, NewPane, NewWorktree, PaneChoice, Piping, Program, Reach, Step, TabChoice, TmuxCaller,
     Variable, WorkspaceChoice,
 };
 use clap::error::{ContextKind, ErrorKind};
@@ -16,9 +16,10 @@ use clap::{CommandFactory, Parser};
 use serde::{Deserialize, Serialize};
 pub use usage::{Description, describe};
 
-use super::{Direction, Frame, Length, Preset, tmux_names};
+use super::{Direction, Frame, Layout, Length, Preset, tmux_names};
+use crate::geometry::Size;
 use crate::guard::{Act, Grantee, Manner};
-use crate::protocol::outline::Keep;
+use crate::protocol::outline::{Holder, Keep, Setting};
 use crate::protocol::{Code, Error, Grant, TerminalId};
 use crate::text;
 
@@ -134,6 +135,9 @@ pub enum Command {
     RenameWorkspace {
         #[arg(value_name = "NAME", value_parser = WorkspaceChoice::parse_name)]
         name: String,
+        /// As in `Identity`.
+        #[arg(skip)]
+        session_name: Option<String>,
     },
     /// Close the pane
     #[command(alias = "kill-pane")]
@@ -221,6 +225,20 @@ pub enum Command {
     Unmask,
     /// Return a terminal that you took over to its owner
     HandBack,
+    // Only the stand-in for tmux gives the rest.
+    #[command(skip)]
+    SetLayout(Layout),
+    /// Until a window next shows the tab.
+    #[command(skip)]
+    SizeTab(Size),
+    #[command(skip)]
+    Set(Setting),
+    #[command(skip)]
+    Unset(Holder, String),
+    #[command(skip)]
+    LimitHistory(usize),
+    #[command(skip)]
+    Pipe(Piping),
 }
 
 impl Command {
@@ -240,11 +258,18 @@ impl Command {
                 .iter()
                 .find(|command| Some(&command.name) == real_name.as_ref())
             else {
-                let hint = match tmux_names::counterpart(name) {
-                    Some(counterpart) => format!("; for tmux's, use {counterpart}"),
-                    None => text::suggestion(name, all.iter().map(|c| &*c.name)),
+                return match (tmux_names::counterpart(name), tmux_names::full_name(name)) {
+                    (Some(counterpart), _) => {
+                        format!("there is no command `{name}`; for tmux's, use {counterpart}")
+                    }
+                    (None, Some(full)) => {
+                        format!("`{full}` is a command of tmux that keyward lacks")
+                    }
+                    (None, None) => format!(
+                        "there is no command `{name}`{}",
+                        text::suggestion(name, all.iter().map(|c| &*c.name))
+                    ),
                 };
-                return format!("there is no command `{name}`{hint}");
             };
             let word = error
                 .get(ContextKind::InvalidValue)
