@@ -3,33 +3,36 @@
 
 use std::ops::Range;
 
-use super::grid::Cursor;
+use super::grid::{Cursor, Grid};
 use super::screen::{Below, Screen};
 use super::sequence::csi;
 use super::style::{Color, Style};
 
 impl Screen {
     /// Does `work` with the cursor elsewhere.
-    pub fn at(&mut self, row: usize, column: usize, work: impl FnOnce(&mut Self)) {
+    fn at(&mut self, row: usize, column: usize, work: impl FnOnce(&mut Grid)) {
         let cursor = self.cursor();
         if (cursor.row, cursor.column) == (row, column) {
-            return work(self);
+            return work(&mut self.grid);
         }
         self.grid.go(Cursor::at(row, column));
-        work(self);
+        work(&mut self.grid);
         self.grid.go(cursor);
     }
 
-    /// Hands over a sequence that edits the cursor's row, from the cursor on.
-    pub fn edit_row(&mut self, sequence: &[u8], pen: Style) {
-        let Cursor { row, column, .. } = self.cursor();
-        self.grid.edit(sequence, row..row + 1, column, pen);
+    /// Hands over a sequence that erases `columns` of the cursor's row.
+    pub fn erase_in_row(&mut self, columns: Range<usize>, sequence: &[u8]) {
+        let row = self.cursor().row;
+        self.grid
+            .erase(sequence, row..row + 1, columns, self.pen.style);
     }
 
     pub fn erase(&mut self, row: usize, columns: Range<usize>, pen: Style) {
         if !columns.is_empty() {
             let sequence = csi(&[columns.len()], b'X');
-            self.at(row, columns.start, |screen| screen.edit_row(&sequence, pen));
+            self.at(row, columns.start, |grid| {
+                grid.erase(&sequence, row..row + 1, columns, pen)
+            });
         }
     }
 
@@ -46,26 +49,32 @@ impl Screen {
         self.pen.style.bg != Color::Default
     }
 
-    pub fn erase_in_line(&mut self, part: u16, sequence: &[u8]) {
-        let row = self.cursor().row;
+    /// The columns of the cursor's row that EL or ED erases: from the cursor on, up to it, or all.
+    fn columns_in(&self, part: u16) -> Range<usize> {
         match part {
-            0 if self.cursor().wrap_pending => {}
-            // Compilers and grep end each colour so, and their lines can stay in the queue.
-            0 if self.grid.is_at_end_of_queue() && !self.has_background() => {}
-            0 => self.edit_row(sequence, self.pen.style),
-            1 | 2 => self.grid.edit(sequence, row..row + 1, 0, self.pen.style),
-            _ => {}
+            0 => self.cursor().column..self.columns(),
+            1 => 0..self.cursor().column + 1,
+            _ => 0..self.columns(),
+        }
+    }
+
+    pub fn erase_in_line(&mut self, part: u16, sequence: &[u8]) {
+        if matches!(part, 1 | 2) || part == 0 && !self.cursor().wrap_pending {
+            self.erase_in_row(self.columns_in(part), sequence);
         }
     }
 
     pub fn erase_in_display(&mut self, part: u16, sequence: &[u8]) {
         let Cursor { row, column, .. } = self.cursor();
+        let columns = self.columns_in(part);
         match part {
-            0 if (row, column) != (0, 0) => self.erase_from(row, sequence),
-            1 => self.grid.edit(sequence, 0..row + 1, 0, self.pen.style),
+            0 if (row, column) != (0, 0) => self.erase_from(row, columns, sequence),
+            1 => self
+                .grid
+                .erase(sequence, 0..row + 1, columns, self.pen.style),
             0 | 2 => {
                 self.save_to_history();
-                self.erase_from(0, sequence);
+                self.erase_from(0, columns, sequence);
             }
             3 if self.primary.is_none() => self.clear_history(),
             _ => {}
@@ -73,15 +82,15 @@ impl Screen {
     }
 
     pub fn erase_all(&mut self) {
-        self.erase_from(0, b"\x1b[2J");
+        self.erase_from(0, 0..self.columns(), b"\x1b[2J");
     }
 
-    fn erase_from(&mut self, row: usize, sequence: &[u8]) {
+    fn erase_from(&mut self, row: usize, columns: Range<usize>, sequence: &[u8]) {
         if self.primary.is_none() {
             self.below = Below::default();
         }
         self.grid
-            .edit(sequence, row..self.height(), 0, self.pen.style);
+            .erase(sequence, row..self.height(), columns, self.pen.style);
     }
 
     pub fn clear_history(&mut self) {
@@ -109,28 +118,28 @@ impl Screen {
     /// Moves the text from the cursor on `count` columns to the right, which must fit before the margin.
     pub fn make_way(&mut self, count: usize, sequence: &[u8]) {
         let Cursor { row, column, .. } = self.cursor();
-        let (right, pen) = (self.right_edge(column), self.pen.style);
+        let right = self.right_edge(column);
         if right == self.columns() {
-            return self.grid.insert(count, sequence, pen);
+            return self.grid.shift(sequence, count);
         }
         // What lies beyond the margin goes left now, and so ends up where it was.
-        let delete = csi(&[count], b'P');
-        self.at(row, right - count, |screen| screen.edit_row(&delete, pen));
-        self.grid.insert(count, &csi(&[count], b'@'), pen);
+        self.at(row, right - count, |grid| {
+            grid.shift(&csi(&[count], b'P'), 0)
+        });
+        self.grid.shift(&csi(&[count], b'@'), count);
     }
 
     /// DCH.
     pub fn delete_cells(&mut self, count: usize, sequence: &[u8]) {
         let Cursor { row, column, .. } = self.cursor();
-        let (right, pen) = (self.right_edge(column), self.pen.style);
+        let right = self.right_edge(column);
         let count = count.min(right - column);
         if right == self.columns() {
-            self.edit_row(sequence, pen);
+            self.grid.shift(sequence, 0);
         } else {
-            self.edit_row(&csi(&[count], b'P'), pen);
-            let insert = csi(&[count], b'@');
-            self.at(row, right - count, |screen| {
-                screen.grid.insert(count, &insert, pen)
+            self.grid.shift(&csi(&[count], b'P'), 0);
+            self.at(row, right - count, |grid| {
+                grid.shift(&csi(&[count], b'@'), count)
             });
         }
         self.paint_background(row, right - count..right);

@@ -246,7 +246,7 @@ impl Term {
     pub fn row(&self, row: usize) -> &Line {
         match self.shown() {
             Some(shown) => &shown.rows[row].line,
-            None => &self.screen.grid.row(row).line,
+            None => self.screen.grid.line(row),
         }
     }
 

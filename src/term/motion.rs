@@ -52,16 +52,16 @@ impl Screen {
     /// CUU. From below the scroll region, vt100 would not stop at its top.
     pub fn up(&mut self, count: usize, sequence: &[u8]) {
         match self.cursor().row.checked_sub(self.grid.region().start) {
-            Some(room @ 1..) if room < count => self.grid.send_from_cursor(&csi(&[room], b'A')),
-            _ => self.grid.send_from_cursor(sequence),
+            Some(room @ 1..) if room < count => self.grid.send_move(&csi(&[room], b'A')),
+            _ => self.grid.send_move(sequence),
         }
     }
 
     /// CUD. From above the scroll region, vt100 would not stop at its bottom.
     pub fn down(&mut self, count: usize, sequence: &[u8]) {
         match self.grid.region().end.checked_sub(self.cursor().row + 1) {
-            Some(room @ 1..) if room < count => self.grid.send_from_cursor(&csi(&[room], b'B')),
-            _ => self.grid.send_from_cursor(sequence),
+            Some(room @ 1..) if room < count => self.grid.send_move(&csi(&[room], b'B')),
+            _ => self.grid.send_move(sequence),
         }
     }
 
@@ -82,7 +82,7 @@ impl Screen {
         {
             return self.grid.go(Cursor::at(row - 1, self.columns() - 1));
         }
-        self.grid.send_from_cursor(b"\x08");
+        self.grid.send_move(b"\x08");
     }
 
     pub fn next_tab_stop(&self, count: usize) -> usize {

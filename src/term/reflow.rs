@@ -125,7 +125,7 @@ impl Screen {
             grid.save_used(&mut history);
         } else {
             grid.save(last, &mut history);
-            history.push(&grid.row(last).line, below.is_wrapped_onto);
+            history.push(grid.line(last), below.is_wrapped_onto);
         }
         for row in below.rows {
             history.push(&row.line, row.wrapped);
@@ -169,7 +169,7 @@ impl Screen {
 /// What fits of `grid` in `size`, from the top or else so that the cursor's row does.
 fn cropped(grid: &Grid, size: Size) -> Grid {
     let skipped = (grid.cursor().row + 1).saturating_sub(size.rows.into());
-    let rows = grid.rows().skip(skipped).map(|old| {
+    let rows = grid.copy_rows().skip(skipped).map(|old| {
         let mut row = Row::default();
         row.line.append_columns(&old.line, 0..size.columns.into());
         row
@@ -204,7 +204,7 @@ pub(super) fn position(history: &History, grid: &Grid, cursor: Cursor) -> Positi
     let (mut line, mut extent) = history.next();
     for row in 0..cursor.row {
         let longer = if grid.is_wrapped(row) {
-            extent.after(&grid.row(row).line, true)
+            extent.after(grid.line(row), true)
         } else {
             None
         };

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::cost;
-use super::grid::{Cursor, Scroll, WRAP};
+use super::grid::{Cursor, Scroll};
 use super::line::Line;
 use super::screen::Screen;
 use super::style::Style;
@@ -26,9 +26,12 @@ impl Screen {
     pub fn index(&mut self) {
         if self.grid.is_in_queue() && self.may_queue() {
             self.below.rows.clear();
-            self.grid.queue_row(false, &mut self.history);
+            self.grid.queue_row(&mut self.history);
         } else if self.cursor().row + 1 == self.grid.region().end {
-            self.feed_row(b"\n");
+            self.scroll_up(1, b"\n");
+            if self.may_queue() && self.cursor().column == 0 {
+                self.grid.begin_queue();
+            }
         } else {
             self.grid.send(b"\n");
         }
@@ -37,28 +40,18 @@ impl Screen {
     /// Takes the cursor from the end of its row to the start of the next, for text that goes on.
     pub fn wrap(&mut self) {
         let cursor = self.cursor();
+        let rest = cursor.end()..self.right_edge(cursor.column);
         if self.margins.is_some() || cursor.column + 1 < self.columns() {
-            let rest = cursor.end()..self.right_edge(cursor.column);
             self.erase(cursor.row, rest, self.pen.style);
-            self.index();
-            self.carriage_return();
-        } else if self.grid.is_at_end_of_queue() && self.may_queue() {
-            self.below.rows.clear();
-            self.grid.queue_row(true, &mut self.history);
         } else {
-            self.grid.fill_row();
-            match cursor.row + 1 == self.grid.region().end {
-                true => self.feed_row(WRAP),
-                false => self.grid.wrap(),
+            self.erase(cursor.row, rest, Style::PLAIN);
+            // Below the scroll region, the last row has no next.
+            if cursor.row + 1 < self.height() || self.grid.region().end == self.height() {
+                self.grid.note_wrap();
             }
         }
-    }
-
-    fn feed_row(&mut self, sequence: &[u8]) {
-        self.scroll_up(1, sequence);
-        if self.may_queue() && self.cursor().column == 0 {
-            self.grid.begin_queue();
-        }
+        self.carriage_return();
+        self.index();
     }
 
     pub fn reverse_index(&mut self) {
@@ -78,12 +71,7 @@ impl Screen {
             return self.scroll_from(region.start, Scroll::Up(count), sequence);
         }
         self.below.rows.clear();
-        if region.end == 1 {
-            // vt100 notes a wrap after it has scrolled, which is too late for an only row.
-            self.history.push(&self.grid.row(0).line, sequence == WRAP);
-        } else {
-            self.grid.save(count.min(region.end), &mut self.history);
-        }
+        self.grid.save(count.min(region.end), &mut self.history);
         self.move_rows(0, Scroll::Up(count), sequence);
     }
 
@@ -109,7 +97,7 @@ impl Screen {
     fn move_rows(&mut self, from: usize, scroll: Scroll, sequence: &[u8]) {
         let rows = from..self.grid.region().end;
         let columns = self.margins.clone().unwrap_or(0..self.columns());
-        let is_within = |row: usize| self.grid.row(row).line.width() <= columns.end;
+        let is_within = |row: usize| self.grid.line(row).width() <= columns.end;
         if self.margins.is_none() || columns.start == 0 && rows.clone().all(is_within) {
             self.grid.scroll(sequence, from, scroll);
         } else {
@@ -127,7 +115,7 @@ impl Screen {
     fn copy_between_margins(&mut self, rows: Range<usize>, columns: Range<usize>, scroll: Scroll) {
         let part_of = |row: usize| {
             let mut part = Line::default();
-            part.append_columns(&self.grid.row(row).line, columns.clone());
+            part.append_columns(self.grid.line(row), columns.clone());
             part.trim();
             part
         };

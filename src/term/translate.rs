@@ -75,9 +75,8 @@ impl Term {
         let (count, row, column) = (params.count(0), screen.cursor().row, screen.cursor().column);
         let (top, is_absolute) = (screen.grid.region().start, !screen.modes.has(Mode::ORIGIN));
         match (intermediates, action) {
-            ([], b'H' | b'f') if is_absolute => screen.grid.send(bytes),
-            ([], b'd') if is_absolute => screen.grid.send_from_cursor(bytes),
-            ([], b'C' | b'D' | b'G' | b'`') => screen.grid.send_from_cursor(bytes),
+            ([], b'H' | b'f' | b'd') if is_absolute => screen.grid.send_move(bytes),
+            ([], b'C' | b'D' | b'G' | b'`') => screen.grid.send_move(bytes),
             ([], b'@') => screen.insert_cells(count, bytes),
             ([], b'A') => screen.up(count, bytes),
             ([], b'B') => screen.down(count, bytes),
@@ -98,7 +97,7 @@ impl Term {
             ([], b'P') => screen.delete_cells(count, bytes),
             ([], b'S') => screen.scroll_up(count, bytes),
             ([], b'T') => screen.scroll_from(top, Scroll::Down(count), bytes),
-            ([], b'X') => screen.edit_row(bytes, screen.pen.style),
+            ([], b'X') => screen.erase_in_row(column..column + count, bytes),
             ([], b'Z') => screen.tab_back(count),
             ([], b'a') => screen.go_column(column + count),
             ([], b'b') => screen.repeat(count),

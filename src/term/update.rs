@@ -50,7 +50,7 @@ impl Term {
             return;
         }
         let grid = &self.screen.grid;
-        let rows: Vec<Row> = grid.rows().cloned().collect();
+        let rows: Vec<Row> = grid.copy_rows().collect();
         grid.charge(rows.len() * cost::SEQUENCE);
         self.update = Some(Update::Copied(Snapshot {
             rows,

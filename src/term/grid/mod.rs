@@ -1,5 +1,6 @@
 //! One screen, held by vt100, which does all writing, moving, erasing, inserting and scrolling.
 //! Each method hands it a sequence, and notes the rows that must be read out again.
+//! vt100 is never left to wrap, so where a line goes on is noted here, beside its row.
 
 mod extras;
 mod queue;
@@ -19,11 +20,6 @@ use crate::geometry::Size;
 use crate::protocol::control::Depth;
 use extras::Extras;
 use readout::Readout;
-
-/// Makes vt100 wrap a full row onto a new one.
-pub const WRAP: &[u8] = b"\x1b[m \r";
-/// Past the last column DCH deletes nothing, and only parts the row from the next.
-const UNWRAP: &[u8] = b"\x1b[P";
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Cursor {
@@ -93,7 +89,8 @@ impl Scroll {
 }
 
 pub struct Grid {
-    /// Its origin mode is never set, so CUP counts from the screen's corner.
+    /// Its origin mode is never set, so CUP counts from the screen's corner. Its cursor is never
+    /// left past the last column.
     vt: vt100::Parser,
     extras: Extras,
     columns: usize,
@@ -115,6 +112,15 @@ pub struct Grid {
 fn parser(rows: usize, columns: usize) -> vt100::Parser {
     let count = |count: usize| NonZeroU16::new(count as u16).unwrap_or(NonZeroU16::MIN);
     vt100::Parser::new(count(rows), count(columns), 0)
+}
+
+/// Makes `range` cover `more` too.
+#[inline]
+fn widen(range: &mut Range<usize>, more: Range<usize>) {
+    *range = match range.start < range.end {
+        true => range.start.min(more.start)..range.end.max(more.end),
+        false => more,
+    };
 }
 
 impl Grid {
@@ -164,51 +170,32 @@ impl Grid {
         self.damage = 0..self.rows.len();
     }
 
-    #[inline]
-    fn add_damage(&mut self, rows: Range<usize>) {
-        if self.damage.is_empty() {
-            self.damage = rows;
-        } else {
-            self.damage = self.damage.start.min(rows.start)..self.damage.end.max(rows.end);
-        }
-    }
-
-    /// Takes note that vt100 may have changed some columns of a row, or its wrapping.
+    /// Takes note that vt100 may have changed some columns of a row.
     #[inline]
     fn touch(&mut self, row: usize, columns: Range<usize>) {
         self.rows[row].change(columns);
-        self.add_damage(row..row + 1);
+        widen(&mut self.damage, row..row + 1);
     }
 
-    /// Hands over a sequence that changes no row.
+    /// Hands over a sequence, after which a pending wrap is still pending.
     #[inline]
     pub fn send(&mut self, sequence: &[u8]) {
         self.play_queue();
         self.vt.process(sequence);
         let (row, column) = self.vt.screen().cursor_position();
-        self.cursor = Cursor::after(row.into(), column.into(), self.columns);
+        (self.cursor.row, self.cursor.column) = (row.into(), column.into());
     }
 
-    /// Like `send`, but from the last column where vt100 would count from past it.
+    /// Hands over a sequence that puts the cursor somewhere.
     #[inline]
-    pub fn send_from_cursor(&mut self, sequence: &[u8]) {
-        if self.cursor.end() == self.columns {
-            self.send(b"\x08");
-        }
+    pub fn send_move(&mut self, sequence: &[u8]) {
         self.send(sequence);
+        self.cursor.wrap_pending = false;
     }
 
     pub fn go(&mut self, cursor: Cursor) {
         if self.queued == 0 {
-            let Cursor { row, column, .. } = cursor;
-            if cursor.end() == self.columns {
-                // Only writing takes vt100's cursor past the last column.
-                let start = self.start_of_cell(row, column);
-                self.send(&csi(&[row + 1, start + 1], b'H'));
-                self.write_again(row, start);
-            } else {
-                self.send(&csi(&[row + 1, column + 1], b'H'));
-            }
+            self.send(&csi(&[cursor.row + 1, cursor.column + 1], b'H'));
         }
         self.cursor = cursor;
     }
@@ -216,7 +203,7 @@ impl Grid {
     #[inline]
     pub fn carriage_return(&mut self) {
         match self.queued {
-            0 => self.send(b"\r"),
+            0 => self.send_move(b"\r"),
             _ => self.cursor = Cursor::at(self.cursor.row, 0),
         }
     }
@@ -264,8 +251,10 @@ impl Grid {
         self.write(text, width, style);
         self.touch(row, column..column + width);
         self.rows[row].may_be_wide |= text.len() != width;
-        if self.cursor.wrap_pending && self.is_wrapped(row) {
-            self.send(UNWRAP);
+        self.cursor.wrap_pending = self.cursor.column == self.columns;
+        if self.cursor.wrap_pending {
+            self.send(b"\x08");
+            self.unwrap(row);
         }
     }
 
@@ -286,64 +275,64 @@ impl Grid {
         }
         for (cell, width) in width::cells_of(text) {
             self.charge(cost::CELL);
-            match extras::goes_in_as_it_is(cell, width) {
-                true => self.write(cell, width, style),
-                false => self.write_stand_in(cell, width, style),
+            if extras::goes_in_as_it_is(cell, width) {
+                self.write(cell, width, style);
+            } else {
+                let ink = self.extras.add(style, Some(cell.into()));
+                self.use_ink(ink);
+                self.send(extras::stand_in(width).as_bytes());
+                self.charge(cost::SEQUENCE);
             }
         }
     }
 
-    fn write_stand_in(&mut self, cell: &str, width: usize, style: Style) {
-        let ink = self.extras.add(style, Some(cell.into()));
-        self.use_ink(ink);
-        self.send(extras::stand_in(width).as_bytes());
-        self.charge(cost::SEQUENCE);
-    }
-
-    /// Writes at the cursor what a cell holds, which is meant to land on that same cell.
-    fn write_again(&mut self, row: usize, column: usize) {
-        let cell: vt100::Cell = self.vt_cell(row, column).clone();
-        if cell.has_contents() {
-            self.use_ink(extras::ink_of_cell(&cell));
-            self.send(cell.contents().as_bytes());
-        } else {
-            self.write(" ", 1, self.extras.read(&cell).style);
-            self.touch(row, column..column + 1);
-        }
-        self.charge(cost::SEQUENCE);
-    }
-
-    /// Hands over a sequence that changes the cursor's row, from `column` on at the earliest, and
-    /// erases the rest of `rows`.
+    /// Hands over a sequence that erases `columns` of the cursor's row, and the rest of `rows`.
+    /// One that would find nothing to erase is left out, so the queue can go on.
     #[inline]
-    pub fn edit(&mut self, sequence: &[u8], rows: Range<usize>, column: usize, pen: Style) {
-        let cursor = self.cursor;
+    pub fn erase(
+        &mut self,
+        sequence: &[u8],
+        rows: Range<usize>,
+        columns: Range<usize>,
+        pen: Style,
+    ) {
+        let cursor_row = self.cursor.row;
+        if columns.end >= self.columns {
+            self.unwrap(cursor_row);
+        }
+        let painted = self.columns * usize::from(pen.bg != Color::Default);
+        let reach = self.rows[cursor_row].reach().max(painted);
+        if rows.len() == 1 && reach <= columns.start {
+            return;
+        }
         self.prepare_cells();
         // Erased cells get all of vt100's pen, and only its background is read.
         let ink = self.extras.ink_for(pen);
         self.use_ink(ink);
-        self.send_from_cursor(sequence);
+        self.send(sequence);
         self.charge(rows.len() * cost::of_edit(self.columns));
-        let painted = self.columns * usize::from(pen.bg != Color::Default);
-        for row in rows.clone().filter(|&row| row != cursor.row) {
-            self.rows[row].clear().pad(painted, pen.blank());
+        for row in rows.clone() {
+            if row != cursor_row || columns == (0..self.columns) {
+                self.rows[row].clear().pad(painted, pen.blank());
+            } else {
+                self.rows[row].change(columns.start..columns.end.min(reach));
+            }
         }
-        let end = self.rows[cursor.row].reach().max(painted);
-        self.touch(cursor.row, column..end);
-        self.add_damage(rows);
-        if cursor.wrap_pending {
-            self.go(cursor);
-        }
+        widen(&mut self.damage, rows);
     }
 
-    /// Hands over ICH.
-    pub fn insert(&mut self, count: usize, sequence: &[u8], pen: Style) {
+    /// Hands over an ICH of `inserted` columns or, for none, a DCH.
+    pub fn shift(&mut self, sequence: &[u8], inserted: usize) {
         let Cursor { row, column, .. } = self.cursor;
         self.play_queue();
-        self.blank_if_cut(column);
-        let end = (self.rows[row].reach() + count).min(self.columns);
-        self.edit(sequence, row..row + 1, column, pen);
+        if inserted > 0 {
+            self.blank_if_cut(column);
+        }
+        self.send(sequence);
+        self.charge(cost::of_edit(self.columns));
+        let end = (self.rows[row].reach() + inserted).min(self.columns);
         self.touch(row, column..end);
+        self.unwrap(row);
     }
 
     /// Blanks a wide character that has its second half at `column` of the cursor's row. vt100
@@ -371,45 +360,30 @@ impl Grid {
             Scroll::Up(_) => moved.rotate_left(exposed.len()),
             Scroll::Down(_) => {
                 moved.rotate_right(exposed.len());
-                // It no longer wraps.
-                self.touch(rows.end - 1, 0..0);
+                self.unwrap(rows.end - 1);
             }
         }
         self.charge(rows.len() + exposed.len() * cost::of_edit(self.columns));
         for row in exposed {
             self.rows[row].clear();
         }
-        self.add_damage(rows);
+        widen(&mut self.damage, rows);
     }
 
-    /// Gets the cursor's row ready to wrap, which vt100 notes only if its last cell is written.
-    /// The column that a wide character leaves gets a cell with no text.
-    pub fn fill_row(&mut self) {
-        self.play_queue();
-        let Cursor { row, column, .. } = self.cursor;
-        if !self.cursor.wrap_pending {
-            self.write_stand_in("", 1, Style::PLAIN);
-        } else if !self.vt_cell(row, column).has_contents() {
-            self.go(self.cursor);
+    /// Takes note that the text before the cursor goes on in the next row.
+    #[inline]
+    pub fn note_wrap(&mut self) {
+        let (row, end) = (self.cursor.row, self.cursor.end());
+        if !self.is_at_end_of_queue() {
+            self.play_queue();
+            self.touch(row, end - 1..end);
         }
-        self.touch(row, column..column + 1);
-    }
-
-    /// Wraps from a filled row to one that is on the screen already.
-    pub fn wrap(&mut self) {
-        self.write_again((self.cursor.row + 1).min(self.rows.len() - 1), 0);
-        self.send(b"\r");
+        self.rows[row].wraps_at = Some(end);
     }
 
     /// Parts a row from the next.
+    #[inline]
     pub fn unwrap(&mut self, row: usize) {
-        if self.is_wrapped(row) {
-            let cursor = self.cursor;
-            self.play_queue();
-            self.go(Cursor::after(row, self.columns, self.columns));
-            self.send(UNWRAP);
-            self.touch(row, 0..0);
-            self.go(cursor);
-        }
+        self.rows[row].wraps_at = None;
     }
 }

@@ -2,7 +2,7 @@
 //! screenful at most, and a line that falls out of the queue reaches history without a cell made.
 //! Reads see the queue as it is. Anything else plays it first.
 
-use super::{Cursor, Extras, Grid, Readout, Row, WRAP, parser};
+use super::{Cursor, Extras, Grid, Readout, parser, widen};
 use crate::term::cost;
 use crate::term::history::History;
 use crate::term::line::Line;
@@ -31,36 +31,32 @@ impl Grid {
     }
 
     #[inline]
-    fn last_queued(&mut self) -> &mut Row {
+    fn last_queued(&mut self) -> &mut Line {
         let last = self.rows.len() - 1;
         self.rows[last].last_read()
     }
 
     #[inline]
     pub(super) fn queue_text(&mut self, text: &str, width: usize, style: Style) {
-        self.last_queued().line.push_cells(text, width, style);
+        self.last_queued().push_cells(text, width, style);
         let row = self.cursor.row;
         self.cursor = Cursor::after(row, self.cursor.end() + width, self.columns);
-        self.add_damage(row..row + 1);
+        widen(&mut self.damage, row..row + 1);
     }
 
     /// Goes back to the start of the cell before the cursor, which is about to be printed again.
     /// A read may end inside a grapheme, and that need not end the queue.
     pub fn go_back(&mut self, column: usize) {
         if self.is_at_end_of_queue() {
-            let line = std::mem::take(&mut self.last_queued().line);
-            self.last_queued().line.append_columns(&line, 0..column);
+            let line = std::mem::take(self.last_queued());
+            self.last_queued().append_columns(&line, 0..column);
         }
         self.go(Cursor::at(self.cursor.row, column));
     }
 
-    /// Queues a new row, which the last one `wraps` onto or not. The top row goes to `history`.
+    /// Queues a new row. The top one goes to `history`.
     #[inline]
-    pub fn queue_row(&mut self, wraps: bool, history: &mut History) {
-        if wraps {
-            self.last_queued().wrapped = true;
-            self.cursor = Cursor::at(self.cursor.row, 0);
-        }
+    pub fn queue_row(&mut self, history: &mut History) {
         self.save(1, history);
         self.rows.rotate_left(1);
         self.queued = self.rows.len().min(self.queued) + 1;
@@ -85,33 +81,22 @@ impl Grid {
         } else if queued > 1 {
             self.send(&csi(&[queued - 1], b'S'));
         }
-        // This only asks where vt100 has its cursor.
-        self.send(b"");
-        for index in height.saturating_sub(queued)..height {
-            let row: Row = std::mem::take(self.rows[index].last_read());
-            if !row.line.text().is_empty() || row.wrapped {
-                self.write_row(index, &row);
+        for row in height.saturating_sub(queued)..height {
+            let line: Line = std::mem::take(self.rows[row].last_read());
+            if !line.text().is_empty() {
+                self.go(Cursor::at(row, 0));
             }
-            self.charge(cost::of_edit(self.columns) + row.line.text().len());
-            self.rows[index] = Readout::of(row);
+            for (text, style) in line.runs() {
+                self.write(text, crate::term::columns_of(text), style);
+            }
+            self.charge(cost::of_edit(self.columns) + line.text().len());
+            self.rows[row].may_be_wide = !line.is_ascii();
+            *self.rows[row].last_read() = line;
         }
         if region.len() < height {
             self.send(&csi(&[region.start + 1, region.end], b'r'));
         }
-        if self.cursor != cursor {
-            self.go(cursor);
-        }
-    }
-
-    fn write_row(&mut self, index: usize, row: &Row) {
-        self.send(&csi(&[index + 1], b'H'));
-        for (text, style) in row.line.runs() {
-            self.write(text, crate::term::columns_of(text), style);
-        }
-        if row.wrapped && index + 1 < self.rows.len() {
-            self.fill_row();
-            self.send(WRAP);
-        }
+        self.go(cursor);
     }
 
     pub(super) fn has_cells(&self) -> bool {
@@ -120,9 +105,7 @@ impl Grid {
 
     /// Moves every row to the queue, and frees vt100's cells, which take far more memory.
     pub fn free_cells(&mut self) {
-        for row in 0..self.rows.len() {
-            self.rows[row] = Readout::of(self.row(row).clone());
-        }
+        self.rows = self.copy_rows().map(Readout::of).collect();
         self.queued = self.rows.len() + 1;
         (self.vt, self.extras) = (parser(1, 1), Extras::default());
     }
@@ -131,7 +114,7 @@ impl Grid {
     pub fn restyle(&mut self, change: impl Fn(&mut Line)) {
         self.free_cells();
         for row in &mut self.rows {
-            change(&mut row.last_read().line);
+            change(row.last_read());
         }
     }
 

@@ -11,33 +11,33 @@ use crate::term::style::Style;
 
 impl Grid {
     #[inline]
-    pub fn row(&self, row: usize) -> &Row {
-        self.rows[row].get_or_read(|known, changed| self.read(self.vt_row(row), known, changed))
-    }
-
-    pub fn rows(&self) -> impl Iterator<Item = &Row> {
-        (0..self.rows.len()).map(|row| self.row(row))
+    pub fn line(&self, row: usize) -> &Line {
+        self.rows[row].get_or_read(|known, changed| self.read(row, known, changed))
     }
 
     #[inline]
     pub fn is_wrapped(&self, row: usize) -> bool {
-        match self.rows[row].get() {
-            Some(row) => row.wrapped,
-            None => self.vt.screen().row_wrapped(self.vt_row(row) as u16),
-        }
+        self.rows[row].wraps_at.is_some()
+    }
+
+    pub fn copy_rows(&self) -> impl Iterator<Item = Row> {
+        (0..self.rows.len()).map(|row| Row {
+            line: self.line(row).clone(),
+            wrapped: self.is_wrapped(row),
+        })
     }
 
     /// The number of rows down to the last that shows anything.
     pub fn used(&self) -> usize {
         (0..self.rows.len())
-            .rfind(|&row| !self.row(row).line.is_blank())
+            .rfind(|&row| !self.line(row).is_blank())
             .map_or(0, |row| row + 1)
     }
 
     /// Appends the first `count` rows to `history`.
     pub fn save(&self, count: usize, history: &mut History) {
-        for row in self.rows().take(count) {
-            history.push(&row.line, row.wrapped);
+        for row in 0..count {
+            history.push(self.line(row), self.is_wrapped(row));
         }
     }
 
@@ -48,16 +48,13 @@ impl Grid {
 
     #[inline]
     pub fn cursor_line(&self) -> &Line {
-        &self.row(self.cursor.row).line
+        self.line(self.cursor.row)
     }
 
-    /// Where vt100 has a row that is not in the queue.
-    fn vt_row(&self, row: usize) -> usize {
-        row + self.queued.saturating_sub(1)
-    }
-
+    /// A cell of a row that is not in the queue.
     #[inline]
     pub(super) fn vt_cell(&self, row: usize, column: usize) -> &vt100::Cell {
+        let row = row + self.queued.saturating_sub(1);
         let cell = self.vt.screen().cell(row as u16, column as u16);
         cell.expect("the place is on the screen")
     }
@@ -67,11 +64,11 @@ impl Grid {
     }
 
     /// A row of vt100's, which is as `known` outside the `changed` columns.
-    fn read(&self, row: usize, known: &Row, changed: Range<usize>) -> Row {
-        let mut line = Line::with_room(known.line.text().len().max(changed.end));
+    fn read(&self, row: usize, known: &Line, changed: Range<usize>) -> Line {
+        let mut line = Line::with_room(known.text().len().max(changed.end));
         // A change to one half of a wide character is a change to the other.
-        let start = self.start_of_cell(row, changed.start.min(changed.end).saturating_sub(1));
-        line.append_columns(&known.line, 0..start);
+        let start = self.start_of_cell(row, changed.start.saturating_sub(1));
+        line.append_columns(known, 0..start);
         let (mut column, end) = (start, changed.end.saturating_add(1).min(self.columns));
         self.charge(cost::READ * end.saturating_sub(start) + cost::of_edit(self.columns));
         while column < end {
@@ -84,17 +81,11 @@ impl Grid {
             }
             column += width;
         }
-        if column < known.line.width() {
+        if column < known.width() {
             line.pad(column, Style::PLAIN);
-            line.append_columns(&known.line, column..known.line.width());
+            line.append_columns(known, column..known.width());
         }
-        let wrapped = self.vt.screen().row_wrapped(row as u16);
-        if wrapped {
-            // The column that a wide character left is no space in the line.
-            let last = self.extras.read(self.vt_cell(row, self.columns - 1));
-            let width = self.columns - usize::from(last.text.is_empty());
-            line.pad(width, Style::PLAIN);
-        }
-        Row { line, wrapped }
+        line.pad(self.rows[row].wraps_at.unwrap_or(0), Style::PLAIN);
+        line
     }
 }
