@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::{Color, Line, Mode, Palette, Style, Term};
 
-/// The command that sets the default foreground. Those for the background and the cursor follow it.
-const FIRST_COMMAND: usize = 10;
+/// The commands from 10 to 12 set the colours whose indexes in a `Palette` are this much higher.
+const COMMAND_TO_INDEX: usize = Palette::FOREGROUND - 10;
 
 impl Term {
     /// Takes the window's colours, and tells a program that asked if the default ones have changed.
@@ -28,22 +28,22 @@ impl Term {
     /// The default colours that the program has set.
     pub fn default_colors(&self) -> DefaultColors {
         DefaultColors {
-            fg: self.own_color(Palette::FOREGROUND).unwrap_or_default(),
-            bg: self.own_color(Palette::BACKGROUND).unwrap_or_default(),
+            fg: self.own_color(Palette::FOREGROUND, Color::Default),
+            bg: self.own_color(Palette::BACKGROUND, Color::Default),
         }
     }
 
     /// The cursor's colour. It is `Default` unless the program has set it.
     pub fn cursor_color(&self) -> Color {
-        self.own_color(Palette::CURSOR).unwrap_or_default()
+        self.own_color(Palette::CURSOR, Color::Default)
     }
 
-    fn own_color(&self, index: usize) -> Option<Color> {
-        let [r, g, b] = self
-            .recolored
-            .get(&index)?
-            .map(|channel| (channel >> 8) as u8);
-        Some(Color::Rgb(r, g, b))
+    fn own_color(&self, index: usize, otherwise: Color) -> Color {
+        let rgb = |color: &[u16; 3]| color.map(|channel| (channel >> 8) as u8);
+        self.recolored
+            .get(&index)
+            .map(rgb)
+            .map_or(otherwise, |[r, g, b]| Color::Rgb(r, g, b))
     }
 
     /// A redefined colour is this terminal's alone, so text gets it as a true colour when it is printed.
@@ -53,7 +53,7 @@ impl Term {
             return;
         }
         let recolored = |color: Color| match color {
-            Color::Indexed(index) => self.own_color(index.into()).unwrap_or(color),
+            Color::Indexed(index) => self.own_color(index.into(), color),
             _ => color,
         };
         let Style { fg, bg, .. } = self.screen.pen.style;
@@ -72,10 +72,13 @@ impl Term {
 
     /// OSC 10, 11 or 12. Each further value is for the next of them.
     pub(super) fn change_default_colors(&mut self, command: usize, values: &str, terminator: &str) {
-        let first = Palette::FOREGROUND + command - FIRST_COMMAND;
-        for (index, value) in (first..=Palette::CURSOR).zip(values.split(';')) {
-            let name = FIRST_COMMAND + index - Palette::FOREGROUND;
-            self.change_color(&name.to_string(), index, value, terminator);
+        for (command, value) in (command..=12).zip(values.split(';')) {
+            self.change_color(
+                &command.to_string(),
+                command + COMMAND_TO_INDEX,
+                value,
+                terminator,
+            );
         }
     }
 
@@ -106,8 +109,7 @@ impl Term {
 
     /// Undoes what OSC `command`, from 10 to 12, did.
     pub(super) fn reset_default_color(&mut self, command: usize) {
-        self.recolored
-            .remove(&(Palette::FOREGROUND + command - FIRST_COMMAND));
+        self.recolored.remove(&(command + COMMAND_TO_INDEX));
         self.screen.grid.damage_all();
     }
 }

@@ -41,11 +41,6 @@ impl Term {
         &self.screen.history
     }
 
-    /// Whether the cursor has written the row's last cell, and so stands after it.
-    pub(super) fn is_wrap_pending(&self) -> bool {
-        self.screen.cursor().wrap_pending
-    }
-
     /// Puts all that the terminal shows or has shown out of every agent's reach.
     pub fn hide_from_agents(&mut self) {
         self.end_update();

@@ -73,11 +73,6 @@ impl Line {
         self.width = 0;
     }
 
-    #[inline]
-    fn last_style(&self) -> &Style {
-        self.spans.last().map_or(&Style::PLAIN, |span| &span.style)
-    }
-
     /// Appends whole cells that are `width` columns wide. The first stays a cell of its own.
     #[inline]
     pub(super) fn push_cells(&mut self, text: &str, width: usize, style: Style) {
@@ -85,7 +80,7 @@ impl Line {
             return;
         }
         width::keep_apart(&mut self.text, text);
-        if *self.last_style() != style {
+        if last_style(&self.spans) != style {
             self.spans.push(Span {
                 at: self.text.len() as u32,
                 style,
@@ -143,7 +138,7 @@ impl Line {
         self.push_cells(&other.text[bytes.clone()], 0, other.style_at(bytes.start));
         self.width += width;
         let start = self.text.len() - bytes.len();
-        let later = other.spans[other.spans_up_to(bytes.start)..].iter();
+        let later = split_spans(&other.spans, bytes.start).1.iter();
         let within = later.take_while(|span| (span.at as usize) < bytes.end);
         self.spans.extend(within.map(|span| Span {
             at: (start + span.at as usize - bytes.start) as u32,
@@ -175,27 +170,14 @@ impl Line {
         width::columns_of(&self.text[..byte])
     }
 
-    /// How many spans start at or before `byte`.
-    #[inline]
-    fn spans_up_to(&self, byte: usize) -> usize {
-        self.spans.partition_point(|span| span.at as usize <= byte)
-    }
-
     pub(super) fn style_at(&self, byte: usize) -> Style {
-        self.style_after(self.spans_up_to(byte))
-    }
-
-    /// The style that the first `spans` spans leave.
-    #[inline]
-    fn style_after(&self, spans: usize) -> Style {
-        let last = spans.checked_sub(1);
-        last.map_or(Style::PLAIN, |index| self.spans[index].style)
+        last_style(split_spans(&self.spans, byte).0)
     }
 
     /// How many plain spaces the line ends with.
     #[inline]
     pub(super) fn trailing_blanks(&self) -> usize {
-        if !self.text.ends_with(' ') || *self.last_style() != Style::PLAIN {
+        if !self.text.ends_with(' ') || last_style(&self.spans) != Style::PLAIN {
             return 0;
         }
         let plain = &self.text[self.spans.last().map_or(0, |span| span.at as usize)..];
@@ -232,21 +214,7 @@ impl Line {
     }
 
     pub fn runs_in(&self, bytes: Range<usize>) -> impl Iterator<Item = (&str, Style)> {
-        let mut next = self.spans_up_to(bytes.start);
-        let mut from = bytes.start;
-        std::iter::from_fn(move || {
-            if from >= bytes.end {
-                return None;
-            }
-            let style = self.style_after(next);
-            let to = self
-                .spans
-                .get(next)
-                .map_or(bytes.end, |span| bytes.end.min(span.at as usize));
-            let text = &self.text[from..to];
-            (from, next) = (to, next + 1);
-            Some((text, style))
-        })
+        runs_in(&self.text, &self.spans, bytes)
     }
 
     /// Like `runs_in`, but with a tab in place of the blanks that one left.
@@ -320,6 +288,34 @@ impl Line {
         }
         start..length
     }
+}
+
+/// The spans that start at or before `byte`, and the rest.
+#[inline]
+fn split_spans(spans: &[Span], byte: usize) -> (&[Span], &[Span]) {
+    spans.split_at(spans.partition_point(|span| span.at as usize <= byte))
+}
+
+#[inline]
+pub(super) fn last_style(spans: &[Span]) -> Style {
+    spans.last().map_or(Style::PLAIN, |span| span.style)
+}
+
+/// The pieces of one style in some bytes of `text`.
+pub(super) fn runs_in<'a>(
+    text: &'a str,
+    spans: &'a [Span],
+    mut bytes: Range<usize>,
+) -> impl Iterator<Item = (&'a str, Style)> {
+    let (earlier, later) = split_spans(spans, bytes.start);
+    let (mut style, mut later) = (last_style(earlier), later.iter());
+    std::iter::from_fn(move || {
+        let next: Option<&Span> = later.next();
+        let to = next.map_or(bytes.end, |span| bytes.end.min(span.at as usize));
+        let run = (bytes.start < bytes.end).then(|| (&text[bytes.start..to], style));
+        (bytes.start, style) = (to, next.map_or(style, |span| span.style));
+        run
+    })
 }
 
 /// How many items two lists start with in common.

@@ -244,33 +244,18 @@ impl Term {
 
     /// A row as it should be seen now.
     pub fn row(&self, row: usize) -> &Line {
-        match self.shown() {
-            Some(shown) => &shown.rows[row].line,
-            None => self.screen.grid.line(row),
-        }
+        self.shown().line(row)
     }
 
     pub fn is_wrapped(&self, row: usize) -> bool {
-        match self.shown() {
-            Some(shown) => shown.rows[row].wrapped,
-            None => self.screen.grid.is_wrapped(row),
-        }
+        self.shown().is_wrapped(row)
     }
 
     pub fn cursor(&self) -> Point {
-        match self.shown() {
-            Some(shown) => shown.cursor,
-            None => Point {
-                row: self.screen.cursor().row as u16,
-                column: self.screen.cursor().column as u16,
-            },
-        }
-    }
-
-    pub fn is_cursor_visible(&self) -> bool {
-        match self.shown() {
-            Some(shown) => shown.cursor_visible,
-            None => self.modes().has(Mode::SHOW_CURSOR),
+        let cursor = self.shown().cursor();
+        Point {
+            row: cursor.row as u16,
+            column: cursor.column as u16,
         }
     }
 

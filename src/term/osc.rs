@@ -15,15 +15,15 @@ impl Term {
         match parts {
             [b"52", selection, b"?"] => return self.answer_paste(selection, terminator),
             [b"52", _, data] => return self.copy(data),
-            // A report that has lost its end may have lost its id, or be too long.
-            [b"7501", ..] if parts.len() == MAX_PARTS => return,
             _ => {}
         }
+        let is_whole = parts.len() < MAX_PARTS;
         let parts: Vec<&[u8]> = parts
             .iter()
             .map(|part| &part[..part.len().min(MAX_PART)])
             .collect();
-        self.carry_out(&String::from_utf8_lossy(&parts.join(&b';')), terminator);
+        let command = parts.join(&b';');
+        self.carry_out(&String::from_utf8_lossy(&command), is_whole, terminator);
     }
 
     /// No program may read the clipboard, but one that asks would wait for an answer. It gets an empty one.
@@ -46,33 +46,31 @@ impl Term {
         }
     }
 
-    fn carry_out(&mut self, command: &str, terminator: &str) {
+    fn carry_out(&mut self, command: &str, is_whole: bool, terminator: &str) {
         let (number, rest) = command.split_once(';').unwrap_or((command, ""));
+        let Ok(number) = number.parse::<usize>() else {
+            return;
+        };
         match number {
-            "0" | "2" => self.set_title(text::label(rest)),
-            "4" => self.change_indexed_colors(rest, terminator),
-            "104" => self.reset_indexed_colors(rest),
-            "7" if rest.len() < MAX_PART => self.set_folder(rest),
-            "8" => self.screen.pen.style.link = self.links.intern(rest),
-            "9" if rest.starts_with("4;") => self.take_progress(&rest[2..]),
-            "9" if !is_conemu_command(rest) => self.notify(rest),
-            "10" => self.change_default_colors(10, rest, terminator),
-            "11" => self.change_default_colors(11, rest, terminator),
-            "12" => self.change_default_colors(12, rest, terminator),
-            "99" => self.take_kitty_notification(rest),
-            "7501" => self.take_report(rest, terminator),
-            "110" => self.reset_default_color(10),
-            "111" => self.reset_default_color(11),
-            "112" => self.reset_default_color(12),
-            "133" => {
+            0 | 2 => self.set_title(text::label(rest)),
+            4 => self.change_indexed_colors(rest, terminator),
+            104 => self.reset_indexed_colors(rest),
+            7 if rest.len() < MAX_PART => self.set_folder(rest),
+            8 => self.screen.pen.style.link = self.links.intern(rest),
+            9 if rest.starts_with("4;") => self.take_progress(&rest[2..]),
+            9 if !is_conemu_command(rest) => self.notify(rest),
+            10..=12 => self.change_default_colors(number, rest, terminator),
+            110..=112 => self.reset_default_color(number - 100),
+            99 => self.take_kitty_notification(rest),
+            // A report that has lost its end may have lost its id, or be too long.
+            7501 if is_whole => self.take_report(rest, terminator),
+            133 => {
                 // A mark looks at every row to find its place.
                 self.screen.grid.charge(self.screen.height() * cost::ROW);
                 self.mark(rest);
             }
-            "777" => {
-                if let Some(message) = rest.strip_prefix("notify;") {
-                    self.notify(&message.replacen(';', ": ", 1));
-                }
+            777 if let Some(message) = rest.strip_prefix("notify;") => {
+                self.notify(&message.replacen(';', ": ", 1))
             }
             _ => {}
         }

@@ -1,5 +1,7 @@
 //! The window's colours and cell size where it has told them, and xterm's where it has not.
 
+use std::collections::BTreeMap;
+
 const BASIC: [u32; 16] = [
     0x000000, 0xcd0000, 0x00cd00, 0xcdcd00, 0x0000ee, 0xcd00cd, 0x00cdcd, 0xe5e5e5, //
     0x7f7f7f, 0xff0000, 0x00ff00, 0xffff00, 0x5c5cff, 0xff00ff, 0x00ffff, 0xffffff,
@@ -8,7 +10,7 @@ const CUBE: [u8; 6] = [0, 95, 135, 175, 215, 255];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Palette {
-    known: Vec<(usize, [u16; 3])>,
+    known: BTreeMap<usize, [u16; 3]>,
     pub cell_size: Option<(u16, u16)>,
 }
 
@@ -39,8 +41,7 @@ impl Palette {
     }
 
     pub fn set(&mut self, index: usize, color: [u16; 3]) {
-        self.known.retain(|(known, _)| *known != index);
-        self.known.push((index, color));
+        self.known.insert(index, color);
     }
 
     pub(super) fn color(&self, index: usize) -> [u16; 3] {
@@ -50,11 +51,8 @@ impl Palette {
             Self::BACKGROUND => 0,
             _ => index as u8,
         };
-        let known = self.known.iter().find(|(known, _)| *known == index);
-        known.map_or_else(
-            || rgb(standard).map(|byte| u16::from(byte) * 0x101),
-            |known| known.1,
-        )
+        let known = self.known.get(&index).copied();
+        known.unwrap_or_else(|| rgb(standard).map(|byte| u16::from(byte) * 0x101))
     }
 
     /// Whether the background is nearer to black than to white, by its luma.

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use super::line::Line;
+use super::line::{Line, Span, last_style, runs_in};
 use super::style::{Flags, Style};
 use super::{sgr, width};
 use crate::mask::{self, MASK};
-use crate::protocol::control::Depth;
 use crate::text;
 
 /// How a reader is to be given text.
@@ -60,21 +59,6 @@ impl Excerpt {
     }
 }
 
-/// A run of a line as an agent may see it, with spaces for what is concealed or private.
-fn push_run(out: &mut String, text: &str, style: Style) {
-    if style.is_unreadable() && text != "\t" {
-        out.extend(std::iter::repeat_n(' ', width::columns_of(text)));
-    } else {
-        out.push_str(text);
-    }
-}
-
-pub(super) fn push_readable(out: &mut String, line: &Line, bytes: Range<usize>) {
-    for (text, style) in line.runs_with_tabs(bytes) {
-        push_run(out, text, style);
-    }
-}
-
 /// A terminal's width, and the last few at which it was given lines that it may still have.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Widths {
@@ -116,7 +100,7 @@ pub(super) struct Passage {
     widths: Widths,
     text: String,
     /// Each change of style, if the reading is styled.
-    styles: Vec<(usize, Style)>,
+    styles: Vec<Span>,
     start: usize,
     end: Option<usize>,
     secrets: Vec<Range<usize>>,
@@ -147,34 +131,39 @@ impl Passage {
         self.text.push_str(text);
     }
 
+    /// Adds some bytes of a line, with spaces for what is concealed or private.
     pub fn push(&mut self, line: &Line, bytes: Range<usize>) {
-        for (text, style) in line.runs_with_tabs(bytes) {
-            if self.reading.styled {
-                let shown = Style {
-                    link: 0,
-                    flags: style.flags - Flags::TAB,
-                    ..style
-                };
-                self.set_style(if style.is_unreadable() {
-                    Style::PLAIN
-                } else {
-                    shown
-                });
+        for (text, mut style) in line.runs_with_tabs(bytes) {
+            (style.link, style.flags) = (0, style.flags - Flags::TAB);
+            self.set_style(if style.is_unreadable() {
+                Style::PLAIN
+            } else {
+                style
+            });
+            if style.is_unreadable() && text != "\t" {
+                self.text
+                    .extend(std::iter::repeat_n(' ', width::columns_of(text)));
+            } else {
+                self.text.push_str(text);
             }
-            push_run(&mut self.text, text, style);
         }
     }
 
     fn set_style(&mut self, style: Style) {
-        if self.styles.last().map_or(Style::PLAIN, |last| last.1) != style {
-            self.styles.push((self.text.len(), style));
+        if self.reading.styled && last_style(&self.styles) != style {
+            let at = self.text.len() as u32;
+            self.styles.push(Span { at, style });
         }
     }
 
     pub fn end_line(&mut self) {
         let length = self.text.trim_end_matches([' ', '\t']).len();
         self.text.truncate(length);
-        while self.styles.pop_if(|(at, _)| *at >= length).is_some() {}
+        while self
+            .styles
+            .pop_if(|span| span.at as usize >= length)
+            .is_some()
+        {}
         self.start = self.start.min(length);
         self.end = self.end.map(|end| end.min(length));
         self.set_style(Style::PLAIN);
@@ -210,62 +199,30 @@ impl Passage {
         let Range { start, end } = bytes;
         let end = self.text.floor_char_boundary(end);
         let mut from = self.text.floor_char_boundary(start).min(end);
-        let mut out = Styled {
-            text: String::with_capacity(end - from),
-            pen: Style::PLAIN,
+        let (mut out, mut pen) = (Excerpt::default(), Style::PLAIN);
+        let mut copy = |bytes: Range<usize>, out: &mut String| {
+            let styles: &[Span] = if styled { &self.styles } else { &[] };
+            for (text, style) in runs_in(&self.text, styles, bytes) {
+                change_pen(&mut pen, style, out);
+                out.push_str(text);
+            }
         };
-        let mut masked = 0;
         let passed = self.secrets.partition_point(|secret| secret.end <= start);
-        for secret in self.secrets[passed..]
-            .iter()
-            .take_while(|secret| secret.start < end)
-        {
-            self.copy(from..secret.start.max(from), styled, &mut out);
+        let later = self.secrets[passed..].iter();
+        for secret in later.take_while(|secret| secret.start < end) {
+            copy(from..secret.start, &mut out.text);
             out.text.push_str(MASK);
-            masked += 1;
+            out.masked += 1;
             from = secret.end.min(end);
         }
-        self.copy(from..end, styled, &mut out);
-        out.set_pen(Style::PLAIN);
-        Excerpt {
-            text: out.text,
-            truncated: false,
-            masked,
-        }
-    }
-
-    fn copy(&self, bytes: Range<usize>, styled: bool, out: &mut Styled) {
-        let mut from = bytes.start;
-        if styled && !bytes.is_empty() {
-            let next = self.styles.partition_point(|(at, _)| *at <= from);
-            out.set_pen(
-                next.checked_sub(1)
-                    .map_or(Style::PLAIN, |index| self.styles[index].1),
-            );
-            for &(at, style) in self.styles[next..]
-                .iter()
-                .take_while(|(at, _)| *at < bytes.end)
-            {
-                out.text.push_str(&self.text[from..at]);
-                out.set_pen(style);
-                from = at;
-            }
-        }
-        out.text.push_str(&self.text[from..bytes.end]);
+        copy(from..end, &mut out.text);
+        change_pen(&mut pen, Style::PLAIN, &mut out.text);
+        out
     }
 }
 
-struct Styled {
-    text: String,
-    pen: Style,
-}
-
-impl Styled {
-    fn set_pen(&mut self, style: Style) {
-        if std::mem::replace(&mut self.pen, style) != style {
-            let mut sequence = Vec::new();
-            sgr::write(&mut sequence, style, Depth::True);
-            self.text.push_str(&String::from_utf8_lossy(&sequence));
-        }
+fn change_pen(pen: &mut Style, style: Style, out: &mut String) {
+    if std::mem::replace(pen, style) != style {
+        out.push_str(&sgr::sequence(style));
     }
 }

@@ -48,24 +48,6 @@ impl MajorityVote {
     }
 }
 
-/// A run that stands out, as bytes of a passage.
-struct Run {
-    row: u16,
-    bytes: Range<usize>,
-}
-
-impl Run {
-    /// `None` if it is blank.
-    fn highlight(self, passage: &Passage) -> Option<Highlight> {
-        let text = passage.part(self.bytes, false).text;
-        let text = text.lines().next()?.trim();
-        (!text.is_empty()).then(|| Highlight {
-            row: self.row,
-            text: text.to_owned(),
-        })
-    }
-}
-
 impl Term {
     pub fn read_screen(&self, reading: Reading) -> Excerpt {
         self.read_screen_with_highlights(reading).0
@@ -78,18 +60,22 @@ impl Term {
             self.history()
                 .passage_from(self.history().end(), reading, self.widths)
         };
-        let runs: Vec<Run> = self.push_rows(&mut passage);
+        let runs = self.push_rows(&mut passage);
         let excerpt = passage.finish().keep_end(reading);
-        let highlights = runs.into_iter().filter_map(|run| run.highlight(&passage));
+        let highlights = runs.into_iter().filter_map(|(row, bytes)| {
+            let text = passage.part(bytes, false).text;
+            let text = text.lines().next()?.trim().to_owned();
+            (!text.is_empty()).then_some(Highlight { row, text })
+        });
         (excerpt, highlights.take(MAX_HIGHLIGHTS).collect())
     }
 
-    /// Adds the screen to `passage`, and gives what stands out on it. A lone cell at the caret
-    /// is only a cursor that the program has drawn.
-    fn push_rows(&self, passage: &mut Passage) -> Vec<Run> {
+    /// Adds the screen to `passage`, and gives the row and the bytes of each run that stands out.
+    /// A lone cell at the caret is only a cursor that the program has drawn.
+    fn push_rows(&self, passage: &mut Passage) -> Vec<(u16, Range<usize>)> {
         let usual: Option<Ground> = self.usual_ground();
         let (caret, _) = self.caret();
-        let mut runs: Vec<Run> = Vec::new();
+        let mut runs = Vec::new();
         for row in 0..self.size().rows {
             let line = self.row(row.into());
             let mut found = usual.map_or(Vec::new(), |usual| standing_out(line, usual));
@@ -102,8 +88,7 @@ impl Term {
                 from = bytes.end;
                 let start = passage.len();
                 passage.push(line, bytes);
-                let bytes = start..passage.len();
-                runs.push(Run { row, bytes });
+                runs.push((row, start..passage.len()));
             }
             passage.push(line, from..line.text().len());
             if !self.is_wrapped(row.into()) {

@@ -23,25 +23,17 @@ struct Anchor {
 }
 
 impl Anchor {
-    fn at(place: Position) -> Self {
-        Self {
-            place,
-            row: 0,
-            column: 0,
-        }
-    }
-
     /// Takes note that row `row` starts at `start`. Rows come in order.
     fn pass_row(&mut self, row: usize, start: Position) {
-        if start > self.place {
-            return;
+        if start <= self.place {
+            let is_in_line = self.place.line == start.line;
+            self.row = row;
+            self.column = if is_in_line {
+                self.place.column - start.column
+            } else {
+                0
+            };
         }
-        self.row = row;
-        self.column = if self.place.line == start.line {
-            self.place.column - start.column
-        } else {
-            0
-        };
     }
 
     /// The cursor here, on a screen that starts with row `top`.
@@ -52,16 +44,8 @@ impl Anchor {
 }
 
 /// The cursor and the one that DECSC saved.
-struct Anchors {
-    live: Anchor,
-    saved: Anchor,
-}
-
-impl Anchors {
-    fn both(&mut self) -> [&mut Anchor; 2] {
-        [&mut self.live, &mut self.saved]
-    }
-}
+type Anchors = [Anchor; 2];
+const LIVE: usize = 0;
 
 struct NumberedLine {
     number: u64,
@@ -93,16 +77,17 @@ impl Screen {
     /// The primary screen at its new size, and the cursor that DECSC saved on it.
     fn reflow(&mut self, size: Size) -> (Grid, Option<SavedCursor>) {
         let (old, [saved, _]) = (self.primary_grid(), self.saved);
-        let anchor = |cursor: Cursor| Anchor::at(position(&self.history, old, cursor));
-        let mut anchors = Anchors {
-            live: anchor(old.cursor()),
-            saved: anchor(saved.map_or(old.cursor(), |saved| saved.cursor.within(self.size))),
-        };
+        let saved_at = saved.map_or(old.cursor(), |saved| saved.cursor.within(self.size));
+        let mut anchors: Anchors = [old.cursor(), saved_at].map(|cursor| Anchor {
+            place: position(&self.history, old, cursor),
+            row: 0,
+            column: 0,
+        });
         self.save_primary();
         let lines = self.take_lines(&mut anchors, size);
         let mut rows = wrap_lines(lines, &mut anchors, size.columns.into());
-        let height = usize::from(size.rows);
-        let top = rows.len().saturating_sub(height).min(anchors.live.row);
+        let (height, [live, anchor_of_saved]) = (usize::from(size.rows), anchors);
+        let top = rows.len().saturating_sub(height).min(live.row);
         for row in rows.drain(..top) {
             self.history.push(&row.line, row.wrapped);
         }
@@ -111,10 +96,10 @@ impl Screen {
             is_wrapped_onto: rows.last_mut().is_some_and(|row| take(&mut row.wrapped)),
         };
         let saved = saved.map(|saved| SavedCursor {
-            cursor: anchors.saved.cursor(top, size),
+            cursor: anchor_of_saved.cursor(top, size),
             ..saved
         });
-        (Grid::new(size, rows, anchors.live.cursor(top, size)), saved)
+        (Grid::new(size, rows, live.cursor(top, size)), saved)
     }
 
     /// Appends to history all that the primary screen holds, and its blank rows down to the cursor.
@@ -142,7 +127,7 @@ impl Screen {
             let first_wanted = if rows < usize::from(size.rows) {
                 self.cleared_to
             } else {
-                anchors.live.place.line
+                anchors[LIVE].place.line
             };
             if self.history.end() <= first_wanted {
                 return lines;
@@ -154,7 +139,7 @@ impl Screen {
             rows += (width / usize::from(size.columns)).max(usize::from(!is_continued));
             if is_continued && let Some(rest) = lines.pop_front() {
                 line.append(&rest.line);
-                for Anchor { place, .. } in anchors.both() {
+                for Anchor { place, .. } in anchors.iter_mut() {
                     if place.line == rest.number {
                         place.line = number;
                         place.column += width;
@@ -181,12 +166,12 @@ fn cropped(grid: &Grid, size: Size) -> Grid {
 fn wrap_lines(lines: VecDeque<NumberedLine>, anchors: &mut Anchors, columns: usize) -> Vec<Row> {
     let mut rows: Vec<Row> = Vec::new();
     for NumberedLine { number, mut line } in lines {
-        if number == anchors.live.place.line {
-            line.pad(anchors.live.place.column, Style::PLAIN);
+        if number == anchors[LIVE].place.line {
+            line.pad(anchors[LIVE].place.column, Style::PLAIN);
         }
         let mut start = Position::start_of(number);
         for piece in line.wrap(columns) {
-            for anchor in anchors.both() {
+            for anchor in anchors.iter_mut() {
                 anchor.pass_row(rows.len(), start);
             }
             start.column += piece.width();

@@ -1,12 +1,9 @@
 //! Answers to a program's queries. None repeats text that the program chose,
 //! since an answer arrives as if it were typed.
 
-use std::fmt::Write;
-
 use super::modes::Mode;
 use super::sequence::Params;
 use super::{Term, cost, sgr};
-use crate::protocol::control::Depth;
 
 /// Terminfo capabilities that XTGETTCAP reports beyond those of `xterm-256color`.
 const CAPABILITIES: [(&str, &str); 8] = [
@@ -25,13 +22,9 @@ const CAPABILITIES: [(&str, &str); 8] = [
 
 impl Term {
     pub(super) fn answer_csi(&mut self, params: &Params, intermediates: &[u8], action: u8) {
-        let screen = &self.screen;
-        let row = screen.cursor().row.saturating_sub(screen.addressed().start) + 1;
-        let column = screen
-            .cursor()
-            .column
-            .saturating_sub(screen.origin_column())
-            + 1;
+        let (screen, cursor) = (&self.screen, self.screen.cursor());
+        let row = cursor.row.saturating_sub(screen.addressed().start) + 1;
+        let column = cursor.column.saturating_sub(screen.origin_column()) + 1;
         let (rows, columns) = (screen.height(), screen.columns());
         let (cell_width, cell_height) = self.palette.cell_pixels();
         let reply = match (intermediates, action, params.get(0)) {
@@ -81,17 +74,10 @@ impl Term {
                 .split(';')
                 .for_each(|name| self.reply(&capability(name)));
         }
+        let region = self.screen.grid.region();
         let setting = match data {
-            "m" => {
-                let mut pen = Vec::new();
-                sgr::write(&mut pen, self.screen.pen.style, Depth::True);
-                String::from_utf8_lossy(&pen[2..]).into_owned()
-            }
-            "r" => format!(
-                "{};{}r",
-                self.screen.grid.region().start + 1,
-                self.screen.grid.region().end
-            ),
+            "m" => sgr::sequence(self.screen.pen.style).split_off(2),
+            "r" => format!("{};{}r", region.start + 1, region.end),
             " q" => format!("{} q", self.screen.modes.cursor_shape),
             _ => return self.reply("\x1bP0$r\x1b\\"),
         };
@@ -105,11 +91,7 @@ impl Term {
 }
 
 fn hex(text: &str) -> String {
-    let mut hex = String::new();
-    for byte in text.bytes() {
-        let _ = write!(hex, "{byte:02X}");
-    }
-    hex
+    text.bytes().map(|byte| format!("{byte:02X}")).collect()
 }
 
 fn capability(hex_name: &str) -> String {

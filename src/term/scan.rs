@@ -8,6 +8,7 @@ use super::{Term, cost, update};
 
 /// The longest OSC or DCS string. It holds an OSC 52 copy of three megabytes.
 const MAX_SEQUENCE: usize = 4 << 20;
+/// After a string this long, vte is made afresh to free its buffer.
 const LONG_STRING: usize = 4096;
 const ESC: u8 = 0x1b;
 /// Programs that see `TMUX` wrap output in `DCS tmux;` and ST, and double each ESC. A second ESC only
@@ -22,6 +23,7 @@ pub(super) struct Scanner {
     params: Params,
     /// The bytes of the sequence that vte is in. With none, vte is known to be in its ground state.
     sequence_bytes: usize,
+    has_grown: bool,
     /// The DCS query being received: its intermediate byte and data.
     query: Option<(u8, Vec<u8>)>,
 }
@@ -81,11 +83,16 @@ impl Scanner {
     /// so that each new sequence is noticed.
     fn step_vte(&mut self, term: &mut Term, text: &str) -> usize {
         let piece = &text.as_bytes()[..text.floor_char_boundary(MAX_STEP)];
-        let piece = &piece[..memchr(ESC, &piece[1..]).map_or(piece.len(), |at| at + 1)];
+        let mut piece = &piece[..memchr(ESC, &piece[1..]).map_or(piece.len(), |at| at + 1)];
         let too_long = self.sequence_bytes > MAX_SEQUENCE;
-        let ends_string = |byte: &u8| matches!(*byte, 0x07 | 0x18 | 0x1a | ESC);
-        if too_long && !ends_string(&piece[0]) {
-            return piece.iter().position(ends_string).unwrap_or(piece.len());
+        if too_long {
+            match piece
+                .iter()
+                .position(|byte| matches!(*byte, 0x07 | 0x18 | 0x1a | ESC))
+            {
+                Some(0) => piece = &piece[..1],
+                end => return end.unwrap_or(piece.len()),
+            }
         }
         term.screen.grid.charge(cost::SEQUENCE);
         let mut sink = Sink {
@@ -93,21 +100,12 @@ impl Scanner {
             query: &mut self.query,
             too_long,
             ended: false,
-            string_ended: false,
-        };
-        let piece = if self.sequence_bytes > LONG_STRING && piece[0] == ESC {
-            &piece[..1]
-        } else {
-            piece
         };
         // vte may end a string at a byte inside a character, whose rest is then dropped.
         let length = text.ceil_char_boundary(self.vte.advance_until_terminated(&mut sink, piece));
-        if sink.string_ended && self.sequence_bytes > LONG_STRING {
-            // A new parser frees the long string's buffer.
+        self.has_grown |= self.sequence_bytes > LONG_STRING;
+        if sink.ended && std::mem::take(&mut self.has_grown) {
             self.vte = vte::Parser::new();
-            if !sink.ended {
-                self.vte.advance(&mut sink, &[ESC]);
-            }
         }
         self.sequence_bytes = match piece[0] {
             _ if sink.ended => 0,
@@ -145,7 +143,6 @@ struct Sink<'a> {
     too_long: bool,
     /// vte is back in its ground state.
     ended: bool,
-    string_ended: bool,
 }
 
 impl vte::Perform for Sink<'_> {
@@ -188,7 +185,7 @@ impl vte::Perform for Sink<'_> {
     }
 
     fn osc_dispatch(&mut self, parts: &[&[u8]], bell_terminated: bool) {
-        (self.ended, self.string_ended) = (bell_terminated, true);
+        self.ended = bell_terminated;
         if !self.too_long {
             let terminator = if bell_terminated { "\x07" } else { "\x1b\\" };
             self.term.osc(parts, terminator);

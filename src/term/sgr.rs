@@ -43,6 +43,13 @@ pub fn write(out: &mut Vec<u8>, style: Style, depth: Depth) {
     out.push(b'm');
 }
 
+/// The sequence that sets all of `style`.
+pub(super) fn sequence(style: Style) -> String {
+    let mut bytes = Vec::new();
+    write(&mut bytes, style, Depth::True);
+    String::from_utf8(bytes).unwrap_or_default()
+}
+
 /// Appends `value` in decimal, several times faster than `write!`.
 #[inline]
 pub fn push_decimal(out: &mut Vec<u8>, value: usize) {

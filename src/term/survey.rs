@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Term;
 use super::line::Line;
 use super::marks::Prompt;
-use super::passage::push_readable;
+use super::passage::{Passage, Reading};
 use super::region::Region;
 use super::style::{Flags, Style};
 use super::width;
@@ -86,7 +86,7 @@ impl Term {
         for above in top..row {
             line.append(&region.row(above));
         }
-        let is_past_edge = caret == self.cursor() && self.is_wrap_pending();
+        let is_past_edge = caret == self.cursor() && self.screen.cursor().wrap_pending;
         let column =
             line.width() + usize::from(caret.column) - region.left() + usize::from(is_past_edge);
         for rest in row..=bottom {
@@ -116,13 +116,10 @@ impl Term {
     fn scrolled_off_start(&self) -> Line {
         let history = self.history();
         let oldest = history.first().max(self.readable_from);
-        let mut start = history.end();
-        for number in (oldest..history.end()).rev().take(MAX_PIECES) {
-            if self.is_alternate() || !history.is_continued(number) {
-                break;
-            }
-            start = number;
-        }
+        let earlier = (oldest..history.end()).rev().take(MAX_PIECES);
+        let pieces =
+            earlier.take_while(|&number| !self.is_alternate() && history.is_continued(number));
+        let start = pieces.last().unwrap_or(history.end());
         let mut line = Line::default();
         for number in start..history.end() {
             line.append(&history.line(number));
@@ -135,9 +132,9 @@ impl Term {
             line, ghost, end, ..
         } = self.split_at(self.caret().0);
         let readable = |bytes: Range<usize>| {
-            let mut text = String::new();
-            push_readable(&mut text, &line, bytes);
-            text
+            let mut passage = Passage::new(Reading::WHOLE, self.widths);
+            passage.push(&line, bytes);
+            passage.finish().text
         };
         CursorLine {
             before: readable(0..ghost.start),
@@ -180,7 +177,6 @@ impl Term {
             alternate: self.is_alternate(),
             marked: prompt.map(|prompt| Marked {
                 serial: prompt.serial,
-
                 typed: self.typed_at(prompt, position, before),
             }),
             is_confidential: is_unreadable(&split.line)

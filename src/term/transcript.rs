@@ -185,11 +185,8 @@ impl Transcript {
         reading: Reading,
     ) -> impl Iterator<Item = (Range<u64>, String)> {
         let lines = &self.lines;
-        let mut first = wanted
-            .start
-            .max(lines.first())
-            .max(self.readable_from)
-            .min(lines.end());
+        let oldest = lines.first().max(self.readable_from);
+        let mut first = wanted.start.max(oldest).min(lines.end());
         let mut passage = lines.passage_from(first, reading, self.widths);
         let mut places: Vec<(Range<u64>, Range<usize>)> = Vec::new();
         while first < lines.end() {
@@ -229,9 +226,7 @@ impl Transcript {
     pub(super) fn may_go_on(&self, end: u64) -> bool {
         // A short line and a checksum may lie between a key's body and its last line.
         let last = end.saturating_sub(3).max(self.lines.first())..end.min(self.end());
-        last.clone()
-            .next_back()
-            .is_some_and(|number| self.may_run_on(number))
+        !last.is_empty() && self.may_run_on(last.end - 1)
             || last
                 .into_iter()
                 .any(|number| mask::has_key_body(self.lines.text(number)))
@@ -285,20 +280,14 @@ impl Transcript {
 
     /// The first line of `earlier` that a program has drawn over since.
     pub fn first_redrawn(&self, earlier: &Fingerprint) -> Option<u64> {
-        for (number, &hash) in (earlier.first_line..).zip(earlier.lines.iter()) {
-            if number < self.lines.first() {
-                continue;
-            }
-            let now = if number < self.lines.end() {
-                self.lines.text(number)
-            } else {
-                ""
-            };
-            if hash_of(now) != hash {
-                return Some(number);
-            }
-        }
-        None
+        let text = |number: u64| match number < self.lines.end() {
+            true => self.lines.text(number),
+            false => "",
+        };
+        (earlier.first_line..)
+            .zip(earlier.lines.iter())
+            .find(|&(number, &hash)| number >= self.lines.first() && hash_of(text(number)) != hash)
+            .map(|(number, _)| number)
     }
 }
 
@@ -311,9 +300,13 @@ pub fn hash_of(line: &str) -> u64 {
 
 impl Term {
     pub fn transcript(&self) -> Transcript {
+        self.transcript_of(self.document(), self.readable_from)
+    }
+
+    fn transcript_of(&self, lines: History, readable_from: u64) -> Transcript {
         Transcript {
-            lines: self.document(),
-            readable_from: self.readable_from,
+            lines,
+            readable_from,
             widths: self.widths,
         }
     }
@@ -321,29 +314,18 @@ impl Term {
     /// The primary screen, even behind the alternate one, with enough history to read from `first`.
     pub(super) fn primary_from(&self, first: u64) -> Transcript {
         let history = self.history();
-        let start = history.context_start(
-            first.min(history.next().0),
-            MAX_FOLLOWED_CONTEXT,
-            self.widths,
-        );
-        let mut lines = history.since(start);
+        let first = first.min(history.next().0);
+        let mut lines =
+            history.since(history.context_start(first, MAX_FOLLOWED_CONTEXT, self.widths));
         self.screen.primary_grid().save_used(&mut lines);
-        Transcript {
-            lines,
-            readable_from: self.readable_from,
-            widths: self.widths,
-        }
+        self.transcript_of(lines, self.readable_from)
     }
 
     /// The alternate screen, while it shows, with its lines numbered from 0.
     pub(super) fn alternate_alone(&self) -> Transcript {
         let mut lines = History::default();
         self.screen.grid.save(self.screen.height(), &mut lines);
-        Transcript {
-            lines,
-            readable_from: 0,
-            widths: self.widths,
-        }
+        self.transcript_of(lines, 0)
     }
 
     /// The oldest line that history still has.

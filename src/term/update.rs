@@ -3,9 +3,8 @@
 
 use memchr::memmem;
 
-use super::grid::Row;
-use super::{Term, cost};
-use crate::geometry::Point;
+use super::grid::Grid;
+use super::{Mode, Term, cost};
 
 /// How the sequence that ends an update usually ends.
 pub(super) const END: &[u8] = b"2026l";
@@ -22,13 +21,10 @@ pub fn before_open_update(output: &str) -> &str {
 pub(super) enum Update {
     /// No copy has been made. It is never left so between feeds.
     Begun,
-    Copied(Snapshot),
-}
-
-pub(super) struct Snapshot {
-    pub rows: Vec<Row>,
-    pub cursor: Point,
-    pub cursor_visible: bool,
+    Copied {
+        grid: Box<Grid>,
+        is_cursor_visible: bool,
+    },
 }
 
 impl Term {
@@ -50,26 +46,33 @@ impl Term {
             return;
         }
         let grid = &self.screen.grid;
-        let rows: Vec<Row> = grid.copy_rows().collect();
-        grid.charge(rows.len() * cost::SEQUENCE);
-        self.update = Some(Update::Copied(Snapshot {
-            rows,
-            cursor: self.cursor(),
-            cursor_visible: self.is_cursor_visible(),
-        }));
+        grid.charge(self.screen.height() * cost::SEQUENCE);
+        self.update = Some(Update::Copied {
+            grid: Box::new(Grid::new(self.size(), grid.copy_rows(), grid.cursor())),
+            is_cursor_visible: self.is_cursor_visible(),
+        });
     }
 
-    /// What stands in for the screen.
-    pub(super) fn shown(&self) -> Option<&Snapshot> {
+    /// The screen as it should be seen now.
+    pub(super) fn shown(&self) -> &Grid {
         match &self.update {
-            Some(Update::Copied(shown)) => Some(shown),
-            _ => None,
+            Some(Update::Copied { grid, .. }) => grid,
+            _ => &self.screen.grid,
+        }
+    }
+
+    pub fn is_cursor_visible(&self) -> bool {
+        match self.update {
+            Some(Update::Copied {
+                is_cursor_visible, ..
+            }) => is_cursor_visible,
+            _ => self.modes().has(Mode::SHOW_CURSOR),
         }
     }
 
     /// Closes the open update, as the program does or because it took too long.
     pub fn end_update(&mut self) {
-        if let Some(Update::Copied(_)) = self.update.take() {
+        if let Some(Update::Copied { .. }) = self.update.take() {
             self.screen.grid.damage_all();
         }
     }
