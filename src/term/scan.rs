@@ -158,7 +158,7 @@ impl vte::Perform for Sink<'_> {
     }
 
     fn execute(&mut self, byte: u8) {
-        self.ended = matches!(byte, 0x18 | 0x1a);
+        self.ended |= matches!(byte, 0x18 | 0x1a);
         self.term.control(byte);
     }
 

@@ -701,6 +701,27 @@ fn one_step_makes_few_scrolls_between_margins() {
     assert_eq!(term.cursor(), Point { row: 1, column: 2 });
 }
 
+#[test]
+fn a_full_cell_can_still_be_kept_apart_from_the_next() {
+    let full = "❤\u{200d}".repeat(8);
+    let term = term(9, 2, &format!("{full}\x1b[3G❤x"));
+    assert_eq!(columns_of(term.row(0).text()), 4);
+    assert_eq!(term.row(0).wrap(2).len(), 2);
+}
+
+#[test]
+fn a_line_in_pieces_is_not_taken_for_redrawn() {
+    let term = term(100, 60, &format!("{}\r\nnext\r\n", "x".repeat(5000)));
+    assert_eq!(term.transcript().first_redrawn(&term.fingerprint()), None);
+}
+
+#[test]
+fn text_after_a_malformed_sequence_is_no_part_of_it() {
+    let mut term = term(20, 2, "\x1b[1?xone\r\n");
+    // Were it part of one, a slice would not end with its first run of text.
+    assert_eq!(term.feed_within("two\r\n", 0), 3);
+}
+
 fn text() -> impl Strategy<Value = String> {
     let odd = [
         "中",

@@ -335,24 +335,16 @@ impl Term {
 
     /// The whole lines on the primary screen above the cursor's.
     pub fn fingerprint(&self) -> Fingerprint {
-        let (mut lines, mut line) = (Vec::new(), String::new());
-        let above = if self.is_alternate() {
-            0
-        } else {
-            self.cursor().row.into()
-        };
-        for row in 0..above {
-            line.push_str(self.row(row).text());
-            if !self.is_wrapped(row) {
-                lines.push(hash_of(&line));
-                line.clear();
-            }
+        let end = self.history().end();
+        let mut lines = self.history().since(end);
+        match self.is_alternate() {
+            true => lines.close(),
+            false => self.shown().save(self.cursor().row.into(), &mut lines),
         }
-        let top = self.position_of(Point::default());
-        let is_partial = top.column > 0 && !lines.is_empty();
+        let whole = end.min(lines.next().0)..lines.next().0;
         Fingerprint {
-            first_line: top.line + u64::from(is_partial),
-            lines: lines[usize::from(is_partial)..].into(),
+            first_line: whole.start,
+            lines: whole.map(|number| hash_of(lines.text(number))).collect(),
         }
     }
 }

@@ -136,7 +136,9 @@ pub fn first_cell(text: &str) -> (usize, usize) {
     let (mut bytes, mut columns) = (base.len_utf8(), of_char(base).unwrap_or(1).max(1));
     for next in chars {
         let end = bytes + next.len_utf8();
-        if next.is_ascii() || end > MAX_CELL_BYTES {
+        // There is always room for what `keep_apart` adds.
+        let is_full = (if next == NON_JOINER { bytes } else { end }) > MAX_CELL_BYTES;
+        if next.is_ascii() || is_full {
             break;
         }
         if joins(&text[..bytes], next) {
