@@ -188,7 +188,18 @@ pub fn fitting(text: &str, room: usize) -> (usize, usize) {
     if bytes[..bytes.len().min(room + 1)].is_ascii() {
         return (bytes.len().min(room), bytes.len().min(room));
     }
-    fitting_any(text, room)
+    match as_box_drawing(text) {
+        Some(cells) => (3 * cells.len().min(room), cells.len().min(room)),
+        None => fitting_any(text, room),
+    }
+}
+
+/// The bytes of each cell, if all of `text` is box-drawing characters, as a border is.
+#[inline]
+pub fn as_box_drawing(text: &str) -> Option<&[[u8; 3]]> {
+    let (cells, rest) = text.as_bytes().as_chunks();
+    let is_box = |cell: &[u8; 3]| matches!(cell, [0xe2, 0x94 | 0x95, _]);
+    (rest.is_empty() && cells.iter().all(is_box)).then_some(cells)
 }
 
 fn fitting_any(text: &str, room: usize) -> (usize, usize) {

@@ -34,14 +34,6 @@ impl Extras {
         self.0.len()
     }
 
-    #[inline]
-    pub fn ink_for(&mut self, style: Style) -> Style {
-        match is_ordinary(style) {
-            true => style,
-            false => self.add(style, None),
-        }
-    }
-
     /// The ink for a style, and for the text that a stand-in replaces.
     pub fn add(&mut self, style: Style, text: Option<Box<str>>) -> Style {
         let (index, _) = self.0.insert_full(Extra { style, text });

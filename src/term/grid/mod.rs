@@ -228,6 +228,19 @@ impl Grid {
         }
     }
 
+    #[inline]
+    fn use_style(&mut self, style: Style) {
+        match extras::is_ordinary(style) {
+            true => self.use_ink(style),
+            false => self.use_extra(style, None),
+        }
+    }
+
+    fn use_extra(&mut self, style: Style, text: Option<Box<str>>) {
+        let ink = self.extras.add(style, text);
+        self.use_ink(ink);
+    }
+
     /// Sets vt100's pen, to a style that it has.
     #[inline]
     fn use_ink(&mut self, ink: Style) {
@@ -247,10 +260,21 @@ impl Grid {
         }
         self.prepare_cells();
         let Cursor { row, column, .. } = self.cursor;
-        self.blank_if_cut(column + width);
-        self.write(text, width, style);
+        let readout = &mut self.rows[row];
+        let (reach, was_wide) = (readout.reach(), readout.may_be_wide);
+        readout.may_be_wide |= text.len() != width;
+        if was_wide && column + width < reach {
+            self.blank_if_cut(column + width);
+        }
+        // Blanks over nothing only move the cursor. The last is written, to end the row there.
+        let mut skipped = 0;
+        if text.starts_with("    ") && reach <= column && style == Style::PLAIN {
+            let blanks = text.len() - text.trim_ascii_start().len();
+            skipped = blanks - 1;
+            self.send(&csi(&[skipped], b'C'));
+        }
+        self.write(&text[skipped..], width - skipped, style);
         self.touch(row, column..column + width);
-        self.rows[row].may_be_wide |= text.len() != width;
         self.cursor.wrap_pending = self.cursor.column == self.columns;
         if self.cursor.wrap_pending {
             self.send(b"\x08");
@@ -268,18 +292,35 @@ impl Grid {
 
     #[inline]
     fn write(&mut self, text: &str, width: usize, style: Style) {
-        if extras::goes_in_as_it_is(text, width) {
-            let ink = self.extras.ink_for(style);
-            self.use_ink(ink);
-            return self.send(text.as_bytes());
+        if text.len() != width {
+            if let Some(border) = width::as_box_drawing(text) {
+                return self.write_border(border, style);
+            } else if !extras::goes_in_as_it_is(text, width) {
+                return self.write_cells(text, style);
+            }
         }
+        self.use_style(style);
+        self.send(text.as_bytes());
+    }
+
+    /// vt100 takes a long rule sooner as REP, which it need not decode.
+    fn write_border(&mut self, cells: &[[u8; 3]], style: Style) {
+        self.use_style(style);
+        for run in cells.chunk_by(|a, b| a == b) {
+            self.send(&run[0]);
+            if run.len() > 1 {
+                self.send(&csi(&[run.len() - 1], b'b'));
+            }
+        }
+    }
+
+    fn write_cells(&mut self, text: &str, style: Style) {
         for (cell, width) in width::cells_of(text) {
             self.charge(cost::CELL);
             if extras::goes_in_as_it_is(cell, width) {
                 self.write(cell, width, style);
             } else {
-                let ink = self.extras.add(style, Some(cell.into()));
-                self.use_ink(ink);
+                self.use_extra(style, Some(cell.into()));
                 self.send(extras::stand_in(width).as_bytes());
                 self.charge(cost::SEQUENCE);
             }
@@ -307,8 +348,7 @@ impl Grid {
         }
         self.prepare_cells();
         // Erased cells get all of vt100's pen, and only its background is read.
-        let ink = self.extras.ink_for(pen);
-        self.use_ink(ink);
+        self.use_style(pen);
         self.send(sequence);
         self.charge(rows.len() * cost::of_edit(self.columns));
         for row in rows.clone() {
@@ -325,7 +365,7 @@ impl Grid {
     pub fn shift(&mut self, sequence: &[u8], inserted: usize) {
         let Cursor { row, column, .. } = self.cursor;
         self.play_queue();
-        if inserted > 0 {
+        if inserted > 0 && self.rows[row].may_be_wide {
             self.blank_if_cut(column);
         }
         self.send(sequence);
@@ -337,11 +377,9 @@ impl Grid {
 
     /// Blanks a wide character that has its second half at `column` of the cursor's row. vt100
     /// would keep it whole through an insertion, and give a half that text leaves that text's ink.
-    #[inline]
     fn blank_if_cut(&mut self, column: usize) {
         let cursor = self.cursor;
-        let may_be_cut = self.rows[cursor.row].may_be_wide && column < self.columns;
-        if may_be_cut && self.start_of_cell(cursor.row, column) < column {
+        if self.start_of_cell(cursor.row, column) < column {
             let style = self.extras.read(self.vt_cell(cursor.row, column - 1)).style;
             self.go(Cursor::at(cursor.row, column));
             self.write(" ", 1, style.blank());

@@ -72,6 +72,7 @@ impl Grid {
         }
     }
 
+    #[inline(never)]
     fn play(&mut self) {
         let (height, queued) = (self.rows.len(), std::mem::take(&mut self.queued));
         let (cursor, region) = (self.cursor, self.region());
@@ -104,6 +105,7 @@ impl Grid {
     }
 
     /// Moves every row to the queue, and frees vt100's cells, which take far more memory.
+    #[cold]
     pub fn free_cells(&mut self) {
         self.rows = self.copy_rows().map(Readout::of).collect();
         self.queued = self.rows.len() + 1;
@@ -119,9 +121,9 @@ impl Grid {
     }
 
     /// Plays the queue before cells are written. Freeing them first is how unused extras are dropped.
-    #[inline]
+    #[inline(always)]
     pub(super) fn prepare_cells(&mut self) {
-        if self.extras.len() > 2 * self.rows.len() * self.columns + SPARE_EXTRAS {
+        if self.extras.len() > SPARE_EXTRAS + 2 * self.rows.len() * self.columns {
             self.free_cells();
         }
         self.play_queue();
