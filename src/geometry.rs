@@ -88,7 +88,7 @@ impl Area {
 }
 
 /// A place in a terminal's text that scrolling and resizing do not move.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position {
     pub line: u64,
     /// Columns from the start of the logical line.
