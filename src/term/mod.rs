@@ -122,6 +122,7 @@ pub struct Term {
     is_busy: bool,
     replies: Vec<u8>,
     events: Vec<Event>,
+    resume_reports: Vec<String>,
 }
 
 impl Term {
@@ -146,6 +147,7 @@ impl Term {
             is_busy: false,
             replies: Vec::new(),
             events: Vec::new(),
+            resume_reports: Vec::new(),
         }
     }
 

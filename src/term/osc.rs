@@ -8,6 +8,7 @@ use crate::text;
 const MAX_PART: usize = 8192;
 /// vte drops the parts after these, and does not say so.
 const MAX_PARTS: usize = 16;
+const MAX_RESUME_REPORTS: usize = 16;
 
 impl Term {
     /// Carries out a command, given as the parts between its semicolons.
@@ -17,7 +18,7 @@ impl Term {
             [b"52", _, data] => return self.copy(data),
             _ => {}
         }
-        let is_whole = parts.len() < MAX_PARTS;
+        let is_whole = parts.len() < MAX_PARTS && parts.iter().all(|part| part.len() <= MAX_PART);
         let parts: Vec<&[u8]> = parts
             .iter()
             .map(|part| &part[..part.len().min(MAX_PART)])
@@ -64,6 +65,7 @@ impl Term {
             99 => self.take_kitty_notification(rest),
             // A report that has lost its end may have lost its id, or be too long.
             7501 if is_whole => self.take_report(rest, terminator),
+            7577 if is_whole && rest.len() <= MAX_PART => self.keep_resume_report(rest),
             133 => {
                 // A mark looks at every row to find its place.
                 self.screen.grid.charge(self.screen.height() * cost::ROW);
@@ -74,6 +76,20 @@ impl Term {
             }
             _ => {}
         }
+    }
+
+    fn keep_resume_report(&mut self, body: &str) {
+        let excess = self
+            .resume_reports
+            .len()
+            .saturating_sub(MAX_RESUME_REPORTS - 1);
+        self.resume_reports.drain(..excess);
+        self.resume_reports.push(body.to_owned());
+    }
+
+    /// The bodies of the last few OSC 7577 commands since the last call, oldest first and unchecked.
+    pub fn take_resume_reports(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.resume_reports)
     }
 
     pub(super) fn notify(&mut self, message: &str) {

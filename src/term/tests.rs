@@ -722,6 +722,24 @@ fn text_after_a_malformed_sequence_is_no_part_of_it() {
     assert_eq!(term.feed_within("two\r\n", 0), 3);
 }
 
+#[test]
+fn the_last_resume_reports_are_kept_whole_or_not_at_all() {
+    let kept = |bodies: &[String]| {
+        let report = |body: &String| format!("\x1b]7577;{body}\x1b\\");
+        term(9, 2, &bodies.iter().map(report).collect::<String>()).take_resume_reports()
+    };
+    let many: Vec<String> = (0..20).map(|n| format!("a={n};b")).collect();
+    assert_eq!(kept(&many), many[4..]);
+    let longest = "x".repeat(8192);
+    let too_long = [
+        format!("{longest}x"),
+        format!("{longest};"),
+        "a;".repeat(20),
+    ];
+    assert!(kept(&too_long).is_empty());
+    assert_eq!(kept(std::slice::from_ref(&longest)), [longest]);
+}
+
 fn text() -> impl Strategy<Value = String> {
     let odd = [
         "中",
