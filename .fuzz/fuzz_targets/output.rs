@@ -1,6 +1,6 @@
 //! A program's output, with resizes and reads between its pieces. Each 0xff starts a new piece, whose
 //! first byte may name another step. One terminal gets each piece whole. Another gets it cut up and
-//! is read in between, and the two must stay the same.
+//! is read and restarted in between, and the two must stay the same.
 #![no_main]
 
 use keyward::geometry::{Point, Size};
@@ -169,6 +169,9 @@ fn feed_cut(term: &mut Term, mut text: &str, budget: usize) {
         }
         if text.len() % 7 == 0 {
             while term.tidy() != Untidy::AfterOutput {}
+        }
+        if text.len() % 11 == 0 {
+            *term = Term::from_state(term.state());
         }
     }
 }

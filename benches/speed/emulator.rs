@@ -4,7 +4,7 @@
 use std::num::NonZeroU16;
 
 use keyward::geometry::Size;
-use keyward::term::Term;
+use keyward::term::{Term, Untidy, before_open_update};
 use keyward::text::Utf8Stream;
 use vt100::capture::{BasicFormattedCaptureState, RowContents};
 
@@ -61,10 +61,53 @@ pub fn in_memory() {
         let bytes = String::from_utf8(bytes).unwrap().replace('\n', "\r\n");
         let mut term = Term::new(SIZE, 10_000);
         let mut stream = Utf8Stream::default();
-        let ours = best_speed(bytes.as_bytes(), |chunk| term.feed(&stream.decode(chunk)));
+        let mut left = String::new();
+        let ours = best_speed(bytes.as_bytes(), |chunk| {
+            // As in the server, the start of an open update waits for the next read.
+            let mut text = match left.is_empty() {
+                true => stream.decode(chunk),
+                false => std::mem::take(&mut left) + &stream.decode(chunk),
+            };
+            left = text.split_off(before_open_update(&text).len());
+            term.feed(&text);
+        });
         let mut parser = bare_vt100();
         let bare = best_speed(bytes.as_bytes(), |chunk| parser.process(chunk));
         println!("{name:<32} MB/s  keyward {ours:.0}  vt100 alone {bare:.0}");
+    }
+    if loads::is_wanted("restart") {
+        restart();
+    }
+}
+
+/// Writes the state of twenty terminals with full history, and reads it back.
+fn restart() {
+    let output = loads::lines(loads::colored_line, 10_050).replace('\n', "\r\n");
+    let mut terms: Vec<Term> = (0..20)
+        .map(|_| Term::new(Size::new(200, 50), 10_000))
+        .collect();
+    terms.iter_mut().for_each(|term| term.feed(&output));
+    for history in ["just printed", "compressed"] {
+        let mut bytes = 0;
+        let carry = |term: &Term| {
+            let stored = rmp_serde::to_vec_named(&term.state()).unwrap();
+            (
+                Term::from_state(rmp_serde::from_slice(&stored).unwrap()),
+                stored,
+            )
+        };
+        let taken = crate::median(9, || {
+            let carried: Vec<(Term, Vec<u8>)> = terms.iter().map(carry).collect();
+            bytes = carried.iter().map(|(_, stored)| stored.len()).sum();
+            carried
+        });
+        println!(
+            "a restart of 20 terminals, history {history}: {taken:.1} ms, {} KiB",
+            bytes >> 10
+        );
+        for term in &mut terms {
+            while term.tidy() != Untidy::AfterOutput {}
+        }
     }
 }
 

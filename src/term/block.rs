@@ -4,8 +4,15 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use super::state::{count, format};
+use super::width;
+
+/// No block's text or spans come near this, so a greater size is damage.
+const MAX_BYTES: usize = 1 << 20;
+const STORED_START_BYTES: usize = 5;
+
 bitflags::bitflags! {
-    #[derive(Clone, Copy)]
+    #[derive(Clone, Copy, Default)]
     pub(super) struct Notes: u8 {
         /// No line break follows the line.
         const CONTINUED = 1;
@@ -16,7 +23,7 @@ bitflags::bitflags! {
 }
 
 /// Where a line starts in its block.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct LineStart {
     pub text: u16,
     pub spans: u16,
@@ -49,36 +56,73 @@ impl Block {
             &self.spans[start.spans.into()..spans_end],
         )
     }
-}
 
-struct Compressed {
-    text: Box<[u8]>,
-    spans: Box<[u8]>,
-    starts: Vec<LineStart>,
-}
-
-impl Compressed {
-    fn of(block: &Block) -> Self {
-        let compress = |bytes: &[u8]| {
-            lz4_flex::block::compress_prepend_size(bytes)
+    pub fn store(&self, first_line: u64, is_compressed: bool) -> format::Block {
+        let store = |bytes: &[u8]| match is_compressed {
+            // The copy is no larger than its contents.
+            true => lz4_flex::block::compress_prepend_size(bytes)
                 .as_slice()
-                .into()
+                .to_vec(),
+            false => bytes.to_vec(),
         };
-        Self {
-            text: compress(block.text.as_bytes()),
-            spans: compress(&block.spans),
-            starts: block.starts.clone(),
+        let starts = self.starts.iter().flat_map(|start| {
+            let ([a, b], [c, d]) = (start.text.to_le_bytes(), start.spans.to_le_bytes());
+            [a, b, c, d, start.notes.bits()]
+        });
+        format::Block {
+            first_line,
+            is_compressed,
+            text: store(self.text.as_bytes()),
+            spans: store(&self.spans),
+            starts: starts.collect(),
         }
     }
 
-    fn expand(&self) -> Option<Block> {
-        let expand = |bytes: &[u8]| lz4_flex::block::decompress_size_prepended(bytes).ok();
-        Some(Block {
-            text: String::from_utf8(expand(&self.text)?).ok()?,
-            spans: expand(&self.spans)?,
-            starts: self.starts.clone(),
+    /// The lines of a stored block. Those of a damaged one are blank.
+    pub fn expand(stored: &format::Block) -> Self {
+        Self::expand_if_sound(stored).unwrap_or_else(|| Self {
+            starts: vec![LineStart::default(); stored.starts.len() / STORED_START_BYTES],
+            ..Self::default()
         })
     }
+
+    fn expand_if_sound(stored: &format::Block) -> Option<Self> {
+        let expand = |bytes: &[u8]| match stored.is_compressed {
+            _ if expanded_size(stored, bytes) == 0 => Some(Vec::new()),
+            true => lz4_flex::block::decompress_size_prepended(bytes).ok(),
+            false => Some(bytes.to_vec()),
+        };
+        let text = String::from_utf8(expand(&stored.text)?).ok()?;
+        let spans = expand(&stored.spans)?;
+        let start = |&[a, b, c, d, notes]: &[u8; STORED_START_BYTES]| LineStart {
+            text: u16::from_le_bytes([a, b]),
+            spans: u16::from_le_bytes([c, d]),
+            notes: Notes::from_bits_truncate(notes),
+        };
+        let starts: Vec<LineStart> = stored.starts.as_chunks().0.iter().map(start).collect();
+        let is_inside = |start: &LineStart| {
+            text.is_char_boundary(start.text.into()) && usize::from(start.spans) <= spans.len()
+        };
+        let is_sound = starts.is_sorted_by(|a, b| a.text <= b.text && a.spans <= b.spans)
+            && starts.iter().all(is_inside)
+            && !width::has_controls(&text);
+        is_sound.then_some(Self {
+            text,
+            spans,
+            starts,
+        })
+    }
+}
+
+/// The size of a stored block's text or spans once expanded, or 0 if that cannot be right.
+fn expanded_size(stored: &format::Block, bytes: &[u8]) -> usize {
+    let size = match stored.is_compressed {
+        true => bytes
+            .first_chunk()
+            .map_or(0, |&size| u32::from_le_bytes(size) as usize),
+        false => bytes.len(),
+    };
+    if size <= MAX_BYTES { size } else { 0 }
 }
 
 #[derive(Clone)]
@@ -87,9 +131,10 @@ pub(super) struct FullBlock {
     pub lines: Range<u64>,
     /// Its size when it is not compressed, which is what history's limit counts.
     pub bytes: usize,
-    /// Empty only beside `compressed`. Each copy of a history expands for itself, on its own thread.
+    /// Empty only beside `stored`. Each copy of a history expands for itself, on its own thread.
     expanded: OnceLock<Arc<Block>>,
-    compressed: Option<Arc<Compressed>>,
+    /// Compressed, unless it came through a restart before it had gone cold.
+    stored: Option<Arc<format::Block>>,
 }
 
 impl FullBlock {
@@ -98,25 +143,58 @@ impl FullBlock {
             lines: first..first + block.starts.len() as u64,
             bytes: block.bytes(),
             expanded: Arc::new(block).into(),
-            compressed: None,
+            stored: None,
         }
     }
 
     pub fn block(&self) -> &Block {
         self.expanded.get_or_init(|| {
-            let block = self.compressed.as_deref().and_then(Compressed::expand);
-            Arc::new(block.expect("history reads back what it compressed"))
+            Arc::new(
+                self.stored
+                    .as_deref()
+                    .map(Block::expand)
+                    .unwrap_or_default(),
+            )
         })
     }
 
-    pub fn is_expanded(&self) -> bool {
-        self.expanded.get().is_some()
+    fn has_compressed(&self) -> bool {
+        self.stored
+            .as_ref()
+            .is_some_and(|stored| stored.is_compressed)
+    }
+
+    pub fn can_shrink(&self) -> bool {
+        self.expanded.get().is_some() || !self.has_compressed()
     }
 
     pub fn compress(&mut self) {
-        if let Some(block) = self.expanded.take() {
-            let compress = || Arc::new(Compressed::of(&block));
-            self.compressed.get_or_insert_with(compress);
+        if !self.has_compressed() {
+            self.stored = Some(Arc::new(self.block().store(self.lines.start, true)));
+        }
+        self.expanded.take();
+    }
+
+    /// The block as it is, since there is no time to compress it.
+    pub fn store(&self) -> Arc<format::Block> {
+        let as_it_is = || Arc::new(self.block().store(self.lines.start, false));
+        self.stored.clone().unwrap_or_else(as_it_is)
+    }
+}
+
+impl From<Arc<format::Block>> for FullBlock {
+    fn from(stored: Arc<format::Block>) -> Self {
+        let (first, lines) = (
+            count(stored.first_line),
+            stored.starts.len() / STORED_START_BYTES,
+        );
+        Self {
+            lines: first..first + lines as u64,
+            bytes: expanded_size(&stored, &stored.text)
+                + expanded_size(&stored, &stored.spans)
+                + lines * size_of::<LineStart>(),
+            expanded: OnceLock::new(),
+            stored: Some(stored),
         }
     }
 }

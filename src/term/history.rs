@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use super::block::{Block, FullBlock, LineStart, Notes};
 use super::line::{Line, Span};
-use super::packing::{pack_span, unpack_span};
+use super::packing::{pack_span, unpack_line};
+use super::state::{count, format};
 use super::style::Flags;
 use super::width;
 
@@ -221,7 +222,7 @@ impl History {
 
     /// Compresses up to `most` full blocks, and says how many. The newest go first, as they stay longest.
     pub(super) fn compress(&mut self, most: usize) -> usize {
-        let expanded = self.full.iter_mut().rev().filter(|full| full.is_expanded());
+        let expanded = self.full.iter_mut().rev().filter(|full| full.can_shrink());
         expanded.take(most).map(FullBlock::compress).count()
     }
 
@@ -257,14 +258,8 @@ impl History {
     }
 
     pub fn line(&self, number: u64) -> Line {
-        let (_, text, mut packed) = self.find(number);
-        let (mut spans, mut at) = (Vec::new(), 0);
-        while !packed.is_empty() {
-            let (distance, style) = unpack_span(&mut packed);
-            at += distance;
-            spans.push(Span { at, style });
-        }
-        Line::from_parts(text, spans)
+        let (_, text, packed) = self.find(number);
+        unpack_line(text, packed)
     }
 
     /// Whether the next line is a further piece of this one.
@@ -282,5 +277,51 @@ impl History {
         let (notes, text, _) = self.find(number);
         let is_plain = !notes.intersects(Notes::UNREADABLE | Notes::TABS);
         (is_plain.then_some(text), notes.contains(Notes::CONTINUED))
+    }
+}
+
+impl From<&History> for format::History {
+    fn from(history: &History) -> Self {
+        Self {
+            full: history.full.iter().map(FullBlock::store).collect(),
+            newest: history.newest.store(history.newest_first, false),
+            first: history.first,
+            heads: history.heads.iter().map(FullBlock::store).collect(),
+            cleared_to: history.cleared_to,
+            open_bytes: history.open.map(|open| open.extent.bytes),
+        }
+    }
+}
+
+impl From<format::History> for History {
+    fn from(stored: format::History) -> Self {
+        let mut history = Self {
+            newest: Block::expand(&stored.newest),
+            newest_first: count(stored.newest.first_line),
+            cleared_to: stored.cleared_to,
+            ..Self::default()
+        };
+        let mut oldest = history.newest_first;
+        for block in stored.full.into_iter().rev().map(FullBlock::from) {
+            if block.lines.end == oldest && !block.lines.is_empty() {
+                oldest = block.lines.start;
+                history.full_bytes += block.bytes;
+                history.full.push_front(block);
+            }
+        }
+        history.first = stored.first.clamp(oldest, history.end());
+        let heads = stored.heads.into_iter().map(FullBlock::from);
+        history.heads = Arc::new(heads.filter(|head| head.lines.end <= oldest).collect());
+        if let Some(bytes) = stored.open_bytes.filter(|&bytes| bytes < PIECE_BYTES)
+            && history.end() > history.newest_first.max(history.first)
+        {
+            let line = history.line(history.end() - 1);
+            let columns = line.width();
+            history.open = Some(OpenLine {
+                extent: Extent { bytes, columns },
+                last: line.spans().last().copied().unwrap_or_default(),
+            });
+        }
+        history
     }
 }

@@ -259,7 +259,7 @@ impl Line {
             let mut row = Self::default();
             row.append_bytes(self, from..from + bytes, width);
             rows.push(row);
-            from += bytes.max(1);
+            from = self.text.ceil_char_boundary(from + bytes.max(1));
         }
         rows
     }

@@ -32,6 +32,7 @@ mod screen;
 mod scroll;
 mod sequence;
 pub mod sgr;
+mod state;
 mod style;
 mod survey;
 #[cfg(test)]
@@ -56,6 +57,7 @@ pub use palette::Palette;
 pub use passage::{Excerpt, Reading};
 pub use reports::Reports;
 pub use sgr::push_decimal;
+pub use state::State;
 pub use style::{Color, Flags, Style};
 pub use survey::CursorLine;
 pub use transcript::{Transcript, hash_of};
@@ -73,7 +75,7 @@ const MAX_EVENTS: usize = 16;
 const TIDIED_BLOCKS: usize = 4;
 
 /// Something for the person, rather than for the screen.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Event {
     Bell,
     Notification(String),

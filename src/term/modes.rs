@@ -1,5 +1,7 @@
 //! The switches that a program sets on its terminal.
 
+use super::state::format;
+
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Mode: u32 {
@@ -30,33 +32,35 @@ bitflags::bitflags! {
     }
 }
 
+/// The number in `CSI number h` of each mode that has one.
+const ANSI: [(u16, Mode); 2] = [(4, Mode::INSERT), (20, Mode::NEWLINE)];
+/// The same for `CSI ? number h`.
+const PRIVATE: [(u16, Mode); 19] = [
+    (1, Mode::APP_CURSOR),
+    (5, Mode::REVERSE_VIDEO),
+    (6, Mode::ORIGIN),
+    (7, Mode::AUTOWRAP),
+    (9, Mode::MOUSE_PRESS),
+    (25, Mode::SHOW_CURSOR),
+    (45, Mode::REVERSE_WRAP),
+    (66, Mode::APP_KEYPAD),
+    (69, Mode::MARGINS),
+    (1000, Mode::MOUSE_CLICK),
+    (1002, Mode::MOUSE_DRAG),
+    (1003, Mode::MOUSE_MOTION),
+    (1004, Mode::FOCUS),
+    (1005, Mode::MOUSE_UTF8),
+    (1006, Mode::MOUSE_SGR),
+    (1007, Mode::WHEEL_AS_ARROWS),
+    (1015, Mode::MOUSE_URXVT),
+    (2004, Mode::PASTE),
+    (2031, Mode::THEME_REPORTS),
+];
+
 impl Mode {
-    /// The mode that `CSI number h`, or with `private` `CSI ? number h`, sets.
     pub(super) fn numbered(private: bool, number: u16) -> Option<Self> {
-        Some(match (private, number) {
-            (false, 4) => Self::INSERT,
-            (false, 20) => Self::NEWLINE,
-            (true, 1) => Self::APP_CURSOR,
-            (true, 5) => Self::REVERSE_VIDEO,
-            (true, 6) => Self::ORIGIN,
-            (true, 7) => Self::AUTOWRAP,
-            (true, 9) => Self::MOUSE_PRESS,
-            (true, 25) => Self::SHOW_CURSOR,
-            (true, 45) => Self::REVERSE_WRAP,
-            (true, 66) => Self::APP_KEYPAD,
-            (true, 69) => Self::MARGINS,
-            (true, 1000) => Self::MOUSE_CLICK,
-            (true, 1002) => Self::MOUSE_DRAG,
-            (true, 1003) => Self::MOUSE_MOTION,
-            (true, 1004) => Self::FOCUS,
-            (true, 1005) => Self::MOUSE_UTF8,
-            (true, 1006) => Self::MOUSE_SGR,
-            (true, 1007) => Self::WHEEL_AS_ARROWS,
-            (true, 1015) => Self::MOUSE_URXVT,
-            (true, 2004) => Self::PASTE,
-            (true, 2031) => Self::THEME_REPORTS,
-            _ => return None,
-        })
+        let table: &[(u16, Self)] = if private { &PRIVATE } else { &ANSI };
+        table.iter().find(|row| row.0 == number).map(|row| row.1)
     }
 }
 
@@ -128,6 +132,45 @@ impl Modes {
         std::mem::swap(&mut self.kitty, &mut self.other_screen_kitty);
         if to_alternate {
             self.kitty.clear();
+        }
+    }
+}
+
+impl From<&Modes> for format::Modes {
+    fn from(modes: &Modes) -> Self {
+        let numbers = |table: &[(u16, Mode)]| {
+            table
+                .iter()
+                .filter(|row| modes.has(row.1))
+                .map(|row| row.0)
+                .collect()
+        };
+        Self {
+            ansi: numbers(&ANSI),
+            private: numbers(&PRIVATE),
+            cursor_shape: modes.cursor_shape,
+            modify_other_keys: modes.modify_other_keys,
+            kitty: modes.kitty.clone(),
+            other_screen_kitty: modes.other_screen_kitty.clone(),
+        }
+    }
+}
+
+impl From<format::Modes> for Modes {
+    fn from(stored: format::Modes) -> Self {
+        let set = |private: bool, numbers: Vec<u16>| -> Mode {
+            numbers
+                .into_iter()
+                .filter_map(|number| Mode::numbered(private, number))
+                .collect()
+        };
+        let stack = |flags: Vec<u8>| flags.into_iter().take(KITTY_STACK_DEPTH).collect();
+        Self {
+            set: set(false, stored.ansi) | set(true, stored.private),
+            cursor_shape: stored.cursor_shape.min(6),
+            modify_other_keys: stored.modify_other_keys.min(2),
+            kitty: stack(stored.kitty),
+            other_screen_kitty: stack(stored.other_screen_kitty),
         }
     }
 }

@@ -1,5 +1,7 @@
-//! The bytes in which history keeps a line's changes of style.
+//! The bytes in which history keeps a line's changes of style. They are part of the stored
+//! format of a terminal, so their meaning must not change, and damaged ones may be read.
 
+use super::line::{Line, Span};
 use super::style::{Color, Flags, Style};
 
 /// The first byte of a packed span is its distance from the one before. From `STYLED` on, a style
@@ -31,13 +33,26 @@ pub(super) fn pack_span(out: &mut Vec<u8>, distance: u32, style: Style) {
     pack_style(out, style);
 }
 
-pub(super) fn unpack_span(packed: &mut &[u8]) -> (u32, Style) {
-    let distance = match take(packed) {
-        [near @ ..STYLED] => return (near.into(), Style::PLAIN),
-        [FAR] => u32::from_le_bytes(take(packed)),
+/// The line with those of its spans that come before any damage.
+pub(super) fn unpack_line(text: &str, mut packed: &[u8]) -> Line {
+    let (mut spans, mut at) = (Vec::new(), 0u32);
+    while let Some((distance, style)) = unpack_span(&mut packed) {
+        at = at.saturating_add(distance);
+        if at as usize >= text.len() || !text.is_char_boundary(at as usize) {
+            break;
+        }
+        spans.push(Span { at, style });
+    }
+    Line::from_parts(text, spans)
+}
+
+fn unpack_span(packed: &mut &[u8]) -> Option<(u32, Style)> {
+    let distance = match take(packed)? {
+        [near @ ..STYLED] => return Some((near.into(), Style::PLAIN)),
+        [FAR] => u32::from_le_bytes(take(packed)?),
         [near] => u32::from(near - STYLED),
     };
-    (distance, unpack_style(packed))
+    Some((distance, unpack_style(packed)?))
 }
 
 #[inline]
@@ -81,38 +96,34 @@ fn pack_style(out: &mut Vec<u8>, style: Style) {
     }
 }
 
-fn unpack_style(packed: &mut &[u8]) -> Style {
-    let [tag] = take(packed);
+fn unpack_style(packed: &mut &[u8]) -> Option<Style> {
+    let [tag] = take(packed)?;
     if tag & COLOR_BITS == ALONE {
-        return only_foreground(tag >> 2);
+        return Some(only_foreground(tag >> 2));
     }
     let mut style = Style::PLAIN;
-    [style.fg, style.bg, style.underline_color] =
+    let [fg, bg, underline] =
         COLOR_SHIFTS.map(|shift| unpack_color(packed, (tag >> shift) & COLOR_BITS));
+    (style.fg, style.bg, style.underline_color) = (fg?, bg?, underline?);
     if tag & HAS_FLAGS != 0 {
-        style.flags = Flags::from_bits_retain(u16::from_le_bytes(take(packed)));
+        style.flags = Flags::from_bits_retain(u16::from_le_bytes(take(packed)?));
     }
     if tag & HAS_LINK != 0 {
-        style.link = u32::from_le_bytes(take(packed));
+        style.link = u32::from_le_bytes(take(packed)?);
     }
-    style
+    Some(style)
 }
 
-fn unpack_color(packed: &mut &[u8], kind: u8) -> Color {
+fn unpack_color(packed: &mut &[u8], kind: u8) -> Option<Color> {
     match kind {
-        DEFAULT => Color::Default,
-        INDEXED => Color::Indexed(take::<1>(packed)[0]),
-        _ => {
-            let [r, g, b] = take(packed);
-            Color::Rgb(r, g, b)
-        }
+        DEFAULT => Some(Color::Default),
+        INDEXED => take(packed).map(|[index]| Color::Indexed(index)),
+        _ => take(packed).map(|[r, g, b]| Color::Rgb(r, g, b)),
     }
 }
 
-fn take<const N: usize>(packed: &mut &[u8]) -> [u8; N] {
-    let (first, rest) = packed
-        .split_first_chunk()
-        .expect("history reads back what it packed");
-    *packed = rest;
-    *first
+fn take<const N: usize>(packed: &mut &[u8]) -> Option<[u8; N]> {
+    let first;
+    (first, *packed) = packed.split_first_chunk()?;
+    Some(*first)
 }

@@ -2,13 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
+use super::state::format;
+
 const BASIC: [u32; 16] = [
     0x000000, 0xcd0000, 0x00cd00, 0xcdcd00, 0x0000ee, 0xcd00cd, 0x00cdcd, 0xe5e5e5, //
     0x7f7f7f, 0xff0000, 0x00ff00, 0xffff00, 0x5c5cff, 0xff00ff, 0x00ffff, 0xffffff,
 ];
 const CUBE: [u8; 6] = [0, 95, 135, 175, 215, 255];
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "format::Palette", from = "format::Palette")]
 pub struct Palette {
     known: BTreeMap<usize, [u16; 3]>,
     pub cell_size: Option<(u16, u16)>,
@@ -64,6 +69,24 @@ impl Palette {
     pub(super) fn cell_pixels(&self) -> (usize, usize) {
         let (width, height) = self.cell_size.unwrap_or((8, 16));
         (width.into(), height.into())
+    }
+}
+
+impl From<Palette> for format::Palette {
+    fn from(palette: Palette) -> Self {
+        Self {
+            colors: palette.known,
+            cell_size: palette.cell_size,
+        }
+    }
+}
+
+impl From<format::Palette> for Palette {
+    fn from(stored: format::Palette) -> Self {
+        Self {
+            known: stored.colors,
+            cell_size: stored.cell_size,
+        }
     }
 }
 

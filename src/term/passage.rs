@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::line::{Line, Span, last_style, runs_in};
+use super::state::format;
 use super::style::{Flags, Style};
 use super::{sgr, width};
 use crate::mask::{self, MASK};
@@ -91,6 +92,31 @@ impl Widths {
     pub fn may_have_wrapped(self, line: &str) -> bool {
         self.iter()
             .any(|columns| mask::may_be_wrapped(line, columns))
+    }
+}
+
+impl From<Widths> for format::Widths {
+    fn from(widths: Widths) -> Self {
+        Self {
+            columns: widths.columns.into(),
+            since_line: widths.since_line,
+        }
+    }
+}
+
+impl From<format::Widths> for Widths {
+    fn from(stored: format::Widths) -> Self {
+        let width = |index: usize| {
+            stored
+                .columns
+                .get(index)
+                .copied()
+                .filter(|&columns| columns > 1)
+        };
+        Self {
+            columns: std::array::from_fn(|index| width(index).unwrap_or(0)),
+            since_line: stored.since_line,
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use super::screen::{Below, SavedCursor, Screen, usual_tab_stops};
 use super::style::Style;
 use crate::geometry::{Position, Size};
 
-const MAX_SPILLED: u64 = 1000;
+pub(super) const MAX_SPILLED: u64 = 1000;
 
 /// A cursor on its way through a resize.
 struct Anchor {

@@ -5,6 +5,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
 use clap::ValueEnum;
 
+use super::state::format;
 use super::{Event, Term, osc};
 use crate::protocol::status::{Blocker, State, Status};
 use crate::text;
@@ -65,6 +66,43 @@ impl Reports {
     pub fn dismiss_outcomes(&mut self) {
         self.records
             .retain(|record| !record.status.state.is_outcome());
+    }
+}
+
+impl From<&Reports> for format::Reports {
+    fn from(reports: &Reports) -> Self {
+        let record = |record: &Record| format::Record {
+            id: record.id.clone(),
+            status: record.status.clone(),
+        };
+        Self {
+            records: reports.records.iter().map(record).collect(),
+            progress: reports.progress.clone(),
+            notification: reports.notification.clone(),
+        }
+    }
+}
+
+impl From<format::Reports> for Reports {
+    fn from(stored: format::Reports) -> Self {
+        let status = |status: Status| Status {
+            progress: status.progress.map(|percent| percent.min(100)),
+            ..status
+        };
+        let record = |stored: format::Record| Record {
+            id: stored.id,
+            status: status(stored.status),
+        };
+        Self {
+            records: stored
+                .records
+                .into_iter()
+                .take(MAX_RECORDS)
+                .map(record)
+                .collect(),
+            progress: stored.progress.map(status),
+            notification: stored.notification,
+        }
     }
 }
 

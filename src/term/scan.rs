@@ -8,7 +8,7 @@ use super::{Term, cost, update};
 
 /// The longest OSC or DCS string. It holds an OSC 52 copy of three megabytes.
 const MAX_SEQUENCE: usize = 4 << 20;
-/// After a string this long, vte is made afresh to free its buffer.
+/// After a string this long, the scanner is made afresh to free its buffers.
 const LONG_STRING: usize = 4096;
 const ESC: u8 = 0x1b;
 /// Programs that see `TMUX` wrap output in `DCS tmux;` and ST, and double each ESC. A second ESC only
@@ -21,14 +21,19 @@ const MAX_STEP: usize = 512;
 pub(super) struct Scanner {
     vte: vte::Parser,
     params: Params,
-    /// The bytes of the sequence that vte is in. With none, vte is known to be in its ground state.
-    sequence_bytes: usize,
-    has_grown: bool,
+    /// What there is so far of the sequence that vte is in. With none, vte is known to be in its
+    /// ground state.
+    sequence: String,
     /// The DCS query being received: its intermediate byte and data.
     query: Option<(u8, Vec<u8>)>,
 }
 
 impl Scanner {
+    /// The output that takes a new scanner to where this one is.
+    pub fn open_sequence(&self) -> &str {
+        &self.sequence
+    }
+
     /// Carries out `text` until its cost reaches `budget`, and says how many bytes that was.
     pub fn scan(&mut self, term: &mut Term, text: &str, budget: usize) -> usize {
         let (mut at, mut spent) = (0, 0);
@@ -57,7 +62,7 @@ impl Scanner {
     fn step(&mut self, term: &mut Term, text: &str) -> usize {
         let bytes = text.as_bytes();
         match bytes[0] {
-            _ if self.sequence_bytes > 0 => self.step_vte(term, text),
+            _ if !self.sequence.is_empty() => self.step_vte(term, text),
             ESC => match self.params.read_simple(bytes) {
                 Some(length) => {
                     let private: &[u8] = if bytes[2] == b'?' { b"?" } else { &[] };
@@ -84,7 +89,7 @@ impl Scanner {
     fn step_vte(&mut self, term: &mut Term, text: &str) -> usize {
         let piece = &text.as_bytes()[..text.floor_char_boundary(MAX_STEP)];
         let mut piece = &piece[..memchr(ESC, &piece[1..]).map_or(piece.len(), |at| at + 1)];
-        let too_long = self.sequence_bytes > MAX_SEQUENCE;
+        let too_long = self.sequence.len() > MAX_SEQUENCE;
         if too_long {
             match piece
                 .iter()
@@ -103,15 +108,14 @@ impl Scanner {
         };
         // vte may end a string at a byte inside a character, whose rest is then dropped.
         let length = text.ceil_char_boundary(self.vte.advance_until_terminated(&mut sink, piece));
-        self.has_grown |= self.sequence_bytes > LONG_STRING;
-        if sink.ended && std::mem::take(&mut self.has_grown) {
-            self.vte = vte::Parser::new();
+        if sink.ended || piece[0] == ESC {
+            self.sequence.clear();
         }
-        self.sequence_bytes = match piece[0] {
-            _ if sink.ended => 0,
-            ESC => length,
-            _ => self.sequence_bytes + length,
-        };
+        if !sink.ended {
+            self.sequence.push_str(&text[..length]);
+        } else if self.sequence.capacity() > LONG_STRING {
+            *self = Self::default();
+        }
         length
     }
 }

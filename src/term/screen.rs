@@ -29,7 +29,7 @@ pub(super) struct SavedCursor {
 /// The primary screen, while the alternate one shows.
 pub(super) struct Primary {
     pub grid: Grid,
-    pen: Pen,
+    pub pen: Pen,
 }
 
 /// Rows of the primary screen, below the cursor, that a shrinking left no room for.

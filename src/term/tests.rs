@@ -763,7 +763,7 @@ fn text() -> impl Strategy<Value = String> {
     prop_oneof![3 => "[a-z ]{1,25}", 3 => prop::sample::select(odd.to_vec()).prop_map(String::from)]
 }
 
-fn piece() -> impl Strategy<Value = String> {
+pub(super) fn piece() -> impl Strategy<Value = String> {
     prop_oneof![
         8 => text(),
         2 => "[\r\n\t\x08]",

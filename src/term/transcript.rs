@@ -3,11 +3,14 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::Term;
 use super::history::History;
 use super::line::Line;
 use super::passage::{Excerpt, Passage, Reading, Widths};
-use crate::geometry::{Point, Position};
+use super::state::{count, format};
+use crate::geometry::Position;
 use crate::guard::Fingerprint;
 use crate::mask;
 
@@ -97,6 +100,8 @@ impl History {
 }
 
 /// A terminal's history and screen at one moment. It shares their storage, so it is cheap to make.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(into = "format::Transcript", from = "format::Transcript")]
 pub struct Transcript {
     lines: History,
     /// No agent reads a line before this one.
@@ -288,6 +293,26 @@ impl Transcript {
             .zip(earlier.lines.iter())
             .find(|&(number, &hash)| number >= self.lines.first() && hash_of(text(number)) != hash)
             .map(|(number, _)| number)
+    }
+}
+
+impl From<Transcript> for format::Transcript {
+    fn from(transcript: Transcript) -> Self {
+        Self {
+            lines: (&transcript.lines).into(),
+            readable_from: transcript.readable_from,
+            widths: transcript.widths.into(),
+        }
+    }
+}
+
+impl From<format::Transcript> for Transcript {
+    fn from(stored: format::Transcript) -> Self {
+        Self {
+            lines: stored.lines.into(),
+            readable_from: count(stored.readable_from),
+            widths: stored.widths.into(),
+        }
     }
 }
 

@@ -85,6 +85,16 @@ fn from_tables(c: char) -> Option<usize> {
     }
 }
 
+/// Whether `text` has a C0 or C1 control or DEL. With no early exit, many bytes are checked at once.
+pub fn has_controls(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let is_c1 = |at: usize| bytes[at + 1] < 0xa0;
+    bytes
+        .iter()
+        .fold(false, |found, byte| found | byte.is_ascii_control())
+        || memchr::memchr_iter(0xc2, bytes).any(is_c1)
+}
+
 fn is_skin_tone(c: char) -> bool {
     matches!(c, '\u{1f3fb}'..='\u{1f3ff}')
 }

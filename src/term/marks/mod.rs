@@ -4,11 +4,16 @@
 //! the far end of a relay, wait until the caller has seen that shell or the relay in the foreground.
 //! Any other marks count only until one of keyward's scripts has been heard.
 
+mod stored;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::Term;
 use super::osc::{percent_decoded, value_of};
+use super::state::format;
 use crate::geometry::Position;
 
 const KEPT: usize = 2000;
@@ -40,7 +45,8 @@ struct Sender {
 }
 
 /// One prompt, and the command that was run from it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(into = "format::Prompt", from = "format::Prompt")]
 pub struct Prompt {
     /// Counts prompts from 1. A redrawn prompt keeps its number.
     pub serial: u64,
