@@ -44,6 +44,7 @@ fn styles() -> impl Strategy<Value = String> {
 fn editing() -> impl Strategy<Value = String> {
     prop_oneof![
         8 => "[a-z _~é]{1,20}",
+        2 => " {4,9}x?|[─│]{1,16}",
         3 => "\r|\n|\r\n|a\x08|\r\t|e\u{301}x|\x0elqk\x0f",
         3 => styles(),
         3 => "\x1b\\[[0-9]?[@CDGILMSTX`ad]",
