@@ -32,6 +32,7 @@ mod screen;
 mod scroll;
 mod sequence;
 pub mod sgr;
+mod state;
 mod style;
 mod survey;
 #[cfg(test)]
@@ -56,6 +57,7 @@ pub use palette::Palette;
 pub use passage::{Excerpt, Reading};
 pub use reports::Reports;
 pub use sgr::push_decimal;
+pub use state::State;
 pub use style::{Color, Flags, Style};
 pub use survey::CursorLine;
 pub use transcript::{Transcript, hash_of};
@@ -73,7 +75,7 @@ const MAX_EVENTS: usize = 16;
 const TIDIED_BLOCKS: usize = 4;
 
 /// Something for the person, rather than for the screen.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Event {
     Bell,
     Notification(String),
@@ -122,6 +124,7 @@ pub struct Term {
     is_busy: bool,
     replies: Vec<u8>,
     events: Vec<Event>,
+    resume_reports: Vec<String>,
 }
 
 impl Term {
@@ -146,6 +149,7 @@ impl Term {
             is_busy: false,
             replies: Vec::new(),
             events: Vec::new(),
+            resume_reports: Vec::new(),
         }
     }
 
@@ -244,33 +248,18 @@ impl Term {
 
     /// A row as it should be seen now.
     pub fn row(&self, row: usize) -> &Line {
-        match self.shown() {
-            Some(shown) => &shown.rows[row].line,
-            None => &self.screen.grid.row(row).line,
-        }
+        self.shown().line(row)
     }
 
     pub fn is_wrapped(&self, row: usize) -> bool {
-        match self.shown() {
-            Some(shown) => shown.rows[row].wrapped,
-            None => self.screen.grid.is_wrapped(row),
-        }
+        self.shown().is_wrapped(row)
     }
 
     pub fn cursor(&self) -> Point {
-        match self.shown() {
-            Some(shown) => shown.cursor,
-            None => Point {
-                row: self.screen.cursor().row as u16,
-                column: self.screen.cursor().column as u16,
-            },
-        }
-    }
-
-    pub fn is_cursor_visible(&self) -> bool {
-        match self.shown() {
-            Some(shown) => shown.cursor_visible,
-            None => self.modes().has(Mode::SHOW_CURSOR),
+        let cursor = self.shown().cursor();
+        Point {
+            row: cursor.row as u16,
+            column: cursor.column as u16,
         }
     }
 

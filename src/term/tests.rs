@@ -701,6 +701,45 @@ fn one_step_makes_few_scrolls_between_margins() {
     assert_eq!(term.cursor(), Point { row: 1, column: 2 });
 }
 
+#[test]
+fn a_full_cell_can_still_be_kept_apart_from_the_next() {
+    let full = "❤\u{200d}".repeat(8);
+    let term = term(9, 2, &format!("{full}\x1b[3G❤x"));
+    assert_eq!(columns_of(term.row(0).text()), 4);
+    assert_eq!(term.row(0).wrap(2).len(), 2);
+}
+
+#[test]
+fn a_line_in_pieces_is_not_taken_for_redrawn() {
+    let term = term(100, 60, &format!("{}\r\nnext\r\n", "x".repeat(5000)));
+    assert_eq!(term.transcript().first_redrawn(&term.fingerprint()), None);
+}
+
+#[test]
+fn text_after_a_malformed_sequence_is_no_part_of_it() {
+    let mut term = term(20, 2, "\x1b[1?xone\r\n");
+    // Were it part of one, a slice would not end with its first run of text.
+    assert_eq!(term.feed_within("two\r\n", 0), 3);
+}
+
+#[test]
+fn the_last_resume_reports_are_kept_whole_or_not_at_all() {
+    let kept = |bodies: &[String]| {
+        let report = |body: &String| format!("\x1b]7577;{body}\x1b\\");
+        term(9, 2, &bodies.iter().map(report).collect::<String>()).take_resume_reports()
+    };
+    let many: Vec<String> = (0..20).map(|n| format!("a={n};b")).collect();
+    assert_eq!(kept(&many), many[4..]);
+    let longest = "x".repeat(8192);
+    let too_long = [
+        format!("{longest}x"),
+        format!("{longest};"),
+        "a;".repeat(20),
+    ];
+    assert!(kept(&too_long).is_empty());
+    assert_eq!(kept(std::slice::from_ref(&longest)), [longest]);
+}
+
 fn text() -> impl Strategy<Value = String> {
     let odd = [
         "中",
@@ -724,7 +763,7 @@ fn text() -> impl Strategy<Value = String> {
     prop_oneof![3 => "[a-z ]{1,25}", 3 => prop::sample::select(odd.to_vec()).prop_map(String::from)]
 }
 
-fn piece() -> impl Strategy<Value = String> {
+pub(super) fn piece() -> impl Strategy<Value = String> {
     prop_oneof![
         8 => text(),
         2 => "[\r\n\t\x08]",

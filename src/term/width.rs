@@ -85,6 +85,16 @@ fn from_tables(c: char) -> Option<usize> {
     }
 }
 
+/// Whether `text` has a C0 or C1 control or DEL. With no early exit, many bytes are checked at once.
+pub fn has_controls(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let is_c1 = |at: usize| bytes[at + 1] < 0xa0;
+    bytes
+        .iter()
+        .fold(false, |found, byte| found | byte.is_ascii_control())
+        || memchr::memchr_iter(0xc2, bytes).any(is_c1)
+}
+
 fn is_skin_tone(c: char) -> bool {
     matches!(c, '\u{1f3fb}'..='\u{1f3ff}')
 }
@@ -136,7 +146,9 @@ pub fn first_cell(text: &str) -> (usize, usize) {
     let (mut bytes, mut columns) = (base.len_utf8(), of_char(base).unwrap_or(1).max(1));
     for next in chars {
         let end = bytes + next.len_utf8();
-        if next.is_ascii() || end > MAX_CELL_BYTES {
+        // There is always room for what `keep_apart` adds.
+        let is_full = (if next == NON_JOINER { bytes } else { end }) > MAX_CELL_BYTES;
+        if next.is_ascii() || is_full {
             break;
         }
         if joins(&text[..bytes], next) {
@@ -186,7 +198,18 @@ pub fn fitting(text: &str, room: usize) -> (usize, usize) {
     if bytes[..bytes.len().min(room + 1)].is_ascii() {
         return (bytes.len().min(room), bytes.len().min(room));
     }
-    fitting_any(text, room)
+    match as_box_drawing(text) {
+        Some(cells) => (3 * cells.len().min(room), cells.len().min(room)),
+        None => fitting_any(text, room),
+    }
+}
+
+/// The bytes of each cell, if all of `text` is box-drawing characters, as a border is.
+#[inline]
+pub fn as_box_drawing(text: &str) -> Option<&[[u8; 3]]> {
+    let (cells, rest) = text.as_bytes().as_chunks();
+    let is_box = |cell: &[u8; 3]| matches!(cell, [0xe2, 0x94 | 0x95, _]);
+    (rest.is_empty() && cells.iter().all(is_box)).then_some(cells)
 }
 
 fn fitting_any(text: &str, room: usize) -> (usize, usize) {
