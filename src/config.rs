@@ -17,6 +17,7 @@ pub struct Config {
     /// Empty for the person's own shell.
     pub shell: Vec<String>,
     pub history_lines: usize,
+    pub save_history: usize,
     pub mouse: bool,
     pub read_by_default: bool,
     pub hold_seconds: u64,
@@ -65,6 +66,7 @@ impl Default for Config {
             prefix: Key::ctrl('b'),
             shell: Vec::new(),
             history_lines: 10_000,
+            save_history: 0,
             mouse: true,
             read_by_default: false,
             hold_seconds: USUAL_HOLD_SECONDS,
@@ -86,7 +88,7 @@ impl Default for Config {
 pub type CommandCheck = fn(&str, bool) -> Result<(), String>;
 type Setter = fn(&mut Config, &DeValue<'_>) -> Result<(), String>;
 
-pub const OPTIONS: [(&str, Setter); 16] = [
+pub const OPTIONS: [(&str, Setter); 17] = [
     ("prefix", |config, value| {
         config.prefix = string(value)?.parse()?;
         let is_needed = matches!(
@@ -113,6 +115,9 @@ pub const OPTIONS: [(&str, Setter); 16] = [
             .map_err(|error| format!("must be a time format, such as \"%H:%M\": {error}"))?;
         config.status_right = format.to_owned();
         Ok(())
+    }),
+    ("save_history", |config, value| {
+        number(value, 0..=100_000).map(|lines| config.save_history = lines as usize)
     }),
     ("history_lines", |config, value| {
         number(value, 0..=10_000_000).map(|lines| config.history_lines = lines as usize)

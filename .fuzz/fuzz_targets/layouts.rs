@@ -33,8 +33,8 @@ fn rebuilt(tab: &TabPlan) -> TabPlan {
     let layout: Layout = tab.root.layout(&mut || ids.next()).unwrap();
     assert_eq!(layout.ids().len(), panes.len());
     TabPlan {
-        name: tab.name.clone(),
         root: Node::of(&layout, &mut |id| panes[id.0 as usize].clone()),
+        ..tab.clone()
     }
 }
 
@@ -60,7 +60,7 @@ fn assert_same(written: &Node, read: &Node) {
 
 fn check_saving(blueprint: &Blueprint) {
     let file: String = blueprint.to_string();
-    assert!(!file.contains(|c| text::is_forbidden(c) && c != '\n'));
+    assert!(!file.contains(|c| text::is_forbidden(c) && c != '\n' && c != '\t'));
     let again = read(file.as_bytes()).unwrap_or_else(|fault| panic!("{fault}\n{file}"));
     assert_eq!(blueprint.folder, again.folder);
     assert_eq!(blueprint.tabs.len(), again.tabs.len());
@@ -125,7 +125,13 @@ fn check_workspace(words: &[OsString]) {
     };
     let root = Node::of(&splits(words[0].as_encoded_bytes()), &mut describe);
     let blueprint = Blueprint {
-        tabs: vec![TabPlan { name: None, root }],
+        tabs: vec![TabPlan {
+            name: None,
+            number: None,
+            has_focus: false,
+            is_zoomed: false,
+            root,
+        }],
         ..Blueprint::default()
     };
     if blueprint.to_string().len() <= 1 << 20 {

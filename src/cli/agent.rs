@@ -35,7 +35,7 @@ pub fn call(mut request: Request, options: Options) -> Result<u8> {
         )?;
         return Ok(0);
     }
-    if matches!(request, Request::Report(_)) && !options.json {
+    if matches!(request, Request::Report(_) | Request::ResumeWith(_)) && !options.json {
         // Whatever a hook prints may reach its agent.
         return Ok(0);
     }

@@ -9,7 +9,7 @@ use crate::client::{agent, control};
 use crate::paths::{self, Home};
 use crate::persist::{Blueprint, Fault, Saved, Store};
 use crate::protocol::{Code, Error, Result};
-use crate::{git, text};
+use crate::{git, server, text};
 
 /// A workspace that has a file and no server.
 pub struct Dormant {
@@ -100,13 +100,19 @@ pub fn print_layout(name: Option<String>, json: bool) -> Result<()> {
 /// Ends a running workspace, which forgets itself, or forgets a saved one.
 pub fn kill(home: &Home) -> Result<()> {
     let store = Store::of(home);
-    match control::kill(home) {
+    let killed: Result<()> = control::kill(home);
+    let had_died: bool = killed
+        .as_ref()
+        .is_err_and(|error| error.is(Code::WorkspaceNotFound))
+        && server::clear_remains(home);
+    match killed {
         Err(error) if error.is(Code::WorkspaceNotFound) && store.exists() => {
             store.forget().map_err(|error| {
                 let message = format!("cannot forget workspace {}: {error}", home.name);
                 Error::new(Code::WorkspaceUnreachable, message)
             })
         }
+        _ if had_died => Ok(()),
         outcome => outcome,
     }
 }

@@ -175,9 +175,15 @@ fn start(name: Option<String>, contents: Option<Contents>, size: Size) -> Result
             tmux_session: None,
         };
         if contents.is_none() && store.exists() {
-            let saved = store
+            let mut saved = store
                 .load()
                 .map_err(|fault| saved::unreadable(&home, &fault))?;
+            store.add_histories(&mut saved.blueprint);
+            if saved.is_in_doubt {
+                plan.notices.push(
+                    "a pane was made private after the last save, so all are private now".into(),
+                );
+            }
             plan.contents = Contents::Saved(saved.blueprint);
             if let Some(damage) = saved.damage {
                 plan.notices.push(format!(

@@ -109,16 +109,13 @@ fn socket_of_host() -> Option<OsString> {
     Path::new(&path).exists().then(|| path.into())
 }
 
-/// Makes a new terminal start in this process's folder, or relative to it.
+/// Makes a request's folder this process's, or relative to it.
 pub fn locate_here(request: &mut Request) {
-    if let Request::Start(start) = request
-        && let Ok(folder) = std::path::absolute(start.cwd.as_deref().unwrap_or("."))
+    if let Request::Start(params::Start { cwd, .. })
+    | Request::ResumeWith(params::ResumeWith { cwd, .. }) = request
+        && let Ok(folder) = std::path::absolute(cwd.as_deref().unwrap_or("."))
     {
-        start.cwd = folder
-            .into_os_string()
-            .into_string()
-            .ok()
-            .or(start.cwd.take());
+        *cwd = folder.into_os_string().into_string().ok().or(cwd.take());
     }
 }
 

@@ -34,7 +34,7 @@ pub struct Quote {
 pub fn describe(request: &Request, reply: &Reply) -> Description {
     let mut described = Description::default();
     match reply {
-        Reply::Report(_) => {}
+        Reply::Report(_) | Reply::ResumeWith(_) => {}
         Reply::List(list) => described.list(list),
         Reply::Commands(list) => described.commands(&list.commands),
         Reply::Read(read) => {

@@ -28,6 +28,7 @@ pub struct File {
 #[serde(default, deny_unknown_fields)]
 #[serde(expecting = "a tab or pane, such as { command = [\"top\"] }")]
 pub struct Entry {
+    pub number: Option<Spanned<u16>>,
     pub size: Option<Spanned<Percent>>,
     pub name: Option<Spanned<String>>,
     pub cwd: Option<Spanned<Word>>,
@@ -35,6 +36,10 @@ pub struct Entry {
     pub env: Variables,
     pub command: Option<Spanned<Words>>,
     pub run: Option<Spanned<String>>,
+    pub ran: Option<Spanned<Words>>,
+    pub history: Option<u64>,
+    pub focus: Option<Flag>,
+    pub zoom: Option<Flag>,
     pub private: Option<Flag>,
     pub confirm: Option<Flag>,
     pub split: Option<Spanned<String>>,

@@ -2,6 +2,7 @@
 //! restored pane is offered.
 
 mod file;
+mod histories;
 mod offers;
 mod quote;
 mod read;
@@ -14,7 +15,7 @@ mod write;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-pub use offers::{Offer, Offers};
+pub use offers::Offers;
 pub use quote::{Dialect, command_line};
 pub use read::Fault;
 pub use restore::{Commands, Contents};
@@ -23,6 +24,7 @@ pub use sightings::Live;
 pub use store::{Backup, Saved, Store};
 
 use crate::protocol::TerminalId;
+use crate::text;
 use crate::workspace::command::Variable;
 use crate::workspace::{Axis, Layout};
 
@@ -46,6 +48,10 @@ pub struct Blueprint {
 #[derive(Clone, Debug)]
 pub struct TabPlan {
     pub name: Option<String>,
+    pub number: Option<u16>,
+    pub has_focus: bool,
+    /// The pane that has its focus fills it.
+    pub is_zoomed: bool,
     pub root: Node,
 }
 
@@ -70,6 +76,13 @@ pub struct PanePlan {
     pub command: Vec<OsString>,
     /// For its shell's first prompt.
     pub line: Option<String>,
+    /// As in `Task::Guess`.
+    pub guess: Vec<OsString>,
+    /// It has its tab's focus.
+    pub has_focus: bool,
+    pub history_key: Option<u64>,
+    /// What was saved under that key.
+    pub history: Option<String>,
     pub variables: Vec<Variable>,
     pub is_private: bool,
     /// Its holds wait for the person's key.
@@ -82,6 +95,15 @@ impl Node {
         match self {
             Self::Pane(pane) => vec![pane],
             Self::Split(_, parts) => parts.iter().flat_map(|part| part.node.panes()).collect(),
+        }
+    }
+
+    fn change_panes(&mut self, change: &mut impl FnMut(&mut PanePlan)) {
+        match self {
+            Self::Pane(pane) => change(pane),
+            Self::Split(_, parts) => parts
+                .iter_mut()
+                .for_each(|part| part.node.change_panes(change)),
         }
     }
 
@@ -142,4 +164,10 @@ fn join(axis: Axis, sides: &[(f32, Layout)]) -> Option<Layout> {
         share: weigh(first) / weigh(sides),
         sides: Box::new([join(axis, first)?, join(axis, second)?]),
     })
+}
+
+/// Whether a line can be typed as a paste and be all in view: it has no control but line feeds and tabs.
+fn is_typable(line: &str) -> bool {
+    let is_hidden = |c: char| text::is_forbidden(c) && !matches!(c, '\n' | '\t');
+    (1..=MAX_LINE_BYTES).contains(&line.len()) && !line.contains(is_hidden)
 }

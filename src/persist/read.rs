@@ -13,12 +13,12 @@ use toml::de::{DeTable, DeValue, Deserializer};
 
 use super::file::{Entry, File, Flag, Percent, Variables, Word, Words};
 use super::{
-    Blueprint, MAX_DEPTH, MAX_FILE_BYTES, MAX_LINE_BYTES, Node, PanePlan, Part, TabPlan, VERSION,
+    Blueprint, MAX_DEPTH, MAX_FILE_BYTES, Node, PanePlan, Part, TabPlan, VERSION, is_typable,
 };
 use crate::protocol::MAX_TERMINALS;
 use crate::text;
 use crate::workspace::Axis;
-use crate::workspace::command::Variable;
+use crate::workspace::command::{MAX_TAB_NUMBER, Variable};
 
 /// What the sizes of a split may add up to, since those that keyward writes are rounded.
 const MAX_TOTAL: f32 = 103.0;
@@ -34,6 +34,13 @@ pub struct Fault {
 }
 
 impl Fault {
+    pub(super) fn new(why: String, file: &Path) -> Self {
+        Self {
+            message: text::visible(&format!("{why} ({})", file.display())),
+            is_newer: false,
+        }
+    }
+
     /// Whether a later keyward wrote the file.
     pub fn is_newer(&self) -> bool {
         self.is_newer
@@ -58,8 +65,8 @@ impl Blueprint {
     /// Relative folders start at `base`.
     pub fn load(file: &Path, base: &Path) -> Result<Self, Fault> {
         let fault = |why: String, is_newer: bool| Fault {
-            message: text::visible(&format!("{why} ({})", file.display())),
             is_newer,
+            ..Fault::new(why, file)
         };
         let mut bytes: Vec<u8> = Vec::new();
         fs::File::open(file)
@@ -109,6 +116,14 @@ fn parse(bytes: &[u8], base: &Path) -> Parsed<Blueprint> {
         forbid(&tab.get_ref().size, "a tab has no `size`; its `panes` do")?;
         tabs.push(TabPlan {
             name: label(tab.get_mut().name.take()),
+            number: tab
+                .get_mut()
+                .number
+                .take()
+                .map(|number| tab_number(number, &tabs))
+                .transpose()?,
+            has_focus: Flag::is_set(tab.get_mut().focus.take()),
+            is_zoomed: Flag::is_set(tab.get_mut().zoom.take()),
             root: reader.node(tab, &outermost, 1)?,
         });
     }
@@ -129,6 +144,9 @@ impl NodeReader {
     /// `around` has what the entry takes from the splits that it lies in.
     fn node(&mut self, entry: Spanned<Entry>, around: &PanePlan, depth: usize) -> Parsed<Node> {
         let (span, entry) = (entry.span(), entry.into_inner());
+        if entry.number.is_some() || entry.zoom.is_some() {
+            return Err(mistake(span, "only a tab has `number` and `zoom`"));
+        }
         let base: PathBuf = around.folder.clone().unwrap_or_default();
         let here = PanePlan {
             folder: Some(match entry.cwd {
@@ -159,6 +177,9 @@ impl NodeReader {
             name: label(entry.name),
             command: entry.command.map_or(Ok(Vec::new()), command)?,
             line: entry.run.map(line).transpose()?,
+            guess: entry.ran.map_or(Ok(Vec::new()), command)?,
+            has_focus: Flag::is_set(entry.focus),
+            history_key: entry.history,
             ..here
         }))
     }
@@ -224,6 +245,17 @@ fn label(name: Option<Spanned<String>>) -> Option<String> {
     Some(label).filter(|label| !label.is_empty())
 }
 
+fn tab_number(number: Spanned<u16>, earlier: &[TabPlan]) -> Parsed<u16> {
+    let own: u16 = *number.get_ref();
+    if own > MAX_TAB_NUMBER || earlier.iter().any(|tab| tab.number == Some(own)) {
+        return Err(mistake(
+            number.span(),
+            format!("`number` must be {MAX_TAB_NUMBER} at most, and no other tab's"),
+        ));
+    }
+    Ok(own)
+}
+
 fn axis(side: Spanned<String>) -> Parsed<Axis> {
     clap::ValueEnum::from_str(side.get_ref().trim(), true)
         .map_err(|_| mistake(side.span(), "`split` must be \"right\" or \"down\""))
@@ -262,9 +294,10 @@ fn command(value: Spanned<Words>) -> Parsed<Vec<OsString>> {
 }
 
 fn line(value: Spanned<String>) -> Parsed<String> {
-    let line: &str = value.get_ref().trim_end();
-    if line.is_empty() || line.len() > MAX_LINE_BYTES || line.contains(text::is_forbidden) {
-        let rule = "`run` must be one line of up to 16 KiB, with no tab or other control; join commands with `;` or `&&`";
+    let line: &str = &value.get_ref().trim_end().replace("\r\n", "\n");
+    if !is_typable(line) {
+        let rule =
+            "`run` must have 1 byte to 16 KiB, and no control character but line feeds and tabs";
         return Err(mistake(value.span(), rule));
     }
     Ok(line.to_owned())

@@ -3,10 +3,10 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::{Blueprint, Offer, PanePlan, TabPlan};
+use super::{Blueprint, PanePlan, TabPlan};
 use crate::geometry::Size;
 use crate::protocol::{Code, Error, Result, TerminalId};
-use crate::terminals::Launch;
+use crate::terminals::{Launch, Task};
 use crate::text;
 use crate::workspace::{Layout, Tab};
 
@@ -21,7 +21,7 @@ pub enum Contents {
     Saved(Blueprint),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Commands {
     Run,
     Type,
@@ -30,7 +30,7 @@ pub enum Commands {
 pub struct BuiltPane<'a> {
     pub id: TerminalId,
     pub plan: &'a PanePlan,
-    pub offer: Option<Offer>,
+    pub offer: Option<Task>,
 }
 
 #[derive(Default)]
@@ -103,13 +103,15 @@ impl<'a> Builder<'a, '_> {
         let folder: &Path = plan.folder.as_deref().unwrap_or(self.folder);
         let can_enter = |folder: &&Path| folder.join(".").is_dir();
         let nearest: &Path = folder.ancestors().find(can_enter).unwrap_or(Path::new("/"));
-        let line: Option<Offer> = plan.line.clone().map(Offer::Line);
-        let (runs, offer): (&[OsString], Option<Offer>) = match self.commands {
-            Commands::Type if line.is_none() && !plan.command.is_empty() => {
-                (&[], Some(Offer::Words(plan.command.clone())))
-            }
-            Commands::Type => (&[], line),
+        let line: Option<Task> = plan.line.clone().map(Task::Line);
+        let listed = |words: &[OsString]| (!words.is_empty()).then(|| words.to_vec());
+        let (runs, offer): (&[OsString], Option<Task>) = match self.commands {
             Commands::Run => (&plan.command, line),
+            Commands::Type => (
+                &[],
+                line.or(listed(&plan.command).map(Task::Words))
+                    .or(listed(&plan.guess).map(Task::Guess)),
+            ),
         };
         let planned: std::result::Result<TerminalId, String> = if nearest == folder {
             self.start_pane(plan, runs, folder, size)

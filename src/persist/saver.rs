@@ -1,9 +1,10 @@
 //! Keeps the workspace's file up to date, and tells an end that the person meant from a shutdown.
 
-use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
+use super::histories::{self, Histories, Update};
 use super::sightings::{Live, Purpose, Sightings};
 use super::{Backup, Store};
 use crate::protocol::TerminalId;
@@ -13,6 +14,7 @@ use crate::workspace::Tab;
 
 /// How long after a change the workspace is looked at.
 const DELAY: Duration = Duration::from_millis(500);
+const RETRY: Duration = Duration::from_secs(1);
 /// After a pane is killed, how long a shutdown gets to reach the server.
 const SHUTDOWN_TIME: Duration = Duration::from_secs(10);
 /// A pane that ends this soon after a key was ended by the person.
@@ -32,6 +34,11 @@ struct PossibleShutdown {
 pub struct Saver {
     /// Taken at the end, so that no write which is still on its way can follow the last.
     store: Arc<Mutex<Option<Store>>>,
+    /// The same, for what must not wait for a write.
+    at_hand: Option<Store>,
+    /// A pane has been made private since the write began that is on its way.
+    is_in_doubt: bool,
+    histories: Histories,
     due: Option<Instant>,
     is_writing: bool,
     /// What the file is known to say.
@@ -57,14 +64,24 @@ struct Snapshot {
 pub struct Write {
     store: Arc<Mutex<Option<Store>>>,
     snapshot: Snapshot,
-    backup: Backup,
+    /// `None` if the file has that already.
+    backup: Option<Backup>,
+    histories: Option<Update>,
 }
 
 impl Write {
-    pub fn run(&self) -> io::Result<()> {
+    pub fn run(&mut self) -> io::Result<()> {
         let store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
-        let store: Option<&Store> = store.as_ref();
-        store.map_or(Ok(()), |store| store.save(&self.snapshot.text, self.backup))
+        let Some(store) = store.as_ref() else {
+            return Ok(());
+        };
+        let histories: io::Result<()> = self
+            .histories
+            .take()
+            .map_or(Ok(()), |update| update.write_to(&store.histories()));
+        self.backup
+            .map_or(Ok(()), |backup| store.save(&self.snapshot.text, backup))
+            .and(histories)
     }
 }
 
@@ -72,6 +89,9 @@ impl Saver {
     /// With no `store` it saves nothing.
     pub fn new(store: Option<Store>) -> Self {
         Self {
+            at_hand: store.clone(),
+            is_in_doubt: false,
+            histories: Histories::default(),
             store: Arc::new(Mutex::new(store)),
             due: None,
             is_writing: false,
@@ -87,6 +107,7 @@ impl Saver {
 
     /// Begins to save a workspace that was not saved.
     pub fn begin(&mut self, store: Store, now: Instant) {
+        self.at_hand = Some(store.clone());
         *self.store.lock().unwrap_or_else(PoisonError::into_inner) = Some(store);
         self.written.clear();
         self.save_soon(now);
@@ -104,8 +125,23 @@ impl Saver {
             self.written.clear();
             self.due.get_or_insert(now);
         }
+        self.at_hand = Some(new.clone());
         *store = Some(new);
         moved
+    }
+
+    /// A pane has been made private, and the file says otherwise.
+    pub fn note_privacy(&mut self, terminal: &Terminal, now: Instant) {
+        if let Some(store) = &self.at_hand {
+            store.put_in_doubt();
+            let _ = fs::remove_file(
+                store
+                    .histories()
+                    .join(histories::key_of(terminal).to_string()),
+            );
+        }
+        (self.is_in_doubt, self.due) = (true, Some(now));
+        (self.shutdown, self.last_loss, self.before_losses) = (None, None, None);
     }
 
     /// A pane was closed on purpose, so this is no shutdown.
@@ -120,7 +156,9 @@ impl Saver {
 
     fn backup_for(&self, snapshot: &Snapshot) -> Backup {
         let was_private = |id: &TerminalId| self.written_private.contains(id);
-        if self.written.is_empty() || snapshot.private.iter().all(was_private) {
+        if !self.is_in_doubt
+            && (self.written.is_empty() || snapshot.private.iter().all(was_private))
+        {
             Backup::Keep
         } else {
             Backup::Discard
@@ -137,12 +175,24 @@ impl Saver {
     }
 
     /// Gives an error that the person has not yet been told of.
-    pub fn finish_write(&mut self, write: Write, outcome: io::Result<()>) -> Option<io::Error> {
+    pub fn finish_write(
+        &mut self,
+        write: Write,
+        outcome: io::Result<()>,
+        now: Instant,
+    ) -> Option<io::Error> {
         self.is_writing = false;
         let had_failed: bool = std::mem::replace(&mut self.has_failed, outcome.is_err());
         if outcome.is_ok() {
             self.written = write.snapshot.text;
             self.written_private = write.snapshot.private;
+        } else {
+            self.histories = Histories::default();
+            self.is_in_doubt |= write.backup == Some(Backup::Discard);
+            self.due.get_or_insert(now + RETRY);
+        }
+        if let Some(store) = self.at_hand.as_ref().filter(|_| self.is_in_doubt) {
+            store.put_in_doubt();
         }
         outcome.err().filter(|_| !had_failed)
     }
@@ -165,12 +215,29 @@ impl Saver {
         }
         let before: Option<Snapshot> = self.before_losses.clone();
         let snapshot: Snapshot = before.or_else(|| self.snapshot(live))?;
-        self.is_writing = snapshot.text != self.written;
-        self.is_writing.then(|| Write {
+        let (histories, has_more) = if is_suspect {
+            (None, false)
+        } else {
+            self.histories.update(live, Some(now))
+        };
+        if has_more {
+            self.save_soon(now);
+        }
+        let write: Write = self.write_of(snapshot, histories);
+        self.is_writing = write.backup.is_some() || write.histories.is_some();
+        self.is_writing.then_some(write)
+    }
+
+    fn write_of(&mut self, snapshot: Snapshot, histories: Option<Update>) -> Write {
+        let has_changed: bool = snapshot.text != self.written || self.is_in_doubt;
+        let backup: Option<Backup> = has_changed.then(|| self.backup_for(&snapshot));
+        self.is_in_doubt = false;
+        Write {
             store: self.store.clone(),
-            backup: self.backup_for(&snapshot),
             snapshot,
-        })
+            backup,
+            histories,
+        }
     }
 
     fn suspects_shutdown(&self, live: &Live<'_>, now: Instant) -> bool {
@@ -229,10 +296,19 @@ impl Saver {
             let before: Option<Snapshot> = self.before_losses.take();
             let before: Option<Snapshot> = before.filter(|_| is_losing || is_suspect);
             match before.or_else(|| self.snapshot(live)) {
-                Some(last) if last.text != self.written => {
-                    store.save(&last.text, self.backup_for(&last))
+                Some(last) => {
+                    let histories: Option<Update> = self
+                        .histories
+                        .update(live, None)
+                        .0
+                        .filter(|_| !is_losing && !is_suspect);
+                    Write {
+                        store: Arc::new(Mutex::new(Some(store))),
+                        ..self.write_of(last, histories)
+                    }
+                    .run()
                 }
-                _ => Ok(()),
+                None => Ok(()),
             }
         };
         if let Err(error) = outcome {

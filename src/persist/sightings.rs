@@ -1,20 +1,20 @@
 //! What each pane was last seen to run, and the workspace as a `Blueprint`.
 
 use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::saver::KILLED_CODES;
-use super::{Blueprint, Node, Offer, Offers, PanePlan, TabPlan};
+use super::{Blueprint, Node, Offers, PanePlan, TabPlan, histories, is_typable};
 use crate::guard::{Audience, Disclosure, Guard};
 use crate::mask;
 use crate::protocol::TerminalId;
 use crate::sys::Pid;
-use crate::terminals::{Terminal, Terminals};
+use crate::terminals::{Task, Terminal, Terminals, Work};
 use crate::workspace::command::Variable;
-use crate::workspace::{Layout, Workspace};
+use crate::workspace::{Layout, Tab, Viewpoint, Workspace};
 
 /// The echo of an Enter comes before its command, so a terminal is looked at until it is this quiet.
 const SETTLING: Duration = Duration::from_millis(400);
@@ -25,6 +25,9 @@ pub struct Live<'a> {
     pub terminals: &'a mut Terminals,
     pub guard: &'a Guard,
     pub offers: &'a Offers,
+    pub viewpoint: &'a Viewpoint,
+    /// The config file's.
+    pub save_history: usize,
     pub folder: &'a Path,
     pub variables: &'a [Variable],
     /// When the person last typed in a window.
@@ -44,12 +47,21 @@ impl Purpose {
     fn can_have(self, text: impl AsRef<OsStr>) -> bool {
         self == Self::Layout || !text.as_ref().to_string_lossy().contains(mask::MASK)
     }
+
+    fn can_give(self, work: &Work) -> bool {
+        let is_whole: bool = self == Self::Layout || !work.task.has_mask();
+        is_whole
+            && self.can_have(&work.folder)
+            && !matches!(&work.task, Task::Line(line) if !is_typable(line))
+    }
 }
 
 /// What a pane was last seen to run.
 #[derive(Default)]
 struct Sighting {
-    words: Vec<OsString>,
+    work: Option<Work>,
+    /// How its program has asked to be resumed.
+    resumption: Option<Work>,
     /// The terminal's last activity, if it had been quiet since.
     settled: Option<Instant>,
     /// The job that ran while the pane was private. It stays hidden if the pane is shared again.
@@ -59,15 +71,20 @@ struct Sighting {
 impl Sighting {
     fn look_at(&mut self, terminal: &mut Terminal, disclosure: Disclosure) {
         terminal.look_up_job();
-        if terminal.job() == self.private_job {
-            return self.words.clear();
+        if self.private_job.is_some()
+            && terminal
+                .job()
+                .is_none_or(|job| Some(job) == self.private_job)
+        {
+            return;
         }
-        let words: Vec<OsString> = terminal.command_words(disclosure);
+        let work: Option<Work> = terminal.work(disclosure);
         // A shutdown's SIGTERM ends a job and spares its shell.
         let last_code: Option<i32> = terminal.commands().last().and_then(|last| last.exit_code);
-        let was_killed: bool = last_code.is_some_and(|code| KILLED_CODES.contains(&code));
-        if !words.is_empty() || !was_killed {
-            self.words = words;
+        let was_killed: bool =
+            work.is_none() && last_code.is_some_and(|code| KILLED_CODES.contains(&code));
+        if !was_killed && (terminal.exit().is_none() || self.work.is_none()) {
+            (self.work, self.resumption) = (work, terminal.resumption(disclosure));
         }
     }
 }
@@ -87,7 +104,12 @@ impl Sightings {
             let mut sighting: Sighting = old.remove(&id).unwrap_or_default();
             let activity: Instant = terminal.last_activity();
             match live.guard.disclose(Audience::Disk, id) {
-                None => (sighting.private_job, sighting.words) = (terminal.job(), Vec::new()),
+                None => {
+                    sighting = Sighting {
+                        private_job: terminal.job().or(Some(0)),
+                        ..Sighting::default()
+                    }
+                }
                 Some(_) if sighting.settled == Some(activity) => {}
                 Some(disclosure) => sighting.look_at(terminal, disclosure),
             }
@@ -99,7 +121,7 @@ impl Sightings {
 
     /// `None` if there is nothing but agents' own terminals.
     pub fn blueprint(&self, live: &Live<'_>, purpose: Purpose) -> Option<Blueprint> {
-        let mut tabs: Vec<TabPlan> = Vec::new();
+        let (mut tabs, is_restore) = (Vec::new(), purpose == Purpose::Restore);
         for tab in live.workspace.tabs() {
             let mut layout: Option<Layout> = Some(tab.layout().clone());
             for &id in tab.panes() {
@@ -108,15 +130,25 @@ impl Sightings {
                 }
             }
             let Some(layout) = layout else { continue };
-            let root = Node::of(&layout, &mut |id| self.pane_plan(live, id, purpose));
+            let root = Node::of(&layout, &mut |id| PanePlan {
+                has_focus: is_restore && tab.panes().len() > 1 && live.viewpoint.pane_in(tab) == id,
+                ..self.pane_plan(live, id, purpose)
+            });
             let is_private: bool = root.panes().iter().all(|pane| pane.is_private);
             let name: Option<String> = tab
                 .name()
-                .filter(|_| !is_private || purpose == Purpose::Restore)
+                .filter(|_| !is_private || is_restore)
                 .map(mask::apply);
-            tabs.push(TabPlan { name, root });
+            tabs.push(TabPlan {
+                name,
+                number: is_restore.then(|| tab.number()),
+                has_focus: is_restore
+                    && live.viewpoint.tab(live.workspace).map(Tab::id) == Some(tab.id()),
+                is_zoomed: is_restore && tab.zoomed().is_some(),
+                root,
+            });
         }
-        let folder: Option<PathBuf> = (purpose == Purpose::Restore).then(|| live.folder.to_owned());
+        let folder: Option<PathBuf> = is_restore.then(|| live.folder.to_owned());
         let mut variables: Vec<Variable> = live.variables.iter().map(Variable::masked).collect();
         variables.retain(|variable| purpose.can_have(&variable.value));
         (!tabs.is_empty()).then_some(Blueprint {
@@ -136,31 +168,44 @@ impl Sightings {
             };
         };
         let terminal: &Terminal = &live.terminals[id];
-        let (command, line) = match live.offers.get(id, live.guard) {
-            Some(Offer::Words(words)) => (disclosure.words(words), None),
-            Some(Offer::Line(line)) => (Vec::new(), Some(disclosure.text(line))),
-            None => (
-                self.0
-                    .get(&id)
-                    .map_or(Vec::new(), |seen| seen.words.clone()),
-                None,
-            ),
-        };
         let mut variables: Vec<Variable> = terminal.variables(disclosure);
         variables.retain(|variable| purpose.can_have(&variable.value));
-        let folder: Option<OsString> = disclosure.words(&[terminal.folder().into()]).pop();
-        PanePlan {
+        let own_folder: PathBuf = disclosure
+            .words(&[terminal.folder().into()])
+            .remove(0)
+            .into();
+        let offered: Option<Work> = live.offers.get(id, live.guard).map(|task| Work {
+            task: task.masked(),
+            folder: own_folder.clone(),
+        });
+        let seen: Option<&Sighting> = self.0.get(&id);
+        let resumption = seen
+            .and_then(|seen| seen.resumption.clone())
+            .filter(|_| purpose == Purpose::Restore);
+        let candidates = [offered, resumption, seen.and_then(|seen| seen.work.clone())];
+        let work: Option<Work> = candidates
+            .into_iter()
+            .flatten()
+            .find(|work| purpose.can_give(work));
+        let mut plan = PanePlan {
             name: terminal.name().map(|name| disclosure.text(name)),
-            folder: folder
-                .filter(|folder| purpose.can_have(folder))
-                .map(PathBuf::from),
-            command: Some(command)
-                .filter(|words| words.iter().all(|word| purpose.can_have(word)))
-                .unwrap_or_default(),
-            line: line.filter(|line| purpose.can_have(line)),
+            folder: work
+                .as_ref()
+                .map(|work| work.folder.clone())
+                .or(Some(own_folder))
+                .filter(|folder| purpose.can_have(folder)),
             variables,
-            is_private: false,
+            history_key: (purpose == Purpose::Restore && live.save_history > 0)
+                .then(|| histories::key_of(terminal)),
             confirms: live.guard.confirms(id),
+            ..PanePlan::default()
+        };
+        match work.map(|work| work.task) {
+            Some(Task::Line(line)) => plan.line = Some(line),
+            Some(Task::Guess(words)) if purpose == Purpose::Restore => plan.guess = words,
+            Some(Task::Words(words) | Task::Guess(words)) => plan.command = words,
+            None => {}
         }
+        plan
     }
 }

@@ -3,7 +3,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -11,6 +11,13 @@ use super::{Blueprint, Fault, MAX_FILE_BYTES};
 use crate::paths::{self, Home};
 use crate::protocol::Result;
 use crate::text;
+
+/// A file that has the first of these lines and does not end with the second has been cut short.
+const OPENING: &str = "# Saved by keyward. Keep the last line.\n";
+const CLOSING: &str = "# end";
+/// A pane has been made private since a file with this mode was written. A mode can be changed when
+/// the disk has no room for anything.
+const IN_DOUBT: u32 = 0o400;
 
 /// What becomes of the save that a new one replaces.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +31,8 @@ pub struct Saved {
     pub blueprint: Blueprint,
     /// What is wrong with the latest save, if this is the one before it.
     pub damage: Option<Fault>,
+    /// It is not known which panes were private, so all are.
+    pub is_in_doubt: bool,
 }
 
 #[derive(Clone)]
@@ -86,12 +95,20 @@ impl Store {
     }
 
     fn read(file: &Path) -> std::result::Result<Blueprint, Fault> {
-        Blueprint::load(file, Path::new("/"))
+        let blueprint: Blueprint = Blueprint::load(file, Path::new("/"))?;
+        let text: String = fs::read_to_string(file).unwrap_or_default();
+        if text.contains(OPENING.trim_end()) && !text.trim_end().ends_with(CLOSING) {
+            return Err(Fault::new(
+                format!("its last line, `{CLOSING}`, is missing"),
+                file,
+            ));
+        }
+        Ok(blueprint)
     }
 
     /// The latest save or, if that is damaged, the one before it.
     pub fn load(&self) -> std::result::Result<Saved, Fault> {
-        let (blueprint, damage) = match Self::read(&self.file) {
+        let (mut blueprint, damage) = match Self::read(&self.file) {
             Ok(blueprint) => (blueprint, None),
             Err(fault) if fault.is_newer() => return Err(fault),
             Err(fault) => match Self::read(&self.beside("previous")) {
@@ -99,7 +116,37 @@ impl Store {
                 Err(_) => return Err(fault),
             },
         };
-        Ok(Saved { blueprint, damage })
+        let is_in_doubt: bool = fs::metadata(&self.file)
+            .is_ok_and(|file| file.permissions().mode() & 0o777 == IN_DOUBT);
+        for tab in blueprint.tabs.iter_mut().filter(|_| is_in_doubt) {
+            tab.root.change_panes(&mut |pane| pane.is_private = true);
+        }
+        Ok(Saved {
+            blueprint,
+            damage,
+            is_in_doubt,
+        })
+    }
+
+    /// Gives each shared pane the history that was saved for it.
+    pub fn add_histories(&self, blueprint: &mut Blueprint) {
+        for tab in &mut blueprint.tabs {
+            tab.root.change_panes(&mut |pane| {
+                let key: Option<u64> = pane.history_key.filter(|_| !pane.is_private);
+                pane.history = key.and_then(|key| {
+                    fs::read_to_string(self.histories().join(key.to_string())).ok()
+                });
+            });
+        }
+    }
+
+    pub(super) fn histories(&self) -> PathBuf {
+        self.beside("history")
+    }
+
+    /// Until the next save, every pane would come back private.
+    pub(super) fn put_in_doubt(&self) {
+        let _ = fs::set_permissions(&self.file, fs::Permissions::from_mode(IN_DOUBT));
     }
 
     fn fault(&self) -> Option<Fault> {
@@ -107,6 +154,8 @@ impl Store {
     }
 
     pub fn save(&self, text: &str, backup: Backup) -> io::Result<()> {
+        let (version, rest) = text.split_once('\n').unwrap_or_default();
+        let text: &str = &format!("{version}\n{OPENING}{rest}\n{CLOSING}\n");
         if text.len() > MAX_FILE_BYTES {
             return Err(io::Error::other("its layout is over 1 MiB"));
         }
@@ -158,6 +207,7 @@ impl Store {
             return Ok(());
         }
         fs::rename(&self.file, &other.file)?;
+        let _ = fs::rename(self.histories(), other.histories());
         match fs::rename(self.beside("previous"), other.beside("previous")) {
             Err(error) if error.kind() == ErrorKind::NotFound => remove(&other.beside("previous")),
             moved => moved,
@@ -168,6 +218,7 @@ impl Store {
         if self.fault().is_some() {
             self.copy_aside()?;
         }
+        let _ = fs::remove_dir_all(self.histories());
         remove(&self.beside("new"))?;
         remove(&self.beside("previous"))?;
         remove(&self.file)
@@ -178,8 +229,8 @@ fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
     fs::hard_link(from, to).or_else(|_| fs::copy(from, to).map(drop))
 }
 
-fn write_new(path: &Path, text: &str) -> io::Result<()> {
-    paths::create_private(&folder())?;
+pub(super) fn write_new(path: &Path, text: &str) -> io::Result<()> {
+    paths::create_private(path.parent().unwrap_or(path))?;
     remove(path)?;
     let mut file: File = File::options()
         .write(true)

@@ -1,6 +1,7 @@
 //! Writes a layout file, in the form that a person would: a table for each tab, and a line for each
 //! of its panes.
 
+use std::ffi::OsString;
 use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
@@ -32,11 +33,14 @@ impl Display for Blueprint {
             };
             let head = Entry {
                 name: tab.name.clone().map(unplaced),
+                number: tab.number.map(unplaced),
+                focus: Flag::when(tab.has_focus),
+                zoom: Flag::when(tab.is_zoomed),
                 split,
                 ..Entry::default()
             };
             let head: String = toml::to_string(&head).map_err(|_| fmt::Error)?;
-            write!(out, "\n[[tabs]]\n{}\npanes = [\n", head.trim_end())?;
+            write!(out, "\n[[tabs]]\n{}panes = [\n", head.trim_start())?;
             for pane in panes {
                 let mut line = String::new();
                 pane.serialize(ValueSerializer::new(&mut line))
@@ -84,12 +88,17 @@ fn of_parts(parts: &[Part]) -> Vec<Spanned<Entry>> {
 }
 
 fn of_pane(pane: &PanePlan) -> Entry {
-    let words: Vec<Word> = pane.command.iter().map(Word::of).collect();
+    let words = |all: &[OsString]| {
+        (!all.is_empty()).then(|| unplaced(Words::Are(all.iter().map(Word::of).collect())))
+    };
     Entry {
         name: pane.name.clone().map(unplaced),
         cwd: pane.folder.as_ref().map(Word::of).map(unplaced),
         env: variables(&pane.variables),
-        command: (!words.is_empty()).then(|| unplaced(Words::Are(words))),
+        command: words(&pane.command),
+        ran: words(&pane.guess),
+        history: pane.history_key,
+        focus: Flag::when(pane.has_focus),
         run: pane.line.clone().map(unplaced),
         private: Flag::when(pane.is_private),
         confirm: Flag::when(pane.confirms),

@@ -17,6 +17,19 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// For a workspace that does not run: one row, which says why.
+    pub fn of_absent(name: String, words: String) -> Self {
+        let entry = Entry {
+            title: words,
+            ..Entry::default()
+        };
+        Self {
+            name,
+            entries: vec![entry],
+            ..Self::default()
+        }
+    }
+
     /// How many of its entries need the person.
     pub fn attention(&self) -> usize {
         self.entries
@@ -27,11 +40,14 @@ impl Summary {
 }
 
 /// Somewhere in a workspace that the person can go.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Spot {
     Pane(TerminalId),
     /// Its row in the agents panel.
     Agent(AgentId),
+    /// Wherever the person was there last.
+    #[default]
+    Anywhere,
 }
 
 impl Spot {
@@ -48,6 +64,7 @@ impl Spot {
         match self {
             Self::Pane(id) => Some(*id),
             Self::Agent(agent) => agent.origin.terminal(),
+            Self::Anywhere => None,
         }
     }
 }
@@ -78,7 +95,7 @@ impl Need {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     /// For a pane whose agent waits for a grant, it is that agent.
     pub spot: Spot,

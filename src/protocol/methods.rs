@@ -171,6 +171,9 @@ Signal(Signal) -> Outcome = "terminal.signal", Acts, command(name = "signal"),
     Report(Report) -> Nothing = "terminal.status", Adjusts, command(name = "status"),
     "Report the status of the terminal that you run in";
 
+    ResumeWith(ResumeWith) -> Nothing = "terminal.resumeWith", Adjusts, command(name = "resume-with"),
+    "Say what a restore is to offer in the terminal that you run in";
+
     Ask(Ask) -> Granted = "agent.request", Adjusts, command(name = "request"),
     "Ask the person for a grant, and wait for it",
     tool "request_access": "It shows a notice in the person's status bar. Also tell them in your own reply that you \

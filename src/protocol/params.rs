@@ -41,6 +41,16 @@ params! {
         pub timeout_ms: Option<u64>,
     }
 
+    pub struct ResumeWith {
+        /// A program and its arguments; none takes it back
+        #[serde(default)]
+        #[arg(value_name = "CMD", trailing_var_arg = true)]
+        pub command: Vec<String>,
+        /// The folder to run it in
+        #[arg(long, value_name = "DIR")]
+        pub cwd: Option<String>,
+    }
+
     pub struct Report {
         /// idle, working, blocked, done or error; or clear
         pub state: String,

@@ -155,6 +155,16 @@ impl Drop for Claim {
     }
 }
 
+/// Removes the sockets and links that a killed server left. Says whether there were any.
+pub fn clear_remains(home: &Home) -> bool {
+    let has_remains: bool = home.control_socket().exists() && clear_dead_links(home).is_ok();
+    if has_remains {
+        clear_dead_sockets(home);
+        let _ = fs::remove_dir(&home.folder);
+    }
+    has_remains
+}
+
 /// Removes the links from and to this name that a killed server left. It fails if the name is a
 /// running workspace's, now or formerly.
 fn clear_dead_links(home: &Home) -> Result<()> {

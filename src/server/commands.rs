@@ -209,7 +209,8 @@ impl Server {
             Command::GoToHold => self.go_to_hold(target)?,
             Command::Pick => {
                 self.publish();
-                self.view(target)?.show_picker(id);
+                let absent = self.absent_workspaces();
+                self.view(target)?.show_picker(id, absent);
             }
             Command::Sidebar => {
                 self.view(target)?.toggle_sidebar();
@@ -299,6 +300,14 @@ impl Server {
                 let workspaces: Vec<String> = self.other_workspaces();
                 self.view(target)?.prompt_for_command(workspaces);
             }
+            Command::Resume => {
+                let offers = self.offered();
+                if offers.is_empty() {
+                    return Err(Failure::NothingToDo("no restored command waits"));
+                }
+                self.view(target)?.show_offers(offers);
+            }
+            Command::EnterOffers(ids) => self.enter_offers(&ids),
             Command::Help => self.view(target)?.show_help(),
             Command::SendPrefix => {
                 let prefix = self.config.prefix.into();

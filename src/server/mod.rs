@@ -41,6 +41,7 @@ use std::path::PathBuf;
 use std::rc::{Rc, Weak};
 use std::time::Instant;
 
+pub use claim::clear_remains;
 pub use diagnostics::explain_death;
 pub use lifecycle::{Plan, TmuxSession, run};
 

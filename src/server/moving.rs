@@ -9,7 +9,7 @@ use super::commands::{Done, Failure, Target};
 use crate::guard::{Actor, Author, Caller, WindowId};
 use crate::paths::Home;
 use crate::persist::Store;
-use crate::protocol::board::{Place, Spot};
+use crate::protocol::board::{Place, Spot, Summary};
 use crate::protocol::control::{Answer, CarriedState, FailedMove, Move};
 use crate::protocol::{AgentId, Code, Error, Origin, Result, TerminalId};
 use crate::sys::{Pid, Process};
@@ -30,6 +30,7 @@ impl Server {
                 }
                 Ok(())
             }
+            Spot::Anywhere => Ok(()),
             Spot::Agent(agent) => {
                 self.window(target)?.view_mut().note_visit(agent.clone());
                 self.open_agents_panel(target, Some(agent.into()))
@@ -97,6 +98,17 @@ impl Server {
             *name != self.home.name && Home::named(name).is_ok() && !self.windows.are_nested()
         });
         Vec::from_iter(names)
+    }
+
+    /// For the picker: those that are saved and do not run.
+    pub(super) fn absent_workspaces(&self) -> Vec<Summary> {
+        let names = Store::homes().into_iter().flatten().map(|home| home.name);
+        let absent = names.filter(|name| {
+            *name != self.home.name && !self.neighbours.has(name) && !self.windows.are_nested()
+        });
+        absent
+            .map(|name| Summary::of_absent(name, "saved".into()))
+            .collect()
     }
 
     /// Moves the window in which the person ran `keyward` as the process `pid`.

@@ -1,5 +1,7 @@
 //! The person's say over agents: granting, revoking, and making a terminal private.
 
+use std::time::Instant;
+
 use super::Server;
 use super::commands::Done;
 use crate::guard::{Grantee, Loss};
@@ -123,6 +125,7 @@ impl Server {
             format!("terminal {id} is shared again; what it showed stays hidden")
         } else {
             self.guard.set_private(id, true);
+            self.saver.note_privacy(&self.terminals[id], Instant::now());
             self.agents
                 .drop_calls(Reason::Cancelled, |call| call.is_about(id));
             self.terminals[id].wake_reader();

@@ -9,12 +9,14 @@ use crate::persist::{Blueprint, Commands, Live, Saver, Write};
 use crate::protocol::outline::Keep;
 use crate::protocol::{Result, TerminalId};
 use crate::terminals::Terminal;
+use crate::text;
+use crate::ui::facts::Offered;
 use crate::windows::disarm;
 
-async fn write(shared: Shared, write: Write) {
+async fn write(shared: Shared, mut write: Write) {
     let (outcome, write) = aside::run(move || (write.run(), write)).await;
     shared.with(|server| {
-        if let Some(error) = server.saver.finish_write(write, outcome) {
+        if let Some(error) = server.saver.finish_write(write, outcome, Instant::now()) {
             server.warn(format!("this workspace cannot be saved: {error}"));
         }
     });
@@ -28,6 +30,8 @@ impl Server {
             guard: &self.guard,
             offers: &self.offers,
             folder: &self.folder,
+            viewpoint: self.windows.viewpoint(),
+            save_history: self.config.save_history,
             variables: self.launcher.variables(),
             last_key: self.windows.last_use(),
         };
@@ -58,6 +62,25 @@ impl Server {
         }
     }
 
+    pub(super) fn offered(&self) -> Vec<Offered> {
+        let offered = |terminal: &Terminal| {
+            Some(Offered {
+                terminal: terminal.id(),
+                folder: text::visible(&terminal.folder().to_string_lossy()),
+                line: self.offers.line_for(terminal.id(), &self.guard)?,
+            })
+        };
+        self.terminals.with_panes().filter_map(offered).collect()
+    }
+
+    pub(super) fn enter_offers(&mut self, ids: &[TerminalId]) {
+        for &id in ids {
+            if self.offers.accept(id) && self.terminals.get(id).is_some() {
+                self.type_offer(id, Instant::now());
+            }
+        }
+    }
+
     /// Opens every pane that can be opened, and says what could not be as planned.
     pub(super) fn build(
         &mut self,
@@ -71,6 +94,7 @@ impl Server {
         }
         let mut start = |launch, size| self.start_terminal(launch, size, Opening::default());
         let built = blueprint.build(commands, &folder, size, &mut start)?;
+        let mut focused: Vec<TerminalId> = Vec::new();
         for pane in built.panes {
             self.guard.set_private(pane.id, pane.plan.is_private);
             self.guard.set_confirms(pane.id, pane.plan.confirms);
@@ -81,14 +105,39 @@ impl Server {
             if let Some(offer) = pane.offer {
                 self.offers.add(pane.id, offer, commands);
             }
+            if let Some(history) = &pane.plan.history {
+                self.terminals[pane.id].show_history(history);
+            }
+            if pane.plan.has_focus {
+                focused.push(pane.id);
+            }
         }
         for (plan, layout) in built.tabs {
-            let first: TerminalId = layout.ids()[0];
-            self.workspace.add_tab(first, size);
-            if let Some(tab) = self.workspace.tab_of_mut(first) {
-                tab.fill(layout);
-                tab.rename(plan.name.clone());
+            let ids: Vec<TerminalId> = layout.ids();
+            let focus: TerminalId = *ids
+                .iter()
+                .find(|id| focused.contains(id))
+                .unwrap_or(&ids[0]);
+            self.workspace.add_tab(focus, size);
+            let Some(tab) = self.workspace.tab_of_mut(focus) else {
+                continue;
+            };
+            tab.fill(layout);
+            tab.rename(plan.name.clone());
+            if plan.is_zoomed {
+                tab.toggle_zoom(focus);
             }
+            let given: u16 = tab.number();
+            self.workspace.move_tab(given, plan.number.unwrap_or(given));
+            self.windows.prefer(None, focus, &mut self.workspace);
+            if plan.has_focus {
+                self.windows.go_to(None, focus, &mut self.workspace);
+            }
+        }
+        if commands == Commands::Type && self.offered().len() > 1 {
+            self.windows
+                .notices()
+                .mention("restored commands wait for Enter; :resume lists them and runs them all");
         }
         self.lay_out();
         Ok(built.notices)

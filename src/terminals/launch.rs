@@ -7,6 +7,7 @@ use std::{fs, io};
 
 use tokio::io::unix::AsyncFd;
 
+use super::resume::{TOKEN_VARIABLE, Token};
 use crate::config::Config;
 use crate::environment::{Environment, WindowVariables};
 use crate::geometry::Size;
@@ -45,6 +46,7 @@ pub(super) struct Started {
     /// As in `Launch`.
     pub command: Vec<String>,
     pub variables: Vec<Variable>,
+    pub token: Token,
     pub folder: PathBuf,
     /// keyward's own scripts were loaded into its shell.
     pub has_scripts: bool,
@@ -149,6 +151,8 @@ impl Launcher {
         } else {
             surroundings::take_away(&mut command);
         }
+        let token: Token = Token::new().map_err(|error| cannot_start(&words[0], &error))?;
+        command.env(TOKEN_VARIABLE, token.as_str());
         let marked = shell::add_marks(&mut command, &self.files);
         let pty = Pty::spawn(command, size.drawable())
             .and_then(|pty| sys::register(pty, sys::BOTH_WAYS))
@@ -166,6 +170,7 @@ impl Launcher {
             program: words[0].clone(),
             command: launch.command,
             variables: launch.variables,
+            token,
             folder: launch.folder,
             has_scripts,
         })

@@ -2,6 +2,7 @@
 
 mod digest;
 mod launch;
+mod resume;
 mod terminal;
 mod watch;
 
@@ -10,8 +11,10 @@ use std::ops::{Index, IndexMut};
 
 pub use digest::{Source, matching_line};
 pub use launch::{Launch, Launcher};
+pub use resume::Recipe;
 pub use terminal::{
-    Command, EndingId, Enter, Form, Given, Intake, Output, Receipt, Rigor, Scope, Stretch, Terminal,
+    Command, EndingId, Enter, Form, Given, Intake, Output, Receipt, Rigor, Scope, Stretch, Task,
+    Terminal, Work,
 };
 pub use watch::{Progress, Watch};
 

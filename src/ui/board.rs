@@ -139,6 +139,15 @@ impl Row<'_> {
     }
 }
 
+fn rows_of(all: &[Rc<Summary>]) -> impl Iterator<Item = Row<'_>> {
+    all.iter().flat_map(|workspace| {
+        workspace
+            .entries
+            .iter()
+            .map(move |entry| Row { workspace, entry })
+    })
+}
+
 impl Board {
     pub fn new(here: Rc<Summary>, others: impl Iterator<Item = Rc<Summary>>) -> Self {
         let mut all: Vec<Rc<Summary>> = others.chain([here.clone()]).collect();
@@ -148,15 +157,14 @@ impl Board {
 
     /// By workspace, tab and pane.
     fn rows(&self) -> impl Iterator<Item = Row<'_>> {
-        self.all.iter().flat_map(|workspace| {
-            let entries = workspace.entries.iter();
-            entries.map(move |entry| Row { workspace, entry })
-        })
+        rows_of(&self.all)
     }
 
-    pub fn matching(&self, filter: &str) -> Vec<Row<'_>> {
+    /// Those of workspaces that are `absent` come last.
+    pub fn matching<'a>(&'a self, filter: &str, absent: &'a [Rc<Summary>]) -> Vec<Row<'a>> {
         let filter = filter.to_lowercase();
         self.rows()
+            .chain(rows_of(absent))
             .filter(|row| filter.is_empty() || row.matches(&filter))
             .collect()
     }

@@ -211,3 +211,11 @@ pub struct Agent {
     pub grants: String,
     pub request: Option<String>,
 }
+
+/// A command that waits in a restored pane.
+#[derive(Debug)]
+pub struct Offered {
+    pub terminal: TerminalId,
+    pub folder: String,
+    pub line: String,
+}

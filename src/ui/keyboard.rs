@@ -74,6 +74,15 @@ impl View {
                 None
             }
             _ if key.printable() == Some('q') => None,
+            Layer::Resume(offers) if accepts(key) => {
+                let ids = offers.iter().map(|offer| offer.terminal).collect();
+                Some(Action::Run(Command::EnterOffers(ids), Manner::Typed))
+            }
+            Layer::Resume(offers) => {
+                self.scroll = self.scroll.saturating_add_signed(rows_for(key));
+                self.layer = Layer::Resume(offers);
+                None
+            }
             Layer::Agents(selected) if accepts(key) => Some(go_to_agent(&selected?)),
             Layer::Agents(selected) => self.agents_key(selected, key, workspace),
             Layer::Prompt(_) | Layer::Numbers(_) => None,

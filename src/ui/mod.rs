@@ -37,7 +37,7 @@ use crate::guard::Grantee;
 use crate::guard::Manner;
 use crate::keys::KeyEvent;
 use crate::mouse::{Gesture, Mouse};
-use crate::protocol::board::Place;
+use crate::protocol::board::{Place, Summary};
 use crate::protocol::{AgentId, TerminalId};
 use crate::term::Term;
 use crate::workspace::command::Command;
@@ -96,6 +96,7 @@ enum Layer {
     Numbers(String),
     Picker(picker::Picker),
     Help(help::Filter),
+    Resume(Vec<facts::Offered>),
     /// The selection is by name, so that an agent that connects cannot slip under it.
     Agents(Option<Grantee>),
 }
@@ -302,9 +303,10 @@ impl View {
         self.open(Layer::Numbers(String::new()));
     }
 
-    pub fn show_picker(&mut self, selected: TerminalId) {
+    pub fn show_picker(&mut self, selected: TerminalId, absent: Vec<Summary>) {
         self.open(Layer::Picker(picker::Picker::new(
             self.board.place_of(selected),
+            absent,
         )));
     }
 
@@ -359,6 +361,10 @@ impl View {
         }
     }
 
+    pub fn show_offers(&mut self, offers: Vec<facts::Offered>) {
+        self.open(Layer::Resume(offers));
+    }
+
     pub fn show_help(&mut self) {
         self.open(Layer::Help(help::Filter::default()));
     }
@@ -388,7 +394,7 @@ impl View {
     fn has_panel(&self) -> bool {
         matches!(
             self.layer,
-            Layer::Agents(_) | Layer::Picker(_) | Layer::Help(_)
+            Layer::Agents(_) | Layer::Picker(_) | Layer::Help(_) | Layer::Resume(_)
         )
     }
 

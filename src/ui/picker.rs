@@ -1,11 +1,13 @@
 //! The picker's filter, choice and preview.
 
+use std::rc::Rc;
+
 use super::board::{Board, Row};
 use super::editor::Editor;
 use super::facts::Preview;
 use super::keyboard::{moved, rows_for};
 use crate::keys::{Key, KeyCode};
-use crate::protocol::board::Place;
+use crate::protocol::board::{Place, Summary};
 
 #[derive(Debug)]
 pub(super) struct Picker {
@@ -14,15 +16,18 @@ pub(super) struct Picker {
     chosen: Option<Place>,
     preview: Preview,
     wants_preview: bool,
+    /// The workspaces that did not run when it was opened.
+    absent: Vec<Rc<Summary>>,
 }
 
 impl Picker {
-    pub fn new(chosen: Place) -> Self {
+    pub fn new(chosen: Place, absent: Vec<Summary>) -> Self {
         Self {
             filter: Editor::default(),
             chosen: Some(chosen),
             preview: Preview::default(),
             wants_preview: true,
+            absent: absent.into_iter().map(Rc::new).collect(),
         }
     }
 
@@ -38,8 +43,8 @@ impl Picker {
         &self.preview
     }
 
-    pub fn rows<'a>(&self, board: &'a Board) -> Vec<Row<'a>> {
-        board.matching(&self.filter.text())
+    pub fn rows<'a>(&'a self, board: &'a Board) -> Vec<Row<'a>> {
+        board.matching(&self.filter.text(), &self.absent)
     }
 
     pub fn key(&mut self, key: Key, board: &Board) {

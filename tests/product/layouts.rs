@@ -96,7 +96,7 @@ fn a_bad_layout_names_its_line_and_starts_nothing() {
         ),
         ("keys = \"ls\\r\"".to_owned(), "unknown field `keys`"),
         ("Command = [\"top\"]".to_owned(), "`command`"),
-        ("run = \"a\\nb\"".to_owned(), "one line"),
+        ("run = \"a\\u001bb\"".to_owned(), "no control"),
         ("run = [\"ls\"]".to_owned(), "expected a string"),
         ("env = { PORT = 80 }".to_owned(), "text in quotes"),
         ("env = { \"A=B\" = \"c\" }".to_owned(), "no `=`"),

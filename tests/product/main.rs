@@ -39,6 +39,7 @@ mod relays;
 mod renaming;
 mod restoring;
 mod results;
+mod resuming;
 mod running;
 mod script_limits;
 mod scripting;

@@ -14,7 +14,7 @@ name = "code"
 panes = [{ command = ["sleep", "1001"], name = "first" }, { cwd = "api" }, { private = true, command = ["sleep", "1002"] }]
 "#;
 
-fn files(sandbox: &Sandbox) -> Vec<PathBuf> {
+pub fn files(sandbox: &Sandbox) -> Vec<PathBuf> {
     let entries = fs::read_dir(sandbox.path(".local/state/keyward/workspaces"));
     entries
         .into_iter()
@@ -24,13 +24,13 @@ fn files(sandbox: &Sandbox) -> Vec<PathBuf> {
         .collect()
 }
 
-fn contents(file: &PathBuf) -> String {
+pub fn contents(file: &PathBuf) -> String {
     fs::read_to_string(file).unwrap_or_default()
 }
 
 /// Waits for a saved file that has `part`.
 #[track_caller]
-fn saved(sandbox: &Sandbox, part: &str) -> PathBuf {
+pub fn saved(sandbox: &Sandbox, part: &str) -> PathBuf {
     eventually(|| {
         let all: Vec<PathBuf> = files(sandbox);
         let is_it = |file: &&PathBuf| {
@@ -41,7 +41,7 @@ fn saved(sandbox: &Sandbox, part: &str) -> PathBuf {
     })
 }
 
-fn start(sandbox: &Sandbox, layout: &str) {
+pub fn start(sandbox: &Sandbox, layout: &str) {
     sandbox.write("api/file", "");
     sandbox.write("layout.toml", layout);
     let output = sandbox.run(&["new", "-d", "-w", "w", "--layout", "layout.toml"]);
@@ -49,7 +49,7 @@ fn start(sandbox: &Sandbox, layout: &str) {
 }
 
 /// Waits until the server has gone, and let go of its name.
-fn wait_ended(server: i64) {
+pub fn wait_ended(server: i64) {
     until("the server has gone", || {
         // Linux shows the first thread's state, with an `l` while there are others.
         let state = process_field(server, "stat");
@@ -57,7 +57,7 @@ fn wait_ended(server: i64) {
     });
 }
 
-fn crash(sandbox: &Sandbox) {
+pub fn crash(sandbox: &Sandbox) {
     let server: i64 = sandbox.server_pid();
     kill(server, Signal::KILL);
     wait_ended(server);
@@ -98,7 +98,7 @@ fn a_crashed_workspace_comes_back_with_its_command_typed_and_no_grants() {
         "w: 1 tab, 1 terminal, saved\n"
     );
     let window = sandbox.window(&["attach", "w"]);
-    for part in ["1:code", "~/api", "$ sh -c 'echo ran >> runs; read x'"] {
+    for part in ["1:code", "$ cd api; sh -c 'echo ran >> runs; read x'"] {
         window.wait_for(part);
     }
     let mut agent = sandbox.agent("a");
@@ -154,7 +154,7 @@ fn comes_back_exactly_in(shell: &str) {
     let plain = "a b\0\0it's \\ \"$HOME\" `x` !! * ~ {a,b} (x) #\0=x\0é\0a\nb\n\0\r\t\x1b[201~\x03\x7f\u{9b}\0";
     assert_eq!(got, [plain.as_bytes(), b"\xffa\0END\0"].concat());
     window.command("rename-tab running");
-    assert!(contents(&saved(&sandbox, "running")).contains("[255, 97]"));
+    assert!(contents(&saved(&sandbox, "running")).contains("END"));
 }
 
 #[test]
@@ -181,16 +181,14 @@ fn any_argument_comes_back_exactly_in_zsh_and_fish() {
 }
 
 #[test]
-fn folders_and_commands_are_kept_up_with_no_window() {
+fn a_panes_command_is_saved_as_it_was_given_whatever_it_becomes() {
     let sandbox = Sandbox::new();
-    let script = "until [ -e go ]; do sleep 0.05; done; cd api; echo; exec sleep 1004";
     start(
         &sandbox,
-        &format!("[[tabs]]\ncommand = [\"sh\", \"-c\", \"{script}\"]"),
+        "[[tabs]]\ncommand = ['sh', '-c', 'cd api; MODE=dry exec sleep 1004']",
     );
-    saved(&sandbox, "until");
-    sandbox.write("go", "");
-    saved(&sandbox, "/api\", command = [\"sleep\", \"1004\"]");
+    let file = contents(&saved(&sandbox, "MODE=dry exec"));
+    assert!(!file.contains("/api"), "{file}");
 }
 
 #[test]
@@ -277,7 +275,7 @@ fn a_kill_at_any_moment_of_a_save_leaves_a_whole_file() {
         assert_eq!(rustix::io::retry_on_intr(poll), Ok(1));
         kill(server, Signal::KILL);
         wait_ended(server);
-        assert!(contents(&file).contains("1001") && contents(&file).ends_with("]\n"));
+        assert!(contents(&file).contains("1001") && contents(&file).ends_with("# end\n"));
         assert_has(
             &sandbox.workspaces()[0],
             json!({"saved": true, "terminals": 3}),
@@ -287,7 +285,7 @@ fn a_kill_at_any_moment_of_a_save_leaves_a_whole_file() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_full_disk_keeps_the_last_save_and_says_so() {
+fn a_full_disk_keeps_the_last_save_which_is_tried_again_and_shares_no_private_pane() {
     use rustix::process::{Pid, Resource, Rlimit};
 
     let stage = Stage::shell("bash");
@@ -308,8 +306,18 @@ fn a_full_disk_keeps_the_last_save_and_says_so() {
     stage.window.wait_for("cannot be saved");
     assert_eq!(contents(&file), before);
     limit(None);
-    stage.window.command("rename-tab found");
-    saved(&stage.sandbox, "found");
+    saved(&stage.sandbox, "lost");
+
+    // The pane's privacy never reaches the file.
+    limit(Some(20));
+    stage.window.command("private");
+    stage.window.wait_for("is private");
+    crash(&stage.sandbox);
+    stage
+        .sandbox
+        .window(&["attach", "w"])
+        .wait_for("so all are private now");
+    assert!(text(&stage.sandbox.run(&["save"]).stdout).contains("{ private = true }"));
 }
 
 #[test]

@@ -53,7 +53,7 @@ fn begin(
 ) -> Result<Rc<Call>> {
     let Request::Hello(hello) = request else {
         let call = server.agents.begin_call(connection, id, request)?;
-        if !matches!(request, Request::Report(_)) {
+        if !matches!(request, Request::Report(_) | Request::ResumeWith(_)) {
             server.roster.keep(call.agent());
         }
         return Ok(call);
@@ -101,6 +101,7 @@ async fn dispatch(task: &Task, request: Request) -> Result<Reply> {
         Request::Hello(_) => Reply::Hello(access::hello(task)),
         Request::Ask(params) => Reply::Ask(access::ask(task, params).await?),
         Request::Report(params) => Reply::Report(status::report(task, params)?),
+        Request::ResumeWith(params) => Reply::ResumeWith(status::resume_with(task, params)?),
         Request::Cancel(params) => Reply::Cancel(cancel(task, &params)),
         Request::List(_) => Reply::List(listing::list(task).await?),
         Request::Commands(params) => {

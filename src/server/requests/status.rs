@@ -1,19 +1,40 @@
-//! `terminal.status`: a report from a hook, which has no tty to print one on.
+//! `terminal.status` and `terminal.resumeWith`: reports from a hook, which has no tty to print one on.
+
+use std::time::Instant;
 
 use super::task::Task;
 use crate::protocol::results::Nothing;
 use crate::protocol::status::{State, Status};
-use crate::protocol::{Code, Error, Origin, Result, params};
+use crate::protocol::{Code, Error, Result, TerminalId, params};
+use crate::terminals::Recipe;
 use crate::text;
 
+fn own_terminal(task: &Task) -> Result<TerminalId> {
+    task.agent().origin.terminal().ok_or_else(|| {
+        let message = "that is for the terminal that the caller runs in, and it runs in none";
+        Error::new(Code::PermissionDenied, message)
+            .resolve("Run it from a program in one of the workspace's terminals.")
+    })
+}
+
+pub fn resume_with(task: &Task, params: params::ResumeWith) -> Result<Nothing> {
+    let id: TerminalId = own_terminal(task)?;
+    let recipe = (!params.command.is_empty())
+        .then(|| Recipe::new(params.command, params.cwd.map(Into::into)));
+    let recipe: Option<Recipe> = recipe
+        .transpose()
+        .map_err(|why| Error::new(Code::InvalidRequest, why))?;
+    task.shared.with(|server| {
+        if let Some(terminal) = server.terminals.get_mut(id) {
+            terminal.resume_with(recipe);
+            server.saver.save_soon(Instant::now());
+        }
+    });
+    Ok(Nothing {})
+}
+
 pub fn report(task: &Task, params: params::Report) -> Result<Nothing> {
-    let Origin::Terminal(id) = task.agent().origin else {
-        let error = Error::new(
-            Code::PermissionDenied,
-            "a status is for the terminal that the caller runs in, and it runs in none",
-        );
-        return Err(error.resolve("Run it from a program in one of the workspace's terminals."));
-    };
+    let id: TerminalId = own_terminal(task)?;
     let status = status_in(params)?;
     task.shared.with(|server| {
         // A prompt that was printed before this must not end it.

@@ -86,6 +86,16 @@ impl Terminal {
         self.forget_status();
         self.commands.all.clear();
         self.commands.running.clear();
+        self.resumes.clear();
+    }
+
+    /// The command that the terminal's own shell is running, and where it was typed. A line that
+    /// was cut short would be another command.
+    pub(super) fn typed_command(&self) -> Option<(&str, &str)> {
+        let command: &Command = self.command(*self.commands.running.first()?)?;
+        let line: &str = command.line.trim_end();
+        (!line.is_empty() && line.len() < MAX_LINE_BYTES - char::MAX_LEN_UTF8)
+            .then_some((line, &command.folder))
     }
 
     /// Brings the records up to date with the marks, and gives those that have just ended.

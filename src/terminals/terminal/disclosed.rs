@@ -1,11 +1,10 @@
 //! The only ways in which a terminal's text, title, command lines and status leave this folder.
 //! Each takes the guard's `Disclosure`.
 
-use std::ffi::OsString;
 use std::ops::Range;
 use std::time::Instant;
 
-use super::Terminal;
+use super::{Terminal, Work};
 use crate::geometry::Position;
 use crate::guard::{Disclosure, Moment};
 use crate::mask;
@@ -15,6 +14,8 @@ use crate::protocol::{Code, Error, Result};
 use crate::term::{Excerpt, Follower, Line, NewText, Reading, Term};
 use crate::terminals::digest::{Parts, Source};
 use crate::workspace::command::Variable;
+
+const MAX_SAVED_BYTES: usize = 8 << 20;
 
 /// What a read is of.
 pub enum Scope {
@@ -94,9 +95,37 @@ impl Terminal {
         }
     }
 
-    /// The foreground job's program and arguments. Empty while the terminal's own shell is that.
-    pub fn command_words(&self, disclosure: Disclosure) -> Vec<OsString> {
-        self.checked(disclosure).words(&self.running_words())
+    /// What it was given to do.
+    pub fn work(&self, disclosure: Disclosure) -> Option<Work> {
+        self.given_work()
+            .map(|work| self.disclosed_work(work, disclosure))
+    }
+
+    /// How its program has asked to be resumed.
+    pub fn resumption(&self, disclosure: Disclosure) -> Option<Work> {
+        self.asked_work()
+            .map(|work| self.disclosed_work(work, disclosure))
+    }
+
+    fn disclosed_work(&self, mut work: Work, disclosure: Disclosure) -> Work {
+        if self.checked(disclosure).masks() {
+            work.task = work.task.masked();
+            work.folder = disclosure.words(&[work.folder.into()]).remove(0).into();
+        }
+        work
+    }
+
+    /// Gives the work of reading its last lines, for any thread to do.
+    pub fn last_lines(
+        &self,
+        disclosure: Disclosure,
+        count: usize,
+    ) -> Box<dyn FnOnce() -> String + Send> {
+        let (transcript, reading) = (
+            self.term.transcript(),
+            self.reading(disclosure, Form::plain(MAX_SAVED_BYTES)),
+        );
+        Box::new(move || transcript.last(count, reading).text)
     }
 
     /// The variables that it was started with, besides the workspace's.

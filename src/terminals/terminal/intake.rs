@@ -6,7 +6,7 @@ use super::{Command, Terminal};
 use crate::guard::Undisclosed;
 use crate::sys::Chunk;
 use crate::term::{Event, Term, Untidy, before_open_update};
-use crate::text::Utf8Stream;
+use crate::text::{self, Utf8Stream};
 
 /// Line editors answer a key in up to this many writes.
 const ECHO_WRITES: u8 = 3;
@@ -105,6 +105,18 @@ impl Terminal {
         Intake::Output(self.feed(text))
     }
 
+    /// Shows the saved history of the pane that this one restores, before its program has printed.
+    pub fn show_history(&mut self, history: &str) {
+        for line in history.lines() {
+            let plain: String = line
+                .chars()
+                .filter(|&c| c == '\t' || !text::is_forbidden(c))
+                .collect();
+            self.term.feed(&(plain + "\r\n"));
+        }
+        self.term.feed("\x1b[2m── restored ──\x1b[m\r\n");
+    }
+
     pub fn tidy(&mut self) -> Untidy {
         self.term.tidy()
     }
@@ -158,6 +170,7 @@ impl Terminal {
             self.note_title();
         }
         self.send_replies();
+        self.take_resume_reports();
         let is_echo = self.reader.echoes_due > 0;
         self.reader.echoes_due = self.reader.echoes_due.saturating_sub(1);
         self.reader.follow_update(self.term.open_update(), now);

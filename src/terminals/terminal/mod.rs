@@ -7,14 +7,16 @@ mod job;
 mod label;
 mod observe;
 mod outbox;
-mod running;
+mod resuming;
 mod send;
 mod shape;
 mod status;
 mod stretches;
 mod told;
 mod turn;
+mod work;
 
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -28,8 +30,10 @@ pub use stretches::Stretch;
 use tokio::io::unix::AsyncFd;
 use tokio::sync::Notify;
 pub use told::{EndingId, Given};
+pub use work::{Task, Work};
 
 use super::launch::Started;
+use super::resume::Token;
 use crate::geometry::Size;
 use crate::per_agent::PerAgent;
 use crate::protocol::TerminalId;
@@ -62,6 +66,9 @@ pub struct Terminal {
     launched_as: Vec<String>,
     /// Those that it was started with, besides the workspace's.
     variables: Vec<Variable>,
+    launched_in: PathBuf,
+    token: Token,
+    resumes: Vec<resuming::Record>,
     /// A stray started it, so what runs in it is stray too.
     is_stray: bool,
     reader: intake::Reader,
@@ -99,6 +106,9 @@ impl Terminal {
             is_awaited: false,
             launched_as: started.command,
             variables: started.variables,
+            launched_in: started.folder.clone(),
+            token: started.token,
+            resumes: Vec::new(),
             is_stray: false,
             reader: intake::Reader::default(),
             outbox: outbox::Outbox::default(),

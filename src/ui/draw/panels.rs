@@ -88,6 +88,20 @@ impl View {
                 self.fill_help(&mut panel, &filter.words(), canvas.theme);
                 (" Keys and commands ", " ↑↓ PgDn scroll  / filter  q close ")
             }
+            Layer::Resume(offers) => {
+                for offer in offers {
+                    panel.add(
+                        0,
+                        &format!("{}  {}", offer.terminal, offer.folder),
+                        canvas.theme.quiet,
+                    );
+                    offer
+                        .line
+                        .lines()
+                        .for_each(|line| panel.add(3, &text::visible(line), Style::new()));
+                }
+                (" Resume ", " ⏎ run them all  ↑↓ scroll  q close ")
+            }
             _ => return,
         };
         let available = usize::from(canvas.scene.size.rows).saturating_sub(1 + spared);

@@ -47,13 +47,18 @@ impl Act for Command {
             | Self::Help
             | Self::Detach => vec![TakeKeyboard],
             Self::Workspace { .. } => vec![Leave, TakeKeyboard],
-            Self::Pick | Self::NextAttention | Self::QuickSelect | Self::Prompt | Self::Agents => {
+            Self::Pick
+            | Self::Resume
+            | Self::NextAttention
+            | Self::QuickSelect
+            | Self::Prompt
+            | Self::Agents => {
                 vec![Prompt]
             }
 
             Self::RenameTab { name } | Self::RenamePane { name } if name.is_empty() => vec![Prompt],
 
-            Self::Paste | Self::SendPrefix => vec![Type],
+            Self::Paste | Self::SendPrefix | Self::EnterOffers(_) => vec![Type],
             Self::CopyOutput => vec![Read],
             Self::EditHistory => vec![Read, Start, TakeKeyboard, Displace(Extent::Tab)],
 

@@ -182,6 +182,11 @@ pub enum Command {
     /// Read the config file again, in every workspace
     #[command(alias = "source-file")]
     Reload,
+    /// List the commands that wait in restored panes, and run them all at a key
+    Resume,
+    /// What that key does.
+    #[command(skip)]
+    EnterOffers(Vec<TerminalId>),
     /// Open the agents panel
     Agents,
     /// Let an agent read, write or execute, everywhere or in the listed terminals
