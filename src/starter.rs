@@ -47,7 +47,9 @@ impl Starter {
         };
         let root: &Process = (above.iter().rfind(is_lasting))
             .or(above.iter().rfind(|process| process.pid != 1))
-            .or(above.last())?;
+            // The first process of the system adopts every orphan, so it counts only for a call of its own session.
+            .or(above.last().filter(|first| first.session == call.session))
+            .unwrap_or(call);
         Some(Self {
             root: root.pid,
             root_started: root.started,
@@ -69,9 +71,12 @@ impl Starter {
     }
 
     pub fn includes(&self, caller: Pid) -> bool {
-        let is_root =
-            |process: &Process| (process.pid, process.started) == (self.root, self.root_started);
-        line_of(caller).iter().any(is_root) && name_of(caller) == self.name
+        let is_under_root = |process: &Process| {
+            process.pid == self.root || self.has_terminal && process.session == self.root
+        };
+        Process::find(self.root).is_some_and(|root| root.started == self.root_started)
+            && line_of(caller).iter().any(is_under_root)
+            && name_of(caller) == self.name
     }
 
     /// Whether the starter has opened a PTY just to run this client on, as a program does that

@@ -63,15 +63,18 @@ pub fn unreadable(home: &Home, fault: &Fault) -> Error {
 /// `file` may be the name of one in the config folder, which comes before a file of that name here.
 pub fn read_layout(file: &Path, working_folder: &Path) -> Result<Blueprint> {
     let invalid = |fault: Fault| Error::new(Code::ConfigInvalid, fault.to_string());
-    let named: PathBuf = paths::layouts_folder()
-        .join(file)
-        .with_added_extension("toml");
+    let named: PathBuf = paths::layouts_folder().join(file);
+    let named: PathBuf = if named.extension().is_some_and(|end| end == "toml") && !file.exists() {
+        named
+    } else {
+        named.with_added_extension("toml")
+    };
     let is_name: bool = file.components().count() == 1;
     if is_name && named.exists() {
         return Blueprint::load(&named, working_folder).map_err(invalid);
     } else if is_name && (file.is_dir() || !file.exists()) {
         let message: String = format!(
-            "there is no layout {}, here or as {}",
+            "there is no file ./{}, and no layout {}",
             file.display(),
             named.display()
         );

@@ -45,7 +45,7 @@ pub enum Effect {
     /// It widens if the terminal's holds wait for the person's key, and narrows if not.
     ToggleConfirm,
 
-    /// Only the starter of a session may have it: it takes raw output, or changes what the person's config sets.
+    /// It takes raw output, which only the starter of a session may.
     AsStarter,
     /// It does none of those.
     Arrange,

@@ -15,6 +15,7 @@ use super::file::{Entry, File, Flag, Percent, Variables, Word, Words};
 use super::{
     Blueprint, MAX_DEPTH, MAX_FILE_BYTES, Node, PanePlan, Part, TabPlan, VERSION, is_typable,
 };
+use crate::paths::Home;
 use crate::protocol::MAX_TERMINALS;
 use crate::text;
 use crate::workspace::Axis;
@@ -87,22 +88,29 @@ impl Blueprint {
 fn parse(bytes: &[u8], base: &Path) -> Parsed<Blueprint> {
     let source: &str = str::from_utf8(bytes)
         .map_err(|error| mistake(error.valid_up_to()..bytes.len(), "this is not UTF-8 text"))?;
-    let table = DeTable::parse(source).map_err(|error| {
+    // Quoting names the key, and shows up a no-break space or a curly quote.
+    let quoting = |error: toml::de::Error| {
         let span: Range<usize> = error.span().unwrap_or(0..0);
-        // Quoting shows up a no-break space or a curly quote.
-        let rest: &str = source.get(span.start..).unwrap_or_default();
-        let near: &str = text::head(rest.lines().next().unwrap_or_default(), 40);
-        mistake(span, format!("{} at {near:?}", error.message()))
-    })?;
+        let start: usize = source.floor_char_boundary(span.start.saturating_sub(24));
+        let start: usize = source
+            .get(start..span.start)
+            .and_then(|before| before.rfind('\n'))
+            .map_or(start, |at| start + at + 1);
+        let near: &str = text::head(source[start..].lines().next().unwrap_or_default(), 64);
+        mistake(
+            span,
+            format!("{} in {near:?}", text::head(error.message(), 400)),
+        )
+    };
+    let table = DeTable::parse(source).map_err(quoting)?;
     if let Some(version) = table.get_ref().get("v") {
         check_version(version)?;
     }
-    let file = File::deserialize(Deserializer::from(table)).map_err(|error| {
-        mistake(
-            error.span().unwrap_or(0..0),
-            text::head(error.message(), 400),
-        )
-    })?;
+    let file = File::deserialize(Deserializer::from(table)).map_err(quoting)?;
+    if let Some(name) = &file.name {
+        Home::named(name.get_ref().trim())
+            .map_err(|error| mistake(name.span(), error.to_string()))?;
+    }
     if file.tabs.is_empty() {
         return Err(mistake(0..0, "a layout needs at least one `[[tabs]]`"));
     }

@@ -145,6 +145,11 @@ impl Server {
                 .notices()
                 .tell(format!("a window attached from {tty} (pid {pid})"));
         }
+        if self.guard.is_lent() {
+            self.windows
+                .notices()
+                .mention("a tool drives this session unguarded; `keyward attach` makes it yours");
+        }
         self.log_aside(Event::Attach { pid, tty });
         if self.has_ended {
             self.detach(id, format!("workspace {} ended", self.home.name));

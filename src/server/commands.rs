@@ -357,7 +357,7 @@ impl Server {
             Command::SizeTab(size) => _ = self.tab(target).set_size(size.drawable()),
             Command::Set(setting) => self.set(setting, self.is_starter(actor))?,
             Command::Unset(holder, name) => self.unset(holder, &name, self.is_starter(actor)),
-            Command::LimitHistory(lines) => self.terminals.set_history_lines(lines),
+
             Command::Pipe(piping) => self.pipe(piping, actor, target)?,
             Command::HandBack => {
                 let owner = self

@@ -20,14 +20,13 @@ use crate::guard::Guard;
 use crate::links::wire;
 use crate::paths::Home;
 use crate::persist::{Commands, Contents, Saver, Store};
-use crate::protocol::outline::{Holder, Identity, Setting, ShortIds};
+use crate::protocol::outline::{Identity, Setting, ShortIds};
 use crate::protocol::{Code, Error, Result, rpc};
 use crate::starter::Starter;
 use crate::sys::{self, Stops};
 use crate::terminals::{Launch, Launcher, Terminal, Terminals};
 use crate::windows::{Window, Windows};
 use crate::workspace::Workspace;
-use crate::workspace::command::Variable;
 
 /// How long an ending server waits for its last answers to be taken.
 const FAREWELL: Duration = Duration::from_secs(2);
@@ -50,8 +49,7 @@ pub struct Plan {
 /// A workspace that the stand-in for tmux starts. As a session of tmux does, it counts its tabs
 /// from 0. It is not saved until the person has seen it.
 pub struct TmuxSession {
-    /// For all its terminals.
-    pub variables: Vec<Variable>,
+    pub settings: Vec<Setting>,
     /// As in `Identity`.
     pub server: String,
     pub name: Option<String>,
@@ -239,18 +237,11 @@ fn begin(plan: Plan, claim: Claim) -> Result<(Shared, Vec<String>)> {
     let shared = Shared(Rc::new_cyclic(|me| RefCell::new(server(me))));
     let opened = shared.with(|server| match contents {
         Contents::Command(command) => {
-            for Variable { name, value } in tmux_session
+            for setting in tmux_session
                 .into_iter()
-                .flat_map(|session| session.variables)
+                .flat_map(|session| session.settings)
             {
-                server.set(
-                    Setting {
-                        holder: Holder::Environment,
-                        name,
-                        value: Some(value),
-                    },
-                    true,
-                )?;
+                server.set(setting, true)?;
             }
             let launch = Launch::new(command, server.folder.clone());
             let id = server.open_terminal(launch, Placement::Tab(size))?;

@@ -10,10 +10,11 @@ use crate::mask;
 use crate::persist::Store;
 use crate::protocol::outline::{self, Holder, Jobs, Outline, Setting, Tenure};
 use crate::protocol::{AgentId, Origin, TerminalId};
+use crate::stand_in::options;
 use crate::stand_in::outline::{Outliner, job_in};
 use crate::sys::Pid;
 use crate::terminals::Terminal;
-use crate::workspace::command::{Piping, Variable};
+use crate::workspace::command::{MAX_TAB_NUMBER, Piping, Variable};
 
 /// The loop goes on after this many terminals' jobs have been looked up.
 const JOBS_AT_ONCE: usize = 16;
@@ -81,7 +82,7 @@ impl Server {
         self.saver.begin(Store::of(&self.home), Instant::now());
     }
 
-    /// A variable that the starter sets is for every terminal. Any other caller's is only for those
+    /// What the starter sets is for every terminal. Any other caller's variable is only for those
     /// that the stand-in starts, and so never reaches a pane that the person opens.
     pub(super) fn set(&mut self, setting: Setting, is_starters: bool) -> Done {
         let exists = |holder: Holder| match holder {
@@ -94,13 +95,22 @@ impl Server {
             Holder::Global | Holder::Session | Holder::Environment => true,
         };
         self.launcher.settings_mut().set(setting.clone(), exists)?;
-        if is_starters && setting.holder == Holder::Environment {
-            match setting.value {
-                Some(value) => self
-                    .launcher
-                    .set_variable(Variable::new(setting.name, value)?),
-                None => self.launcher.unset_variable(&setting.name),
-            }
+        match (setting.holder, setting.name.as_str(), setting.value) {
+            _ if !is_starters => {}
+            (Holder::Environment, name, None) => self.launcher.unset_variable(name),
+            (Holder::Environment, name, Some(value)) => self
+                .launcher
+                .set_variable(Variable::new(name.to_owned(), value)?),
+            (_, options::HISTORY_LIMIT, Some(lines)) => self
+                .terminals
+                .set_history_lines(options::number(&lines, options::MAX_HISTORY)?),
+            (_, options::BASE_INDEX, Some(first)) => self
+                .workspace
+                .set_first_number(options::number(&first, MAX_TAB_NUMBER)?),
+            (Holder::Global, options::REMAIN_ON_EXIT, word) => self
+                .workspace
+                .set_keep(options::keep_named(word.as_deref())?),
+            _ => {}
         }
         Ok(())
     }

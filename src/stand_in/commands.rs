@@ -132,9 +132,9 @@ commands! {
         "makes a buffer; `-w` also copies it";
     SetEnvironment "set-environment" "rt:u" ignores "g", 1..=2,
         "sets a variable for new panes";
-    SetOption "set-option" "aFgpst:uw" ignores "q", 1..=2,
+    SetOption "set-option" "aFgpqst:uw", 1..=2,
         "sets [an option](#options)";
-    SetWindowOption "set-window-option" "aFgt:u" ignores "q", 1..=2,
+    SetWindowOption "set-window-option" "aFgqt:u", 1..=2,
         "the same";
     ShowBuffer "show-buffer" "b:", 0..=0,
         "prints a buffer";

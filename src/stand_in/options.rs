@@ -1,11 +1,17 @@
 //! tmux's options: which of them the stand-in takes, and the value that each has at a place.
 
+use std::path::Path;
+use std::str::FromStr;
+
 use super::session::Place;
 use super::{Result, format, quoted};
 use crate::protocol::outline::{Holder, Keep, Setting};
 use crate::sys;
+use crate::workspace::command::MAX_TAB_NUMBER;
 
 pub const REMAIN_ON_EXIT: &str = "remain-on-exit";
+pub const BASE_INDEX: &str = "base-index";
+pub const MAX_HISTORY: usize = 10_000_000;
 pub const HISTORY_LIMIT: &str = "history-limit";
 pub const SYNCHRONIZE_PANES: &str = "synchronize-panes";
 const KEEPS: [(&str, Keep); 3] = [
@@ -57,7 +63,7 @@ const SESSION: bool = false;
 const WINDOW: bool = true;
 const KNOWN: &[Known] = known! {
     "allow-passthrough", WINDOW, Nobody, |_| "on".into();
-    "base-index", SESSION, Nobody, |at| at.map_or(0, |at| at.session().outline.first_tab_number).to_string();
+    BASE_INDEX, SESSION, Starter, |at| at.map_or(0, |at| at.session().outline.first_tab_number).to_string();
     "default-command", SESSION, Anyone, |_| String::new();
     "default-shell", SESSION, Anyone, |_| sys::login_shell();
     "default-terminal", SESSION, Nobody, |_| crate::term::TERM.into();
@@ -95,13 +101,30 @@ pub fn keep_named(word: Option<&str>) -> Result<Keep> {
         .1)
 }
 
+pub fn number<T: FromStr + PartialOrd>(word: &str, most: T) -> Result<T> {
+    let number: Option<T> = word.parse().ok().filter(|number| *number <= most);
+    number.ok_or_else(|| format!("value is invalid: {}", quoted(word)))
+}
+
 /// Whether it is a window's option, whatever the flags say.
 pub fn is_windows(name: &str) -> bool {
     known(name).is_some_and(|known| known.is_windows) || name.starts_with("automatic-rename")
 }
 
-/// With no `value` the option is unset.
-pub fn check_setting(name: &str, value: Option<&str>, place: &Place) -> Result<()> {
+/// With no `value` the option is unset. With no `place` it is for a session that is yet to start.
+pub fn check_setting(name: &str, value: Option<&str>, place: Option<&Place>) -> Result<()> {
+    match (name, value) {
+        (HISTORY_LIMIT, Some(word)) => _ = number(word, MAX_HISTORY)?,
+        (BASE_INDEX, Some(word)) => _ = number(word, MAX_TAB_NUMBER)?,
+        (REMAIN_ON_EXIT, word) => _ = keep_named(word)?,
+        ("mouse" | SYNCHRONIZE_PANES, Some(word)) if word != "on" && word != "off" => {
+            return Err(format!("bad value: {}", quoted(word)));
+        }
+        ("default-shell", Some(shell)) if !Path::new(shell).is_file() => {
+            return Err(format!("not a suitable shell: {}", quoted(shell)));
+        }
+        _ => {}
+    }
     let is_of_style: bool = STYLE_STARTS.iter().any(|start| name.starts_with(start))
         || STYLE_ENDS.iter().any(|end| name.ends_with(end));
     let setter: Setter = match known(name) {
@@ -109,12 +132,12 @@ pub fn check_setting(name: &str, value: Option<&str>, place: &Place) -> Result<(
         None if is_of_style || name.starts_with('@') => Setter::Anyone,
         None => Setter::Nobody,
     };
-    let is_so_already: bool = known(name).is_some()
-        && (value.is_none() || value_of(name, Some(place)).as_deref() == value);
+    let is_so_already: bool =
+        known(name).is_some() && (value.is_none() || value_of(name, place).as_deref() == value);
     let whose: &str = match setter {
         _ if is_so_already => return Ok(()),
         Setter::Anyone => return Ok(()),
-        Setter::Starter if place.session().is_callers() => return Ok(()),
+        Setter::Starter if place.is_none_or(|place| place.session().is_callers()) => return Ok(()),
         Setter::Starter => " in a workspace of the person's",
         Setter::Nobody => "",
     };
@@ -151,7 +174,10 @@ pub fn held_by(holder: Holder, place: &Place) -> impl Iterator<Item = &Setting> 
 
 /// With no `place`, it is the value that a new session would have.
 pub fn value_of(name: &str, place: Option<&Place>) -> Option<String> {
-    let set: Option<&str> = place.and_then(|place| set_value_of(name, place));
+    // What is in force for a pane is in its outline.
+    let set: Option<&str> = place
+        .filter(|_| name != REMAIN_ON_EXIT)
+        .and_then(|place| set_value_of(name, place));
     set.map(str::to_owned)
         .or_else(|| Some((known(name)?.usual)(place)))
 }

@@ -47,6 +47,10 @@ impl Workspace {
         self.first_number
     }
 
+    pub fn set_first_number(&mut self, number: u16) {
+        self.first_number = number;
+    }
+
     pub fn set_keep(&mut self, keep: Keep) {
         self.keep = keep;
     }

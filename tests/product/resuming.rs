@@ -147,7 +147,7 @@ fn a_program_says_how_to_resume_it_and_nothing_else_can() {
         contents(&saved(sandbox, &format!("after{number}")))
     };
     window.send("PS1=in-$((1+1)) dash\r");
-window.wait_for("in-2");
+    window.wait_for("in-2");
     assert!(step(1, "python3 report $$ 0 printf '<%s>' '$(touch x); a'").contains("touch x"));
     let server = sandbox.server_pid();
     for (number, line) in (2..).zip([
@@ -160,10 +160,9 @@ window.wait_for("in-2");
     }
     assert!(step(6, "python3 report $$ 0").contains("wrong"));
     assert!(step(7, "kill $!; wait").contains("run = "));
-    step(
-        8,
-        "mkdir sub; cd sub; $KEYWARD resume-with -- printf '<%s>' '$(touch x); a'",
-    );
+    sandbox.write("sub/agent", "$KEYWARD resume-with -- printf '<%s>' '$(touch x); a'; read x");
+    window.send("cd sub; sh agent\r");
+    saved(sandbox, "touch x");
     crash(sandbox);
     let window = sandbox.window(&["attach", "w"]);
     window.wait_for("$ printf '<%s>' '$(touch x); a'");

@@ -278,3 +278,33 @@ windows:
         "my shop|code|0|0\nmy shop|code|31|1\nmy shop|code|31|0\nmy shop|logs|0|1\n"
     );
 }
+
+#[test]
+fn its_starters_background_jobs_count_and_an_orphans_session_is_nobodys() {
+    let stage = with_shim("bash");
+    let script = "tmux new -d -s s cat; sh -c '(sleep 0.1; tmux send -t s: late; tmux wait -S sent) &'; tmux wait sent; \
+        until tmux capturep -pt s: | grep late; do :; done";
+    assert_eq!(script_prints(&stage, script), "late\n[0]\n");
+    let orphan = format!("{FORK_AWAY} $KEYWARD tmux new -d -s orphans cat");
+    stage
+        .sandbox
+        .program("sh", &["-c", &orphan])
+        .status()
+        .unwrap();
+    until("it has started", || stage.sandbox.workspaces().len() == 3);
+    fails(
+        &stage.sandbox,
+        &["send", "-t", "orphans", "x"],
+        "belongs to the caller",
+    );
+}
+
+#[test]
+fn global_options_are_for_the_starters_later_sessions() {
+    let sandbox = Sandbox::new();
+    let first = "start ; set -g base-index 1 ; set -g remain-on-exit on ; set -gq bogus 1 ; new -d -s a true";
+    succeeds(&sandbox, &first.split(' ').collect::<Vec<_>>());
+    succeeds(&sandbox, &["new", "-d", "-s", "b", "echo over"]);
+    captured_with(&sandbox, "b:1", "over");
+    assert_eq!(succeeds(&sandbox, &["lsw", "-a", "-F", "#S#I"]), "a1\nb1\n");
+}

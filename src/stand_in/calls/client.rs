@@ -11,7 +11,7 @@ use crate::client::{attach, control};
 use crate::control::Script;
 use crate::paths::Home;
 use crate::protocol::control::Answer;
-use crate::protocol::outline::{self, Outline, ShortIds, Tenure};
+use crate::protocol::outline::{self, Holder, Outline, Setting, ShortIds, Tenure};
 use crate::protocol::{Code, TerminalId};
 use crate::stand_in::line::{Call, Flags};
 use crate::stand_in::session::{Place, Session};
@@ -41,6 +41,8 @@ pub struct Client {
     status: u8,
     /// The call that is being carried out, as the log is to have it.
     words: Vec<String>,
+    /// The global options that this run has set.
+    globals: Vec<Setting>,
 }
 
 impl Anchor {
@@ -98,6 +100,7 @@ impl Client {
             to_attach: None,
             status: 0,
             words: Vec::new(),
+            globals: Vec::new(),
         })
     }
 
@@ -245,6 +248,24 @@ impl Client {
             Some(terminal) => Some(place.of_terminal(terminal).unwrap_or(place.nowhere())),
             None => Some(place),
         }
+    }
+
+    pub fn set_for_new_sessions(&mut self, setting: Setting) {
+        self.globals.push(setting);
+    }
+
+    /// The global options of the caller's other sessions, and then those that this run has set.
+    pub fn settings_for_new_session(&self) -> Vec<Setting> {
+        let own = self
+            .sessions()
+            .into_iter()
+            .flatten()
+            .filter(|session| session.is_callers());
+        let mut all: Vec<Setting> = own
+            .flat_map(|session| session.outline.settings.clone())
+            .collect();
+        all.retain(|setting| setting.holder == Holder::Global);
+        [all, self.globals.clone()].concat()
     }
 
     pub fn begin(&mut self, call: &Call) {

@@ -11,7 +11,7 @@ use crate::cli::{print, workspaces};
 use crate::daemon::Enclosure;
 use crate::geometry::Size;
 use crate::paths::Home;
-use crate::protocol::outline::{Life, Outline, Recency};
+use crate::protocol::outline::{Holder, Life, Outline, Recency, Setting};
 use crate::protocol::{Code, TerminalId};
 use crate::server::TmuxSession;
 use crate::stand_in::commands::Verb;
@@ -205,8 +205,18 @@ fn start_session(client: &mut Client, call: &Call, name: &str) -> Result<Start> 
         folder => folder.unwrap_or_default().to_owned(),
     };
 
+    let mut settings: Vec<Setting> = client.settings_for_new_session();
+    settings.extend(
+        variables_of(call)?
+            .into_iter()
+            .map(|Variable { name, value }| Setting {
+                holder: Holder::Environment,
+                name,
+                value: Some(value),
+            }),
+    );
     let session = TmuxSession {
-        variables: variables_of(call)?,
+        settings,
         server: client.server().name().to_owned(),
         name: client.server().session_name(name, home),
         short_ids: client.short_ids(),

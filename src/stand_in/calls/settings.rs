@@ -5,20 +5,33 @@ use crate::cli::print;
 use crate::protocol::outline::{Holder, Setting};
 use crate::stand_in::commands::Verb;
 use crate::stand_in::line::Call;
-use crate::stand_in::options::{self, HISTORY_LIMIT, REMAIN_ON_EXIT, SYNCHRONIZE_PANES};
+use crate::stand_in::options::{self, BASE_INDEX, REMAIN_ON_EXIT, SYNCHRONIZE_PANES};
 use crate::stand_in::session::Place;
 use crate::stand_in::target::Level;
 use crate::stand_in::{Result, quoted, variables};
 use crate::text;
 use crate::workspace::command::{Command, Reach, Variable};
 
-const MAX_HISTORY: usize = 10_000_000;
+fn is_global(call: &Call) -> bool {
+    call.flags.has('g') || call.flags.has('s')
+}
+
+/// Tools set and ask how a session is to be before they start the first.
+fn place_of(client: &Client, call: &Call) -> Result<Option<Place>> {
+    let found: Result<Place> = client.find(call.target(), Level::Pane);
+    if is_global(call) && call.target().is_none() {
+        return Ok(found
+            .ok()
+            .filter(|place| place.terminal_in_session().is_ok()));
+    }
+    found.map(Some)
+}
 
 fn holder_of(call: &Call, place: &Place) -> Result<Holder> {
     let is_windows: bool = call.flags.has('w')
         || matches!(call.verb(), Verb::SetWindowOption | Verb::ShowWindowOptions)
         || call.argument(0).is_some_and(options::is_windows);
-    Ok(if call.flags.has('g') || call.flags.has('s') {
+    Ok(if is_global(call) {
         Holder::Global
     } else if call.flags.has('p') {
         Holder::Pane(place.terminal()?)
@@ -43,12 +56,8 @@ fn store(holder: Holder, name: &str, value: Option<String>) -> Command {
 }
 
 pub fn set_option(client: &mut Client, call: &Call) -> Result<()> {
-    let (place, name) = (
-        client.find(call.target(), Level::Pane)?,
-        call.arguments[0].as_str(),
-    );
-    let holder: Holder = holder_of(call, &place)?;
-    let old: Option<String> = options::value_of(name, Some(&place));
+    let (place, name) = (place_of(client, call)?, call.arguments[0].as_str());
+    let old: Option<String> = options::value_of(name, place.as_ref());
     let value: Option<String> = match call.argument(1) {
         _ if call.flags.has('u') => None,
         None => Some(
@@ -59,19 +68,31 @@ pub fn set_option(client: &mut Client, call: &Call) -> Result<()> {
             }
             .to_owned(),
         ),
-        Some(format) if call.flags.has('F') => Some(variables::expand(format, &place)?),
+        Some(format) if call.flags.has('F') => Some(variables::expand(
+            format,
+            place.as_ref().ok_or("no current session")?,
+        )?),
         Some(more) if call.flags.has('a') => Some(old.unwrap_or_default() + more),
         Some(value) => Some(value.to_owned()),
     };
-    options::check_setting(name, value.as_deref(), &place)?;
+    let is_global: bool = is_global(call);
+    // A global option is for the sessions that this caller goes on to start, too.
+    if is_global && options::check_setting(name, value.as_deref(), None).is_ok() {
+        client.set_for_new_sessions(Setting {
+            holder: Holder::Global,
+            name: name.to_owned(),
+            value: value.clone(),
+        });
+    }
+    match options::check_setting(name, value.as_deref(), place.as_ref()) {
+        Err(_) if call.flags.has('q') => return Ok(()),
+        checked => checked?,
+    }
+    let Some(place) = place else { return Ok(()) };
+    let holder: Holder = holder_of(call, &place)?;
     match (name, value.as_deref()) {
+        (REMAIN_ON_EXIT, word) if is_global => keep_pane(client, &place, holder, word)?,
         (REMAIN_ON_EXIT, word) => return keep_pane(client, &place, holder, word),
-        (HISTORY_LIMIT, Some(lines)) if place.session().is_callers() => {
-            let parsed: Option<usize> = lines.parse().ok().filter(|lines| *lines <= MAX_HISTORY);
-            let lines: usize =
-                parsed.ok_or_else(|| format!("value is invalid: {}", quoted(lines)))?;
-            client.run_in_session(&place, Command::LimitHistory(lines))?;
-        }
         (SYNCHRONIZE_PANES, Some("on")) => {
             let text =
                 vec!["tmux's synchronize-panes is on, but your keys go to one pane".to_owned()];
@@ -100,12 +121,7 @@ pub fn show_options(client: &Client, call: &Call) -> Result<()> {
         };
         print(&text::visible(&line));
     };
-    let is_global: bool = call.flags.has('g');
-    let place: Option<Place> = match client.find(call.target(), Level::Pane) {
-        // Tools ask how a session would be before they start the first.
-        Err(_) if is_global && call.target().is_none() => None,
-        found => Some(found?),
-    };
+    let (is_global, place) = (is_global(call), place_of(client, call)?);
     let mut held: Vec<&Setting> = Vec::new();
     if let Some(place) = &place {
         held.extend(options::held_by(holder_of(call, place)?, place));
@@ -122,9 +138,7 @@ pub fn show_options(client: &Client, call: &Call) -> Result<()> {
         // A new session counts from 0, whatever the caller's workspace does.
         None => options::value_of(
             name,
-            place
-                .as_ref()
-                .filter(|_| !is_global || name != "base-index"),
+            place.as_ref().filter(|_| !is_global || name != BASE_INDEX),
         ),
     };
     match value {

@@ -76,7 +76,7 @@ impl Act for Command {
             // another workspace's.
             Self::RenameWorkspace { .. } => vec![Arrange],
 
-            Self::LimitHistory(_) | Self::Pipe(_) => vec![AsStarter],
+            Self::Pipe(_) => vec![AsStarter],
             Self::KeepPane { .. }
             | Self::SetLayout(_)
             | Self::SizeTab(_)

@@ -240,8 +240,7 @@ pub enum Command {
     Set(Setting),
     #[command(skip)]
     Unset(Holder, String),
-    #[command(skip)]
-    LimitHistory(usize),
+
     #[command(skip)]
     Pipe(Piping),
 }
