@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ratatui::style::Color;
 use regex::{Regex, RegexBuilder};
+use serde::{Deserialize, Serialize};
 use toml::de::{DeTable, DeValue};
 
 use crate::keys::{Key, KeyCode};
@@ -37,6 +38,19 @@ pub struct Config {
     /// Every pane finds the stand-in for tmux.
     pub tmux_shim: bool,
     pub worktrees: WorktreeOptions,
+    /// The text that it was read from.
+    source: String,
+}
+
+/// The config as a restart carries it. The file is not read again, since only a `reload` may do that.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ConfigState {
+    source: String,
+    // A script's reload may have kept these narrower than the text has them.
+    read_by_default: bool,
+    hold_seconds: u64,
+    confirm: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -67,6 +81,7 @@ impl Default for Config {
             shell: Vec::new(),
             history_lines: 10_000,
             save_history: 0,
+            source: String::new(),
             mouse: true,
             read_by_default: false,
             hold_seconds: USUAL_HOLD_SECONDS,
@@ -252,6 +267,24 @@ impl Config {
             .collect()
     }
 
+    pub fn state(&self) -> ConfigState {
+        ConfigState {
+            source: self.source.clone(),
+            read_by_default: self.read_by_default,
+            hold_seconds: self.hold_seconds,
+            confirm: self.confirm.clone(),
+        }
+    }
+
+    pub fn from_state(state: &ConfigState, check: CommandCheck) -> Result<Self, String> {
+        Ok(Self {
+            read_by_default: state.read_by_default,
+            hold_seconds: state.hold_seconds,
+            confirm: state.confirm.clone(),
+            ..Self::parse(&state.source, check)?
+        })
+    }
+
     /// Reads `file`, which need not exist. An error names the file and the line.
     pub fn load(file: &Path, check: CommandCheck) -> Result<Self, String> {
         match std::fs::read_to_string(file) {
@@ -266,7 +299,10 @@ impl Config {
     }
 
     pub fn parse(source: &str, check: CommandCheck) -> Result<Self, String> {
-        let mut config = Self::default();
+        let mut config = Self {
+            source: source.to_owned(),
+            ..Self::default()
+        };
         let table = DeTable::parse(source).map_err(|error| {
             // Quoting shows up a stray CR or no-break space.
             let span = error.span().unwrap_or(0..0);

@@ -9,7 +9,7 @@ use crate::protocol::{AgentName, TerminalId};
 use crate::workspace::command::Command;
 
 /// Changes whenever a window of the old build could not work with a server of the new.
-/// `Status`, `Kill`, `Refused` and the `Opening` itself never change, so those work across builds.
+/// `Status`, `Kill`, `Restart`, their answers and the `Opening` itself never change, so those work across builds.
 pub const FORMAT: u32 = 5;
 
 /// The first message. The tty comes with it if the purpose is `Attach`.
@@ -34,6 +34,7 @@ impl Opening<Purpose> {
 pub enum Purpose {
     Status,
     Kill,
+    Restart,
     /// The workspace as a layout file, with nothing private or secret in it.
     Layout,
     Outline,

@@ -4,13 +4,16 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::guard;
 use crate::paths::Home;
 use crate::sys::{self, Pid, Process};
 
 /// A program that has left its terminal, and has `/dev/null` for its input and output. A command that
 /// an agent runs in a session of its own is none, since the agent takes its output.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Daemon {
     pid: Pid,
     program: String,
@@ -41,7 +44,8 @@ impl Daemon {
 }
 
 /// A keyward terminal that a process runs inside, by its ancestry and whatever its environment says.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Enclosure {
     server: Pid,
     session: Pid,

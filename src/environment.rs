@@ -96,7 +96,7 @@ fn owned_by(wanted: Owner) -> Vec<(OsString, OsString)> {
 }
 
 /// The variables that a window passes on to what starts after it attaches.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct WindowVariables(Vec<(OsString, OsString)>);
 
 impl WindowVariables {

@@ -5,6 +5,7 @@
 
 #![deny(unsafe_code)]
 
+pub mod age;
 pub mod agents;
 pub mod attention;
 pub mod cli;
@@ -16,6 +17,7 @@ pub mod environment;
 pub mod geometry;
 pub mod git;
 pub mod guard;
+pub mod installed;
 pub mod keys;
 pub mod links;
 pub mod mask;

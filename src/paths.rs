@@ -6,6 +6,8 @@ use std::io::ErrorKind;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use crate::protocol::{Code, Error, Result};
 use crate::text;
 
@@ -128,9 +130,11 @@ fn check_private(folder: &Path) -> Result<()> {
 }
 
 /// One workspace's folder of sockets.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Home {
     pub name: String,
+    #[serde(with = "as_bytes")]
     pub folder: PathBuf,
 }
 
@@ -278,4 +282,21 @@ pub fn name_after(folder: &Path) -> String {
         .filter(|name| !name.is_empty())
         .unwrap_or("main")
         .to_owned()
+}
+
+/// Stores a path that need not be UTF-8, for `#[serde(with)]`.
+pub mod as_bytes {
+    use std::ffi::OsString;
+    use std::os::unix::ffi::OsStringExt;
+    use std::path::{Path, PathBuf};
+
+    pub fn serialize<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(path.as_os_str().as_encoded_bytes())
+    }
+
+    pub fn deserialize<'de, D: serde::Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<PathBuf, D::Error> {
+        Ok(OsString::from_vec(serde_bytes::deserialize(deserializer)?).into())
+    }
 }

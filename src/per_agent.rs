@@ -2,13 +2,15 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use crate::protocol::AgentId;
 
 /// Past this, the agent that was brought forward longest ago is forgotten.
 const MAX_AGENTS: usize = 256;
 
 /// The one that was brought forward last comes last.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct PerAgent<T>(VecDeque<(AgentId, T)>);
 
 impl<T: Default> PerAgent<T> {

@@ -3,22 +3,22 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
-use std::{env, fs, io, process};
+use std::{fs, io, process};
 
-use crate::paths;
+use crate::{installed, paths};
 
 const LINK: &str = "bin/tmux";
 
 /// Each installed keyward has one, which its workspaces share.
 pub struct ProgramFolder {
     folder: PathBuf,
-    /// Found at the start, since an upgrade takes this process's own file away.
+
     program: PathBuf,
 }
 
 impl ProgramFolder {
     pub fn under(state_folder: &Path) -> Self {
-        let program = own_program();
+        let program: PathBuf = installed::path().to_owned();
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&program);
         let folder = state_folder.join(format!("programs/{hash:016x}"));
         Self {
@@ -72,11 +72,4 @@ fn replace(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> io::Resul
             "{path} cannot be written: {error}; XDG_STATE_HOME moves it"
         ))
     })
-}
-
-/// This program's own file. macOS gives the path that it was called by, which may be the link.
-pub fn own_program() -> PathBuf {
-    env::current_exe()
-        .and_then(fs::canonicalize)
-        .unwrap_or_default()
 }

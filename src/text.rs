@@ -139,17 +139,38 @@ pub fn suggestion<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> 
 }
 
 /// Turns chunks of bytes into text that is never cut inside a character.
-pub struct Utf8Stream(encoding_rs::Decoder);
+pub struct Utf8Stream {
+    decoder: encoding_rs::Decoder,
+    /// The last bytes that it was given, since the decoder does not tell what it holds back.
+    tail: [u8; 3],
+}
 
 impl Default for Utf8Stream {
     fn default() -> Self {
-        Self(encoding_rs::UTF_8.new_decoder_without_bom_handling())
+        Self {
+            decoder: encoding_rs::UTF_8.new_decoder_without_bom_handling(),
+            tail: [0; 3],
+        }
     }
 }
 
 impl Utf8Stream {
     pub fn decode(&mut self, chunk: &[u8]) -> String {
+        for &byte in &chunk[chunk.len().saturating_sub(self.tail.len())..] {
+            self.tail = [self.tail[1], self.tail[2], byte];
+        }
         self.convert(chunk, false)
+    }
+
+    /// The start of a character that has yet to be finished.
+    pub fn unfinished(&self) -> &[u8] {
+        let last: &[u8] = self
+            .tail
+            .utf8_chunks()
+            .last()
+            .map_or(&[], |chunk| chunk.invalid());
+        let is_cut: bool = str::from_utf8(last).is_err_and(|error| error.error_len().is_none());
+        if is_cut { last } else { &[] }
     }
 
     /// What remains when the stream ends.
@@ -159,11 +180,11 @@ impl Utf8Stream {
 
     fn convert(&mut self, chunk: &[u8], last: bool) -> String {
         let mut text = String::with_capacity(
-            self.0
+            self.decoder
                 .max_utf8_buffer_length(chunk.len())
                 .unwrap_or_default(),
         );
-        let _ = self.0.decode_to_string(chunk, &mut text, last);
+        let _ = self.decoder.decode_to_string(chunk, &mut text, last);
         text
     }
 }

@@ -1,5 +1,7 @@
 //! One connection to `agent.sock`: who it is, the answers that it is owed, and the limit on them.
 
+use std::cell::RefCell;
+use std::io;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -7,11 +9,14 @@ use serde_json::Value;
 use tokio::net::UnixStream;
 use tokio::sync::Notify;
 
+use serde::{Deserialize, Serialize};
+
+use super::lines::Lines;
 use super::subscriptions::Subscription;
 use crate::daemon::Daemon;
 use crate::guard::Caller;
 use crate::protocol::{AgentId, Code, Error, Origin, Reply, Result, TerminalId, params, rpc};
-use crate::sys;
+use crate::sys::{self, Descriptor, Inherited};
 
 /// No request is read from a client that has this much in answers unread.
 const MAX_OWED: usize = 256 << 10;
@@ -22,7 +27,8 @@ const CLOSING_TIME: Duration = Duration::from_secs(5);
 pub struct ConnectionId(pub(super) u64);
 
 /// Where a client runs, as the kernel tells it.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Lineage {
     pub origin: Origin,
     /// It descends from this server, so it may not attach.
@@ -65,10 +71,76 @@ pub(super) struct Connection {
     owed: Owed,
     closes_by: Option<Instant>,
     wake: Rc<Notify>,
+    lines: Rc<RefCell<Lines>>,
+}
+
+/// What a connection's task works with.
+pub struct Open {
+    pub id: ConnectionId,
+    pub socket: Rc<UnixStream>,
+    pub lines: Rc<RefCell<Lines>>,
+    /// It is notified when the task has something to send, or should end.
+    pub wake: Rc<Notify>,
+}
+
+/// A connection as a restart carries it.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Stored {
+    socket: Descriptor,
+    lineage: Lineage,
+    agent: Option<AgentId>,
+    requires_read: bool,
+    subscription: Subscription,
+    lines: Lines,
+    #[serde(with = "serde_bytes")]
+    unsent: Vec<u8>,
+    is_closing: bool,
 }
 
 impl Connection {
-    pub fn new(socket: Rc<UnixStream>, lineage: Lineage, wake: Rc<Notify>) -> Self {
+    pub fn stored(&self) -> Stored {
+        Stored {
+            socket: Descriptor::of(&*self.socket),
+            lineage: self.lineage.clone(),
+            agent: self.agent.clone(),
+            requires_read: self.requires_read,
+            subscription: self.subscription.clone(),
+            lines: self.lines.borrow().clone(),
+            unsent: self.out[self.sent..].to_vec(),
+            is_closing: self.closes_by.is_some(),
+        }
+    }
+
+    pub fn from_stored(stored: Stored, inherited: &mut Inherited) -> io::Result<Self> {
+        Ok(Self {
+            agent: stored.agent,
+            requires_read: stored.requires_read,
+            subscription: stored.subscription,
+            lines: Rc::new(stored.lines.into()),
+            out: stored.unsent,
+            closes_by: stored.is_closing.then(|| Instant::now() + CLOSING_TIME),
+            ..Self::new(
+                Rc::new(inherited.take_socket(stored.socket)?),
+                stored.lineage,
+            )
+        })
+    }
+
+    pub fn open_as(&self, id: ConnectionId) -> Open {
+        Open {
+            id,
+            socket: self.socket.clone(),
+            lines: self.lines.clone(),
+            wake: self.wake.clone(),
+        }
+    }
+
+    pub fn wake(&self) {
+        self.wake.notify_one();
+    }
+
+    pub fn new(socket: Rc<UnixStream>, lineage: Lineage) -> Self {
         Self {
             socket,
             lineage,
@@ -81,7 +153,8 @@ impl Connection {
             sent: 0,
             owed: Owed::default(),
             closes_by: None,
-            wake,
+            wake: Rc::default(),
+            lines: Rc::default(),
         }
     }
 

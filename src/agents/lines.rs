@@ -4,10 +4,14 @@ use std::io::ErrorKind;
 
 use tokio::net::UnixStream;
 
+use serde::{Deserialize, Serialize};
+
 use crate::protocol::{Code, Error, MAX_REQUEST_BYTES, Result};
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Lines {
+    #[serde(with = "serde_bytes")]
     buffer: Vec<u8>,
     start: usize,
     /// No line break lies before this.

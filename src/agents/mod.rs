@@ -6,6 +6,7 @@ mod call;
 mod connection;
 mod lines;
 mod roster;
+mod state;
 mod subscriptions;
 
 use std::collections::BTreeMap;
@@ -13,12 +14,12 @@ use std::rc::Rc;
 
 pub use audit::Audit;
 pub use call::Call;
-pub use connection::{ConnectionId, ConnectionState, Lineage, refuse};
-pub use lines::Lines;
+pub use connection::{ConnectionId, ConnectionState, Lineage, Open, refuse};
+
 pub use roster::{Roster, WaitingAgent, Wish};
 use serde_json::Value;
+pub use state::AgentsState;
 use tokio::net::UnixStream;
-use tokio::sync::Notify;
 
 use crate::daemon::Daemon;
 use crate::guard::{Caller, Grantee, Ticket};
@@ -37,25 +38,16 @@ pub struct Agents {
     followers: BTreeMap<TerminalId, Follower>,
     /// The last number given to a connection or a request.
     serial: u64,
+    is_paused: bool,
 }
 
 impl Agents {
-    /// `wake` is notified when the connection's task has something to send, or should end.
-    pub fn connect(
-        &mut self,
-        socket: Rc<UnixStream>,
-        lineage: Lineage,
-        wake: Rc<Notify>,
-    ) -> Result<ConnectionId> {
+    pub fn connect(&mut self, socket: Rc<UnixStream>, lineage: Lineage) -> Result<Open> {
         if self.connections.len() >= MAX_CONNECTIONS {
             let message = format!("a workspace takes at most {MAX_CONNECTIONS} connections");
             return Err(Error::new(Code::LimitExceeded, message));
         }
-        self.serial += 1;
-        let id = ConnectionId(self.serial);
-        self.connections
-            .insert(id, Connection::new(socket, lineage, wake));
-        Ok(id)
+        Ok(self.add(Connection::new(socket, lineage)))
     }
 
     fn connection(&mut self, id: ConnectionId) -> &mut Connection {
@@ -65,7 +57,11 @@ impl Agents {
     }
 
     pub fn state(&self, id: ConnectionId) -> ConnectionState {
-        self.connections[&id].state()
+        let state: ConnectionState = self.connections[&id].state();
+        ConnectionState {
+            may_read: state.may_read && !self.is_paused,
+            ..state
+        }
     }
 
     /// Writes what the socket takes. Says whether it is full.

@@ -4,6 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
+use serde::{Deserialize, Serialize};
+
 use super::connection::Connection;
 use super::{Agents, Call};
 use crate::guard::{Audience, Disclosure, Guard, Undisclosed};
@@ -16,7 +18,8 @@ use crate::terminals::{Command, Terminal, Terminals};
 const OWNER_BACKLOG: usize = 512 << 10;
 const MAX_BACKLOG: usize = 4 << 20;
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Subscription {
     all: bool,
     /// With `all`, the terminals left out; without, those chosen.

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::protocol::board::{Entry, Need, Spot, Summary};
 use crate::protocol::status::State;
@@ -30,19 +30,25 @@ struct Notification<'a> {
     message: &'a str,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Told {
     spot: Spot,
     need: Need,
+    #[serde(with = "crate::age")]
     at: Instant,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Notifier {
     /// The last need of each spot that it was run for.
     told: Vec<Told>,
     /// Each process, with when it is to be ended.
+    #[serde(skip)]
     running: Vec<(Pid, Instant)>,
     /// When to look again at a need that had to wait.
+    #[serde(skip)]
     retry: Option<Instant>,
 }
 

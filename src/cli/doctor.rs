@@ -84,7 +84,7 @@ fn sockets(home: &Home) -> Finding {
     greeted.map_err(|error| error.to_string())?;
     if status.version != VERSION {
         return Err(format!(
-            "its server is keyward {}; end it when its work is done, and start it again",
+            "its server is keyward {}; `keyward restart` brings it up to date",
             status.version
         ));
     }

@@ -158,6 +158,8 @@ fn words(event: Event) -> String {
             command,
         } => format!("a script from {origin} (pid {pid}) → {session_id}: {command}"),
         Event::Rename { from } => format!("renamed from {from}"),
+        Event::Restart { version } => format!("restart as keyward {version}"),
+        Event::Crash { signal } => format!("keyward crashed ({signal}) and recovered"),
         Event::Detach { pid } => format!("detach (pid {pid})"),
         Event::Rotated { bytes_by_agent } => bytes_by_agent
             .iter()

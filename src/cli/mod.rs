@@ -15,10 +15,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::client;
 use crate::protocol::{self, AgentName, Code, Error, Request, Result};
 use crate::shell::Shell;
 use crate::stand_in::calls;
+use crate::{client, server};
 
 const AFTER_HELP: &str = "\
 In a window, Ctrl-b ? lists the keys and Ctrl-b a opens the agents panel.
@@ -99,6 +99,14 @@ enum Command {
         #[arg(value_name = "NAME")]
         target: Option<String>,
     },
+    /// Replace a workspace's server with the installed keyward, and end no program
+    Restart {
+        #[arg(value_name = "NAME")]
+        target: Option<String>,
+        /// Every workspace that runs
+        #[arg(long, conflicts_with = "target")]
+        all: bool,
+    },
     /// Run a window's command from a script. It prints the id of a terminal that it opens
     Do(script::Do),
     /// Stand in for tmux: take its command line, and hold what it would type
@@ -144,6 +152,9 @@ pub fn main() -> ExitCode {
     match &words[..] {
         [name, rest @ ..] if Path::new(name).ends_with("tmux") => {
             return calls::stand_in(rest.to_vec()).into();
+        }
+        [name, first, rest @ ..] if first == server::TAKE_STATE => {
+            return server::take_state(name.clone(), rest).into();
         }
         // Some of tmux's flags are keyward's too, so clap is not to see them.
         [_, first, rest @ ..] if first == "tmux" && rest != ["--help"] => {
@@ -195,6 +206,9 @@ fn run(command: Option<Command>, options: Options) -> Result<u8> {
                 )
                 .exit(),
         },
+        Some(Command::Restart { target, all }) => {
+            workspaces::restart(target.or(workspace), all, options.json)?
+        }
         Some(Command::Do(arguments)) => return script::run(arguments, options),
         Some(Command::Tmux { words }) => return Ok(calls::run(words, workspace)),
         Some(Command::WithTmux { words }) => return calls::run_with(words, workspace),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{note, print, saved};
 use crate::client::attach::{self, Client};
-use crate::client::control;
+use crate::client::{agent, control};
 use crate::config::Config;
 use crate::geometry::Size;
 use crate::git;
@@ -274,6 +274,33 @@ fn fork(plan: Plan) -> Result<Vec<String>> {
                 .map_err(|_| failed(&"it ended at once; it may be out of descriptors"))?
         }
     }
+}
+
+/// One that fails keeps none of the others from being restarted.
+pub fn restart(name: Option<String>, is_for_all: bool, json: bool) -> Result<()> {
+    let homes: Vec<Home> = match is_for_all {
+        true => control::survey()?
+            .into_iter()
+            .map(|(home, _)| home)
+            .collect(),
+        false => vec![agent::home_of(name.as_deref())?],
+    };
+    let mut failure: Option<Error> = None;
+    for home in homes {
+        match control::restart(&home) {
+            Ok(version) if json => {
+                _ = print(&serde_json::json!({"name": home.name, "version": version}).to_string())
+            }
+            Ok(version) => _ = print(&format!("{}: restarted as keyward {version}", home.name)),
+            Err(mut error) => {
+                error.message = format!("workspace {}: {}", home.name, error.message);
+                failure
+                    .replace(error)
+                    .inspect(|earlier| note(&format!("keyward: {}", earlier.message)));
+            }
+        }
+    }
+    failure.map_or(Ok(()), Err)
 }
 
 pub fn list(json: bool) -> Result<()> {

@@ -208,9 +208,9 @@ impl Connection {
         }
         match home_behind(self.socket()).and_then(|home| control::quick_status(&home)) {
             Ok(Status { version, .. }) if version != VERSION => error.resolve(format!(
-                "This workspace runs keyward {version}, and this is keyward {VERSION}. Call it with \
-                 keyward {version}, or have the person end it and start it again when its work is done."
-            )),
+                "This workspace runs keyward {version}, and this is keyward {VERSION}. Ask the person to run \
+                 `keyward restart`, which ends no program."
+)),
             _ => error,
         }
     }

@@ -16,6 +16,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use super::control;
 use crate::control::Purpose;
 use crate::environment::WindowVariables;
+use crate::installed;
 use crate::paths::Home;
 use crate::protocol::control::{Answer, Attach, CarriedState, Depth, FailedMove, Move, RESIZED};
 use crate::protocol::{Code, Error, Result};
@@ -83,6 +84,8 @@ fn depth() -> Depth {
 
 /// Shows the workspace, and any that the window moves on to, until it leaves. Says why it did.
 pub fn attach(home: &Home, tty: Tty, client: Client) -> Result<String> {
+    // It is found now, while it is still this program.
+    installed::path();
     let mut home = home.clone();
     let mut answer = visit(&home, &tty, client, None);
     while let Ok(Visit::Moved(request)) = answer {
@@ -153,15 +156,14 @@ fn reach(name: &str, folder: Option<&OsStr>) -> Result<Home> {
         (status, _) => return status.map(|_| home),
     };
     // This process has set up its signals, so a fork of it could not be a server.
-    let started = env::current_exe().and_then(|keyward| {
-        let mut command = Command::new(keyward);
-        command
-            .args(["new", "-d", "--json", "-w", name])
-            .current_dir(folder)
-            .env("PWD", folder)
-            .output()
-    });
-    let output = started.map_err(|error| Error::unreachable(&home.control_socket(), &error))?;
+    let mut command = Command::new(installed::path());
+    command
+        .args(["new", "-d", "--json", "-w", name])
+        .current_dir(folder)
+        .env("PWD", folder);
+    let output = command
+        .output()
+        .map_err(|error| Error::unreachable(installed::path(), &error))?;
     match serde_json::from_slice::<Failure>(&output.stdout) {
         Ok(Failure { error }) if !error.is(Code::WorkspaceExists) => Err(error),
         _ => Ok(home),

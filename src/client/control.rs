@@ -159,6 +159,24 @@ pub fn run_script(home: &Home, script: Script) -> Result<Answer> {
     await_answer(open(home, Purpose::Do(script), None)?)?.ok_or_else(|| ended(home))
 }
 
+/// Gives the version of the new server.
+pub fn restart(home: &Home) -> Result<String> {
+    // A workspace that does not answer is not to be restarted at some later time.
+    let version: String = status(home)?.version;
+    match await_answer(open(home, Purpose::Restart, None)?) {
+        Ok(Some(Answer::Restarted(version))) => Ok(version),
+        Ok(_) => Err(ended(home)),
+        Err(error) if error.message.contains("cannot attach") => {
+            let error = Error::new(
+                Code::WorkspaceUnreachable,
+                format!("it runs keyward {version}, which cannot restart"),
+            );
+            Err(error.resolve("Finish its work with that version, or send SIGTERM to its `pid` and attach to restore it."))
+        }
+        Err(error) => Err(error),
+    }
+}
+
 /// Returns when the server has gone.
 pub fn kill(home: &Home) -> Result<()> {
     ask(home, Purpose::Kill).map(drop)

@@ -297,9 +297,13 @@ impl Description {
             Ended::Timeout => {
                 "time ran out with nothing new; any job goes on, so wait again or signal it"
             }
+            Ended::Restarted => "keyward was restarted and the job goes on",
             Ended::Cancelled => "the wait was cancelled and the job goes on",
         };
-        if matches!(waited.ended, Ended::Timeout | Ended::Cancelled) {
+        if matches!(
+            waited.ended,
+            Ended::Timeout | Ended::Cancelled | Ended::Restarted
+        ) {
             self.status = Status::NotSentOrTimedOut;
         }
         let code = waited

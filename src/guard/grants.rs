@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+
 use crate::protocol::{AgentId, AgentName, Grant, Origin, TerminalId, as_string};
 
 /// One agent or, with no origin, every agent of one name.
@@ -93,7 +95,8 @@ pub struct Loss {
     pub is_cut_off: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Grants {
     granted: BTreeMap<Grantee, Granted>,
     read_by_default: bool,
@@ -104,6 +107,14 @@ pub(super) struct Grants {
 impl Grants {
     pub fn set_read_by_default(&mut self, read_by_default: bool) {
         self.read_by_default = read_by_default;
+    }
+
+    /// No grant, and the same agents barred from the default.
+    pub fn only_bars(&self) -> Self {
+        Self {
+            granted: BTreeMap::new(),
+            ..self.clone()
+        }
     }
 
     /// Says whether it changed the terminals of a `write` that was already granted.

@@ -16,6 +16,7 @@ mod input;
 mod promise;
 mod reads;
 mod scripts;
+mod state;
 mod tenure;
 mod terminal;
 
@@ -42,6 +43,7 @@ pub use input::sight::{Drawn, HoldId, LinkId, Watcher, WindowId};
 pub use input::stroke::{Author, Stroke};
 pub use input::subject::{spell_out, spell_out_lines};
 pub use reads::{Fingerprint, Moment, ReadId};
+pub use state::GuardState;
 pub use terminal::{Opening, Owner};
 
 use crate::protocol::TerminalId;

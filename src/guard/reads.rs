@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::Guard;
 use super::input::known::{Counts, Known, Stamp};
 use crate::geometry::Position;
@@ -12,7 +14,7 @@ use crate::protocol::{AgentId, Code, Error, Result, TerminalId};
 
 const KEPT: usize = 64;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ReadId(String);
 
 impl fmt::Display for ReadId {
@@ -21,6 +23,8 @@ impl fmt::Display for ReadId {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct ReadIds {
     salt: u16,
     issued: u64,
@@ -38,7 +42,8 @@ impl ReadIds {
 }
 
 /// A point in a terminal's life, from which a later read or wait can go on.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Moment {
     pub counts: Counts,
     pub position: Position,
@@ -51,19 +56,23 @@ pub struct Moment {
 }
 
 /// Some lines of a screen, each as a hash.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Fingerprint {
     pub first_line: u64,
     pub lines: Arc<[u64]>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Read {
     id: ReadId,
     pub stamp: Stamp,
     moment: Moment,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Reader {
     reads: VecDeque<Read>,
     /// Of its last `terminal.read`, as against the reads that come with other answers.
@@ -71,7 +80,8 @@ struct Reader {
 }
 
 /// One terminal's reads. Each agent has its own, so that none can push out another's.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Reads {
     readers: PerAgent<Reader>,
 }

@@ -18,7 +18,7 @@ impl Guard {
         situation: &Situation,
     ) -> Result<(), Refusal> {
         let tenure: Tenure = self.tenure(caller.agent.origin);
-        if tenure == Tenure::Anothers {
+        if tenure == Tenure::Anothers && !named.is_empty() {
             return Err(anothers().into());
         }
         // The person may well run `keyward attach` in a private pane.

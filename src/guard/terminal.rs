@@ -2,6 +2,8 @@
 
 use std::time::Instant;
 
+use serde::{Deserialize, Serialize};
+
 use super::Guard;
 use super::actor::Caller;
 use super::grants::Loss;
@@ -21,14 +23,15 @@ pub struct Opening {
     pub beside: Option<TerminalId>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Owner {
     pub agent: AgentId,
     /// The person has typed there, so it is guarded for its owner too.
     pub taken_over: bool,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Life {
     #[default]
     Running,
@@ -39,20 +42,25 @@ pub(super) enum Life {
 }
 
 /// An agent's text that lies in the kernel, where any later reader would get it.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct UnreadText {
     /// The job and modes that it was typed for.
     pub setting: Setting,
     /// When that job was last seen to wait for it.
+    #[serde(with = "crate::age")]
     pub last_wanted: Instant,
 }
 
 /// How many of an agent's inputs in a row output has stopped.
+#[derive(Clone)]
 pub(super) struct Outrun {
     pub agent: AgentId,
     pub times: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct TerminalState {
     pub life: Life,
     pub owner: Option<Owner>,
@@ -65,12 +73,15 @@ pub(super) struct TerminalState {
     pub unmasked: bool,
     /// Its holds wait for the person's key.
     pub confirms: bool,
+    #[serde(with = "crate::age::optional")]
     pub last_typed: Option<Instant>,
     pub unread_text: Option<UnreadText>,
+    #[serde(skip)]
     pub outrun: Option<Outrun>,
     pub counts: Counts,
     pub draft: Draft,
     pub kernel_line: KernelLine,
+    #[serde(skip)]
     pub queue: Queue,
     pub reads: Reads,
 }

@@ -20,7 +20,7 @@ pub use quote::{Dialect, command_line};
 pub use read::Fault;
 pub use restore::{Commands, Contents};
 pub use saver::{Saver, Write};
-pub use sightings::Live;
+pub use sightings::{Live, Sightings};
 pub use store::{Backup, Saved, Store};
 
 use crate::protocol::TerminalId;

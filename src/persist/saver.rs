@@ -86,13 +86,13 @@ impl Write {
 }
 
 impl Saver {
-    /// With no `store` it saves nothing.
-    pub fn new(store: Option<Store>) -> Self {
+    /// It saves nothing until it is told to `begin`.
+    pub fn idle() -> Self {
         Self {
-            at_hand: store.clone(),
+            at_hand: None,
             is_in_doubt: false,
             histories: Histories::default(),
-            store: Arc::new(Mutex::new(store)),
+            store: Arc::default(),
             due: None,
             is_writing: false,
             written: String::new(),
@@ -111,6 +111,14 @@ impl Saver {
         *self.store.lock().unwrap_or_else(PoisonError::into_inner) = Some(store);
         self.written.clear();
         self.save_soon(now);
+    }
+
+    pub fn sightings(&self) -> &Sightings {
+        &self.sightings
+    }
+
+    pub fn take_sightings(&mut self, sightings: Sightings) {
+        self.sightings = sightings;
     }
 
     /// Goes on under another name, even if the old file cannot be moved there.

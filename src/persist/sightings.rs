@@ -6,6 +6,8 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use super::saver::KILLED_CODES;
 use super::{Blueprint, Node, Offers, PanePlan, TabPlan, histories, is_typable};
 use crate::guard::{Audience, Disclosure, Guard};
@@ -57,12 +59,14 @@ impl Purpose {
 }
 
 /// What a pane was last seen to run.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Sighting {
     work: Option<Work>,
     /// How its program has asked to be resumed.
     resumption: Option<Work>,
     /// The terminal's last activity, if it had been quiet since.
+    #[serde(skip)]
     settled: Option<Instant>,
     /// The job that ran while the pane was private. It stays hidden if the pane is shared again.
     private_job: Option<Pid>,
@@ -89,8 +93,8 @@ impl Sighting {
     }
 }
 
-#[derive(Default)]
-pub(super) struct Sightings(BTreeMap<TerminalId, Sighting>);
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Sightings(BTreeMap<TerminalId, Sighting>);
 
 impl Sightings {
     /// Looks up the folder and command of each pane that has stirred. Says whether all are quiet.
@@ -120,7 +124,7 @@ impl Sightings {
     }
 
     /// `None` if there is nothing but agents' own terminals.
-    pub fn blueprint(&self, live: &Live<'_>, purpose: Purpose) -> Option<Blueprint> {
+    pub(super) fn blueprint(&self, live: &Live<'_>, purpose: Purpose) -> Option<Blueprint> {
         let (mut tabs, is_restore) = (Vec::new(), purpose == Purpose::Restore);
         for tab in live.workspace.tabs() {
             let mut layout: Option<Layout> = Some(tab.layout().clone());

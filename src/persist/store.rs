@@ -116,8 +116,7 @@ impl Store {
                 Err(_) => return Err(fault),
             },
         };
-        let is_in_doubt: bool = fs::metadata(&self.file)
-            .is_ok_and(|file| file.permissions().mode() & 0o777 == IN_DOUBT);
+        let is_in_doubt: bool = self.is_in_doubt();
         for tab in blueprint.tabs.iter_mut().filter(|_| is_in_doubt) {
             tab.root.change_panes(&mut |pane| pane.is_private = true);
         }
@@ -142,6 +141,10 @@ impl Store {
 
     pub(super) fn histories(&self) -> PathBuf {
         self.beside("history")
+    }
+
+    fn is_in_doubt(&self) -> bool {
+        fs::metadata(&self.file).is_ok_and(|file| file.permissions().mode() & 0o777 == IN_DOUBT)
     }
 
     /// Until the next save, every pane would come back private.
@@ -169,6 +172,11 @@ impl Store {
 
     fn replace(&self, new: &Path, backup: Backup) -> io::Result<()> {
         let previous: PathBuf = self.beside("previous");
+        let backup: Backup = if self.is_in_doubt() {
+            Backup::Discard
+        } else {
+            backup
+        };
         match self.fault() {
             Some(fault) if fault.is_newer() => return Err(io::Error::other(fault)),
             Some(_) => self.copy_aside()?,

@@ -63,6 +63,14 @@ pub enum Event {
     Rename {
         from: String,
     },
+    /// The server is about to replace itself with this version.
+    Restart {
+        version: String,
+    },
+    /// The server has recovered from a crash, and every grant has ended.
+    Crash {
+        signal: String,
+    },
     /// A script's command, written before it is carried out or refused.
     Do {
         pid: i32,

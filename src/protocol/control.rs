@@ -92,6 +92,8 @@ pub enum Answer {
     Done(Option<TerminalId>),
     /// A script's popup has closed, with this status.
     Exited(i32),
+    /// The server has been replaced by one of this version.
+    Restarted(String),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -119,6 +119,8 @@ pub enum Origin {
     Stray,
 }
 
+as_string!(Origin);
+
 impl Origin {
     pub fn terminal(self) -> Option<TerminalId> {
         match self {
@@ -253,6 +255,7 @@ pub enum Reason {
     LineNotEmpty,
     WouldExpand,
     NotConfirmed,
+    Restarted,
 }
 
 impl Reason {
@@ -302,6 +305,7 @@ impl Reason {
                 "it needed the person's key, and got none in two minutes",
                 "Ask the person whether they want it. Do not reword it to avoid their key.",
             ),
+            Self::Restarted => ("the workspace's server was restarted", LOOK),
             Self::WouldExpand => (
                 "the shell would put an earlier command in place of a `!` or a leading `^`",
                 "Quote it with single quotes, as in 'done!!'. Double quotes do not stop history expansion.",

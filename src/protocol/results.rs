@@ -214,6 +214,7 @@ results! {
         Exited,
         Timeout,
         Cancelled,
+        Restarted,
     }
 
     #[serde(tag = "method", content = "params", rename_all_fields = "camelCase")]

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use tokio::sync::Notify;
 
+use super::restart::Vital;
 use super::{Server, Shared, sleep_until};
 
 #[derive(Default)]
@@ -29,6 +30,7 @@ impl Alarm {
 }
 
 pub(super) async fn keep_time(shared: Shared) {
+    let _vital = Vital;
     let changed = shared.look(|server| server.alarm.changed.clone());
     while !shared.look(|server| server.has_ended) {
         let deadline = shared.look(|server| server.alarm.at);

@@ -1,5 +1,6 @@
 //! A window's task, from taking its tty to giving it back.
 
+use std::io;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -8,71 +9,111 @@ use tokio::io::{AsyncReadExt, Interest};
 use tokio::net::UnixStream;
 use tokio::sync::{Notify, oneshot};
 
+use super::restart::Vital;
 use super::sizing::Held;
-use super::{Server, Shared, sleep_until};
+use super::{Server, Shared, control, sleep_until};
 use crate::guard::WindowId;
 use crate::protocol::audit::Event;
-use crate::protocol::control::{Answer, Attach};
-use crate::sys::{self, Pid, Tty};
-use crate::windows::{Arrival, Window};
+use crate::protocol::control::{Answer, Attach, CarriedState};
+use crate::sys::{self, Inherited, Pid, Tty};
+use crate::windows::{Arrival, Client, Window, WindowsState};
 
 /// How long a leaving window gets to take the bytes that restore it.
 const LEAVE_TIME: Duration = Duration::from_millis(500);
 /// A read shorter than this emptied the tty, and whatever comes next makes it ready again.
 const SHORT_READ: usize = 256;
 
+/// What a window's task works with.
+struct Stay {
+    id: WindowId,
+    tty: Rc<AsyncFd<Tty>>,
+    wake: Rc<Notify>,
+    /// Why the window has left.
+    reason: oneshot::Receiver<Answer>,
+}
+
 /// Serves a window until it detaches, restores its tty, and gives the answer for its client.
 pub async fn serve(
     shared: &Shared,
     control: &mut UnixStream,
     mut tty: Tty,
-    pid: Pid,
+    client: Client,
     attach: Attach,
-    is_nested: bool,
-) -> std::io::Result<Answer> {
+) -> io::Result<Answer> {
     if attach.carried.is_some() {
         tty.inherit(attach.line_modes);
     }
-    tty.make_raw()?;
-    let tty = Rc::new(sys::register(tty, sys::BOTH_WAYS)?);
-    let (farewell, mut reason) = oneshot::channel();
-    let wake = Rc::new(Notify::new());
-    let id = shared.with(|server| {
-        if !is_nested {
+    let stay: Stay = shared.with(|server| {
+        let stay: Stay = server.take_tty(tty, client, attach.carried.as_ref())?;
+        if !client.is_nested {
             let nested = server.windows.iter().filter(|window| window.is_nested());
             for id in Vec::from_iter(nested.map(Window::id)) {
                 server.detach(id, format!("the person has come to {}", server.home.name));
             }
         }
         server.launcher.follow_window(attach.variables);
-        let window = server.windows.attach(Arrival {
-            tty: tty.clone(),
-            pid,
-            is_nested,
-            depth: attach.depth,
-            no_color: attach.no_color,
-            config: &server.config,
-            carried: attach.carried.as_ref(),
-            wake: wake.clone(),
-            farewell,
-        });
-        window.measure();
-        let id = window.id();
-        if !is_nested {
-            if server.guard.is_lent() {
-                server.become_persons();
-            }
-            server.guard.window_attached(id);
-        }
         // It goes to its place first, so that no other pane counts as seen.
         if let Some(carried) = &attach.carried {
-            server.unpack(id, carried);
+            server.unpack(stay.id, carried);
         }
-        server.measure_window(id, Held::Spare);
-        server.welcome(id, pid, tty.get_ref().name());
-        server.act_on_input(id);
-        id
-    });
+        server.measure_window(stay.id, Held::Spare);
+        server.welcome(stay.id, client.pid, stay.tty.get_ref().name());
+        io::Result::Ok(stay)
+    })?;
+    Ok(follow(shared, control, stay).await)
+}
+
+/// Takes over the windows of the last server.
+pub fn resume(server: &mut Server, windows: WindowsState, inherited: &mut Inherited) {
+    server.windows.set_left_at(windows.left_at);
+    for state in windows.all {
+        let mut has_input: bool = false;
+        let mut arrive = || -> io::Result<(UnixStream, Stay)> {
+            let (control, mut tty) = (
+                inherited.take_socket(state.client.socket)?,
+                Tty::new(inherited.take(state.tty)?)?,
+            );
+            tty.inherit(state.line_modes);
+            has_input = tty.has_input();
+            let _ = tty.write(sys::HAND_OVER);
+            Ok((
+                control,
+                server.take_tty(tty, state.client, Some(&state.carried))?,
+            ))
+        };
+        let Ok((mut control, stay)) = arrive() else {
+            continue;
+        };
+        if let Some(window) = server.windows.get_mut(stay.id) {
+            window.set_focus(state.has_focus);
+            window.view_mut().set_viewpoint(state.viewpoint);
+            // What is left of a command, or of a paste, must not go to a program as keys.
+            if state.was_mid_command.unwrap_or(has_input) {
+                window
+                    .view_mut()
+                    .await_pause("keyward has restarted".into(), Instant::now());
+            }
+        }
+        let (shared, busy) = (server.shared(), server.handover.busy());
+        tokio::task::spawn_local(async move {
+            let answer: Answer = follow(&shared, &mut control, stay).await;
+            control::answer(&shared, control, Ok(answer)).await;
+            drop(busy);
+        });
+    }
+    server.look_up_jobs();
+    server.publish();
+}
+
+async fn follow(shared: &Shared, control: &mut UnixStream, stay: Stay) -> Answer {
+    let Stay {
+        id,
+        tty,
+        wake,
+        mut reason,
+    } = stay;
+    let _vital = Vital;
+    shared.with(|server| server.act_on_input(id));
     let mut resizes = [0; 64];
     let reason = loop {
         let must_write = shared.look(|server| {
@@ -111,7 +152,7 @@ pub async fn serve(
     } else {
         restore(&tty, sys::LEAVE).await;
     }
-    Ok(reason)
+    reason
 }
 
 async fn restore(tty: &AsyncFd<Tty>, sequences: &[u8]) {
@@ -131,6 +172,42 @@ async fn restore(tty: &AsyncFd<Tty>, sequences: &[u8]) {
 }
 
 impl Server {
+    fn take_tty(
+        &mut self,
+        tty: Tty,
+        client: Client,
+        carried: Option<&CarriedState>,
+    ) -> io::Result<Stay> {
+        tty.make_raw()?;
+        let (tty, wake) = (
+            Rc::new(sys::register(tty, sys::BOTH_WAYS)?),
+            Rc::new(Notify::new()),
+        );
+        let (farewell, reason) = oneshot::channel();
+        let window = self.windows.attach(Arrival {
+            tty: tty.clone(),
+            client,
+            config: &self.config,
+            carried,
+            wake: wake.clone(),
+            farewell,
+        });
+        window.measure();
+        let id: WindowId = window.id();
+        if !client.is_nested {
+            if self.guard.is_lent() {
+                self.become_persons();
+            }
+            self.guard.window_attached(id);
+        }
+        Ok(Stay {
+            id,
+            tty,
+            wake,
+            reason,
+        })
+    }
+
     fn welcome(&mut self, id: WindowId, pid: Pid, tty: String) {
         self.look_up_jobs();
         self.publish();

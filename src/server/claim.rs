@@ -5,12 +5,15 @@ use std::fs::{self, File, TryLockError};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt, symlink};
+use std::os::unix::net;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use tokio::net::UnixListener;
 
 use crate::paths::{self, Home};
 use crate::protocol::{Code, Error, Result};
+use crate::sys::{Descriptor, Inherited};
 
 /// Locks that say this process is the workspace of this name. Dropping it removes the sockets.
 pub struct Claim {
@@ -20,11 +23,32 @@ pub struct Claim {
     spare_lock: Option<SpareLock>,
     /// The inodes of the sockets that this process made.
     sockets: [Option<u64>; 2],
+    /// For agents, and then for control.
+    listening: Vec<net::UnixListener>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClaimState {
+    home: Home,
+    former: Vec<Home>,
+    folder_lock: Option<Descriptor>,
+    spare_lock: Option<Descriptor>,
+    #[serde(with = "paths::as_bytes")]
+    spare_lock_path: PathBuf,
+    sockets: [Option<u64>; 2],
+    listening: Vec<Descriptor>,
+}
+
+impl ClaimState {
+    pub fn name(&self) -> &str {
+        &self.home.name
+    }
 }
 
 /// A second lock, in the state folder, that holds while a cleaner has the first deleted.
 struct SpareLock {
-    _file: File,
+    file: File,
     path: PathBuf,
 }
 
@@ -48,7 +72,7 @@ impl SpareLock {
             return Ok(None);
         };
         lock(&file, home)?;
-        Ok(Some(Self { _file: file, path }))
+        Ok(Some(Self { file, path }))
     }
 }
 
@@ -68,7 +92,76 @@ impl Claim {
             folder_lock: None,
             spare_lock,
             sockets: [None; 2],
+            listening: Vec::new(),
         })
+    }
+
+    pub fn state(&self) -> ClaimState {
+        ClaimState {
+            home: self.home.clone(),
+            former: self.former.clone(),
+            folder_lock: self.folder_lock.as_ref().map(Descriptor::of),
+            spare_lock: self
+                .spare_lock
+                .as_ref()
+                .map(|lock| Descriptor::of(&lock.file)),
+            spare_lock_path: self
+                .spare_lock
+                .as_ref()
+                .map(|lock| lock.path.clone())
+                .unwrap_or_default(),
+            sockets: self.sockets,
+            listening: self.listening.iter().map(Descriptor::of).collect(),
+        }
+    }
+
+    pub fn from_state(state: ClaimState, inherited: &mut Inherited) -> io::Result<Self> {
+        let spare_lock: Option<File> = state
+            .spare_lock
+            .map(|lock| inherited.take(lock))
+            .transpose()?;
+        Ok(Self {
+            home: state.home,
+            former: state.former,
+            folder_lock: state
+                .folder_lock
+                .map(|lock| inherited.take(lock))
+                .transpose()?,
+            spare_lock: spare_lock.map(|file| SpareLock {
+                file,
+                path: state.spare_lock_path,
+            }),
+            sockets: state.sockets,
+            listening: state
+                .listening
+                .into_iter()
+                .map(|socket| inherited.take(socket))
+                .collect::<io::Result<_>>()?,
+        })
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// The sockets that `listen` made, for the event loop.
+    pub fn listeners(&self) -> Result<Listeners> {
+        let register = |index: usize| {
+            let own = self
+                .listening
+                .get(index)
+                .ok_or(io::ErrorKind::NotFound)?
+                .try_clone()?;
+            own.set_nonblocking(true)
+                .and_then(|()| UnixListener::from_std(own))
+        };
+        let both = || {
+            Ok(Listeners {
+                agent: register(0)?,
+                control: register(1)?,
+            })
+        };
+        both().map_err(|error: io::Error| Error::unreachable(&self.home.folder, &error))
     }
 
     fn paths(&self) -> [PathBuf; 2] {
@@ -84,7 +177,7 @@ impl Claim {
     }
 
     /// Makes the folder and the sockets, in place of any that a dead server left.
-    pub fn listen(&mut self) -> Result<Listeners> {
+    pub fn listen(&mut self) -> Result<()> {
         self.home.create()?;
         self.folder_lock = None;
         let folder = File::open(&self.home.folder)
@@ -94,17 +187,15 @@ impl Claim {
         self.link_former_names();
         let [agent, control] = self.paths().map(|path| {
             let _ = fs::remove_file(&path);
-            let bound = UnixListener::bind(&path);
+            let bound = net::UnixListener::bind(&path);
             let private = bound.and_then(|bound| {
                 fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).map(|()| bound)
             });
             private.map_err(|error| Error::unreachable(&path, &error))
         });
         self.sockets = self.paths().map(|path| inode(&path));
-        Ok(Listeners {
-            agent: agent?,
-            control: control?,
-        })
+        self.listening = vec![agent?, control?];
+        Ok(())
     }
 
     /// Moves the folder, with the sockets still listening. If that fails, the name is as it was.
@@ -146,6 +237,7 @@ impl Claim {
             let _ = fs::remove_dir_all(&self.home.folder);
         }
         (self.folder_lock, self.spare_lock) = (None, None);
+        self.listening.clear();
     }
 }
 

@@ -300,6 +300,13 @@ impl Server {
                 let workspaces: Vec<String> = self.other_workspaces();
                 self.view(target)?.prompt_for_command(workspaces);
             }
+            Command::Restart => {
+                let shared = self.shared();
+                tokio::task::spawn_local(async move {
+                    let error: Error = super::restart::restart(&shared).await;
+                    shared.with(|server| server.windows.notices().complain(error.message));
+                });
+            }
             Command::Resume => {
                 let offers = self.offered();
                 if offers.is_empty() {

@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tokio::io::Interest;
 use tokio::net::UnixStream;
-use tokio::sync::Notify;
 
 use super::person::TYPING;
+use super::restart::Busy;
 use super::{Server, Shared, peers, requests, sleep_until};
-use crate::agents::{self, Call, ConnectionId, Lines};
-use crate::protocol::{Code, Effect, Error, Reason, Result, rpc};
+use crate::agents::{self, Call, ConnectionId, Open};
+use crate::protocol::{Code, Effect, Error, Reason, Request, Result, rpc};
 use crate::sys;
 
 /// While the person types, an agent rests this many times as long as its request took.
@@ -23,29 +23,48 @@ const LONGEST_REST: Duration = Duration::from_millis(50);
 /// A request as quick as this earns no rest.
 const QUICK: Duration = Duration::from_micros(200);
 
-pub(super) async fn serve(shared: Shared, socket: UnixStream) {
-    let (socket, wake) = (Rc::new(socket), Rc::new(Notify::new()));
-    let id = match shared.with(|server| connect(server, &socket, &wake)) {
-        Ok(id) => id,
-        Err(error) => return agents::refuse(&socket, error),
+/// A restart waits for the connection to be known, and then carries it.
+pub(super) async fn serve(shared: Shared, socket: UnixStream, busy: Busy) {
+    let socket = Rc::new(socket);
+    let open: Result<Open> = shared.with(|server| connect(server, &socket));
+    drop(busy);
+    match open {
+        Ok(open) => serve_open(shared, open).await,
+        Err(error) => agents::refuse(&socket, error),
+    }
+}
+
+pub(super) async fn serve_open(
+    shared: Shared,
+    Open {
+        id,
+        socket,
+        lines,
+        wake,
+    }: Open,
+) {
+    let parse = |line: Result<&[u8]>| {
+        line.map_or_else(|error| (Some(Value::Null), Err(error)), rpc::parse_request)
     };
-    let mut lines = Lines::default();
     loop {
         let state = shared.look(|server| server.agents.state(id));
         if state.closes_by.is_some() && state.in_flight == 0 && !state.must_write {
             break;
         }
-        if state.may_read
-            && let Some(line) = lines.take()
-        {
-            let began = Instant::now();
-            handle(&shared, id, &socket, line).await;
-            give_way(&shared, began.elapsed(), lines.has_more()).await;
+        let began = Instant::now();
+        let request = state
+            .may_read
+            .then(|| lines.borrow_mut().take().map(parse))
+            .flatten();
+        if let Some(request) = request {
+            handle(&shared, id, &socket, request).await;
+            let has_more: bool = lines.borrow().has_more();
+            give_way(&shared, began.elapsed(), has_more).await;
             continue;
         }
         tokio::select! {
             Ok(()) = socket.readable(), if state.may_read => {
-                if !lines.fill(&socket) {
+                if !lines.borrow_mut().fill(&socket) {
                     shared.with(|server| hang_up(server, id));
                 }
             }
@@ -72,12 +91,8 @@ async fn handle(
     shared: &Shared,
     connection: ConnectionId,
     socket: &UnixStream,
-    line: Result<&[u8]>,
+    (id, request): (Option<Value>, Result<Request>),
 ) {
-    let (id, request) = match line {
-        Ok(line) => rpc::parse_request(line),
-        Err(error) => (Some(Value::Null), Err(error)),
-    };
     // Its client may have given up on a server that was stopped, and sent it again since.
     if matches!(&request, Ok(request) if request.effect() == Effect::Acts) && sys::has_left(socket)
     {
@@ -97,11 +112,7 @@ async fn give_way(shared: &Shared, spent: Duration, has_more: bool) {
     }
 }
 
-fn connect(
-    server: &mut Server,
-    socket: &Rc<UnixStream>,
-    wake: &Rc<Notify>,
-) -> Result<ConnectionId> {
+fn connect(server: &mut Server, socket: &Rc<UnixStream>) -> Result<Open> {
     let pid = sys::peer(&**socket)
         .map_err(|error| Error::new(Code::PermissionDenied, error.to_string()))?;
     if server.has_ended {
@@ -117,7 +128,7 @@ fn connect(
         )
         .resolve("Connect again; it may be out of descriptors.")
     })?;
-    server.agents.connect(socket.clone(), lineage, wake.clone())
+    server.agents.connect(socket.clone(), lineage)
 }
 
 /// An agent that disconnects loses its holds.

@@ -8,16 +8,20 @@ use serde_json::value::RawValue;
 use tokio::io::{AsyncWriteExt, Interest};
 use tokio::net::UnixStream;
 
+use super::restart::{self, Awaited, Busy, Vital};
 use super::{Server, Shared, attach, links, peers, scripting, stand_in};
 use crate::control::{FORMAT, Opening, Purpose};
 use crate::daemon::Enclosure;
+use crate::guard::{self, Actor, Situation};
 use crate::links::wire;
 
 use crate::protocol::control::{self, Answer, Attach, ReplacedShell, Status};
 use crate::protocol::outline::Tenure;
-use crate::protocol::{Code, Error, Result, TerminalId, rpc};
+use crate::protocol::{AgentId, AgentName, Code, Error, Result, TerminalId, rpc};
 
-use crate::sys::{self, Pid, Process, Tty};
+use crate::sys::{self, Descriptor, Pid, Process, Tty};
+use crate::windows::Client;
+use crate::workspace::command::Command;
 
 const MAX_OPENING: usize = 4 << 20;
 const OPENING_TIME: Duration = Duration::from_secs(5);
@@ -32,7 +36,8 @@ pub fn refuse(socket: &UnixStream, error: Error) {
     let _ = rustix::io::write(socket, &line_of(&Answer::Refused(error)));
 }
 
-pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
+pub(super) async fn serve(shared: Shared, mut socket: UnixStream, busy: Busy) {
+    let _vital = Vital;
     let Ok(pid) = sys::peer(&socket) else { return };
     let Ok(Some((line, descriptor))) = tokio::time::timeout(OPENING_TIME, receive(&socket)).await
     else {
@@ -46,6 +51,7 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
             // The caller waits for this socket to close, which it does when the process has gone.
             return std::mem::forget(socket);
         }
+        Ok(Purpose::Restart) => Err(restart_for(&shared, &socket, pid).await),
         Ok(Purpose::Attach(request)) => {
             attach(&shared, &mut socket, pid, request, descriptor).await
         }
@@ -71,6 +77,8 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
         Ok(Purpose::Jobs) => Ok(Answer::Jobs(stand_in::jobs(&shared).await)),
         Ok(Purpose::Do(script)) => scripting::run(&shared, &socket, pid, script).await,
         Ok(Purpose::Link(name)) => {
+            // A server that has been restarted makes its links anew.
+            drop(busy);
             if let Some(socket) = wire::accept(socket, &name, pid).await {
                 links::follow(&shared, socket, name).await;
             }
@@ -78,12 +86,43 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream) {
         }
         Err(error) => Err(error),
     };
+    answer(&shared, socket, outcome).await;
+}
+
+pub(super) async fn answer(shared: &Shared, mut socket: UnixStream, outcome: Result<Answer>) {
     let line = line_of(&outcome.unwrap_or_else(Answer::Refused));
     let _ = tokio::time::timeout(OPENING_TIME, socket.write_all(&line)).await;
     if shared.look(|server| server.has_ended) {
         // As after `Kill`, so that the workspace's name is free when its caller goes on.
         std::mem::forget(socket);
     }
+}
+
+/// If it succeeds, the next server answers.
+async fn restart_for(shared: &Shared, socket: &UnixStream, pid: Pid) -> Error {
+    let permit = shared.look(|server| {
+        let lineage = peers::lineage(pid, server)?;
+        let agent = AgentId {
+            name: AgentName::default(),
+            origin: lineage.origin,
+        };
+        let actor = Actor::Script(guard::Caller {
+            agent,
+            runs_in: lineage.runs_in,
+        });
+        server
+            .guard
+            .authorize(&actor, Command::Restart, &Situation::default())
+            .ok()
+    });
+    if permit.is_none() {
+        return Error::new(Code::PermissionDenied, "the workspace cannot tell who asks");
+    }
+    let caller = restart::Caller {
+        socket: Descriptor::of(socket),
+        awaits: Awaited::Restart,
+    };
+    restart::owing(shared, caller, restart::restart(shared)).await
 }
 
 async fn receive(socket: &UnixStream) -> Option<(Vec<u8>, Option<OwnedFd>)> {
@@ -104,7 +143,7 @@ fn purpose(line: &[u8]) -> Result<Purpose> {
     let opening = serde_json::from_slice::<Opening<&RawValue>>(line).ok();
     let purpose = opening.as_ref().and_then(|opening| {
         match serde_json::from_str(opening.purpose.get()).ok()? {
-            purpose @ (Purpose::Status | Purpose::Kill) => Some(purpose),
+            purpose @ (Purpose::Status | Purpose::Kill | Purpose::Restart) => Some(purpose),
             purpose => (opening.format == FORMAT).then_some(purpose),
         }
     });
@@ -116,10 +155,8 @@ fn purpose(line: &[u8]) -> Result<Purpose> {
             "this workspace runs keyward {}, and keyward {theirs} cannot attach to it",
             control::VERSION
         );
-        Error::new(Code::WorkspaceUnreachable, message).resolve(format!(
-            "Attach with keyward {}, or end it with `keyward kill` when its work is done.",
-            control::VERSION
-        ))
+        Error::new(Code::WorkspaceUnreachable, message)
+            .resolve("`keyward restart` brings it up to date, and ends no program.")
     })
 }
 
@@ -165,13 +202,19 @@ async fn attach(
     };
     let descriptor =
         descriptor.ok_or_else(|| std::io::Error::other("it has no descriptor to spare"));
+    let client = Client {
+        socket: Descriptor::of(&*socket),
+        pid,
+        is_nested,
+        depth: request.depth,
+        no_color: request.no_color,
+    };
     attach::serve(
         shared,
         socket,
         descriptor.and_then(Tty::new).map_err(failed)?,
-        pid,
+        client,
         request,
-        is_nested,
     )
     .await
     .map_err(failed)

@@ -23,6 +23,7 @@ fn set_name(workspace: &str) {
         &paths::diagnostic_file(),
         workspace,
         &format!("ERROR {ENDED} by"),
+        super::restart::VERB,
     );
     *WORKSPACE.lock().unwrap_or_else(PoisonError::into_inner) = workspace.to_owned();
 }

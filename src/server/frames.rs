@@ -58,6 +58,8 @@ impl Server {
         if self.windows.begin_frame() {
             self.contain(Self::draw_frame);
         }
+        self.keep_record(now);
+        self.alarm.set_by(self.handover.deadline());
         self.plan_summary();
         self.alarm.set_by(self.windows.deadline());
         self.alarm

@@ -11,6 +11,7 @@ use tokio::task::spawn_local;
 
 use super::claim::{Claim, Listeners};
 use super::panes::Placement;
+use super::restart::{Handover, Vital};
 use super::{Server, Shared, alarm, diagnostics, links, sockets};
 use crate::agents::{Agents, Audit, Roster};
 use crate::config::Config;
@@ -60,19 +61,28 @@ pub struct TmuxSession {
 /// Serves until the workspace ends. How the start went is written to `report` as a
 /// `Result` of the notices for the person.
 pub fn run(plan: Plan, mut report: PipeWriter) {
-    diagnostics::install(&plan.home.name);
-    let mut tell = move |outcome: Result<Vec<String>>| {
+    let tell = move |outcome: Result<Vec<String>>| {
         let mut line = Vec::new();
         rpc::write_line(&mut line, &outcome);
         let _ = report.write_all(&line);
     };
+    run_with(&plan.home.name.clone(), || begin(plan), tell);
+}
+
+/// `make` gives a server that has its name, its sockets and its first terminals, and the notices.
+pub(super) fn run_with(
+    name: &str,
+    make: impl FnOnce() -> Result<(Shared, Vec<String>)>,
+    tell: impl FnOnce(Result<Vec<String>>),
+) {
+    diagnostics::install(name);
     match tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .max_blocking_threads(MAX_THREADS)
         .on_thread_start(sys::lower_thread_priority)
         .build_local(Default::default())
     {
-        Ok(runtime) => runtime.block_on(serve(plan, tell)),
+        Ok(runtime) => runtime.block_on(serve(make, tell)),
         Err(error) => tell(Err(cannot_start(&error))),
     }
 }
@@ -84,56 +94,38 @@ fn cannot_start(cause: &std::io::Error) -> Error {
     )
 }
 
-/// A server that has its name, its sockets and its first terminals.
-struct Started {
-    children: Signal,
-    stops: Stops,
-    listeners: Listeners,
-    shared: Shared,
-    notices: Vec<String>,
-}
-
-fn start(plan: Plan) -> Result<Started> {
-    let children = signal(SignalKind::child()).map_err(|error| cannot_start(&error))?;
-    let stops = Stops::listen().map_err(|error| cannot_start(&error))?;
-    let mut claim = Claim::take(&plan.home)?;
-    // A server that ends in order takes its sockets away.
-    let follows_a_death: bool = plan.home.control_socket().exists();
-    let listeners = claim.listen()?;
-    if follows_a_death {
-        tracing::warn!("{}", diagnostics::explain_death(&plan.home.name));
-    }
-    let (shared, notices) = begin(plan, claim)?;
-    diagnostics::log_start();
-    Ok(Started {
-        children,
-        stops,
-        listeners,
-        shared,
-        notices,
-    })
-}
-
-async fn serve(plan: Plan, tell: impl FnOnce(Result<Vec<String>>)) {
-    let Started {
-        mut children,
-        mut stops,
-        listeners,
-        shared,
-        notices,
-    } = match start(plan) {
+async fn serve(
+    make: impl FnOnce() -> Result<(Shared, Vec<String>)>,
+    tell: impl FnOnce(Result<Vec<String>>),
+) {
+    let start = || -> Result<(Signal, Stops, Listeners, Shared, Vec<String>)> {
+        let children = signal(SignalKind::child()).map_err(|error| cannot_start(&error))?;
+        let stops = Stops::listen().map_err(|error| cannot_start(&error))?;
+        let (shared, notices) = make()?;
+        Ok((
+            children,
+            stops,
+            shared.look(|server| server.claim.listeners())?,
+            shared,
+            notices,
+        ))
+    };
+    let (mut children, mut stops, listeners, shared, notices) = match start() {
         Ok(started) => started,
         Err(error) => return tell(Err(error)),
     };
+    let _vital = Vital;
     tell(Ok(notices));
     let _ = std::env::set_current_dir("/");
     spawn_local(alarm::keep_time(shared.clone()));
     links::seek(&shared);
     let reaping = async {
-        while children.recv().await.is_some() {
+        // The first round is for those that ended while no server was listening.
+        loop {
             while let Some((pid, exit)) = sys::reap() {
                 shared.with(|server| server.child_exited(pid, exit));
             }
+            children.recv().await;
         }
     };
     let stop: Option<String> = tokio::select! {
@@ -143,6 +135,7 @@ async fn serve(plan: Plan, tell: impl FnOnce(Result<Vec<String>>)) {
         name = stops.next() => Some(name),
     };
     // This comes first, since a SIGKILL may follow.
+    sys::recover_from(None, 0);
     diagnostics::log_end(stop.as_deref());
     shared.with(|server| {
         let has_ended = server.has_ended;
@@ -171,39 +164,29 @@ fn identity_of(home: &Home, session: Option<&TmuxSession>) -> Identity {
     }
 }
 
-fn begin(plan: Plan, claim: Claim) -> Result<(Shared, Vec<String>)> {
-    let Plan {
-        home,
-        config,
-        folder,
-        contents,
-        mut notices,
-        size,
-        tmux_session,
-    } = plan;
-    let identity = identity_of(&home, tmux_session.as_ref());
-    let (workspace, saver) = match tmux_session {
-        Some(_) => (Workspace::counting_from(0), Saver::new(None)),
-        None => (Workspace::default(), Saver::new(Some(Store::of(&home)))),
-    };
-    let is_scripts = tmux_session.is_some();
+/// A server with no terminal, which saves nothing yet.
+pub(super) fn assemble(
+    claim: Claim,
+    config: Config,
+    launcher: Launcher,
+    folder: PathBuf,
+) -> Shared {
+    let home: Home = claim.home().clone();
     let now = jiff::Timestamp::now();
     let mut guard = Guard::new(
         Duration::from_secs(config.hold_seconds),
         now.subsec_microsecond() as u16,
     );
-    if is_scripts {
-        guard.lend_to_starter();
-    }
+
     guard.set_read_by_default(config.read_by_default);
     guard.set_confirm_patterns(config.confirm_patterns());
     let me = sys::Process::find(std::process::id() as sys::Pid);
     let started = me.map_or(0, |process| process.started);
     let server = |me: &Weak<RefCell<Server>>| Server {
         guard,
-        workspace,
+        workspace: Workspace::default(),
         terminals: Terminals::new(config.history_lines),
-        launcher: Launcher::new(home.clone(), &config, identity),
+        launcher,
         windows: Windows::default(),
         agents: Agents::default(),
         roster: Roster::default(),
@@ -213,7 +196,7 @@ fn begin(plan: Plan, claim: Claim) -> Result<(Shared, Vec<String>)> {
         git_exits: Default::default(),
         neighbours: Default::default(),
         published: Default::default(),
-        saver,
+        saver: Saver::idle(),
         offers: Default::default(),
         pipes: Default::default(),
         me: me.clone(),
@@ -222,46 +205,81 @@ fn begin(plan: Plan, claim: Claim) -> Result<(Shared, Vec<String>)> {
         config,
         folder,
         started,
-        starter: tmux_session
-            .as_ref()
-            .and_then(|session| session.starter.clone()),
+        starter: None,
         enclosure: Enclosure::of(std::process::id() as sys::Pid),
         created_at: now,
         last_used: now,
         clipboard: Default::default(),
         alarm: alarm::Alarm::default(),
+        handover: Handover::new(),
         renaming: Rc::default(),
         ending: Rc::default(),
         has_ended: false,
     };
-    let shared = Shared(Rc::new_cyclic(|me| RefCell::new(server(me))));
-    let opened = shared.with(|server| match contents {
-        Contents::Command(command) => {
-            for setting in tmux_session
-                .into_iter()
-                .flat_map(|session| session.settings)
-            {
-                server.set(setting, true)?;
-            }
-            let launch = Launch::new(command, server.folder.clone());
-            let id = server.open_terminal(launch, Placement::Tab(size))?;
-            if is_scripts {
-                server.guard.note_starter(id, None);
-            }
-            Ok(Vec::new())
+    Shared(Rc::new_cyclic(|me| RefCell::new(server(me))))
+}
+
+fn begin(plan: Plan) -> Result<(Shared, Vec<String>)> {
+    let Plan {
+        home,
+        config,
+        folder,
+        contents,
+        mut notices,
+        size,
+        tmux_session,
+    } = plan;
+    let mut claim = Claim::take(&home)?;
+    // A server that ends in order takes its sockets away.
+    let follows_a_death: bool = home.control_socket().exists();
+    claim.listen()?;
+    if follows_a_death {
+        tracing::warn!("{}", diagnostics::explain_death(&home.name));
+    }
+    let launcher = Launcher::new(
+        home.clone(),
+        &config,
+        identity_of(&home, tmux_session.as_ref()),
+    );
+    let shared: Shared = assemble(claim, config, launcher, folder);
+    let opened = shared.with(|server| {
+        match tmux_session {
+            Some(session) => server.lend(session)?,
+            None => server.saver.begin(Store::of(&home), Instant::now()),
         }
-        Contents::Layout(blueprint) => server.build(&blueprint, Commands::Run, size),
-        Contents::Saved(blueprint) => server.build(&blueprint, Commands::Type, size),
+        match contents {
+            Contents::Command(command) => {
+                let launch = Launch::new(command, server.folder.clone());
+                let id = server.open_terminal(launch, Placement::Tab(size))?;
+                if server.guard.is_lent() {
+                    server.guard.note_starter(id, None);
+                }
+                Ok(Vec::new())
+            }
+            Contents::Layout(blueprint) => server.build(&blueprint, Commands::Run, size),
+            Contents::Saved(blueprint) => server.build(&blueprint, Commands::Type, size),
+        }
     });
     // The name is to be free by the time that the starter hears of a failure.
     notices.extend(opened.inspect_err(|_| shared.with(|server| server.claim.release()))?);
     for notice in &notices {
         shared.with(|server| server.warn(notice.clone()));
     }
+    diagnostics::log_start();
     Ok((shared, notices))
 }
 
 impl Server {
+    fn lend(&mut self, session: TmuxSession) -> Result<()> {
+        self.guard.lend_to_starter();
+        self.workspace.set_first_number(0);
+        self.starter = session.starter;
+        Ok(session
+            .settings
+            .into_iter()
+            .try_for_each(|setting| self.set(setting, true))?)
+    }
+
     /// Hangs up on every terminal, and lets go of every window and agent. No child gets a byte.
     pub(super) fn end(&mut self) {
         if std::mem::replace(&mut self.has_ended, true) {

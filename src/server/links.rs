@@ -10,6 +10,7 @@ use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::sync::Notify;
 use tokio::task::spawn_local;
 
+use super::restart::Vital;
 use super::{Server, Shared};
 use crate::attention;
 use crate::guard::{LinkId, Watcher};
@@ -40,6 +41,7 @@ fn new_name(name: &str) -> Option<String> {
 
 /// A link lasts only as long as both names. The workspace that is renamed makes it again.
 pub(super) async fn follow(shared: &Shared, socket: UnixStream, name: String) {
+    let _vital = Vital;
     if new_name(&name).is_some() {
         return;
     }

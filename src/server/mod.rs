@@ -25,6 +25,7 @@ mod person;
 mod record;
 mod renaming;
 mod requests;
+mod restart;
 mod saving;
 mod scripting;
 mod sizing;
@@ -45,6 +46,7 @@ pub use claim::clear_remains;
 pub use diagnostics::explain_death;
 pub use lifecycle::{Plan, TmuxSession, run};
 
+pub use restart::{VERB as TAKE_STATE, take_state};
 use tokio::sync::Notify;
 
 use crate::agents::{Agents, Audit, Roster};
@@ -99,6 +101,7 @@ struct Server {
     last_used: jiff::Timestamp,
     clipboard: Clipboard,
     alarm: alarm::Alarm,
+    handover: restart::Handover,
     renaming: Rc<Notify>,
     ending: Rc<Notify>,
     has_ended: bool,

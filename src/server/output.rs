@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::person::TYPING;
+use super::restart::Vital;
 use super::{Server, Shared, tidying};
 use crate::guard::{Audience, Undisclosed};
 use crate::protocol::TerminalId;
@@ -33,6 +34,7 @@ pub enum Drain {
 
 /// Does all that a terminal's output calls for, while it has the PTY that it has now.
 pub(super) async fn follow(shared: Shared, id: TerminalId) {
+    let _vital = Vital;
     tokio::select! {
         () = serve(shared.clone(), id) => tidying::tidy(&shared, id).await,
         () = tidying::keep_tidy(&shared, id) => {}
@@ -211,6 +213,7 @@ impl Server {
         }
         self.type_offer(id, output.at);
         self.saver.save_soon(output.at);
+        self.handover.record_soon(output.at);
     }
 
     fn notify(&mut self, id: TerminalId, message: &Undisclosed) {

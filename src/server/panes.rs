@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use super::output::{self, DRAIN_BYTES, Drain};
+use super::restart::Busy;
 use super::{Server, Shared};
 use crate::geometry::Size;
 use crate::guard::{Caller, Opening};
@@ -26,7 +27,7 @@ pub enum Placement {
 
 /// Takes in what a program wrote before it exited, a slice at a time, and then ends its terminal.
 /// What it left running may go on writing for ever, so no more is read than the kernel could hold.
-async fn see_out(shared: Shared, id: TerminalId, exit: Exit) {
+async fn see_out(shared: Shared, id: TerminalId, exit: Exit, _: Busy) {
     let taken_in = |server: &Server| {
         let terminal = server
             .terminals
@@ -157,7 +158,7 @@ impl Server {
         // What a dying program prints is not why a hold fails.
         self.guard.exited(id);
         if self.read_output(id) == Drain::Unfinished {
-            tokio::task::spawn_local(see_out(self.shared(), id, exit));
+            tokio::task::spawn_local(see_out(self.shared(), id, exit, self.handover.busy()));
         } else {
             self.after_last_output(id, exit);
         }
@@ -262,6 +263,7 @@ impl Server {
         self.report_focus();
         self.windows.redraw();
         self.saver.save_soon(Instant::now());
+        self.handover.record_now();
     }
 
     /// Tells programs of gaining or losing the focus, except during a hold, which their redrawing

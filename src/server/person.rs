@@ -202,8 +202,9 @@ impl Server {
             .map_err(Failure::from);
         match permit.and_then(|permit| self.execute(permit, &actor, target)) {
             Ok(Some(rest)) => {
-                let shared = self.shared();
+                let (shared, busy) = (self.shared(), self.handover.busy());
                 tokio::task::spawn_local(async move {
+                    let _busy = busy;
                     if let Err(failure) = rest.await {
                         shared.with(|server| server.tell_late(failure));
                     }

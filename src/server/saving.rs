@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use super::restart::Busy;
 use super::{Server, Shared, aside};
 use crate::geometry::Size;
 use crate::guard::Opening;
@@ -13,7 +14,7 @@ use crate::text;
 use crate::ui::facts::Offered;
 use crate::windows::disarm;
 
-async fn write(shared: Shared, mut write: Write) {
+async fn write(shared: Shared, mut write: Write, _: Busy) {
     let (outcome, write) = aside::run(move || (write.run(), write)).await;
     shared.with(|server| {
         if let Some(error) = server.saver.finish_write(write, outcome, Instant::now()) {
@@ -46,7 +47,12 @@ impl Server {
             self.type_offer(id, now);
         }
         if let Some(due) = self.with_saver(|saver, live| saver.save(live, now)) {
-            tokio::task::spawn_local(write(self.shared(), due));
+            tokio::task::spawn_local(write(self.shared(), due, self.handover.busy()));
+        }
+        if self.guard.has_window() && self.handover.finds_new_build() {
+            self.windows
+                .notices()
+                .mention("a new keyward is installed; :restart takes it up and ends no program");
         }
         // The saver has looked up each pane's program and folder, which titles show.
         self.windows.redraw();

@@ -6,13 +6,15 @@ use std::time::{Duration, Instant};
 use tokio::net::UnixStream;
 
 use super::commands::{Failure, Rest, Target};
+use super::restart::{self, Awaited};
 use super::{Server, Shared, peers, requests};
 use crate::control::Script;
 use crate::guard::{Actor, Audience, Caller, ClosingStep, Disclosure, HeldClosing, Refusal};
 use crate::protocol::audit::Event;
 use crate::protocol::control::Answer;
 use crate::protocol::{AgentId, Code, Error, Origin, Reason, Result, TerminalId, wire_name};
-use crate::sys::{self, Pid};
+use crate::sys::{self, Descriptor, Pid};
+use crate::terminals::Terminal;
 use crate::workspace::command::Command;
 use crate::{mask, text};
 
@@ -89,7 +91,15 @@ pub(super) async fn run(
         shared.with(|server| server.guard.withdraw_closing(closing));
     }
     match outcome? {
-        Some(id) if is_popup => Ok(Answer::Exited(await_exit(shared, id).await)),
+        Some(id) if is_popup => {
+            let caller = restart::Caller {
+                socket: Descriptor::of(socket),
+                awaits: Awaited::Popup(id),
+            };
+            Ok(Answer::Exited(
+                restart::owing(shared, caller, await_exit(shared, id)).await,
+            ))
+        }
         opened => Ok(Answer::Done(opened)),
     }
 }
@@ -130,7 +140,7 @@ async fn finish(
 }
 
 pub(super) async fn await_exit(shared: &Shared, id: TerminalId) -> i32 {
-    shared.with(|server| server.terminals[id].mark_awaited());
+    shared.with(|server| server.terminals.get_mut(id).map(Terminal::mark_awaited));
     loop {
         let looked = shared.look(|server| {
             let terminal = server.terminals.get(id)?;
@@ -238,6 +248,11 @@ impl Attempt {
     }
 
     fn dropped(&self, server: &mut Server, reason: Reason) -> Error {
+        let reason = if server.handover.is_restarting() {
+            Reason::Restarted
+        } else {
+            reason
+        };
         let (agent, name) = (&self.caller.agent, wire_name(&reason));
         server.mention_everywhere(&format!("{agent}  ✗ Close dropped ({name})"));
         let message = format!("nothing was ended ({name}): {}", reason.explain().0);

@@ -18,15 +18,29 @@ const RETRY_TIME: Duration = Duration::from_secs(2);
 
 /// Accepts connections for ever, and puts the sockets back whenever they are deleted.
 pub(super) async fn serve(mut listeners: Listeners, shared: &Shared) {
+    let busy = || shared.look(|server| server.handover.busy());
     loop {
-        let serve_agent = |socket| drop(spawn_local(connection::serve(shared.clone(), socket)));
-        let serve_control = |socket| drop(spawn_local(control::serve(shared.clone(), socket)));
+        let serve_agent = |socket| {
+            drop(spawn_local(connection::serve(
+                shared.clone(),
+                socket,
+                busy(),
+            )))
+        };
+        let serve_control =
+            |socket| drop(spawn_local(control::serve(shared.clone(), socket, busy())));
         tokio::select! {
             () = accept(&listeners.agent, crate::agents::refuse, serve_agent) => {}
             () = accept(&listeners.control, control::refuse, serve_control) => {}
             () = damage(shared) => {}
         }
-        match shared.with(|server| server.claim.listen()) {
+        match shared.with(|server| {
+            server.handover.record_now();
+            server
+                .claim
+                .listen()
+                .and_then(|()| server.claim.listeners())
+        }) {
             Ok(new) => {
                 tracing::warn!("the sockets were deleted, and have been made again");
                 listeners = new;

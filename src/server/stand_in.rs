@@ -78,7 +78,7 @@ pub(super) async fn jobs(shared: &Shared) -> Jobs {
 impl Server {
     /// The person's window has come to a session that was its starter's.
     pub(super) fn become_persons(&mut self) {
-        self.pipes = Default::default();
+        self.pipes.close_all();
         self.saver.begin(Store::of(&self.home), Instant::now());
     }
 

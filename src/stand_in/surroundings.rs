@@ -6,10 +6,10 @@ use std::{env, fs, io};
 
 use super::session;
 use crate::paths::Home;
-use crate::program_folder::{ProgramFolder, own_program};
+use crate::program_folder::ProgramFolder;
 use crate::protocol::TerminalId;
 use crate::protocol::outline::Identity;
-use crate::shell;
+use crate::{installed, shell};
 
 /// A real tmux would speak to the socket that `TMUX` names, or put its own there. So that names
 /// a file under the agents' socket, which cannot be, and tmux's error shows this advice.
@@ -88,7 +88,7 @@ pub fn socket_in_environment() -> Option<PathBuf> {
 /// The first `tmux` on the PATH that is not keyward.
 pub fn real_tmux() -> Option<PathBuf> {
     let path = env::var_os("PATH")?;
-    let own = Some(own_program());
+    let own = Some(installed::own_file());
     let is_real = |program: &PathBuf| {
         let file = fs::canonicalize(program).ok();
         file != own && file.is_some_and(|file| file.is_file() && !file.ends_with("keyward"))

@@ -7,6 +7,9 @@ use std::sync::OnceLock;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
+/// More than all terminals, windows and connections can take.
+pub(super) const MAX_DESCRIPTORS: u64 = 4096;
+
 /// The limit on descriptors before the server raised it. Its children get this one.
 pub(super) static INHERITED_LIMIT: OnceLock<Rlimit> = OnceLock::new();
 
@@ -33,7 +36,9 @@ pub fn fork_daemon() -> io::Result<Forked> {
     rustix::stdio::dup2_stdout(&null)?;
     rustix::stdio::dup2_stderr(&null)?;
     let limit = *INHERITED_LIMIT.get_or_init(|| getrlimit(Resource::Nofile));
-    let wanted = limit.maximum.map_or(4096, |maximum| maximum.min(4096));
+    let wanted = limit
+        .maximum
+        .map_or(MAX_DESCRIPTORS, |maximum| maximum.min(MAX_DESCRIPTORS));
     let _ = setrlimit(
         Resource::Nofile,
         Rlimit {
@@ -45,18 +50,23 @@ pub fn fork_daemon() -> io::Result<Forked> {
     Ok(Forked::Server(writer))
 }
 
-/// A pipe left open would keep whoever started keyward waiting for as long as the workspace lives.
-fn close_inherited(keep: RawFd) {
-    let Ok(entries) = std::fs::read_dir("/dev/fd") else {
-        return;
-    };
-    let open: Vec<RawFd> = entries
-        .flatten()
+/// All but standard input, output and error.
+pub(super) fn open_descriptors() -> Vec<RawFd> {
+    let entries = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    let mut listed: Vec<RawFd> = entries
         .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
         .collect();
-    for descriptor in open
+    // The listing has its own descriptor too, which is closed by now.
+    // SAFETY: the call only reads a flag.
+    listed.retain(|&number| number > 2 && unsafe { libc::fcntl(number, libc::F_GETFD) } != -1);
+    listed
+}
+
+/// A pipe left open would keep whoever started keyward waiting for as long as the workspace lives.
+fn close_inherited(keep: RawFd) {
+    for descriptor in open_descriptors()
         .into_iter()
-        .filter(|&descriptor| descriptor > 2 && descriptor != keep)
+        .filter(|&number| number != keep)
     {
         // SAFETY: nothing in this process owns these descriptors; they came from its parent.
         unsafe { libc::close(descriptor) };

@@ -2,6 +2,7 @@
 
 mod daemon;
 mod events;
+mod handover;
 mod memory;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
@@ -14,6 +15,7 @@ mod tty;
 
 pub use daemon::{Forked, fork_daemon};
 pub use events::{BOTH_WAYS, register};
+pub use handover::{Descriptor, Inherited, Manner, hand_over, unnamed_file};
 pub use memory::return_free_memory;
 pub use os::{
     FolderWatch, INPUT_QUEUE, Waiter, arguments_of, environment_variable, folder_of,
@@ -24,8 +26,8 @@ pub use process::{
     Exit, Pid, Process, Wait, ancestry, group_of, has_job_gone, is_hidden, login_shell, reap,
     signal_job,
 };
-pub use pty::{Chunk, LineMode, Pty};
-pub use signals::{Stops, log_fatal_signals};
+pub use pty::{Chunk, LineMode, Pty, PtyState};
+pub use signals::{Stops, log_fatal_signals, recover_from};
 pub use socket::{
     connect, has_hung_up, has_left, peer, receive_with_descriptor, send_with_descriptor,
 };

@@ -6,6 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 
 use rustix::process::WaitOptions;
 
+use serde::{Deserialize, Serialize};
+
 use crate::protocol::Signal;
 
 pub type Pid = i32;
@@ -75,7 +77,8 @@ pub fn ancestry(pid: Pid) -> impl Iterator<Item = Process> {
         .take(4096)
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Exit {
     pub code: Option<i32>,
     pub signal: Option<String>,

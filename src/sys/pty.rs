@@ -10,8 +10,9 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions, QueueSelector, Winsize};
+use serde::{Deserialize, Serialize};
 
-use super::Pid;
+use super::{Descriptor, Inherited, Pid};
 use crate::geometry::Size;
 
 const PACKET_STOP: u8 = 4;
@@ -25,6 +26,16 @@ pub struct Pty {
     pub device: u64,
     pub child: Pid,
     is_stopped: AtomicBool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PtyState {
+    master: Descriptor,
+    slave: Descriptor,
+    device: u64,
+    child: Pid,
+    is_stopped: bool,
 }
 
 pub enum Chunk<'a> {
@@ -87,6 +98,34 @@ impl Pty {
             slave,
             child,
             is_stopped: AtomicBool::new(false),
+        })
+    }
+
+    pub fn state(&self) -> PtyState {
+        PtyState {
+            master: Descriptor::of(&self.master),
+            slave: Descriptor::of(&self.slave),
+            device: self.device,
+            child: self.child,
+            is_stopped: self.is_stopped(),
+        }
+    }
+
+    /// After a crash a descriptor may have come to be another's, so its device is checked.
+    pub fn adopt(state: PtyState, inherited: &mut Inherited) -> io::Result<Self> {
+        let (master, slave): (OwnedFd, OwnedFd) =
+            (inherited.take(state.master)?, inherited.take(state.slave)?);
+        if rustix::fs::fstat(&slave)
+            .is_ok_and(|file| file.st_rdev != state.device as rustix::fs::Dev)
+        {
+            return Err(Errno::NOTTY.into());
+        }
+        Ok(Self {
+            master,
+            slave,
+            device: state.device,
+            child: state.child,
+            is_stopped: state.is_stopped.into(),
         })
     }
 

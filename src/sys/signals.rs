@@ -1,15 +1,16 @@
 //! The signals that end the server: those that leave it time to end in order, and those that do not.
 
-use std::ffi::{CString, c_int};
+use std::ffi::{CStr, CString, c_int};
 use std::io::{self, Cursor, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicI32, AtomicI64, AtomicPtr, Ordering};
 use std::task::Poll;
 
 use rustix::fs::{Mode, OFlags};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
+use super::handover::{Descriptor, set_inheritable};
 use super::process::signal_name;
 
 const STOPS: [c_int; 10] = [
@@ -79,20 +80,39 @@ struct LastWords {
     file: CString,
     before_time: String,
     after_time: String,
-    names: Vec<(c_int, String)>,
+    names: Vec<(c_int, CString)>,
+    /// What a recovery runs, and its first two arguments.
+    program: CString,
+    arguments: [CString; 2],
 }
 
 /// Null, or words that are never freed, since a handler on any thread may be reading them.
 static LAST_WORDS: AtomicPtr<LastWords> = AtomicPtr::new(std::ptr::null_mut());
 
-/// From now on a fatal signal appends `BEFORE_TIME TIME AFTER_TIME NAME` to `file`, and then takes its course.
-pub fn log_fatal_signals(file: &Path, before_time: &str, after_time: &str) {
-    let named = |number: c_int| (number, signal_name(number));
+/// The record that a recovery hands over, or -1, and the time before which there is to be none.
+static RECORD: AtomicI32 = AtomicI32::new(-1);
+static NOT_BEFORE: AtomicI64 = AtomicI64::new(0);
+
+/// With a `record`, a fatal signal at or after that time runs this program again. Its arguments are
+/// the `verb`, the record's descriptor and the signal's name.
+pub fn recover_from(record: Option<Descriptor>, not_before: i64) {
+    NOT_BEFORE.store(not_before, Ordering::SeqCst);
+    RECORD.store(record.map_or(-1, |record| record.0), Ordering::SeqCst);
+}
+
+/// From now on a fatal signal that is not recovered from appends `BEFORE_TIME TIME AFTER_TIME NAME` to
+/// `file`, and then takes its course.
+pub fn log_fatal_signals(file: &Path, before_time: &str, after_time: &str, verb: &str) {
+    let text = |bytes: &[u8]| CString::new(bytes).unwrap_or_default();
+    let path = |path: &Path| text(path.as_os_str().as_bytes());
+    let named = |number: c_int| (number, text(signal_name(number).as_bytes()));
     let words: &LastWords = Box::leak(Box::new(LastWords {
-        file: CString::new(file.as_os_str().as_bytes()).unwrap_or_default(),
+        file: path(file),
         before_time: before_time.to_owned(),
         after_time: after_time.to_owned(),
         names: fatal_signals().into_iter().map(named).collect(),
+        program: path(super::os::own_program()),
+        arguments: [path(crate::installed::path()), text(verb.as_bytes())],
     }));
     LAST_WORDS.store(std::ptr::from_ref(words).cast_mut(), Ordering::Release);
     for (number, _) in &words.names {
@@ -110,7 +130,10 @@ pub fn log_fatal_signals(file: &Path, before_time: &str, after_time: &str) {
 extern "C" fn die(number: c_int) {
     // SAFETY: it is null, or points to words that never change or go.
     if let Some(words) = unsafe { LAST_WORDS.load(Ordering::Acquire).as_ref() } {
-        let _ = words.write(number);
+        for (_, name) in words.names.iter().filter(|(known, _)| *known == number) {
+            words.recover(name);
+            let _ = words.write(name);
+        }
     }
     // SAFETY: both calls are async-signal-safe. The signal is blocked until this returns.
     unsafe {
@@ -120,14 +143,33 @@ extern "C" fn die(number: c_int) {
 }
 
 impl LastWords {
+    /// It takes no lock and allocates nothing. Its only calls are for the time, `fcntl` and `execv`.
+    fn recover(&self, signal: &CStr) {
+        let record: i32 = RECORD.load(Ordering::SeqCst);
+        if record < 0 || jiff::Timestamp::now().as_second() < NOT_BEFORE.load(Ordering::SeqCst) {
+            return;
+        }
+        let mut digits = [0; 12];
+        let _ = write!(&mut digits[..], "{record}");
+        let [name, verb] = &self.arguments;
+        let arguments = [
+            name.as_ptr(),
+            verb.as_ptr(),
+            digits.as_ptr().cast(),
+            signal.as_ptr(),
+            std::ptr::null(),
+        ];
+        set_inheritable(true);
+        // SAFETY: it is async-signal-safe. Each argument ends with a NUL, and the list with a null.
+        unsafe { libc::execv(self.program.as_ptr(), arguments.as_ptr()) };
+    }
+
     /// It takes no lock and allocates nothing. Its only calls are for the time, `open`, `write` and `close`.
-    fn write(&self, number: c_int) -> io::Result<()> {
+    fn write(&self, signal: &CStr) -> io::Result<()> {
         let mut line = Cursor::new([0; 256]);
         let now = jiff::Timestamp::now();
         write!(line, "{} {now:.6} {}", self.before_time, self.after_time)?;
-        for (_, name) in self.names.iter().filter(|(known, _)| *known == number) {
-            writeln!(line, " {name}")?;
-        }
+        writeln!(line, " {}", signal.to_str().unwrap_or_default())?;
         let flags = OFlags::WRONLY | OFlags::APPEND | OFlags::CREATE | OFlags::NONBLOCK;
         let file = rustix::fs::open(self.file.as_c_str(), flags, Mode::RUSR | Mode::WUSR)?;
         rustix::io::write(file, &line.get_ref()[..line.position() as usize])?;

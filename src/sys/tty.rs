@@ -108,6 +108,10 @@ impl Tty {
         })?)
     }
 
+    pub fn has_input(&self) -> bool {
+        rustix::io::ioctl_fionread(&self.descriptor).is_ok_and(|bytes| bytes > 0)
+    }
+
     /// Throws away what the far end has not taken, so that a few last bytes have room.
     pub fn discard_output(&self) {
         let _ = termios::tcflush(&self.descriptor, termios::QueueSelector::OFlush);

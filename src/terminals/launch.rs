@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{fs, io};
 
+use serde::{Deserialize, Serialize};
 use tokio::io::unix::AsyncFd;
 
 use super::resume::{TOKEN_VARIABLE, Token};
@@ -66,7 +67,35 @@ pub struct Launcher {
     environment: Environment,
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LauncherState {
+    identity: Identity,
+    variables: Vec<Variable>,
+    settings: Settings,
+    window: WindowVariables,
+}
+
 impl Launcher {
+    pub fn state(&self) -> LauncherState {
+        LauncherState {
+            identity: self.identity.clone(),
+            variables: self.variables.clone(),
+            settings: self.settings.clone(),
+            window: self.environment.window().clone(),
+        }
+    }
+
+    pub fn from_state(state: LauncherState, home: Home, config: &Config) -> Self {
+        let mut launcher = Self {
+            variables: state.variables,
+            settings: state.settings,
+            ..Self::new(home, config, state.identity)
+        };
+        launcher.follow_window(state.window);
+        launcher
+    }
+
     pub fn new(home: Home, config: &Config, identity: Identity) -> Self {
         let launcher = Self {
             files: ProgramFolder::under(&paths::state_folder()),

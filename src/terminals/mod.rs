@@ -9,19 +9,21 @@ mod watch;
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
+use serde::{Deserialize, Serialize};
+
 pub use digest::{Source, matching_line};
-pub use launch::{Launch, Launcher};
+pub use launch::{Launch, Launcher, LauncherState};
 pub use resume::Recipe;
 pub use terminal::{
-    Command, EndingId, Enter, Form, Given, Intake, Output, Receipt, Rigor, Scope, Stretch, Task,
-    Terminal, Work,
+    Command, Detail, EndingId, Enter, Form, Given, Intake, Output, Receipt, Rigor, Scope, Stretch,
+    Task, Terminal, Work,
 };
 pub use watch::{Progress, Watch};
 
 use crate::geometry::Size;
 use crate::guard::{Audience, Guard};
 use crate::protocol::{Code, Error, MAX_TERMINALS, Result, TerminalId};
-use crate::sys::{Exit, Pid};
+use crate::sys::{Exit, Inherited, Pid};
 use crate::term::{Palette, Term};
 use crate::ui::Terms;
 
@@ -36,7 +38,47 @@ pub struct Terminals {
     palette: Palette,
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TerminalsState {
+    all: Vec<terminal::TerminalState>,
+    last_id: u32,
+    history_lines: usize,
+    palette: Palette,
+}
+
 impl Terminals {
+    pub fn state(&self, detail: Detail) -> TerminalsState {
+        TerminalsState {
+            all: self
+                .iter()
+                .map(|terminal| terminal.state_for(detail))
+                .collect(),
+            last_id: self.last_id,
+            history_lines: self.history_lines,
+            palette: self.palette.clone(),
+        }
+    }
+
+    pub fn from_state(state: TerminalsState, inherited: &mut Inherited) -> Self {
+        let all = state
+            .all
+            .into_iter()
+            .map(|terminal| Terminal::from_state(terminal, state.history_lines, inherited));
+        let mut terminals = Self {
+            all: all
+                .map(|terminal| (terminal.id(), Box::new(terminal)))
+                .collect(),
+            last_id: state.last_id,
+            history_lines: state.history_lines,
+            palette: state.palette,
+        };
+        for terminal in terminals.all.values_mut() {
+            terminal.term_mut().palette = terminals.palette.clone();
+        }
+        terminals
+    }
+
     pub fn new(history_lines: usize) -> Self {
         Self {
             all: BTreeMap::new(),

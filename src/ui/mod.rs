@@ -391,6 +391,16 @@ impl View {
         }
     }
 
+    /// Whether the next key would go to keyward itself.
+    pub fn is_mid_command(&self) -> bool {
+        !matches!(self.layer, Layer::Terminal | Layer::Repeat(_))
+            || self.copies.values().any(CopyMode::takes_keys)
+    }
+
+    pub fn set_viewpoint(&mut self, viewpoint: Viewpoint) {
+        self.viewpoint = viewpoint;
+    }
+
     fn has_panel(&self) -> bool {
         matches!(
             self.layer,

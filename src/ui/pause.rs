@@ -1,4 +1,4 @@
-//! A window whose workspace has ended under it. The person may still be typing for that one, so
+//! A window whose workspace or prompt has gone under it. The person may still be typing for that, so
 //! nothing that they type counts here until they have paused.
 
 use std::time::{Duration, Instant};
@@ -12,8 +12,8 @@ use crate::workspace::command::Command;
 const PAUSE: Duration = Duration::from_secs(1);
 
 pub(super) struct AwaitedPause {
-    /// The workspace that has ended.
-    ended: String,
+    /// What has happened, in a few words.
+    cause: String,
     /// There is none in the middle of a paste.
     until: Option<Instant>,
     is_after_prefix: bool,
@@ -26,7 +26,7 @@ impl AwaitedPause {
 
     /// For the status bar.
     pub fn explanation(&self) -> String {
-        format!("{} ended; keys are ignored until you pause", self.ended)
+        format!("{}; keys are ignored until you pause", self.cause)
     }
 
     /// The input may have been meant to stop an agent, so it does that.
@@ -48,10 +48,10 @@ impl AwaitedPause {
 }
 
 impl View {
-    pub fn await_pause(&mut self, ended: String, now: Instant) {
+    pub fn await_pause(&mut self, cause: String, now: Instant) {
         let until: Option<Instant> = Some(now + PAUSE);
         self.pause = Some(AwaitedPause {
-            ended,
+            cause,
             until,
             is_after_prefix: false,
         });

@@ -50,6 +50,10 @@ pub struct Outlets<'a> {
 }
 
 impl Clipboard {
+    pub fn set_text(&mut self, text: String) {
+        self.text = text.into();
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

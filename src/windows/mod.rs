@@ -5,12 +5,14 @@ mod frames;
 mod notices;
 mod notifications;
 mod probe;
+mod state;
 mod window;
 
 use std::time::{Duration, Instant};
 
 pub use clipboard::{Clipboard, Outlets};
 pub use notices::{Notices, disarm};
+pub use state::{Client, WindowsState};
 pub use window::{Arrival, Window};
 
 use crate::guard::WindowId;

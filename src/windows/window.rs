@@ -12,14 +12,15 @@ use tokio::io::unix::AsyncFd;
 use tokio::sync::{Notify, oneshot};
 
 use super::probe::{PROBE, Probes};
+use super::state::{Client, WindowState};
 use crate::config::Config;
 use crate::geometry::Size;
 use crate::guard::{Audience, Guard, Person, WindowId};
 use crate::protocol::TerminalId;
-use crate::protocol::control::{Answer, CarriedState, Depth};
-use crate::sys::{self, Pid, Tty};
+use crate::protocol::control::{Answer, CarriedState};
+use crate::sys::{self, Descriptor, Pid, Tty};
 use crate::term::{Mode, Palette};
-use crate::terminals::{Screens, Terminals};
+use crate::terminals::{Detail, Screens, Terminals};
 use crate::ui::facts::{Facts, Notice, Sighted};
 use crate::ui::{self, Action, Awaited, Decoder, Painter, Received, Scene, Surface, View, Wanted};
 use crate::workspace::{Viewpoint, Workspace};
@@ -33,11 +34,7 @@ const TAKES_REPORTS: &[u8] = b"\x1b]7501;?\x1b\\";
 /// A client that is attaching.
 pub struct Arrival<'a> {
     pub tty: Rc<AsyncFd<Tty>>,
-    pub pid: Pid,
-    /// It runs inside a keyward terminal, so it is not the person's.
-    pub is_nested: bool,
-    pub depth: Depth,
-    pub no_color: bool,
+    pub client: Client,
     pub config: &'a Config,
     /// What it brings from another workspace.
     pub carried: Option<&'a CarriedState>,
@@ -58,14 +55,12 @@ struct PackedInput {
 
 pub struct Window {
     id: WindowId,
-    pid: Pid,
-    is_nested: bool,
+    client: Client,
     came_from: Option<String>,
     /// The last status report that it was sent, if it takes them.
     report: Option<String>,
     tty: Rc<AsyncFd<Tty>>,
     size: Size,
-    no_color: bool,
     has_focus: bool,
     has_hung_up: bool,
     decoder: Decoder,
@@ -107,13 +102,12 @@ impl Window {
         let unsent = [set_up, &color_queries(), TAKES_REPORTS, PROBE].concat();
         let mut window = Self {
             id,
-            pid: arrival.pid,
-            is_nested: arrival.is_nested,
+            client: arrival.client,
             came_from: None,
             report: None,
             tty: arrival.tty,
             size: Size::default(),
-            no_color: arrival.no_color,
+
             has_focus: true,
             has_hung_up: false,
             decoder: Decoder::default(),
@@ -121,7 +115,7 @@ impl Window {
             palette: Palette::default(),
             view: View::new(arrival.config, viewpoint),
             scene: Scene::default(),
-            painter: Painter::new(arrival.depth),
+            painter: Painter::new(arrival.client.depth),
             damaged: 0..0,
             probes: Probes::new(),
             unsent,
@@ -138,17 +132,40 @@ impl Window {
     }
 
     /// What it takes to another workspace. Clicks stay, since they were aimed at this one.
-    pub fn pack(&mut self) -> CarriedState {
-        let is_typed = |input: &Received| ui::is_use(input) && !matches!(input, Received::Mouse(_));
+    pub fn pack(&self) -> CarriedState {
+        let is_typed =
+            |input: &&Received| ui::is_use(input) && !matches!(input, Received::Mouse(_));
         let input = PackedInput {
-            typed: self.received.drain(..).filter(is_typed).collect(),
+            typed: self.received.iter().filter(is_typed).cloned().collect(),
             unfinished: self.decoder.unfinished(),
-            awaited: *self.decoder.awaited(),
+            awaited: self.decoder.still_awaited(),
         };
         CarriedState {
             has_sidebar: self.view.has_sidebar(),
             input: serde_json::json!(input),
             ..CarriedState::default()
+        }
+    }
+
+    pub(super) fn state(&self, detail: Detail) -> WindowState {
+        let carried: CarriedState = match detail {
+            Detail::Whole => self.pack(),
+            Detail::Lasting => CarriedState {
+                has_sidebar: self.view.has_sidebar(),
+                ..CarriedState::default()
+            },
+        };
+        WindowState {
+            tty: Descriptor::of(self.tty.get_ref()),
+            line_modes: self.tty.get_ref().line_modes(),
+            client: self.client,
+            has_focus: self.has_focus,
+            viewpoint: self.view.viewpoint().clone(),
+            carried: CarriedState {
+                came_from: self.came_from.clone(),
+                ..carried
+            },
+            was_mid_command: (detail == Detail::Whole).then(|| self.view.is_mid_command()),
         }
     }
 
@@ -161,7 +178,8 @@ impl Window {
         self.received = input.typed.into();
         self.came_from.clone_from(&carried.came_from);
         if let Some(ended) = carried.ended.clone() {
-            self.view.await_pause(ended, Instant::now());
+            self.view
+                .await_pause(format!("{ended} ended"), Instant::now());
         }
         if carried.has_sidebar {
             self.view.toggle_sidebar();
@@ -174,12 +192,12 @@ impl Window {
     }
 
     pub fn is_nested(&self) -> bool {
-        self.is_nested
+        self.client.is_nested
     }
 
     /// The terminals as this window may see them.
     pub fn screens<'a>(&self, terminals: &'a Terminals, guard: &'a Guard) -> Screens<'a> {
-        let audience = if self.is_nested {
+        let audience = if self.is_nested() {
             Audience::NestedWindow
         } else {
             Audience::Window
@@ -208,7 +226,7 @@ impl Window {
     }
 
     pub fn pid(&self) -> Pid {
-        self.pid
+        self.client.pid
     }
 
     /// Its size, less the sidebar.
@@ -373,7 +391,7 @@ impl Window {
         let surface = Surface {
             window: self.id,
             size: self.size,
-            no_color: self.no_color,
+            no_color: self.client.no_color,
         };
         self.scene = self.view.draw(facts, notice, surface);
         self.damaged = 0..self.size.rows.into();

@@ -1,6 +1,8 @@
 //! Tabs and their panes, where each window is among them, and the commands that the person gives.
 //! It does no I/O.
 
+use serde::{Deserialize, Serialize};
+
 pub mod bindings;
 pub mod command;
 mod frame;
@@ -18,6 +20,8 @@ use crate::geometry::Size;
 use crate::protocol::TerminalId;
 use crate::protocol::outline::Keep;
 
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Workspace {
     /// In order of number.
     tabs: Vec<Tab>,
@@ -28,20 +32,16 @@ pub struct Workspace {
 
 impl Default for Workspace {
     fn default() -> Self {
-        Self::counting_from(1)
+        Self {
+            tabs: Vec::new(),
+            tabs_made: 0,
+            first_number: 1,
+            keep: Keep::Never,
+        }
     }
 }
 
 impl Workspace {
-    pub fn counting_from(first_number: u16) -> Self {
-        Self {
-            tabs: Vec::new(),
-            tabs_made: 0,
-            first_number,
-            keep: Keep::Never,
-        }
-    }
-
     /// The lowest number that a new tab takes.
     pub fn first_number(&self) -> u16 {
         self.first_number

@@ -2,6 +2,8 @@
 
 use clap::ValueEnum;
 
+use serde::{Deserialize, Serialize};
+
 use super::Frame;
 use super::command::Step;
 use super::layout::{Arrangement, Cut, Direction, Divider, Layout, Preset};
@@ -10,7 +12,7 @@ use crate::protocol::TerminalId;
 use crate::protocol::outline::Keep;
 
 /// Unlike a tab's number, it is never used again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TabId(pub(super) u64);
 
 impl From<TabId> for u64 {
@@ -19,7 +21,8 @@ impl From<TabId> for u64 {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Tab {
     id: TabId,
     /// A tab keeps its number.

@@ -1,11 +1,14 @@
 //! Where one window is in the workspace: its tab, and its focus in each tab.
 
+use serde::{Deserialize, Serialize};
+
 use super::command::{PaneChoice, TabChoice};
 use super::{Arrangement, Tab, TabId, Workspace};
 use crate::protocol::TerminalId;
 
 /// What a window has been to. Tabs and panes that have gone since are passed over.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Viewpoint {
     /// The latest last.
     tabs: Vec<TabId>,

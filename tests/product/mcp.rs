@@ -312,3 +312,18 @@ async fn input_for_a_stopped_server_is_uncertain_and_stays_out_when_that_resumes
     assert_eq!(write("next").await["accepted"], true);
     assert_eq!(stage.agent.sees("2", "next")["text"], "next");
 }
+
+#[tokio::test]
+async fn a_host_works_on_through_a_restart_and_a_crash() {
+    let stage = Stage::shell("bash");
+    let client = Client::start(&stage.sandbox, ClientLifecycleMode::Initialize).await;
+    let list = || client.call("list_terminals", json!({}));
+    let before = list().await;
+    assert!(stage.sandbox.run(&["restart"]).status.success());
+    assert_eq!(
+        list().await["sessions"][0],
+        *before["sessions"].get(0).unwrap()
+    );
+    crate::crashing::crash(&stage.sandbox, rustix::process::Signal::SEGV);
+    assert_eq!(list().await["error"]["data"]["code"], "PERMISSION_DENIED");
+}

@@ -3,7 +3,7 @@
 use crate::harness::*;
 
 /// The output up to the exit, the bytes reported lost, and the exit.
-fn follow(agent: &mut Agent) -> (String, u64, Value) {
+pub fn follow(agent: &mut Agent) -> (String, u64, Value) {
     let (mut output, mut lost) = (String::new(), 0);
     loop {
         let notification = agent.notification();

@@ -160,7 +160,10 @@ fn a_program_says_how_to_resume_it_and_nothing_else_can() {
     }
     assert!(step(6, "python3 report $$ 0").contains("wrong"));
     assert!(step(7, "kill $!; wait").contains("run = "));
-    sandbox.write("sub/agent", "$KEYWARD resume-with -- printf '<%s>' '$(touch x); a'; read x");
+    sandbox.write(
+        "sub/agent",
+        "$KEYWARD resume-with -- printf '<%s>' '$(touch x); a'; read x",
+    );
     window.send("cd sub; sh agent\r");
     saved(sandbox, "touch x");
     crash(sandbox);

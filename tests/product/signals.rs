@@ -24,11 +24,19 @@ fn start(sandbox: &Sandbox) -> Window {
     window
 }
 
+/// Crashes as often as a server outlives in a minute.
+fn use_up_recoveries(sandbox: &Sandbox, signal: Signal) {
+    (0..2).for_each(|_| crate::crashing::crash(sandbox, signal));
+}
+
 /// Checks that the signal leaves its line, a sane tty and a workspace that comes back.
 #[track_caller]
 fn ends_by(signal: Signal, name: &str, windows_exit_code: i32) {
     let sandbox = Sandbox::new();
     let window = start(&sandbox);
+    if windows_exit_code != 0 {
+        use_up_recoveries(&sandbox, signal);
+    }
     kill(sandbox.server_pid(), signal);
     assert_eq!(window.exit_code(), Some(windows_exit_code), "{name}");
     window.wait_restored();
@@ -67,7 +75,7 @@ fn a_signal_that_asks_for_the_end_is_logged_and_ends_the_server_in_order() {
 }
 
 #[test]
-fn a_fatal_signal_is_logged_and_the_window_restores_its_own_tty() {
+fn a_third_crash_in_a_minute_is_logged_and_the_window_restores_its_own_tty() {
     for (signal, name) in [
         (Signal::SEGV, "SIGSEGV"),
         (Signal::BUS, "SIGBUS"),
@@ -91,6 +99,7 @@ fn doctor_and_the_next_start_say_how_a_server_died() {
         (Signal::KILL, "the last run left no closing line"),
     ] {
         let window = start(&sandbox);
+        use_up_recoveries(&sandbox, Signal::ABORT);
         kill(sandbox.server_pid(), signal);
         window.exit_code();
         eventually(|| {

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use super::Guessed;
 use super::echo::{Echo, strip_typed};
 use super::prompts::{is_continuation, is_prompt};
@@ -10,7 +12,7 @@ use super::screen::{Caret, Screen, is_frame, unframed};
 const KEPT_PROMPTS: usize = 6;
 
 /// What the alternate screen has been seen to hold.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum ScreenUse {
     /// Shells, as a multiplexer does.
     Shells,
@@ -18,6 +20,8 @@ pub(super) enum ScreenUse {
 }
 
 /// Where someone began to type, in a program that does not mark its prompts.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct BarePrompt {
     job: i32,
     text: String,
@@ -25,7 +29,8 @@ struct BarePrompt {
 }
 
 /// What the screen showed when people and agents typed.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(in crate::guard) struct Memory {
     /// The latest last.
     prompts: VecDeque<BarePrompt>,

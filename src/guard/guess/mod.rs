@@ -12,6 +12,8 @@ mod secrets;
 
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
+
 pub use asking::Question;
 pub(super) use echo::Echo;
 pub(super) use expansion::would_expand;
@@ -19,7 +21,7 @@ pub(super) use line::Memory;
 pub use screen::{Caret, Marked, Screen};
 
 /// A screen that only this folder can read.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Guessed(Rc<Screen>);
 
 impl From<Screen> for Guessed {

@@ -1,7 +1,9 @@
 //! A terminal's screen as the guard sees it: the line that input would join, and what is around it.
 
+use serde::{Deserialize, Serialize};
+
 /// What shows where the next character will go.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Caret {
     /// The terminal's own cursor.
     #[default]
@@ -13,7 +15,8 @@ pub enum Caret {
 }
 
 /// A shell's marked prompt, with that shell in the foreground.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Marked {
     pub serial: u64,
 
@@ -23,7 +26,8 @@ pub struct Marked {
 }
 
 /// Wrapped rows are joined, and concealed text is here as it was printed.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Screen {
     /// The lines above the caret's, each with its line break.
     pub above: String,

@@ -3,6 +3,8 @@
 
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use super::evidence::Look;
 use super::job::Waiting;
 use super::known::{Known, Setting};
@@ -16,6 +18,8 @@ const ECHO_TIME: Duration = Duration::from_millis(500);
 pub(super) const MAX_RECORD_BYTES: usize = 64 << 10;
 
 /// Typing that has had no Enter yet.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Unsent {
     author: Author,
     /// All that agents have typed, with keys by their names.
@@ -27,6 +31,7 @@ struct Unsent {
     job: i32,
     /// It came before the program had taken the last Enter, so it is for whatever reads next.
     is_ahead: bool,
+    #[serde(with = "crate::age")]
     last_stroke: Instant,
     has_printed_since: bool,
     /// The last stroke was Escape.
@@ -36,6 +41,8 @@ struct Unsent {
 }
 
 /// The last Enter or Ctrl-C. What it ended is still a draft until a first prompt comes back.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Ended {
     author: Author,
     record: String,
@@ -50,7 +57,8 @@ struct Ended {
     was_continued: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(in crate::guard) struct Draft {
     unsent: Option<Unsent>,
     ended: Option<Ended>,

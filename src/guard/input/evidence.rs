@@ -1,5 +1,7 @@
 //! What is known of a terminal beside what its screen suggests, and what follows from the two.
 
+use serde::{Deserialize, Serialize};
+
 use super::draft::Draft;
 use super::known::{Known, Setting};
 use crate::guard::guess::{Guessed, Question};
@@ -8,7 +10,8 @@ use crate::protocol::InputState;
 use crate::protocol::status::State;
 
 /// A terminal, without a look into its job.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Look {
     pub setting: Setting,
     pub screen: Guessed,

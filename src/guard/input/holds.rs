@@ -60,6 +60,10 @@ pub(in crate::guard) struct Holds {
 }
 
 impl Holds {
+    pub fn note_window(&mut self) {
+        self.has_had_window = true;
+    }
+
     pub fn begin(
         &mut self,
         terminal: TerminalId,
@@ -187,7 +191,7 @@ impl Guard {
     /// A window of the person's has attached. The guard hears nothing from any other.
     pub fn window_attached(&mut self, window: WindowId) {
         self.holds.windows.insert(window);
-        self.holds.has_had_window = true;
+        self.holds.note_window();
         self.end_loan();
     }
 

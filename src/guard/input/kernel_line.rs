@@ -1,5 +1,7 @@
 //! The unfinished line that the kernel holds in canonical mode, followed from the bytes written.
 
+use serde::{Deserialize, Serialize};
+
 use crate::protocol::{Code, Error, Result};
 
 /// What the kernel keeps of one line.
@@ -16,7 +18,7 @@ const ENDINGS: [u8; 7] = [b'\r', b'\n', 0x03, 0x04, 0x15, 0x1a, 0x1c];
 /// Ctrl-Q and Ctrl-S.
 const FLOW_CONTROL: [u8; 2] = [0x11, 0x13];
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(in crate::guard) struct KernelLine(Vec<u8>);
 
 impl KernelLine {

@@ -1,13 +1,16 @@
 //! What is known of a terminal: from the kernel, a marked prompt, the program's own report and its
 //! modes. None of it is read from the screen's text, and only this can release input.
 
+use serde::{Deserialize, Serialize};
+
 use super::job::{Job, Waiting};
 use super::piece::Input;
 use crate::protocol::status::{Blocker, State};
 use crate::protocol::{InputState, Reason};
 
 /// How often each thing has happened in a terminal. They only ever grow.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Counts {
     pub outputs: u64,
     pub person_inputs: u64,
@@ -23,7 +26,8 @@ impl Counts {
 }
 
 /// A terminal's job and modes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Setting {
     /// The foreground process group.
     pub job: i32,
@@ -38,7 +42,8 @@ pub struct Setting {
 }
 
 /// A shell's marked prompt, with that shell or the relay to it in the foreground.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct MarkedPrompt {
     pub serial: u64,
     /// Enter was pressed here, and no command has started.
@@ -53,7 +58,8 @@ impl Setting {
 }
 
 /// All that makes a read fresh.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(in crate::guard) struct Stamp {
     pub counts: Counts,
     pub setting: Setting,

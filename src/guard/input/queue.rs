@@ -20,7 +20,7 @@ pub(in crate::guard) enum Turn {
     Expired,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::guard) struct Queue {
     waiting: VecDeque<Ticket>,
     first_since: Option<Instant>,

@@ -199,9 +199,7 @@ fn write(
             .kernel_received(id, &terminal.encode(piece, setting));
     }
     let counts = server.guard.counts(id);
-    if server.guard.has_unread_text(id) {
-        tokio::task::spawn_local(watch_unread_text(server.shared(), id, counts.agent_inputs));
-    }
+    watch_unread_text(server, id);
     Written {
         released,
         receipt,
@@ -211,7 +209,17 @@ fn write(
 }
 
 /// Throws away text in the kernel once its question has gone. Any later input has a watch of its own.
-async fn watch_unread_text(shared: Shared, id: TerminalId, agent_inputs: u64) {
+pub(in crate::server) fn watch_unread_text(server: &Server, id: TerminalId) {
+    if server.guard.has_unread_text(id) {
+        tokio::task::spawn_local(watch(
+            server.shared(),
+            id,
+            server.guard.counts(id).agent_inputs,
+        ));
+    }
+}
+
+async fn watch(shared: Shared, id: TerminalId, agent_inputs: u64) {
     let is_there = |server: &Server| {
         server.guard.has_unread_text(id) && server.guard.counts(id).agent_inputs == agent_inputs
     };

@@ -14,6 +14,7 @@ mod wait;
 
 use std::rc::Rc;
 
+pub(super) use deliver::watch_unread_text;
 use serde_json::Value;
 use task::Task;
 pub(super) use task::explain;

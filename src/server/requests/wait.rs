@@ -156,6 +156,8 @@ pub async fn follow(task: &Task, id: TerminalId, mut watch: Watch, goal: &Goal) 
     let ended = loop {
         if task.call.check() == Err(Reason::Exited) {
             break Ended::Exited;
+        } else if task.call.check() == Err(Reason::Restarted) {
+            break Ended::Restarted;
         }
         let Some(disclosure) = task.disclosure(id).filter(|_| task.call.check().is_ok()) else {
             break Ended::Cancelled;
@@ -366,7 +368,7 @@ async fn describe(
         (watch.verdict(terminal), own, all)
     });
     // When time runs out, the last of it may not have been searched.
-    if !matches!(ended, Ended::Timeout | Ended::Cancelled) {
+    if !matches!(ended, Ended::Timeout | Ended::Cancelled | Ended::Restarted) {
         task.shared
             .with(|server| server.terminals[id].note_given(task.agent(), server.guard.counts(id)));
     }

@@ -163,6 +163,24 @@ pub(super) fn peer(socket: BorrowedFd<'_>) -> io::Result<Peer> {
     }
 }
 
+/// The path by which a process runs its own program again, even if that has been deleted.
+pub(super) fn own_program() -> &'static Path {
+    Path::new("/proc/self/exe")
+}
+
+pub(super) fn own_name() -> String {
+    let name = rustix::thread::name().unwrap_or_default();
+    name.to_string_lossy().into_owned()
+}
+
+pub(super) fn set_own_name(name: &str) {
+    let _ = rustix::thread::set_name(&std::ffi::CString::new(name).unwrap_or_default());
+}
+
+pub(super) fn unnamed_file() -> io::Result<File> {
+    Ok(rustix::fs::memfd_create("keyward-state", rustix::fs::MemfdFlags::CLOEXEC)?.into())
+}
+
 /// Has the calling thread give way to the loop and to the programs in the panes.
 pub fn lower_thread_priority() {
     // On Linux each thread has a niceness of its own.

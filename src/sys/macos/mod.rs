@@ -283,3 +283,30 @@ impl AsRawFd for FolderWatch {
         self.queue.as_raw_fd()
     }
 }
+
+/// There is no path to a program that has been deleted, so it is whichever is installed.
+pub(super) fn own_program() -> &'static Path {
+    crate::installed::path()
+}
+
+/// A process is always called after its program's file.
+pub(super) fn own_name() -> String {
+    String::new()
+}
+
+pub(super) fn set_own_name(_: &str) {}
+
+/// It is in the user's own temporary folder, and loses its name before anything is written.
+pub(super) fn unnamed_file() -> io::Result<std::fs::File> {
+    use std::os::unix::fs::OpenOptionsExt;
+
+    let path = std::env::temp_dir().join(format!("keyward-state-{}", std::process::id()));
+    let mut options = std::fs::File::options();
+    let file = options
+        .read(true)
+        .write(true)
+        .create_new(true)
+        .mode(0o600)
+        .open(&path)?;
+    std::fs::remove_file(path).map(|()| file)
+}

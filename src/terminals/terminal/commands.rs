@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use super::Terminal;
 use crate::geometry::Position;
 use crate::guard::{Author, Disclosure};
@@ -18,7 +20,8 @@ const MAX_AT_ONCE: usize = 32;
 const MAX_ECHOES: usize = 256;
 const ERASE: char = '\x7f';
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Command {
     /// Its prompt's.
     pub serial: u64,
@@ -26,6 +29,7 @@ pub struct Command {
     pub author: Author,
     folder: String,
     pub started_at: jiff::Timestamp,
+    #[serde(with = "crate::age")]
     pub began: Instant,
     /// `None` while it runs.
     pub duration: Option<Duration>,
@@ -49,7 +53,8 @@ impl Command {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Commands {
     /// Oldest first.
     all: VecDeque<Command>,

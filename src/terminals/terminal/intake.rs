@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Command, Terminal};
 use crate::guard::Undisclosed;
 use crate::sys::Chunk;
@@ -61,7 +63,33 @@ impl Default for Reader {
     }
 }
 
+/// Output that has been read from the PTY, and that the emulator has yet to get.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Unfed {
+    text: String,
+    /// The start of one more character.
+    bytes: Vec<u8>,
+}
+
 impl Reader {
+    pub fn with(unfed: Unfed, open_update: Option<u64>) -> Self {
+        let mut reader = Self {
+            left: unfed.text,
+            ..Self::default()
+        };
+        reader.stream.decode(&unfed.bytes);
+        reader.follow_update(open_update, Instant::now());
+        reader
+    }
+
+    pub fn unfed(&self) -> Unfed {
+        Unfed {
+            text: self.left.clone(),
+            bytes: self.stream.unfinished().to_vec(),
+        }
+    }
+
     pub fn expect_echo(&mut self) {
         self.echoes_due = ECHO_WRITES;
     }

@@ -1,6 +1,8 @@
 //! Looks into a terminal's foreground job: whether it waits, what it is, and whether it is the one
 //! that asked for pastes.
 
+use serde::{Deserialize, Serialize};
+
 use super::Terminal;
 use crate::daemon::Daemon;
 use crate::guard::{self, Job, Setting, Waiting};
@@ -25,7 +27,8 @@ pub enum Rigor {
 }
 
 /// Who was in the foreground when paste mode was last turned on.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Asker {
     job: Pid,
     members: Vec<Pid>,
@@ -38,12 +41,25 @@ struct Known {
     job: Job,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Jobs {
     asker: Asker,
     /// How many times paste mode has been turned on.
     asks: u64,
+    #[serde(skip)]
     known: Option<Known>,
+}
+
+impl Jobs {
+    /// Without what is only remembered to save a look.
+    pub fn lasting(&self) -> Self {
+        Self {
+            asker: self.asker.clone(),
+            asks: self.asks,
+            known: None,
+        }
+    }
 }
 
 fn named(members: &[Pid]) -> impl Iterator<Item = Process> {

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use super::Terminal;
 use crate::sys::{self, Pid};
 use crate::{git, shell};
@@ -11,11 +13,14 @@ use crate::{git, shell};
 const LOOK_DELAY: Duration = Duration::from_millis(150);
 const FLASH_TIME: Duration = Duration::from_secs(3);
 
+#[derive(Clone)]
 struct Flash {
     text: String,
     until: Instant,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Label {
     started_with: String,
     has_scripts: bool,
@@ -24,7 +29,9 @@ pub(super) struct Label {
     name: Option<String>,
     /// The foreground program and its folder, as last looked up.
     program: String,
+    #[serde(with = "crate::paths::as_bytes")]
     folder: PathBuf,
+    #[serde(skip)]
     look_again: Option<Instant>,
     /// It has printed since it was last looked up.
     is_behind: bool,
@@ -32,6 +39,7 @@ pub(super) struct Label {
     /// The job that set the title, where no marks will tell of its end.
     titler: Option<Pid>,
     title: String,
+    #[serde(skip)]
     flash: Option<Flash>,
 }
 

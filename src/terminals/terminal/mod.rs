@@ -10,6 +10,7 @@ mod outbox;
 mod resuming;
 mod send;
 mod shape;
+mod state;
 mod status;
 mod stretches;
 mod told;
@@ -20,12 +21,15 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Instant;
 
+use serde::{Deserialize, Serialize};
+
 pub use commands::Command;
 pub use disclosed::{Form, Scope};
 pub use intake::{Intake, Output};
 pub use job::Rigor;
 pub use outbox::Receipt;
 pub use send::Enter;
+pub use state::{Detail, TerminalState};
 pub use stretches::Stretch;
 use tokio::io::unix::AsyncFd;
 use tokio::sync::Notify;
@@ -42,7 +46,7 @@ use crate::sys::{Exit, Pid, Pty};
 use crate::term::Term;
 use crate::workspace::command::Variable;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 enum Pane {
     Open,
     /// Its program exited, and it stays readable for a while.

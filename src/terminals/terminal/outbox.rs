@@ -5,6 +5,8 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use serde_bytes::ByteBuf;
+
 use crate::sys::{INPUT_QUEUE, Pty};
 use crate::term::encode::{PASTE_END, PASTE_START};
 
@@ -26,6 +28,23 @@ pub struct Outbox {
 }
 
 impl Outbox {
+    pub fn with(pieces: Vec<ByteBuf>) -> Self {
+        let mut outbox = Self::default();
+        for piece in pieces {
+            outbox.push(piece.into_vec());
+        }
+        outbox
+    }
+
+    pub fn unwritten(&self) -> Vec<ByteBuf> {
+        let starts = [self.written].into_iter().chain(std::iter::repeat(0));
+        self.pieces
+            .iter()
+            .zip(starts)
+            .map(|((bytes, _), start)| ByteBuf::from(&bytes[start..]))
+            .collect()
+    }
+
     pub fn backlog(&self) -> usize {
         self.backlog
     }

@@ -69,7 +69,9 @@ impl Terminal {
             .retain(|old| old.is_alive() && (old.owner != owner || old.time > time));
         if self.resumes.len() < MAX_RECORDS && self.resumes.iter().all(|old| old.owner != owner) {
             let recipe = recipe.map(|recipe| Recipe {
-                folder: recipe.folder.or_else(|| sys::folder_of(owner)),
+                folder: recipe
+                    .folder
+                    .or_else(|| sys::folder_of(owner).filter(|folder| folder.to_str().is_some())),
                 ..recipe
             });
             self.resumes.push(Record {

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Receipt, Terminal};
 use crate::geometry::Position;
 use crate::guard::{
@@ -19,7 +21,8 @@ const MAX_REPORTS: usize = 1 << 20;
 const MAX_ENTERS: usize = 16;
 
 /// An Enter, and what was on the line at it.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Enter {
     pub author: Author,
     pub moment: Moment,
@@ -37,7 +40,8 @@ pub struct Enter {
     is_reported: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Enters {
     /// Whoever pressed them, oldest first.
     latest: VecDeque<Enter>,

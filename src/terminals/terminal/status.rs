@@ -3,6 +3,8 @@
 
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Command, Rigor, Terminal};
 use crate::guard::{Author, Disclosure, Evidence, Question, Report};
 use crate::protocol::status::{Blocker, State, Status};
@@ -12,7 +14,8 @@ use crate::term::Event;
 /// A job that has waited this long at a question is blocked.
 const QUESTION_TIME: Duration = Duration::from_secs(2);
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct StatusSources {
     /// A bell or a notification that the person has yet to see.
     call: Option<Status>,
@@ -23,6 +26,7 @@ pub(super) struct StatusSources {
     is_outcome_agents: bool,
 
     /// When to look for a question.
+    #[serde(skip)]
     next_look: Option<Instant>,
     /// The job that made the last report, where no marks will tell of its end.
     reporter: Option<Pid>,
@@ -40,6 +44,10 @@ pub(super) struct StatusSources {
 }
 
 impl StatusSources {
+    pub fn look_soon(&mut self, now: Instant) {
+        self.next_look = self.question.is_none().then_some(now + QUESTION_TIME);
+    }
+
     pub fn deadline(&self) -> Option<Instant> {
         self.next_look
     }

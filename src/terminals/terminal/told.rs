@@ -1,5 +1,7 @@
 //! What each agent has been told of a terminal, so that no wait tells it the same thing again.
 
+use serde::{Deserialize, Serialize};
+
 use super::Terminal;
 use crate::guard::{Counts, Moment};
 use crate::protocol::AgentId;
@@ -7,7 +9,7 @@ use crate::protocol::results::Ended;
 use crate::term::hash_of;
 
 /// What sets one ending of a wait apart from the next.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EndingId {
     Exit,
     /// The serial of a marked prompt.
@@ -21,14 +23,16 @@ pub enum EndingId {
 }
 
 /// How much of a terminal's text an agent has been given.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Given {
     pub(in crate::terminals) moment: Moment,
     /// The lines of the alternate screen, as `hash_of` has them.
     pub(in crate::terminals) screen: Vec<u64>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Told {
     ending: Option<EndingId>,
     given: Option<Given>,
@@ -39,7 +43,9 @@ impl Terminal {
     pub fn ending_id(&self, ended: Ended, counts: Counts) -> Option<EndingId> {
         let enters = self.enters.count;
         Some(match (ended, self.turn_serial()) {
-            (Ended::Pattern | Ended::Timeout | Ended::Cancelled, _) => return None,
+            (Ended::Pattern | Ended::Timeout | Ended::Cancelled | Ended::Restarted, _) => {
+                return None;
+            }
             (Ended::Exited, _) => EndingId::Exit,
             (Ended::Quiet, _) => EndingId::Quiet(counts.outputs),
             (Ended::Prompt, _) => EndingId::Prompt(self.term.marks.last()?.serial),

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use super::Terminal;
 use crate::protocol::status::{State, Status};
 use crate::sys::Pid;
@@ -12,7 +14,7 @@ const MOST_DRAWING: Duration = Duration::from_millis(500);
 /// How long a program may take to report on its input. Some input begins no turn.
 const REPORT_TIME: Duration = Duration::from_secs(3);
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 enum Stage {
     /// It has had input, and what it last said is from before that. With the count of its requests
     /// for pastes then.
@@ -20,10 +22,11 @@ enum Stage {
     #[default]
     Working,
     /// It said at this time that it is blocked or has finished.
-    Over(Instant),
+    Over(#[serde(with = "crate::age")] Instant),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Turns {
     /// The job that reports.
     job: Option<Pid>,

@@ -30,6 +30,7 @@ pub enum Task {
 pub struct Work {
     pub task: Task,
     /// Where it is to be given.
+    #[serde(with = "crate::paths::as_bytes")]
     pub folder: PathBuf,
 }
 

@@ -93,6 +93,10 @@ impl Decoder {
         &mut self.awaited
     }
 
+    pub fn still_awaited(&self) -> Awaited {
+        self.awaited
+    }
+
     /// The bytes that would bring a new decoder to where this one is.
     pub fn unfinished(&self) -> Vec<u8> {
         let start = if self.pasting { PASTE_START } else { &[] };

@@ -92,6 +92,7 @@ impl Act for Command {
             | Self::ClearHistory
             | Self::Message { .. }
             | Self::Reload
+            | Self::Restart
             | Self::Revoke { .. }
             | Self::Deny { .. }
             | Self::DropHolds

@@ -182,6 +182,8 @@ pub enum Command {
     /// Read the config file again, in every workspace
     #[command(alias = "source-file")]
     Reload,
+    /// Replace the workspace's server with the installed keyward, and end no program
+    Restart,
     /// List the commands that wait in restored panes, and run them all at a key
     Resume,
     /// What that key does.
