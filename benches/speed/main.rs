@@ -41,6 +41,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("pest", agents::beside_a_pest),
     ("window", scale::window),
     ("scale", scale::tenfold),
+    ("restart", scale::restart),
     ("workspaces", workspaces::twenty),
     ("race", race::race),
 ];

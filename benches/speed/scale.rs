@@ -6,7 +6,7 @@ use keyward::geometry::Size;
 
 use crate::agents::read_time;
 use crate::compare::{filled, megabytes_per_second};
-use crate::harness::{Agent, json};
+use crate::harness::{Agent, json, kill};
 use crate::sessions::Contender::Keyward;
 use crate::sessions::Session;
 use crate::{median, quantile, report, time};
@@ -47,6 +47,38 @@ pub fn window() {
     };
     let resizes: Vec<f64> = (0..30).map(resize).collect();
     report("resize with 20 full panes", &resizes);
+}
+
+/// The pause is the longest that a read waits for its answer meanwhile.
+pub fn restart() {
+    for panes in [20, 256] {
+        let mut session = filled(Keyward, panes, 10_000);
+        let (mut wholes, mut pauses) = (Vec::new(), Vec::new());
+        let mut agent: Agent = session.sandbox.agent("a");
+        for _ in 0..10 {
+            let mut command = session.client(&["restart"]);
+            session.during(|| {
+                let mut reads: Vec<f64> = Vec::new();
+                wholes.push(time(|| {
+                    let mut restart = command.spawn().unwrap();
+                    while restart.try_wait().unwrap().is_none() {
+                        reads.push(time(|| agent.read("1")));
+                    }
+                    assert!(restart.wait().unwrap().success());
+                }));
+                pauses.push(quantile(&reads, 1.0));
+            });
+            session.drain(Duration::from_millis(300));
+        }
+        report(&format!("`restart` with {panes} full panes"), &wholes);
+        report("its pause", &pauses);
+        let pid: i64 = session.sandbox.server_pid();
+        let crash = time(|| {
+            kill(pid, rustix::process::Signal::SEGV);
+            session.wait_for("crashed");
+        });
+        println!("from a crash to the window's next frame: {crash:.1} ms");
+    }
 }
 
 pub fn tenfold() {

@@ -184,9 +184,16 @@ fn the_stand_ins_commands_and_variables_are_those_of_the_code() {
 fn the_sample_config_has_every_option_at_its_default() {
     let page = fs::read_to_string(path("docs/config.md")).unwrap();
     let sample = page.split("```").nth(1).unwrap().trim_start_matches("toml");
+    // A config ends with the text that it was read from.
+    let options = |config: Config| {
+        format!("{config:?}")
+            .split("source:")
+            .next()
+            .map(str::to_owned)
+    };
     assert_eq!(
-        Config::parse(sample, Command::check_binding),
-        Ok(Config::default())
+        options(Config::parse(sample, Command::check_binding).unwrap()),
+        options(Config::default())
     );
     assert!(OPTIONS.iter().all(|(name, _)| sample.contains(&format!("\n{} = ", name.rsplit('.').next().unwrap()))));
 }

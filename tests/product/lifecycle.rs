@@ -109,7 +109,7 @@ fn a_client_of_another_version_is_told_what_to_do() {
     let mut answer = String::new();
     socket.read_to_string(&mut answer).unwrap();
     assert!(
-        ["9.9.9", env!("CARGO_PKG_VERSION"), "Attach with"]
+        ["9.9.9", env!("CARGO_PKG_VERSION"), "keyward restart"]
             .iter()
             .all(|part| answer.contains(part)),
         "{answer}"

@@ -101,9 +101,9 @@ fn hints_help_completion_and_history_lead_the_way() {
     stage.window.send("?");
     stage.window.wait_for("new-tab: Open a tab");
     stage.window.send("Gq\x02:re\t");
-    stage
-        .window
-        .wait_for("resize  rename-tab  rename-pane  rename-workspace  reload  revoke");
+    stage.window.wait_for(
+        "resize  rename-tab  rename-pane  rename-workspace  reload  restart  resume  revoke",
+    );
     stage.window.send("\x15spl\tr\t\r");
     stage.window.wait_for(" 2 bash");
     stage.window.prefix(":\x1b[A\r");

@@ -150,6 +150,7 @@ fn a_killed_workspace_is_restored_under_its_new_name_and_its_old_one_is_free() {
                     .contains("kept")
             })
         });
+        crate::signals::use_up_recoveries(&stage.sandbox, Signal::ABORT);
         kill(stage.sandbox.server_pid(), signal);
         stage.window.wait_for("lost the server of workspace shop");
         assert_eq!(names(&stage.sandbox), ["shop"]);

@@ -163,7 +163,7 @@ fn screens_windows_a_popup_and_a_private_pane_are_as_they_were() {
     stage.window.wait_for("300");
     assert_has(
         &stage.agent.commands("1")[0],
-        json!({"exitCode": 0, "command": "seq 300; vim -u NONE notes"}),
+        json!({"exitCode": 0, "line": "seq 300; vim -u NONE notes"}),
     );
 }
 

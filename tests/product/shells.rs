@@ -491,7 +491,7 @@ fn shell_init_does_nothing_in_a_script_or_on_a_dumb_terminal() {
 fn a_login_bash_is_marked_and_otherwise_the_same() {
     // Debian's /etc/profile sets PATH, so that shows whether it was read.
     let report = "{ echo $read $- $0 $PATH $HISTFILE $MAILCHECK; shopt; set -o; history; \
-        env | grep -v -e ^KEYWARD_TERMINAL -e ^_= | sort; } >out; echo reported";
+        env | grep -v -e ^KEYWARD_TERMINAL -e ^OSC7577 -e ^_= | sort; } >out; echo reported";
     for (option, files) in [
         ("-l", &[".bash_profile", ".bash_login", ".profile"][..]),
         ("--login", &[".bash_login", ".profile"]),

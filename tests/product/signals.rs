@@ -25,7 +25,7 @@ fn start(sandbox: &Sandbox) -> Window {
 }
 
 /// Crashes as often as a server outlives in a minute.
-fn use_up_recoveries(sandbox: &Sandbox, signal: Signal) {
+pub fn use_up_recoveries(sandbox: &Sandbox, signal: Signal) {
     (0..2).for_each(|_| crate::crashing::crash(sandbox, signal));
 }
 

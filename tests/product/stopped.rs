@@ -63,7 +63,13 @@ fn requests_of_a_client_that_has_hung_up_are_not_carried_out() {
     let stopped = stage.sandbox.stop_server();
     other.send("terminal.close", json!({"sessionId": "2"}));
     other.send("terminal.start", json!({}));
-    drop((other, stopped));
+    // Closing is not enough while another test's child has yet to exec.
+    other
+        .reader
+        .get_ref()
+        .shutdown(std::net::Shutdown::Both)
+        .unwrap();
+    drop(stopped);
     stage.agent.write("2", "next").accepted();
     stage.agent.sees("2", "next");
     assert_eq!(stage.agent.sessions().len(), 2);

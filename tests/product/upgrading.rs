@@ -106,7 +106,7 @@ fn a_call_that_an_old_server_refuses_says_what_to_do() {
     // The status is asked for in haste, which a busy machine can miss.
     eventually(|| {
         let message = Sandbox::failure(sandbox.command(&["read", "1"]));
-        let is_told = message.contains("Call it with keyward 0.1.0");
+        let is_told = message.contains("runs keyward 0.1.0");
         is_told.then_some(()).ok_or(message)
     });
 }
