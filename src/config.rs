@@ -1,5 +1,6 @@
 //! The config file. Each option is one row of `OPTIONS`.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
@@ -38,6 +39,8 @@ pub struct Config {
     /// Every pane finds the stand-in for tmux.
     pub tmux_shim: bool,
     pub worktrees: WorktreeOptions,
+    /// For each other machine, a command that runs a command there.
+    pub hosts: BTreeMap<String, Vec<String>>,
     /// The text that it was read from.
     source: String,
 }
@@ -95,6 +98,7 @@ impl Default for Config {
             status_right: String::new(),
             tmux_shim: false,
             worktrees: WorktreeOptions::default(),
+            hosts: BTreeMap::new(),
         }
     }
 }
@@ -203,7 +207,14 @@ pub const OPTIONS: [(&str, Setter); 17] = [
     }),
 ];
 
-const TABLES: [&str; 5] = ["agents", "worktrees", "colors", "keys", "direct_keys"];
+const TABLES: [&str; 6] = [
+    "agents",
+    "hosts",
+    "worktrees",
+    "colors",
+    "keys",
+    "direct_keys",
+];
 
 fn string<'a>(value: &'a DeValue<'_>) -> Result<&'a str, String> {
     value
@@ -357,6 +368,9 @@ impl Config {
                 (value, _) if path == "direct_keys." => self
                     .bind_direct(key.get_ref(), value, check)
                     .map_err(mistake)?,
+                (value, _) if path == "hosts." => {
+                    self.add_host(key.get_ref(), value).map_err(mistake)?
+                }
                 (_, Some(_)) if seen.contains(&name) => {
                     return Err(mistake(format!("`{name}` is set twice")));
                 }
@@ -381,6 +395,21 @@ impl Config {
             }
             seen.push(name);
         }
+        Ok(())
+    }
+
+    fn add_host(&mut self, name: &str, value: &DeValue<'_>) -> Result<(), String> {
+        let words: Vec<String> = command(value).unwrap_or_default();
+        if !crate::paths::is_name(name) {
+            return Err(format!(
+                "`{name}` cannot name a host; use letters, digits, `.`, `_` and `-`"
+            ));
+        } else if words.is_empty() {
+            return Err(format!(
+                "host `{name}` must be a command, such as \"ssh {name}\"; a name with a dot needs quotes"
+            ));
+        }
+        self.hosts.insert(name.to_owned(), words);
         Ok(())
     }
 

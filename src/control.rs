@@ -8,7 +8,7 @@ use crate::protocol::control::{Attach, VERSION};
 use crate::protocol::{AgentName, TerminalId};
 use crate::workspace::command::Command;
 
-/// Changes whenever a window of the old build could not work with a server of the new.
+/// Changes whenever a client of the old build could not work with a server or a far end of the new.
 /// `Status`, `Kill`, `Restart`, their answers and the `Opening` itself never change, so those work across builds.
 pub const FORMAT: u32 = 5;
 
@@ -44,8 +44,10 @@ pub enum Purpose {
     Move(String),
     /// Asks whether the caller was run by the startup files of a pane's shell.
     Startup,
-    /// The caller is the workspace of this name, and `board::Message`s follow both ways.
+    /// The caller is the workspace of this name, and `links::Message`s follow both ways.
     Link(String),
+    /// The same from one that carries a link between machines, for a neighbour of this name.
+    Carry(String),
     Do(Script),
 }
 

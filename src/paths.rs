@@ -129,6 +129,29 @@ fn check_private(folder: &Path) -> Result<()> {
         .resolve("Remove it, or set KEYWARD_RUNTIME_DIR to a folder of your own with mode 0700."))
 }
 
+/// A workspace of another machine, written `HOST:NAME`. With no name it is the latest there.
+#[derive(Clone, Default)]
+pub struct Address {
+    pub host: String,
+    pub workspace: String,
+}
+
+impl Address {
+    pub fn parse(name: &str) -> Option<Self> {
+        let (host, workspace) = name.split_once(':')?;
+        Some(Self {
+            host: host.to_owned(),
+            workspace: workspace.to_owned(),
+        })
+    }
+}
+
+impl std::fmt::Display for Address {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.host, self.workspace)
+    }
+}
+
 /// One workspace's folder of sockets.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -248,7 +271,7 @@ impl Home {
     }
 }
 
-fn is_name(name: &str) -> bool {
+pub fn is_name(name: &str) -> bool {
     (1..=MAX_NAME).contains(&name.len())
         && !name.starts_with(['.', '-'])
         && name.chars().all(fits_name)

@@ -18,7 +18,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::protocol::{self, AgentName, Code, Error, Request, Result};
 use crate::shell::Shell;
 use crate::stand_in::calls;
-use crate::{client, server};
+use crate::{client, hosts, server};
 
 const AFTER_HELP: &str = "\
 In a window, Ctrl-b ? lists the keys and Ctrl-b a opens the agents panel.
@@ -85,7 +85,7 @@ enum Command {
     /// Show a workspace in this terminal
     #[command(aliases = ["a", "attach-session"])]
     Attach {
-        #[arg(value_name = "NAME")]
+        #[arg(value_name = "[HOST:]NAME")]
         target: Option<String>,
     },
     /// List the workspaces
@@ -155,6 +155,9 @@ pub fn main() -> ExitCode {
         }
         [name, first, rest @ ..] if first == server::TAKE_STATE => {
             return server::take_state(name.clone(), rest).into();
+        }
+        [_, first] if first == hosts::wire::COMMAND[1] => {
+            return u8::from(client::far_end::serve().is_err()).into();
         }
         // Some of tmux's flags are keyward's too, so clap is not to see them.
         [_, first, rest @ ..] if first == "tmux" && rest != ["--help"] => {

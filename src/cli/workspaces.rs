@@ -4,12 +4,12 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use super::{note, print, saved};
-use crate::client::attach::{self, Client};
+use crate::client::attach::{self, Client, Start};
 use crate::client::{agent, control};
 use crate::config::Config;
 use crate::geometry::Size;
 use crate::git;
-use crate::paths::{self, Home};
+use crate::paths::{self, Address, Home};
 use crate::persist::{Contents, Store};
 use crate::protocol::control::Status;
 use crate::protocol::{Code, Error, Result};
@@ -29,13 +29,13 @@ pub fn resume(name: Option<String>) -> Result<()> {
         Some(name) => Some(Home::named(name)?).filter(|home| control::status(home).is_ok()),
         None => match git::project_of(&folder) {
             Some(project) => of_project(&project)?,
-            None => latest()?
+            None => control::latest()?
                 .filter(|(_, status)| status.windows == 0)
                 .map(|(home, _)| home),
         },
     };
     match found {
-        Some(home) => show(&home, tty),
+        Some(home) => show(Start::Here(home), tty),
         None if name.is_some() => start_and_show(name, None, tty),
         None => start_and_show(
             saved::latest(git::project_of(&folder).as_deref())?,
@@ -71,9 +71,12 @@ pub fn new(
 }
 
 pub fn attach(name: Option<String>) -> Result<()> {
+    if let Some(address) = name.as_deref().and_then(Address::parse) {
+        return show(Start::Far(address), attach::own_tty()?);
+    }
     let none = || Error::new(Code::WorkspaceNotFound, "no workspace is running");
     let home: Home = name.map_or_else(
-        || match latest()? {
+        || match control::latest()? {
             Some((home, _)) => Ok(home),
             None => Home::named(&saved::latest(None)?.ok_or_else(none)?),
         },
@@ -83,7 +86,7 @@ pub fn attach(name: Option<String>) -> Result<()> {
         Err(error) if error.is(Code::WorkspaceNotFound) && Store::of(&home).exists() => {
             start_and_show(Some(home.name), None, attach::own_tty()?)
         }
-        status => status.and_then(|_| show(&home, attach::own_tty()?)),
+        status => status.and_then(|_| show(Start::Here(home), attach::own_tty()?)),
     }
 }
 
@@ -93,27 +96,20 @@ fn of_project(project: &Path) -> Result<Option<Home>> {
         let folder = Path::new(&status.folder).canonicalize();
         folder.is_ok_and(|folder| git::project_of(&folder).as_deref() == Some(project))
     };
-    let found = answering()?.filter(|(_, status)| is_in_it(status));
+    let found = control::answering()?.filter(|(_, status)| is_in_it(status));
     Ok(found
         .max_by_key(|(_, status)| status.last_used)
         .map(|(home, _)| home))
 }
 
-/// A session that is still its starter's is not one to come back to.
-fn answering() -> Result<impl Iterator<Item = (Home, Status)>> {
-    let all = control::survey()?.into_iter();
-    Ok(all.filter_map(|(home, status)| Some((home, status.ok().filter(|status| !status.unseen)?))))
-}
-
-/// The workspace that was used last, and a detached one before any other.
-fn latest() -> Result<Option<(Home, Status)>> {
-    Ok(answering()?.max_by_key(|(_, status)| (status.windows == 0, status.last_used)))
-}
-
-fn show(home: &Home, tty: Tty) -> Result<()> {
-    let outcome = match control::move_window(home)? {
+fn show(start: Start, tty: Tty) -> Result<()> {
+    let name: String = match &start {
+        Start::Here(home) => home.name.clone(),
+        Start::Far(address) => address.to_string(),
+    };
+    let outcome = match control::move_window(name)? {
         Some(outcome) => outcome,
-        None => attach::attach(home, tty, Client::Keyward)?,
+        None => attach::attach(start, tty, Client::Keyward)?,
     };
     print(&format!("[{outcome}]"));
     Ok(())
@@ -130,7 +126,7 @@ fn start_and_show(name: Option<String>, contents: Option<Contents>, tty: Tty) ->
         (Err(error), Some(home)) if error.is(Code::WorkspaceExists) => wait_for(home),
         (started, _) => started?,
     };
-    show(&home, tty)
+    show(Start::Here(home), tty)
 }
 
 /// Gives a server that has taken its name a moment to listen.

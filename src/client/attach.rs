@@ -1,36 +1,23 @@
-//! A window's client. It hands its tty to the server, passes on resizes, takes the tty from
-//! one workspace to the next, and restores the tty if the server could not.
+//! A window's client. It takes the tty to this machine's workspaces and to other hosts, and restores it
+//! if no server could.
 
 use std::env;
-use std::ffi::OsStr;
 use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
-use std::process::Command;
-use std::time::Duration;
+use std::rc::Rc;
 
 use rustix::fs::{Mode, OFlags};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc;
 
 use super::control;
-use crate::control::Purpose;
-use crate::environment::WindowVariables;
+use super::travel::{self, Departure, Nudge, Traveller};
+use crate::hosts::{Hosts, Return};
 use crate::installed;
-use crate::paths::Home;
-use crate::protocol::control::{Answer, Attach, CarriedState, Depth, FailedMove, Move, RESIZED};
+use crate::paths::{Address, Home};
+use crate::protocol::control::{CarriedState, Depth, FailedMove, Looks};
 use crate::protocol::{Code, Error, Result};
 use crate::sys::{self, Tty};
-
-/// How long the server gets to let go of the tty after this process is told to end.
-const LEAVE_TIME: Duration = Duration::from_secs(1);
-
-const SIGNALS: [SignalKind; 4] = [
-    SignalKind::window_change(),
-    SignalKind::hangup(),
-    SignalKind::terminate(),
-    SignalKind::interrupt(),
-];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Client {
@@ -82,151 +69,166 @@ fn depth() -> Depth {
     }
 }
 
+/// Where a window is to go first.
+pub enum Start {
+    Here(Home),
+    Far(Address),
+}
+
 /// Shows the workspace, and any that the window moves on to, until it leaves. Says why it did.
-pub fn attach(home: &Home, tty: Tty, client: Client) -> Result<String> {
+pub fn attach(start: Start, tty: Tty, client: Client) -> Result<String> {
     // It is found now, while it is still this program.
     installed::path();
-    let mut home = home.clone();
-    let mut answer = visit(&home, &tty, client, None);
-    while let Ok(Visit::Moved(request)) = answer {
-        let Move {
-            to,
-            folder,
-            carried,
-        } = request;
-        let there = reach(&to, carried.ended.is_none().then_some(&folder))
-            .and_then(|next| Ok((visit(&next, &tty, client, Some(carried.clone()))?, next)));
-        answer = match there {
-            Ok((visit, next)) => {
-                home = next;
-                Ok(visit)
-            }
-            Err(_) if let Some(ended) = &carried.ended => {
-                let _ = tty.write(sys::LEAVE);
-                Ok(Visit::Closed(format!("workspace {ended} ended")))
-            }
-            Err(error) => {
-                let why = error.to_string();
-                let back = CarriedState {
-                    spot: None,
-                    came_from: None,
-                    failed_move: Some(FailedMove { workspace: to, why }),
-                    ..carried
-                };
-                visit(&home, &tty, client, Some(back)).inspect_err(|_| drop(tty.write(sys::LEAVE)))
-            }
-        };
-    }
-    let home: Home = home.current();
-    // A server that ends in order takes its folder away, perhaps before it has shown anything.
-    let has_ended: bool = !home.folder.exists();
-    match answer {
-        Ok(Visit::Closed(reason)) => return Ok(reason),
-        Ok(_) => drop(tty.write(sys::LEAVE)),
-        Err(error) if has_ended && error.is(Code::WorkspaceNotFound) => {}
-        Err(error) => return Err(error),
-    }
-    if has_ended {
-        return Ok(format!("workspace {} ended", home.name));
-    }
-    let error = Error::new(
-        Code::WorkspaceNotFound,
-        format!("lost the server of workspace {}", home.name),
-    );
-    Err(error.resolve(format!(
-        "It was killed or it failed; see {}. `keyward attach {}` restores what was saved.",
-        crate::paths::diagnostic_file().display(),
-        home.name
-    )))
-}
-
-/// How a window's stay in one workspace ended.
-enum Visit {
-    Closed(String),
-    Moved(Move),
-    Lost,
-}
-
-/// Finds a workspace that answers. Given a `folder`, it restores one that does not run, or starts
-/// it there.
-fn reach(name: &str, folder: Option<&OsStr>) -> Result<Home> {
-    let home = Home::named(name)?;
-    let folder: &OsStr = match (control::quick_status(&home), folder) {
-        (Err(error), Some(folder)) if error.is(Code::WorkspaceNotFound) => folder,
-        (status, _) => return status.map(|_| home),
-    };
-    // This process has set up its signals, so a fork of it could not be a server.
-    let mut command = Command::new(installed::path());
-    command
-        .args(["new", "-d", "--json", "-w", name])
-        .current_dir(folder)
-        .env("PWD", folder);
-    let output = command
-        .output()
-        .map_err(|error| Error::unreachable(installed::path(), &error))?;
-    match serde_json::from_slice::<Failure>(&output.stdout) {
-        Ok(Failure { error }) if !error.is(Code::WorkspaceExists) => Err(error),
-        _ => Ok(home),
-    }
-}
-
-#[derive(serde::Deserialize)]
-struct Failure {
-    error: Error,
-}
-
-fn visit(home: &Home, tty: &Tty, client: Client, carried: Option<CarriedState>) -> Result<Visit> {
-    let failed = |error: io::Error| Error::unreachable(&home.control_socket(), &error);
-    let no_color = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    let request = Attach {
+    let failed = |error: io::Error| Error::new(Code::WorkspaceUnreachable, error.to_string());
+    let no_color: bool = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    let looks = Looks {
         depth: depth(),
         no_color,
-        is_tmux: client == Client::StandIn,
-        variables: WindowVariables::of_this_process(),
-        carried,
-        line_modes: tty.line_modes(),
     };
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()
-        .map_err(failed)?;
-    let answer = runtime.block_on(async {
+    travel::runtime().map_err(failed)?.block_on(async {
         // The handlers come first, so that no resize falls between them and the server's own look.
-        let signals = SIGNALS.map(signal);
-        let socket = control::open(home, Purpose::Attach(request), Some(tty.as_fd()))?;
-        stay(socket.into_stream(), signals).await.map_err(failed)
-    });
-    match serde_json::from_slice(&answer?) {
-        Ok(Answer::Closed(reason)) => Ok(Visit::Closed(reason)),
-        Ok(Answer::Moved(request)) => Ok(Visit::Moved(request)),
-        Ok(Answer::Refused(error)) => Err(error),
-        _ => Ok(Visit::Lost),
-    }
-}
-
-/// Waits for the server's one answer.
-async fn stay(socket: UnixStream, signals: [io::Result<Signal>; 4]) -> io::Result<Vec<u8>> {
-    socket.set_nonblocking(true)?;
-    let (mut reader, mut writer) = tokio::net::UnixStream::from_std(socket)?.into_split();
-    let [resize, hangup, terminate, interrupt] = signals;
-    let (mut resize, mut hangup, mut terminate, mut interrupt) =
-        (resize?, hangup?, terminate?, interrupt?);
-    let pass_on_signals = async {
-        loop {
-            tokio::select! {
-                _ = resize.recv() => drop(writer.write_all(&[RESIZED]).await),
-                _ = hangup.recv() => break,
-                _ = terminate.recv() => break,
-                _ = interrupt.recv() => break,
+        let traveller = Traveller::new(
+            Rc::new(tty),
+            looks,
+            client == Client::StandIn,
+            nudges().map_err(failed)?,
+        );
+        let mut window = Window {
+            traveller,
+            hosts: Hosts::new(client == Client::Keyward),
+        };
+        match start {
+            Start::Here(home) => window.go_on(home, None).await,
+            Start::Far(address) => {
+                let _ = window.traveller.tty().write(sys::ENTER);
+                let latest = || Some(control::latest().ok()??.0);
+                match window
+                    .visit(address, CarriedState::default(), latest, false)
+                    .await
+                {
+                    Ok((home, carried)) => window.go_on(home, Some(carried)).await,
+                    Err(end) => end,
+                }
             }
         }
-        drop(writer);
-        tokio::time::sleep(LEAVE_TIME).await;
-    };
-    let mut answer = Vec::new();
-    tokio::select! {
-        _ = reader.read_to_end(&mut answer) => {}
-        () = pass_on_signals => {}
+    })
+}
+
+fn nudges() -> io::Result<mpsc::UnboundedReceiver<Nudge>> {
+    let (sender, receiver) = mpsc::unbounded_channel();
+    for (kind, nudge) in [
+        (SignalKind::window_change(), Nudge::Resized),
+        (SignalKind::hangup(), Nudge::End),
+        (SignalKind::terminate(), Nudge::End),
+        (SignalKind::interrupt(), Nudge::End),
+    ] {
+        let (mut signals, sender) = (signal(kind)?, sender.clone());
+        tokio::task::spawn_local(async move {
+            while signals.recv().await.is_some() && sender.send(nudge).is_ok() {}
+        });
     }
-    Ok(answer)
+    Ok(receiver)
+}
+
+struct Window {
+    traveller: Traveller,
+    hosts: Hosts,
+}
+
+impl Window {
+    async fn go_on(&mut self, mut home: Home, mut carried: Option<CarriedState>) -> Result<String> {
+        loop {
+            let request = match self
+                .traveller
+                .travel(&mut home, carried, |home| self.hosts.follow(home))
+                .await?
+            {
+                Departure::Closed(reason) => return Ok(reason),
+                Departure::Away(request) => request,
+            };
+            let address: Address = Address::parse(&request.to).unwrap_or_default();
+            let same = || {
+                travel::reach(&home.current().name, None)
+                    .ok()
+                    .or_else(|| Some(control::latest().ok()??.0))
+            };
+            (home, carried) = match self.visit(address, request.carried, same, true).await {
+                Ok((home, carried)) => (home, Some(carried)),
+                Err(end) => return end,
+            };
+        }
+    }
+
+    /// Gives where the window comes back to and what it brings, or else how the client is to end.
+    async fn visit(
+        &mut self,
+        address: Address,
+        carried: CarriedState,
+        find_home: impl FnOnce() -> Option<Home>,
+        has_left_home: bool,
+    ) -> std::result::Result<(Home, CarriedState), Result<String>> {
+        let mut back = CarriedState {
+            has_sidebar: carried.has_sidebar,
+            ..CarriedState::default()
+        };
+        let workspace: String = address.to_string();
+        let outcome: Result<Return> = self.stay_on(address, carried).await;
+        // Only the person's own key brings the keyboard back. Otherwise they may be typing for the host.
+        let mut interrupt = |why: String| {
+            back.interruption = Some("the window is back".into());
+            back.failed_move = Some(FailedMove {
+                workspace: workspace.clone(),
+                why,
+            });
+        };
+        let (may_go_home, end): (bool, Result<String>) = match outcome {
+            Ok(Return::Detached(address)) => (false, Ok(format!("detached from {address}"))),
+            Ok(Return::Back(address, input)) => {
+                (back.came_from, back.input) = (Some(address.to_string()), input);
+                (true, Ok(format!("left {address}")))
+            }
+            Ok(Return::SentBack(address, why)) => {
+                interrupt(why.clone());
+                back.came_from = Some(address.to_string());
+                (has_left_home, Ok(why))
+            }
+            Ok(Return::Failed(why)) => {
+                interrupt(why.clone());
+                let advice =
+                    "Check that the host's command in `[hosts]` can run `keyward -V` there.";
+                (
+                    has_left_home,
+                    Err(Error::new(Code::WorkspaceUnreachable, why).resolve(advice)),
+                )
+            }
+            Err(error) => {
+                interrupt(error.to_string());
+                (has_left_home, Err(error))
+            }
+        };
+        match may_go_home.then(find_home).flatten() {
+            Some(home) => Ok((home, back)),
+            None => {
+                let _ = self.traveller.tty().write(sys::LEAVE);
+                Err(end)
+            }
+        }
+    }
+
+    async fn stay_on(&mut self, address: Address, carried: CarriedState) -> Result<Return> {
+        let mut answer = self.hosts.visit(
+            address.clone(),
+            (self.traveller.tty().clone(), self.traveller.looks()),
+            carried,
+        )?;
+        loop {
+            tokio::select! {
+                answer = &mut answer => return Ok(answer.unwrap_or(Return::Detached(address))),
+                nudge = self.traveller.next_nudge() => match nudge {
+                    Nudge::Resized => self.hosts.note_resize(),
+                    Nudge::End => return Ok(Return::Detached(address)),
+                },
+            }
+        }
+    }
 }

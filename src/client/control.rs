@@ -77,11 +77,11 @@ pub fn startup(home: &Home) -> Option<Answer> {
 }
 
 /// If this process runs in a pane, moves the window that shows it to `to`, and says so.
-pub fn move_window(to: &Home) -> Result<Option<String>> {
+pub fn move_window(to: String) -> Result<Option<String>> {
     let Some(around) = own_home() else {
         return Ok(None);
     };
-    match ask(&around, Purpose::Move(to.name.clone())) {
+    match ask(&around, Purpose::Move(to)) {
         Ok(Some(Answer::Closed(outcome))) => Ok(Some(outcome)),
         Err(error) if !error.is(Code::WorkspaceNotFound) => Err(error),
         _ => Ok(None),
@@ -124,6 +124,17 @@ fn outline_in(home: &Home, answer: Option<Answer>) -> Result<Outline> {
 /// Every workspace that runs, with its status or the reason why it gave none.
 pub fn survey() -> Result<Vec<(Home, Result<Status>)>> {
     Ok(ask_each(Home::all()?, || Purpose::Status, status_in))
+}
+
+/// A session that is still its starter's is not one to come back to.
+pub fn answering() -> Result<impl Iterator<Item = (Home, Status)>> {
+    let all = survey()?.into_iter();
+    Ok(all.filter_map(|(home, status)| Some((home, status.ok().filter(|status| !status.unseen)?))))
+}
+
+/// The workspace that was used last, and a detached one before any other.
+pub fn latest() -> Result<Option<(Home, Status)>> {
+    Ok(answering()?.max_by_key(|(_, status)| (status.windows == 0, status.last_used)))
 }
 
 /// Those of `homes` that run, each with its outline or the reason why it gave none.

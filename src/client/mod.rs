@@ -4,5 +4,7 @@ pub mod agent;
 pub mod attach;
 pub mod control;
 pub mod describe;
+pub mod far_end;
 pub mod mcp;
 mod socket;
+mod travel;

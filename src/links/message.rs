@@ -47,6 +47,24 @@ pub(super) enum Repeat {
 }
 
 impl Message {
+    /// Whether it is something for the person to see. Nothing else comes from another machine.
+    pub fn is_for_person(&self) -> bool {
+        matches!(
+            self,
+            Self::Summary(_) | Self::Preview(..) | Self::Holds(..) | Self::Outcome(_)
+        )
+    }
+
+    /// Whether it is the person's doing, and says nothing of its sender. Nothing else goes to another machine.
+    pub fn is_from_person(&self) -> bool {
+        self.narrows() || matches!(self, Self::Describe | Self::Peek(_) | Self::Confirmed(..))
+    }
+
+    /// Whether it can only keep input out, and so counts however late it comes.
+    pub fn narrows(&self) -> bool {
+        matches!(self, Self::Drew(..) | Self::DropHolds | Self::Stop)
+    }
+
     pub(super) fn repeat(&self) -> Repeat {
         match self {
             Self::DropHolds | Self::Stop => Repeat::IsNeedless,

@@ -15,6 +15,9 @@ use message::Repeat;
 use crate::guard::LinkId;
 use crate::protocol::board::Summary;
 
+/// The name of a neighbour that is a window on another machine.
+pub const WATCHER: &str = "another machine";
+
 /// Two workspaces that start together may each make one to the other.
 struct Link {
     name: String,

@@ -23,21 +23,25 @@ pub fn is_alone(own: &Home) -> bool {
 }
 
 /// Gives the link, if the other workspace accepts.
-pub async fn call(other: &Home, own_name: String) -> Option<UnixStream> {
+pub async fn call(other: &Home, purpose: Purpose) -> Option<UnixStream> {
     let mut socket = UnixStream::connect(other.control_socket()).await.ok()?;
     let mut line = Vec::new();
-    rpc::write_line(&mut line, &Opening::new(Purpose::Link(own_name)));
+    rpc::write_line(&mut line, &Opening::new(purpose));
     socket.write_all(&line).await.ok()?;
 
     (socket.read_u8().await.ok()? == ACCEPTED).then_some(socket)
 }
 
 /// Accepts a caller that says it is the workspace `name`, if it is the process that listens there.
-pub async fn accept(mut socket: UnixStream, name: &str, pid: Pid) -> Option<UnixStream> {
+pub async fn accept(socket: UnixStream, name: &str, pid: Pid) -> Option<UnixStream> {
     let listener = UnixStream::connect(Home::named(name).ok()?.control_socket()).await;
     if sys::peer(&listener.ok()?).ok()? != pid {
         return None;
     }
+    admit(socket).await
+}
+
+pub async fn admit(mut socket: UnixStream) -> Option<UnixStream> {
     socket.write_u8(ACCEPTED).await.ok()?;
     Some(socket)
 }

@@ -6,6 +6,14 @@ use serde::{Deserialize, Serialize};
 use super::status::State;
 use super::{AgentId, TerminalId};
 
+/// Stands for a workspace's name, where the machine that a far window came from is meant.
+pub const BACK: &str = "← back";
+
+/// Whether a window leaves this machine by going to the workspace of this name.
+pub fn is_far(name: &str) -> bool {
+    name.contains(':') || name == BACK
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Summary {
     pub name: String,

@@ -12,8 +12,8 @@ use crate::environment::WindowVariables;
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 #[derive(Serialize, Deserialize)]
 pub struct Attach {
-    pub depth: Depth,
-    pub no_color: bool,
+    #[serde(flatten)]
+    pub looks: Looks,
     /// Its client is the stand-in for tmux.
     pub is_tmux: bool,
     pub variables: WindowVariables,
@@ -45,6 +45,10 @@ pub struct CarriedState {
     pub failed_move: Option<FailedMove>,
     /// The workspace that it leaves because that has ended. It then goes only to one that runs.
     pub ended: Option<String>,
+    /// What else has happened that the person did not ask for. Their keys go nowhere until they pause.
+    pub interruption: Option<String>,
+    /// It is on another machine, which knows this one by this name.
+    pub host: Option<String>,
 }
 
 /// Why a window has come back from a move.
@@ -60,6 +64,12 @@ pub struct Move {
     /// Where that workspace starts, if it is not running.
     pub folder: OsString,
     pub carried: CarriedState,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Looks {
+    pub depth: Depth,
+    pub no_color: bool,
 }
 
 /// The colours that a window can show.

@@ -6,7 +6,8 @@ use std::time::Instant;
 use tokio::sync::Notify;
 
 use super::restart::Vital;
-use super::{Server, Shared, sleep_until};
+use super::{Server, Shared};
+use crate::waiting::sleep_until;
 
 #[derive(Default)]
 pub struct Alarm {

@@ -11,11 +11,12 @@ use tokio::sync::{Notify, oneshot};
 
 use super::restart::Vital;
 use super::sizing::Held;
-use super::{Server, Shared, control, sleep_until};
+use super::{Server, Shared, control};
 use crate::guard::WindowId;
 use crate::protocol::audit::Event;
 use crate::protocol::control::{Answer, Attach, CarriedState};
 use crate::sys::{self, Inherited, Pid, Tty};
+use crate::waiting::sleep_until;
 use crate::windows::{Arrival, Client, Window, WindowsState};
 
 /// How long a leaving window gets to take the bytes that restore it.

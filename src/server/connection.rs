@@ -12,10 +12,11 @@ use tokio::net::UnixStream;
 
 use super::person::TYPING;
 use super::restart::Busy;
-use super::{Server, Shared, peers, requests, sleep_until};
+use super::{Server, Shared, peers, requests};
 use crate::agents::{self, Call, ConnectionId, Open};
 use crate::protocol::{Code, Effect, Error, Reason, Request, Result, rpc};
 use crate::sys;
+use crate::waiting::sleep_until;
 
 /// While the person types, an agent rests this many times as long as its request took.
 const REST: u32 = 8;

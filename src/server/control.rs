@@ -84,6 +84,11 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream, busy: Busy) {
             }
             return;
         }
+        Ok(Purpose::Carry(name)) if shared.look(|server| may_be_persons(server, pid)) => {
+            drop(busy);
+            return links::follow_carried(&shared, socket, name, pid).await;
+        }
+        Ok(Purpose::Carry(_)) => return,
         Err(error) => Err(error),
     };
     answer(&shared, socket, outcome).await;
@@ -206,8 +211,8 @@ async fn attach(
         socket: Descriptor::of(&*socket),
         pid,
         is_nested,
-        depth: request.depth,
-        no_color: request.no_color,
+        depth: request.looks.depth,
+        no_color: request.looks.no_color,
     };
     attach::serve(
         shared,
@@ -218,6 +223,12 @@ async fn attach(
     )
     .await
     .map_err(failed)
+}
+
+/// Whether a window of this process's would be the person's.
+fn may_be_persons(server: &Server, caller: Pid) -> bool {
+    peers::lineage(caller, server).is_some_and(|lineage| !lineage.is_inside)
+        && Enclosure::of_window(caller, server.enclosure).is_none()
 }
 
 fn is_anothers(server: &Server, caller: Pid) -> bool {

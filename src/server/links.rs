@@ -13,10 +13,13 @@ use tokio::task::spawn_local;
 use super::restart::Vital;
 use super::{Server, Shared};
 use crate::attention;
+use crate::control::Purpose;
 use crate::guard::{LinkId, Watcher};
-use crate::links::{Message, wire};
+use crate::links::{Message, WATCHER, wire};
 use crate::paths::Home;
+use crate::protocol::audit::Event;
 use crate::protocol::board::{Place, Spot};
+use crate::sys::Pid;
 
 /// Links to each workspace that runs and has no link yet.
 pub(super) fn seek(shared: &Shared) {
@@ -26,11 +29,25 @@ pub(super) fn seek(shared: &Shared) {
 async fn call(shared: Shared, home: Home) {
     let own_name = shared.look(|server| server.home.name.clone());
     let linked = tokio::select! {
-        linked = wire::call(&home, own_name.clone()) => linked,
+        linked = wire::call(&home, Purpose::Link(own_name.clone())) => linked,
         () = shared.ended() => None,
     };
     if let Some(socket) = linked.filter(|_| shared.look(|server| server.home.name == own_name)) {
         follow(&shared, socket, home.name).await;
+    }
+}
+
+/// A far window's link can confirm holds, so it is logged as a window is.
+pub(super) async fn follow_carried(shared: &Shared, socket: UnixStream, name: String, pid: Pid) {
+    let is_watcher: bool = name == WATCHER;
+    let log = |event: Event| is_watcher.then(|| shared.with(|server| server.log_aside(event)));
+    if let Some(socket) = wire::admit(socket).await {
+        log(Event::Attach {
+            pid,
+            tty: name.clone(),
+        });
+        follow(shared, socket, name).await;
+        log(Event::Detach { pid });
     }
 }
 
@@ -152,8 +169,15 @@ impl Server {
             }
             Message::Confirmed(window, asked, drawn) => {
                 let asked = asked.and_then(|asked| self.neighbours.time_of(asked));
-                self.guard
-                    .far_window_confirmed((link, window), &drawn, asked, Instant::now());
+                self.guard.far_window_confirmed(
+                    Watcher {
+                        link: Some(link),
+                        window,
+                    },
+                    &drawn,
+                    asked,
+                    Instant::now(),
+                );
             }
             Message::DropHolds => self.guard.drop_holds(),
             Message::Stop => self.stop_agents(&[]),

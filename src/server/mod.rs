@@ -40,7 +40,6 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::{Rc, Weak};
-use std::time::Instant;
 
 pub use claim::clear_remains;
 pub use diagnostics::explain_death;
@@ -144,13 +143,5 @@ impl Shared {
 
     fn look<T>(&self, look: impl FnOnce(&Server) -> T) -> T {
         look(&self.0.borrow())
-    }
-}
-
-/// Sleeps until `deadline`, or for ever if there is none.
-async fn sleep_until(deadline: Option<Instant>) {
-    match deadline {
-        Some(deadline) => tokio::time::sleep_until(deadline.into()).await,
-        None => std::future::pending().await,
     }
 }

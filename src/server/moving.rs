@@ -9,7 +9,7 @@ use super::commands::{Done, Failure, Target};
 use crate::guard::{Actor, Author, Caller, WindowId};
 use crate::paths::Home;
 use crate::persist::Store;
-use crate::protocol::board::{Place, Spot, Summary};
+use crate::protocol::board::{BACK, Place, Spot, Summary, is_far};
 use crate::protocol::control::{Answer, CarriedState, FailedMove, Move};
 use crate::protocol::{AgentId, Code, Error, Origin, Result, TerminalId};
 use crate::sys::{Pid, Process};
@@ -74,8 +74,15 @@ impl Server {
                     .to_owned()
             }
         };
-        let home: Home = Home::named(&name).map_err(|error| error.to_string())?;
-        let name: String = home.current().name;
+        let name: String = match is_far(&name) {
+            true => name,
+            false => {
+                Home::named(&name)
+                    .map_err(|error| error.to_string())?
+                    .current()
+                    .name
+            }
+        };
         if name == self.home.name {
             self.windows.notices().tell(format!(
                 "this is workspace {name}; `:workspace NAME` starts another"
@@ -97,7 +104,12 @@ impl Server {
         names.retain(|name| {
             *name != self.home.name && Home::named(name).is_ok() && !self.windows.are_nested()
         });
-        Vec::from_iter(names)
+        let listed = self
+            .windows
+            .board()
+            .workspaces()
+            .filter(|name| is_far(name));
+        names.into_iter().chain(listed.map(str::to_owned)).collect()
     }
 
     /// For the picker: those that are saved and do not run.
@@ -213,6 +225,12 @@ impl Server {
                 Place { workspace, spot },
                 Target::in_window(terminal, window),
             );
+        }
+        if let (Some(host), Some(BACK)) = (&carried.host, carried.came_from.as_deref()) {
+            let keys: String = Keymap::new(&self.config).keys_for("workspace last");
+            self.windows
+                .notices()
+                .tell(format!("this is {host}; {keys} goes back"));
         }
         if let Some(ended) = &carried.ended {
             self.windows

@@ -46,10 +46,15 @@ impl Server {
         let Some(window) = self.windows.get_mut(id) else {
             return;
         };
-        let sighted = window.answered();
+        let (sighted, asked) = window.answered();
+        let (drawn, is_far) = (Sighted::of(&sighted, None), window.is_far());
         if !sighted.is_empty() {
-            self.guard
-                .window_confirmed(id, &Sighted::of(&sighted, None), now);
+            match is_far {
+                true => self
+                    .guard
+                    .far_window_confirmed(id.into(), &drawn, asked, now),
+                false => self.guard.window_confirmed(id, &drawn, now),
+            }
             // Another workspace cannot look for a drop key that waits behind a search.
             if !window.has_waiting_use() {
                 self.neighbours.window_confirmed(id, &sighted, now);

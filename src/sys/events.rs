@@ -12,7 +12,9 @@ pub const BOTH_WAYS: Interest = Interest::READABLE.add(Interest::WRITABLE);
 pub trait Source: AsRawFd {}
 
 impl Source for super::Pty {}
+impl Source for super::BarePty {}
 impl Source for super::Tty {}
+impl Source for std::rc::Rc<super::Tty> {}
 impl Source for super::FolderWatch {}
 
 pub fn register<T: Source>(source: T, interest: Interest) -> io::Result<AsyncFd<T>> {

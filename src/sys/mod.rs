@@ -1,5 +1,6 @@
 //! All that differs between systems, and all `unsafe` code: PTYs, ttys, processes and peers.
 
+mod bare_pty;
 mod daemon;
 mod events;
 mod handover;
@@ -13,6 +14,7 @@ mod signals;
 mod socket;
 mod tty;
 
+pub use bare_pty::BarePty;
 pub use daemon::{Forked, fork_daemon};
 pub use events::{BOTH_WAYS, register};
 pub use handover::{Descriptor, Inherited, Manner, hand_over, unnamed_file};

@@ -2,17 +2,15 @@
 
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
-use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
-use rustix::termios::{self, InputModes, LocalModes, OptionalActions, QueueSelector, Winsize};
+use rustix::termios::{self, LocalModes, QueueSelector};
 use serde::{Deserialize, Serialize};
 
-use super::{Descriptor, Inherited, Pid};
+use super::{BarePty, Descriptor, Inherited, Pid};
 use crate::geometry::Size;
 
 const PACKET_STOP: u8 = 4;
@@ -57,41 +55,16 @@ pub struct LineMode {
 impl Pty {
     /// Runs `command` as the leader of a new session on a new PTY.
     pub fn spawn(mut command: Command, size: Size) -> io::Result<Self> {
-        let size = portable_pty::PtySize {
-            rows: size.rows,
-            cols: size.columns,
-            ..Default::default()
-        };
-        let pair = portable_pty::native_pty_system()
-            .openpty(size)
-            .map_err(io::Error::other)?;
-        let (descriptor, path) = pair
-            .master
-            .as_raw_fd()
-            .zip(pair.master.tty_name())
-            .ok_or(Errno::NOTTY)?;
-        // portable-pty's own writer sends a newline when dropped, and its spawn hides a failed exec.
-        // SAFETY: `pair` keeps the descriptor open.
-        let master = unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned()?;
-        let open = |flags: OFlags| {
-            rustix::fs::open(
-                &path,
-                flags | OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
-                Mode::empty(),
-            )
-        };
-        let (slave, childs) = (open(OFlags::NONBLOCK)?, open(OFlags::empty())?);
-        let mut modes = termios::tcgetattr(&slave)?;
-        modes.input_modes |= InputModes::IUTF8;
-        termios::tcsetattr(&slave, OptionalActions::Now, &modes)?;
-        rustix::io::ioctl_fionbio(&master, true)?;
-        ask_for_notices(&master, true)?;
+        let pty = BarePty::open(size)?;
+        ask_for_notices(&pty.master, true)?;
+        let childs: OwnedFd = pty.for_program()?;
         command
             .stdin(childs.try_clone()?)
             .stdout(childs.try_clone()?)
             .stderr(childs);
-        // SAFETY: `become_leader` makes only system calls that are safe between fork and exec.
-        let child = unsafe { command.pre_exec(become_leader) }.spawn()?.id() as Pid;
+        pty.control(&mut command);
+        let child = command.spawn()?.id() as Pid;
+        let BarePty { master, slave, .. } = pty;
         Ok(Self {
             device: rustix::fs::fstat(&slave)?.st_rdev as _,
             master,
@@ -170,20 +143,8 @@ impl Pty {
         let _ = rustix::io::write(&self.slave, text.as_bytes());
     }
 
-    pub fn resize(&self, size: Size, (cell_width, cell_height): (u16, u16)) {
-        let (ws_xpixel, ws_ypixel) = (
-            size.columns.saturating_mul(cell_width),
-            size.rows.saturating_mul(cell_height),
-        );
-        let _ = termios::tcsetwinsize(
-            &self.master,
-            Winsize {
-                ws_row: size.rows,
-                ws_col: size.columns,
-                ws_xpixel,
-                ws_ypixel,
-            },
-        );
+    pub fn resize(&self, size: Size, cell: (u16, u16)) {
+        super::bare_pty::set_size(&self.master, size, cell);
     }
 
     pub fn line_mode(&self) -> LineMode {
@@ -245,9 +206,9 @@ fn ask_for_notices(master: &OwnedFd, wanted: bool) -> io::Result<()> {
     }
 }
 
-fn become_leader() -> io::Result<()> {
+pub(super) fn become_leader(terminal: BorrowedFd<'_>) -> io::Result<()> {
     rustix::process::setsid()?;
-    rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?;
+    rustix::process::ioctl_tiocsctty(terminal)?;
     // A server started in the background or under nohup has these ignored, and exec would keep that.
     for signal in [
         libc::SIGHUP,

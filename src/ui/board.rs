@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
-use crate::protocol::board::{Entry, Need, Place, Spot, Summary};
+use crate::protocol::board::{Entry, Need, Place, Spot, Summary, is_far};
 use crate::protocol::status::State;
 use crate::protocol::{TerminalId, wire_name};
 use crate::workspace::command::Step;
@@ -11,7 +11,7 @@ use crate::workspace::command::Step;
 #[derive(Clone, Default)]
 pub struct Board {
     here: Rc<Summary>,
-    /// With `here`, in order of name.
+    /// With `here`, in order of name, and this machine's first.
     all: Vec<Rc<Summary>>,
 }
 
@@ -151,7 +151,7 @@ fn rows_of(all: &[Rc<Summary>]) -> impl Iterator<Item = Row<'_>> {
 impl Board {
     pub fn new(here: Rc<Summary>, others: impl Iterator<Item = Rc<Summary>>) -> Self {
         let mut all: Vec<Rc<Summary>> = others.chain([here.clone()]).collect();
-        all.sort_by(|a, b| a.name.cmp(&b.name));
+        all.sort_by(|a, b| (is_far(&a.name), &a.name).cmp(&(is_far(&b.name), &b.name)));
         Self { here, all }
     }
 
@@ -221,15 +221,15 @@ impl Board {
         in_turn.find(|row| row.place() != here).map(Row::place)
     }
 
-    /// The workspace one step from this one.
+    /// The workspace of this machine that is one step from this one.
     pub fn beside(&self, step: Step) -> &str {
-        let at = self
-            .all
-            .iter()
-            .position(|summary| summary.name == self.here.name);
-        at.map_or(&self.here.name, |at| {
-            &self.all[step.from(at, self.all.len())].name
-        })
+        let near: Vec<&str> = self.workspaces().filter(|name| !is_far(name)).collect();
+        let at = near.iter().position(|name| *name == self.here.name);
+        at.map_or(&self.here.name, |at| near[step.from(at, near.len())])
+    }
+
+    pub fn workspaces(&self) -> impl Iterator<Item = &str> {
+        self.all.iter().map(|summary| summary.name.as_str())
     }
 
     /// The other workspaces that need the person.

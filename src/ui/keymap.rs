@@ -19,7 +19,7 @@ impl Keymap {
         }
     }
 
-    pub(super) fn prefix(&self) -> Key {
+    pub fn prefix(&self) -> Key {
         self.prefix
     }
 
@@ -27,7 +27,7 @@ impl Keymap {
         &self.bindings
     }
 
-    pub(super) fn find(&self, key: Key) -> Option<&Binding> {
+    pub fn find(&self, key: Key) -> Option<&Binding> {
         let bound = |key: Key| self.bindings.iter().find(|binding| binding.key == key);
         bound(key).or_else(|| bound(key.on_us_layout()))
     }

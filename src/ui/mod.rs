@@ -37,7 +37,7 @@ use crate::guard::Grantee;
 use crate::guard::Manner;
 use crate::keys::KeyEvent;
 use crate::mouse::{Gesture, Mouse};
-use crate::protocol::board::{Place, Summary};
+use crate::protocol::board::{BACK, Place, Summary};
 use crate::protocol::{AgentId, TerminalId};
 use crate::term::Term;
 use crate::workspace::command::Command;
@@ -105,6 +105,8 @@ pub struct View {
     viewpoint: Viewpoint,
     keymap: Keymap,
     uses_mouse: bool,
+    /// What the window's own machine calls this one, if that is another.
+    host: Option<String>,
     has_sidebar: bool,
     /// How many entries the sidebar has been scrolled past.
     sidebar_scroll: usize,
@@ -152,6 +154,7 @@ impl View {
             viewpoint,
             keymap: Keymap::new(config),
             uses_mouse: config.mouse,
+            host: None,
             has_sidebar: false,
             sidebar_scroll: 0,
             board: Board::default(),
@@ -303,7 +306,17 @@ impl View {
         self.open(Layer::Numbers(String::new()));
     }
 
-    pub fn show_picker(&mut self, selected: TerminalId, absent: Vec<Summary>) {
+    pub fn host(&self) -> Option<&str> {
+        self.host.as_deref()
+    }
+
+    pub fn set_host(&mut self, host: Option<String>) {
+        self.host = host;
+    }
+
+    pub fn show_picker(&mut self, selected: TerminalId, mut absent: Vec<Summary>) {
+        let back = |_| Summary::of_absent(BACK.to_owned(), "the machine that you came from".into());
+        absent.extend(self.host().map(back));
         self.open(Layer::Picker(picker::Picker::new(
             self.board.place_of(selected),
             absent,

@@ -55,11 +55,10 @@ impl Probes {
         self.outstanding.is_some()
     }
 
-    /// The holds that an answer confirms.
-    pub fn answered(&mut self) -> Vec<Sighted> {
+    pub fn answered(&mut self) -> (Vec<Sighted>, Option<Instant>) {
         self.outstanding
             .take()
-            .map(|outstanding| outstanding.drawn)
+            .map(|outstanding| (outstanding.drawn, Some(outstanding.sent)))
             .unwrap_or_default()
     }
 }

@@ -53,6 +53,19 @@ struct PackedInput {
     awaited: Awaited,
 }
 
+/// Clicks stay behind, since they were aimed at what the window leaves.
+pub fn pack_input<'a>(
+    received: impl IntoIterator<Item = &'a Received>,
+    decoder: &Decoder,
+) -> serde_json::Value {
+    let is_typed = |input: &&Received| ui::is_use(input) && !matches!(input, Received::Mouse(_));
+    serde_json::json!(PackedInput {
+        typed: received.into_iter().filter(is_typed).cloned().collect(),
+        unfinished: decoder.unfinished(),
+        awaited: decoder.still_awaited(),
+    })
+}
+
 pub struct Window {
     id: WindowId,
     client: Client,
@@ -131,18 +144,18 @@ impl Window {
         window
     }
 
-    /// What it takes to another workspace. Clicks stay, since they were aimed at this one.
+    /// What it takes to another workspace.
     pub fn pack(&self) -> CarriedState {
-        let is_typed =
-            |input: &&Received| ui::is_use(input) && !matches!(input, Received::Mouse(_));
-        let input = PackedInput {
-            typed: self.received.iter().filter(is_typed).cloned().collect(),
-            unfinished: self.decoder.unfinished(),
-            awaited: self.decoder.still_awaited(),
-        };
+        CarriedState {
+            input: pack_input(&self.received, &self.decoder),
+            ..self.lasting()
+        }
+    }
+
+    fn lasting(&self) -> CarriedState {
         CarriedState {
             has_sidebar: self.view.has_sidebar(),
-            input: serde_json::json!(input),
+            host: self.view.host().map(str::to_owned),
             ..CarriedState::default()
         }
     }
@@ -150,10 +163,7 @@ impl Window {
     pub(super) fn state(&self, detail: Detail) -> WindowState {
         let carried: CarriedState = match detail {
             Detail::Whole => self.pack(),
-            Detail::Lasting => CarriedState {
-                has_sidebar: self.view.has_sidebar(),
-                ..CarriedState::default()
-            },
+            Detail::Lasting => self.lasting(),
         };
         WindowState {
             tty: Descriptor::of(self.tty.get_ref()),
@@ -177,9 +187,11 @@ impl Window {
             .feed(&input.unfinished, Instant::now(), &mut input.typed);
         self.received = input.typed.into();
         self.came_from.clone_from(&carried.came_from);
-        if let Some(ended) = carried.ended.clone() {
-            self.view
-                .await_pause(format!("{ended} ended"), Instant::now());
+        self.view
+            .set_host(carried.host.as_deref().map(crate::text::label));
+        let ended = carried.ended.as_ref().map(|ended| format!("{ended} ended"));
+        if let Some(cause) = ended.or(carried.interruption.clone()) {
+            self.view.await_pause(cause, Instant::now());
         }
         if carried.has_sidebar {
             self.view.toggle_sidebar();
@@ -189,6 +201,11 @@ impl Window {
     /// The workspace that it was in before.
     pub fn came_from(&self) -> Option<&str> {
         self.came_from.as_deref()
+    }
+
+    /// Whether the person's terminal is on another machine.
+    pub fn is_far(&self) -> bool {
+        self.view.host().is_some()
     }
 
     pub fn is_nested(&self) -> bool {
@@ -360,8 +377,8 @@ impl Window {
             .interpret(input, &self.scene, workspace, &screens, now)
     }
 
-    /// The window has answered a probe. Gives the holds that it has drawn by that.
-    pub fn answered(&mut self) -> Vec<Sighted> {
+    /// The window has answered a probe. Gives the holds that it has drawn by that, and when it was asked.
+    pub fn answered(&mut self) -> (Vec<Sighted>, Option<Instant>) {
         self.probes.answered()
     }
 

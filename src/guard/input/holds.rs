@@ -254,20 +254,22 @@ impl Guard {
         }
     }
 
-    /// The same from another workspace, for a frame that it drew from what it was `asked` at that
-    /// time. An answer that was long on its way says nothing of now.
+    /// The same from a window whose keys cannot be read here: one of another workspace or another machine.
+    /// It is for a frame that it was `asked` about at that time. An answer that was long on its way says nothing of now.
     pub fn far_window_confirmed(
         &mut self,
-        (link, window): (LinkId, WindowId),
+        watcher: Watcher,
         drawn: &[Drawn],
         asked: Option<Instant>,
         now: Instant,
     ) {
         let is_fresh = asked.is_some_and(|asked| asked <= now && now <= asked + SILENCE);
-        if self.holds.watching.contains(&link) && (is_fresh || drawn.is_empty()) {
-            let link = Some(link);
-            self.holds
-                .hear_from(Watcher { link, window }, drawn, asked, now);
+        let is_persons: bool = match watcher.link {
+            Some(link) => self.holds.watching.contains(&link),
+            None => self.holds.is_persons(watcher.window),
+        };
+        if is_persons && (is_fresh || drawn.is_empty()) {
+            self.holds.hear_from(watcher, drawn, asked, now);
             let is_drawn = |hold: HoldId| drawn.iter().any(|drawn| drawn.hold == hold);
             let held = self
                 .requests

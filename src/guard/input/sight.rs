@@ -64,7 +64,7 @@ struct Showing {
     page_since: Instant,
     /// When the last page was first confirmed.
     whole_since: Option<Instant>,
-    /// For a window of another workspace: all that the person typed there up to this time has been
+    /// For a window of another workspace or machine: all that the person typed there up to this time has been
     /// acted on. This workspace's own windows are read just before a release.
     heard_up_to: Option<Instant>,
 }

@@ -26,7 +26,15 @@ fn is_released(link: LinkId, delay: u64, last: u64, has_own_window: bool) -> boo
     };
     for now in (0..=last).step_by(100).map(at) {
         let asked = now - Duration::from_millis(delay);
-        guard.far_window_confirmed((link, WindowId(1)), &[drawn], Some(asked), now);
+        guard.far_window_confirmed(
+            Watcher {
+                link: Some(link),
+                window: WindowId(1),
+            },
+            &[drawn],
+            Some(asked),
+            now,
+        );
     }
     if has_own_window {
         guard.window_attached(WindowId(2));

@@ -781,10 +781,15 @@ impl World {
             let (window, now) = (watcher.window, self.now);
             match watcher.link {
                 _ if frame.is_empty() => {}
-                Some(link) => {
-                    self.guard
-                        .far_window_confirmed((link, window), &frame, Some(now), now)
-                }
+                Some(link) => self.guard.far_window_confirmed(
+                    Watcher {
+                        link: Some(link),
+                        window,
+                    },
+                    &frame,
+                    Some(now),
+                    now,
+                ),
                 None => self.guard.window_confirmed(window, &frame, now),
             }
         }

@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 use crate::agents::{Call, Wish};
 use crate::guard::{Audience, Denial, Disclosure, Guard};
 use crate::protocol::{AgentId, Code, Error, Grant, Reason, Result, TerminalId};
-use crate::server::{Server, Shared, aside, sleep_until};
+use crate::server::{Server, Shared, aside};
 use crate::terminals::Terminal;
 use crate::ui::Keymap;
+use crate::waiting::sleep_until;
 
 /// A terminal that has been silent for this long is at rest.
 const QUIET: Duration = Duration::from_millis(50);

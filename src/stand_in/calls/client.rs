@@ -340,8 +340,13 @@ impl Client {
     /// Gives the exit status.
     pub fn finish(self) -> Result<u8> {
         if let Some(home) = self.to_attach {
-            let outcome = attach::own_tty()
-                .and_then(|tty| attach::attach(&home, tty, attach::Client::StandIn));
+            let outcome = attach::own_tty().and_then(|tty| {
+                attach::attach(
+                    attach::Start::Here(home.clone()),
+                    tty,
+                    attach::Client::StandIn,
+                )
+            });
             print(&format!(
                 "[{}]",
                 outcome.map_err(|error| error.to_string())?

@@ -39,6 +39,8 @@ pub struct Surface {
 struct Canvas<'a> {
     facts: &'a Facts<'a>,
     notice: Option<&'a Notice>,
+    /// `HOST:` for a window of another machine, and otherwise empty.
+    host: String,
     window: WindowId,
     viewpoint: Viewpoint,
     focus: Option<TerminalId>,
@@ -54,6 +56,11 @@ struct Canvas<'a> {
 impl Canvas<'_> {
     fn columns(&self) -> usize {
         self.scene.size.columns.into()
+    }
+
+    /// A workspace of this machine, as the window's own machine calls it.
+    fn named(&self, workspace: &str) -> String {
+        format!("{}{workspace}", self.host)
     }
 
     /// The border of a panel.
@@ -113,6 +120,11 @@ impl View {
         let focus = self.viewpoint.focus(facts.workspace);
         let program = focus.map_or("", |id| &facts.terminals[&id].program);
         let sidebar = self.sidebar_width(size);
+        let host: String = self
+            .host
+            .as_ref()
+            .map(|host| format!("{host}:"))
+            .unwrap_or_default();
         let mut canvas = Canvas {
             facts,
             notice,
@@ -123,11 +135,12 @@ impl View {
             theme,
             scene: Scene {
                 size,
-                title: text::label(&format!("{}: {program}", facts.name)),
+                title: text::label(&format!("{host}{}: {program}", facts.name)),
                 agent_text: theme::convert(theme.agent_text),
                 sidebar: (sidebar > 0).then(|| size.columns - sidebar),
                 ..Scene::default()
             },
+            host,
             marked: Vec::new(),
             unseen,
         };

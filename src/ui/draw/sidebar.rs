@@ -178,7 +178,7 @@ impl Canvas<'_> {
             Some(focus) if focus.workspace == *workspace => self.theme.strong,
             _ => Style::new().bold(),
         };
-        let title = Span::styled(format!(" {workspace}"), style);
+        let title = Span::styled(format!(" {}", self.named(workspace)), style);
         let heading = spread(title, branch, Span::styled(folded, self.theme.quiet), width);
         let mut items = vec![Item {
             lines: vec![Text::from(heading)],

@@ -47,7 +47,10 @@ fn width_of(labels: &[Label]) -> usize {
 impl Canvas<'_> {
     /// The workspace's name, for a bar with no hold in it.
     pub(super) fn name(&self) -> Span<'static> {
-        let name: String = text::fit(self.facts.name, NAME_COLUMNS.min(self.columns() / 3));
+        let name: String = text::fit(
+            &self.named(self.facts.name),
+            NAME_COLUMNS.min(self.columns() / 3),
+        );
         Span::styled(format!(" {name} "), self.theme.strong)
     }
 
@@ -99,7 +102,7 @@ impl Canvas<'_> {
                 target: None,
             });
         } else if let Some(room) = name_room {
-            let name = format!(" {} ", text::fit(facts.name, room));
+            let name = format!(" {} ", text::fit(&self.named(facts.name), room));
             labels.push(Label::plain(name, self.theme.strong));
         }
         if facts.hold_seconds != USUAL_HOLD_SECONDS {
