@@ -18,6 +18,7 @@ use crate::paths::{Address, Home};
 use crate::protocol::control::{CarriedState, Depth, FailedMove, Looks};
 use crate::protocol::{Code, Error, Result};
 use crate::sys::{self, Tty};
+use crate::text;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Client {
@@ -175,7 +176,7 @@ impl Window {
         let outcome: Result<Return> = self.stay_on(address, carried).await;
         // Only the person's own key brings the keyboard back. Otherwise they may be typing for the host.
         let mut interrupt = |why: String| {
-            back.interruption = Some("the window is back".into());
+            back.interruption = Some(text::fit(&why, 50));
             back.failed_move = Some(FailedMove {
                 workspace: workspace.clone(),
                 why,

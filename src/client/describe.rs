@@ -297,7 +297,7 @@ impl Description {
             Ended::Timeout => {
                 "time ran out with nothing new; any job goes on, so wait again or signal it"
             }
-            Ended::Restarted => "keyward was restarted and the job goes on",
+            Ended::Restarted => "keyward was restarted, which ends no program",
             Ended::Cancelled => "the wait was cancelled and the job goes on",
         };
         if matches!(

@@ -6,7 +6,7 @@ use std::io;
 use std::mem::discriminant;
 use std::os::fd::AsFd;
 use std::rc::Rc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tokio::io::unix::AsyncFd;
 use tokio::io::{AsyncWriteExt, Interest};
@@ -38,6 +38,7 @@ const FIRST_NAME: &str = "main";
 struct Window {
     stay: StayId,
     pty: AsyncFd<BarePty>,
+    tty: Rc<Tty>,
     nudges: mpsc::UnboundedSender<Nudge>,
     journey: JoinHandle<()>,
     text: Utf8Stream,
@@ -187,7 +188,7 @@ impl FarEnd {
             Call::Open(arrival) => {
                 self.window = Some(Window::open(*arrival, self.happenings.clone())?)
             }
-            Call::Close => self.window = None,
+            Call::Close if let Some(window) = self.window.take() => window.close().await,
             Call::Keys(keys) => self.type_in(&keys).await?,
             Call::Resize(measure) if let Some(window) = &self.window => window.resize(measure),
             Call::Drawn(bytes) if let Some(window) = &mut self.window => {
@@ -255,10 +256,10 @@ impl Window {
         } = arrival;
         let pty = BarePty::open(size)?;
         pty.resize(size, cell.unwrap_or_default());
-        let tty = Tty::new(pty.for_program()?)?;
+        let tty = Rc::new(Tty::new(pty.for_program()?)?);
         tty.make_raw()?;
         let (nudges, nudged) = mpsc::unbounded_channel();
-        let traveller = Traveller::new(Rc::new(tty), looks, false, nudged);
+        let traveller = Traveller::new(tty.clone(), looks, false, nudged);
         let tell =
             move |happening: Happening| drop(happenings.send(Report::Window(stay, happening)));
         let journey = spawn_local(async move {
@@ -270,6 +271,7 @@ impl Window {
         Ok(Self {
             stay,
             pty: sys::register(pty, sys::BOTH_WAYS)?,
+            tty,
             nudges,
             journey,
             text: Utf8Stream::default(),
@@ -297,6 +299,14 @@ impl Window {
                 .await
         {
             keys = &keys[count..];
+        }
+    }
+
+    /// Lets the server take what was typed before.
+    async fn close(self) {
+        let began = Instant::now();
+        while self.tty.has_input() && began.elapsed() < BEAT {
+            tokio::time::sleep(Duration::from_millis(1)).await;
         }
     }
 

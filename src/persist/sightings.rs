@@ -63,6 +63,7 @@ impl Purpose {
 #[serde(deny_unknown_fields)]
 struct Sighting {
     work: Option<Work>,
+    job: Option<Pid>,
     /// How its program has asked to be resumed.
     resumption: Option<Work>,
     /// The terminal's last activity, if it had been quiet since.
@@ -70,19 +71,27 @@ struct Sighting {
     settled: Option<Instant>,
     /// The job that ran while the pane was private. It stays hidden if the pane is shared again.
     private_job: Option<Pid>,
+    was_private: bool,
 }
 
 impl Sighting {
     fn look_at(&mut self, terminal: &mut Terminal, disclosure: Disclosure) {
         terminal.look_up_job();
-        if self.private_job.is_some()
-            && terminal
-                .job()
-                .is_none_or(|job| Some(job) == self.private_job)
-        {
+        let (work, job) = (terminal.work(disclosure), terminal.job());
+        let is_guess: bool = work
+            .as_ref()
+            .is_some_and(|work| matches!(work.task, Task::Guess(_)));
+        if std::mem::take(&mut self.was_private) && is_guess {
+            self.private_job = job;
+        }
+        // A crash loses the record of what was typed, while its job runs on.
+        let is_known =
+            |old: &Work| is_guess && job == self.job && matches!(old.task, Task::Line(_));
+        let work: Option<Work> = self.work.clone().filter(is_known).or(work);
+        self.job = job;
+        if self.private_job.is_some() && job.is_none_or(|job| Some(job) == self.private_job) {
             return;
         }
-        let work: Option<Work> = terminal.work(disclosure);
         // A shutdown's SIGTERM ends a job and spares its shell.
         let last_code: Option<i32> = terminal.commands().last().and_then(|last| last.exit_code);
         let was_killed: bool =
@@ -111,6 +120,7 @@ impl Sightings {
                 None => {
                     sighting = Sighting {
                         private_job: terminal.job().or(Some(0)),
+                        was_private: true,
                         ..Sighting::default()
                     }
                 }

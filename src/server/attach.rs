@@ -65,7 +65,12 @@ pub async fn serve(
 }
 
 /// Takes over the windows of the last server.
-pub fn resume(server: &mut Server, windows: WindowsState, inherited: &mut Inherited) {
+pub fn resume(
+    server: &mut Server,
+    windows: WindowsState,
+    inherited: &mut Inherited,
+    is_crash: bool,
+) {
     server.windows.set_left_at(windows.left_at);
     for state in windows.all {
         let mut has_input: bool = false;
@@ -89,10 +94,14 @@ pub fn resume(server: &mut Server, windows: WindowsState, inherited: &mut Inheri
             window.set_focus(state.has_focus);
             window.view_mut().set_viewpoint(state.viewpoint);
             // What is left of a command, or of a paste, must not go to a program as keys.
-            if state.was_mid_command.unwrap_or(has_input) {
+            if state.was_mid_command {
                 window
                     .view_mut()
-                    .await_pause("keyward has restarted".into(), Instant::now());
+                    .await_keys_and_pause("what you had open has closed".into());
+            } else if is_crash && has_input {
+                window
+                    .view_mut()
+                    .await_pause("keyward has crashed".into(), Instant::now());
             }
         }
         let (shared, busy) = (server.shared(), server.handover.busy());

@@ -45,6 +45,13 @@ impl Burst {
 impl Server {
     /// Acts on all that has been read from a window.
     pub(super) fn act_on_input(&mut self, id: WindowId) {
+        let is_mid_command = |server: &Self| {
+            server
+                .windows
+                .get(id)
+                .map(|window| window.view().is_mid_command())
+        };
+        let before: Option<bool> = is_mid_command(self);
         self.contain(|server| {
             let (mut burst, now) = (None, Instant::now());
             while let Some((person, input)) =
@@ -57,6 +64,9 @@ impl Server {
             }
             server.send_burst(burst);
         });
+        if is_mid_command(self) != before {
+            self.handover.record_now();
+        }
         self.windows.answer_input();
         if self.windows.get(id).is_some_and(Window::has_hung_up) {
             self.detach(id, "the terminal hung up".into());

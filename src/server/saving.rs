@@ -49,7 +49,9 @@ impl Server {
         if let Some(due) = self.with_saver(|saver, live| saver.save(live, now)) {
             tokio::task::spawn_local(write(self.shared(), due, self.handover.busy()));
         }
-        if self.guard.has_window() && self.handover.finds_new_build() {
+        // News of a crash is not to be covered.
+        let is_free: bool = self.windows.notices().pinned().is_none();
+        if self.guard.has_window() && is_free && self.handover.finds_new_build() {
             self.windows
                 .notices()
                 .mention("a new keyward is installed; :restart takes it up and ends no program");

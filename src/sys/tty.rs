@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{OFlags, fcntl_getfl, fcntl_setfl};
 use rustix::termios::{self, OptionalActions, Termios};
 
@@ -109,7 +110,11 @@ impl Tty {
     }
 
     pub fn has_input(&self) -> bool {
-        rustix::io::ioctl_fionread(&self.descriptor).is_ok_and(|bytes| bytes > 0)
+        // Unlike a count, a poll takes in what is still on its way through the kernel.
+        poll(
+            &mut [PollFd::new(self, PollFlags::IN)],
+            Some(&Timespec::default()),
+        ) == Ok(1)
     }
 
     /// Throws away what the far end has not taken, so that a few last bytes have room.

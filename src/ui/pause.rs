@@ -14,7 +14,7 @@ const PAUSE: Duration = Duration::from_secs(1);
 pub(super) struct AwaitedPause {
     /// What has happened, in a few words.
     cause: String,
-    /// There is none in the middle of a paste.
+    /// There is none in the middle of a paste, nor before keys that are sure to come.
     until: Option<Instant>,
     is_after_prefix: bool,
 }
@@ -55,6 +55,21 @@ impl View {
             until,
             is_after_prefix: false,
         });
+    }
+
+    /// For one who was in the middle of something, and may go on with it at any time.
+    pub fn await_keys_and_pause(&mut self, cause: String) {
+        self.pause = Some(AwaitedPause {
+            cause,
+            until: None,
+            is_after_prefix: false,
+        });
+    }
+
+    pub fn awaits_keys(&self) -> bool {
+        self.pause
+            .as_ref()
+            .is_some_and(|pause| pause.until.is_none())
     }
 
     pub(super) fn end_pause_if_due(&mut self, now: Instant) {

@@ -25,9 +25,8 @@ pub struct WindowState {
     pub has_focus: bool,
     pub viewpoint: Viewpoint,
     pub carried: CarriedState,
-    /// Its keys were going to a prompt, a panel or copy mode, none of which comes back. After a crash
-    /// that is not known.
-    pub was_mid_command: Option<bool>,
+    /// Its keys were going to a prompt, a panel or copy mode, none of which comes back.
+    pub was_mid_command: bool,
 }
 
 /// What a window's client has said of itself.

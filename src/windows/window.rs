@@ -175,7 +175,7 @@ impl Window {
                 came_from: self.came_from.clone(),
                 ..carried
             },
-            was_mid_command: (detail == Detail::Whole).then(|| self.view.is_mid_command()),
+            was_mid_command: self.view.is_mid_command() || self.view.awaits_keys(),
         }
     }
 

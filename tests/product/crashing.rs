@@ -3,6 +3,7 @@
 use rustix::process::Signal;
 
 use crate::harness::*;
+use crate::restoring::{contents, saved};
 
 /// Returns once the server has recovered.
 pub fn crash(sandbox: &Sandbox, signal: Signal) {
@@ -95,4 +96,34 @@ fn a_crash_after_a_restart_is_outlived_too() {
     assert!(stage.sandbox.run(&["restart"]).status.success());
     stage.window.send("echo al$((1 + 1))ve\r");
     stage.window.wait_for("al2ve");
+}
+
+#[test]
+fn the_next_keys_for_a_mode_that_has_closed_reach_no_program() {
+    let restart = |sandbox: &Sandbox| assert!(sandbox.run(&["restart"]).status.success());
+    let ends: [&dyn Fn(&Sandbox); 2] = [&restart, &|sandbox| crash(sandbox, Signal::SEGV)];
+    for end in ends {
+        let (stage, mut probe) = Stage::probe("raw", 1);
+        stage.window.prefix(":rename-tab ");
+        stage.window.wait_for(":rename-tab");
+        end(&stage.sandbox);
+        stage.window.wait_for("what you had open has closed");
+        // A second one must not forget it.
+        end(&stage.sandbox);
+        stage.window.send("name\r");
+        stage.window.wait_gone("what you had open has closed");
+        probe.received_only("", &stage.window);
+    }
+}
+
+#[test]
+fn the_typed_line_is_still_saved_after_a_crash() {
+    let stage = Stage::shell("bash");
+    stage.window.send("MODE=dry sleep 1000\r");
+    saved(&stage.sandbox, "MODE=dry");
+    stage.window.command("rename-tab before");
+    saved(&stage.sandbox, "before");
+    crash(&stage.sandbox, Signal::SEGV);
+    stage.window.command("rename-tab after");
+    assert!(contents(&saved(&stage.sandbox, "after")).contains("MODE=dry"));
 }

@@ -17,6 +17,7 @@ mod faults;
 mod following;
 mod harness;
 mod holds;
+mod hosts;
 mod input_states;
 mod jobs;
 mod keys_and_copies;

@@ -310,6 +310,7 @@ fn after_an_upgrade_the_person_is_told_and_new_workspaces_start() {
     window.wait_for(":restart");
     window.command("workspace new");
     until("it starts", || sandbox.workspaces().len() == 2);
+    sandbox.run(&["do", "-w", "w", "restart"]);
     let output = sandbox.run(&["restart", "--all"]);
     assert_eq!(
         text(&output.stdout).matches("restarted").count(),

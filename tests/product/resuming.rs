@@ -230,3 +230,17 @@ fn saved_history_comes_back_masked_and_has_nothing_private() {
     sandbox.run(&["kill", "w"]);
     assert!(files(sandbox).is_empty());
 }
+
+#[test]
+fn a_job_that_began_in_private_is_not_saved_once_its_pane_is_shared() {
+    let stage = Stage::shell("bash");
+    stage.window.prefix("P");
+    saved(&stage.sandbox, "private");
+    stage
+        .window
+        .send("perl -le 'print 6 * 7; sleep 1000' hidden\r");
+    stage.window.wait_for("42");
+    stage.window.prefix("P");
+    stage.window.command("rename-tab shared");
+    assert!(!contents(&saved(&stage.sandbox, "shared")).contains("hidden"));
+}

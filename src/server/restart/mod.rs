@@ -146,17 +146,15 @@ impl Server {
 
 /// It returns only if the server goes on as it is, and then says why.
 pub(super) async fn restart(shared: &Shared) -> Error {
-    let why: String =
-        if shared.with(|server| std::mem::replace(&mut server.handover.is_restarting, true)) {
-            "another restart is under way".into()
-        } else {
-            let Err(why) = replace_server(shared).await;
-            shared.with(|server| {
-                server.handover.is_restarting = false;
-                server.agents.set_paused(false);
-            });
-            why
-        };
+    // One that is under way does for this one too, unless it fails.
+    while shared.with(|server| std::mem::replace(&mut server.handover.is_restarting, true)) {
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    let Err(why) = replace_server(shared).await;
+    shared.with(|server| {
+        server.handover.is_restarting = false;
+        server.agents.set_paused(false);
+    });
     let advice =
         "The workspace runs on as it was. Install keyward again if need be, and repeat this.";
     Error::new(

@@ -105,7 +105,7 @@ fn resume(
             spawn_local(output::follow(server.shared(), id));
             requests::watch_unread_text(server, id);
         }
-        attach::resume(server, state.windows, &mut inherited);
+        attach::resume(server, state.windows, &mut inherited, crash.is_some());
         match &crash {
             Some(signal) => {
                 server.handover.known_build = state.known_build;
@@ -157,9 +157,7 @@ impl Server {
         let crashes: &mut Vec<jiff::Timestamp> = &mut self.handover.crashes;
         crashes.push(jiff::Timestamp::now());
         crashes.drain(..crashes.len().saturating_sub(MAX_CRASHES));
-        let news = format!(
-            "keyward crashed ({signal}) and recovered; history is lost, and grants have ended"
-        );
+        let news = format!("keyward crashed ({signal}) and recovered, without grants or history");
         self.windows.notices().set_pinned(news.clone());
         self.warn(news);
         self.log_aside(Event::Crash {

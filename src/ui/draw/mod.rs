@@ -127,7 +127,7 @@ impl View {
             .unwrap_or_default();
         let mut canvas = Canvas {
             facts,
-            notice,
+            notice: notice.filter(|_| self.pause.is_none()),
             window,
             viewpoint: self.viewpoint.clone(),
             focus,

@@ -1,6 +1,7 @@
 //! Runs the real binary in a folder of its own, with a window on a real PTY.
 
 mod agent;
+mod far;
 mod like_macos;
 mod probe;
 mod ssh;
@@ -12,6 +13,7 @@ use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 pub use agent::{Agent, Answer};
+pub use far::Far;
 pub use like_macos::Difference;
 pub use probe::Probe;
 pub use serde_json::{Value, json};

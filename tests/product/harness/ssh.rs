@@ -1,9 +1,10 @@
-//! A real ssh client and server, joined by a pipe so that no port is opened.
+//! A real ssh client and server.
 
 use super::{IS_LINUX, LANG, Sandbox, text};
 
-/// A command line that logs in to the sandbox, where `shell` runs with the sandbox as its home.
-pub fn ssh_command(sandbox: &Sandbox, shell: &str) -> String {
+/// The command of a server for one connection on its standard input, where `shell` runs with the sandbox
+/// as its home.
+pub fn prepare_server(sandbox: &Sandbox, shell: &str) -> Vec<String> {
     let home = sandbox.path("").display().to_string();
     for key in ["host_key", "user_key"] {
         let mut make = sandbox.program("ssh-keygen", &["-q", "-t", "ed25519", "-N", "", "-f", key]);
@@ -26,10 +27,19 @@ pub fn ssh_command(sandbox: &Sandbox, shell: &str) -> String {
              ForceCommand cd {home} && HOME={home} LANG={LANG} PATH='{path}' exec {shell}\n"
         ),
     );
+    vec![sshd, "-i".into(), "-f".into(), format!("{home}sshd_config")]
+}
+
+/// A command line that logs in to that server by a pipe.
+pub fn ssh_command(sandbox: &Sandbox, shell: &str) -> String {
+    let (home, sshd) = (
+        sandbox.path("").display().to_string(),
+        prepare_server(sandbox, shell).join(" "),
+    );
     sandbox.write(
         "ssh_config",
         format!(
-            "ProxyCommand {sshd} -i -f {home}sshd_config\nIdentityFile {home}user_key\n\
+            "ProxyCommand {sshd}\nIdentityFile {home}user_key\n\
              StrictHostKeyChecking no\nUserKnownHostsFile /dev/null\nLogLevel ERROR\nRequestTTY yes\n"
         ),
     );
