@@ -40,8 +40,17 @@ impl Terminal {
 
     /// Takes a hook's word for the foreground job. `None` takes it back.
     pub fn resume_with(&mut self, recipe: Option<Recipe>) {
-        let (owner, time) = (
+        // The first process of a pipeline may have ended already.
+        let members = sys::job_members(
+            self.child().unwrap_or_default(),
             self.job().unwrap_or_default(),
+        );
+        let eldest = members
+            .into_iter()
+            .filter_map(Process::find)
+            .min_by_key(|member| (member.started, member.pid));
+        let (owner, time) = (
+            eldest.map_or(0, |eldest| eldest.pid),
             jiff::Timestamp::now().as_second(),
         );
         self.keep_report(Report {
