@@ -1,7 +1,7 @@
 //! keyward: a terminal multiplexer that AI agents can read and type into, with a guarded Enter.
 //!
 //! The modules are public for keyward's own tests, benchmarks and fuzz targets. The stable
-//! interfaces are the command line, the socket protocol and MCP; see `docs/architecture.md`.
+//! interfaces are the command line, the socket protocol and MCP; see `docs/reference/architecture.md`.
 
 #![deny(unsafe_code)]
 

@@ -176,10 +176,10 @@ fn a_notify_command_that_hangs_or_cannot_start_holds_nothing_up() {
 
 #[test]
 fn the_manuals_starter_list_catches_what_it_names_and_spares_ordinary_lines() {
-    let page = include_str!("../../docs/guard.md");
+    let page = include_str!("../../docs/reference/config.md");
     let source = page
         .split("```toml")
-        .nth(1)
+        .nth(2)
         .unwrap()
         .split("```")
         .next()

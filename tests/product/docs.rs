@@ -1,6 +1,7 @@
 //! The manual against the code. With `KEYWARD_WRITE_DOCS` set, the generated tables are rewritten.
 
 use std::fs;
+use std::path::PathBuf;
 
 use clap::Subcommand;
 use keyward::config::{Config, OPTIONS};
@@ -67,7 +68,7 @@ fn the_windows_tables_are_those_of_the_code() {
         }
     };
     check_table(
-        "docs/window.md",
+        "docs/reference/keys.md",
         "keys",
         ["Key", "Command"],
         keys.map(|binding| row(binding.key.to_string(), binding.command)),
@@ -75,14 +76,19 @@ fn the_windows_tables_are_those_of_the_code() {
     let commands = command::describe()
         .into_iter()
         .map(|command| [code(command.usage), command.about]);
-    check_table("docs/window.md", "commands", ["Command", "Does"], commands);
+    check_table(
+        "docs/reference/keys.md",
+        "commands",
+        ["Command", "Does"],
+        commands,
+    );
     let copy = keyward::ui::copy::KEYS.iter().map(|(keys, about, _)| {
         [
             keys.split(' ').map(code).collect::<Vec<_>>().join(" "),
             about.to_string(),
         ]
     });
-    check_table("docs/window.md", "copy", ["Keys", "Do"], copy);
+    check_table("docs/reference/keys.md", "copy", ["Keys", "Do"], copy);
 }
 
 #[test]
@@ -105,7 +111,7 @@ fn the_protocols_tables_are_those_of_the_code() {
         .iter()
         .map(|method| [code(method.name), params(method), method.summary.into()]);
     check_table(
-        "docs/protocol.md",
+        "docs/reference/protocol.md",
         "methods",
         ["Method", "Params", "Does"],
         methods,
@@ -117,7 +123,7 @@ fn the_protocols_tables_are_those_of_the_code() {
         ]
     });
     check_table(
-        "docs/protocol.md",
+        "docs/reference/protocol.md",
         "errors",
         ["Code", "Usual resolution"],
         errors,
@@ -139,7 +145,7 @@ fn the_protocols_tables_are_those_of_the_code() {
         ]
     });
     check_table(
-        "docs/agents.md",
+        "docs/agents/jobs.md",
         "tools",
         ["Command", "MCP tool", "Does"],
         tools,
@@ -170,19 +176,23 @@ fn the_stand_ins_commands_and_variables_are_those_of_the_code() {
         ]
     });
     check_table(
-        "docs/stand-in.md",
+        "docs/reference/tmux-commands.md",
         "commands",
         ["Command", "Flags", "Ignored", "Is"],
         rows,
     );
     let names: Vec<String> = VARIABLES.iter().map(|(name, _)| code(name)).collect();
     let lines = names.chunks(4).map(|names| names.join(" ") + "\n");
-    check_part("docs/stand-in.md", "variables", lines.collect());
+    check_part(
+        "docs/reference/tmux-commands.md",
+        "variables",
+        lines.collect(),
+    );
 }
 
 #[test]
 fn the_sample_config_has_every_option_at_its_default() {
-    let page = fs::read_to_string(path("docs/config.md")).unwrap();
+    let page = fs::read_to_string(path("docs/reference/config.md")).unwrap();
     let sample = page.split("```").nth(1).unwrap().trim_start_matches("toml");
     // A config ends with the text that it was read from.
     let options = |config: Config| {
@@ -219,7 +229,7 @@ fn the_example_client_runs_a_command() {
 
 #[test]
 fn each_hosts_hooks_report_in_a_pane_and_are_silent_outside() {
-    let page: String = fs::read_to_string(path("docs/several-agents.md")).unwrap();
+    let page: String = fs::read_to_string(path("docs/agents/hooks.md")).unwrap();
     let blocks = page
         .split("```")
         .filter_map(|block| block.strip_prefix("json"));
@@ -249,4 +259,67 @@ fn each_hosts_hooks_report_in_a_pane_and_are_silent_outside() {
         });
     }
     assert_eq!(stage.sandbox.read("printed"), "");
+}
+
+#[test]
+fn every_link_leads_somewhere_and_the_readme_leads_to_every_page() {
+    let entries = |folder: PathBuf| {
+        fs::read_dir(folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+    };
+    let mut pages: Vec<PathBuf> = entries(path("docs").into()).flat_map(entries).collect();
+    let readme = fs::read_to_string(path("README.md")).unwrap();
+    for page in &pages {
+        assert!(
+            readme.contains(page.strip_prefix(path("")).unwrap().to_str().unwrap()),
+            "{page:?}"
+        );
+    }
+    pages.extend(["README.md", "CHANGELOG.md"].map(|name| path(name).into()));
+    let link = regex::Regex::new(r"\]\(([^):#]*)(?:#([^)]+))?\)").unwrap();
+    let anchor = |heading: &str| {
+        let words = heading
+            .trim_start_matches('#')
+            .trim()
+            .to_lowercase()
+            .replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    for page in pages {
+        for found in link.captures_iter(&fs::read_to_string(&page).unwrap()) {
+            let target = if found[1].is_empty() {
+                page.clone()
+            } else {
+                page.with_file_name(&found[1])
+            };
+            let contents =
+                text(&fs::read(target).unwrap_or_else(|_| panic!("{page:?} {}", &found[0])));
+            let mut headings = contents.lines().filter(|line| line.starts_with('#'));
+            let is_there = found
+                .get(2)
+                .is_none_or(|wanted| headings.any(|heading| anchor(heading) == wanted.as_str()));
+            assert!(is_there, "{page:?} {}", &found[0]);
+        }
+    }
+}
+
+#[test]
+fn each_hosts_hook_says_how_to_resume_it() {
+    let page = fs::read_to_string(path("docs/agents/hooks.md")).unwrap();
+    let hooks: Vec<&str> = page
+        .split('`')
+        .filter(|code| code.contains("jq -r"))
+        .collect();
+    assert_eq!(hooks.len(), 3);
+    let stage = Stage::shell("bash");
+    for (number, hook) in hooks.into_iter().enumerate() {
+        stage
+            .sandbox
+            .write(&format!("hook{number}"), hook.replace("\\|", "|"));
+        let input = json!({"session_id": format!("id-{number}")});
+        stage.window.send(&format!("echo '{input}' | PATH=${{KEYWARD%/*}}:$PATH sh -c 'sh hook{number}; read x < /dev/tty'\r"));
+        crate::restoring::saved(&stage.sandbox, &format!("resume\", \"id-{number}\"]"));
+        stage.window.send("\r");
+    }
 }

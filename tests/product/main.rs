@@ -44,6 +44,7 @@ mod restoring;
 mod results;
 mod resuming;
 mod running;
+mod sandboxed;
 mod script_limits;
 mod scripting;
 mod scrolling;

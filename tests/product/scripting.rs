@@ -265,7 +265,7 @@ fn history_is_edited_in_a_private_popup_and_masked_for_a_script() {
 
 #[test]
 fn the_move_from_tmux_runs_as_written() {
-    let page = include_str!("../../docs/tmux.md");
+    let page = include_str!("../../docs/guide/tmux.md");
     let blocks: Vec<&str> = page
         .split("```")
         .skip(1)

@@ -70,7 +70,7 @@ fn a_line_with_no_test_gives_one_workspace_and_a_shell() {
 
 #[test]
 fn the_manuals_lines_start_keyward_once_and_close_the_terminal_after_it() {
-    let manual: &str = include_str!("../../docs/window.md");
+    let manual: &str = include_str!("../../docs/guide/window.md");
     for (shell, file, start) in [
         ("bash", ".bashrc", "[[ $- =="),
         ("zsh", ".zshrc", "[[ $- =="),
