@@ -1,4 +1,4 @@
-//! Status reports and notifications, beside a model of the rules in `docs/status.md`.
+//! Status reports and notifications, beside a model of the rules in `docs/reference/reports.md`.
 //! Each line is a step. In it, `{text}` stands for that text in base64 and `~` for 1,000 bytes.
 #![no_main]
 

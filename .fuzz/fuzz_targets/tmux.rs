@@ -68,8 +68,10 @@ fn check_word(word: &str, finder: &Finder<'_>) {
         Ok(calls) => calls.iter().for_each(check_call),
         Err(why) => assert_is_text(&why),
     }
-    check_steps(keys::plan_paste(word, false));
-    let _ = options::setting(word, Some(word), &place);
+    for takes_pastes in [false, true] {
+        check_steps(keys::plan_paste(word, false, takes_pastes));
+    }
+    let _ = options::check_setting(word, Some(word), Some(&place));
 }
 
 /// The id that is printed for a pane finds that pane again.
@@ -87,6 +89,7 @@ fn check_steps(planned: Result<Vec<Step>, String>) {
             Step::Line(text) if text.is_empty() => {}
             Step::Line(text) | Step::Text(text) => assert!(OneLine::parse(text).is_ok()),
             Step::Keys(names) => assert!(Input::keys(&names).is_ok(), "{names:?}"),
+            Step::Block(..) | Step::Raw(_) => {}
         }
     }
 }

@@ -8,6 +8,7 @@ mod emulator;
 #[allow(dead_code, unused_imports)]
 #[path = "../../tests/product/harness/mod.rs"]
 mod harness;
+mod hosts;
 mod layouts;
 mod loads;
 mod race;
@@ -43,6 +44,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("scale", scale::tenfold),
     ("restart", scale::restart),
     ("workspaces", workspaces::twenty),
+    ("hosts", hosts::far_window),
     ("race", race::race),
 ];
 

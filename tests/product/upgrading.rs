@@ -1,6 +1,5 @@
-//! What 0.1.0 leaves behind. In `tests/upgrading` are a config file that it accepted, an audit log
-//! that it wrote, and what its `keyward log` printed for that in UTC.
-
+//! What each release leaves behind. In `tests/upgrading` are config files that it accepted, and the
+//! files and state that it wrote. Each `log-` is what its `keyward log` printed for its audit log in UTC.
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixListener;
 
@@ -8,15 +7,20 @@ use alacritty_terminal::vte::ansi::{Color, NamedColor, Rgb};
 
 use crate::harness::*;
 
-const CONFIG: &str = include_str!("../upgrading/config-0.1.0.toml");
-const AUDIT: &str = include_str!("../upgrading/audit-0.1.0.jsonl");
-const PRINTED: &str = include_str!("../upgrading/log-0.1.0.txt");
 const AUDIT_FILE: &str = ".local/state/keyward/audit.jsonl";
+
+fn sample_path(name: &str) -> String {
+    format!("{}/tests/upgrading/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+fn sample(name: &str) -> String {
+    std::fs::read_to_string(sample_path(name)).unwrap()
+}
 
 #[test]
 fn every_setting_of_an_old_config_takes_effect() {
     let sandbox = Sandbox::new();
-    sandbox.config(CONFIG);
+    sandbox.config(&sample("config-0.1.0.toml"));
     let window = sandbox.window(&["new", "-w", "w"]);
     window.wait_for("500");
     window.wait_for("hold 7s");
@@ -50,8 +54,17 @@ fn every_setting_of_an_old_config_takes_effect() {
 
 #[test]
 fn every_record_of_an_old_audit_log_is_printed_and_new_ones_follow() {
+    for version in ["0.1.0", "0.2.0"] {
+        check_log(
+            &sample(&format!("audit-{version}.jsonl")),
+            &sample(&format!("log-{version}.txt")),
+        );
+    }
+}
+
+fn check_log(audit: &str, old: &str) {
     let sandbox = Sandbox::new();
-    sandbox.write(AUDIT_FILE, AUDIT);
+    sandbox.write(AUDIT_FILE, audit);
     let log = |arguments: &[&str]| {
         let output = sandbox
             .command(arguments)
@@ -64,14 +77,83 @@ fn every_record_of_an_old_audit_log_is_printed_and_new_ones_follow() {
         );
         text(&output.stdout)
     };
-    assert_eq!(log(&["log"]), PRINTED);
-    assert_eq!(log(&["log", "--json"]), AUDIT);
+    assert_eq!(log(&["log"]), old);
+    assert_eq!(log(&["log", "--json"]), audit);
     let _window = sandbox.window(&["new", "-w", "w"]);
     until("the new record follows the old", || {
         let printed = log(&["log"]);
-        let new = printed.strip_prefix(PRINTED).unwrap();
+        let new = printed.strip_prefix(old).unwrap();
         new.contains(" w attach from ")
     });
+}
+
+#[test]
+fn the_settings_that_the_second_release_added_take_effect() {
+    let sandbox = Sandbox::new();
+    sandbox.config(&sample("config-0.2.0.toml"));
+    let window = sandbox.window(&["new", "-w", "w"]);
+    window.wait_for("in-shim");
+    window.wait_for("year 2");
+    window.drag((0, 1), (1, 1));
+    until("it is copied", || sandbox.read("copied") == "in");
+    window.send("\x1b[1;3D\x1b[104;5u\x02\x1b[24~");
+    window.wait_for("hello");
+    window.wait_for("1:direct");
+}
+
+/// The places, names, folders and privacy of the samples' panes.
+fn check_panes(sandbox: &Sandbox) -> Window {
+    let window = sandbox.window(&["attach", "w"]);
+    assert_eq!(window.wait_for(" 1 first  /usr "), (0, 0));
+    assert_eq!(window.wait_for("┬"), (59, 0));
+    assert_eq!(window.wait_for("private").1, 0);
+    assert_eq!(window.wait_for("/usr/lib").1, 15);
+    window.wait_for("1:code");
+    window.wait_for("2:shell");
+    window
+}
+
+#[test]
+fn an_old_layout_builds_what_it_did() {
+    let sandbox = Sandbox::new();
+    crate::restoring::start(&sandbox, &sample("layout-0.2.0.toml"));
+    let bare = |layout: &str| layout.replace(".0,", "").replace([' ', '\n', ','], "");
+    eventually(|| {
+        let saved = text(&sandbox.run(&["save"]).stdout);
+        (bare(&saved) == bare(&sample("layout-0.2.0.toml")))
+            .then_some(())
+            .ok_or(saved)
+    });
+    check_panes(&sandbox);
+}
+
+#[test]
+fn an_old_saved_workspace_comes_back_with_its_commands_typed() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["new", "-d", "-w", "w"]);
+    let file = crate::restoring::saved(&sandbox, "tabs");
+    sandbox.run(&["kill", "w"]);
+    std::fs::write(file, sample("saved-0.2.0.toml")).unwrap();
+    let window = check_panes(&sandbox);
+    for text in ["$ sleep 1001", "$ sh -c 'sleep 1002; echo ", "/usr/bin"] {
+        window.wait_for(text);
+    }
+    window.command("tab 2");
+    window.wait_for("/usr/share");
+}
+
+#[test]
+fn the_state_of_an_earlier_server_can_be_taken() {
+    let state = std::fs::File::open(sample_path("state-0.3.0")).unwrap();
+    let answer = Sandbox::new()
+        .command(&["take-state"])
+        .stdin(state)
+        .output()
+        .unwrap();
+    assert_eq!(
+        text(&answer.stdout),
+        format!("takes {}\n", env!("CARGO_PKG_VERSION"))
+    );
 }
 
 /// Answers each connection's lines with what a server of 0.1.0 answered.
