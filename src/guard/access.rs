@@ -231,7 +231,8 @@ impl Guard {
 }
 
 pub(super) fn anothers() -> Denial {
-    let message = "another caller started this workspace through the stand-in for tmux, and it is that caller's until the person's window shows it";
+    let message = "another caller started this workspace through the stand-in for tmux, and it is \
+                   that caller's until the person's window shows it";
     Error::new(Code::PermissionDenied, message)
         .resolve("Start a session of your own, or have the person attach to this one.")
         .into()

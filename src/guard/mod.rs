@@ -30,7 +30,7 @@ pub use closing::{ClosingStep, HeldClosing, ShownClosing};
 pub use delay::Delayed;
 pub use disclosure::{Audience, Disclosure, Undisclosed};
 pub use grants::{Grantee, Loss};
-pub use guess::{Caret, Guessed, Marked, Question, Screen};
+pub use guess::{Caret, Marked, Question, Screen};
 pub use input::arbiter::{Released, Step};
 pub use input::evidence::{Evidence, Look};
 pub use input::holds::Pending;
@@ -42,9 +42,9 @@ pub use input::request::{Ask, Entry, Remarks, Stop, Ticket};
 pub use input::sight::{Drawn, HoldId, LinkId, Watcher, WindowId};
 pub use input::stroke::{Author, Stroke};
 pub use input::subject::{spell_out, spell_out_lines};
-pub use reads::{Fingerprint, Moment, ReadId};
+pub use reads::{Fingerprint, Moment};
 pub use state::GuardState;
-pub use terminal::{Opening, Owner};
+pub use terminal::Opening;
 
 use crate::protocol::TerminalId;
 

@@ -66,7 +66,8 @@ pub fn apply(text: &str) -> String {
     masked + &text[from..]
 }
 
-/// A command's words, masked. A secret can be known by the word before it, as after `--password`, or by starting its word.
+/// A command's words, masked. A secret can be known by the word before it, as after `--password`,
+/// or by starting its word.
 pub fn apply_to_words(words: &[OsString]) -> Vec<OsString> {
     let texts: Vec<String> = words
         .iter()
@@ -86,7 +87,7 @@ pub fn apply_to_words(words: &[OsString]) -> Vec<OsString> {
             .chain(own.map(|secret| secret.start))
             .min();
         shown.push(match from {
-            Some(from) => format!("{}{}", &text[..from], MASK).into(),
+            Some(from) => format!("{}{MASK}", &text[..from]).into(),
             None => word.clone(),
         });
         start = end + 1;

@@ -14,7 +14,7 @@ pub mod rpc;
 pub mod status;
 
 pub use error::{Code, Error, Result};
-pub use methods::{Effect, METHODS, Method, Reply, Request, Tool, schema};
+pub use methods::{Effect, METHODS, Method, Reply, Request, schema};
 pub(crate) use names::as_string;
 pub use names::{
     AgentId, AgentName, Grant, HoldKind, InputState, Origin, Reason, Signal, TerminalId,

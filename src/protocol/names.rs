@@ -52,7 +52,7 @@ impl FromStr for TerminalId {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, JsonSchema)]
 #[schemars(with = "String", inline)]
 pub struct AgentName(Arc<str>);
 as_string!(AgentName);
@@ -108,7 +108,7 @@ impl FromStr for AgentName {
 }
 
 /// Where the kernel says that a client runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
     Terminal(TerminalId),
     Outside,
@@ -157,7 +157,7 @@ impl FromStr for Origin {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, JsonSchema)]
 #[schemars(with = "String", inline)]
 pub struct AgentId {
     pub name: AgentName,

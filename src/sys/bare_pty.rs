@@ -72,14 +72,13 @@ impl BarePty {
         open_slave(&self.path, OFlags::empty())
     }
 
-    /// Makes it the controlling terminal of `command`, and nothing more. It must outlive the spawn.
+    /// Makes it the controlling terminal of `command`, but not its standard input or output. It
+    /// must outlive the spawn.
     pub fn control(&self, command: &mut Command) {
         let slave: RawFd = self.slave.as_raw_fd();
         // SAFETY: the descriptor is open, and `become_leader` makes only system calls that are safe
         // between fork and exec.
-        unsafe {
-            command.pre_exec(move || super::pty::become_leader(BorrowedFd::borrow_raw(slave)))
-        };
+        unsafe { command.pre_exec(move || become_leader(BorrowedFd::borrow_raw(slave))) };
     }
 
     pub fn resize(&self, size: Size, cell: (u16, u16)) {
@@ -99,4 +98,26 @@ impl AsRawFd for BarePty {
     fn as_raw_fd(&self) -> RawFd {
         self.master.as_raw_fd()
     }
+}
+
+fn become_leader(terminal: BorrowedFd<'_>) -> io::Result<()> {
+    rustix::process::setsid()?;
+    rustix::process::ioctl_tiocsctty(terminal)?;
+    // A server started in the background or under nohup has these ignored, and exec would keep that.
+    for signal in [
+        libc::SIGHUP,
+        libc::SIGINT,
+        libc::SIGQUIT,
+        libc::SIGTERM,
+        libc::SIGTSTP,
+        libc::SIGTTIN,
+        libc::SIGTTOU,
+    ] {
+        // SAFETY: restoring a default action installs no handler.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
+    if let Some(limit) = super::daemon::INHERITED_LIMIT.get() {
+        let _ = rustix::process::setrlimit(rustix::process::Resource::Nofile, *limit);
+    }
+    Ok(())
 }

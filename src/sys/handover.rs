@@ -1,7 +1,6 @@
 //! Replacing this process with another program that goes on with its descriptors.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
@@ -72,11 +71,6 @@ pub fn hand_over(mut command: Command) -> io::Error {
     // SAFETY: ignoring a signal installs no handler. The library gave this one its default back.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
     error
-}
-
-/// A file with no name, for what must not reach the disk.
-pub fn unnamed_file() -> io::Result<File> {
-    super::os::unnamed_file()
 }
 
 /// What `exec` would lose of the process itself.

@@ -108,10 +108,15 @@ pub fn reap() -> Option<(Pid, Exit)> {
 
 pub(super) fn signal_name(number: i32) -> String {
     macro_rules! named {
-        ($($name:ident)*) => { match number { $(libc::$name => stringify!($name).to_owned(),)* _ => format!("SIG{number}") } };
+        ($($name:ident)*) => {
+            match number {
+                $(libc::$name => stringify!($name).to_owned(),)*
+                _ => format!("SIG{number}"),
+            }
+        };
     }
-    named!(SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV SIGUSR2 SIGPIPE SIGALRM
-        SIGTERM SIGXCPU SIGXFSZ SIGVTALRM SIGPROF SIGIO SIGSYS)
+    named!(SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV
+        SIGUSR2 SIGPIPE SIGALRM SIGTERM SIGXCPU SIGXFSZ SIGVTALRM SIGPROF SIGIO SIGSYS)
 }
 
 pub fn signal_job(group: Pid, signal: Signal) -> io::Result<()> {

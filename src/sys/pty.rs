@@ -206,28 +206,6 @@ fn ask_for_notices(master: &OwnedFd, wanted: bool) -> io::Result<()> {
     }
 }
 
-pub(super) fn become_leader(terminal: BorrowedFd<'_>) -> io::Result<()> {
-    rustix::process::setsid()?;
-    rustix::process::ioctl_tiocsctty(terminal)?;
-    // A server started in the background or under nohup has these ignored, and exec would keep that.
-    for signal in [
-        libc::SIGHUP,
-        libc::SIGINT,
-        libc::SIGQUIT,
-        libc::SIGTERM,
-        libc::SIGTSTP,
-        libc::SIGTTIN,
-        libc::SIGTTOU,
-    ] {
-        // SAFETY: restoring a default action installs no handler.
-        unsafe { libc::signal(signal, libc::SIG_DFL) };
-    }
-    if let Some(limit) = super::daemon::INHERITED_LIMIT.get() {
-        let _ = rustix::process::setrlimit(rustix::process::Resource::Nofile, *limit);
-    }
-    Ok(())
-}
-
 #[cfg(test)]
 mod tests {
     use std::time::{Duration, Instant};

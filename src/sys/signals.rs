@@ -94,7 +94,7 @@ static RECORD: AtomicI32 = AtomicI32::new(-1);
 static NOT_BEFORE: AtomicI64 = AtomicI64::new(0);
 
 /// With a `record`, a fatal signal at or after that time runs this program again. Its arguments are
-/// the `verb`, the record's descriptor and the signal's name.
+/// the `verb` that `log_fatal_signals` was given, the record's descriptor and the signal's name.
 pub fn recover_from(record: Option<Descriptor>, not_before: i64) {
     NOT_BEFORE.store(not_before, Ordering::SeqCst);
     RECORD.store(record.map_or(-1, |record| record.0), Ordering::SeqCst);

@@ -184,10 +184,8 @@ impl FullBlock {
 
 impl From<Arc<format::Block>> for FullBlock {
     fn from(stored: Arc<format::Block>) -> Self {
-        let (first, lines) = (
-            count(stored.first_line),
-            stored.starts.len() / STORED_START_BYTES,
-        );
+        let first = count(stored.first_line);
+        let lines = stored.starts.len() / STORED_START_BYTES;
         Self {
             lines: first..first + lines as u64,
             bytes: expanded_size(&stored, &stored.text)

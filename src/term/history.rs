@@ -267,11 +267,6 @@ impl History {
         self.find(number).0.contains(Notes::CONTINUED)
     }
 
-    /// Whether `Line::runs_with_tabs` may give other text for a line than `text` does.
-    pub fn has_tabs(&self, number: u64) -> bool {
-        self.find(number).0.contains(Notes::TABS)
-    }
-
     /// A line's text, unless it has tabs or unreadable parts, and whether it is continued.
     pub(super) fn plain_text(&self, number: u64) -> (Option<&str>, bool) {
         let (notes, text, _) = self.find(number);

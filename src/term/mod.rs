@@ -59,7 +59,6 @@ pub use reports::Reports;
 pub use sgr::push_decimal;
 pub use state::State;
 pub use style::{Color, Flags, Style};
-pub use survey::CursorLine;
 pub use transcript::{Transcript, hash_of};
 pub use update::before_open_update;
 pub use width::{cells_of, clusters, columns_of};

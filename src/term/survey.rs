@@ -21,7 +21,7 @@ const MAX_COMMAND_LINES: u64 = 500;
 const MAX_PIECES: usize = 4;
 
 /// The logical line that the caret is on, as an agent may see it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct CursorLine {
     pub before: String,
     /// What follows the caret, less the suggestion.

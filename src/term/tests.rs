@@ -1,6 +1,9 @@
+//! The emulator as a whole: output goes in, and its screen, history and replies are checked.
+
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
+use super::survey::CursorLine;
 use super::*;
 use crate::keys::{Key, KeyEvent, Phase};
 use crate::mouse::Mouse;
@@ -466,7 +469,7 @@ fn with_tabs(term: &Term) -> Vec<String> {
         let line = document.line(number);
         let runs = line.runs_with_tabs(0..line.text().len());
         let text: String = runs.map(|(run, _)| run).collect();
-        assert!(document.has_tabs(number) || !text.contains('\t'));
+        assert!(document.plain_text(number).0.is_none() || !text.contains('\t'));
         text
     };
     (document.first()..document.end()).map(text_of).collect()

@@ -47,7 +47,7 @@ impl Term {
                 screen.reset();
                 self.recolored.clear();
                 self.reports = Default::default();
-                self.emit(super::Event::Reported);
+                self.emit(Event::Reported);
                 self.end_update();
             }
             (b"#", b'8') => screen.fill_with_e(),

@@ -121,8 +121,7 @@ impl Parts {
                     strip_echo(&mut piece.text, echo);
                 }
                 if !self.unchanged.is_empty() {
-                    let is_new = |line: &&str| !self.unchanged.contains(&term::hash_of(line));
-                    piece.text = piece.text.split_inclusive('\n').filter(is_new).collect();
+                    piece.text = without_lines(&piece.text, &self.unchanged);
                 }
                 if piece.text.is_empty() {
                     continue;
@@ -137,6 +136,11 @@ impl Parts {
             }
         }
     }
+}
+
+fn without_lines(text: &str, hashes: &[u64]) -> String {
+    let is_new = |line: &&str| !hashes.contains(&term::hash_of(line));
+    text.split_inclusive('\n').filter(is_new).collect()
 }
 
 /// Takes the echo of a line, or as much of it as has come, and the line break after it.
@@ -186,8 +190,7 @@ impl Source {
     /// Leaves out the lines of a screen that are among these, as `term::hash_of` has them.
     pub(super) fn leave_out(&mut self, known: &[u64]) {
         if let Content::Screen(screen) = &mut self.content {
-            let is_new = |line: &&str| !known.contains(&term::hash_of(line));
-            screen.text = screen.text.split_inclusive('\n').filter(is_new).collect();
+            screen.text = without_lines(&screen.text, known);
         }
     }
 

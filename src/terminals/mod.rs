@@ -15,8 +15,8 @@ pub use digest::{Source, matching_line};
 pub use launch::{Launch, Launcher, LauncherState};
 pub use resume::Recipe;
 pub use terminal::{
-    Command, Detail, EndingId, Enter, Form, Given, Intake, Output, Receipt, Rigor, Scope, Stretch,
-    Task, Terminal, Work,
+    Command, Detail, Enter, Form, Given, Intake, Output, Receipt, Rigor, Scope, Stretch, Task,
+    Terminal, Work,
 };
 pub use watch::{Progress, Watch};
 

@@ -81,10 +81,8 @@ impl Cut {
     /// The new pane's part of `area`.
     fn share_of(self, area: Area) -> f32 {
         let axis = self.axis();
-        let (room, title) = (
-            axis.span(area).1.saturating_sub(axis.gap()),
-            u16::from(axis == Axis::Down),
-        );
+        let room = axis.span(area).1.saturating_sub(axis.gap());
+        let title = u16::from(axis == Axis::Down);
         match self.length {
             Some(Length::Cells(cells)) => {
                 (f32::from(cells.saturating_add(title)) / f32::from(room.max(1))).min(1.0)
@@ -234,13 +232,10 @@ impl Layout {
     }
 
     pub fn swap(&mut self, a: TerminalId, b: TerminalId) {
-        self.replace(&|id| {
-            Self::Pane(
-                [(a, b), (b, a)]
-                    .iter()
-                    .find(|pair| pair.0 == id)
-                    .map_or(id, |pair| pair.1),
-            )
+        self.replace(&|id| match id {
+            _ if id == a => Self::Pane(b),
+            _ if id == b => Self::Pane(a),
+            _ => Self::Pane(id),
         });
     }
 
@@ -338,12 +333,10 @@ impl Layout {
             return sides[side].move_along(half, rest, to);
         }
         let (start, length) = axis.span(area);
-        let wanted = if *axis == Axis::Right {
-            to.column
-        } else {
-            to.row
-        }
-        .saturating_sub(start);
+        let wanted = match axis {
+            Axis::Right => to.column.saturating_sub(start),
+            Axis::Down => to.row.saturating_sub(start),
+        };
         *share = (f32::from(wanted) / f32::from(length.saturating_sub(axis.gap()).max(1))).min(1.0);
     }
 

@@ -1,8 +1,6 @@
 //! Tabs and their panes, where each window is among them, and the commands that the person gives.
 //! It does no I/O.
 
-use serde::{Deserialize, Serialize};
-
 pub mod bindings;
 pub mod command;
 mod frame;
@@ -10,6 +8,8 @@ mod layout;
 mod tab;
 pub mod tmux_names;
 mod viewpoint;
+
+use serde::{Deserialize, Serialize};
 
 pub use frame::Frame;
 pub use layout::{Arrangement, Axis, Cut, Direction, Divider, Layout, Length, Preset};

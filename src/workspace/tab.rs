@@ -112,7 +112,7 @@ impl Tab {
     }
 
     /// From the top left.
-    pub fn panes_in_order(&self) -> Vec<TerminalId> {
+    fn panes_in_order(&self) -> Vec<TerminalId> {
         self.layout.ids()
     }
 

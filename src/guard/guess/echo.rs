@@ -103,10 +103,8 @@ impl Guessed {
 
     /// Whether the caret's line has something short in place of all of `text`, as `[Pasted text #1]` is.
     pub(in crate::guard) fn has_label_for(&self, text: &str) -> bool {
-        let (line, start) = (
-            unframed(&self.0.before),
-            text::head(text.trim_start(), LABEL_PROOF),
-        );
+        let line = unframed(&self.0.before);
+        let start = text::head(text.trim_start(), LABEL_PROOF);
         line.len() < text.len()
             && !self.0.is_on_fresh_row()
             && !self.0.text().contains(start)
@@ -328,10 +326,8 @@ mod tests {
             caret: Caret::Hidden,
             ..screen(above, "", "")
         };
-        let (old, new) = (
-            hidden("│ Name: e.g. bob │\nhelp\n"),
-            hidden("│ Name: al█ │\nhelp\n"),
-        );
+        let old = hidden("│ Name: e.g. bob │\nhelp\n");
+        let new = hidden("│ Name: al█ │\nhelp\n");
         assert_eq!(find(&old, &new, "al"), exact("│ Name: ", true));
         assert_eq!(find(&old, &old, "help"), Echo::Missing);
     }

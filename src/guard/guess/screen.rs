@@ -15,7 +15,7 @@ pub enum Caret {
 }
 
 /// A shell's marked prompt, with that shell in the foreground.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Marked {
     pub serial: u64,

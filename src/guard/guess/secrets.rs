@@ -78,10 +78,8 @@ fn is_masking(c: char) -> bool {
 
 fn has_word(text: &str, word: &str) -> bool {
     text.match_indices(word).any(|(at, _)| {
-        let (before, after) = (
-            text[..at].chars().next_back(),
-            text[at + word.len()..].chars().next(),
-        );
+        let before = text[..at].chars().next_back();
+        let after = text[at + word.len()..].chars().next();
         // In a path, such as a shell's prompt has, it is only a name.
         let is_joined = |c: char| c.is_alphanumeric() || c == '/';
         !before.is_some_and(is_joined) && !after.is_some_and(|c| is_joined(c) || "-_.".contains(c))

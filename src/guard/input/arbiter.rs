@@ -260,8 +260,7 @@ impl Guard {
         if request.route == Route::Guarded {
             refuse_unguardable(request, evidence)?;
             let found = *request.found.get_or_insert(stamp.setting);
-            let is_same = (found.job, found.command) == (stamp.setting.job, stamp.setting.command);
-            if !is_same && !input.stops_a_job() {
+            if !found.is_same_job(stamp.setting) && !input.stops_a_job() {
                 return Err(Reason::Changed.into());
             }
         }
@@ -501,7 +500,7 @@ impl Guard {
         };
         let takes_pastes = !request.as_keys
             && match request.route {
-                Route::Owned => setting.paste && !setting.canonical,
+                Route::Owned => setting.is_in_paste_mode(),
                 Route::Guarded => {
                     known.takes_pastes()
                         && !self
@@ -601,7 +600,7 @@ fn fit_to_job(request: &mut InputRequest, known: &Known) -> Result<(), Error> {
 /// Where a paste is not known to be taken as one, each line of a block could act by itself.
 fn refuse_unless_pasted(request: &InputRequest, known: &Known) -> Result<(), Error> {
     let is_taken = match request.route {
-        Route::Owned => known.setting.paste && !known.setting.canonical,
+        Route::Owned => known.setting.is_in_paste_mode(),
         Route::Guarded => known.takes_pastes() && known.waits().is_some(),
     };
     if is_taken {
@@ -626,8 +625,10 @@ fn refuse_unguardable(request: &InputRequest, evidence: &Evidence) -> Result<(),
         let id = request.terminal;
         let message =
             format!("terminal {id} is not at a marked shell prompt, so this must name a read");
-        return Err(Error::new(Code::ReadRequired, message)
-            .resolve("If a command is running there, wait for it. To answer a program, read the terminal and pass that readId."));
+        return Err(Error::new(Code::ReadRequired, message).resolve(
+            "If a command is running there, wait for it. To answer a program, read the terminal \
+             and pass that readId.",
+        ));
     }
     if !request.is_run && matches!(request.input, Input::Enter | Input::Keys(_) | Input::Halt) {
         return Err(Error::new(

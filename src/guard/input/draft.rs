@@ -355,16 +355,12 @@ impl Unsent {
 }
 
 impl Ended {
-    fn is_same_job(&self, setting: Setting) -> bool {
-        (setting.job, setting.command) == (self.at.setting.job, self.at.setting.command)
-    }
-
     fn is_continued_on(&self, look: &Look) -> bool {
         let (now, then): (Setting, Setting) = (look.setting, self.at.setting);
         if let Some(prompt) = now.prompt {
             return prompt.entered && then.prompt.is_some_and(|old| old.serial == prompt.serial);
         }
-        self.is_same_job(now)
+        now.is_same_job(then)
             && (now.paste, now.alternate) == (then.paste, then.alternate)
             && !look.screen.is_back_at(&self.first)
             && !(self.was_interrupt && look.screen.may_be_first_prompt(&self.at.screen))
@@ -373,7 +369,8 @@ impl Ended {
 
     /// Whether nothing shows that the program has taken the line.
     fn is_still_on(&self, look: &Look) -> bool {
-        let is_unmoved = self.is_same_job(look.setting) && look.screen.is_same_as(&self.at.screen);
+        let is_unmoved =
+            look.setting.is_same_job(self.at.setting) && look.screen.is_same_as(&self.at.screen);
         self.had_typing && is_unmoved && !look.setting.canonical || self.is_given_back(look)
     }
 
@@ -388,7 +385,7 @@ impl Ended {
             }
             None => {
                 now.paste
-                    && self.is_same_job(now)
+                    && now.is_same_job(self.at.setting)
                     && !text.is_empty()
                     && look.screen.has_line_again(&self.at.screen)
             }

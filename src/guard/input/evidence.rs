@@ -17,7 +17,7 @@ pub struct Look {
     pub screen: Guessed,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Evidence {
     pub known: Known,
     pub screen: Guessed,

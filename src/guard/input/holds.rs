@@ -254,8 +254,9 @@ impl Guard {
         }
     }
 
-    /// The same from a window whose keys cannot be read here: one of another workspace or another machine.
-    /// It is for a frame that it was `asked` about at that time. An answer that was long on its way says nothing of now.
+    /// The same from a window whose keys cannot be read here: one of another workspace or machine.
+    /// It is for a frame that it was `asked` about at that time. An answer that was long on its way
+    /// says nothing of now.
     pub fn far_window_confirmed(
         &mut self,
         watcher: Watcher,

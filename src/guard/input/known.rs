@@ -55,10 +55,19 @@ impl Setting {
     pub fn at_prompt(&self) -> bool {
         self.prompt.is_some_and(|prompt| !prompt.entered)
     }
+
+    /// Whether paste mode is on, and the kernel does not collect lines.
+    pub(super) fn is_in_paste_mode(&self) -> bool {
+        self.paste && !self.canonical
+    }
+
+    pub(super) fn is_same_job(&self, other: Self) -> bool {
+        (self.job, self.command) == (other.job, other.command)
+    }
 }
 
 /// All that makes a read fresh.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(in crate::guard) struct Stamp {
     pub counts: Counts,
@@ -151,7 +160,7 @@ impl Known {
     pub(in crate::guard) fn takes_pastes(&self) -> bool {
         let setting = self.setting;
         // A line editor does its own echo, and a shell's `read -n` leaves that to the kernel.
-        setting.paste && self.job.asked_for_pastes && !setting.canonical && !setting.echo
+        setting.is_in_paste_mode() && self.job.asked_for_pastes && !setting.echo
     }
 
     pub(in crate::guard) fn waits(&self) -> Option<Waits> {

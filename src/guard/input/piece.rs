@@ -62,8 +62,13 @@ fn check_characters(data: &str, allowed: &[char]) -> Result<()> {
     );
     let error = Error::new(Code::TerminalDataInvalid, message);
     Err(match c {
-        _ if !allowed.is_empty() => error.resolve("A block may have line feeds and tabs, and no other control character."),
-        '\n' | '\r' | '\t' => error.resolve("Send one line, with no line ending. For several lines, or tabs, use `terminal.paste` (`keyward paste`, paste_block)."),
+        _ if !allowed.is_empty() => {
+            error.resolve("A block may have line feeds and tabs, and no other control character.")
+        }
+        '\n' | '\r' | '\t' => error.resolve(
+            "Send one line, with no line ending. For several lines, or tabs, use `terminal.paste` \
+             (`keyward paste`, paste_block).",
+        ),
         _ => error,
     })
 }
@@ -146,13 +151,10 @@ impl Input {
             .windows(2)
             .any(|pair| pair == [Key::ctrl('x'), Key::ctrl('e')]);
         if keys.len() > 1 && (edits_and_runs || keys.iter().any(submits)) {
-            let error = invalid(
-                "none of several keys may submit a line, as enter, ctrl-j, ctrl-d, ctrl-o and alt-a do"
-                    .into(),
-            );
-            return Err(
-                error.resolve("Send the other keys, look at the result, and then ask for Enter.")
-            );
+            let why = "none of several keys may submit a line, as enter, ctrl-j, ctrl-d, ctrl-o \
+                       and alt-a do";
+            return Err(invalid(why.into())
+                .resolve("Send the other keys, look at the result, and then ask for Enter."));
         }
         Ok(Self::Keys(keys))
     }

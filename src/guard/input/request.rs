@@ -21,7 +21,7 @@ const OUTRUN_TIMES: u32 = 2;
 const HOLDS_PER_AGENT: usize = 4;
 
 /// Names one request for as long as it is in flight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket(pub u64);
 
 /// What an agent asks to have sent.

@@ -48,7 +48,7 @@ impl Guard {
         let text = request.input.text().unwrap_or_default();
         if matches!(request.input, Input::Raw(_))
             && text.contains('\n')
-            && (!look.setting.paste || look.setting.canonical)
+            && !look.setting.is_in_paste_mode()
         {
             let error = Error::new(
                 Code::TerminalDataInvalid,

@@ -64,8 +64,8 @@ struct Showing {
     page_since: Instant,
     /// When the last page was first confirmed.
     whole_since: Option<Instant>,
-    /// For a window of another workspace or machine: all that the person typed there up to this time has been
-    /// acted on. This workspace's own windows are read just before a release.
+    /// For a window of another workspace or machine: all that the person typed there up to this
+    /// time has been acted on. This workspace's own windows are read just before a release.
     heard_up_to: Option<Instant>,
 }
 
@@ -256,7 +256,7 @@ impl Sight {
     }
 
     /// The window has confirmed some hold: this one as `drawn`, or else only others. One of another
-    /// workspace says when it was `asked`. Says whether that is this hold's first showing.
+    /// workspace or machine says when it was `asked`. Says whether it is this hold's first showing.
     pub fn hear_from(
         &mut self,
         window: Watcher,

@@ -139,10 +139,8 @@ pub fn spell_out_lines(subject: &str) -> String {
 fn spell_word(word: &str, spelled: &mut String) {
     for (start, cluster) in word.grapheme_indices(true) {
         for (offset, c) in cluster.char_indices() {
-            let (before, after) = (
-                &word[..start + offset],
-                &word[start + offset + c.len_utf8()..],
-            );
+            let before = &word[..start + offset];
+            let after = &word[start + offset + c.len_utf8()..];
             if c == '\n' {
                 spelled.push_str(" ↵ ");
             } else if is_seen(c, before, after)

@@ -143,10 +143,8 @@ impl Guard {
         now: Instant,
     ) -> Decision {
         let (stamp, known) = (self.stamp(request, evidence), &evidence.known);
-        let (is_guarded, is_settled) = (
-            request.route == Route::Guarded,
-            is_settled(request, evidence),
-        );
+        let is_guarded = request.route == Route::Guarded;
+        let is_settled = is_settled(request, evidence);
         let Stage::Typing(typing) = &mut request.stage else {
             return Err(Reason::Cancelled.into());
         };

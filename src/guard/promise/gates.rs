@@ -79,10 +79,8 @@ fn each_actor_gets_a_permit_only_for_the_effects_that_it_may_have() {
     for command in every_command() {
         let effects = command.effects();
         let permits = |actor: Actor, terminal| is_permitted(&actor, &command, terminal, SHARED);
-        let (widens, types) = (
-            effects.contains(&Effect::Widen),
-            effects.contains(&Effect::Type),
-        );
+        let widens = effects.contains(&Effect::Widen);
+        let types = effects.contains(&Effect::Type);
         let shares =
             effects.contains(&Effect::TogglePrivacy) || effects.contains(&Effect::ToggleConfirm);
         // Nobody owns a terminal here, so closing an agent's ends nothing.

@@ -778,19 +778,13 @@ impl World {
             self.unanswered[window] = Some(frame);
         } else {
             self.unanswered[window] = None;
-            let (window, now) = (watcher.window, self.now);
+            let now = self.now;
             match watcher.link {
                 _ if frame.is_empty() => {}
-                Some(link) => self.guard.far_window_confirmed(
-                    Watcher {
-                        link: Some(link),
-                        window,
-                    },
-                    &frame,
-                    Some(now),
-                    now,
-                ),
-                None => self.guard.window_confirmed(window, &frame, now),
+                Some(_) => self
+                    .guard
+                    .far_window_confirmed(watcher, &frame, Some(now), now),
+                None => self.guard.window_confirmed(watcher.window, &frame, now),
             }
         }
     }

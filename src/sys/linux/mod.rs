@@ -177,7 +177,8 @@ pub(super) fn set_own_name(name: &str) {
     let _ = rustix::thread::set_name(&std::ffi::CString::new(name).unwrap_or_default());
 }
 
-pub(super) fn unnamed_file() -> io::Result<File> {
+/// A file with no name, for what must not reach the disk.
+pub fn unnamed_file() -> io::Result<File> {
     Ok(rustix::fs::memfd_create("keyward-state", rustix::fs::MemfdFlags::CLOEXEC)?.into())
 }
 

@@ -8,6 +8,7 @@ use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
 use std::time::Duration;
@@ -297,12 +298,9 @@ pub(super) fn own_name() -> String {
 pub(super) fn set_own_name(_: &str) {}
 
 /// It is in the user's own temporary folder, and loses its name before anything is written.
-pub(super) fn unnamed_file() -> io::Result<std::fs::File> {
-    use std::os::unix::fs::OpenOptionsExt;
-
+pub fn unnamed_file() -> io::Result<File> {
     let path = std::env::temp_dir().join(format!("keyward-state-{}", std::process::id()));
-    let mut options = std::fs::File::options();
-    let file = options
+    let file = File::options()
         .read(true)
         .write(true)
         .create_new(true)

@@ -131,6 +131,6 @@ pub fn ink_of_pen(screen: &vt100::Screen) -> Style {
 }
 
 #[inline]
-pub fn ink_of_cell(cell: &vt100::Cell) -> Style {
+fn ink_of_cell(cell: &vt100::Cell) -> Style {
     ink_of!(cell)
 }

@@ -21,7 +21,7 @@ const MAX_UNVOUCHED: usize = 64;
 const MAX_LINE_BYTES: usize = 16 << 10;
 
 /// What a shell said as a command started.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Announcement {
     pub line: Option<String>,
     pub folder: Option<String>,

@@ -96,14 +96,9 @@ fn announcement(format::Announcement { line, folder }: format::Announcement) -> 
 }
 
 impl From<&Unvouched> for format::Unvouched {
-    fn from(
-        &Unvouched {
-            ref mark,
-            at,
-            shell,
-        }: &Unvouched,
-    ) -> Self {
-        let mark = match mark {
+    fn from(unvouched: &Unvouched) -> Self {
+        let Unvouched { at, shell, .. } = *unvouched;
+        let mark = match &unvouched.mark {
             Mark::Prompt => format::Mark::Prompt,
             Mark::Input(before) => format::Mark::Input {
                 before: before.clone(),

@@ -121,10 +121,8 @@ impl Terminal {
         disclosure: Disclosure,
         count: usize,
     ) -> Box<dyn FnOnce() -> String + Send> {
-        let (transcript, reading) = (
-            self.term.transcript(),
-            self.reading(disclosure, Form::plain(MAX_SAVED_BYTES)),
-        );
+        let transcript = self.term.transcript();
+        let reading = self.reading(disclosure, Form::plain(MAX_SAVED_BYTES));
         Box::new(move || transcript.last(count, reading).text)
     }
 
@@ -189,10 +187,8 @@ impl Terminal {
                         )
                         .resolve("List its commands, and use one of their ids.")
                     })?;
-                let (from, to) = (
-                    prompt.output.unwrap_or(prompt.start),
-                    prompt.end.unwrap_or(Position::END),
-                );
+                let from = prompt.output.unwrap_or(prompt.start);
+                let to = prompt.end.unwrap_or(Position::END);
                 Parts::new(
                     term.transcript(),
                     self.without_echoes(prompt.serial, from, to),
@@ -211,10 +207,8 @@ impl Terminal {
         if let Some(document) = self.emulator(disclosure).map(Term::document) {
             return Box::new(move || document.copy(part.start, part.end));
         }
-        let (transcript, reading) = (
-            self.term.transcript(),
-            self.reading(disclosure, Form::plain(usize::MAX)),
-        );
+        let transcript = self.term.transcript();
+        let reading = self.reading(disclosure, Form::plain(usize::MAX));
         Box::new(move || transcript.between(part.start, part.end, reading).text)
     }
 

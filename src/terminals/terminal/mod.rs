@@ -22,6 +22,8 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
+use tokio::io::unix::AsyncFd;
+use tokio::sync::Notify;
 
 pub use commands::Command;
 pub use disclosed::{Form, Scope};
@@ -31,9 +33,7 @@ pub use outbox::Receipt;
 pub use send::Enter;
 pub use state::{Detail, TerminalState};
 pub use stretches::Stretch;
-use tokio::io::unix::AsyncFd;
-use tokio::sync::Notify;
-pub use told::{EndingId, Given};
+pub use told::Given;
 pub use work::{Task, Work};
 
 use super::launch::Started;
@@ -247,10 +247,14 @@ impl Terminal {
             return false;
         }
         self.term.resize(size);
+        self.resize_pty(size);
+        true
+    }
+
+    fn resize_pty(&self, size: Size) {
         if let Some(pty) = self.pty() {
             pty.resize(size, self.term.palette.cell_size.unwrap_or_default());
         }
-        true
     }
 
     /// When it next has something to do without being asked.

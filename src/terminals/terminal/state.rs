@@ -222,8 +222,6 @@ impl Terminal {
     /// redraws only for a size that has changed.
     pub fn misstate_size(&self, is_wrong: bool) {
         let size = Size::new(self.size().columns - u16::from(is_wrong), self.size().rows);
-        if let Some(pty) = self.pty() {
-            pty.resize(size, self.term.palette.cell_size.unwrap_or_default());
-        }
+        self.resize_pty(size);
     }
 }

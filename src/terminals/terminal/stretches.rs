@@ -32,10 +32,8 @@ impl Terminal {
         if let Some(text) = known.and_then(|known| known.text.upgrade()) {
             return text;
         }
-        let (from, to) = (
-            Position::start_of(lines.start),
-            Position::start_of(lines.end),
-        );
+        let from = Position::start_of(lines.start);
+        let to = Position::start_of(lines.end);
         let transcript = self.term.transcript();
         let text: Arc<Stretch> = Arc::new(LazyLock::new(Box::new(move || {
             transcript

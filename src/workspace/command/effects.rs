@@ -1,6 +1,6 @@
 //! What each command can do, which is all that the guard knows of it.
 
-use super::{Command, NewPane, PaneChoice};
+use super::{Command, PaneChoice};
 use crate::guard::{Act, Effect, Extent};
 use crate::protocol::TerminalId;
 
@@ -9,14 +9,8 @@ impl Act for Command {
     fn effects(&self) -> Vec<Effect> {
         use Effect::*;
         match self {
-            Self::NewTab { pane, .. } | Self::Split { pane, .. } => match pane {
-                NewPane {
-                    background: true, ..
-                } => vec![Start],
-                NewPane {
-                    background: false, ..
-                } => vec![Start, TakeKeyboard],
-            },
+            Self::NewTab { pane, .. } | Self::Split { pane, .. } if pane.background => vec![Start],
+            Self::NewTab { .. } | Self::Split { .. } => vec![Start, TakeKeyboard],
             Self::Worktree(new) if new.background => vec![Start],
             Self::Worktree(_) => vec![Start, TakeKeyboard],
             Self::CloseWorktree(_) => vec![End(Extent::Tab), Start],

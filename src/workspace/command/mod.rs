@@ -7,14 +7,15 @@ mod usage;
 
 use std::path::{Path, PathBuf};
 
+use clap::error::{ContextKind, ErrorKind};
+use clap::{CommandFactory, Parser};
+use serde::{Deserialize, Serialize};
+
 pub use arguments::{
     Closing, NewPane, NewWorktree, PaneChoice, Piping, Program, Reach, Step, TabChoice, TmuxCaller,
     Variable, WorkspaceChoice,
 };
-use clap::error::{ContextKind, ErrorKind};
-use clap::{CommandFactory, Parser};
-use serde::{Deserialize, Serialize};
-pub use usage::{Description, describe};
+pub use usage::describe;
 
 use super::{Direction, Frame, Layout, Length, Preset, tmux_names};
 use crate::geometry::Size;
