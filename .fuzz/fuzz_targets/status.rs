@@ -25,7 +25,7 @@ struct Model(Vec<(String, Status)>);
 
 fn value<'a>(report: &'a str, key: &str) -> Option<&'a str> {
     let mut pairs = report.split(':').filter_map(|pair| pair.split_once('='));
-    pairs.find(|pair| pair.0 == key).map(|pair| pair.1)
+    pairs.rfind(|pair| pair.0 == key).map(|pair| pair.1)
 }
 
 fn status_of(report: &str) -> Option<Status> {
@@ -55,7 +55,7 @@ fn status_of(report: &str) -> Option<Status> {
 impl Model {
     fn take(&mut self, report: &str) {
         let is_too_long: bool = report.len() > MAX_BYTES || report.matches(';').count() >= 14;
-        if is_too_long || report.contains(is_forbidden) {
+        if is_too_long || report.contains(is_forbidden) || value(report, "id") == Some("") {
             return;
         }
         let id: &str = value(report, "id").unwrap_or_default();

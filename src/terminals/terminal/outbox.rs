@@ -91,11 +91,14 @@ impl Outbox {
         {
             return;
         }
-        let in_paste = self.written > 0
-            && self
-                .pieces
+        // A restart carries only the rest of a paste.
+        let in_paste =
+            self.pieces
                 .front()
-                .is_some_and(|(bytes, _)| bytes.starts_with(PASTE_START));
+                .is_some_and(|(bytes, _)| match bytes.starts_with(PASTE_START) {
+                    true => self.written > 0,
+                    false => bytes.ends_with(PASTE_END),
+                });
         *self = Self::default();
         if in_paste {
             self.push(PASTE_END.to_vec());

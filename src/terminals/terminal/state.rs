@@ -21,7 +21,7 @@ use crate::terminals::resume::Token;
 use crate::workspace::command::Variable;
 
 /// The private modes that a program sets once, and so would not set again as it redraws.
-const LASTING_MODES: [(Mode, u16); 11] = [
+const LASTING_MODES: [(Mode, u16); 12] = [
     (Mode::APP_CURSOR, 1),
     (Mode::MOUSE_PRESS, 9),
     (Mode::APP_KEYPAD, 66),
@@ -33,6 +33,7 @@ const LASTING_MODES: [(Mode, u16); 11] = [
     (Mode::MOUSE_SGR, 1006),
     (Mode::MOUSE_URXVT, 1015),
     (Mode::PASTE, 2004),
+    (Mode::THEME_REPORTS, 2031),
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
