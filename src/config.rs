@@ -399,14 +399,19 @@ impl Config {
     }
 
     fn add_host(&mut self, name: &str, value: &DeValue<'_>) -> Result<(), String> {
-        let words: Vec<String> = command(value).unwrap_or_default();
+        if value.is_table() {
+            return Err(format!(
+                "a host's name with a dot needs quotes, as in \"{name}.example.com\""
+            ));
+        }
+        let words: Vec<String> = command(value).map_err(|why| format!("host `{name}`: {why}"))?;
         if !crate::paths::is_name(name) {
             return Err(format!(
                 "`{name}` cannot name a host; use letters, digits, `.`, `_` and `-`"
             ));
         } else if words.is_empty() {
             return Err(format!(
-                "host `{name}` must be a command, such as \"ssh {name}\"; a name with a dot needs quotes"
+                "host `{name}` must be a command, such as \"ssh {name}\""
             ));
         }
         self.hosts.insert(name.to_owned(), words);

@@ -168,9 +168,10 @@ impl Home {
                 "`{}` cannot name a workspace",
                 text::visible(text::head(name, 80))
             );
-            let rule = format!(
-                "Use 1 to {MAX_NAME} letters, digits, `.`, `_` or `-`, and start with neither `.` nor `-`."
-            );
+            let rule: String = match Address::parse(name) {
+    Some(_) => "Only `attach` and `:workspace` take HOST:NAME. Run other commands on that host, as by ssh.".into(),
+    None => format!("Use 1 to {MAX_NAME} letters, digits, `.`, `_` or `-`, and start with neither `.` nor `-`."),
+};
             return Err(Error::new(Code::InvalidRequest, message).resolve(rule));
         }
         let home = Self {

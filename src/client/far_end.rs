@@ -43,6 +43,7 @@ struct Window {
     journey: JoinHandle<()>,
     text: Utf8Stream,
     undrawn: usize,
+    has_attached: bool,
 }
 
 struct FarEnd {
@@ -176,6 +177,12 @@ impl FarEnd {
                 self.carriers
                     .retain(|name, carrier| *name != workspace || carrier.send(message.clone()));
             }
+            Call::Stop => {
+                self.link();
+                self.carriers
+                    .retain(|_, carrier| carrier.send(Message::Stop));
+                self.send(&Report::Stopped).await?;
+            }
             Call::Open(arrival) if is_late => {
                 self.send(&Report::Window(arrival.stay, Happening::Cut))
                     .await?
@@ -276,6 +283,7 @@ impl Window {
             journey,
             text: Utf8Stream::default(),
             undrawn: 0,
+            has_attached: false,
         })
     }
 
@@ -288,6 +296,7 @@ impl Window {
             .await?;
         let frames: String = self.text.decode(&buffer[..count]);
         self.undrawn += frames.len();
+        self.has_attached = true;
         Ok(Report::Window(self.stay, Happening::Frames(frames)))
     }
 
@@ -303,8 +312,11 @@ impl Window {
     }
 
     /// Lets the server take what was typed before.
-    async fn close(self) {
+    async fn close(mut self) {
         let began = Instant::now();
+        if !self.has_attached {
+            let _ = tokio::time::timeout(BEAT, self.frames()).await;
+        }
         while self.tty.has_input() && began.elapsed() < BEAT {
             tokio::time::sleep(Duration::from_millis(1)).await;
         }

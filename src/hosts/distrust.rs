@@ -32,6 +32,7 @@ pub fn read(line: &[u8]) -> Option<Report> {
         }
         report @ (Report::Beat(_)
         | Report::Gone(_)
+        | Report::Stopped
         | Report::Window(_, Happening::Frames(_) | Happening::Cut)) => report,
     })
 }

@@ -9,7 +9,7 @@ use tokio::io::unix::AsyncFd;
 use tokio::sync::oneshot;
 
 use super::drawing::Drawing;
-use super::keys::{self, Keys, Typed};
+use super::keys::{Keys, Leave, Typed};
 use super::wire::{Arrival, Call, MAX_UNDRAWN, StayId};
 use crate::paths::Address;
 use crate::protocol::board::BACK;
@@ -18,7 +18,7 @@ use crate::sys::{self, Tty};
 use crate::text;
 use crate::ui::Keymap;
 
-/// A key that was dropped this lately may be the start of what the person is still typing.
+/// A key that may have been lost this lately may be the start of what the person is still typing.
 const TYPING_TIME: Duration = Duration::from_secs(1);
 
 /// How the window has left a host.
@@ -45,7 +45,8 @@ pub(super) struct Guest {
     has_arrived: bool,
     /// How much has been drawn that the far end has not been told of.
     drawn: usize,
-    last_dropped: Option<Instant>,
+    /// When the person last typed something for the host itself.
+    last_key: Option<Instant>,
     done: oneshot::Sender<Return>,
 }
 
@@ -76,7 +77,7 @@ impl Guest {
             stay: None,
             has_arrived: false,
             drawn: 0,
-            last_dropped: None,
+            last_key: None,
             done,
         })
     }
@@ -96,11 +97,11 @@ impl Guest {
     pub async fn begin_stay(&mut self, stay: StayId) -> Call {
         self.write(sys::HAND_OVER).await;
         (self.stay, self.drawing, self.drawn) = (Some(stay), Drawing::default(), 0);
-        let is_typing: bool = self
-            .last_dropped
-            .is_some_and(|at| at.elapsed() < TYPING_TIME);
+
         let carried = CarriedState {
-            interruption: is_typing.then(|| format!("the link to {} is up", self.address.host)),
+            interruption: self
+                .is_typing()
+                .then(|| format!("the link to {} is up", self.address.host)),
             ..self.carried.clone()
         };
         // Nothing that was typed is sent twice.
@@ -135,12 +136,21 @@ impl Guest {
         self.carried.input.take();
         let size = self.tty.get_ref().size().0;
         let (columns, rows) = (usize::from(size.columns), usize::from(size.rows));
-        let words = format!(" {}: {}; {why}", self.address.host, self.keys.hint());
+        let state: &str = if self.has_arrived {
+            "link lost, keys are dropped"
+        } else {
+            "connecting"
+        };
+        let words = format!(
+            " {}: {state}; {}  {why}",
+            self.address.host,
+            self.keys.hint()
+        );
         let mut out = format!(
             "\x1b[{rows}H\x1b[7m{:columns$}\x1b[0m",
             text::fit(&words, columns)
         );
-        if let Some(said) = said {
+        if let Some(said) = said.or((!self.has_arrived).then(Vec::new)) {
             let lines: Vec<&str> = said
                 .iter()
                 .flat_map(|line| text::wrap(line, columns))
@@ -163,8 +173,17 @@ impl Guest {
         Some(self.keys.read(&buffer[..count], Instant::now()))
     }
 
-    pub fn note_dropped(&mut self) {
-        self.last_dropped = Some(Instant::now());
+    pub fn is_typing(&self) -> bool {
+        self.last_key.is_some_and(|at| at.elapsed() < TYPING_TIME)
+    }
+
+    /// The person may have asked to leave before the window has even come.
+    pub fn early_leave(&mut self) -> Option<Leave> {
+        self.keys.read_packed(&mut self.carried.input)
+    }
+
+    pub fn note_key(&mut self) {
+        self.last_key = Some(Instant::now());
     }
 
     async fn write(&self, mut rest: &[u8]) {
@@ -178,12 +197,10 @@ impl Guest {
         }
     }
 
-    /// For one of the person's commands, with what they typed after it.
-    pub async fn obey(mut self, command: &str, rest: &[u8]) {
-        let input: serde_json::Value = self.keys.pack(rest);
-        match command {
-            keys::BACK => self.leave(|address| Return::Back(address, input)).await,
-            _ => self.leave(Return::Detached).await,
+    pub async fn obey(self, leave: Leave) {
+        match leave {
+            Leave::Back(input) => self.leave(|address| Return::Back(address, input)).await,
+            Leave::Detach => self.leave(Return::Detached).await,
         }
     }
 

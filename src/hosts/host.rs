@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 use super::carrier::Heard;
 use super::distrust::{self, Pace};
 use super::guest::Guest;
-use super::keys::{self, Typed};
+use super::keys::{self, Leave, Typed};
 use super::listing::Listing;
 use super::login::{Login, Step};
 use super::wire::{self, Call, Happening, PATIENCE, Report, SILENCE, Stamp, Stamped, StayId};
@@ -63,6 +63,8 @@ pub(super) struct Host {
     guest: Option<Guest>,
     last_stay: StayId,
     is_watching: bool,
+    /// The person has pressed the stop key, and the host is not known to have heard.
+    owes_stop: bool,
     /// The windows that have confirmed its holds from where the person is now.
     witnesses: BTreeSet<WindowId>,
 }
@@ -80,6 +82,7 @@ impl Host {
             guest: None,
             last_stay: StayId::default(),
             is_watching: false,
+            owes_stop: false,
             witnesses: BTreeSet::new(),
         };
         tokio::task::spawn_local(host.run(orders, heard));
@@ -150,8 +153,8 @@ impl Host {
             Phase::Live { stamp, heard } => {
                 self.phase = Phase::Stalled(stamp, heard);
                 self.call(Call::Close);
-                self.listing.set_trouble(Some(LOST.into()));
-                self.show_waiting(LOST).await;
+                self.list_trouble(LOST, true);
+                self.show_waiting("").await;
             }
             Phase::Stalled(..) => self.fail(LOST).await,
         }
@@ -159,22 +162,28 @@ impl Host {
 
     /// Ends the login. A window that has been there waits for the next.
     async fn fail(&mut self, why: &str) {
+        self.list_trouble(why, matches!(self.phase, Phase::Live { .. }));
         self.login = None;
         self.phase = Phase::Down(Some(Instant::now() + self.delay));
         self.delay = (2 * self.delay).min(DELAYS[if self.guest.is_some() { 1 } else { 2 }]);
-        self.listing.set_trouble(Some(why.to_owned()));
+
         self.listing.forget(|_| true);
         match self.guest.take_if(|guest| !guest.has_arrived()) {
             Some(guest) => guest.send_back(why).await,
-            None => self.show_waiting(why).await,
+            None => self.show_waiting(if why == LOST { "" } else { why }).await,
+        }
+    }
+
+    fn list_trouble(&mut self, why: &str, was_live: bool) {
+        self.listing.set_trouble(Some(why.to_owned()));
+        if was_live {
+            self.listing.tell("the link is lost, and no hold goes in");
         }
     }
 
     async fn show_waiting(&mut self, why: &str) {
         if let Some(guest) = &mut self.guest {
-            guest
-                .wait(&format!("trying again, and keys are dropped: {why}"), None)
-                .await;
+            guest.wait(why, None).await;
         }
     }
 
@@ -184,7 +193,7 @@ impl Host {
         {
             let said: Vec<String> = self.login.as_ref().map(Login::said).unwrap_or_default();
             if !guest.has_arrived() || self.login.as_ref().is_some_and(Login::has_asked) {
-                guest.wait("connecting", Some(said)).await;
+                guest.wait("", Some(said)).await;
             }
         }
     }
@@ -200,6 +209,7 @@ impl Host {
     }
 
     async fn obey(&mut self, order: Order) {
+        let mut leave: Option<Leave> = None;
         let near: Option<Home> = match order {
             Order::Resize => {
                 return self
@@ -211,7 +221,8 @@ impl Host {
             }
             Order::Near(home) => Some(home),
             Order::Elsewhere => None,
-            Order::Visit(guest) => {
+            Order::Visit(mut guest) => {
+                leave = guest.early_leave();
                 self.guest = Some(*guest);
                 None
             }
@@ -228,12 +239,22 @@ impl Host {
         match self.phase {
             _ if self.guest.is_none() => {}
             Phase::Live { .. } => self.begin_stay().await,
-            Phase::Stalled(..) => self.show_waiting(LOST).await,
+            Phase::Stalled(..) => self.show_waiting("").await,
             Phase::LoggingIn { .. } => self.show_login().await,
             Phase::Down(_) => {
                 self.phase = Phase::Down(Some(Instant::now()));
                 self.show_login().await;
             }
+        }
+        self.let_go(leave).await;
+    }
+
+    async fn let_go(&mut self, leave: Option<Leave>) {
+        if let Some(leave) = leave
+            && let Some(guest) = self.guest.take()
+        {
+            self.call(Call::Close);
+            guest.obey(leave).await;
         }
     }
 
@@ -254,35 +275,43 @@ impl Host {
         if let Message::Confirmed(window, ..) = message {
             self.witnesses.insert(window);
         }
-        if message.is_from_person() {
+        if let Message::Stop = message {
+            self.owes_stop = true;
+            self.call(Call::Stop);
+            if !matches!(self.phase, Phase::Live { .. }) {
+                self.listing.tell("the grants end when the link is back");
+            }
+        } else if message.is_from_person() {
             self.call(Call::Tell(workspace, message));
         }
     }
 
     async fn pass_on_keys(&mut self, typed: Option<Typed>) {
-        let gone = || Typed {
-            command: Some((keys::DETACH, Vec::new())),
-            ..Typed::default()
+        let Some(mut typed) = typed else {
+            return self.let_go(Some(Leave::Detach)).await;
         };
-        let (mut typed, has_asked) = (typed.unwrap_or_else(gone), self.has_asked());
+        let has_asked: bool = self.has_asked();
         let Some(guest) = &mut self.guest else { return };
-        if guest.stay().is_some() {
-            self.call(Call::Keys(typed.bytes));
-        } else if !guest.has_arrived() && typed.uses.iter().any(keys::is_interrupt) {
-            typed.command = Some((keys::BACK, Vec::new()));
-        } else if let Some(login) = self.login.as_ref().filter(|_| has_asked) {
+        if guest.stay().is_none()
+            && !guest.has_arrived()
+            && typed.uses.iter().any(keys::is_interrupt)
+        {
+            typed.leave = Some(Leave::Back(Default::default()));
+        } else if let Some(login) = self
+            .login
+            .as_ref()
+            .filter(|_| has_asked && !guest.is_typing())
+        {
             login.answer(&Vec::from_iter(
                 typed.uses.iter().flat_map(keys::plain_bytes),
             ));
         } else if !typed.uses.is_empty() {
-            guest.note_dropped();
+            guest.note_key();
         }
-        if let Some((command, rest)) = typed.command
-            && let Some(guest) = self.guest.take()
-        {
-            self.call(Call::Close);
-            guest.obey(command, &rest).await;
+        if guest.stay().is_some() {
+            self.call(Call::Keys(typed.bytes));
         }
+        self.let_go(typed.leave).await;
     }
 
     async fn take(&mut self, step: Step) {
@@ -340,6 +369,9 @@ impl Host {
                         heard: Instant::now(),
                     },
                 );
+                if self.owes_stop {
+                    self.call(Call::Stop);
+                }
                 self.call(Call::Watching(self.is_watching));
                 match before {
                     Phase::Live { .. } => self.delay = DELAYS[0],
@@ -354,6 +386,7 @@ impl Host {
                 }
             }
             Report::Told(workspace, message) => self.listing.pass_on(workspace, message),
+            Report::Stopped => self.owes_stop = false,
             Report::Gone(workspace) => self.listing.forget(|name| name == workspace),
             Report::Window(stay, happening) => {
                 let Some(guest) = self
@@ -371,8 +404,8 @@ impl Host {
                         .into_iter()
                         .for_each(|call| self.call(call)),
                     Happening::Cut => {
-                        guest.note_dropped();
-                        self.show_waiting(LOST).await;
+                        guest.note_key();
+                        self.show_waiting("").await;
                     }
                     Happening::Left(why) => {
                         if let Some(guest) = self.guest.take() {

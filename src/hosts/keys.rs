@@ -4,11 +4,16 @@
 use std::time::Instant;
 
 use crate::keys::{Key, KeyCode};
-use crate::ui::{self, Decoder, Keymap, Received};
-use crate::windows;
+use crate::ui::{self, Decoder, Keymap, PackedInput, Received};
 
-pub(super) const BACK: &str = "workspace last";
-pub(super) const DETACH: &str = "detach";
+const BACK: &str = "workspace last";
+const DETACH: &str = "detach";
+
+pub(super) enum Leave {
+    /// With what was typed after the command.
+    Back(serde_json::Value),
+    Detach,
+}
 
 pub(super) struct Keys {
     keymap: Keymap,
@@ -17,14 +22,13 @@ pub(super) struct Keys {
     is_after_prefix: bool,
 }
 
-/// One read of the tty, up to any command.
+/// One read of the tty, up to any command to leave.
 #[derive(Default)]
 pub(super) struct Typed {
     pub bytes: Vec<u8>,
     /// The keys and pastes among them.
     pub uses: Vec<Received>,
-    /// `BACK` or `DETACH`, and the bytes that came after it.
-    pub command: Option<(&'static str, Vec<u8>)>,
+    pub leave: Option<Leave>,
 }
 
 impl Keys {
@@ -65,7 +69,9 @@ impl Keys {
             self.decoder.feed(piece, now, &mut inputs);
             for input in inputs.drain(..).filter(ui::is_use) {
                 if let Some(command) = self.command_for(&input) {
-                    typed.command = Some((command, rest.to_vec()));
+                    let mut later: Vec<Received> = Vec::new();
+                    self.decoder.feed(rest, now, &mut later);
+                    typed.leave = Some(self.leave(command, &later));
                     return typed;
                 }
                 typed.uses.push(input);
@@ -86,11 +92,22 @@ impl Keys {
             .find(|command| *command == binding.command)
     }
 
-    /// For the workspace that the window comes back to, with what was typed after the command.
-    pub fn pack(&mut self, rest: &[u8]) -> serde_json::Value {
-        let mut inputs: Vec<Received> = Vec::new();
-        self.decoder.feed(rest, Instant::now(), &mut inputs);
-        windows::pack_input(&inputs, &self.decoder)
+    fn leave(&self, command: &str, later: &[Received]) -> Leave {
+        match command {
+            BACK => Leave::Back(PackedInput::pack(later, &self.decoder)),
+            _ => Leave::Detach,
+        }
+    }
+
+    /// Looks at what the window brings, and takes out any command to leave with all that follows it.
+    pub fn read_packed(&mut self, packed: &mut serde_json::Value) -> Option<Leave> {
+        let inputs: Vec<Received> = PackedInput::unpack(packed, &mut self.decoder);
+        let (at, command) = inputs
+            .iter()
+            .enumerate()
+            .find_map(|(at, input)| Some((at, self.command_for(input)?)))?;
+        *packed = PackedInput::pack(&inputs[..at], &Decoder::default());
+        Some(self.leave(command, &inputs[at + 1..]))
     }
 }
 

@@ -49,6 +49,11 @@ impl Listing {
         self.move_to(self.near.clone());
     }
 
+    /// A notice, for a host in trouble.
+    pub fn tell(&mut self, words: &str) {
+        self.pass_on(String::new(), Message::Outcome(words.to_owned()));
+    }
+
     pub fn forget(&mut self, is_gone: impl Fn(&str) -> bool) {
         self.summaries.retain(|name, _| !is_gone(name));
         self.mend();
@@ -80,16 +85,14 @@ impl Listing {
     /// Makes the links that there should be, and no others.
     pub fn mend(&mut self) {
         let Some(near) = &self.near else { return };
-        let trouble = self.trouble.as_deref().or(self
-            .summaries
-            .is_empty()
-            .then_some("no workspace is running"));
-        let row = BTreeMap::from_iter(trouble.map(|words| {
-            (
-                String::new(),
-                Summary::of_absent(String::new(), words.into()),
-            )
-        }));
+        let row = |title: &str, why: &str| {
+            BTreeMap::from([(String::new(), Summary::of_absent(String::new(), title, why))])
+        };
+        let row: BTreeMap<String, Summary> = match &self.trouble {
+            Some(why) => row("no link", why),
+            None if self.summaries.is_empty() => row("no workspace", ""),
+            None => BTreeMap::new(),
+        };
         let wanted: &BTreeMap<String, Summary> = if row.is_empty() {
             &self.summaries
         } else {

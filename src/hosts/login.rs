@@ -152,7 +152,10 @@ impl Login {
             Some(127) => {
                 "keyward is not on its PATH; install it there, or set PATH in `[hosts]`".into()
             }
-            Some(2) => "its keyward is too old, or its command in `[hosts]` is wrong".into(),
+            // That is how one without the subcommand complains.
+            Some(2) if self.said().concat().contains(COMMAND[1]) => {
+                "its keyward is too old; upgrade it".into()
+            }
             _ => last_words.map_or("its command ended".into(), |words| text::label(&words)),
         }
     }

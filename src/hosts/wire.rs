@@ -47,6 +47,8 @@ pub enum Call {
     /// Whether the window can show this host's holds, as it cannot on another host.
     Watching(bool),
     Tell(String, Message),
+    /// The stop key, for every workspace. It is repeated until `Report::Stopped` comes.
+    Stop,
     Open(Box<Arrival>),
     Keys(Vec<u8>),
     Resize(Measure),
@@ -72,6 +74,7 @@ pub enum Report {
     Beat(Stamp),
     Told(String, Message),
     Gone(String),
+    Stopped,
     Window(StayId, Happening),
 }
 

@@ -26,9 +26,10 @@ pub struct Summary {
 
 impl Summary {
     /// For a workspace that does not run: one row, which says why.
-    pub fn of_absent(name: String, words: String) -> Self {
+    pub fn of_absent(name: String, title: &str, message: &str) -> Self {
         let entry = Entry {
-            title: words,
+            title: title.to_owned(),
+            message: message.to_owned(),
             ..Entry::default()
         };
         Self {

@@ -29,7 +29,7 @@ codes! {
     InvalidRequest => "Correct the request; `keyward schema` lists the methods and their params.",
     PermissionDenied => "Ask the person for the grant.",
     OwnTerminal => "Use another terminal, or start one of your own.",
-    WorkspaceDetached => "Ask the person to run `keyward attach`, or use a terminal of your own.",
+    WorkspaceDetached => "Ask the person to come to this machine's workspaces, as by `keyward attach`, or use a terminal of your own.",
     SecretPrompt => "Ask the person to type the secret themselves.",
     ReadRequired => "Read the terminal, look at it, and pass that read's readId.",
     ReadUnknown => "Read this terminal again under the same agent name, and use the new readId.",

@@ -162,7 +162,7 @@ impl Server {
             Message::Outcome(words) => self
                 .windows
                 .notices()
-                .mention(format!("in {from}, {words}")),
+                .mention(format!("in {}, {words}", from.trim_end_matches(':'))),
             Message::Drew(window, drawn) => {
                 let link = Some(link);
                 self.guard.window_drew(Watcher { link, window }, &drawn);

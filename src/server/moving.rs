@@ -119,7 +119,7 @@ impl Server {
             *name != self.home.name && !self.neighbours.has(name) && !self.windows.are_nested()
         });
         absent
-            .map(|name| Summary::of_absent(name, "saved".into()))
+            .map(|name| Summary::of_absent(name, "saved", ""))
             .collect()
     }
 

@@ -24,7 +24,7 @@ use std::time::Instant;
 
 pub use board::Board;
 use copy::CopyMode;
-pub use decode::{Awaited, Decoder, Received};
+pub use decode::{Decoder, PackedInput, Received};
 pub use draw::Surface;
 pub use keymap::Keymap;
 pub use paint::{Painter, Wanted};
@@ -315,7 +315,7 @@ impl View {
     }
 
     pub fn show_picker(&mut self, selected: TerminalId, mut absent: Vec<Summary>) {
-        let back = |_| Summary::of_absent(BACK.to_owned(), "the machine that you came from".into());
+        let back = |_| Summary::of_absent(BACK.to_owned(), "", "to the machine that you came from");
         absent.extend(self.host().map(back));
         self.open(Layer::Picker(picker::Picker::new(
             self.board.place_of(selected),

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 pub use clipboard::{Clipboard, Outlets};
 pub use notices::{Notices, disarm};
 pub use state::{Client, WindowsState};
-pub use window::{Arrival, Window, pack_input};
+pub use window::{Arrival, Window};
 
 use crate::guard::WindowId;
 use crate::protocol::TerminalId;

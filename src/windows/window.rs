@@ -7,7 +7,6 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Instant;
 
-use serde::{Deserialize, Serialize};
 use tokio::io::unix::AsyncFd;
 use tokio::sync::{Notify, oneshot};
 
@@ -22,7 +21,9 @@ use crate::sys::{self, Descriptor, Pid, Tty};
 use crate::term::{Mode, Palette};
 use crate::terminals::{Detail, Screens, Terminals};
 use crate::ui::facts::{Facts, Notice, Sighted};
-use crate::ui::{self, Action, Awaited, Decoder, Painter, Received, Scene, Surface, View, Wanted};
+use crate::ui::{
+    self, Action, Decoder, PackedInput, Painter, Received, Scene, Surface, View, Wanted,
+};
 use crate::workspace::{Viewpoint, Workspace};
 
 /// A stalled window misses bells, notifications and copies past this backlog.
@@ -42,28 +43,6 @@ pub struct Arrival<'a> {
     pub wake: Rc<Notify>,
     /// Tells that task why the window has left.
     pub farewell: oneshot::Sender<Answer>,
-}
-
-/// The part of its `CarriedState` that only windows read.
-#[derive(Default, Serialize, Deserialize)]
-struct PackedInput {
-    typed: Vec<Received>,
-    /// The start of one more input.
-    unfinished: Vec<u8>,
-    awaited: Awaited,
-}
-
-/// Clicks stay behind, since they were aimed at what the window leaves.
-pub fn pack_input<'a>(
-    received: impl IntoIterator<Item = &'a Received>,
-    decoder: &Decoder,
-) -> serde_json::Value {
-    let is_typed = |input: &&Received| ui::is_use(input) && !matches!(input, Received::Mouse(_));
-    serde_json::json!(PackedInput {
-        typed: received.into_iter().filter(is_typed).cloned().collect(),
-        unfinished: decoder.unfinished(),
-        awaited: decoder.still_awaited(),
-    })
 }
 
 pub struct Window {
@@ -147,7 +126,7 @@ impl Window {
     /// What it takes to another workspace.
     pub fn pack(&self) -> CarriedState {
         CarriedState {
-            input: pack_input(&self.received, &self.decoder),
+            input: PackedInput::pack(&self.received, &self.decoder),
             ..self.lasting()
         }
     }
@@ -180,12 +159,7 @@ impl Window {
     }
 
     fn unpack(&mut self, carried: &CarriedState) {
-        let mut input: PackedInput =
-            serde_json::from_value(carried.input.clone()).unwrap_or_default();
-        *self.decoder.awaited() = input.awaited;
-        self.decoder
-            .feed(&input.unfinished, Instant::now(), &mut input.typed);
-        self.received = input.typed.into();
+        self.received = PackedInput::unpack(&carried.input, &mut self.decoder).into();
         self.came_from.clone_from(&carried.came_from);
         self.view
             .set_host(carried.host.as_deref().map(crate::text::label));

@@ -100,6 +100,45 @@ fn one_key_goes_to_a_far_pane_that_needs_the_person_and_another_comes_back() {
 }
 
 #[test]
+fn keys_that_are_typed_through_many_moves_reach_their_own_machine() {
+    let mut pair = Pair::there();
+    pair.come_back();
+    pair.window.send("cat > typed\r");
+    let round = |number: usize| format!("\x02Lfar{number} \x02Lnear{number}\r");
+    pair.window.send(&(0..8).map(round).collect::<String>());
+    let all = |side: &str, end: char| {
+        (0..8)
+            .map(|number| format!("{side}{number}{end}"))
+            .collect::<String>()
+    };
+    pair.probe.receives(&all("far", ' '));
+    until("all is here", || {
+        pair.near.read("typed") == all("near", '\n')
+    });
+}
+
+#[test]
+fn the_stop_key_reaches_a_host_once_its_link_is_back() {
+    let pair = Pair::there();
+    pair.come_back();
+    pair.window.prefix("b");
+    pair.window.wait_for("│ box:w");
+    pair.far.set_down(true);
+    pair.window.wait_for("in box, the link is lost");
+    pair.window.prefix("S");
+    pair.window.wait_for("the grants end when");
+    pair.far.set_down(false);
+    pair.window.wait_for("│ box:w");
+    until("it is revoked", || {
+        pair.far
+            .sandbox
+            .audit()
+            .iter()
+            .any(|record| record["event"] == "revoke")
+    });
+}
+
+#[test]
 fn copying_the_mouse_kitty_keys_pastes_and_resizing_work_there() {
     let mut pair = Pair::there();
     pair.window.drag((0, 1), (4, 1));
@@ -206,7 +245,7 @@ fn the_window_comes_back_by_itself_and_nothing_typed_meanwhile_is_sent() {
     pair.window.send("echo lo$((1 + 1))cal\r");
     pair.window.wait_for("lo2cal");
     pair.window.prefix("b");
-    pair.window.wait_for("the link is lost");
+    pair.window.wait_for("no link");
     assert!(pair.near.run(&["restart"]).status.success());
     pair.far.stall(false);
     pair.window.wait_for("│ box:w");
@@ -246,7 +285,7 @@ fn a_banner_does_no_harm_and_each_fault_gets_one_clear_line() {
     says("keyward is not on its PATH");
     far.sandbox.write(
         "login",
-        "echo \"error: unrecognized subcommand\" >&2; exit 2",
+        "echo \"error: unrecognized subcommand 'far-end'\" >&2; exit 2",
     );
     says("its keyward is too old");
     far.sandbox
@@ -384,8 +423,8 @@ fn a_host_can_list_read_type_into_and_grant_nothing_here() {
         json!({"Outcome": "x".repeat(1 << 20)}),
     ] {
         say(told(message));
-        window.wait_for("it sent something");
-        window.wait_for("no workspace is running");
+        window.wait_for("no link");
+        window.wait_for("no workspace");
     }
     assert_eq!(
         stage.agent.run("1", "echo still").accepted()["output"],

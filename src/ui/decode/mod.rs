@@ -1,11 +1,13 @@
 //! Turns the bytes from a window into keys, mouse events, pastes and replies, however they are cut.
 
 mod awaited;
+mod packed;
 mod sequence;
 
 use std::time::{Duration, Instant};
 
-pub use awaited::Awaited;
+use awaited::Awaited;
+pub use packed::PackedInput;
 use sequence::{Framed, frame, key, plain, with_alt};
 use serde::{Deserialize, Serialize};
 
@@ -93,12 +95,8 @@ impl Decoder {
         &mut self.awaited
     }
 
-    pub fn still_awaited(&self) -> Awaited {
-        self.awaited
-    }
-
     /// The bytes that would bring a new decoder to where this one is.
-    pub fn unfinished(&self) -> Vec<u8> {
+    fn unfinished(&self) -> Vec<u8> {
         let start = if self.pasting { PASTE_START } else { &[] };
         [start, &self.pending].concat()
     }
