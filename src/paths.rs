@@ -52,11 +52,7 @@ pub const AUDIT_GENERATIONS: usize = 4;
 
 /// The file that was current `generation` rotations ago.
 pub fn rotated(file: &Path, generation: usize) -> PathBuf {
-    if generation == 0 {
-        file.to_owned()
-    } else {
-        file.with_added_extension(generation.to_string())
-    }
+    file.with_added_extension(generation.to_string())
 }
 
 /// A folder as a person writes it: from `base`, or from their home if it starts with `~`.

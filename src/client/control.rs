@@ -182,7 +182,10 @@ pub fn restart(home: &Home) -> Result<String> {
                 Code::WorkspaceUnreachable,
                 format!("it runs keyward {version}, which cannot restart"),
             );
-            Err(error.resolve("Finish its work with that version, or send SIGTERM to its `pid` and attach to restore it."))
+            Err(error.resolve(
+                "Finish its work with that version, \
+                 or send SIGTERM to its `pid` and attach to restore it.",
+            ))
         }
         Err(error) => Err(error),
     }

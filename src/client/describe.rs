@@ -255,7 +255,10 @@ impl Description {
 
     fn lost(&mut self, lines: u64) {
         if lines > 0 {
-            self.notes.push(format!("History no longer has {lines} of the lines, so they were neither searched nor given."));
+            self.notes.push(format!(
+                "History no longer has {lines} of the lines, \
+                 so they were neither searched nor given."
+            ));
         }
     }
 

@@ -31,6 +31,8 @@ struct PossibleShutdown {
     next_terminal: TerminalId,
 }
 
+/// It saves nothing until it is told to `begin`.
+#[derive(Default)]
 pub struct Saver {
     /// Taken at the end, so that no write which is still on its way can follow the last.
     store: Arc<Mutex<Option<Store>>>,
@@ -86,25 +88,6 @@ impl Write {
 }
 
 impl Saver {
-    /// It saves nothing until it is told to `begin`.
-    pub fn idle() -> Self {
-        Self {
-            at_hand: None,
-            is_in_doubt: false,
-            histories: Histories::default(),
-            store: Arc::default(),
-            due: None,
-            is_writing: false,
-            written: String::new(),
-            written_private: Vec::new(),
-            has_failed: false,
-            sightings: Sightings::default(),
-            shutdown: None,
-            last_loss: None,
-            before_losses: None,
-        }
-    }
-
     /// Begins to save a workspace that was not saved.
     pub fn begin(&mut self, store: Store, now: Instant) {
         self.at_hand = Some(store.clone());

@@ -243,7 +243,7 @@ impl Server {
         }
     }
 
-    pub(super) fn measure_window(&mut self, id: WindowId, held: Held) {
+    fn measure_window(&mut self, id: WindowId, held: Held) {
         let Some(window) = self.windows.get_mut(id) else {
             return;
         };

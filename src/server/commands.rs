@@ -466,8 +466,7 @@ impl Server {
                 how: Closing::SURE,
             },
             target,
-        )?;
-        Ok(())
+        )
     }
 
     fn enter_copy_mode(&mut self, target: Target, page_up: bool) -> Done {

@@ -195,7 +195,8 @@ async fn attach(
             && server.guard.admits_nested_windows()
     };
     if is_nested && !shared.look(may_nest) {
-        let message = "a window inside a keyward terminal, or on a program's own PTY, can show only a workspace that was started there, and that the person has not used";
+        let message = "a window inside a keyward terminal, or on a program's own PTY, \
+                 can show only a workspace that was started there, and that the person has not used";
         return Err(Error::new(Code::PermissionDenied, message)
             .resolve("Use `:workspace NAME`, or attach from a terminal outside keyward."));
     }

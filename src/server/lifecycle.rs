@@ -196,7 +196,7 @@ pub(super) fn assemble(
         git_exits: Default::default(),
         neighbours: Default::default(),
         published: Default::default(),
-        saver: Saver::idle(),
+        saver: Saver::default(),
         offers: Default::default(),
         pipes: Default::default(),
         me: me.clone(),

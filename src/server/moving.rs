@@ -145,7 +145,8 @@ impl Server {
         let Some(window) = window.filter(|_| is_persons) else {
             let error = Error::new(
                 Code::PermissionDenied,
-                "a process inside a workspace cannot attach, and only the person's own command moves their window",
+                "a process inside a workspace cannot attach, \
+                 and only the person's own command moves their window",
             );
             return Err(error.resolve(format!(
                 "Type it in the pane that has the focus, or use `:workspace {name}`."

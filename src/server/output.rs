@@ -117,7 +117,7 @@ impl Server {
     }
 
     /// Reads the windows, unless that was done a moment ago.
-    pub(super) fn look_in_on_windows(&mut self) {
+    fn look_in_on_windows(&mut self) {
         for id in self.windows.due_for_reading(Instant::now()) {
             self.read_window(id);
         }

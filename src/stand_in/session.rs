@@ -47,7 +47,8 @@ impl Session {
 
     pub(super) fn refusal(&self) -> String {
         format!(
-            "session {} belongs to the caller that started it, until the person's window shows it. Call from that terminal, with the same KEYWARD_AGENT, and from no job that has left it.",
+            "session {} belongs to the caller that started it, until the person's window shows it. \
+                 Call from that terminal, with the same KEYWARD_AGENT, and from no job that has left it.",
             quoted(&self.name)
         )
     }

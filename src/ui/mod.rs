@@ -33,8 +33,7 @@ pub use scene::Scene;
 
 use crate::config::{Config, DirectKey};
 use crate::geometry::{Point, Size};
-use crate::guard::Grantee;
-use crate::guard::Manner;
+use crate::guard::{Grantee, Manner};
 use crate::keys::KeyEvent;
 use crate::mouse::{Gesture, Mouse};
 use crate::protocol::board::{BACK, Place, Summary};

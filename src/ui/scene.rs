@@ -34,7 +34,7 @@ pub struct Scene {
     pub(super) size: Size,
     /// They do not overlap, and are in order from left to right.
     pub(super) tiles: Vec<Tile>,
-    /// Sighted over the tiles, the last on top.
+    /// Drawn over the tiles, the last on top.
     pub(super) overlays: Vec<Tile>,
     pub(super) cursor: Cursor,
     /// Places where a click goes to a terminal.

@@ -82,7 +82,7 @@ async fn take_steps(
         {
             Progress::Wait(Some(until)) if until <= Instant::now() => {}
             Progress::Wait(until) => {
-                // Whatever abandons the request stops its request too, and the next step says so.
+                // Whatever abandons the call stops its input too, and the next step says so.
                 let _ = task.pause(until).await;
                 // A `cancel` that has reached the socket gets its turn first.
                 tokio::task::yield_now().await;

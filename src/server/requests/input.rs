@@ -91,26 +91,25 @@ pub async fn key(task: &Task, params: params::Key) -> Result<Outcome> {
         }
     };
     let input = Input::keys(&names)?;
-    let is_unspeakable = |piece: &Piece| {
-        task.with_terminal(id, |terminal| {
-            terminal.encode(piece, terminal.setting()).is_empty()
-        })
+    let encoded = |piece: &Piece| {
+        task.with_terminal(id, |terminal| terminal.encode(piece, terminal.setting()))
     };
+    let is_unspeakable = |piece: &Piece| encoded(piece).is_empty();
     if input.one_by_one(Piece::Typed).iter().any(is_unspeakable) {
         return Err(Error::new(
             Code::TerminalKeyInvalid,
             "this program has no way to be told of that key",
         ));
     }
-    let encoded = |piece: Piece| {
-        task.with_terminal(id, |terminal| terminal.encode(&piece, terminal.setting()))
-    };
+
     if let Input::Keys(keys) = &input
-        && encoded(Piece::Key(keys[0])) == encoded(Piece::Enter)
+        && encoded(&Piece::Key(keys[0])) == encoded(&Piece::Enter)
     {
         let message = format!("this program could not tell {} from Enter", keys[0]);
         return Err(Error::new(Code::TerminalKeyInvalid, message).resolve(
-            "For several lines use `terminal.paste` (`keyward paste`, paste_block). To submit, ask for Enter."));
+            "For several lines use `terminal.paste` (`keyward paste`, paste_block). \
+                 To submit, ask for Enter.",
+        ));
     }
     let ends_with_escape =
         matches!(&input, Input::Keys(keys) if keys.ends_with(&[Key::plain(KeyCode::Escape)]));

@@ -13,6 +13,7 @@ use crate::protocol::{Error, Result};
 use crate::server::aside;
 
 use crate::terminals::{Source, Stretch, Terminal, Watch, matching_line};
+use crate::waiting::if_any;
 
 const MAX_PATTERN_BYTES: usize = 4096;
 /// Lines this far above the screen are searched again, for a pattern that spans lines.
@@ -162,10 +163,7 @@ impl Search {
 
     /// Waits for the search that runs, and gives the line that it found. With none, it waits for ever.
     pub async fn finished(&mut self) -> Option<String> {
-        let Some(running) = &mut self.running else {
-            return std::future::pending().await;
-        };
-        let found = running.await.ok().flatten();
+        let found = if_any(self.running.as_mut()).await.ok().flatten();
         self.running = None;
         found
     }

@@ -15,6 +15,7 @@ use crate::protocol::results::{Ended, Wait, Waited};
 use crate::protocol::{Code, Error, MAX_TERMINALS, Reason, Result, TerminalId, params};
 use crate::server::Server;
 use crate::terminals::{Form, Progress, Rigor, Source, Watch};
+use crate::waiting::if_any;
 
 /// The most that an answer is put off so that its read is of a terminal at rest.
 const SETTLE_LIMIT: Duration = Duration::from_millis(150);
@@ -186,12 +187,7 @@ pub async fn follow(task: &Task, id: TerminalId, mut watch: Watch, goal: &Goal) 
             Progress::Goes(_) if Instant::now() >= deadline => break Ended::Timeout,
             Progress::Goes(time) => time.map_or(deadline, |time| time.min(deadline)),
         };
-        let found = async {
-            match &mut search {
-                Some(search) => search.finished().await,
-                None => std::future::pending().await,
-            }
-        };
+        let found = if_any(search.as_mut().map(Search::finished));
         tokio::select! {
             line = found => (matched, has_searched_once) = (line, true),
             _ = task.next_change(id, Some(look_again)) => {}

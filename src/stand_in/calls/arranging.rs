@@ -407,7 +407,9 @@ pub fn switch_client(client: &mut Client, call: &Call) -> Result<()> {
 /// A script that ends the default server means its own sessions, and would take the person's too.
 pub fn kill_server(client: &mut Client) -> Result<()> {
     if client.server().is_default() {
-        return Err("kill-server would end every workspace. Use kill-session, or a server of your own with -L.".into());
+        return Err("kill-server would end every workspace. \
+                 Use kill-session, or a server of your own with -L."
+            .into());
     }
     for session in client.sessions()? {
         client.run_in_session(&Place::of_session(&session), Command::Quit(Closing::SURE))?;
