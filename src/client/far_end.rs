@@ -369,6 +369,7 @@ async fn journey(
         match next {
             Ok(next) => home = next,
             Err(why) => {
+                (carried.spot, carried.came_from) = (None, None);
                 carried.failed_move = Some(FailedMove {
                     workspace: request.to,
                     why,

@@ -92,7 +92,11 @@ impl Traveller {
         carried: Option<CarriedState>,
         mut going_to: impl FnMut(&Home),
     ) -> Result<Departure> {
+        let is_set_up: bool = carried.is_some();
         let mut answer = self.visit(home, carried, &mut going_to).await;
+        if is_set_up && answer.is_err() {
+            let _ = self.tty.write(sys::LEAVE);
+        }
         while let Ok(Visit::Moved(request)) = answer {
             // A window whose workspace has ended goes back to another machine only if it is from there.
             if is_far(&request.to)

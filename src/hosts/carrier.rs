@@ -6,6 +6,7 @@ use tokio::io::BufReader;
 use tokio::net::UnixStream;
 use tokio::sync::mpsc;
 
+use super::wire::BEAT;
 use crate::control::Purpose;
 use crate::links::{Message, wire};
 use crate::paths::Home;
@@ -28,7 +29,10 @@ impl Carrier {
         tokio::task::spawn_local(async move {
             match wire::call(&home, Purpose::Carry(name)).await {
                 Some(socket) => carry(socket, unsent, &key, &heard).await,
-                None => drop(unsent),
+                None => {
+                    tokio::time::sleep(BEAT).await;
+                    drop(unsent)
+                }
             }
             tokio::time::sleep(REST).await;
             let _ = heard.send((key, None)).await;

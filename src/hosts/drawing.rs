@@ -15,8 +15,7 @@ const MAX_SEQUENCE: usize = 16 << 20;
 /// The title, a link, a notification, the cursor's colour, a copy, a status report, and the queries for
 /// colours. An OSC 9 that goes on with a number is a command to some terminals.
 static OSC: LazyLock<Regex> = LazyLock::new(|| {
-    let allowed =
-        r"^(0;|8;|9;[^0-9]|12;rgb:|112$|52;c;[A-Za-z0-9+/=]*$|7501;|(4;[0-9]+|10|11);\?$)";
+    let allowed = r"^(0;|8;|9;[^0-9]|12;rgb:[0-9a-f/]+$|112$|52;c;[A-Za-z0-9+/=]*$|7501;|(4;[0-9]+|10|11);\?$)";
     Regex::new(allowed).expect("it is a valid pattern")
 });
 
@@ -130,6 +129,7 @@ mod tests {
             "\x1b]9;7;cmd\x07",
             "\x1b]4;1;red\x07",
             "\x1b]10;?;red\x07",
+            "\x1b]12;rgb:0/0/0;red\x07",
             "\x1bP$qm\x1b\\",
             "\x1b_Ga=q\x1b\\",
             "\u{9b}",

@@ -98,6 +98,7 @@ impl Guest {
         self.write(sys::HAND_OVER).await;
         (self.stay, self.drawing, self.drawn) = (Some(stay), Drawing::default(), 0);
 
+        self.carried.spot = self.carried.spot.take().filter(|_| !self.has_arrived);
         let carried = CarriedState {
             interruption: self
                 .is_typing()
@@ -106,7 +107,7 @@ impl Guest {
         };
         // Nothing that was typed is sent twice.
         self.carried.input.take();
-        self.carried.spot = self.carried.spot.take().filter(|_| !self.has_arrived);
+
         Call::Open(Box::new(Arrival {
             stay,
             workspace: self.address.workspace.clone(),

@@ -254,7 +254,9 @@ impl Window {
 
     /// Starts the view afresh, where it was.
     pub fn reset(&mut self, config: &Config) {
+        let host: Option<String> = self.view.host().map(str::to_owned);
         self.view = View::new(config, self.view.viewpoint().clone());
+        self.view.set_host(host);
         self.painter.forget();
     }
 

@@ -252,6 +252,24 @@ fn the_window_comes_back_by_itself_and_nothing_typed_meanwhile_is_sent() {
 }
 
 #[test]
+fn a_window_that_reconnects_stays_in_the_pane_that_it_was_in() {
+    let mut pair = Pair::there();
+    pair.come_back();
+    pair.probe.print("\x07");
+    pair.window.wait_for("! box:w");
+    pair.window.prefix("\t");
+    pair.window.command("split right -- cat");
+    pair.window.wait_for(" 2 cat");
+    pair.far.set_down(true);
+    pair.window.wait_for("keys are dropped");
+    pair.far.set_down(false);
+    pair.window.wait_for(" box:w ");
+    pair.window.wait_gone("until you pause");
+    pair.window.send("second");
+    pair.far.sandbox.agent("a").sees("2", "second");
+}
+
+#[test]
 fn a_window_can_begin_there_move_there_and_outlast_a_flood() {
     let far = Far::new();
     let near = near_to(&far.command());
