@@ -20,10 +20,10 @@ pub struct Daemon {
 }
 
 impl Daemon {
-    /// The nearest above `pid`, unless that is a workspace's server, which knows its terminals.
-    pub fn above(pid: Pid) -> Option<Self> {
-        let process = sys::ancestry(pid).skip(1).find(is_daemon)?;
-        (!is_server(&process)).then(|| Self {
+    /// The nearest above the first process of an `ancestry`, unless that is a workspace's server, which knows its terminals.
+    pub fn above(ancestry: &[Process]) -> Option<Self> {
+        let process: &Process = &ancestry[daemons_in(ancestry).next()?];
+        (!is_server(process)).then(|| Self {
             pid: process.pid,
             program: first_word(&process.name).to_owned(),
         })
@@ -55,12 +55,10 @@ impl Enclosure {
     /// The nearest.
     pub fn of(pid: Pid) -> Option<Self> {
         let line: Vec<Process> = sys::ancestry(pid).collect();
-        let pair = line
-            .windows(2)
-            .find(|pair| is_daemon(&pair[1]) && is_server(&pair[1]))?;
+        let at: usize = daemons_in(&line).find(|&at| is_server(&line[at]))?;
         Some(Self {
-            server: pair[1].pid,
-            session: pair[0].session,
+            server: line[at].pid,
+            session: line[at - 1].session,
         })
     }
 
@@ -92,14 +90,16 @@ fn is_server(process: &Process) -> bool {
         .any(|name| first_word(name) == "keyward")
 }
 
-pub fn is_daemon(process: &Process) -> bool {
-    let began_session =
-        || Process::find(process.parent).is_none_or(|parent| parent.session != process.session);
-    // A shell's output is `/dev/null` for as long as a loop or a group is redirected there.
-    !process.has_terminal
-        && !guard::is_shell(&process.name)
-        && began_session()
-        && sys::has_null_stdio(process.pid)
+/// Their places in an `ancestry`, above its first process.
+pub fn daemons_in(ancestry: &[Process]) -> impl Iterator<Item = usize> {
+    (1..ancestry.len()).filter(|&at| {
+        let (process, parent) = (&ancestry[at], ancestry.get(at + 1));
+        // A shell's output is `/dev/null` for as long as a loop or a group is redirected there.
+        !process.has_terminal
+            && !guard::is_shell(&process.name)
+            && parent.is_none_or(|parent| parent.session != process.session)
+            && sys::has_null_stdio(process.pid)
+    })
 }
 
 /// Names such as `tmux: server` and `codex-x86_64` begin with their program's.

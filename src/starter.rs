@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::daemon::is_daemon;
+use crate::daemon::daemons_in;
 use crate::sys::{self, Pid, Process};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,16 +21,10 @@ pub struct Starter {
 
 /// A process and those above it, up to the first daemon. What runs under a daemon, such as a
 /// workspace's server, is not of the terminal that started the daemon.
-fn line_of(pid: Pid) -> Vec<Process> {
-    let mut line: Vec<Process> = Vec::new();
-    for process in sys::ancestry(pid) {
-        let is_last: bool = !line.is_empty() && is_daemon(&process);
-        line.push(process);
-        if is_last {
-            break;
-        }
-    }
-    line
+fn line_in(ancestry: &[Process]) -> &[Process] {
+    daemons_in(ancestry)
+        .next()
+        .map_or(ancestry, |daemon| &ancestry[..=daemon])
 }
 
 fn name_of(pid: Pid) -> Option<String> {
@@ -39,8 +33,8 @@ fn name_of(pid: Pid) -> Option<String> {
 
 impl Starter {
     pub fn of_this_process() -> Option<Self> {
-        let line: Vec<Process> = line_of(std::process::id() as Pid);
-        let (call, above) = line.split_first()?;
+        let ancestry: Vec<Process> = sys::ancestry(std::process::id() as Pid).collect();
+        let (call, above) = line_in(&ancestry).split_first()?;
         // A PTY that was opened for this one call says nothing of the next.
         let is_lasting = |process: &&Process| {
             process.has_terminal && !(call.group == call.session && process.session == call.session)
@@ -70,19 +64,21 @@ impl Starter {
         )
     }
 
-    pub fn includes(&self, caller: Pid) -> bool {
+    /// Whether it includes the first process of an `ancestry`.
+    pub fn includes(&self, ancestry: &[Process]) -> bool {
         let is_under_root = |process: &Process| {
             process.pid == self.root || self.has_terminal && process.session == self.root
         };
         Process::find(self.root).is_some_and(|root| root.started == self.root_started)
-            && line_of(caller).iter().any(is_under_root)
-            && name_of(caller) == self.name
+            && line_in(ancestry).iter().any(is_under_root)
+            && name_of(ancestry[0].pid) == self.name
     }
 
     /// Whether the starter has opened a PTY just to run this client on, as a program does that
     /// drives a session. A person's terminal has a shell, which runs each job in a group of its own.
     pub fn has_opened_terminal_for(&self, client: Pid) -> bool {
-        let line: Vec<Process> = line_of(client);
+        let ancestry: Vec<Process> = sys::ancestry(client).collect();
+        let line: &[Process] = line_in(&ancestry);
         let Some(own) = line.first().filter(|own| own.group == own.session) else {
             return false;
         };
@@ -90,6 +86,6 @@ impl Starter {
         let opener: Option<&Process> = line.iter().find(|process| process.session != own.session);
         let is_known: bool =
             self.has_terminal || opener.is_some_and(|opener| opener.started <= self.called);
-        own.session != self.session && is_known && self.includes(client)
+        own.session != self.session && is_known && self.includes(&ancestry)
     }
 }

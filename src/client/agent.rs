@@ -30,7 +30,7 @@ fn find(workspace: Option<&str>) -> Result<Socket> {
         return Socket::connect(&Home::named(name)?.agent_socket());
     }
     let me = std::process::id() as sys::Pid;
-    let daemon = Daemon::above(me);
+    let daemon = Daemon::above(&Vec::from_iter(sys::ancestry(me)));
     let own = std::env::var_os("KEYWARD_SOCKET").filter(|path| !path.is_empty());
     let own = own.or_else(socket_of_host).map(PathBuf::from);
     let inherited = daemon.as_ref().and_then(socket_from_terminal);

@@ -7,12 +7,14 @@ use crate::agents::{Call, Lineage};
 use crate::daemon::Daemon;
 use crate::paths::Home;
 use crate::protocol::{Code, Error, Origin, Result, TerminalId};
-use crate::sys::{self, Pid};
+use crate::sys::{self, Pid, Process};
 
 /// `None` if the process has gone, which leaves no telling where its connection is used from.
 pub fn lineage(pid: Pid, server: &Server) -> Option<Lineage> {
-    let daemon = Daemon::above(pid).filter(|daemon| daemon.pid() as u32 != std::process::id());
-    let (origin, runs_in) = match trace(pid, server)? {
+    let ancestry: Vec<Process> = sys::ancestry(pid).collect();
+    let daemon =
+        Daemon::above(&ancestry).filter(|daemon| daemon.pid() as u32 != std::process::id());
+    let (origin, runs_in) = match trace(pid, &ancestry, server)? {
         // The terminal that happened to start the daemon is no more this caller's than any other.
         (Origin::Terminal(_) | Origin::Stray, _) if daemon.is_some() => (Origin::Stray, None),
         (Origin::Outside, _)
@@ -20,7 +22,7 @@ pub fn lineage(pid: Pid, server: &Server) -> Option<Lineage> {
                 && server
                     .starter
                     .as_ref()
-                    .is_some_and(|starter| starter.includes(pid)) =>
+                    .is_some_and(|starter| starter.includes(&ancestry)) =>
         {
             (Origin::Starter, None)
         }
@@ -35,20 +37,22 @@ pub fn lineage(pid: Pid, server: &Server) -> Option<Lineage> {
 }
 
 /// The origin that its ancestry gives, and the terminal that it came from.
-fn trace(pid: Pid, server: &Server) -> Option<(Origin, Option<TerminalId>)> {
+fn trace(pid: Pid, ancestry: &[Process], server: &Server) -> Option<(Origin, Option<TerminalId>)> {
     let terminals = &server.terminals;
-    let mut ancestors = sys::ancestry(pid).peekable();
     if pid != 0 {
-        ancestors.peek()?;
+        ancestry.first()?;
     }
-    for process in ancestors.take_while(|process| process.started >= server.started) {
+    for process in ancestry
+        .iter()
+        .take_while(|process| process.started >= server.started)
+    {
         match terminals.led_by(process.session) {
             Some(id) if terminals[id].is_stray() => return Some((Origin::Stray, Some(id))),
             Some(id) => return Some((Origin::Terminal(id), Some(id))),
             None => {}
         }
         let is_marked = || names_workspace(process.pid, server) || names_workspace(pid, server);
-        if sys::has_forked_away(&process, is_marked) {
+        if sys::has_forked_away(process, is_marked) {
             // Its environment can be forged, so that only ever restricts it.
             let runs_in = named_terminal(process.pid).or_else(|| named_terminal(pid));
             return Some((Origin::Stray, runs_in));
