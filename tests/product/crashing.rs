@@ -14,8 +14,10 @@ pub fn crash(sandbox: &Sandbox, signal: Signal) {
             .count()
     };
     let before = count();
-    kill(sandbox.server_pid(), signal);
+    let pid = sandbox.server_pid();
+    kill(pid, signal);
     until("it recovers", || count() > before);
+    assert_eq!(sandbox.server_pid(), pid);
 }
 
 #[test]
