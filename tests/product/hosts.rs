@@ -54,6 +54,9 @@ impl Pair {
     fn come_back(&self) {
         self.window.prefix("L");
         self.window.wait_for(" near ");
+        until("it has left", || {
+            self.far.sandbox.workspaces()[0]["windows"] == 0
+        });
     }
 
     fn hold_enter(&self, agent: &mut Agent) -> u64 {

@@ -161,6 +161,7 @@ fn screens_windows_a_popup_and_a_private_pane_are_as_they_were() {
     stage.window.send("ddZZ");
     until("vim saves", || stage.sandbox.read("notes") == "beta\n");
     stage.window.wait_for("300");
+    stage.agent.read_when("1", |read| read["input"] == "paste");
     assert_has(
         &stage.agent.commands("1")[0],
         json!({"exitCode": 0, "line": "seq 300; vim -u NONE notes"}),
