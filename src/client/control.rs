@@ -18,8 +18,7 @@ const HASTE: Duration = Duration::from_millis(500);
 
 pub(super) fn open(home: &Home, purpose: Purpose, tty: Option<BorrowedFd<'_>>) -> Result<Socket> {
     let socket = Socket::connect(&home.control_socket())?;
-    let mut line = Vec::new();
-    rpc::write_line(&mut line, &Opening::new(purpose));
+    let line: Vec<u8> = rpc::line(&Opening::new(purpose));
     // If the server has refused the connection, its reason is waiting to be read.
     let _ = sys::send_with_descriptor(socket.stream(), &line, tty);
     Ok(socket)

@@ -119,8 +119,7 @@ pub fn serve() -> io::Result<()> {
 
 impl FarEnd {
     async fn send(&mut self, report: &Report) -> io::Result<()> {
-        let mut line: Vec<u8> = Vec::new();
-        rpc::write_line(&mut line, report);
+        let line: Vec<u8> = rpc::line(report);
         // A hold that is too large to send is not shown there, and so does not go in.
         if line.len() < MAX_REPORT {
             tokio::time::timeout(PATIENCE, self.output.write_all(&line)).await??;
@@ -210,9 +209,12 @@ impl FarEnd {
     async fn type_in(&mut self, keys: &[u8]) -> io::Result<()> {
         match &self.window {
             Some(window)
-                if tokio::time::timeout(SILENCE, window.type_in(keys))
-                    .await
-                    .is_err() =>
+                if tokio::time::timeout(
+                    SILENCE,
+                    sys::write_all(&window.pty, keys, BarePty::write),
+                )
+                .await
+                .is_err() =>
             {
                 self.cut_off().await
             }
@@ -298,17 +300,6 @@ impl Window {
         self.undrawn += frames.len();
         self.has_attached = true;
         Ok(Report::Window(self.stay, Happening::Frames(frames)))
-    }
-
-    async fn type_in(&self, mut keys: &[u8]) {
-        while !keys.is_empty()
-            && let Ok(count) = self
-                .pty
-                .async_io(Interest::WRITABLE, |pty| pty.write(keys))
-                .await
-        {
-            keys = &keys[count..];
-        }
     }
 
     /// Lets the server take what was typed before.

@@ -187,15 +187,8 @@ impl Guest {
         self.last_key = Some(Instant::now());
     }
 
-    async fn write(&self, mut rest: &[u8]) {
-        while !rest.is_empty()
-            && let Ok(count) = self
-                .tty
-                .async_io(Interest::WRITABLE, |tty| tty.write(rest))
-                .await
-        {
-            rest = &rest[count..];
-        }
+    async fn write(&self, bytes: &[u8]) {
+        sys::write_all(&self.tty, bytes, |tty, bytes| tty.write(bytes)).await;
     }
 
     pub async fn obey(self, leave: Leave) {

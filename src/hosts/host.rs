@@ -212,12 +212,10 @@ impl Host {
         let mut leave: Option<Leave> = None;
         let near: Option<Home> = match order {
             Order::Resize => {
-                return self
-                    .guest
-                    .as_ref()
-                    .map(Guest::resize)
-                    .into_iter()
-                    .for_each(|call| self.call(call));
+                if let Some(guest) = &self.guest {
+                    self.call(guest.resize());
+                }
+                return;
             }
             Order::Near(home) => Some(home),
             Order::Elsewhere => None,
@@ -398,11 +396,11 @@ impl Host {
                 };
                 match happening {
                     Happening::At(workspace) => guest.set_workspace(workspace),
-                    Happening::Frames(frames) => guest
-                        .draw(&frames)
-                        .await
-                        .into_iter()
-                        .for_each(|call| self.call(call)),
+                    Happening::Frames(frames) => {
+                        if let Some(call) = guest.draw(&frames).await {
+                            self.call(call);
+                        }
+                    }
                     Happening::Cut => {
                         guest.note_key();
                         self.show_waiting("").await;

@@ -163,8 +163,7 @@ impl Login {
 
 async fn send_calls(mut unsent: mpsc::Receiver<Stamped>, mut input: pipe::Sender) -> Option<()> {
     loop {
-        let mut line: Vec<u8> = Vec::new();
-        rpc::write_line(&mut line, &unsent.recv().await?);
+        let line: Vec<u8> = rpc::line(&unsent.recv().await?);
         input.write_all(&line).await.ok()?;
     }
 }

@@ -25,8 +25,7 @@ pub fn is_alone(own: &Home) -> bool {
 /// Gives the link, if the other workspace accepts.
 pub async fn call(other: &Home, purpose: Purpose) -> Option<UnixStream> {
     let mut socket = UnixStream::connect(other.control_socket()).await.ok()?;
-    let mut line = Vec::new();
-    rpc::write_line(&mut line, &Opening::new(purpose));
+    let line: Vec<u8> = rpc::line(&Opening::new(purpose));
     socket.write_all(&line).await.ok()?;
 
     (socket.read_u8().await.ok()? == ACCEPTED).then_some(socket)
@@ -57,7 +56,6 @@ pub async fn receive(reader: &mut BufReader<OwnedReadHalf>) -> Option<Message> {
 }
 
 pub async fn send(writer: &mut OwnedWriteHalf, message: &Message) -> Option<()> {
-    let mut line = Vec::new();
-    rpc::write_line(&mut line, message);
+    let line: Vec<u8> = rpc::line(message);
     writer.write_all(&line).await.ok()
 }

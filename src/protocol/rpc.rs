@@ -116,6 +116,12 @@ pub fn write_line(out: &mut Vec<u8>, value: &impl Serialize) {
     out.push(b'\n');
 }
 
+pub fn line(value: &impl Serialize) -> Vec<u8> {
+    let mut line: Vec<u8> = Vec::new();
+    write_line(&mut line, value);
+    line
+}
+
 /// What a client receives. A notification has neither a result nor an error.
 #[derive(Deserialize)]
 pub struct Response<'a> {

@@ -4,8 +4,8 @@ use std::io;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use tokio::io::AsyncReadExt;
 use tokio::io::unix::AsyncFd;
-use tokio::io::{AsyncReadExt, Interest};
 use tokio::net::UnixStream;
 use tokio::sync::{Notify, oneshot};
 
@@ -166,15 +166,7 @@ async fn follow(shared: &Shared, control: &mut UnixStream, stay: Stay) -> Answer
 }
 
 async fn restore(tty: &AsyncFd<Tty>, sequences: &[u8]) {
-    let mut rest = sequences;
-    let leave = async {
-        while let Ok(count @ 1..) = tty
-            .async_io(Interest::WRITABLE, |tty| tty.write(rest))
-            .await
-        {
-            rest = &rest[count..];
-        }
-    };
+    let leave = sys::write_all(tty, sequences, Tty::write);
     if tokio::time::timeout(LEAVE_TIME, leave).await.is_err() {
         tty.get_ref().discard_output();
         let _ = tty.get_ref().write(sequences);

@@ -26,14 +26,8 @@ use crate::workspace::command::Command;
 const MAX_OPENING: usize = 4 << 20;
 const OPENING_TIME: Duration = Duration::from_secs(5);
 
-fn line_of(answer: &Answer) -> Vec<u8> {
-    let mut line = Vec::new();
-    rpc::write_line(&mut line, answer);
-    line
-}
-
 pub fn refuse(socket: &UnixStream, error: Error) {
-    let _ = rustix::io::write(socket, &line_of(&Answer::Refused(error)));
+    let _ = rustix::io::write(socket, &rpc::line(&Answer::Refused(error)));
 }
 
 pub(super) async fn serve(shared: Shared, mut socket: UnixStream, busy: Busy) {
@@ -95,7 +89,7 @@ pub(super) async fn serve(shared: Shared, mut socket: UnixStream, busy: Busy) {
 }
 
 pub(super) async fn answer(shared: &Shared, mut socket: UnixStream, outcome: Result<Answer>) {
-    let line = line_of(&outcome.unwrap_or_else(Answer::Refused));
+    let line = rpc::line(&outcome.unwrap_or_else(Answer::Refused));
     let _ = tokio::time::timeout(OPENING_TIME, socket.write_all(&line)).await;
     if shared.look(|server| server.has_ended) {
         // As after `Kill`, so that the workspace's name is free when its caller goes on.

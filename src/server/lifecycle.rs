@@ -62,8 +62,7 @@ pub struct TmuxSession {
 /// `Result` of the notices for the person.
 pub fn run(plan: Plan, mut report: PipeWriter) {
     let tell = move |outcome: Result<Vec<String>>| {
-        let mut line = Vec::new();
-        rpc::write_line(&mut line, &outcome);
+        let line: Vec<u8> = rpc::line(&outcome);
         let _ = report.write_all(&line);
     };
     run_with(&plan.home.name.clone(), || begin(plan), tell);

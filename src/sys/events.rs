@@ -21,3 +21,16 @@ pub fn register<T: Source>(source: T, interest: Interest) -> io::Result<AsyncFd<
     // SAFETY: that is what `Source` means, and no other module can name the trait.
     Ok(unsafe { AsyncFd::register_with_interest(source, interest) }?)
 }
+
+/// Gives up at the first failure, since the other side has then gone.
+pub async fn write_all<T: Source>(
+    to: &AsyncFd<T>,
+    mut rest: &[u8],
+    write: impl Fn(&T, &[u8]) -> io::Result<usize>,
+) {
+    while !rest.is_empty()
+        && let Ok(count @ 1..) = to.async_io(Interest::WRITABLE, |to| write(to, rest)).await
+    {
+        rest = &rest[count..];
+    }
+}

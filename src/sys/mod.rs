@@ -16,7 +16,7 @@ mod tty;
 
 pub use bare_pty::BarePty;
 pub use daemon::{Forked, fork_daemon};
-pub use events::{BOTH_WAYS, register};
+pub use events::{BOTH_WAYS, register, write_all};
 pub use handover::{Descriptor, Inherited, Manner, hand_over};
 pub use memory::return_free_memory;
 pub use os::{

@@ -55,6 +55,7 @@ impl Probes {
         self.outstanding.is_some()
     }
 
+    /// The holds that an answer confirms, and when it was asked for.
     pub fn answered(&mut self) -> (Vec<Sighted>, Option<Instant>) {
         self.outstanding
             .take()

@@ -5,6 +5,18 @@ use rustix::process::Signal;
 use crate::harness::*;
 use crate::restoring::{contents, saved};
 
+pub const FATAL_SIGNALS: &[(Signal, &str)] = &[
+    (Signal::SEGV, "SIGSEGV"),
+    (Signal::BUS, "SIGBUS"),
+    (Signal::ABORT, "SIGABRT"),
+    (Signal::ILL, "SIGILL"),
+    (Signal::FPE, "SIGFPE"),
+    (Signal::TRAP, "SIGTRAP"),
+    (Signal::SYS, "SIGSYS"),
+    #[cfg(target_os = "linux")]
+    (Signal::IO, "SIGIO"),
+];
+
 /// Returns once the server has recovered.
 pub fn crash(sandbox: &Sandbox, signal: Signal) {
     let count = || {
@@ -22,15 +34,7 @@ pub fn crash(sandbox: &Sandbox, signal: Signal) {
 
 #[test]
 fn programs_windows_and_privacy_outlive_each_fatal_signal() {
-    for (signal, name) in [
-        (Signal::SEGV, "SIGSEGV"),
-        (Signal::BUS, "SIGBUS"),
-        (Signal::ABORT, "SIGABRT"),
-        (Signal::ILL, "SIGILL"),
-        (Signal::FPE, "SIGFPE"),
-        (Signal::TRAP, "SIGTRAP"),
-        (Signal::SYS, "SIGSYS"),
-    ] {
+    for &(signal, name) in FATAL_SIGNALS {
         let stage = Stage::shell("bash");
         stage.sandbox.write("notes", "alpha\nbeta\n");
         stage.window.send("vim -u NONE notes\r");

@@ -76,17 +76,7 @@ fn a_signal_that_asks_for_the_end_is_logged_and_ends_the_server_in_order() {
 
 #[test]
 fn a_third_crash_in_a_minute_is_logged_and_the_window_restores_its_own_tty() {
-    for (signal, name) in [
-        (Signal::SEGV, "SIGSEGV"),
-        (Signal::BUS, "SIGBUS"),
-        (Signal::ABORT, "SIGABRT"),
-        (Signal::ILL, "SIGILL"),
-        (Signal::FPE, "SIGFPE"),
-        (Signal::TRAP, "SIGTRAP"),
-        (Signal::SYS, "SIGSYS"),
-        #[cfg(target_os = "linux")]
-        (Signal::IO, "SIGIO"),
-    ] {
+    for &(signal, name) in crate::crashing::FATAL_SIGNALS {
         ends_by(signal, name, 1);
     }
 }
