@@ -1,8 +1,8 @@
 //! Keeps the workspace's file up to date, and tells an end that the person meant from a shutdown.
 
+use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
-use std::{fs, io};
 
 use super::histories::{self, Histories, Update};
 use super::sightings::{Live, Purpose, Sightings};
@@ -125,11 +125,8 @@ impl Saver {
     pub fn note_privacy(&mut self, terminal: &Terminal, now: Instant) {
         if let Some(store) = &self.at_hand {
             store.put_in_doubt();
-            let _ = fs::remove_file(
-                store
-                    .histories()
-                    .join(histories::key_of(terminal).to_string()),
-            );
+            self.histories
+                .withdraw(histories::key_of(terminal), &store.histories());
         }
         (self.is_in_doubt, self.due) = (true, Some(now));
         (self.shutdown, self.last_loss, self.before_losses) = (None, None, None);

@@ -163,7 +163,9 @@ impl Store {
             return Err(io::Error::other("its layout is over 1 MiB"));
         }
         let new: PathBuf = self.beside("new");
-        let saved: io::Result<()> = write_new(&new, text).and_then(|()| self.replace(&new, backup));
+        let saved: io::Result<()> = create(&new)
+            .and_then(|file| fill(file, text))
+            .and_then(|()| self.replace(&new, backup));
         if saved.is_err() {
             let _ = remove(&new);
         }
@@ -237,14 +239,17 @@ fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
     fs::hard_link(from, to).or_else(|_| fs::copy(from, to).map(drop))
 }
 
-pub(super) fn write_new(path: &Path, text: &str) -> io::Result<()> {
+pub(super) fn create(path: &Path) -> io::Result<File> {
     paths::create_private(path.parent().unwrap_or(path))?;
     remove(path)?;
-    let mut file: File = File::options()
+    File::options()
         .write(true)
         .create_new(true)
         .mode(0o600)
-        .open(path)?;
+        .open(path)
+}
+
+pub(super) fn fill(mut file: File, text: &str) -> io::Result<()> {
     file.write_all(text.as_bytes())?;
     file.sync_all()
 }
