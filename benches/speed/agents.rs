@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use keyward::geometry::Size;
-use keyward::sys::{Chunk, Pty};
+use keyward::sys::{Chunk, MAX_PACKET, Pty};
 use rustix::event::{PollFd, PollFlags, poll};
 
 use crate::compare::{flooder, logger, press_keys};
@@ -92,7 +92,8 @@ fn time_to_receive(agent: &mut Agent, file: &str) -> f64 {
 
 fn shells_own_time(pty: &Pty) -> f64 {
     let prompt = || {
-        while !matches!(pty.read(&mut [0; 4097]), Chunk::Output(bytes) if bytes.ends_with(b"$ ")) {
+        while !matches!(pty.read(&mut [0; MAX_PACKET]), Chunk::Output(bytes) if bytes.ends_with(b"$ "))
+        {
             poll(&mut [PollFd::new(pty, PollFlags::IN)], None).unwrap();
         }
     };

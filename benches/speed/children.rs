@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use keyward::geometry::Size;
-use keyward::sys::{Chunk, Pty};
+use keyward::sys::{Chunk, MAX_PACKET, Pty};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::termios::{self, LocalModes, OptionalActions};
 
@@ -104,7 +104,7 @@ pub fn run(words: &[&str]) {
 
 /// The least that any multiplexer must do: copy bytes each way.
 fn relay(mut tty: File, pty: &Pty) {
-    let mut buffer = [0; 4097];
+    let mut buffer = [0; MAX_PACKET];
     loop {
         let mut both = [
             PollFd::new(&tty, PollFlags::IN),
@@ -125,7 +125,7 @@ fn relay(mut tty: File, pty: &Pty) {
 /// The least that a multiplexer whose screen is vt100 must do. It draws nothing.
 fn parse_only(pty: &Pty) {
     let mut parser = crate::emulator::bare_vt100();
-    let mut buffer = [0; 4097];
+    let mut buffer = [0; MAX_PACKET];
     loop {
         let Chunk::Output(bytes) = pty.read(&mut buffer) else {
             poll(&mut [PollFd::new(pty, PollFlags::IN)], None).unwrap();

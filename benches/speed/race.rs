@@ -8,7 +8,7 @@ use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
 use keyward::geometry::Size;
-use keyward::sys::{Chunk, Pty};
+use keyward::sys::{Chunk, MAX_PACKET, Pty};
 
 use crate::harness::{Agent, Sandbox, json};
 use crate::loads::Random;
@@ -122,8 +122,8 @@ fn gap() {
     let pty = Pty::spawn(sleeper, Size::new(80, 24)).unwrap();
     let once = |_| {
         std::thread::sleep(Duration::from_millis(2));
-        while !matches!(pty.read(&mut [0; 4097]), Chunk::Drained) {}
-        let mut buffer = [0; 4097];
+        while !matches!(pty.read(&mut [0; MAX_PACKET]), Chunk::Drained) {}
+        let mut buffer = [0; MAX_PACKET];
         1000.0
             * time(|| {
                 (

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use keyward::geometry::Size;
-use keyward::sys::{Chunk, Pty};
+use keyward::sys::{Chunk, MAX_PACKET, Pty};
 use memchr::memmem;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitOptions, waitpid};
@@ -226,7 +226,7 @@ impl Session {
 
     /// Reads and answers queries until `done`, which sees each chunk and, now and then, an empty one.
     pub fn drain_until(&mut self, mut done: impl FnMut(&[u8]) -> bool) {
-        let (mut buffer, began) = ([0; 4097], Instant::now());
+        let (mut buffer, began) = ([0; MAX_PACKET], Instant::now());
         loop {
             let bytes = match self.pty.read(&mut buffer) {
                 Chunk::Output(bytes) => bytes,

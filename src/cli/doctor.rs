@@ -148,7 +148,7 @@ fn shows_marks(pty: &Pty) -> bool {
     let began = Instant::now();
     term.marks.expect_shell(pty.child);
     while began.elapsed() < PROMPT_WAIT {
-        match pty.read(&mut [0; 4096]) {
+        match pty.read(&mut [0; sys::MAX_PACKET]) {
             Chunk::Output(bytes) => term.feed(&stream.decode(bytes)),
             _ => std::thread::sleep(Duration::from_millis(5)),
         }

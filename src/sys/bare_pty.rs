@@ -1,7 +1,7 @@
 //! Both sides of a PTY, with no child on it.
 
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -27,7 +27,7 @@ fn open_slave(path: &Path, flags: OFlags) -> io::Result<OwnedFd> {
     )?)
 }
 
-pub(super) fn set_size(master: &OwnedFd, size: Size, (cell_width, cell_height): (u16, u16)) {
+pub(super) fn set_size(master: impl AsFd, size: Size, (cell_width, cell_height): (u16, u16)) {
     let size = Winsize {
         ws_row: size.rows,
         ws_col: size.columns,

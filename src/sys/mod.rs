@@ -4,6 +4,7 @@ mod bare_pty;
 mod daemon;
 mod events;
 mod handover;
+mod master;
 mod memory;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
@@ -18,6 +19,7 @@ pub use bare_pty::BarePty;
 pub use daemon::{Forked, fork_daemon};
 pub use events::{BOTH_WAYS, register, write_all};
 pub use handover::{Descriptor, Inherited, Manner, hand_over};
+pub use master::MAX_PACKET;
 pub use memory::return_free_memory;
 pub use os::{
     FolderWatch, INPUT_QUEUE, Waiter, arguments_of, environment_variable, folder_of,

@@ -3,6 +3,7 @@
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::process::Command;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -10,6 +11,7 @@ use rustix::io::Errno;
 use rustix::termios::{self, LocalModes, QueueSelector};
 use serde::{Deserialize, Serialize};
 
+use super::master::{MAX_PACKET, Master};
 use super::{BarePty, Descriptor, Inherited, Pid};
 use crate::geometry::Size;
 
@@ -17,7 +19,7 @@ const PACKET_STOP: u8 = 4;
 const PACKET_START: u8 = 8;
 
 pub struct Pty {
-    master: OwnedFd,
+    master: Arc<Master>,
     /// Kept to count and take back unread input. It also keeps the master from reporting the end
     /// before the child exits. It is closed after the master, or macOS would wait for unread output.
     slave: OwnedFd,
@@ -67,7 +69,7 @@ impl Pty {
         let BarePty { master, slave, .. } = pty;
         Ok(Self {
             device: rustix::fs::fstat(&slave)?.st_rdev as _,
-            master,
+            master: Master::new(master),
             slave,
             child,
             is_stopped: AtomicBool::new(false),
@@ -94,7 +96,7 @@ impl Pty {
             return Err(Errno::NOTTY.into());
         }
         Ok(Self {
-            master,
+            master: Master::new(master),
             slave,
             device: state.device,
             child: state.child,
@@ -102,9 +104,9 @@ impl Pty {
         })
     }
 
-    pub fn read<'a>(&self, buffer: &'a mut [u8]) -> Chunk<'a> {
-        match rustix::io::retry_on_intr(|| rustix::io::read(&self.master, &mut *buffer)) {
-            Ok(length @ 2..) => {
+    pub fn read<'a>(&self, buffer: &'a mut [u8; MAX_PACKET]) -> Chunk<'a> {
+        match self.master.read(buffer) {
+            length @ 2.. => {
                 // macOS gives no notice of a start that follows a flush, such as Ctrl-C's. Output
                 // shows it there. Linux has output from before the stop, and then takes no more.
                 if self.is_stopped() && self.is_slave_ready(PollFlags::OUT) {
@@ -112,15 +114,30 @@ impl Pty {
                 }
                 Chunk::Output(&buffer[1..length])
             }
-            Ok(1) => {
+            1 => {
                 if buffer[0] & (PACKET_STOP | PACKET_START) != 0 {
                     let is_stopped = buffer[0] & PACKET_STOP != 0;
                     self.is_stopped.store(is_stopped, Ordering::Relaxed);
                 }
                 Chunk::Notice
             }
-            _ => Chunk::Drained,
+            0 => Chunk::Drained,
         }
+    }
+
+    /// Has a second thread read on, until `read` finds nothing. Till then, there may be output
+    /// though the descriptor is not readable.
+    pub fn read_ahead(&self) {
+        self.master.read_ahead();
+    }
+
+    pub fn is_reading_ahead(&self) -> bool {
+        self.master.is_reading_ahead()
+    }
+
+    /// Says how many reads it takes to get all that has left the kernel.
+    pub fn stop_reading_ahead(&self) -> usize {
+        self.master.stop_reading_ahead()
     }
 
     /// Whether Ctrl-S has stopped output, as of the last `read`.
@@ -193,14 +210,20 @@ impl AsFd for Pty {
 
 impl AsRawFd for Pty {
     fn as_raw_fd(&self) -> i32 {
-        self.master.as_raw_fd()
+        self.as_fd().as_raw_fd()
     }
 }
 
 /// Packet mode, in which each read starts with a byte that is 0 or a notice.
-fn ask_for_notices(master: &OwnedFd, wanted: bool) -> io::Result<()> {
+fn ask_for_notices(master: impl AsFd, wanted: bool) -> io::Result<()> {
     // SAFETY: TIOCPKT reads one int, which outlives the call.
-    match unsafe { libc::ioctl(master.as_raw_fd(), libc::TIOCPKT as _, &i32::from(wanted)) } {
+    match unsafe {
+        libc::ioctl(
+            master.as_fd().as_raw_fd(),
+            libc::TIOCPKT as _,
+            &i32::from(wanted),
+        )
+    } {
         0 => Ok(()),
         _ => Err(io::Error::last_os_error()),
     }
@@ -226,7 +249,7 @@ mod tests {
     }
 
     fn has_output(pty: &Pty) -> bool {
-        matches!(pty.read(&mut [0; 4097]), Chunk::Output(_))
+        matches!(pty.read(&mut [0; MAX_PACKET]), Chunk::Output(_))
     }
 
     fn stop(pty: &Pty) {

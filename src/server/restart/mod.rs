@@ -208,7 +208,8 @@ async fn replace_server(shared: &Shared) -> Result<std::convert::Infallible, Str
         ));
     }
     shared.with(|server| {
-        for terminal in server.terminals.iter() {
+        for terminal in server.terminals.iter_mut() {
+            terminal.stop_reading_ahead();
             server.agents.publish_rest(terminal, &server.guard);
         }
     });

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Command, Terminal};
 use crate::guard::Undisclosed;
-use crate::sys::Chunk;
+use crate::sys::{Chunk, MAX_PACKET, Pty};
 use crate::term::{Event, Term, Untidy, before_open_update};
 use crate::text::{self, Utf8Stream};
 
@@ -14,6 +14,8 @@ use crate::text::{self, Utf8Stream};
 const ECHO_WRITES: u8 = 3;
 /// A third of a millisecond at the most.
 const SLICE_COST: usize = Term::SLICE / 3;
+/// After a read of this many bytes, more are likely to follow.
+const FLOOD_BYTES: usize = MAX_PACKET / 2;
 const UPDATE_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub enum Intake {
@@ -115,17 +117,21 @@ impl Terminal {
         let Some(pty) = self.pty() else {
             return Intake::Drained;
         };
-        let mut buffer = [0; 4097];
+        let mut buffer = [0; MAX_PACKET];
         // What is left may be the start of an update, whose end is cheaper to have at once.
         let chunk = match self.reader.left.len() < buffer.len() {
             true => pty.read(&mut buffer),
             false => Chunk::Drained,
         };
+        if matches!(chunk, Chunk::Output(bytes) if bytes.len() >= FLOOD_BYTES) {
+            pty.read_ahead();
+            self.wake_reader();
+        }
         let text = match chunk {
             Chunk::Notice => return Intake::Notice,
-            Chunk::Drained if !self.has_output_left() => return Intake::Drained,
+            Chunk::Drained if self.reader.left.is_empty() => return Intake::Drained,
             Chunk::Drained => std::mem::take(&mut self.reader.left),
-            Chunk::Output(bytes) if !self.has_output_left() => self.reader.stream.decode(bytes),
+            Chunk::Output(bytes) if self.reader.left.is_empty() => self.reader.stream.decode(bytes),
             Chunk::Output(bytes) => {
                 std::mem::take(&mut self.reader.left) + &self.reader.stream.decode(bytes)
             }
@@ -153,9 +159,21 @@ impl Terminal {
         self.reader.taken_in
     }
 
-    /// Whether some output has been read that was not taken in at once.
+    /// Whether some output may have left the kernel, and not been taken in yet.
     pub fn has_output_left(&self) -> bool {
-        !self.reader.left.is_empty()
+        !self.reader.left.is_empty() || self.pty().is_some_and(Pty::is_reading_ahead)
+    }
+
+    /// Brings what has been read ahead to where a restart's state has it.
+    pub fn stop_reading_ahead(&mut self) {
+        let Some(pty) = self.pty.as_ref().map(|pty| pty.get_ref()) else {
+            return;
+        };
+        for _ in 0..pty.stop_reading_ahead() {
+            if let Chunk::Output(bytes) = pty.read(&mut [0; MAX_PACKET]) {
+                self.reader.left += &self.reader.stream.decode(bytes);
+            }
+        }
     }
 
     pub(in crate::terminals) fn send_replies(&mut self) {

@@ -14,7 +14,7 @@ use alacritty_terminal::term::test::TermSize;
 use alacritty_terminal::term::{Config, Term, TermMode};
 use alacritty_terminal::vte::ansi::{Processor, Rgb};
 use keyward::geometry::Size;
-use keyward::sys::{Chunk, Pty};
+use keyward::sys::{Chunk, MAX_PACKET, Pty};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, WaitOptions, waitpid};
 
@@ -83,7 +83,7 @@ impl Window {
                 if watched[0].revents().contains(PollFlags::HUP) {
                     std::thread::sleep(PAUSE);
                 }
-                if !stalled && let Chunk::Output(bytes) = shared.pty.read(&mut [0; 4097]) {
+                if !stalled && let Chunk::Output(bytes) = shared.pty.read(&mut [0; MAX_PACKET]) {
                     let mut raw = shared.raw.lock().unwrap();
                     let excess = if raw.len() > 2 << 20 { 1 << 20 } else { 0 };
                     raw.drain(..excess);
