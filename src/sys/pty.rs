@@ -258,6 +258,29 @@ mod tests {
     }
 
     #[test]
+    fn output_that_is_read_ahead_comes_whole_and_in_order() {
+        let mut command = Command::new("seq");
+        command.arg("100000");
+        let pty = Pty::spawn(command, Size::new(80, 24)).unwrap();
+        until(|| {
+            let is_ahead = pty.stop_reading_ahead() > 1;
+            pty.read_ahead();
+            is_ahead
+        });
+        let mut output: Vec<u8> = Vec::new();
+        until(|| {
+            while let Chunk::Output(bytes) = pty.read(&mut [0; MAX_PACKET]) {
+                output.extend(bytes);
+                pty.read_ahead();
+            }
+            assert!(!pty.is_reading_ahead());
+            output.ends_with(b"100000\r\n")
+        });
+        let expected: String = (1..=100_000).map(|n| format!("{n}\r\n")).collect();
+        assert!(output == expected.as_bytes());
+    }
+
+    #[test]
     fn output_shows_a_start_that_had_no_notice() {
         let pty = cat();
         stop(&pty);

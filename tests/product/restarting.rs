@@ -46,6 +46,27 @@ fn installed_window(sandbox: &Sandbox) -> Window {
 }
 
 #[test]
+fn no_byte_is_lost_of_a_flood_that_is_faster_than_the_emulator() {
+    let sandbox = Sandbox::new();
+    sandbox.config("history_lines = 1000000");
+    let mut stage = Stage::shell_in(sandbox, "bash");
+    // Each number comes with sequences that take the emulator long.
+    let flood =
+        r#"until (-e "enough") { print "\e[K\e[@" x 200, ++$i, "\n" for 1..50 } print "last"; <>"#;
+    let id = stage.agent.start(json!({"command": ["perl", "-e", flood]}));
+    for _ in 0..3 {
+        restart(&stage.sandbox);
+    }
+    stage.sandbox.write("enough", "");
+    stage.agent.sees(&id, "last");
+    let all = json!({"sessionId": id, "lines": 100_000, "maxBytes": 1 << 20});
+    let read = stage.agent.call("terminal.read", all).ok();
+    let lines: Vec<&str> = read["text"].as_str().unwrap().lines().collect();
+    let numbers = (1..lines.len()).map(|number| number.to_string());
+    assert!(numbers.chain(["last".to_owned()]).eq(lines));
+}
+
+#[test]
 fn no_byte_of_a_flood_or_of_typing_is_lost() {
     let (mut stage, mut probe) = Stage::probe("raw", 1);
     let flood = "i=0; while [ ! -e enough ]; do printf '\\033[3%dm€%d\\033[m\\n' $((i % 8)) $i; i=$((i + 1)); done";
