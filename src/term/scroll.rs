@@ -16,10 +16,10 @@ impl Screen {
         self.grid.region().start == 0 && self.primary.is_none() && self.margins.is_none()
     }
 
-    /// Whether a line feed at the bottom only adds an empty row to the text.
+    /// Whether a line feed at the region's bottom only adds an empty row to the text.
     #[inline]
     fn may_queue(&self) -> bool {
-        self.feeds_history() && self.grid.region().end == self.height() && !self.has_background()
+        self.feeds_history() && !self.has_background()
     }
 
     #[inline]
@@ -97,7 +97,7 @@ impl Screen {
     fn move_rows(&mut self, from: usize, scroll: Scroll, sequence: &[u8]) {
         let rows = from..self.grid.region().end;
         let columns = self.margins.clone().unwrap_or(0..self.columns());
-        let is_within = |row: usize| self.grid.line(row).width() <= columns.end;
+        let is_within = |row: usize| self.grid.reach(row) <= columns.end;
         if self.margins.is_none() || columns.start == 0 && rows.clone().all(is_within) {
             self.grid.scroll(sequence, from, scroll);
         } else {

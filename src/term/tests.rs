@@ -45,6 +45,15 @@ fn a_region_at_the_top_feeds_history_and_a_lower_one_does_not() {
 }
 
 #[test]
+fn lines_that_scroll_above_a_status_line_leave_it_alone() {
+    let numbers: String = (1..=9).map(|n| format!("{n}\r\n")).collect();
+    let mut term = term(20, 5, &format!("\x1b[5Hstatus\x1b[1;3r{numbers}"));
+    assert_eq!(screen(&term), "8\n9\n\n\nstatus");
+    term.feed("\x1b7\x1b[5HS\x1b8a\r\nb\r\n\x1b[Ac");
+    assert_eq!(screen(&term), "a\nc\n\n\nStatus");
+}
+
+#[test]
 fn margins_confine_scrolling_editing_and_wrapping() {
     let after = |edits: &str| {
         screen(&term(

@@ -95,8 +95,8 @@ pub struct Grid {
     extras: Extras,
     columns: usize,
     rows: VecDeque<Readout>,
-    /// How many of the last rows vt100 has yet to see. It is one scroll behind for each but the
-    /// first, so this goes up to one more than the height.
+    /// How many of the region's last rows vt100 has yet to see. It is one scroll behind for each but
+    /// the first, so this goes up to one more than the height. With no cells, it has seen no row.
     queued: usize,
     /// Where vt100 has its cursor and scroll region, or will have once the queue is played.
     cursor: Cursor,

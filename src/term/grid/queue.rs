@@ -13,7 +13,7 @@ use crate::term::style::Style;
 const SPARE_EXTRAS: usize = 4096;
 
 impl Grid {
-    /// Starts the queue with the bottom row, which vt100 has just scrolled in.
+    /// Starts the queue with the region's last row, which vt100 has just scrolled in.
     pub fn begin_queue(&mut self) {
         self.queued = 1;
     }
@@ -21,7 +21,7 @@ impl Grid {
     /// Whether the cursor is on the queue's last row.
     #[inline]
     pub fn is_in_queue(&self) -> bool {
-        self.queued > 0 && self.cursor.row + 1 == self.rows.len()
+        self.queued > 0 && self.cursor.row + 1 == self.region.end
     }
 
     /// Whether the cursor stands right after all that is queued.
@@ -32,8 +32,7 @@ impl Grid {
 
     #[inline]
     fn last_queued(&mut self) -> &mut Line {
-        let last = self.rows.len() - 1;
-        self.rows[last].last_read()
+        self.rows[self.cursor.row].last_read()
     }
 
     #[inline]
@@ -59,6 +58,10 @@ impl Grid {
     pub fn queue_row(&mut self, history: &mut History) {
         self.save(1, history);
         self.rows.rotate_left(1);
+        // The rows below the region go back to their places.
+        for row in (self.region.end..self.rows.len()).rev() {
+            self.rows.swap(row - 1, row);
+        }
         self.queued = self.rows.len().min(self.queued) + 1;
         self.rows[self.cursor.row].clear();
         self.damage_all();
@@ -76,13 +79,14 @@ impl Grid {
     fn play(&mut self) {
         let (height, queued) = (self.rows.len(), std::mem::take(&mut self.queued));
         let (cursor, region) = (self.cursor, self.region());
+        let mut unseen = region.end.saturating_sub(queued)..region.end;
         if !self.has_cells() {
-            self.vt = parser(height, self.columns);
+            (self.vt, unseen) = (parser(height, self.columns), 0..height);
             self.charge(height * self.columns);
         } else if queued > 1 {
             self.send(&csi(&[queued - 1], b'S'));
         }
-        for row in height.saturating_sub(queued)..height {
+        for row in unseen {
             let line: Line = std::mem::take(self.rows[row].last_read());
             if !line.text().is_empty() {
                 self.go(Cursor::at(row, 0));

@@ -20,6 +20,11 @@ impl Grid {
         self.rows[row].wraps_at.is_some()
     }
 
+    /// No column of a row from this one on shows anything. The row need not be read for that.
+    pub fn reach(&self, row: usize) -> usize {
+        self.rows[row].reach()
+    }
+
     pub fn copy_rows(&self) -> impl Iterator<Item = Row> {
         (0..self.rows.len()).map(|row| Row {
             line: self.line(row).clone(),
@@ -54,7 +59,12 @@ impl Grid {
     /// A cell of a row that is not in the queue.
     #[inline]
     pub(super) fn vt_cell(&self, row: usize, column: usize) -> &vt100::Cell {
-        let row = row + self.queued.saturating_sub(1);
+        let is_behind: bool = self.queued > 1 && row < self.region.end;
+        let row = if is_behind {
+            row + self.queued - 1
+        } else {
+            row
+        };
         let cell = self.vt.screen().cell(row as u16, column as u16);
         cell.expect("the place is on the screen")
     }

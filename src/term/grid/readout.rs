@@ -51,8 +51,9 @@ impl Readout {
 
     /// No column from this one on has text or a background.
     #[inline]
-    pub fn reach(&mut self) -> usize {
-        self.last_read().width().max(self.changed.end)
+    pub fn reach(&self) -> usize {
+        let at_most = || self.known.width().max(self.changed.end);
+        self.fresh.get().map_or_else(at_most, Line::width)
     }
 
     #[inline]
