@@ -54,7 +54,7 @@ struct NumberedLine {
 
 impl Screen {
     pub fn resize(&mut self, size: Size) {
-        let before = self.history.next().0;
+        let (before, region) = (self.history.next().0, self.grid.region());
         let (reflowed, saved) = self.reflow(size);
         self.saved[0] = saved;
         match &mut self.primary {
@@ -63,6 +63,10 @@ impl Screen {
                 self.grid = cropped(&self.grid, size);
             }
             None => self.grid = reflowed,
+        }
+        // A program with a status line need not set its region again for a change of width.
+        if size.rows == self.size.rows {
+            self.grid.set_region(region);
         }
         self.spilled = (self.spilled as u64 + self.history.next().0)
             .saturating_sub(before)

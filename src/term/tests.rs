@@ -54,6 +54,16 @@ fn lines_that_scroll_above_a_status_line_leave_it_alone() {
 }
 
 #[test]
+fn the_scroll_region_outlasts_a_change_of_width_but_not_of_height() {
+    let mut term = term(20, 3, "\x1b[3Hstatus\x1b[1;2r");
+    term.resize(Size::new(30, 3));
+    term.feed("1\r\n2\r\n3\r\n4");
+    assert_eq!(screen(&term), "3\n4\nstatus");
+    term.resize(Size::new(30, 4));
+    assert_eq!(term.screen.grid.region(), 0..4);
+}
+
+#[test]
 fn margins_confine_scrolling_editing_and_wrapping() {
     let after = |edits: &str| {
         screen(&term(
