@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::pace::Pace;
 use super::{Command, Terminal};
 use crate::guard::Undisclosed;
 use crate::sys::{Chunk, MAX_PACKET, Pty};
@@ -14,8 +15,6 @@ use crate::text::{self, Utf8Stream};
 const ECHO_WRITES: u8 = 3;
 /// A third of a millisecond at the most.
 const SLICE_COST: usize = Term::SLICE / 3;
-/// After a read of this many bytes, more are likely to follow.
-const FLOOD_BYTES: usize = MAX_PACKET / 2;
 const UPDATE_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub enum Intake {
@@ -48,6 +47,7 @@ pub(super) struct Reader {
     stream: Utf8Stream,
     left: String,
     taken_in: u64,
+    pace: Pace,
     update: Option<OpenUpdate>,
     /// How many more pieces of output the person is waiting for: the first prompt, or a key's echo.
     echoes_due: u8,
@@ -59,6 +59,7 @@ impl Default for Reader {
             stream: Utf8Stream::default(),
             left: String::new(),
             taken_in: 0,
+            pace: Pace::new(),
             update: None,
             echoes_due: ECHO_WRITES,
         }
@@ -123,10 +124,6 @@ impl Terminal {
             true => pty.read(&mut buffer),
             false => Chunk::Drained,
         };
-        if matches!(chunk, Chunk::Output(bytes) if bytes.len() >= FLOOD_BYTES) {
-            pty.read_ahead();
-            self.wake_reader();
-        }
         let text = match chunk {
             Chunk::Notice => return Intake::Notice,
             Chunk::Drained if self.reader.left.is_empty() => return Intake::Drained,
@@ -199,6 +196,7 @@ impl Terminal {
     }
 
     fn feed(&mut self, mut text: String) -> Output {
+        let began: Instant = Instant::now();
         let used = self.feed_slice(&text);
         self.reader.taken_in += used as u64;
         if used < text.len() {
@@ -206,6 +204,12 @@ impl Terminal {
             self.wake_reader();
         }
         let now = Instant::now();
+        if self.reader.pace.is_busy_after(began..now)
+            && let Some(pty) = self.pty()
+        {
+            pty.read_ahead();
+            self.wake_reader();
+        }
         self.vouch_for_marks();
         self.term.guess_input();
         let mut events = self.term.take_events();

@@ -7,6 +7,7 @@ mod job;
 mod label;
 mod observe;
 mod outbox;
+mod pace;
 mod resuming;
 mod send;
 mod shape;
