@@ -15,9 +15,9 @@ use crate::loads::Random;
 use crate::sessions::{Panes, Session};
 use crate::{children, quantile, time};
 
-/// The strip has room for this many holds, so none waits its turn.
-const TERMINALS: usize = 12;
-const ROUNDS: usize = 50;
+/// They are all in view, and the strip has room for this many holds, so none waits its turn.
+const TERMINALS: usize = 4;
+const ROUNDS: usize = 100;
 /// The dialog comes within this many microseconds, from a second after the request. The hold's
 /// clock starts with the next frame, so its deadline falls among them.
 const SPREAD: usize = 12_000;
@@ -84,9 +84,9 @@ pub fn race() {
         .iter()
         .map(|path| children::command(&["race", path]))
         .collect();
-    let (mut session, _) = Session::for_agents(sandbox, &Panes::in_tabs(programs));
+    let (mut session, _) = Session::for_agents(sandbox, &Panes::side_by_side(programs));
     let agents: Vec<Agent> = (0..TERMINALS)
-        .map(|index| session.sandbox.agent(&format!("a{}", index % 10)))
+        .map(|index| session.sandbox.agent(&format!("a{index}")))
         .collect();
     let fates = session.during(|| {
         std::thread::scope(|scope| {
