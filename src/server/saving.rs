@@ -49,6 +49,8 @@ impl Server {
         if let Some(due) = self.with_saver(|saver, live| saver.save(live, now)) {
             tokio::task::spawn_local(write(self.shared(), due, self.handover.busy()));
         }
+        // What the saver has seen each pane run is to outlast a crash.
+        self.handover.record_now();
         // News of a crash is not to be covered.
         let is_free: bool = self.windows.notices().pinned().is_none();
         if self.guard.has_window() && is_free && self.handover.finds_new_build() {

@@ -127,8 +127,6 @@ fn the_typed_line_is_still_saved_after_a_crash() {
     let stage = Stage::shell("bash");
     stage.window.send("MODE=dry sleep 1000\r");
     saved(&stage.sandbox, "MODE=dry");
-    stage.window.command("rename-tab before");
-    saved(&stage.sandbox, "before");
     crash(&stage.sandbox, Signal::SEGV);
     stage.window.command("rename-tab after");
     assert!(contents(&saved(&stage.sandbox, "after")).contains("MODE=dry"));
