@@ -51,3 +51,13 @@ fn tab_completes_the_names_of_running_and_saved_workspaces() {
         .window
         .wait_until(|rows| rows[29].starts_with(" shop "));
 }
+
+#[test]
+fn the_hint_for_a_hold_names_a_key_that_works_from_the_focused_pane() {
+    let mut stage = Stage::shell("bash");
+    stage.window.command("split right");
+    stage.begin_run("date");
+    stage.window.wait_for("^B g go");
+    stage.window.prefix("g");
+    stage.window.wait_for("^B ⏎ send");
+}

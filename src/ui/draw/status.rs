@@ -188,11 +188,9 @@ impl View {
         let is_here = canvas
             .focus
             .is_some_and(|id| canvas.facts.hold_on(id).is_some());
-        let oldest = &canvas.facts.holds[0];
-        let (command, verb) = if !is_here && (oldest.far.is_some() || oldest.needs_key) {
-            ("go-to-hold", "go")
-        } else {
-            ("send-now", "send")
+        let (command, verb) = match is_here {
+            true => ("send-now", "send"),
+            false => ("go-to-hold", "go"),
         };
         let keys = format!(
             "  {} {verb}  {} drop ",
