@@ -207,18 +207,13 @@ impl FarEnd {
 
     /// A server that takes no keys is as good as a lost link.
     async fn type_in(&mut self, keys: &[u8]) -> io::Result<()> {
-        match &self.window {
-            Some(window)
-                if tokio::time::timeout(
-                    SILENCE,
-                    sys::write_all(&window.pty, keys, BarePty::write),
-                )
-                .await
-                .is_err() =>
-            {
-                self.cut_off().await
-            }
-            _ => Ok(()),
+        let Some(window) = &self.window else {
+            return Ok(());
+        };
+        let typing = sys::write_all(&window.pty, keys, BarePty::write);
+        match tokio::time::timeout(SILENCE, typing).await {
+            Ok(()) => Ok(()),
+            Err(_) => self.cut_off().await,
         }
     }
 
